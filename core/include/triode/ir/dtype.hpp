@@ -1,0 +1,40 @@
+// Element types. They are NumPy's, and their order is part of the runtime's interface.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace triode {
+
+enum class DType : std::uint8_t { b8, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, c64, c128 };
+inline constexpr int dtype_count = 13;
+
+constexpr bool is_signed(DType t) { return t >= DType::i8 && t <= DType::i64; }
+constexpr bool is_unsigned(DType t) { return t >= DType::u8 && t <= DType::u64; }
+constexpr bool is_integer(DType t) { return is_signed(t) || is_unsigned(t); }
+constexpr bool is_float(DType t) { return t == DType::f32 || t == DType::f64; }
+constexpr bool is_complex(DType t) { return t >= DType::c64; }
+constexpr bool is_inexact(DType t) { return t >= DType::f32; }
+
+/// The type of a complex number's parts; any other type itself.
+constexpr DType real_type(DType t) {
+  if (!is_complex(t)) return t;
+  return t == DType::c64 ? DType::f32 : DType::f64;
+}
+
+/// In bytes.
+int size_of(DType t);
+
+/// The smallest type that holds both, by NumPy's rules.
+DType promote(DType a, DType b);
+
+std::string to_string(DType t);   ///< "f64", "bool"
+std::string numpy_name(DType t);  ///< "float64", "bool"
+
+/// Takes either spelling.
+std::optional<DType> parse_dtype(std::string_view name);
+
+}  // namespace triode
