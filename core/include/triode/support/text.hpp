@@ -27,11 +27,11 @@ std::string text_of(const T& value) {
 /// Replaces each `{}` in `pattern` with the next value. Surplus `{}` stay as they are.
 std::string fill(std::string_view pattern, std::span<const std::string> values);
 
-template <class... Args>
-std::string format(std::string_view pattern, const Args&... args) {
+/// An object, so that argument-dependent lookup never finds std::format instead.
+inline constexpr auto format = [](std::string_view pattern, const auto&... args) {
   const std::initializer_list<std::string> values{text_of(args)...};
   return fill(pattern, {values.begin(), values.size()});
-}
+};
 
 template <class Range, class Show>
 std::string join(const Range& items, std::string_view separator, Show show) {

@@ -1,0 +1,30 @@
+find_package(TBB REQUIRED)
+
+triode_sources(sources runtime)
+add_library(triode_runtime SHARED ${sources})
+target_include_directories(triode_runtime PUBLIC runtime/include)
+target_link_libraries(triode_runtime PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
+set_target_properties(triode_runtime PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
+# Worker threads and live buffers outlast whichever library first needed the runtime.
+target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)
+
+if(TRIODE_OPENBLAS)
+  find_library(OPENBLAS_LIBRARY openblas)
+endif()
+if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
+  target_compile_definitions(triode_runtime PRIVATE TRIODE_OPENBLAS_PATH="${OPENBLAS_LIBRARY}.0")
+endif()
+
+triode_sources(sources cfamily)
+add_library(triode_cfamily STATIC ${sources})
+target_include_directories(triode_cfamily PUBLIC .)
+target_link_libraries(triode_cfamily PUBLIC Triode::core)
+
+triode_builtin(interpreter interpreter)
+
+triode_builtin(cpu cpu)
+target_link_libraries(cpu PRIVATE triode_cfamily triode_runtime ${CMAKE_DL_LIBS})
+triode_embed(cpu prelude
+  ${CMAKE_CURRENT_SOURCE_DIR}/runtime/include/triode/runtime.h
+  ${CMAKE_CURRENT_SOURCE_DIR}/cfamily/prelude.hpp
+  ${CMAKE_CURRENT_SOURCE_DIR}/cpu/prelude.hpp)

@@ -1,0 +1,37 @@
+// Names and expressions in C++, written against prelude.hpp. Every C-family backend shares them.
+
+#pragma once
+
+#include <map>
+#include <string>
+
+#include <triode/ir/expr.hpp>
+#include <triode/ir/names.hpp>
+
+namespace triode::cfamily {
+
+class Expressions {
+ public:
+  explicit Expressions(bool strict);
+
+  Names names;
+  /// Rank-0 containers that are plain variables, or stand-ins for them, and how each is written.
+  std::map<Container, std::string> variables;
+
+  std::string operator()(const Sym& value, Precedence context = Precedence::any) const;
+  std::string operator()(const Memlet& element) const;
+  std::string operator()(const Expr& expr, Precedence context = Precedence::any) const;
+  std::string condition(const Sym& holds) const;
+  std::string list(const std::vector<Sym>& values) const;
+
+  /// `prim` applied to operands that are already text and need no parentheses.
+  static std::string apply(Prim prim, DType dtype, const std::vector<std::string>& operands);
+
+ private:
+  std::optional<std::string> constant_power(const Expr& expr) const;
+
+  bool strict_;
+  SymStyle style_;
+};
+
+}  // namespace triode::cfamily

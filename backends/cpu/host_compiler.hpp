@@ -1,0 +1,27 @@
+// The machine's C++ compiler, which turns generated source into a shared library.
+
+#pragma once
+
+#include <string>
+
+#include <triode/support/settings.hpp>
+
+namespace triode::cpu {
+
+class HostCompiler {
+ public:
+  /// Throws Error if there is none.
+  explicit HostCompiler(const Settings& settings);
+
+  /// Its version, and the processor that "native" resolves to.
+  std::string fingerprint() const;
+
+  /// The library's bytes.
+  std::string compile(const std::string& source, bool strict) const;
+
+ private:
+  std::string path_;
+  std::string version_;
+};
+
+}  // namespace triode::cpu

@@ -1,0 +1,235 @@
+// Loops, maps and reductions: threads outside, vector lanes inside.
+
+#include <utility>
+
+#include <triode/analysis/cost.hpp>
+
+#include "emitter.hpp"
+
+namespace triode::cpu {
+namespace {
+
+/// Work that is known to be less than this is not even offered to the runtime.
+constexpr std::int64_t small_work = 1 << 14;
+constexpr int vector_step = 64;
+
+/// Nothing in it keeps the vectoriser away: no loop, no early return, no allocation.
+bool is_straight(const Region& body) {
+  if (!std::ranges::all_of(body.locals(), &Container::is_scalar)) return false;
+  return std::ranges::all_of(body.ops(), [](const Op& op) {
+    return op.as<Tasklet>() || op.as<Let>() ||
+           (op.as<Branch>() && std::ranges::all_of(op.regions(), is_straight));
+  });
+}
+
+}  // namespace
+
+/// Nothing if the iterations also meet in an array, or if their order must be kept.
+std::optional<Emitter::Accumulators> Emitter::accumulators(const Nest& nest) const {
+  Accumulators found;
+  bool suits = true;
+  walk(nest.body, [&](const Op& op) {
+    const auto* tasklet = op.as<Tasklet>();
+    if (!tasklet || !nest.body.effects().writes.contains(tasklet->target.container.root())) return;
+    const Container& target = tasklet->target.container;
+    if (!tasklet->reduction) return;
+    suits = suits && print_.variables.contains(target) &&
+            found.emplace(target, *tasklet->reduction).first->second == tasklet->reduction &&
+            !(program_.strict && is_inexact(target.dtype()) &&
+              (tasklet->reduction == Prim::add || tasklet->reduction == Prim::mul));
+  });
+  return suits ? std::optional(found) : std::nullopt;
+}
+
+void Emitter::nest(const Op& op) {
+  const Nest& nest = *op.as<Nest>();
+  const Names::Scope scope(print_.names);
+  if (nest.kind == Nest::Kind::loop) {
+    open_for(nest.dims.front());
+    loop_body(nest.body);
+    return;
+  }
+  if (!nest.schedule.empty() && nest.schedule != "sequential")
+    fail(op.span(), "the cpu backend has no schedule '{}'; it has 'sequential'", nest.schedule);
+
+  const auto own = nest.kind == Nest::Kind::map ? Accumulators{} : accumulators(nest);
+  // A variable that just one iteration assigns cannot be handed to a thread.
+  const bool separable = own && std::ranges::all_of(op.effects().writes, [&](const Container& c) {
+                           return own->contains(c) || !print_.variables.contains(c);
+                         });
+  if (!separable) return loops(nest, 0, nullptr);
+  const bool small = work(op).constant().value_or(small_work) < small_work;
+  if (in_parallel_ || small || !nest.schedule.empty() || op.effects().carries)
+    return loops(nest, 0, &*own);
+
+  const bool failed_before = std::exchange(may_fail_, false);
+  own->empty() ? parallel_map(op) : parallel_reduce(op, *own);
+  if (may_fail_) out_.line("if (call->failed) return;");
+  may_fail_ |= failed_before;
+}
+
+void Emitter::open_for(const Dim& dim) {
+  const std::string begin = print_(dim.begin);
+  const std::string end = print_(dim.end, Precedence::sum);
+  const std::string& i = print_.names.define(dim.index);
+  out_.open("for (i64 {} = {}; {} < {}; ++{})", i, begin, i, end, i);
+}
+
+/// Without accumulators, the iterations run strictly in order.
+void Emitter::loops(const Nest& nest, std::size_t first, const Accumulators* accumulators) {
+  if (first == nest.dims.size()) return region(nest.body);
+  const Names::Scope scope(print_.names);
+  if (accumulators && first + 1 == nest.dims.size() && is_straight(nest.body)) {
+    if (!accumulators->empty()) return lanes(nest, *accumulators);
+    out_.line("#pragma omp simd");
+  }
+  open_for(nest.dims[first]);
+  loops(nest, first + 1, accumulators);
+  out_.close();
+}
+
+/// Each accumulator is spread over enough lanes to fill several vector registers, which hides the
+/// latency of combining. The number is the same on every machine, and so is the result.
+void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
+  const Dim& dim = nest.dims.back();
+  int bytes = 0;
+  for (const auto& [target, prim] : accumulators) bytes += size_of(target.dtype());
+  const int count = bytes <= 4 ? 32 : bytes <= 8 ? 16 : 8;
+  const Symbol next(dim.index.name() + "0");
+  const std::string start = print_.names.define(next);
+  const std::string lane = print_.names.fresh("lane");
+  const std::string fits = print_.condition(next + Sym(count) <= dim.end);
+
+  out_.open("");
+  out_.line("i64 {} = {};", start, print_(dim.begin));
+  if (dim.extent().constant().value_or(count) >= count) {
+    const Names::Scope scope(print_.names);
+    const auto plain = print_.variables;
+    std::map<Container, std::string> arrays;
+    out_.open("if ({})", fits);
+    for (const auto& [target, prim] : accumulators) {
+      const std::string array = arrays[target] = print_.names.fresh(target.name() + "_lanes");
+      print_.variables[target] = format("{}[{}]", array, lane);
+      out_.line("{} {}[{}];", target.dtype(), array, count);
+      out_.line("for (auto& {} : {}) {} = {};", lane, array, lane,
+                print_(Expr(*identity(prim, target.dtype()))));
+    }
+    out_.open("for (; {}; {} += {})", fits, start, count);
+    out_.line("#pragma omp simd");
+    out_.open("for (i64 {} = 0; {} < {}; ++{})", lane, lane, count, lane);
+    out_.line("const i64 {} = {} + {};", print_.names.define(dim.index), start, lane);
+    region(nest.body);
+    out_.close();
+    out_.close();
+    print_.variables = plain;
+    for (const auto& [target, prim] : accumulators) {
+      const auto combine = [&, prim = prim, type = target.dtype()](std::string a, std::string b) {
+        return cfamily::Expressions::apply(prim, type, {std::move(a), std::move(b)});
+      };
+      const std::string total = format("fold<{}>({}, [](auto a, auto b) { return {}; })", count,
+                                       arrays.at(target), combine("a", "b"));
+      out_.line("{} = {};", plain.at(target), combine(plain.at(target), total));
+    }
+    out_.close();
+  }
+  open_for({dim.index, next, dim.end});
+  region(nest.body);
+  out_.close();
+  out_.close();
+}
+
+std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators* accumulators) {
+  const Names::Scope scope(print_.names);
+  const Signature outer = signature(op.effects(), accumulators);
+  const std::string name = print_.names.fresh(format("{}_{}{}", op.label(), op.as<Nest>()->kind, ++function_count_));
+  Nest part = *op.as<Nest>();
+  std::vector<std::string> own;
+  for (std::size_t k = 0; k < split; ++k) {
+    Dim& dim = part.dims[k];
+    const Symbol begin(dim.index.name() + "_begin");
+    const Symbol end(dim.index.name() + "_end");
+    dim = {dim.index, begin, end};
+    own.push_back(format("i64 {}, i64 {}", print_.names.define(begin), print_.names.define(end)));
+  }
+  std::vector<std::string> totals;
+  for (const auto& [target, prim] : *accumulators) {
+    totals.push_back(print_.names.fresh(target.name() + "_part"));
+    own.push_back(format("{}& {}", target.dtype(), totals.back()));
+  }
+
+  cfamily::Writer caller = std::exchange(out_, {});
+  in_parallel_ = true;
+  if (op.span()) out_.line("// {}", quote(to_string(op.span())));
+  out_.open("[[gnu::noinline]] static void {}({}, {})", name, join(own), join(outer.parameters));
+  for (const auto& [target, prim] : *accumulators)
+    out_.line("{} {} = {};", target.dtype(), print_.names(target),
+              print_(Expr(*identity(prim, target.dtype()))));
+  loops(part, 0, accumulators);
+  auto total = totals.begin();
+  for (const auto& [target, prim] : *accumulators) out_.line("{} = {};", *total++, print_.names(target));
+  out_.close("\n");
+  in_parallel_ = false;
+  functions_ += std::exchange(out_, std::move(caller)).text();
+  return format("{}({}, {});", name, "{}", join(outer.arguments));
+}
+
+void Emitter::parallel_map(const Op& op) {
+  const Nest& nest = *op.as<Nest>();
+  const Accumulators none;
+  const bool two = nest.dims.size() > 1 && !nest.dims[1].range_uses(nest.dims[0].index);
+  const std::string call = outline(op, two ? 2 : 1, &none);
+  const std::string from = print_.names.fresh("from");
+  const std::string to = print_.names.fresh("to");
+  const std::string range = from + ", " + to;
+  const auto whole = [&](std::size_t k) { return print_.list({nest.dims[k].begin, nest.dims[k].end}); };
+  const auto share = [&](std::size_t k, const std::string& ranges) {
+    const bool innermost = k + 1 == nest.dims.size() && is_straight(nest.body);
+    out_.open("parallel({}, {}, {}, {}, [=](i64 {}, i64 {})", print_(work(op)), is_even(op) ? "true" : "false",
+              whole(k), innermost ? vector_step : 1, from, to);
+    out_.line("{}", format(call, ranges));
+    out_.close(");");
+  };
+  if (!two) return share(0, range);
+
+  // A short first axis, such as the components of a field, cannot be shared out evenly.
+  const Sym first = nest.dims[0].extent();
+  out_.open("if ({})", print_.condition(first >= 32 || first >= nest.dims[1].extent()));
+  share(0, range + ", " + whole(1));
+  out_.reopen("else");
+  share(1, whole(0) + ", " + range);
+  out_.close();
+}
+
+void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
+  const Dim& dim = op.as<Nest>()->dims.front();
+  const std::string call = outline(op, 1, &accumulators);
+  const std::string count = print_.names.fresh("count");
+  const std::string chunk = print_.names.fresh("chunk");
+  const std::string from = print_.names.fresh("from");
+  const std::string to = print_.names.fresh("to");
+  std::vector<std::string> arguments{from, to};
+  std::string captures = "=";
+
+  out_.open("");
+  out_.line("const i64 {} = chunks({}, {});", count, print_(work(op)), print_(dim.extent()));
+  for (const auto& [target, prim] : accumulators) {
+    const std::string parts = print_.names.fresh(target.name() + "_parts");
+    out_.line("{} {}[most_chunks];", target.dtype(), parts);
+    captures += ", &" + parts;
+    arguments.push_back(format("{}[{}]", parts, chunk));
+  }
+  out_.open("in_chunks({}, {}, {}, [{}](i64 {}, i64 {}, i64 {})", count,
+            is_even(op) ? "true" : "false", print_.list({dim.begin, dim.end}), captures, chunk, from, to);
+  out_.line("{}", format(call, join(arguments)));
+  out_.close(");");
+  out_.open("for (i64 {} = 0; {} < {}; ++{})", chunk, chunk, count, chunk);
+  auto part = arguments.begin() + 2;
+  for (const auto& [target, prim] : accumulators) {
+    const std::string& name = print_.names(target);
+    out_.line("{} = {};", name, cfamily::Expressions::apply(prim, target.dtype(), {name, *part++}));
+  }
+  out_.close();
+  out_.close();
+}
+
+}  // namespace triode::cpu

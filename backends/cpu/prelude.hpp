@@ -1,0 +1,125 @@
+// Storage, failures, results and threads, on the runtime's interface.
+
+#ifndef TRIODE_CPU
+#define TRIODE_CPU
+namespace triode::kernel {
+
+/// A counted hold on allocated storage.
+class Storage {
+ public:
+  Storage() = default;
+  explicit Storage(void* data) : data_(data) {}
+  Storage(const Storage& other) : data_(other.data_) { triode_retain(data_); }
+  Storage& operator=(const Storage& other) {
+    triode_retain(other.data_);
+    release();
+    data_ = other.data_;
+    return *this;
+  }
+  ~Storage() { release(); }
+
+  void release() {
+    if (data_ != nullptr) triode_release(data_);
+    data_ = nullptr;
+  }
+  void* get() const { return data_; }
+
+ private:
+  void* data_ = nullptr;
+};
+
+template <class T, class... Extents>
+TRIODE_INLINE T* allocate(Extents... extents) {
+  i64 bytes = sizeof(T);
+  const bool empty = (false || ... || (extents <= 0));
+  const bool overflow = (false || ... || __builtin_mul_overflow(bytes, extents, &bytes));
+  return static_cast<T*>(triode_allocate(empty ? 0 : overflow ? -1 : bytes));
+}
+
+/// A value together with what it points to.
+template <class T, int rank>
+struct Array {
+  int dtype;
+  T* data;
+  i64 shape[rank + 1];
+  i64 strides[rank + 1];
+  void* storage;
+
+  triode_value value() const { return {dtype, rank, data, shape, strides, storage}; }
+};
+
+template <class T>
+struct Scalar {
+  int dtype;
+  T data;
+
+  triode_value value() const { return {dtype, 0, &data, nullptr, nullptr, nullptr}; }
+};
+
+template <class Value>
+void result(triode_call* call, int kind, const Value& item) {
+  const triode_value value = item.value();
+  call->result(call, kind, 0, &value);
+}
+
+/// Reports the first failure of a call. The caller then returns, as does each of its callers.
+template <class... Values>
+[[gnu::cold, gnu::noinline]] void fail(triode_call* call, const triode_failure& failure,
+                                       Values... items) {
+  const triode_value values[] = {items.value()..., {}};
+  if (__atomic_exchange_n(&call->failed, 1, __ATOMIC_RELAXED) == 0)
+    call->fail(call, &failure, sizeof...(items), values);
+}
+
+/// Work is counted in additions. Less than this takes less time than waking a thread does.
+constexpr i64 grain = 1 << 16;
+
+template <class Body>
+void share(i64 count, bool even, const Body& body) {
+  const auto thunk = [](const void* closure, i64 begin, i64 end) {
+    (*static_cast<const Body*>(closure))(begin, end);
+  };
+  triode_parallel(count, even, thunk, &body);
+}
+
+/// Calls body(from, to) on parts of [begin, end). Cuts fall on multiples of `step`, so that which
+/// elements a vector loop leaves to its scalar tail does not depend on the number of threads.
+template <class Body>
+TRIODE_INLINE void parallel(i64 work, bool even, i64 begin, i64 end, i64 step, Body body) {
+  if (work < grain || end <= begin) return body(begin, end);
+  share((end - begin + step - 1) / step, even, [=](i64 from, i64 to) {
+    body(begin + from * step, min(begin + to * step, end));
+  });
+}
+
+/// The number of parts that a reduction is summed in. It depends on the sizes alone.
+constexpr i64 most_chunks = 64;
+TRIODE_INLINE i64 chunks(i64 work, i64 count) {
+  const i64 wanted = min(min(work / (grain / 2), count), most_chunks);
+  return wanted < 2 ? 1 : wanted & ~i64(1);
+}
+
+/// Calls body(chunk, from, to) for each of that many equal parts of [begin, end).
+template <class Body>
+TRIODE_INLINE void in_chunks(i64 count, bool even, i64 begin, i64 end, Body body) {
+  if (count == 1) return body(0, begin, end);
+  share(count, even, [=](i64 from, i64 to) {
+    for (i64 k = from; k < to; ++k)
+      body(k, begin + (end - begin) * k / count, begin + (end - begin) * (k + 1) / count);
+  });
+}
+
+/// Combines the lanes of a vector accumulator, half with half.
+template <int count, class T, class Combine>
+TRIODE_INLINE T fold(T* lanes, Combine combine) {
+  if constexpr (count == 1) {
+    return lanes[0];
+  } else {
+#pragma omp simd
+    for (int k = 0; k < count / 2; ++k) lanes[k] = combine(lanes[k], lanes[k + count / 2]);
+    return fold<count / 2>(lanes, combine);
+  }
+}
+
+}  // namespace triode::kernel
+#endif

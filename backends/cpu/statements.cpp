@@ -1,0 +1,221 @@
+// Regions, their storage, and every operation but the nests.
+
+#include "emitter.hpp"
+
+namespace triode::cpu {
+namespace {
+
+constexpr std::int64_t stack_bytes = 8192;
+
+bool is_exposed(const Container& local, const Region& owner) {
+  return std::ranges::any_of(owner.users(local), [&](int position) {
+    return owner.ops()[position].effects().exposed.contains(local);
+  });
+}
+
+}  // namespace
+
+void Emitter::raise(std::string_view exception, std::string_view message, const Span& span,
+                    const std::vector<Expr>& values) {
+  may_fail_ = true;
+  out_.line("return fail(call, {{}, {}, {}, {}, {}, {}}{});", quote(exception), quote(message),
+            quote(span ? span.file->name : ""), span.line, span.column, span.length,
+            join(values, "", [&](const Expr& value) { return ", " + scalar(value); }));
+}
+
+std::string Emitter::scalar(const Expr& value) const {
+  return format("Scalar<{}>{{}, {}}", value.dtype(), static_cast<int>(value.dtype()), print_(value));
+}
+
+std::string Emitter::storage(const Container& container) const {
+  const auto found = storage_.find(container.root());
+  return found == storage_.end() ? "Storage()" : found->second;
+}
+
+void Emitter::declare(const Container& local, const Region& owner, const Span& span) {
+  const std::string name = print_.names.define(local);
+  const DType type = local.dtype();
+  if (const Container* base = local.base()) {
+    out_.line("auto* const {} = reinterpret_cast<{}*>({}) + {};", name, type, print_.names(*base),
+              print_(local.offset(), Precedence::product));
+    return;
+  }
+  if (local.role() == Container::Role::temporary && !is_exposed(local, owner)) {
+    if (local.rank() == 0) {
+      print_.variables[local] = name;
+      out_.line("{} {}{};", type, name, "{}");
+      return;
+    }
+    const std::int64_t size = product(local.shape()).constant().value_or(0);
+    if (size > 0 && size <= stack_bytes / size_of(type)) {
+      out_.line("alignas(64) {} {}[{}];", type, name, size);
+      return;
+    }
+  }
+  const std::string hold = storage_[local] = print_.names.fresh(name + "_storage");
+  if (local.role() == Container::Role::carried) {
+    out_.line("{}* {} = nullptr;", type, name);
+    out_.line("Storage {};", hold);
+    return;
+  }
+  out_.line("auto* const {} = allocate<{}>({});", name, type, print_.list(local.shape()));
+  out_.line("Storage {}({});", hold, name);
+  out_.open("if (!{})", name);
+  raise("MemoryError", format("there is no memory for '{}'", local), span);
+  out_.close();
+}
+
+void Emitter::region(const Region& body) {
+  const Names::Scope scope(print_.names);
+  auto next = body.locals().begin();
+  for (int position = 0; position < std::ssize(body.ops()); ++position) {
+    const Op& op = body.ops()[position];
+    for (; next != body.locals().end() && op.effects().touches(*next); ++next)
+      declare(*next, body, op.span());
+    statement(op);
+    if (&op == &body.ops().back()) break;
+    for (auto local = body.locals().begin(); local != next; ++local)
+      if (body.users(*local).back() == position && storage_.contains(*local))
+        out_.line("{}.release();", storage_.at(*local));
+  }
+}
+
+void Emitter::statement(const Op& op) {
+  std::visit(Overloaded{
+                 [&](const Tasklet& what) { tasklet(what); },
+                 [&](const Let& let) {
+                   const std::string value = print_(let.value);
+                   out_.line("const i64 {} = {};", print_.names.define(let.symbol), value);
+                 },
+                 [&](const Check& what) { check(what, op.span()); },
+                 [&](const Call& what) { foreign(what, op.span()); },
+                 [&](const Nest&) { nest(op); },
+                 [&](const While& loop) {
+                   out_.open("while (true)");
+                   loop_body(loop.body);
+                 },
+                 [&](const Branch& what) { branch(what); },
+                 [&](const Exit& what) { exit(what); },
+                 [&](const Carry& what) { carry(what); },
+                 [&](const Return& what) { results(what); },
+             },
+             op.what());
+}
+
+void Emitter::tasklet(const Tasklet& tasklet) {
+  const std::string target = print_(tasklet.target);
+  const Expr current(tasklet.target);
+  const Expr value =
+      tasklet.reduction ? Expr(*tasklet.reduction, {current, tasklet.value}) : tasklet.value;
+  out_.line("{} = {};", target, print_(value));
+}
+
+void Emitter::check(const Check& check, const Span& span) {
+  out_.open("if ({}) [[unlikely]]", print_(~check.condition));
+  raise(check.exception, check.message, span, check.values);
+  out_.close();
+}
+
+/// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns false,
+/// the exception in the attribute "raises" is raised, with the attribute "message".
+void Emitter::foreign(const Call& call, const Span& span) {
+  if (call.kind != Call::foreign || !call.attributes.contains("code"))
+    fail(span, "the library node '{}' has not been expanded", call.kind);
+  std::vector<std::string> parameters;
+  std::vector<std::string> operands;
+  const auto pass = [&](const std::vector<Window>& windows, const char* stem) {
+    for (const Window& window : windows) {
+      const auto strides = window.strides();
+      if (!strides) fail(span, "foreign code needs evenly spaced operands");
+      const DType type = window.memlet.container.dtype();
+      parameters.push_back(format("auto {}{}", stem, &window - windows.data()));
+      operands.push_back(format("Array<{}, {}>{{}, &{}, {{}}, {{}}, nullptr}", type,
+                                window.dims.size(), static_cast<int>(type),
+                                print_(window.at(Index(window.dims.size()))),
+                                print_.list(window.shape()), print_.list(*strides)));
+    }
+  };
+  pass(call.inputs, "in");
+  pass(call.outputs, "out");
+  // A lambda keeps the user's names out of the code's sight.
+  out_.open("if (![]({}) -> bool", join(parameters));
+  out_.line("{}", call.attributes.at("code"));
+  out_.reopen(format("({}))", join(operands)));
+  const auto attribute = [&](const char* key, const char* otherwise) {
+    return call.attributes.contains(key) ? call.attributes.at(key) : otherwise;
+  };
+  raise(attribute("raises", "MemoryError"), attribute("message", "there is no memory"), span);
+  out_.close();
+}
+
+void Emitter::branch(const Branch& branch) {
+  out_.open("if ({})", print_(branch.condition));
+  region(branch.then);
+  if (!branch.otherwise.empty()) {
+    out_.reopen("else");
+    region(branch.otherwise);
+  }
+  out_.close();
+}
+
+/// Also closes the loop. Exits from deeper loops jump to labels, which exist only if used.
+void Emitter::loop_body(const Region& body) {
+  bool deep = false;
+  walk(body, [&](const Op& op) { deep = deep || (op.as<Exit>() && op.as<Exit>()->depth > 1); });
+  loops_.emplace_back();
+  if (deep) out_.open("");
+  region(body);
+  if (deep) out_.close();
+  const Loop labels = loops_.back();
+  loops_.pop_back();
+  if (!labels.next.empty()) out_.line("{}:;", labels.next);
+  out_.close();
+  if (!labels.done.empty()) out_.line("{}:;", labels.done);
+}
+
+void Emitter::exit(const Exit& exit) {
+  const bool leaves = exit.kind == Exit::Kind::break_;
+  if (exit.depth == 1) {
+    out_.line(leaves ? "break;" : "continue;");
+    return;
+  }
+  Loop& loop = loops_[loops_.size() - exit.depth];
+  std::string& label = leaves ? loop.done : loop.next;
+  if (label.empty()) label = format("{}_{}", leaves ? "done" : "next", ++label_count_);
+  out_.line("goto {};", label);
+}
+
+void Emitter::carry(const Carry& carry) {
+  const Names::Scope scope(print_.names);
+  std::vector<std::string> assignments;
+  out_.open("");
+  for (const auto& [target, source] : carry.moves) {
+    const std::string data = print_.names.fresh("next_" + target.name());
+    const std::string hold = print_.names.fresh(data + "_storage");
+    out_.line("auto* const {} = {};", data, print_.names(source));
+    out_.line("const Storage {} = {};", hold, storage(source));
+    assignments.push_back(
+        format("{} = {}, {} = {};", print_.names(target), data, storage(target), hold));
+  }
+  for (const std::string& assignment : assignments) out_.line("{}", assignment);
+  out_.close();
+}
+
+void Emitter::results(const Return& results) {
+  for (const Return::Item& item : results.items) {
+    const int kind = static_cast<int>(item.kind);
+    if (item.scalar) {
+      out_.line("result(call, {}, {});", kind, scalar(*item.scalar));
+    } else if (const auto& array = item.array) {
+      out_.line("result(call, {}, Array<{}, {}>{{}, {}, {{}}, {{}}, {}.get()});", kind,
+                array->dtype(), array->rank(), static_cast<int>(array->dtype()),
+                print_.names(*array), print_.list(array->shape()), print_.list(array->strides()),
+                storage(*array));
+    } else {
+      out_.line("call->result(call, {}, {}, nullptr);", kind, item.length);
+    }
+  }
+  out_.line("return;");
+}
+
+}  // namespace triode::cpu

@@ -1,0 +1,61 @@
+// The interpreter as a backend. What it builds is the text form, ended by a NUL.
+
+#include <triode/plugin/backend.hpp>
+#include <triode/support/files.hpp>
+
+#include "machine.hpp"
+
+namespace triode::interpreter {
+namespace {
+
+class Interpreted final : public Executable {
+ public:
+  Interpreted(Program program, std::optional<std::uint64_t> seed)
+      : program_(std::move(program)), seed_(seed) {}
+
+  bool run(std::span<const Argument> arguments, std::vector<Result>& results) const override {
+    return interpreter::run(program_, arguments, results, seed_);
+  }
+
+ private:
+  Program program_;
+  std::optional<std::uint64_t> seed_;
+};
+
+class Base : public Backend {
+ public:
+  explicit Base(std::optional<std::uint64_t> seed) : seed_(seed) {}
+
+  std::string source(const Program& program) const override { return print(program); }
+  std::string fingerprint(const Settings&) const override { return ""; }
+
+  std::string build(const Program& program, const Settings&) const override {
+    return print(program) + '\0';
+  }
+
+  std::shared_ptr<const Executable> load(const std::string& path, const Settings&) const override {
+    const std::string bytes = read_file(path);
+    return std::make_shared<Interpreted>(parse(bytes.substr(0, bytes.find('\0'))), seed_);
+  }
+
+ private:
+  std::optional<std::uint64_t> seed_;
+};
+
+struct InOrder final : Base {
+  static constexpr auto name = "interpreter";
+  static constexpr auto help = "Runs the graph directly, checking every access";
+  InOrder() : Base(std::nullopt) {}
+};
+
+struct Shuffled final : Base {
+  static constexpr auto name = "shuffled";
+  static constexpr auto help = "The interpreter, running each map's iterations in a random order";
+  Shuffled() : Base(1) {}
+};
+
+TRIODE_PLUGIN(InOrder)
+TRIODE_PLUGIN(Shuffled)
+
+}  // namespace
+}  // namespace triode::interpreter

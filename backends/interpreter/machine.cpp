@@ -1,0 +1,203 @@
+#include "machine.hpp"
+
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+namespace triode::interpreter {
+namespace {
+
+/// How an operation ended. An exit counts down as it leaves loops.
+struct Flow {
+  int levels = 0;
+  bool leaves = false;
+};
+
+class Machine {
+ public:
+  Machine(std::vector<Result>& results, std::optional<std::uint64_t> seed) : results_(results) {
+    if (seed) shuffler_.emplace(*seed);
+  }
+
+  bool call(const Program& program, std::span<const Argument> arguments) {
+    for (std::size_t k = 0; k < arguments.size(); ++k)
+      if (const auto* symbol = std::get_if<Symbol>(&program.parameters[k]))
+        symbols_[*symbol] = *static_cast<const std::int64_t*>(arguments[k].data);
+    const EntryConditions entry(program);
+    for (const auto& [symbol, parameter, axis, stride] : entry.actual)
+      symbols_[symbol] = (stride ? arguments[parameter].strides : arguments[parameter].shape)[axis];
+    if (std::ranges::any_of(entry.conditions, [&](const Sym& c) { return value(c) == 0; }))
+      return false;
+    for (std::size_t k = 0; k < arguments.size(); ++k)
+      if (const auto* array = std::get_if<Container>(&program.parameters[k]))
+        place(*array, arguments[k].data, nullptr);
+    run(program.body);
+    return true;
+  }
+
+  Flow operator()(const Tasklet& tasklet) {
+    Scalar result = value(tasklet.value);
+    void* target = address(tasklet.target);
+    if (tasklet.reduction)
+      result = evaluate(*tasklet.reduction, std::array{Scalar::load(result.dtype, target), result});
+    result.store(target);
+    return {};
+  }
+
+  Flow operator()(const Let& let) {
+    symbols_[let.symbol] = value(let.value).integer;
+    return {};
+  }
+
+  Flow operator()(const Check& check) {
+    if (value(check.condition).integer != 0) return {};
+    std::vector<std::string> texts;
+    for (const Expr& shown : check.values) texts.push_back(to_string(value(shown)));
+    throw Error(check.exception, {*where_, fill(check.message, texts)});
+  }
+
+  Flow operator()(const Call& call) {
+    fail(*where_, "the interpreter cannot run the library node '{}'", call.kind);
+  }
+
+  Flow operator()(const Nest& nest) { return iterate(nest, 0); }
+
+  Flow operator()(const While& loop) {
+    while (true)
+      if (const auto end = after_iteration(run(loop.body))) return *end;
+  }
+
+  Flow operator()(const Branch& branch) {
+    return run(value(branch.condition).integer != 0 ? branch.then : branch.otherwise);
+  }
+
+  Flow operator()(const Exit& exit) { return {exit.depth, exit.kind == Exit::Kind::break_}; }
+
+  Flow operator()(const Carry& carry) {
+    std::vector<Tensor> sources;
+    for (const Carry::Move& move : carry.moves) sources.push_back(tensors_.at(move.source));
+    for (std::size_t k = 0; k < sources.size(); ++k)
+      place(carry.moves[k].target, sources[k].data, sources[k].owner);
+    return {};
+  }
+
+  Flow operator()(const Return& results) {
+    for (const Return::Item& item : results.items) {
+      Result& result = results_.emplace_back(Result{item.kind, item.length});
+      if (item.array) result.value = tensors_.at(*item.array);
+      if (!item.scalar) continue;
+      result.value = Tensor::zeros(item.scalar->dtype(), {});
+      value(*item.scalar).store(result.value.data);
+    }
+    return {Effects::returns, true};
+  }
+
+ private:
+  std::int64_t value(const Sym& integer) const { return integer.evaluate(lookup_); }
+
+  Scalar value(const Expr& expr) const {
+    if (const Sym* symbolic = expr.symbolic()) return {expr.dtype(), value(*symbolic)};
+    if (const Memlet* element = expr.load()) return Scalar::load(expr.dtype(), address(*element));
+    if (expr.kind() == Expr::Kind::constant) return *expr.constant();
+    if (expr.is(Prim::cast)) return value(expr.operand(0)).cast(expr.dtype());
+    std::array<Scalar, 3> operands;
+    const std::size_t count = expr.operands().size();
+    for (std::size_t k = 0; k < count; ++k) operands.at(k) = value(expr.operand(k));
+    return evaluate(expr.prim(), {operands.data(), count});
+  }
+
+  void* address(const Memlet& element) const {
+    const Tensor& tensor = tensors_.at(element.container);
+    if (tensor.data == nullptr) fail(*where_, "'{}' has not been given storage", element.container);
+    std::int64_t offset = 0;
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+      const std::int64_t subscript = value(element.index[axis]);
+      if (subscript < 0 || subscript >= tensor.shape[axis])
+        fail(*where_, "'{}' is out of bounds: axis {} has size {}, and the index is {}", element,
+             axis, tensor.shape[axis], subscript);
+      offset += subscript * tensor.strides[axis];
+    }
+    return tensor.as<char>() + offset * size_of(tensor.dtype);
+  }
+
+  Tensor& place(const Container& container, void* data, std::shared_ptr<void> owner) {
+    Tensor tensor{.dtype = container.dtype(), .data = data, .owner = std::move(owner)};
+    for (const Sym& extent : container.shape()) tensor.shape.push_back(value(extent));
+    for (const Sym& stride : container.strides()) tensor.strides.push_back(value(stride));
+    return tensors_.insert_or_assign(container, std::move(tensor)).first->second;
+  }
+
+  void create(const Container& local) {
+    const std::int64_t width = size_of(local.dtype());
+    if (local.base()) {
+      const Tensor base = tensors_.at(*local.base());
+      place(local, base.as<char>() + value(local.offset()) * width, base.owner);
+      return;
+    }
+    Tensor& tensor = place(local, nullptr, nullptr);
+    if (local.role() == Container::Role::carried) return;
+    std::vector<std::int64_t> shape = tensor.shape;
+    for (std::int64_t& extent : shape) extent = std::max<std::int64_t>(extent, 0);
+    try {
+      const Tensor storage = Tensor::zeros(local.dtype(), shape);
+      std::memset(storage.data, local.dtype() == DType::b8 ? 1 : 0x7b, storage.size() * width);
+      tensor.data = storage.data;
+      tensor.owner = storage.owner;
+    } catch (const std::bad_alloc&) {
+      throw Error("MemoryError", {*where_, format("there is no memory for '{}'", local)});
+    }
+  }
+
+  Flow run(const Region& region) {
+    Flow flow;
+    auto next = region.locals().begin();
+    for (auto op = region.ops().begin(); op != region.ops().end() && flow.levels == 0; ++op) {
+      where_ = &op->span();
+      for (; next != region.locals().end() && op->effects().touches(*next); ++next) create(*next);
+      flow = std::visit(*this, op->what());
+    }
+    for (const Container& local : region.locals()) tensors_.erase(local);
+    return flow;
+  }
+
+  /// How the loop ends, or nothing if it goes on.
+  static std::optional<Flow> after_iteration(Flow flow) {
+    if (flow.levels == 0 || (flow.levels == 1 && !flow.leaves)) return std::nullopt;
+    return Flow{flow.levels - 1, flow.leaves};
+  }
+
+  Flow iterate(const Nest& nest, std::size_t level) {
+    if (level == nest.dims.size()) return run(nest.body);
+    const Dim& dim = nest.dims[level];
+    const std::int64_t begin = value(dim.begin);
+    const std::int64_t count = std::max<std::int64_t>(value(dim.end) - begin, 0);
+    std::vector<std::int64_t> order;
+    if (shuffler_ && nest.kind == Nest::Kind::map) {
+      order.resize(count);
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::shuffle(order, *shuffler_);
+    }
+    for (std::int64_t k = 0; k < count; ++k) {
+      symbols_[dim.index] = begin + (order.empty() ? k : order[k]);
+      if (const auto end = after_iteration(iterate(nest, level + 1))) return *end;
+    }
+    return {};
+  }
+
+  std::vector<Result>& results_;
+  std::map<Symbol, std::int64_t> symbols_;
+  std::map<Container, Tensor> tensors_;
+  std::function<std::int64_t(const Symbol&)> lookup_ = [this](auto& s) { return symbols_.at(s); };
+  std::optional<std::mt19937_64> shuffler_;
+  const Span* where_ = nullptr;
+};
+
+}  // namespace
+
+bool run(const Program& program, std::span<const Argument> arguments, std::vector<Result>& results,
+         std::optional<std::uint64_t> seed) {
+  return Machine(results, seed).call(program, arguments);
+}
+
+}  // namespace triode::interpreter

@@ -1,0 +1,76 @@
+// The runtime's C interface: all that generated code calls, and how that code is called.
+// It includes nothing, so that compiling a program takes a fraction of a second.
+
+#ifndef TRIODE_RUNTIME_H
+#define TRIODE_RUNTIME_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(modernize-*): this header is C.
+
+typedef __INT64_TYPE__ triode_int;
+
+// An array or a scalar. Element types are numbered bool, int8 to int64, uint8 to uint64, float32,
+// float64, complex64, complex128. Strides count elements.
+typedef struct {
+  int dtype;
+  int rank;
+  const void* data;
+  const triode_int* shape;
+  const triode_int* strides;
+  void* storage;  // From triode_allocate, or null if the data lies elsewhere.
+} triode_value;
+
+typedef struct {
+  void* data;
+  const triode_int* shape;
+  const triode_int* strides;
+} triode_argument;
+
+typedef struct {
+  const char* exception;
+  const char* message;  // With a {} for each value.
+  const char* file;
+  int line, column, length;
+} triode_failure;
+
+// One call of a program. What the callbacks receive lasts only until they return; retain the
+// storage to keep an array. `fail` is called at most once, on any thread.
+typedef struct triode_call {
+  void (*result)(struct triode_call*, int kind, int length, const triode_value*);
+  void (*fail)(struct triode_call*, const triode_failure*, int count, const triode_value*);
+  int failed;
+} triode_call;
+
+// Exported by a compiled program. Returns 0, having done nothing, if the arguments do not fit.
+int triode_main(triode_call* call, const triode_argument* arguments);
+
+// Counted storage, aligned to 64 bytes and recycled when released. Null if there is no memory.
+__attribute__((malloc)) void* triode_allocate(triode_int bytes);
+void triode_retain(void* storage);
+void triode_release(void* storage);
+
+// Calls `body` on ranges that together make up [0, count). Even work is dealt out in equal,
+// repeatable shares, which keeps data in each core's cache; uneven work is balanced as it goes.
+void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
+                     const void* closure);
+
+// For the programs that this thread calls. 0 means every core that the process may use.
+void triode_set_threads(int threads);
+int triode_threads(void);
+
+// c = a @ b for matrices of one float or complex type, with any strides. Returns 0 if there is no
+// memory. Small products, and all of them where OpenBLAS is absent, use plain loops.
+int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c);
+
+// How OpenBLAS describes itself, or null if it is absent.
+const char* triode_blas(void);
+
+// NOLINTEND(modernize-*)
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,133 @@
+// Storage for temporaries and results.
+//
+// Touching fresh pages costs more than most of the loops that fill them, so large blocks are kept
+// when released and handed out again. Small ones are left to malloc, which already does that.
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include <triode/runtime.h>
+
+namespace {
+
+constexpr std::size_t alignment = 64;
+constexpr std::size_t page = 4096;
+constexpr std::size_t pooled_size = 64 << 10;
+constexpr std::size_t huge_size = 4 << 20;
+
+struct Block {
+  void* start;
+  std::size_t size;
+};
+
+/// Lies just before the data.
+struct Header {
+  Block block;
+  std::atomic<std::int64_t> holders;
+};
+
+Header& header_of(void* storage) { return *(static_cast<Header*>(storage) - 1); }
+
+class Pool {
+ public:
+  /// Never destroyed: arrays may be released while the process exits.
+  static Pool& instance() {
+    static Pool& pool = *new Pool;
+    return pool;
+  }
+
+  Block take(std::size_t size) {
+    {
+      const std::lock_guard lock(mutex_);
+      // The most recently released is the likeliest to be in cache.
+      const auto fits = [&](const Block& b) { return b.size >= size && b.size - size <= size / 4; };
+      if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits); found != idle_.rend()) {
+        const Block block = *found;
+        idle_.erase(std::next(found).base());
+        idle_bytes_ -= block.size;
+        return block;
+      }
+      // Giving back as much as is about to be taken keeps idle blocks from raising the peak.
+      shrink_to(std::max(idle_bytes_ - std::min(idle_bytes_, size), always_kept));
+    }
+    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return {nullptr, 0};
+    if (size >= huge_size) madvise(start, size, MADV_HUGEPAGE);
+    return {start, size};
+  }
+
+  void give(Block block) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(block);
+    idle_bytes_ += block.size;
+    shrink_to(limit_);
+  }
+
+ private:
+  static constexpr std::size_t always_kept = 64 << 20;
+  static constexpr std::size_t most_blocks = 256;
+
+  Pool() : limit_(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 16) {
+    idle_.reserve(most_blocks + 1);
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
+  void shrink_to(std::size_t bytes) {
+    while (idle_bytes_ > bytes || idle_.size() > most_blocks) {
+      munmap(idle_.front().start, idle_.front().size);
+      idle_bytes_ -= idle_.front().size;
+      idle_.erase(idle_.begin());
+    }
+  }
+
+  std::mutex mutex_;
+  std::vector<Block> idle_;
+  std::size_t idle_bytes_ = 0;
+  std::size_t limit_;
+};
+
+}  // namespace
+
+void* triode_allocate(triode_int bytes) {
+  if (bytes < 0) return nullptr;
+  Block block{nullptr, static_cast<std::size_t>(bytes) + sizeof(Header) + alignment};
+  std::size_t skip = sizeof(Header);
+  if (block.size < pooled_size) {
+    block.start = std::malloc(block.size);
+  } else {
+    block = Pool::instance().take(block.size + page);
+    // Arrays that all start at the same place in a page would compete for the same cache sets.
+    const auto number = reinterpret_cast<std::uintptr_t>(block.start) / page;
+    skip += (number * 0x9e3779b97f4a7c15ULL >> 60U) * 4 * alignment;
+  }
+  if (block.start == nullptr) return nullptr;
+  char* data = static_cast<char*>(block.start) + skip;
+  data += -reinterpret_cast<std::uintptr_t>(data) % alignment;
+  new (&header_of(data)) Header{block, 1};
+  return data;
+}
+
+void triode_retain(void* storage) {
+  if (storage != nullptr) header_of(storage).holders.fetch_add(1, std::memory_order_relaxed);
+}
+
+void triode_release(void* storage) {
+  if (storage == nullptr || header_of(storage).holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
+    return;
+  const Block block = header_of(storage).block;
+  if (block.size < pooled_size) {
+    std::free(block.start);
+  } else {
+    Pool::instance().give(block);
+  }
+}

@@ -1,0 +1,64 @@
+# Settings shared by every target, and the helpers that Triode's own folders use.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra -fno-semantic-interposition)
+add_link_options(LINKER:--build-id LINKER:--as-needed)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The build tree is laid out as an installed one, and can be moved like one.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
+
+# Plugins see C++ types from every public header, so the ABI tag covers them all.
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/include/*.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_headers})
+foreach(header IN LISTS public_headers)
+  file(SHA1 ${header} digest)
+  string(SHA1 TRIODE_ABI "${TRIODE_ABI}${digest}")
+endforeach()
+string(SUBSTRING ${TRIODE_ABI} 0 12 TRIODE_ABI)
+
+# Sets `variable` to the C++ sources under `folder`.
+function(triode_sources variable folder)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# A plugin made of one folder. Building `triode_plugins` builds them all.
+add_custom_target(triode_plugins)
+function(triode_builtin name folder)
+  triode_sources(sources ${folder})
+  triode_add_plugin(${name} ${sources})
+  add_dependencies(triode_plugins ${name})
+endfunction()
+
+# Lets `target` say `#include "<name>.inc"` to get the text of the files as one string literal.
+function(triode_embed target name)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded/${target})
+  set(literal "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} text)
+    string(APPEND literal "R\"embedded(${text})embedded\"\n")
+  endforeach()
+  # Copied only if it differs, so that configuring again rebuilds nothing.
+  file(WRITE ${folder}/${name}.new "${literal}")
+  file(COPY_FILE ${folder}/${name}.new ${folder}/${name}.inc ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

@@ -1,0 +1,108 @@
+#include <triode/analysis/dependence.hpp>
+
+#include <triode/analysis/aliases.hpp>
+
+namespace triode {
+namespace {
+
+/// The distance test: an equation that fixes one of the second access's symbols eliminates it.
+/// For most pairs that reduces the whole condition to a constant.
+Sym eliminate(Sym condition, const FlatSet<Symbol>& unknowns) {
+  for (const Symbol& unknown : unknowns) {
+    for (const Sym& part : conjuncts(condition)) {
+      if (!part.atom() || part.atom()->kind() != Atom::Kind::zero) continue;
+      const Sym& difference = part.atom()->operands().front();
+      const Sym slope = difference.slope(unknown).value_or(0);
+      if (slope != 1 && slope != -1) continue;
+      condition = condition.substitute(unknown, Sym(unknown) - slope * difference);
+      break;
+    }
+  }
+  return condition;
+}
+
+bool may_meet(const Access& a, const Access& b, const Sym& when, const Cursor& at) {
+  const auto again = [&](const Sym& value) {
+    return value.substitute([&](const Symbol& symbol) {
+      return b.inner.contains(symbol) ? std::optional<Sym>(symbol.twin()) : std::nullopt;
+    });
+  };
+  Sym meeting = when;
+  if (a.container() == b.container() && !a.anywhere && !b.anywhere)
+    for (std::size_t axis = 0; axis < a.element.index.size(); ++axis)
+      meeting = meeting && equal(a.element.index[axis], again(b.element.index[axis]));
+  FlatSet<Symbol> twins;
+  for (const Symbol& symbol : b.inner) twins.insert(symbol.twin());
+  if (eliminate(meeting, twins) == 0) return false;
+  return !at.facts().refutes(eliminate(meeting && a.domain && again(b.domain), twins));
+}
+
+std::string describe(const Access& access) {
+  const char* verb = access.writes() ? "write to" : "read of";
+  if (access.anywhere) return format("{} '{}'", verb, access.container());
+  return format("{} '{}'", verb, access.element);
+}
+
+/// Legal if `second`, which comes later, may run before `first`.
+Verdict commute(const Op& first, const Op& second, const Cursor& at) {
+  const Effects& a = first.effects();
+  const Effects& b = second.effects();
+  if (a.exits > 0 || b.exits > 0)
+    return refuse((a.exits > 0 ? first : second).span(), "control may leave here");
+  if (const auto* let = first.as<Let>(); let && b.symbols.contains(let->symbol))
+    return refuse(second.span(), "this needs '{}'", let->symbol).note(first.span(), "defined here");
+  // Which of several errors is raised is left open, but what a check protects must follow it.
+  if (first.as<Check>() || (a.raises && first.as<Branch>()))
+    return refuse(second.span(), "this may rely on a check").note(first.span(), "the check is here");
+  if ((a.ordered && (b.ordered || b.raises)) || (a.raises && b.ordered))
+    return refuse(second.span(), "an effect that can be observed must keep its place");
+  const Aliases& aliases = at.aliases();
+  if (!aliases.may_share(a.writes, b.reads) && !aliases.may_share(a.writes, b.writes) &&
+      !aliases.may_share(a.reads, b.writes))
+    return legal;
+  return independent(footprint(first), footprint(second), at);
+}
+
+}  // namespace
+
+Verdict independent(const Footprint& first, const Footprint& second, const Cursor& at,
+                    const Sym& when, Reductions reductions) {
+  for (const Access& a : first) {
+    for (const Access& b : second) {
+      if (!a.writes() && !b.writes()) continue;
+      if (!at.aliases().may_share(a.container(), b.container())) continue;
+      if (reductions == Reductions::commute && a.reduction && a.reduction == b.reduction &&
+          a.container() == b.container())
+        continue;
+      if (may_meet(a, b, when, at))
+        return refuse(b.span, "the {} may meet the {}", describe(b), describe(a))
+            .note(a.span, "the {} is here", describe(a));
+    }
+  }
+  return legal;
+}
+
+Verdict iterations_independent(const Cursor& nest, Reductions reductions) {
+  const Nest& loop = nest.get<Nest>();
+  const Effects& body = loop.body.effects();
+  if (body.exits > 0) return refuse(nest->span(), "control may leave an iteration early");
+  if (body.ordered) return refuse(nest->span(), "its effects must happen in order");
+  Sym distinct = 0;
+  for (const Dim& dim : loop.dims) distinct = distinct || Sym(dim.index) < dim.index.twin();
+  const Footprint accesses = footprint(*nest);
+  return independent(accesses, accesses, nest, distinct, reductions);
+}
+
+Verdict can_delay(const Cursor& op, const Cursor& until) {
+  for (int k = op.position() + 1; k < until.position(); ++k)
+    if (Verdict verdict = commute(*op, *op.sibling(k), op); verdict.refused()) return verdict;
+  return legal;
+}
+
+Verdict can_advance(const Cursor& op, const Cursor& after) {
+  for (int k = op.position() - 1; k > after.position(); --k)
+    if (Verdict verdict = commute(*op.sibling(k), *op, after); verdict.refused()) return verdict;
+  return legal;
+}
+
+}  // namespace triode

@@ -1,0 +1,24 @@
+// Cost estimates. They steer choices that affect speed alone, so they may be rough.
+
+#pragma once
+
+#include <triode/ir/op.hpp>
+
+namespace triode {
+
+/// The additions that an operation is worth, in the symbols that are defined outside it.
+/// A range that depends on data counts as short.
+Sym work(const Op& op);
+
+/// Whether every iteration of a nest does about the same work.
+bool is_even(const Op& nest);
+
+/// How an access moves through memory as one index advances.
+enum class Stride : std::uint8_t { fixed, unit, scattered };
+
+Stride stride_along(const Memlet& element, const Symbol& index);
+
+/// Visits every element that the region reads or writes.
+void each_element(const Region& region, const std::function<void(const Memlet&)>& visit);
+
+}  // namespace triode

@@ -1,0 +1,31 @@
+// Dependences: whether two executions may touch one element, with at least one writing it.
+//
+// Transformations ask their legality questions here. What cannot be proved is refused, and a
+// refusal names the two accesses.
+
+#pragma once
+
+#include <triode/analysis/footprint.hpp>
+#include <triode/ir/cursor.hpp>
+#include <triode/support/verdict.hpp>
+
+namespace triode {
+
+/// Whether two reductions of the same kind into one element count as meeting.
+enum class Reductions : std::uint8_t { conflict, commute };
+
+/// Legal if no access of `first` meets one of `second` where `when` holds. In `when`, the inner
+/// symbols of `second` appear as their twins. Facts and aliases are taken at `at`.
+Verdict independent(const Footprint& first, const Footprint& second, const Cursor& at,
+                    const Sym& when = 1, Reductions reductions = Reductions::conflict);
+
+/// Legal if the iterations of a nest may run in any order, or at once.
+Verdict iterations_independent(const Cursor& nest, Reductions reductions = Reductions::conflict);
+
+/// Legal if `op` may be delayed until just before its later sibling `until`.
+Verdict can_delay(const Cursor& op, const Cursor& until);
+
+/// Legal if `op` may be brought forward to just after its earlier sibling `after`.
+Verdict can_advance(const Cursor& op, const Cursor& after);
+
+}  // namespace triode

@@ -1,0 +1,68 @@
+// Cursors: an operation together with its place in one version of a program.
+//
+// A cursor keeps that version alive, so it never dangles; it simply does not follow later
+// rewrites. Cursors from one root share their analyses, which are computed when first asked for.
+// They are therefore for one thread.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <triode/analysis/facts.hpp>
+#include <triode/ir/program.hpp>
+
+namespace triode {
+
+class Aliases;
+class Dataflow;
+
+class Cursor {
+ public:
+  /// Points nowhere, until a match assigns it.
+  Cursor() = default;
+
+  /// The program's outermost operations.
+  static std::vector<Cursor> roots(const Program& program);
+
+  const Op& operator*() const;
+  const Op* operator->() const { return &**this; }
+  /// For an operation that a pattern has shown to be a T.
+  template <class T>
+  const T& get() const {
+    return std::get<T>((*this)->what());
+  }
+
+  const Program& program() const;
+  /// The region that it stands in, and where.
+  const Region& region() const;
+  int position() const { return position_; }
+  /// Which of its parent's regions that is.
+  int arm() const;
+
+  std::optional<Cursor> parent() const;
+  Cursor sibling(int position) const { return {level_, position}; }
+  std::vector<Cursor> children() const;
+  /// Itself or the ancestor that stands directly in the region which owns `container`.
+  Cursor within_owner_of(const Container& container) const;
+
+  /// The labels from the root down, joined by "/".
+  std::string place() const;
+
+  /// What is known just before it runs.
+  const Facts& facts() const;
+  const Aliases& aliases() const;
+  /// Of the region that it stands in.
+  const Dataflow& dataflow() const;
+
+ private:
+  struct Level;
+  Cursor(std::shared_ptr<Level> level, int position) : level_(std::move(level)), position_(position) {}
+  static void append(std::shared_ptr<Level> level, std::vector<Cursor>& cursors);
+
+  std::shared_ptr<Level> level_;
+  int position_ = 0;
+};
+
+}  // namespace triode

@@ -1,0 +1,77 @@
+// Expressions: the typed scalar trees that tasklets evaluate.
+//
+// There are no implicit conversions and no effects. Every operand is evaluated, those of `select`
+// too, so each load must be in bounds; a load that is only sometimes valid belongs in a Branch.
+//
+// Constants fold as an expression is built, and so does arithmetic on symbols: an i64 or bool
+// that needs no data is always a single symbolic leaf, which analyses can reason about.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <triode/ir/container.hpp>
+#include <triode/ir/prim.hpp>
+
+namespace triode {
+
+class Expr {
+ public:
+  enum class Kind : std::uint8_t { constant, symbolic, load, apply };
+
+  explicit Expr(const Scalar& value);
+  explicit Expr(const Sym& value);
+  explicit Expr(Memlet element);
+  /// Throws Error if the operands do not suit the primitive.
+  Expr(Prim prim, std::vector<Expr> operands);
+
+  static Expr condition(const Sym& holds);
+  static Expr number(double value, DType dtype) { return Expr(Scalar::of(value).cast(dtype)); }
+  Expr cast(DType to) const;
+
+  Kind kind() const;
+  DType dtype() const;
+
+  /// Each gives nothing for an expression of another sort.
+  std::optional<Scalar> constant() const;
+  const Sym* symbolic() const;
+  const Memlet* load() const;
+  bool is(Prim prim) const { return kind() == Kind::apply && this->prim() == prim; }
+
+  Prim prim() const;
+  std::span<const Expr> operands() const;
+  const Expr& operand(std::size_t k) const { return operands()[k]; }
+
+  /// Arithmetic and loads, in additions. A repeated part counts each time.
+  int cost() const;
+
+  void each_leaf(const std::function<void(const Expr&)>& visit) const;
+  void each_load(const std::function<void(const Memlet&)>& visit) const;
+  /// Rebuilds the tree from the leaves up, passing each new node through `change`.
+  Expr transform(const std::function<Expr(const Expr&)>& change) const;
+
+  bool operator==(const Expr& other) const;
+
+ private:
+  struct Node;
+  explicit Expr(Node node);
+  std::shared_ptr<const Node> node_;
+};
+
+inline Expr operator+(const Expr& a, const Expr& b) { return {Prim::add, {a, b}}; }
+inline Expr operator-(const Expr& a, const Expr& b) { return {Prim::sub, {a, b}}; }
+inline Expr operator*(const Expr& a, const Expr& b) { return {Prim::mul, {a, b}}; }
+inline Expr operator/(const Expr& a, const Expr& b) { return {Prim::div, {a, b}}; }
+inline Expr operator&(const Expr& a, const Expr& b) { return {Prim::bit_and, {a, b}}; }
+inline Expr operator|(const Expr& a, const Expr& b) { return {Prim::bit_or, {a, b}}; }
+inline Expr operator-(const Expr& a) { return {Prim::neg, {a}}; }
+inline Expr operator~(const Expr& a) { return {Prim::invert, {a}}; }
+
+inline Expr select(const Expr& condition, const Expr& then, const Expr& otherwise) {
+  return {Prim::select, {condition, then, otherwise}};
+}
+
+}  // namespace triode

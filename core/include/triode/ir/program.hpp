@@ -1,0 +1,48 @@
+// Programs: a region with its parameters and what it assumes of them.
+
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <triode/ir/op.hpp>
+
+namespace triode {
+
+/// A symbol is an integer that the caller gives or that an array's layout implies.
+using Parameter = std::variant<Symbol, Container>;
+
+const std::string& name_of(const Parameter& parameter);
+
+/// A value: copying one is cheap, and a Rewriter makes a new one.
+struct Program {
+  std::string name{};
+  std::vector<Parameter> parameters{};
+  /// Conditions on the symbols that the body relies on. Every call tests them.
+  std::vector<Sym> requirements{};
+  /// Arguments that may share memory. Any other pair of which one is written must not.
+  std::vector<std::pair<Container, Container>> overlaps{};
+  /// Floating-point results may change only as the order of evaluation leaves them open.
+  bool strict = false;
+  Region body{};
+};
+
+/// Throws Error at the first operation that breaks an invariant of the IR.
+void verify(const Program& program);
+
+/// The version of the text form that print() writes. parse() reads it and all earlier ones.
+inline constexpr int text_version = 1;
+
+/// Whether the text carries the version, labels and source positions. With them it reads back
+/// exactly; without, it is for people and tests.
+enum class Annotations : std::uint8_t { omit, keep };
+
+std::string print(const Program& program, Annotations annotations = Annotations::keep);
+
+/// Reads the text form and verifies the result.
+Program parse(const std::shared_ptr<const SourceFile>& source);
+Program parse(std::string text);
+
+}  // namespace triode

@@ -1,0 +1,97 @@
+// Formats read programs from files and write them to files.
+//
+// A Python function has no types of its own, so it is read for particular arguments. The host
+// describes those, and everything else that the function reaches, as HostValues. The result is
+// specialised to their types and layouts; whatever it assumes of their sizes it states as
+// requirements.
+
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <triode/ir/program.hpp>
+#include <triode/ir/tensor.hpp>
+#include <triode/plugin/registry.hpp>
+
+namespace triode {
+
+struct HostValue {
+  enum class Kind : std::uint8_t {
+    missing,   ///< There is no such name.
+    none,
+    number,    ///< `scalar`, `python`. It is an input if `varies`, and otherwise a constant.
+    array,     ///< `tensor`, `writeable`. Always an input; its elements are not read.
+    text,      ///< `text`
+    dtype,     ///< `scalar.dtype`
+    tuple,     ///< `items`; for a named tuple, `keys` as well
+    list,      ///< `items`
+    dict,      ///< `keys`, `items`
+    library,   ///< `text`, a qualified name that plugins may know: "numpy", "math.sin"
+    function,  ///< `text`, its name; `source`, its file; `line`. For a method, items[0] is self.
+    object,    ///< Anything with attributes, a user's module included. `text` names its type.
+    unusable,  ///< `text` says what it is and why: "an array of float16".
+  };
+
+  Kind kind = Kind::missing;
+  /// The host's own number for it.
+  int handle = -1;
+  std::string text{};
+  Scalar scalar{};
+  bool python = false;  ///< A bool, int, float or complex, rather than a NumPy scalar.
+  bool varies = false;
+  Tensor tensor{};
+  bool writeable = true;
+  std::vector<HostValue> items{};
+  std::vector<std::string> keys{};
+  std::shared_ptr<const SourceFile> source{};
+  int line = 0;  ///< Of the first decorator, or else of the `def` or `lambda`.
+};
+
+/// Answers for a running Python. The program is valid only while the answers stay the same.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// A variable of the function's closure or module. Built-ins count as missing.
+  virtual HostValue variable(int function, const std::string& name) = 0;
+  virtual HostValue default_argument(int function, const std::string& parameter) = 0;
+  /// Of an object or a named tuple.
+  virtual HostValue attribute(int object, const std::string& name) = 0;
+};
+
+struct ReadRequest {
+  /// Either a file, with the name of a function in it if there is a choice...
+  std::string path{};
+  std::string entry{};
+  /// ...or a function of a running host.
+  Host* host = nullptr;
+  HostValue function{};
+
+  std::vector<HostValue> positional{};
+  std::vector<std::pair<std::string, HostValue>> keywords{};
+  bool strict = false;
+};
+
+struct Specialisation {
+  Program program;
+  /// For each parameter, the handle of its input, or -1 for a symbol that a layout implies.
+  /// A Python int is a symbol, and any other number an array of rank 0.
+  std::vector<int> inputs{};
+};
+
+/// Whether the memory of two arrays may overlap, judged by the bounds of each.
+bool may_overlap(const Tensor& a, const Tensor& b);
+
+/// Named after the extension of its files, without the dot.
+class Format : public Extension {
+ public:
+  static constexpr auto kind = "format";
+
+  /// Both throw Error unless overridden.
+  virtual Specialisation read(const ReadRequest& request, const Registry& registry) const;
+  virtual std::string write(const Program& program) const;
+};
+
+}  // namespace triode

@@ -1,0 +1,56 @@
+// Recipes: what was done to a program, as data that can be read, edited and replayed.
+//
+//   triode recipe 1
+//   MapTiling(tile_sizes=[32, 32]) at for_t/B
+//   MapFusion at for_t/B match 2
+//
+// A place is the path of labels to the first operation of the pattern. `match` picks among the
+// matches there, counting from 1. Without a place, a step goes to the first match that is legal.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <triode/plugin/registry.hpp>
+#include <triode/plugin/transformation.hpp>
+
+namespace triode {
+
+struct Step {
+  std::string transformation;
+  Arguments arguments{};
+  std::string place{};
+  int ordinal = 1;
+  Span origin{};  ///< Where a recipe file asks for it.
+};
+
+using Recipe = std::vector<Step>;
+
+inline constexpr int recipe_version = 1;
+
+std::string to_string(const Step& step);
+std::string print(const Recipe& recipe);
+Step parse_step(const std::string& text);
+Recipe parse_recipe(const std::shared_ptr<const SourceFile>& source);
+
+/// A place where a transformation's pattern fits.
+struct Candidate {
+  Step step;
+  Span span;
+  Verdict verdict;  ///< With the step's arguments.
+};
+
+/// Every match of `request`'s transformation, at its place if it has one, in order.
+std::vector<Candidate> candidates(const Program& program, const Step& request,
+                                  const Registry& registry);
+
+/// Changes `program` and returns the step with its place filled in. If the step matches nothing
+/// or is refused, throws Error with the reason and leaves `program` as it was.
+Step apply(Program& program, const Step& step, const Registry& registry);
+
+/// The program after a rewrite that check() has passed. A faulty rewrite is blamed on `name`.
+Program rewrite(const std::string& name, const Transformation& transformation, const Site& site,
+                const Arguments& arguments);
+
+}  // namespace triode

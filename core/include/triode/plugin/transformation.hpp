@@ -1,0 +1,167 @@
+// Transformations: a pattern, typed parameters, a legality check and a rewrite.
+//
+// A plugin writes a plain struct and registers it with TRIODE_PLUGIN:
+//
+//   name, help                      static constexpr strings
+//   Match, pattern()                see pattern.hpp
+//   Params, params                  optional: a struct with defaults, and a tuple of param()
+//   check(match [, params])         a Verdict; it cannot edit
+//   apply(match [, params], rw)     it cannot refuse
+//   phase                           optional: when the `auto` strategy tries it
+//   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include <triode/ir/rewriter.hpp>
+#include <triode/pattern/pattern.hpp>
+#include <triode/plugin/extension.hpp>
+#include <triode/support/verdict.hpp>
+
+namespace triode {
+
+/// Parameter values as a user writes them.
+using Arguments = std::map<std::string, std::string>;
+
+/// The stages of the `auto` strategy, in order. Simplification also runs within each later one.
+enum class Phase : std::uint8_t { simplify, parallelise, inline_, fuse, schedule, manual };
+
+struct ParamInfo {
+  std::string name;
+  std::string type;
+  std::string help;
+  std::string default_value;
+};
+
+class Transformation : public Extension {
+ public:
+  static constexpr auto kind = "transformation";
+
+  virtual const PatternGraph& pattern() const = 0;
+  virtual std::vector<ParamInfo> parameters() const = 0;
+  virtual Phase phase() const = 0;
+
+  /// These throw Error for an unknown parameter or a bad value.
+  virtual Verdict check(const Site& site, const Arguments& arguments) const = 0;
+  virtual void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const = 0;
+
+  /// The arguments with which it is expected to pay here. It may still be illegal.
+  virtual std::optional<Arguments> advise(const Site& site) const = 0;
+};
+
+template <class Params, class T>
+struct Param {
+  const char* name;
+  T Params::*member;
+  const char* help;
+  std::int64_t least = INT64_MIN;
+
+  /// For an integer, or each integer of a list.
+  constexpr Param at_least(std::int64_t bound) const { return {name, member, help, bound}; }
+};
+
+/// T is bool, int, std::vector<int> or std::string.
+template <class Params, class T>
+constexpr Param<Params, T> param(const char* name, T Params::*member, const char* help) {
+  return {name, member, help};
+}
+
+namespace detail {
+
+void read_param(const char* name, const std::string& text, std::int64_t least, bool& value);
+void read_param(const char* name, const std::string& text, std::int64_t least, int& value);
+void read_param(const char* name, const std::string& text, std::int64_t least, std::string& value);
+void read_param(const char* name, const std::string& text, std::int64_t least,
+                std::vector<int>& value);
+
+/// The type's name and the value's text.
+std::pair<std::string, std::string> show_param(bool value);
+std::pair<std::string, std::string> show_param(int value);
+std::pair<std::string, std::string> show_param(const std::string& value);
+std::pair<std::string, std::string> show_param(const std::vector<int>& value);
+
+void refuse_unknown(const char* owner, const Arguments& given, const std::vector<ParamInfo>& known);
+
+template <class T>
+class TransformationAdapter final : public Transformation {
+  static constexpr bool has_params = requires { T::params; };
+
+ public:
+  const PatternGraph& pattern() const override { return pattern_.graph(); }
+
+  Phase phase() const override {
+    if constexpr (requires { T::phase; }) return T::phase;
+    return Phase::manual;
+  }
+
+  std::vector<ParamInfo> parameters() const override {
+    std::vector<ParamInfo> list;
+    if constexpr (has_params) {
+      each_param([&](const auto& p) {
+        const auto [type, text] = show_param(typename T::Params{}.*p.member);
+        list.push_back({p.name, type, p.help, text});
+      });
+    }
+    return list;
+  }
+
+  Verdict check(const Site& site, const Arguments& arguments) const override {
+    if (!arguments.empty()) refuse_unknown(T::name, arguments, parameters());
+    if constexpr (has_params) {
+      return T::check(pattern_.bind(site), read(arguments));
+    } else {
+      return T::check(pattern_.bind(site));
+    }
+  }
+
+  void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const override {
+    if constexpr (has_params) {
+      T::apply(pattern_.bind(site), read(arguments), rewriter);
+    } else {
+      T::apply(pattern_.bind(site), rewriter);
+    }
+  }
+
+  std::optional<Arguments> advise(const Site& site) const override {
+    Arguments arguments;
+    if constexpr (requires(const typename T::Match& m) { T::advise(m); }) {
+      const auto advice = T::advise(pattern_.bind(site));
+      if (!advice) return std::nullopt;
+      if constexpr (requires { *advice; })
+        each_param([&](const auto& p) {
+          if ((*advice).*p.member != typename T::Params{}.*p.member)
+            arguments[p.name] = show_param((*advice).*p.member).second;
+        });
+    }
+    return arguments;
+  }
+
+ private:
+  template <class Visit>
+  static void each_param(Visit visit) {
+    std::apply([&](const auto&... p) { (visit(p), ...); }, T::params);
+  }
+
+  static auto read(const Arguments& arguments) requires has_params {
+    typename T::Params params;
+    each_param([&](const auto& p) {
+      if (const auto given = arguments.find(p.name); given != arguments.end())
+        read_param(p.name, given->second, p.least, params.*p.member);
+    });
+    return params;
+  }
+
+  Pattern<typename T::Match> pattern_ = T::pattern();
+};
+
+template <class T>
+requires requires { typename T::Match; }
+struct Registered<T> {
+  using type = TransformationAdapter<T>;
+};
+
+}  // namespace detail
+}  // namespace triode

@@ -1,0 +1,101 @@
+#include <triode/ir/cursor.hpp>
+
+#include <deque>
+
+#include <triode/analysis/aliases.hpp>
+#include <triode/analysis/dataflow.hpp>
+#include <triode/analysis/footprint.hpp>
+
+namespace triode {
+namespace {
+
+struct Root {
+  Program program;
+  std::optional<Aliases> aliases{};
+};
+
+Facts facts_on_entry(const Program& program) {
+  Facts facts;
+  for (const Parameter& parameter : program.parameters)
+    if (const auto* array = std::get_if<Container>(&parameter))
+      for (const Sym& extent : array->shape())
+        if (!facts.bounds_prove(extent >= 0)) facts = facts.with(extent >= 0);
+  for (const Sym& requirement : program.requirements) facts = facts.with(requirement);
+  return facts;
+}
+
+Facts facts_inside(const Cursor& parent, int arm) {
+  if (const auto* nest = parent->as<Nest>()) return parent.facts().with(nest->dims);
+  if (const auto* branch = parent->as<Branch>())
+    return parent.facts().with(implied_by(branch->condition, arm == 0));
+  return parent.facts();
+}
+
+}  // namespace
+
+struct Cursor::Level {
+  std::shared_ptr<Root> root;
+  std::optional<Cursor> parent;
+  int arm;
+  Region region;
+  /// Before each operation, as far as anyone has asked. Growing it moves nothing.
+  std::unique_ptr<std::deque<Facts>> facts{};
+  std::optional<Dataflow> dataflow{};
+};
+
+void Cursor::append(std::shared_ptr<Level> level, std::vector<Cursor>& cursors) {
+  for (int k = 0; k < std::ssize(level->region.ops()); ++k) cursors.push_back({level, k});
+}
+
+std::vector<Cursor> Cursor::roots(const Program& program) {
+  std::vector<Cursor> cursors;
+  const auto root = std::make_shared<Root>(Root{program});
+  append(std::make_shared<Level>(Level{root, std::nullopt, 0, program.body}), cursors);
+  return cursors;
+}
+
+std::vector<Cursor> Cursor::children() const {
+  std::vector<Cursor> cursors;
+  int arm = 0;
+  for (const Region& region : (*this)->regions())
+    append(std::make_shared<Level>(Level{level_->root, *this, arm++, region}), cursors);
+  return cursors;
+}
+
+const Op& Cursor::operator*() const { return region().ops().at(position_); }
+const Program& Cursor::program() const { return level_->root->program; }
+const Region& Cursor::region() const { return level_->region; }
+int Cursor::arm() const { return level_->arm; }
+std::optional<Cursor> Cursor::parent() const { return level_->parent; }
+
+Cursor Cursor::within_owner_of(const Container& container) const {
+  if (region().owns(container) || !level_->parent) return *this;
+  return level_->parent->within_owner_of(container);
+}
+
+std::string Cursor::place() const {
+  if (!level_->parent) return (*this)->label();
+  return level_->parent->place() + (arm() == 0 ? "/" : "/else/") + (*this)->label();
+}
+
+const Facts& Cursor::facts() const {
+  if (!level_->facts) {
+    const Facts first = parent() ? facts_inside(*parent(), arm()) : facts_on_entry(program());
+    level_->facts = std::make_unique<std::deque<Facts>>(1, first);
+  }
+  std::deque<Facts>& before = *level_->facts;
+  while (std::ssize(before) <= position_)
+    before.push_back(before.back().with(established_by(region().ops()[before.size() - 1])));
+  return before[position_];
+}
+
+const Aliases& Cursor::aliases() const {
+  Root& root = *level_->root;
+  return root.aliases ? *root.aliases : root.aliases.emplace(root.program);
+}
+
+const Dataflow& Cursor::dataflow() const {
+  return level_->dataflow ? *level_->dataflow : level_->dataflow.emplace(region());
+}
+
+}  // namespace triode

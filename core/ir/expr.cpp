@@ -1,0 +1,199 @@
+#include <triode/ir/expr.hpp>
+
+#include <triode/support/diagnostic.hpp>
+
+namespace triode {
+
+struct Expr::Node {
+  Kind kind;
+  DType dtype;
+  Scalar constant{};
+  Sym symbolic{};
+  std::optional<Memlet> load{};
+  Prim prim{};
+  std::vector<Expr> operands{};
+  int cost = 0;
+};
+
+namespace {
+
+constexpr int cost_limit = 1 << 24;
+
+void check_operands(Prim prim, const std::vector<Expr>& operands) {
+  if (prim == Prim::cast) fail("a cast is written with the name of its type");
+  if (std::ssize(operands) != arity(prim))
+    fail("'{}' takes {} operands, not {}", prim, arity(prim), operands.size());
+  const DType type = operands.back().dtype();
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const DType expected = prim == Prim::select && k == 0 ? DType::b8 : type;
+    if (operands[k].dtype() != expected)
+      fail("'{}' needs {} here, not {}", prim, expected, operands[k].dtype());
+  }
+  if (!accepts(prim, type)) fail("'{}' does not take {}", prim, type);
+}
+
+/// Symbolic rules for division and order assume that nothing wraps. Coefficients this large
+/// come from hashing, where things do.
+bool may_wrap(const Sym& value) {
+  const auto huge = [](std::int64_t n) { return n > (1LL << 40) || n < -(1LL << 40); };
+  return huge(value.offset()) ||
+         std::ranges::any_of(value.terms(), [&](const Term& t) { return huge(t.coefficient); });
+}
+
+std::optional<Sym> fold_symbolic(Prim prim, const std::vector<Expr>& operands) {
+  if (!std::ranges::all_of(operands, &Expr::symbolic)) return std::nullopt;
+  const Sym& a = *operands.front().symbolic();
+  const Sym& b = *operands.back().symbolic();
+  if (operands.back().dtype() == DType::b8) {
+    if (prim == Prim::bit_and) return a && b;
+    if (prim == Prim::bit_or) return a || b;
+    return prim == Prim::invert ? std::optional(!a) : std::nullopt;
+  }
+  switch (prim) {
+    case Prim::add: return a + b;
+    case Prim::sub: return a - b;
+    case Prim::neg: return -a;
+    case Prim::select: return select(a, *operands[1].symbolic(), b);
+    case Prim::mul:
+      // Repeated squaring would otherwise multiply out without bound.
+      return a.terms().size() * b.terms().size() <= 32 ? std::optional(a * b) : std::nullopt;
+    default: break;
+  }
+  if (may_wrap(a) || may_wrap(b)) return std::nullopt;
+  switch (prim) {
+    case Prim::floor_div: return floor_div(a, b);
+    case Prim::mod: return mod(a, b);
+    case Prim::min: return min(a, b);
+    case Prim::max: return max(a, b);
+    case Prim::abs: return max(a, -a);
+    case Prim::eq: return equal(a, b);
+    case Prim::ne: return !equal(a, b);
+    case Prim::lt: return a < b;
+    case Prim::le: return a <= b;
+    default: return std::nullopt;
+  }
+}
+
+/// Rules that change no bit of the result. `x + 0.0` is not one: it changes the sign of -0.0.
+std::optional<Expr> fold_identity(Prim prim, const std::vector<Expr>& operands) {
+  const Expr& a = operands.front();
+  const Expr& b = operands.back();
+  const auto equals = [](const Expr& e, double n) { return e == Expr::number(n, e.dtype()); };
+  if (prim == Prim::select && a.constant()) return operands[equals(a, 1) ? 1 : 2];
+  if ((prim == Prim::neg || prim == Prim::invert) && a.is(prim)) return a.operand(0);
+  if (prim == Prim::real && a.is(Prim::complex)) return a.operand(0);
+  if (prim == Prim::imag && a.is(Prim::complex)) return a.operand(1);
+  if (is_complex(a.dtype()) || (!a.constant() && !b.constant())) return std::nullopt;
+  if ((prim == Prim::mul || prim == Prim::div) && equals(b, 1)) return a;
+  if (prim == Prim::mul && equals(a, 1)) return b;
+  if (prim == Prim::add && is_integer(a.dtype()) && equals(a, 0)) return b;
+  if (prim == Prim::add && is_integer(a.dtype()) && equals(b, 0)) return a;
+  if (a.dtype() == DType::b8 && (prim == Prim::bit_and || prim == Prim::bit_or)) {
+    const Expr& known = a.constant() ? a : b;
+    const Expr& other = a.constant() ? b : a;
+    return equals(known, prim == Prim::bit_and ? 1 : 0) ? other : known;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
+
+Expr::Expr(const Scalar& value)
+    : Expr(value.dtype == DType::i64 || value.dtype == DType::b8
+               ? Node{.kind = Kind::symbolic, .dtype = value.dtype, .symbolic = value.integer}
+               : Node{.kind = Kind::constant, .dtype = value.dtype, .constant = value}) {}
+
+Expr::Expr(const Sym& value)
+    : Expr(Node{.kind = Kind::symbolic, .dtype = DType::i64, .symbolic = value}) {}
+
+Expr::Expr(Memlet element)
+    : Expr(Node{.kind = Kind::load,
+                .dtype = element.container.dtype(),
+                .load = element,
+                .cost = element.index.empty() ? 0 : 1}) {}
+
+Expr Expr::condition(const Sym& holds) {
+  return Expr(Node{.kind = Kind::symbolic, .dtype = DType::b8, .symbolic = !equal(holds, 0)});
+}
+
+Expr::Expr(Prim prim, std::vector<Expr> operands) {
+  check_operands(prim, operands);
+  const DType type = operands.back().dtype();
+  const DType result = result_type(prim, type);
+  if (std::ranges::all_of(operands, [](const Expr& e) { return e.constant().has_value(); })) {
+    std::vector<Scalar> values;
+    for (const Expr& operand : operands) values.push_back(*operand.constant());
+    *this = Expr(evaluate(prim, values));
+  } else if (const auto value = fold_symbolic(prim, operands)) {
+    *this = result == DType::b8 ? condition(*value) : Expr(*value);
+  } else if (const auto same = fold_identity(prim, operands)) {
+    *this = *same;
+  } else {
+    int total = triode::cost(prim, type);
+    for (const Expr& operand : operands) total = std::min(total + operand.cost(), cost_limit);
+    *this = Expr(Node{.kind = Kind::apply,
+                      .dtype = result,
+                      .prim = prim,
+                      .operands = std::move(operands),
+                      .cost = total});
+  }
+}
+
+Expr Expr::cast(DType to) const {
+  if (to == dtype()) return *this;
+  if (const auto value = constant()) return Expr(value->cast(to));
+  if (symbolic() && to == DType::i64) return Expr(*symbolic());
+  if (symbolic() && to == DType::b8) return condition(*symbolic());
+  return Expr(Node{.kind = Kind::apply,
+                   .dtype = to,
+                   .prim = Prim::cast,
+                   .operands = {*this},
+                   .cost = cost() + 1});
+}
+
+Expr::Kind Expr::kind() const { return node_->kind; }
+DType Expr::dtype() const { return node_->dtype; }
+Prim Expr::prim() const { return node_->prim; }
+int Expr::cost() const { return node_->cost; }
+std::span<const Expr> Expr::operands() const { return node_->operands; }
+const Memlet* Expr::load() const { return node_->load ? &*node_->load : nullptr; }
+const Sym* Expr::symbolic() const { return kind() == Kind::symbolic ? &node_->symbolic : nullptr; }
+
+std::optional<Scalar> Expr::constant() const {
+  if (kind() == Kind::constant) return node_->constant;
+  if (symbolic() && symbolic()->constant()) return Scalar{dtype(), symbolic()->offset()};
+  return std::nullopt;
+}
+
+void Expr::each_leaf(const std::function<void(const Expr&)>& visit) const {
+  if (kind() != Kind::apply) visit(*this);
+  for (const Expr& operand : operands()) operand.each_leaf(visit);
+}
+
+void Expr::each_load(const std::function<void(const Memlet&)>& visit) const {
+  if (load()) visit(*load());
+  for (const Expr& operand : operands()) operand.each_load(visit);
+}
+
+Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {
+  std::vector<Expr> changed;
+  bool same = true;
+  for (const Expr& operand : operands()) {
+    changed.push_back(operand.transform(change));
+    same = same && changed.back().node_ == operand.node_;
+  }
+  if (same) return change(*this);
+  return change(is(Prim::cast) ? changed.front().cast(dtype()) : Expr(prim(), std::move(changed)));
+}
+
+bool Expr::operator==(const Expr& other) const {
+  const Node& a = *node_;
+  const Node& b = *other.node_;
+  return &a == &b || (a.kind == b.kind && a.dtype == b.dtype && a.cost == b.cost &&
+                      a.prim == b.prim && a.constant == b.constant && a.symbolic == b.symbolic &&
+                      a.load == b.load && a.operands == b.operands);
+}
+
+}  // namespace triode

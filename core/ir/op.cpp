@@ -1,0 +1,123 @@
+#include <triode/ir/op.hpp>
+
+#include "effects.hpp"
+
+namespace triode {
+namespace {
+
+/// Prefers a destination that outlives the operation, which is the name that the user wrote.
+std::string default_label(const Op::Variant& what) {
+  const auto last_in = [](const Region& region, const char* otherwise) -> std::string {
+    for (auto op = region.ops().rbegin(); op != region.ops().rend(); ++op)
+      if (op->effects().writes.intersects(region.effects().writes))
+        return op->label().substr(0, op->label().find('#'));
+    return otherwise;
+  };
+  return std::visit(
+      Overloaded{
+          [](const Tasklet& t) { return t.target.container.name(); },
+          [](const Let& let) { return let.symbol.name(); },
+          [](const Check&) { return std::string("check"); },
+          [](const Call& call) { return call.kind; },
+          [&](const Nest& nest) {
+            if (nest.kind != Nest::Kind::loop || nest.dims.empty())
+              return last_in(nest.body, "map");
+            return "for_" + nest.dims.front().index.name();
+          },
+          [](const While&) { return std::string("while"); },
+          [](const Branch&) { return std::string("if"); },
+          [](const Exit&) { return std::string("exit"); },
+          [](const Carry&) { return std::string("carry"); },
+          [](const Return&) { return std::string("return"); },
+      },
+      what);
+}
+
+}  // namespace
+
+std::string to_string(Nest::Kind kind) {
+  if (kind == Nest::Kind::loop) return "loop";
+  return kind == Nest::Kind::map ? "map" : "reduce";
+}
+
+struct Op::Data {
+  Variant what;
+  Span span;
+  std::string label;
+  Effects effects{};
+};
+
+Op::Op(Variant what, Span span, std::string label) {
+  if (label.empty()) label = default_label(what);
+  const auto data = std::make_shared<Data>(Data{std::move(what), std::move(span), std::move(label)});
+  data_ = data;
+  data->effects = detail::derive_effects(*this);
+}
+
+const Op::Variant& Op::what() const { return data_->what; }
+const Span& Op::span() const { return data_->span; }
+const std::string& Op::label() const { return data_->label; }
+const Effects& Op::effects() const { return data_->effects; }
+
+const Nest* Op::as(Nest::Kind kind) const {
+  const auto* nest = as<Nest>();
+  return nest && nest->kind == kind ? nest : nullptr;
+}
+
+std::vector<Region> Op::regions() const {
+  if (const auto* nest = as<Nest>()) return {nest->body};
+  if (const auto* loop = as<While>()) return {loop->body};
+  if (const auto* branch = as<Branch>()) return {branch->then, branch->otherwise};
+  return {};
+}
+
+Op Op::with_regions(std::vector<Region> regions) const {
+  if (const auto* nest = as<Nest>())
+    return with(Nest{nest->kind, nest->dims, regions.at(0), nest->schedule});
+  if (as<While>()) return with(While{regions.at(0)});
+  if (const auto* branch = as<Branch>())
+    return with(Branch{branch->condition, regions.at(0), regions.at(1)});
+  return *this;
+}
+
+namespace {
+
+/// Calls `visit` on each expression of `what`, which may be const or not.
+template <class What, class Visit>
+void each_expression(What& what, Visit visit) {
+  if (auto* tasklet = std::get_if<Tasklet>(&what)) visit(tasklet->value);
+  if (auto* let = std::get_if<Let>(&what)) visit(let->value);
+  if (auto* branch = std::get_if<Branch>(&what)) visit(branch->condition);
+  if (auto* check = std::get_if<Check>(&what)) {
+    visit(check->condition);
+    for (auto& value : check->values) visit(value);
+  }
+  if (auto* results = std::get_if<Return>(&what))
+    for (auto& item : results->items)
+      if (item.scalar) visit(*item.scalar);
+}
+
+}  // namespace
+
+std::vector<Expr> Op::expressions() const {
+  std::vector<Expr> found;
+  each_expression(what(), [&](const Expr& e) { found.push_back(e); });
+  return found;
+}
+
+Op Op::with_expressions(const std::function<Expr(const Expr&)>& change) const {
+  Variant changed = what();
+  each_expression(changed, [&](Expr& e) { e = change(e); });
+  return with(std::move(changed));
+}
+
+void walk(const Op& op, const std::function<void(const Op&)>& visit) {
+  visit(op);
+  for (const Region& region : op.regions()) walk(region, visit);
+}
+
+void walk(const Region& region, const std::function<void(const Op&)>& visit) {
+  for (const Op& op : region.ops()) walk(op, visit);
+}
+
+}  // namespace triode

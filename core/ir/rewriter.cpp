@@ -1,0 +1,67 @@
+#include <triode/ir/rewriter.hpp>
+
+namespace triode {
+
+Rewriter::Path Rewriter::record(const Cursor& at) {
+  Path path = at.parent() ? record(*at.parent()) : Path{};
+  path.push_back(at.arm());
+  touched_.insert(path);
+  path.push_back(at.position());
+  touched_.insert(path);
+  return path;
+}
+
+void Rewriter::replace(const Cursor& at, std::vector<Op> ops, const std::vector<Container>& locals) {
+  Path path = record(at);
+  if (!replaced_.emplace(path, std::move(ops)).second)
+    fail(at->span(), "a rewrite replaced '{}' twice", at.place());
+  path.pop_back();
+  declared_[path].insert(declared_[path].end(), locals.begin(), locals.end());
+}
+
+void Rewriter::replace_region(const Cursor& at, Region region) {
+  Path path = record(at);
+  path.pop_back();
+  regions_.insert_or_assign(path, std::move(region));
+}
+
+Region Rewriter::rebuild(const Region& region, Path& path) const {
+  if (!touched_.contains(path)) return region;
+  if (const auto whole = regions_.find(path); whole != regions_.end()) return whole->second;
+
+  std::vector<Op> ops;
+  path.push_back(0);
+  for (const Op& op : region.ops()) {
+    if (!touched_.contains(path)) {
+      ops.push_back(op);
+    } else if (const auto edit = replaced_.find(path); edit != replaced_.end()) {
+      ops.insert(ops.end(), edit->second.begin(), edit->second.end());
+    } else {
+      std::vector<Region> regions = op.regions();
+      path.push_back(0);
+      for (Region& inner : regions) {
+        inner = rebuild(inner, path);
+        ++path.back();
+      }
+      path.pop_back();
+      ops.push_back(op.with_regions(std::move(regions)));
+    }
+    ++path.back();
+  }
+  path.pop_back();
+
+  std::vector<Container> locals = region.locals();
+  if (const auto more = declared_.find(path); more != declared_.end())
+    locals.insert(locals.end(), more->second.begin(), more->second.end());
+  return Region(std::move(ops), std::move(locals));
+}
+
+Program Rewriter::commit() const {
+  Program result = program_;
+  Path path{0};
+  result.body = rebuild(program_.body, path);
+  verify(result);
+  return result;
+}
+
+}  // namespace triode

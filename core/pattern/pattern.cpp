@@ -1,0 +1,68 @@
+#include <triode/pattern/pattern.hpp>
+
+#include <triode/analysis/dataflow.hpp>
+
+namespace triode {
+namespace {
+
+std::vector<Cursor> candidates(const PatternGraph::Node& node, const Cursor& other) {
+  std::vector<Cursor> found;
+  switch (node.relation) {
+    case PatternGraph::Relation::only:
+      found = other.children();
+      if (found.size() != 1) found.clear();
+      break;
+    case PatternGraph::Relation::child: found = other.children(); break;
+    case PatternGraph::Relation::fed:
+      for (const int position : other.dataflow().consumers(other.position()))
+        found.push_back(other.sibling(position));
+      break;
+    case PatternGraph::Relation::next:
+      for (int k = other.position() + 1; found.empty() && k < std::ssize(other.region().ops()); ++k)
+        if (node.accepts(*other.sibling(k))) found.push_back(other.sibling(k));
+      break;
+  }
+  return found;
+}
+
+void extend(const PatternGraph& pattern, Site& partial, std::vector<Site>& complete) {
+  if (partial.size() == pattern.nodes.size()) {
+    complete.push_back(partial);
+    return;
+  }
+  const PatternGraph::Node& node = pattern.nodes[partial.size()];
+  for (const Cursor& candidate : candidates(node, partial[node.other])) {
+    const auto same = [&](const Cursor& bound) { return &*bound == &*candidate; };
+    if (!node.accepts(*candidate) || std::ranges::any_of(partial, same)) continue;
+    partial.push_back(candidate);
+    extend(pattern, partial, complete);
+    partial.pop_back();
+  }
+}
+
+}  // namespace
+
+void walk(const std::vector<Cursor>& cursors, const std::function<void(const Cursor&)>& visit) {
+  for (const Cursor& cursor : cursors) {
+    visit(cursor);
+    walk(cursor.children(), visit);
+  }
+}
+
+std::vector<Site> PatternGraph::matches_at(const Cursor& anchor) const {
+  std::vector<Site> complete;
+  if (!nodes.front().accepts(*anchor)) return complete;
+  Site partial{anchor};
+  extend(*this, partial, complete);
+  return complete;
+}
+
+std::vector<Site> PatternGraph::matches(const Program& program) const {
+  std::vector<Site> all;
+  walk(Cursor::roots(program), [&](const Cursor& anchor) {
+    for (Site& site : matches_at(anchor)) all.push_back(std::move(site));
+  });
+  return all;
+}
+
+}  // namespace triode

@@ -1,0 +1,20 @@
+# triode_add_plugin(<name> <source>...)
+#
+# Builds <name>.so from sources that use TRIODE_PLUGIN. Its version is the project's.
+function(triode_add_plugin name)
+  set(entry ${CMAKE_CURRENT_BINARY_DIR}/${name}_entry.cpp)
+  set(version ${PROJECT_VERSION})
+  if(NOT version)
+    set(version 0)
+  endif()
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin_entry.cpp.in ${entry} @ONLY)
+  add_library(${name} MODULE ${ARGN} ${entry})
+  target_link_libraries(${name} PRIVATE Triode::core)
+  target_link_options(${name} PRIVATE LINKER:--build-id LINKER:--no-undefined
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  if(TRIODE_PLUGIN_OUTPUT_DIRECTORY)
+    set_target_properties(${name} PROPERTIES
+      LIBRARY_OUTPUT_DIRECTORY ${TRIODE_PLUGIN_OUTPUT_DIRECTORY})
+  endif()
+endfunction()

@@ -1,0 +1,98 @@
+// The embedding API. The driver and the Python module are thin clients of it.
+//
+//   triode::Compiler compiler;
+//   triode::Program program = compiler.read("heat.py", {.inputs = inputs});
+//   triode::NamedTensors outputs = compiler.compile(program)(inputs);
+//
+// Everything that a user can get wrong throws triode::Error.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <triode/npy.hpp>
+#include <triode/plugin/backend.hpp>
+#include <triode/plugin/format.hpp>
+#include <triode/plugin/recipe.hpp>
+
+namespace triode {
+
+const char* version();
+
+struct ReadOptions {
+  /// The function to compile, where the file leaves a choice.
+  std::string entry{};
+  /// Arguments by name. They give an unannotated function its types. A float64, int64 or bool of
+  /// rank 0 acts as a Python number.
+  NamedTensors inputs{};
+  bool strict = false;
+};
+
+struct CompileOptions {
+  std::string backend = "cpu";
+  /// Applied first.
+  Recipe recipe{};
+  /// Applied next; empty for none.
+  std::string strategy = "auto";
+};
+
+/// A compiled program. Copies share the code, and any number of threads may call it at once.
+class Kernel {
+ public:
+  /// As it was before optimisation, which changes neither parameters nor requirements.
+  const Program& program() const;
+  bool from_cache() const;
+
+  /// Runs on the inputs in place. Returns each array argument, then `__return`, or `__return_0`
+  /// and so on for a tuple. A symbol that a layout implies need not be given.
+  NamedTensors operator()(const NamedTensors& inputs) const;
+
+  /// The same checks, with the results as the program returned them.
+  std::vector<Result> call(const NamedTensors& inputs) const;
+
+  /// The fast way, for a caller that has checked types, ranks and overlaps: one argument for each
+  /// parameter, with null data for a symbol that a layout implies. Returns false, having done
+  /// nothing, if a size or a stride does not fit.
+  bool try_call(std::span<const Argument> arguments, std::vector<Result>& results) const;
+
+ private:
+  friend class Compiler;
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Settings, plugins and the cache. It may be used from any thread.
+class Compiler {
+ public:
+  explicit Compiler(Settings settings = Settings::load());
+
+  const Settings& settings() const { return settings_; }
+  const Registry& registry() const { return *registry_; }
+
+  /// By extension: .tir, or one that a format plugin provides.
+  Program read(const std::string& path, const ReadOptions& options = {}) const;
+
+  /// Applies the recipe and then the strategy, and returns every step taken. If a step is
+  /// refused, `program` is left as it was.
+  Recipe optimize(Program& program, const CompileOptions& options = {}) const;
+
+  /// Every match of every transformation, with default parameters.
+  std::vector<Candidate> matches(const Program& program) const;
+
+  /// What the backend would compile for the program as it stands.
+  std::string source(const Program& program, const std::string& backend = "cpu") const;
+
+  /// Writes the program as it stands, by extension: .tir, .cpp, .so, or a format plugin's.
+  void save(const Program& program, const std::string& path) const;
+
+  /// Optimises and builds, unless the cache has the result.
+  Kernel compile(const Program& program, const CompileOptions& options = {}) const;
+
+ private:
+  Settings settings_;
+  std::shared_ptr<const Registry> registry_;
+};
+
+}  // namespace triode
