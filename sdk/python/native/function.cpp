@@ -1,0 +1,151 @@
+// The type is native throughout: a Python subclass would lose vectorcall before Python 3.12.
+
+#include "function.hpp"
+
+#include <structmember.h>
+
+#include <triode/support/files.hpp>
+
+#include "dispatcher.hpp"
+#include "graph.hpp"
+
+namespace triode::python {
+namespace {
+
+struct Function {
+  PyObject base;
+  vectorcallfunc vectorcall;
+  PyObject* dict;
+  PyObject* weak_references;
+  Dispatcher* dispatcher;
+};
+
+PyTypeObject* function_type = nullptr;
+
+Function& as_function(PyObject* self) { return *reinterpret_cast<Function*>(self); }
+Dispatcher& dispatcher_of(PyObject* self) { return *as_function(self).dispatcher; }
+
+PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObject* keywords) {
+  return guarded([&] {
+    return dispatcher_of(self).call({values, PyVectorcall_NARGS(count), keywords});
+  });
+}
+
+/// From the bytes of a path, or from a tuple of steps.
+Recipe recipe_of(PyObject* recipe) {
+  if (!PyTuple_Check(recipe)) return parse_recipe(read_source(to_text(recipe)));
+  Recipe steps;
+  for (PyObject* step : items_of(recipe)) steps.push_back(parse_step(to_text(step)));
+  return steps;
+}
+
+PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
+  return guarded([&] {
+    PyObject* function = nullptr;
+    const char* backend = nullptr;
+    PyObject* recipe = nullptr;
+    int strict = 0;
+    int optimize = 0;
+    if (!PyArg_ParseTuple(arguments, "OsOpp", &function, &backend, &recipe, &strict, &optimize))
+      throw PythonError();
+    if (function_of(function) == nullptr)
+      fail("triode.jit takes a function written in Python, not {}",
+           to_text(Ref::own(PyObject_Repr(function)).get()));
+    auto dispatcher = std::make_unique<Dispatcher>(
+        Ref::borrow(unwrap_jitted(function)),
+        CompileOptions{backend, recipe_of(recipe), optimize != 0 ? "auto" : ""}, strict != 0);
+    Ref self = Ref::own(type->tp_alloc(type, 0));
+    as_function(self.get()).vectorcall = call;
+    as_function(self.get()).dispatcher = dispatcher.release();
+    return self;
+  });
+}
+
+void destroy(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
+  Py_XDECREF(as_function(self).dict);
+  delete as_function(self).dispatcher;
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+/// There is no tp_clear: every cycle passes through a dict, a cell or a function, which have one.
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(as_function(self).dict);
+  return dispatcher_of(self).traverse(visit, arg);
+}
+
+PyObject* bind(PyObject* self, PyObject* instance, PyObject*) {
+  if (instance == nullptr || instance == Py_None) return Py_NewRef(self);
+  return PyMethod_New(self, instance);
+}
+
+PyObject* repr(PyObject* self) {
+  return PyUnicode_FromFormat("triode.jit(%R)", dispatcher_of(self).function());
+}
+
+PyObject* program(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return guarded([&] {
+    return call_helper("triode._program", "program_of", Ref::borrow(self), Ref::borrow(arguments),
+                       keywords != nullptr ? Ref::borrow(keywords) : Ref::own(PyDict_New()));
+  });
+}
+
+PyObject* read(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
+  return guarded([&] {
+    Dispatcher& dispatcher = dispatcher_of(self);
+    return make_graph(dispatcher.read({values, count, keywords}),
+                      Ref::borrow(dispatcher.function()), dispatcher.backend());
+  });
+}
+
+PyObject* reduce(PyObject* self, PyObject*) {
+  return guarded([&] { return call_helper("triode._jit", "reduce", Ref::borrow(self)); });
+}
+
+PyObject* variant_count(PyObject* self, void*) {
+  return PyLong_FromSize_t(dispatcher_of(self).variant_count());
+}
+
+PyMethodDef methods[] = {{"program", as_method(program), METH_VARARGS | METH_KEYWORDS,
+                          "The Program for these arguments, before any recipe or optimisation."},
+                         {"_read", as_method(read), METH_FASTCALL | METH_KEYWORDS, nullptr},
+                         {"__reduce__", reduce, METH_NOARGS, nullptr},
+                         {}};
+
+PyGetSetDef properties[] = {
+    {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr},
+    {"_variant_count", variant_count, nullptr, nullptr, nullptr},
+    {}};
+
+PyMemberDef offsets[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, vectorcall), READONLY, nullptr},
+    {"__dictoffset__", T_PYSSIZET, offsetof(Function, dict), READONLY, nullptr},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(Function, weak_references), READONLY, nullptr},
+    {}};
+
+}  // namespace
+
+Ref make_function_type() {
+  PyType_Slot slots[] = {slot(Py_tp_new, create),        slot(Py_tp_dealloc, destroy),
+                         slot(Py_tp_traverse, traverse), slot(Py_tp_call, PyVectorcall_Call),
+                         slot(Py_tp_descr_get, bind),    slot(Py_tp_repr, repr),
+                         {Py_tp_methods, methods},       {Py_tp_getset, properties},
+                         {Py_tp_members, offsets},       {}};
+  PyType_Spec spec{"triode._native.Function", sizeof(Function), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE |
+                       Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR,
+                   slots};
+  Ref type = Ref::own(PyType_FromSpec(&spec));
+  function_type = reinterpret_cast<PyTypeObject*>(Py_NewRef(type.get()));
+  return type;
+}
+
+PyObject* unwrap_jitted(PyObject* object) {
+  return Py_IS_TYPE(object, function_type) ? dispatcher_of(object).function() : object;
+}
+
+}  // namespace triode::python

@@ -1,0 +1,18 @@
+// triode._native.Graph: a program that can be inspected, rewritten and run. triode.Program wraps
+// it.
+
+#pragma once
+
+#include "host.hpp"
+
+namespace triode::python {
+
+Ref make_graph_type();
+
+/// One that came from `function`, and runs on `backend`.
+Ref make_graph(Reading reading, Ref function, std::string backend);
+
+/// triode._native.load(path, entry, inputs)
+PyObject* load_graph(PyObject* module, PyObject* arguments);
+
+}  // namespace triode::python

@@ -1,0 +1,339 @@
+#include "host.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "compiler.hpp"
+
+namespace triode::python {
+namespace {
+
+using Kind = HostValue::Kind;
+using Expect = Expectation::Kind;
+
+/// A captured number becomes an input when it takes this many different values.
+constexpr std::size_t values_until_input = 3;
+
+/// Containers are described whole and walked in every call, so there is a limit to both.
+constexpr Py_ssize_t most_items = 10'000;
+constexpr int most_depth = 32;
+
+Ref type_of(PyObject* object) { return Ref::borrow(reinterpret_cast<PyObject*>(Py_TYPE(object))); }
+
+Ref interned(const std::string& name) { return Ref::own(PyUnicode_InternFromString(name.c_str())); }
+
+std::vector<std::string> texts_of(PyObject* strings) {
+  std::vector<std::string> texts;
+  for (PyObject* text : items_of(strings)) texts.push_back(to_text(text));
+  return texts;
+}
+
+/// The number of names if `name` is not among them.
+Py_ssize_t position_of(const std::string& name, const std::vector<std::string>& names) {
+  return std::ranges::find(names, name) - names.begin();
+}
+
+PyCodeObject* code_of(PyObject* function) {
+  return reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function));
+}
+
+/// What the recorder knows of a node beyond what the trail keeps. A handle is a node's number.
+struct Answer {
+  HostValue value{};
+  bool from_argument = false;
+  int depth = 0;       ///< How many containers it lies in.
+  std::string path{};  ///< The same in every reading.
+};
+
+class Recorder final : public Host {
+ public:
+  /// Without a history, every captured number is a constant.
+  Recorder(const Invocation& call, History* history)
+      : call_(call),
+        history_(history),
+        trail_{call.arguments.positional, Ref::borrow(call.arguments.keywords)} {}
+
+  Reading read(bool strict) {
+    ReadRequest request{.host = this, .function = callee(), .strict = strict};
+    add_arguments(request);
+    const Registry& registry = compiler().registry();
+    Specialisation result = registry.get<Format>("py").read(request, registry);
+    return {std::move(result.program),
+            {std::move(trail_), std::move(result.inputs)},
+            std::move(values_)};
+  }
+
+  bool made_input_of_capture() const { return made_input_of_capture_; }
+
+  HostValue variable(int handle, const std::string& name) override {
+    PyObject* function = function_at(handle);
+    const auto free = texts_of(Ref::own(PyCode_GetFreevars(code_of(function))).get());
+    if (const Py_ssize_t index = position_of(name, free); index < std::ssize(free)) {
+      const int cell = ask({Access::cell, handle, index}, name).handle;
+      return ask({Access::contents, cell}, name);
+    }
+    // Not a child of the function, so that all those of one module see one node for one name.
+    const Ref globals = Ref::borrow(PyFunction_GET_GLOBALS(function));
+    return ask({.access = Access::global, .key = interned(name), .scope = globals}, name);
+  }
+
+  HostValue default_argument(int handle, const std::string& parameter) override {
+    const auto names = positional_parameters(function_at(handle));
+    if (const Py_ssize_t from_end = std::ssize(names) - position_of(parameter, names); from_end > 0)
+      return ask({Access::positional_default, handle, from_end}, parameter);
+    return ask({Access::keyword_default, handle, 0, interned(parameter)}, parameter);
+  }
+
+  HostValue attribute(int handle, const std::string& name) override {
+    const HostValue& object = answers_.at(handle).value;
+    if (const Py_ssize_t field = position_of(name, object.keys);
+        object.kind == Kind::tuple && field < std::ssize(object.keys))
+      return object.items[field];
+    return ask({Access::attribute, handle, 0, interned(name)},
+               format("{}.{}", trail_.nodes[handle].name, name));
+  }
+
+ private:
+  static std::vector<std::string> positional_parameters(PyObject* function) {
+    auto names = texts_of(Ref::own(PyCode_GetVarnames(code_of(function))).get());
+    names.resize(code_of(function)->co_argcount);
+    return names;
+  }
+
+  PyObject* function_at(int handle) const { return function_of(values_.at(handle).get()); }
+
+  HostValue callee() {
+    HostValue function = ask({Access::callee}, "the function");
+    if (function.kind != Kind::function) fail("cannot compile {}", function.text);
+    return function;
+  }
+
+  void add_arguments(ReadRequest& request) {
+    const auto names = positional_parameters(function_of(call_.callee));
+    const Py_ssize_t bound = std::ssize(request.function.items);
+    Py_ssize_t index = 0;
+    for (; index < call_.arguments.positional; ++index) {
+      const bool named = bound + index < std::ssize(names);
+      const std::string name = named ? names[bound + index] : format("argument {}", index + 1);
+      request.positional.push_back(ask({Access::argument, -1, index}, name));
+    }
+    for (const std::string& name : texts_of(call_.arguments.keywords))
+      request.keywords.emplace_back(name, ask({Access::argument, -1, index++}, name));
+  }
+
+  HostValue ask(const Route& route, const std::string& name) {
+    const std::string step = format("{}:{}:{}:{}", static_cast<int>(route.access), route.index,
+                                    route.key ? to_text(route.key.get()) : "",
+                                    reinterpret_cast<std::uintptr_t>(route.scope.get()));
+    if (const auto known = asked_.find({route.parent, step}); known != asked_.end())
+      return answers_[known->second].value;
+
+    values_.push_back(fetch(route, call_, values_));
+    const int node = static_cast<int>(trail_.nodes.size());
+    asked_[{route.parent, step}] = node;
+    trail_.nodes.push_back({.route = route, .name = name});
+    answers_.push_back(inherit(route, step));
+    if (answers_[node].depth == 0) items_left_ = most_items;
+
+    HostValue value = describe(node, values_[node].get());
+    if (value.handle < 0) value.handle = node;
+    return answers_[node].value = std::move(value);
+  }
+
+  Answer inherit(const Route& route, const std::string& step) const {
+    if (route.parent < 0) return {.from_argument = route.access == Access::argument, .path = step};
+    const Answer& parent = answers_[route.parent];
+    const bool contained = route.access == Access::item || route.access == Access::entry;
+    const bool part =
+        contained || route.access == Access::attribute || route.access == Access::self;
+    return {.from_argument = part && parent.from_argument,
+            .depth = contained ? parent.depth + 1 : 0,
+            .path = parent.path + "/" + step};
+  }
+
+  void expect(int node, Expectation expected) { trail_.nodes[node].expected = std::move(expected); }
+
+  HostValue describe(int node, PyObject* object) {
+    if (object == nullptr) return {};
+    if (object == Py_None) {
+      expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
+      return {.kind = Kind::none};
+    }
+    if (PyArray_Check(object)) return array(node, object);
+    if (const auto value = number_of(object)) return number(node, object, *value);
+    if (PyArray_DescrCheck(object)) return dtype(node, object);
+    if (PyUnicode_CheckExact(object)) {
+      expect(node, {Expect::equal, type_of(object), Ref::borrow(object)});
+      return {.kind = Kind::text, .text = to_text(object)};
+    }
+    if (PyTuple_CheckExact(object)) return sequence(node, object, {.kind = Kind::tuple});
+    if (PyList_CheckExact(object)) return sequence(node, object, {.kind = Kind::list});
+    if (PyDict_CheckExact(object)) return dict(node, object);
+    if (PyCell_Check(object)) return instance(node, object, "cell");
+    return other(node, object);
+  }
+
+  /// A program that was read in spite of it has not looked inside.
+  HostValue unusable(int node, std::string why) {
+    expect(node, {Expect::typed, type_of(values_[node].get())});
+    return {.kind = Kind::unusable, .text = std::move(why)};
+  }
+
+  HostValue array(int node, PyObject* object) {
+    if (std::string why = array_problem(object); !why.empty())
+      return unusable(node, std::move(why));
+    HostValue value{.kind = Kind::array,
+                    .tensor = tensor_of(object),
+                    .writeable = PyArray_ISWRITEABLE(as_array(object)) != 0};
+    expect(node, {.kind = Expect::array,
+                  .type = type_of(object),
+                  .count = value.tensor.rank(),
+                  .scalar = {value.tensor.dtype},
+                  .writeable = value.writeable});
+    return value;
+  }
+
+  HostValue number(int node, PyObject* object, const Number& number) {
+    const Answer& answer = answers_[node];
+    if (number.overflows && !answer.from_argument) return unusable(node, "an int beyond 64 bits");
+    const bool changing = !answer.from_argument && history_ != nullptr &&
+                          history_->keeps_changing(answer.path, number.value);
+    made_input_of_capture_ |= changing;
+    const bool varies = answer.from_argument || changing;
+    expect(node, {.kind = varies ? Expect::typed : Expect::constant,
+                  .type = type_of(object),
+                  .scalar = number.value});
+    return {
+        .kind = Kind::number, .scalar = number.value, .python = number.python, .varies = varies};
+  }
+
+  HostValue dtype(int node, PyObject* object) {
+    const std::optional<DType> known = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
+    if (!known) return unusable(node, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
+    expect(node, {Expect::equal, type_of(object), Ref::borrow(object)});
+    return {.kind = Kind::dtype, .scalar = {*known}};
+  }
+
+  bool reserve_items(int node, Py_ssize_t count) {
+    if (answers_[node].depth >= most_depth || count > items_left_) return false;
+    items_left_ -= count;
+    return true;
+  }
+
+  HostValue too_large(int node, PyObject* object) {
+    return unusable(node, format("a {} that is too long or too deeply nested (pass an array)",
+                                 Py_TYPE(object)->tp_name));
+  }
+
+  HostValue sequence(int node, PyObject* object, HostValue value) {
+    const Py_ssize_t count = Py_SIZE(object);
+    if (!reserve_items(node, count)) return too_large(node, object);
+    expect(node, {.kind = Expect::sequence, .type = type_of(object), .count = count});
+    for (Py_ssize_t k = 0; k < count; ++k)
+      value.items.push_back(
+          ask({Access::item, node, k}, format("{}[{}]", trail_.nodes[node].name, k)));
+    return value;
+  }
+
+  HostValue dict(int node, PyObject* object) {
+    if (!reserve_items(node, PyDict_GET_SIZE(object))) return too_large(node, object);
+    const Ref keys = Ref::own(PySequence_Tuple(object));
+    if (!std::ranges::all_of(items_of(keys.get()), [](auto* k) { return PyUnicode_CheckExact(k); }))
+      return unusable(node, "a dict whose keys are not all strings");
+    expect(node, {Expect::dict, type_of(object), keys});
+    HostValue value{.kind = Kind::dict, .keys = texts_of(keys.get())};
+    for (PyObject* key : items_of(keys.get()))
+      value.items.push_back(ask({Access::entry, node, 0, Ref::borrow(key)},
+                                format("{}['{}']", trail_.nodes[node].name, to_text(key))));
+    return value;
+  }
+
+  /// What the C interface cannot tell apart is left to Python.
+  HostValue other(int node, PyObject* object) {
+    PyObject* plain = function_of(object);
+    const Ref verdict =
+        call_helper("triode._classify", "classify", Ref::borrow(plain != nullptr ? plain : object));
+    const std::string kind = to_text(PyTuple_GET_ITEM(verdict.get(), 0));
+    PyObject* detail = PyTuple_GET_ITEM(verdict.get(), 1);
+    if (kind == "function") return function(node, object, detail);
+    if (kind == "tuple")
+      return sequence(node, object, {.kind = Kind::tuple, .keys = texts_of(detail)});
+    if (kind == "object") return instance(node, object, to_text(detail));
+    if (kind == "unusable") return unusable(node, to_text(detail));
+    if (plain != nullptr && self_of(object) != nullptr)
+      return unusable(node, "the method " + to_text(detail));
+    expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
+    return {.kind = Kind::library, .text = to_text(detail)};
+  }
+
+  /// An object that was met before keeps its handle. Otherwise `self.u` in a method would seem to
+  /// be a second array that overlaps its caller's `self.u`.
+  std::optional<HostValue> met_before(int node, PyObject* object) {
+    const auto [first, fresh] = met_.try_emplace({object, answers_[node].from_argument}, node);
+    if (fresh) return {};
+    expect(node, {.kind = Expect::alias, .count = first->second});
+    return answers_[first->second].value;
+  }
+
+  HostValue instance(int node, PyObject* object, std::string type) {
+    if (auto earlier = met_before(node, object)) return std::move(*earlier);
+    expect(node, {Expect::typed, type_of(object)});
+    return {.kind = Kind::object, .text = std::move(type)};
+  }
+
+  HostValue function(int node, PyObject* object, PyObject* text) {
+    const bool bound = self_of(object) != nullptr;
+    if (auto earlier = bound ? std::nullopt : met_before(node, object)) return std::move(*earlier);
+    PyObject* plain = function_of(object);
+    const PyCodeObject* code = code_of(plain);
+    expect(node, {.kind = bound ? Expect::method : Expect::function,
+                  .object = Ref::borrow(PyFunction_GET_CODE(plain)),
+                  .globals = Ref::borrow(PyFunction_GET_GLOBALS(plain))});
+    HostValue value{.kind = Kind::function,
+                    .text = to_text(code->co_name),
+                    .source = source(to_text(code->co_filename), to_text(text)),
+                    .line = code->co_firstlineno};
+    if (bound) value.items.push_back(ask({Access::self, node}, "self"));
+    return value;
+  }
+
+  /// Shared, so that the format can parse a file once.
+  std::shared_ptr<const SourceFile> source(const std::string& name, const std::string& text) {
+    for (const auto& file : sources_)
+      if (file->name == name && file->text == text) return file;
+    return sources_.emplace_back(std::make_shared<const SourceFile>(SourceFile{name, text}));
+  }
+
+  const Invocation& call_;
+  History* history_;
+  Trail trail_;
+  Values values_;
+  std::deque<Answer> answers_;
+  std::map<std::pair<int, std::string>, int> asked_;
+  std::map<std::pair<PyObject*, bool>, int> met_;
+  std::vector<std::shared_ptr<const SourceFile>> sources_;
+  Py_ssize_t items_left_ = most_items;
+  bool made_input_of_capture_ = false;
+};
+
+}  // namespace
+
+bool History::keeps_changing(const std::string& path, const Scalar& value) {
+  std::vector<Scalar>& seen = seen_[path];
+  if (seen.size() < values_until_input && std::ranges::count(seen, value) == 0)
+    seen.push_back(value);
+  return seen.size() == values_until_input;
+}
+
+Reading read_function(const Invocation& call, bool strict, History& history) {
+  Recorder recorder(call, &history);
+  try {
+    return recorder.read(strict);
+  } catch (const Error&) {
+    if (!recorder.made_input_of_capture()) throw;
+  }
+  // The number may be one that has to be constant, such as an axis.
+  return Recorder(call, nullptr).read(strict);
+}
+
+}  // namespace triode::python

@@ -1,0 +1,39 @@
+// Reading a live function: the Host that answers the Python format and keeps a trail.
+
+#pragma once
+
+#include "trail.hpp"
+
+#include <map>
+
+#include <triode/ir/program.hpp>
+
+namespace triode::python {
+
+/// The values that a function's captured numbers have had. Compiling for each value of a time
+/// step or a counter would never end, so one that keeps changing is made an input.
+class History {
+ public:
+  /// Notes the value, and returns whether the number at `path` should now be an input.
+  bool keeps_changing(const std::string& path, const Scalar& value);
+
+ private:
+  std::map<std::string, std::vector<Scalar>> seen_;
+};
+
+/// How a program stands to the calls that it serves.
+struct Binding {
+  Trail trail;
+  /// For each parameter, the node that gives it, or -1 for a symbol that a layout implies.
+  std::vector<int> inputs;
+};
+
+struct Reading {
+  Program program;
+  Binding binding;
+  Values values;  ///< What the trail met in this call.
+};
+
+Reading read_function(const Invocation& call, bool strict, History& history);
+
+}  // namespace triode::python

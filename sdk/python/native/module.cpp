@@ -1,0 +1,41 @@
+// The module triode._native. Its interface is in ../triode/_native.pyi.
+
+#define TRIODE_IMPORTS_NUMPY
+#include "python.hpp"
+
+#include <triode/triode.hpp>
+
+#include "function.hpp"
+#include "graph.hpp"
+
+namespace triode::python {
+namespace {
+
+PyMethodDef functions[] = {{"load", load_graph, METH_VARARGS, nullptr}, {}};
+
+PyModuleDef definition{PyModuleDef_HEAD_INIT,
+                       "triode._native",
+                       nullptr,
+                       -1,
+                       functions,
+                       nullptr,
+                       nullptr,
+                       nullptr,
+                       nullptr};
+
+Ref make_module() {
+  if (PyArray_ImportNumPyAPI() < 0) throw PythonError();
+  Ref module = Ref::own(PyModule_Create(&definition));
+  const auto add = [&](const char* name, const Ref& value) {
+    if (PyModule_AddObjectRef(module.get(), name, value.get()) < 0) throw PythonError();
+  };
+  add("version", from_text(version()));
+  add("Function", make_function_type());
+  add("Graph", make_graph_type());
+  return module;
+}
+
+}  // namespace
+}  // namespace triode::python
+
+PyMODINIT_FUNC PyInit__native() { return triode::python::guarded(triode::python::make_module); }

@@ -1,0 +1,32 @@
+// Inputs by parameter name: the slow way to call, which says what is wrong with an argument.
+
+#pragma once
+
+#include "values.hpp"
+
+#include <triode/ir/program.hpp>
+#include <triode/npy.hpp>
+
+namespace triode::python {
+
+class NamedInputs {
+ public:
+  NamedInputs() = default;
+  /// From a dict whose keys are strings.
+  explicit NamedInputs(PyObject* dict);
+
+  /// Borrows an array's elements and copies a number.
+  void add(const std::string& name, PyObject* value);
+
+  /// Throws ValueError if the program would write to a read-only array.
+  void check_writeable(const Program& program) const;
+
+  const NamedTensors& tensors() const { return tensors_; }
+  std::vector<PyObject*> objects() const;
+
+ private:
+  NamedTensors tensors_;
+  std::vector<Ref> objects_;
+};
+
+}  // namespace triode::python

@@ -1,0 +1,133 @@
+#include "results.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "values.hpp"
+
+namespace triode::python {
+namespace {
+
+using Owner = std::shared_ptr<void>;
+constexpr auto owner_name = "triode.storage";
+
+Ref python_scalar(const Scalar& value) {
+  if (value.dtype == DType::b8) return Ref::own(PyBool_FromLong(value.integer));
+  if (value.dtype == DType::u64) return Ref::own(PyLong_FromUnsignedLongLong(value.integer));
+  if (is_integer(value.dtype)) return Ref::own(PyLong_FromLongLong(value.integer));
+  if (is_float(value.dtype)) return Ref::own(PyFloat_FromDouble(value.real));
+  return Ref::own(PyComplex_FromDoubles(value.real, value.imag));
+}
+
+Ref numpy_scalar(const Tensor& tensor) {
+  PyArray_Descr* descriptor = descriptor_of(tensor.dtype);
+  const Ref held = Ref::own(reinterpret_cast<PyObject*>(descriptor));
+  return Ref::own(PyArray_Scalar(tensor.data, descriptor, nullptr));
+}
+
+/// A writeable array on the tensor's memory, which nothing yet keeps alive.
+Ref window_on(const Tensor& tensor) {
+  if (tensor.rank() > NPY_MAXDIMS)
+    throw Error("ValueError", {{}, format("an array has at most {} axes", NPY_MAXDIMS)});
+  std::array<npy_intp, NPY_MAXDIMS> strides;
+  const int width = size_of(tensor.dtype);
+  for (int axis = 0; axis < tensor.rank(); ++axis) strides[axis] = tensor.strides[axis] * width;
+  return Ref::own(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype), tensor.rank(),
+                                       tensor.shape.data(), strides.data(), tensor.data,
+                                       NPY_ARRAY_WRITEABLE, nullptr));
+}
+
+Ref with_base(Ref array, Ref base) {
+  if (PyArray_SetBaseObject(as_array(array.get()), base.release()) < 0) throw PythonError();
+  return array;
+}
+
+Ref capsule_of(const Owner& owner) {
+  auto held = std::make_unique<Owner>(owner);
+  Ref capsule = Ref::own(PyCapsule_New(held.get(), owner_name, [](PyObject* self) {
+    delete static_cast<Owner*>(PyCapsule_GetPointer(self, owner_name));
+  }));
+  static_cast<void>(held.release());
+  return capsule;
+}
+
+/// Whether both name the same elements in the same order.
+bool coincide(const Tensor& tensor, PyArrayObject* array) {
+  if (PyArray_DATA(array) != tensor.data || dtype_of(PyArray_DESCR(array)) != tensor.dtype ||
+      !std::ranges::equal(tensor.shape, std::span(PyArray_DIMS(array), PyArray_NDIM(array))))
+    return false;
+  for (int axis = 0; axis < tensor.rank(); ++axis)
+    if (tensor.shape[axis] > 1 &&
+        PyArray_STRIDE(array, axis) != tensor.strides[axis] * PyArray_ITEMSIZE(array))
+      return tensor.size() == 0;
+  return true;
+}
+
+class Builder {
+ public:
+  Builder(std::span<const Result> results, std::span<PyObject* const> inputs)
+      : results_(results), inputs_(inputs) {}
+
+  Ref next() {
+    const auto& [kind, length, value] = results_[position_++];
+    switch (kind) {
+      case ResultKind::none: break;
+      case ResultKind::tuple: return filled(Ref::own(PyTuple_New(length)));
+      case ResultKind::list: return filled(Ref::own(PyList_New(length)));
+      case ResultKind::array: return value.owner ? owned(value) : borrowed(value);
+      case ResultKind::numpy_scalar: return numpy_scalar(value);
+      case ResultKind::python_scalar: return python_scalar(Scalar::load(value.dtype, value.data));
+    }
+    return Ref::borrow(Py_None);
+  }
+
+ private:
+  Ref filled(Ref sequence) {
+    for (Py_ssize_t k = 0; k < Py_SIZE(sequence.get()); ++k)
+      PySequence_Fast_ITEMS(sequence.get())[k] = next().release();
+    return sequence;
+  }
+
+  /// `return a, a` gives one object twice.
+  Ref owned(const Tensor& tensor) {
+    for (PyObject* earlier : made_)
+      if (coincide(tensor, as_array(earlier))) return Ref::borrow(earlier);
+    Ref array = with_base(window_on(tensor), capsule_of(tensor.owner));
+    if (position_ < results_.size()) made_.push_back(array.get());
+    return array;
+  }
+
+  template <class Test>
+  PyObject* input_where(const Test& test) const {
+    const auto found = std::ranges::find_if(inputs_, [&](PyObject* input) {
+      return input != nullptr && PyArray_Check(input) && test(as_array(input));
+    });
+    return found == inputs_.end() ? nullptr : *found;
+  }
+
+  Ref borrowed(const Tensor& tensor) const {
+    if (PyObject* same = input_where([&](PyArrayObject* a) { return coincide(tensor, a); }))
+      return Ref::borrow(same);
+    Ref view = window_on(tensor);
+    const ByteRange bytes = bytes_of(as_array(view.get()));
+    PyObject* base = input_where([&](PyArrayObject* a) { return bytes_of(a).contains(bytes); });
+    // It is empty, or it lies in a number, whose storage ends with the call.
+    if (base == nullptr) return Ref::own(PyArray_NewCopy(as_array(view.get()), NPY_KEEPORDER));
+    if (!PyArray_ISWRITEABLE(as_array(base)))
+      PyArray_CLEARFLAGS(as_array(view.get()), NPY_ARRAY_WRITEABLE);
+    return with_base(std::move(view), Ref::borrow(base));
+  }
+
+  std::span<const Result> results_;
+  std::span<PyObject* const> inputs_;
+  std::size_t position_ = 0;
+  std::vector<PyObject*> made_;  ///< Kept alive by the sequences under construction.
+};
+
+}  // namespace
+
+Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs) {
+  return results.empty() ? Ref::borrow(Py_None) : Builder(results, inputs).next();
+}
+
+}  // namespace triode::python

@@ -1,0 +1,148 @@
+#include "trail.hpp"
+
+#include <algorithm>
+
+#include "function.hpp"
+
+namespace triode::python {
+namespace {
+
+Ref look_up(PyObject* dict, const Ref& key) {
+  if (dict == nullptr) return {};
+  PyObject* found = PyDict_GetItemWithError(dict, key.get());
+  if (found == nullptr && PyErr_Occurred() != nullptr) throw PythonError();
+  return Ref::borrow(found);
+}
+
+Ref item_at(PyObject* sequence, Py_ssize_t index) {
+  const auto items = items_of(sequence);
+  return index >= 0 && index < std::ssize(items) ? Ref::borrow(items[index]) : Ref();
+}
+
+Ref attribute_of(PyObject* object, const Ref& name) {
+  PyObject* found = PyObject_GetAttr(object, name.get());
+  if (found != nullptr || !PyErr_ExceptionMatches(PyExc_AttributeError)) return Ref::own(found);
+  PyErr_Clear();
+  return {};
+}
+
+Ref positional_default(PyObject* function, Py_ssize_t from_end) {
+  PyObject* defaults = PyFunction_GET_DEFAULTS(function);
+  return item_at(defaults, std::ssize(items_of(defaults)) - from_end);
+}
+
+bool equal(PyObject* a, PyObject* b) {
+  const int answer = PyObject_RichCompareBool(a, b, Py_EQ);
+  if (answer < 0) throw PythonError();
+  return answer != 0;
+}
+
+bool has_keys(PyObject* dict, PyObject* keys) {
+  if (PyDict_GET_SIZE(dict) != PyTuple_GET_SIZE(keys)) return false;
+  Py_ssize_t position = 0;
+  return std::ranges::all_of(items_of(keys), [&](PyObject* expected) {
+    PyObject* key = nullptr;
+    return PyDict_Next(dict, &position, &key, nullptr) && PyUnicode_CheckExact(key) &&
+           equal(key, expected);
+  });
+}
+
+/// Closures that one `def` made count as the same function: their cells have nodes of their own.
+bool function_fits(const Expectation& expected, PyObject* value) {
+  PyObject* function = function_of(value);
+  return function != nullptr && PyFunction_GET_CODE(function) == expected.object.get() &&
+         PyFunction_GET_GLOBALS(function) == expected.globals.get() &&
+         (self_of(value) != nullptr) == (expected.kind == Expectation::Kind::method);
+}
+
+bool constant_fits(const Expectation& expected, PyObject* value) {
+  const std::optional<Number> number = number_of(value);
+  return number && !number->overflows && number->value == expected.scalar;
+}
+
+bool has_type(const Expectation& expected, PyObject* value) {
+  return reinterpret_cast<PyObject*>(Py_TYPE(value)) == expected.type.get();
+}
+
+bool fits(const Expectation& expected, PyObject* value, const Values& values) {
+  using enum Expectation::Kind;
+  if (value == nullptr) return expected.kind == missing;
+  if (expected.type && !has_type(expected, value)) return false;
+  switch (expected.kind) {
+    case missing: return false;
+    case same: return value == expected.object.get();
+    case alias: return value == values[expected.count].get();
+    case typed: return true;
+    case Expectation::Kind::equal: return python::equal(value, expected.object.get());
+    case constant: return constant_fits(expected, value);
+    case sequence: return Py_SIZE(value) == expected.count;
+    case dict: return has_keys(value, expected.object.get());
+    case array: return array_fits(expected, value);
+    case function:
+    case method: return function_fits(expected, value);
+  }
+  return false;
+}
+
+}  // namespace
+
+PyObject* function_of(PyObject* object) {
+  object = unwrap_jitted(object);
+  if (PyMethod_Check(object)) object = unwrap_jitted(PyMethod_GET_FUNCTION(object));
+  return PyFunction_Check(object) ? object : nullptr;
+}
+
+PyObject* self_of(PyObject* object) {
+  object = unwrap_jitted(object);
+  return PyMethod_Check(object) ? PyMethod_GET_SELF(object) : nullptr;
+}
+
+Ref fetch(const Route& route, const Invocation& call, const Values& values) {
+  PyObject* parent = route.parent < 0 ? nullptr : values[route.parent].get();
+  switch (route.access) {
+    case Access::callee: return Ref::borrow(call.callee);
+    case Access::argument: return Ref::borrow(call.arguments.values[route.index]);
+    case Access::global: return look_up(route.scope.get(), route.key);
+    case Access::cell: return item_at(PyFunction_GET_CLOSURE(function_of(parent)), route.index);
+    case Access::contents: return Ref::borrow(PyCell_GET(parent));
+    case Access::positional_default: return positional_default(function_of(parent), route.index);
+    case Access::keyword_default:
+      return look_up(PyFunction_GET_KW_DEFAULTS(function_of(parent)), route.key);
+    case Access::self: return Ref::borrow(self_of(parent));
+    case Access::attribute: return attribute_of(parent, route.key);
+    case Access::item: return item_at(parent, route.index);
+    case Access::entry: return look_up(parent, route.key);
+  }
+  return {};
+}
+
+bool array_fits(const Expectation& expected, PyObject* value) {
+  PyArrayObject* array = as_array(value);
+  return PyArray_NDIM(array) == expected.count &&
+         dtype_of(PyArray_DESCR(array)) == expected.scalar.dtype &&
+         PyArray_ISWRITEABLE(array) == expected.writeable && is_addressable(array);
+}
+
+bool Trail::takes(const CallArguments& arguments) const {
+  return arguments.positional == positional &&
+         std::ranges::equal(items_of(arguments.keywords), items_of(keywords.get()), equal);
+}
+
+const Node* Trail::follow(const Invocation& call, Values& values) const {
+  values.clear();
+  values.reserve(nodes.size());
+  for (const Node& node : nodes) {
+    values.push_back(fetch(node.route, call, values));
+    if (!fits(node.expected, values.back().get(), values)) return &node;
+  }
+  return nullptr;
+}
+
+int Trail::traverse(visitproc visit, void* arg) const {
+  for (const auto& [route, expected, name] : nodes)
+    for (const Ref* ref : {&route.scope, &expected.type, &expected.object, &expected.globals})
+      Py_VISIT(ref->get());
+  return 0;
+}
+
+}  // namespace triode::python

@@ -1,0 +1,104 @@
+#include "variant.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "results.hpp"
+
+namespace triode::python {
+namespace {
+
+bool allows_overlap(const Program& program, const Container& a, const Container& b) {
+  return std::ranges::any_of(program.overlaps, [&](const auto& pair) {
+    return pair == std::pair(a, b) || pair == std::pair(b, a);
+  });
+}
+
+template <class T>
+T* allocate(std::pmr::memory_resource& scratch, std::size_t count) {
+  return std::pmr::polymorphic_allocator<T>(&scratch).allocate(count);
+}
+
+/// The geometry is copied because another thread may assign to `shape` while the kernel runs.
+Argument array_argument(PyArrayObject* array, std::pmr::memory_resource& scratch) {
+  const int rank = PyArray_NDIM(array);
+  auto* shape = allocate<std::int64_t>(scratch, 2 * rank);
+  auto* strides = shape + rank;
+  const int shift = std::countr_zero(static_cast<std::size_t>(PyArray_ITEMSIZE(array)));
+  for (int axis = 0; axis < rank; ++axis) {
+    shape[axis] = PyArray_DIM(array, axis);
+    strides[axis] = PyArray_STRIDE(array, axis) >> shift;
+  }
+  return {PyArray_DATA(array), shape, strides};
+}
+
+Argument number_argument(PyObject* number, std::pmr::memory_resource& scratch) {
+  void* storage = allocate<double>(scratch, 2);
+  number_of(number)->exact().store(storage);
+  return {storage};
+}
+
+}  // namespace
+
+Variant::Variant(Binding binding, const Program& program, Kernel kernel, const Values& values)
+    : binding_(std::move(binding)), kernel_(std::move(kernel)) {
+  const FlatSet<Container>& written = program.body.effects().writes;
+  for (std::size_t second = 0; second < program.parameters.size(); ++second) {
+    for (std::size_t first = 0; first < second; ++first) {
+      if (!is_array(first) || !is_array(second)) continue;
+      const auto& a = std::get<Container>(program.parameters[first]);
+      const auto& b = std::get<Container>(program.parameters[second]);
+      if (!written.contains(a) && !written.contains(b)) continue;
+      // Code that allows for an overlap is right without one but slower, so it insists on one.
+      const bool allowed = allows_overlap(program, a, b);
+      if (!allowed || overlap(first, second, values)) pairs_.push_back({first, second, allowed});
+    }
+  }
+}
+
+bool Variant::is_array(std::size_t parameter) const {
+  const int node = binding_.inputs[parameter];
+  return node >= 0 && trail().nodes[node].expected.kind == Expectation::Kind::array;
+}
+
+bool Variant::overlap(std::size_t first, std::size_t second, const Values& values) const {
+  const auto bytes = [&](std::size_t parameter) {
+    return bytes_of(as_array(values[binding_.inputs[parameter]].get()));
+  };
+  return bytes(first).meets(bytes(second));
+}
+
+Ref Variant::call(const Invocation& call, Values& values) const {
+  const bool suits = trail().takes(call.arguments) && trail().follow(call, values) == nullptr;
+  return suits ? run(values) : Ref();
+}
+
+Ref Variant::run(const Values& values) const {
+  std::pmr::memory_resource& scratch = *values.get_allocator().resource();
+  const std::size_t count = binding_.inputs.size();
+  const std::span arguments(allocate<Argument>(scratch, count), count);
+  const std::span arrays(allocate<PyObject*>(scratch, count), count);
+  auto* bytes = allocate<ByteRange>(scratch, count);
+
+  for (std::size_t k = 0; k < count; ++k) {
+    const int node = binding_.inputs[k];
+    PyObject* value = node < 0 ? nullptr : values[node].get();
+    arrays[k] = is_array(k) ? value : nullptr;
+    if (arrays[k] == nullptr) {
+      arguments[k] = node < 0 ? Argument() : number_argument(value, scratch);
+      continue;
+    }
+    // Python code may have run since the trail saw it.
+    if (!array_fits(trail().nodes[node].expected, value)) return {};
+    arguments[k] = array_argument(as_array(value), scratch);
+    bytes[k] = bytes_of(as_array(value));
+  }
+  for (const Pair& pair : pairs_)
+    if (bytes[pair.first].meets(bytes[pair.second]) != pair.overlap) return {};
+
+  std::vector<Result> results;
+  if (!without_gil([&] { return kernel_.try_call(arguments, results); })) return {};
+  return to_python(results, arrays);
+}
+
+}  // namespace triode::python

@@ -1,0 +1,39 @@
+// Variants: a function compiled for one kind of call.
+
+#pragma once
+
+#include "host.hpp"
+
+#include <triode/triode.hpp>
+
+namespace triode::python {
+
+class Variant {
+ public:
+  /// `values` are those of the call that the program was read for.
+  Variant(Binding binding, const Program& program, Kernel kernel, const Values& values);
+
+  const Trail& trail() const { return binding_.trail; }
+
+  /// Both return null, having done nothing, unless the variant suits the call. They take scratch
+  /// memory from the allocator of `values`.
+  Ref call(const Invocation& call, Values& values) const;
+  Ref run(const Values& values) const;
+
+ private:
+  /// Two array parameters of which at least one is written.
+  struct Pair {
+    std::size_t first;
+    std::size_t second;
+    bool overlap;
+  };
+
+  bool is_array(std::size_t parameter) const;
+  bool overlap(std::size_t first, std::size_t second, const Values& values) const;
+
+  Binding binding_;
+  Kernel kernel_;
+  std::vector<Pair> pairs_;
+};
+
+}  // namespace triode::python

@@ -1,0 +1,9 @@
+"""Triode compiles NumPy functions to threaded, vectorised native code."""
+
+from triode import _native
+from triode._errors import CompileError
+from triode._jit import jit
+from triode._program import Program, load
+
+__all__ = ["CompileError", "Program", "jit", "load"]
+__version__: str = _native.version

@@ -1,0 +1,112 @@
+"""What an object is to the compiler, where its type alone does not say.
+
+The native module recognises numbers, arrays, strings, dtypes and plain containers, and asks here
+about the rest. This happens while a function is read, never in an ordinary call.
+"""
+
+import functools
+import inspect
+import sys
+import types
+from typing import Literal
+
+import numpy as np
+
+from triode import _source
+
+Kind = Literal["library", "function", "tuple", "object", "unusable"]
+
+_PACKAGES = ("numpy", "math", "cmath", "operator", "builtins")
+_NAMESPACES = (*_PACKAGES, "numpy.linalg", "numpy.fft", "numpy.random")
+
+
+def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
+    """The kind, with a qualified name, a source text, field names, a type name or a reason."""
+    if name := _library_name(value):
+        return "library", name
+    if isinstance(value, types.FunctionType):
+        try:
+            return "function", _source.text_of(value)
+        except _source.NoSourceError as error:
+            return "unusable", f"the function '{value.__code__.co_name}', {error}"
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return "tuple", tuple(value._fields)
+    if reason := _why_unusable(value):
+        return "unusable", reason
+    return "object", type(value).__name__
+
+
+def _why_unusable(value: object) -> str | None:
+    kind = type(value)
+    if isinstance(value, functools.partial):
+        return "a functools.partial (write a def or a lambda instead)"
+    if isinstance(value, np.generic):
+        return f"a scalar of type numpy.{kind.__name__}"
+    if isinstance(value, types.BuiltinMethodType | types.MethodType | types.MethodWrapperType):
+        return f"the built-in method {getattr(value, '__qualname__', value)}"
+    if isinstance(value, range | set | frozenset):
+        return f"a {kind.__name__} (use a tuple or an array instead)"
+    if kind.__module__ == "builtins" and kind not in (object, type, types.ModuleType):
+        return f"a value of type {kind.__name__}"
+    return None
+
+
+def _library_name(value: object) -> str | None:
+    if isinstance(value, types.ModuleType):
+        return value.__name__ if _in_library(value.__name__) else None
+    if not callable(value):
+        # Index helpers such as numpy.mgrid do not know their own names.
+        return _search(value, "numpy") if _in_numpy(type(value)) else None
+    name = getattr(value, "__name__", None)
+    if not isinstance(name, str):
+        return None
+    for namespace in _NAMESPACES:
+        if _exports(namespace).get(name) is value:
+            return f"{namespace}.{name}"
+    if isinstance(owner := getattr(value, "__self__", None), np.ufunc):
+        return f"{_library_name(owner)}.{name}"
+    return _foreign_name(value, name)
+
+
+def _foreign_name(value: object, name: str) -> str | None:
+    """For the rest of NumPy, and for compiled functions of any package."""
+    compiled = isinstance(value, np.ufunc) or (
+        inspect.isroutine(value)
+        and not isinstance(value, types.FunctionType)
+        and isinstance(getattr(value, "__self__", None), types.ModuleType | None)
+    )
+    if not compiled and not _in_numpy(value):
+        return None
+    homes = [module for module in list(sys.modules) if _exports(module).get(name) is value]
+    declared = getattr(value, "__module__", None)
+    if isinstance(declared, str) and not _is_private(declared):
+        return f"{declared}.{name}" if compiled or declared in homes else None
+    # The user's modules import it too, so a public home must lie above a private one.
+    private = [module for module in homes if _is_private(module)]
+    public = [m for m in homes if any(p.startswith(f"{m}.") or p == f"_{m}" for p in private)]
+    if home := min(public or private, key=len, default=None):
+        return f"{home}.{name}"
+    return f"ufunc.{name}" if isinstance(value, np.ufunc) else None
+
+
+def _search(value: object, namespace: str) -> str | None:
+    names = (name for name, found in _exports(namespace).items() if found is value)
+    return next((f"{namespace}.{name}" for name in names), None)
+
+
+def _exports(module: str) -> dict[str, object]:
+    """Read from the dictionary, because getattr may import a submodule or warn."""
+    found = sys.modules.get(module)
+    return vars(found) if type(found) is types.ModuleType else {}
+
+
+def _in_library(module: str) -> bool:
+    return module.partition(".")[0] in _PACKAGES
+
+
+def _in_numpy(value: object) -> bool:
+    return str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"
+
+
+def _is_private(module: str) -> bool:
+    return module != "__main__" and any(part.startswith("_") for part in module.split("."))

@@ -1,0 +1,26 @@
+"""The exception types that the native module raises."""
+
+import builtins
+
+import numpy as np
+
+
+class CompileError(Exception):
+    """Triode refuses a program, an input or a request."""
+
+    __module__ = "triode"
+
+
+def type_named(name: str) -> type[BaseException]:
+    """The type for an exception that a program raised, or with no name, for a refusal."""
+    match name:
+        case "":
+            return CompileError
+        case "AxisError":
+            return np.exceptions.AxisError
+        case "LinAlgError":
+            return np.linalg.LinAlgError
+        case "UFuncTypeError":  # NumPy's own class is private.
+            return TypeError
+    found = getattr(builtins, name, None)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else RuntimeError

@@ -1,0 +1,83 @@
+"""The decorator. Calls go straight to the native Function that it returns."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, ParamSpec, TypeVar, overload
+
+from triode._native import Function
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Recipe = str | os.PathLike[str] | Iterable[str]
+
+
+@overload
+def jit(
+    function: Callable[P, R],
+    /,
+    *,
+    backend: str = ...,
+    recipe: Recipe | None = ...,
+    fp: Literal["fast", "strict"] = ...,
+    optimize: bool = ...,
+) -> Function[P, R]: ...
+
+
+@overload
+def jit(
+    *,
+    backend: str = ...,
+    recipe: Recipe | None = ...,
+    fp: Literal["fast", "strict"] = ...,
+    optimize: bool = ...,
+) -> Callable[[Callable[P, R]], Function[P, R]]: ...
+
+
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    backend: str = "cpu",
+    recipe: Recipe | None = None,
+    fp: Literal["fast", "strict"] = "fast",
+    optimize: bool = True,
+) -> Any:
+    """Makes a function that compiles itself for each kind of call it meets.
+
+    Args:
+        backend: The backend that runs it, such as "cpu" or "interpreter".
+        recipe: The path of a recipe file, or a list of steps. They are applied first.
+        fp: "strict" forbids reordered sums, fused multiply-adds and vector maths.
+        optimize: Whether the `auto` strategy runs after the recipe.
+    """
+    if fp not in ("fast", "strict"):
+        raise ValueError(f"fp must be 'fast' or 'strict', not {fp!r}")
+    steps: bytes | tuple[str, ...]
+    if isinstance(recipe, str | bytes | os.PathLike):
+        steps = os.fsencode(recipe)
+    else:
+        steps = tuple(map(str, recipe or ()))
+
+    def decorate(function: Callable[P, R]) -> Function[P, R]:
+        if isinstance(function, Function):
+            function = function.__wrapped__
+        fast = Function(function, backend, steps, fp == "strict", optimize)
+        functools.update_wrapper(fast, function)
+        fast._options = {"backend": backend, "recipe": steps, "fp": fp, "optimize": optimize}
+        return fast
+
+    return decorate if function is None else decorate(function)
+
+
+def reduce(fast: Function[..., Any]) -> str | tuple[Any, ...]:
+    """Pickles by name: its own if it was made by a decorator, and otherwise its function's."""
+    named: object = sys.modules.get(fast.__module__)
+    for part in fast.__qualname__.split("."):
+        named = getattr(named, part, None)
+    if named is fast:
+        return fast.__qualname__
+    return functools.partial(jit, **fast._options), (fast.__wrapped__,)

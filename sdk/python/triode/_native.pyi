@@ -1,0 +1,46 @@
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, Self, TypeVar, final, overload
+
+from triode._program import Program
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+version: str
+
+@final
+class Function(Generic[_P, _R]):
+    __name__: str
+    __qualname__: str
+    __wrapped__: Callable[_P, _R]
+    _options: dict[str, Any]
+
+    def __new__(
+        cls,
+        function: Callable[_P, _R],
+        backend: str,
+        recipe: bytes | tuple[str, ...],
+        strict: bool,
+        optimize: bool,
+        /,
+    ) -> Self: ...
+    def __call__(self, /, *args: _P.args, **kwargs: _P.kwargs) -> _R: ...
+    @overload
+    def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., _R]: ...
+    def program(self, /, *args: _P.args, **kwargs: _P.kwargs) -> Program: ...
+    def _read(self, /, *args: object, **kwargs: object) -> Graph: ...
+    @property
+    def _variant_count(self) -> int: ...
+
+@final
+class Graph:
+    def matches(self) -> list[tuple[str, str, int, str, str | None]]: ...
+    def apply(self, step: str, place: str | None, parameters: dict[str, str], /) -> str: ...
+    def optimize(self) -> list[str]: ...
+    def source(self, backend: str, /) -> str: ...
+    def save(self, path: bytes, /) -> None: ...
+    def run(self, /, *args: object, **kwargs: object) -> Any: ...
+
+def load(path: bytes, entry: str, inputs: dict[str, object], /) -> Graph: ...
