@@ -61,9 +61,11 @@ constexpr f64 nan = __builtin_nan("");
   }
 #define TRIODE_SCALAR(f, ...) TRIODE_FUNCTION(f, __builtin_##f, __VA_ARGS__)
 
+using c99_complex = __complex__ double;
+
 template <class T, class F>
 T through_c99(T a, F function) {
-  const auto z = function(__builtin_complex(f64(a.re), f64(a.im)));
+  const auto z = function(c99_complex{f64(a.re), f64(a.im)});
   return {typename T::Part(__real__ z), typename T::Part(__imag__ z)};
 }
 
@@ -208,7 +210,7 @@ TRIODE_INLINE T pow(T a, T b) {
   } else if (b.im == 0 && b.re == trunc(b.re) && abs(b.re) < 100) {
     return b.re < 0 ? T{1, 0} / power(a, u64(-b.re)) : power(a, u64(b.re));
   } else {
-    const auto w = __builtin_complex(f64(b.re), f64(b.im));
+    const c99_complex w{f64(b.re), f64(b.im)};
     return a == T{} && b.re > 0 ? T{} : through_c99(a, [w](auto z) { return __builtin_cpow(z, w); });
   }
 }
