@@ -1,0 +1,16 @@
+find_library(ZIP_LIBRARY zip REQUIRED)
+
+triode_sources(sources src)
+add_library(triode_sdk SHARED ${sources})
+add_library(Triode::sdk ALIAS triode_sdk)
+target_include_directories(triode_sdk PUBLIC include)
+target_compile_definitions(triode_sdk PRIVATE TRIODE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE ${ZIP_LIBRARY})
+target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+
+add_subdirectory(driver)
+add_subdirectory(examples/fdtd)
+
+if(Python3_EXECUTABLE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/python/CMakeLists.txt)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,16 @@
+find_package(nlohmann_json REQUIRED)
+# Each shared library adds to the time that a cached program takes to start.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 QUIET COMPONENTS program_options)
+if(NOT TARGET Boost::program_options)
+  set(Boost_USE_STATIC_LIBS OFF)
+  find_package(Boost 1.81 REQUIRED COMPONENTS program_options)
+endif()
+
+triode_sources(sources .)
+add_executable(triode_driver ${sources})
+set_target_properties(triode_driver PROPERTIES OUTPUT_NAME triode)
+target_include_directories(triode_driver PRIVATE .)
+target_link_libraries(triode_driver PRIVATE
+  Triode::sdk Boost::program_options nlohmann_json::nlohmann_json)
+add_dependencies(triode_driver triode_plugins)

@@ -1,0 +1,71 @@
+#include "inputs.hpp"
+
+#include <charconv>
+
+#include <triode/ir/prim.hpp>
+
+#include "command.hpp"
+
+namespace triode::driver {
+namespace {
+
+using Named = NamedTensors::value_type;
+
+/// Nothing if `text` is some other kind of thing.
+template <class Number>
+std::optional<Scalar> read_number(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  Number number{};
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
+  if (error != std::errc{}) misuse("the number {} does not fit in 64 bits", text);
+  return Scalar::of(number);
+}
+
+std::optional<Scalar> read_scalar(std::string_view text) {
+  if (text == "True" || text == "False") return Scalar::of(text == "True");
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const std::optional<Scalar> integer = read_number<std::int64_t>(text);
+  return integer ? integer : read_number<double>(text);
+}
+
+Named define(const std::string& definition) {
+  const std::size_t sign = definition.find('=');
+  if (sign == 0 || sign == std::string::npos) misuse("-D takes NAME=VALUE, not '{}'", definition);
+  const std::optional<Scalar> value = read_scalar(definition.substr(sign + 1));
+  if (!value) misuse("-D {}: the value must be an int, a float, True or False", definition);
+  const Tensor tensor = Tensor::zeros(value->dtype, {});
+  value->store(tensor.data);
+  return {definition.substr(0, sign), tensor};
+}
+
+/// A path may hold '=' too, as in runs/n=3/in.npz.
+NamedTensors load(const std::string& source) {
+  const std::size_t sign = source.find_first_of("=/");
+  const bool named = sign != 0 && sign != std::string::npos && source[sign] == '=';
+  if (named && !source.ends_with(".npz"))
+    return {{source.substr(0, sign), read_npy(source.substr(sign + 1))}};
+  if (source.ends_with(".npy")) misuse("an .npy file needs a name: --input NAME={}", source);
+  return read_npz(source);
+}
+
+void set(NamedTensors& inputs, const Named& input) {
+  std::erase_if(inputs, [&](const Named& earlier) { return earlier.first == input.first; });
+  inputs.push_back(input);
+}
+
+}  // namespace
+
+NamedTensors gather_inputs(const std::vector<std::string>& sources,
+                           const std::vector<std::string>& definitions) {
+  // Parsed first, so that a slip shows before large files are read.
+  NamedTensors scalars;
+  for (const std::string& definition : definitions) scalars.push_back(define(definition));
+  NamedTensors inputs;
+  for (const std::string& source : sources)
+    for (const Named& input : load(source)) set(inputs, input);
+  for (const Named& scalar : scalars) set(inputs, scalar);
+  return inputs;
+}
+
+}  // namespace triode::driver

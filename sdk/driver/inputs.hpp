@@ -1,0 +1,13 @@
+// Arguments from the command line.
+
+#pragma once
+
+#include <triode/npy.hpp>
+
+namespace triode::driver {
+
+/// Reads each IN.npz or NAME=FILE.npy, then each NAME=VALUE. A later one replaces its namesake.
+NamedTensors gather_inputs(const std::vector<std::string>& sources,
+                           const std::vector<std::string>& definitions);
+
+}  // namespace triode::driver

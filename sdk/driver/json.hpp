@@ -1,0 +1,16 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "command.hpp"
+
+namespace triode::driver {
+
+using Json = nlohmann::ordered_json;
+
+/// File names need not be UTF-8.
+inline void say_json(const Json& document) {
+  say("{}", document.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace triode::driver

@@ -1,0 +1,68 @@
+#include "options.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include <triode/support/files.hpp>
+
+#include "inputs.hpp"
+
+namespace triode::driver {
+namespace {
+
+constexpr int max_threads = 4096;
+
+int thread_count(const std::string& text) {
+  const char* const end = text.data() + text.size();
+  int count = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  if (error != std::errc{} || stop != end || count < 0 || count > max_threads)
+    misuse("--threads takes a whole number from 0 to {}, not '{}'", max_threads, text);
+  return count;
+}
+
+}  // namespace
+
+std::vector<Option> with_program_options(std::vector<Option> own) {
+  own.insert(own.end(),
+             {option::entry, option::input, option::define, option::fp, option::plugin_path});
+  return own;
+}
+
+Settings settings_from(const CommandLine& line) {
+  Settings settings = Settings::load();
+  const std::vector<std::string> folders = line.all(option::plugin_path);
+  settings.plugin_path.insert(settings.plugin_path.begin(), folders.begin(), folders.end());
+  if (const auto threads = line.get(option::threads)) settings.threads = thread_count(*threads);
+  return settings;
+}
+
+ReadOptions read_options_from(const CommandLine& line) {
+  const std::string mode = line.get(option::fp).value_or("fast");
+  if (mode != "strict" && mode != "fast") misuse("--fp is 'fast' or 'strict', not '{}'", mode);
+  return {.entry = line.get(option::entry).value_or(""),
+          .inputs = gather_inputs(line.all(option::input), line.all(option::define)),
+          .strict = mode == "strict"};
+}
+
+CompileOptions compile_options_from(const CommandLine& line) {
+  CompileOptions options;
+  if (const auto backend = line.get(option::backend)) options.backend = *backend;
+  if (const auto recipe = line.get(option::recipe))
+    options.recipe = parse_recipe(read_source(*recipe));
+  if (line.has(option::unoptimised)) options.strategy.clear();
+  return options;
+}
+
+void check_writable(const std::string& path) {
+  // Opening a pipe and closing it would end its reader's input.
+  if (std::error_code absent; std::filesystem::is_fifo(path, absent)) return;
+  struct Writable {};
+  try {
+    replace_file(path, [](const std::string&) { throw Writable{}; });
+  } catch (const Writable&) {
+    return;
+  }
+}
+
+}  // namespace triode::driver

@@ -1,0 +1,43 @@
+// The options that commands share, and what they mean to the embedding API.
+
+#pragma once
+
+#include <triode/triode.hpp>
+
+#include "command.hpp"
+
+namespace triode::driver {
+
+namespace option {
+
+inline constexpr Option entry{"--entry", "NAME",
+                              "the function to compile, where there is a choice"};
+inline constexpr Option input{"--input", "SOURCE", "arguments: IN.npz, or NAME=FILE.npy", "-i",
+                              true};
+inline constexpr Option define{"-D", "NAME=VALUE",
+                               "a scalar argument: an int, a float, True or False", nullptr, true};
+inline constexpr Option fp{"--fp", "MODE",
+                           "fast (the default), or strict to keep NumPy's rounding"};
+inline constexpr Option plugin_path{"--plugin-path", "DIR", "look here first for plugins", nullptr,
+                                    true};
+inline constexpr Option backend{"--backend", "NAME",
+                                "cpu (the default), interpreter, or a plugin's"};
+inline constexpr Option recipe{"--recipe", "FILE", "apply these steps before any others"};
+inline constexpr Option unoptimised{"-O0", nullptr, "leave out the automatic optimisation"};
+inline constexpr Option threads{"--threads", "N", "use N threads; 0 means every core"};
+inline constexpr Option json{"--json", nullptr, "print JSON"};
+
+}  // namespace option
+
+/// `own`, then those of every command that reads a program.
+std::vector<Option> with_program_options(std::vector<Option> own);
+
+/// The user's settings, overridden by the command line.
+Settings settings_from(const CommandLine& line);
+ReadOptions read_options_from(const CommandLine& line);
+CompileOptions compile_options_from(const CommandLine& line);
+
+/// Throws now what writing to `path` would throw later, and leaves the file alone.
+void check_writable(const std::string& path);
+
+}  // namespace triode::driver

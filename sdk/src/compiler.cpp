@@ -1,0 +1,62 @@
+// Making a Compiler, and what it does to a graph short of building it.
+
+#include <triode/plugin/library.hpp>
+#include <triode/plugin/strategy.hpp>
+#include <triode/support/log.hpp>
+#include <triode/triode.hpp>
+
+#include "sources.hpp"
+
+namespace triode {
+namespace {
+
+/// The default strategy is a plugin like any other, and programs must run without it.
+const Strategy* choose_strategy(const std::string& name, const Registry& registry) {
+  if (name.empty()) return nullptr;
+  if (name != CompileOptions{}.strategy) return &registry.get<Strategy>(name);
+  const auto* strategy = registry.find<Strategy>(name);
+  if (strategy == nullptr) log::at(log::Level::info, "no plugin provides the strategy '{}'", name);
+  return strategy;
+}
+
+}  // namespace
+
+const char* version() { return TRIODE_VERSION; }
+
+Compiler::Compiler(Settings settings) : settings_(std::move(settings)) {
+  // First, because discovery logs what it skips.
+  log::set_level(settings_.log_level);
+  registry_ = std::make_shared<const Registry>(settings_);
+}
+
+Recipe Compiler::optimize(Program& program, const CompileOptions& options) const {
+  const Strategy* strategy = choose_strategy(options.strategy, registry());
+  Program result = program;
+  Recipe taken;
+  detail::showing_source(program, [&] {
+    for (const Step& step : options.recipe) taken.push_back(apply(result, step, registry()));
+    if (strategy == nullptr) return;
+    for (Step& step : strategy->optimize(result, registry())) taken.push_back(std::move(step));
+  });
+  program = std::move(result);
+  return taken;
+}
+
+std::vector<Candidate> Compiler::matches(const Program& program) const {
+  std::vector<Candidate> found;
+  for (const std::string& name : registry().names<Transformation>()) {
+    // The registry has already reported a library that does not load.
+    if (registry().find<Transformation>(name) == nullptr) continue;
+    for (Candidate& candidate : candidates(program, Step{name}, registry()))
+      found.push_back(std::move(candidate));
+  }
+  return found;
+}
+
+std::string Compiler::source(const Program& program, const std::string& backend) const {
+  const auto& target = registry().get<Backend>(backend);
+  return detail::showing_source(
+      program, [&] { return target.source(expand_library_nodes(program, backend, registry())); });
+}
+
+}  // namespace triode

@@ -1,0 +1,111 @@
+// From a program to a kernel: recipe, strategy, expansion, backend, cache.
+//
+// The key describes the program before optimisation, together with everything that decides what
+// optimisation makes of it. So a hit runs no transformation and loads none of their libraries.
+
+#include <triode/plugin/library.hpp>
+#include <triode/support/cache.hpp>
+#include <triode/support/files.hpp>
+#include <triode/triode.hpp>
+
+#include "kernel_state.hpp"
+#include "sources.hpp"
+#include "stopwatch.hpp"
+
+namespace triode {
+namespace {
+
+using Loaded = std::shared_ptr<const Executable>;
+
+class Pipeline {
+ public:
+  Pipeline(const Compiler& compiler, const Program& program, const CompileOptions& options)
+      : compiler_(compiler),
+        program_(program),
+        options_(options),
+        watch_(program.name),
+        backend_(compiler.registry().get<Backend>(options.backend)),
+        cache_(compiler.settings().cache_dir, compiler.settings().cache_limit_mb << 20),
+        key_(key()) {}
+
+  /// Null on a miss.
+  Loaded recall() {
+    Loaded executable = load_entry(cache_.find(key_));
+    watch_.lap(executable ? "cache hit" : "cache miss");
+    return executable;
+  }
+
+  Loaded make() {
+    const std::string artefact = build();
+    Loaded executable = load_entry(cache_.store(key_, artefact));
+    if (!executable) executable = load_copy(artefact);
+    watch_.lap("stored and loaded");
+    return executable;
+  }
+
+ private:
+  /// The text keeps its annotations, because the code reports errors by source position.
+  Digest key() const {
+    return Digest()
+        .add(version())
+        .add(print(program_, Annotations::keep))
+        .add(print(options_.recipe))
+        .add(options_.strategy)
+        .add(compiler_.registry().fingerprint())
+        .add(options_.backend)
+        .add(backend_.fingerprint(compiler_.settings()));
+  }
+
+  std::string build() {
+    verify(program_);
+    Program program = program_;
+    const Recipe steps = compiler_.optimize(program, options_);
+    watch_.lap(format("applied {} steps", steps.size()));
+    program = expand_library_nodes(program, options_.backend, compiler_.registry());
+    watch_.lap("expanded");
+    std::string artefact = backend_.build(program, compiler_.settings());
+    watch_.lap("built");
+    return artefact;
+  }
+
+  /// Another process may have evicted the entry, or its file system may forbid execution.
+  Loaded load_entry(const std::optional<std::string>& path) const {
+    try {
+      return path ? backend_.load(*path, compiler_.settings()) : nullptr;
+    } catch (const Error& error) {
+      log::at(log::Level::info, "ignoring '{}': {}", *path, error.diagnostic().message);
+      return nullptr;
+    }
+  }
+
+  /// Named by the key, since the loader takes a path that it has seen to mean the same code.
+  Loaded load_copy(const std::string& artefact) const {
+    const TemporaryFolder folder;
+    const std::string path = format("{}/{}", folder.path(), key_.hex());
+    write_file(path, artefact);
+    return backend_.load(path, compiler_.settings());
+  }
+
+  const Compiler& compiler_;
+  const Program& program_;
+  const CompileOptions& options_;
+  detail::Stopwatch watch_;
+  const Backend& backend_;
+  Cache cache_;
+  Digest key_;
+};
+
+}  // namespace
+
+Kernel Compiler::compile(const Program& program, const CompileOptions& options) const {
+  Pipeline pipeline(*this, program, options);
+  Loaded executable = pipeline.recall();
+  const bool cached = executable != nullptr;
+  if (!cached) executable = detail::showing_source(program, [&] { return pipeline.make(); });
+  Kernel kernel;
+  kernel.state_ = std::make_shared<const Kernel::State>(
+      Kernel::State{program, detail::implied_symbols(program), std::move(executable), cached});
+  return kernel;
+}
+
+}  // namespace triode

@@ -1,0 +1,87 @@
+// Reading and saving programs. A file's extension names its format.
+
+#include <filesystem>
+
+#include <triode/plugin/library.hpp>
+#include <triode/support/files.hpp>
+#include <triode/triode.hpp>
+
+#include "sources.hpp"
+#include "stopwatch.hpp"
+
+namespace triode {
+namespace {
+
+/// Without the dot.
+std::string extension_of(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension();
+  return extension.empty() ? extension : extension.substr(1);
+}
+
+/// `known` holds the extensions that need no plugin.
+const Format& format_of(const std::string& path, std::vector<std::string> known,
+                        const Registry& registry) {
+  const std::string extension = extension_of(path);
+  for (std::string& name : registry.names<Format>()) {
+    if (name == extension) return registry.get<Format>(name);
+    known.push_back(std::move(name));
+  }
+  fail("no plugin provides a format for '{}'; the known extensions are .{}", path,
+       join(known, ", ."));
+}
+
+HostValue host_value(const Tensor& input, int handle) {
+  if (input.rank() > 0) return {.kind = HostValue::Kind::array, .handle = handle, .tensor = input};
+  const DType type = input.dtype;
+  return {.kind = HostValue::Kind::number,
+          .handle = handle,
+          .scalar = Scalar::load(type, input.data),
+          .python = type == DType::f64 || type == DType::i64 || type == DType::b8,
+          .varies = true};
+}
+
+ReadRequest request_for(const std::string& path, const ReadOptions& options) {
+  ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict};
+  for (const auto& [name, input] : options.inputs)
+    request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
+  return request;
+}
+
+Program read_text_form(const std::string& path, const ReadOptions& options) {
+  Program program = detail::showing_source({}, [&] { return parse(read_source(path)); });
+  if (!options.entry.empty() && options.entry != program.name)
+    fail("'{}' has no entry '{}'; its program is '{}'", path, options.entry, program.name);
+  program.strict |= options.strict;
+  return program;
+}
+
+std::string contents_for(const Program& program, const std::string& path,
+                         const Compiler& compiler) {
+  const Registry& registry = compiler.registry();
+  const std::string extension = extension_of(path);
+  if (extension == "tir") return print(program);
+  if (extension == "cpp") return compiler.source(program, "cpu");
+  if (extension == "so")
+    return registry.get<Backend>("cpu").build(expand_library_nodes(program, "cpu", registry),
+                                              compiler.settings());
+  return format_of(path, {"tir", "cpp", "so"}, registry).write(program);
+}
+
+}  // namespace
+
+Program Compiler::read(const std::string& path, const ReadOptions& options) const {
+  detail::Stopwatch watch(path);
+  Program program = extension_of(path) == "tir" ? read_text_form(path, options)
+                                                : format_of(path, {"tir"}, registry())
+                                                      .read(request_for(path, options), registry())
+                                                      .program;
+  watch.lap("read");
+  return program;
+}
+
+void Compiler::save(const Program& program, const std::string& path) const {
+  write_file(path,
+             detail::showing_source(program, [&] { return contents_for(program, path, *this); }));
+}
+
+}  // namespace triode

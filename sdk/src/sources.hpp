@@ -1,0 +1,23 @@
+// Compiled programs and .tir files name their sources but do not hold them. This finds the text
+// again, so that an error can show its line.
+
+#pragma once
+
+#include <triode/ir/program.hpp>
+
+namespace triode::detail {
+
+/// Looks among the program's own spans, which hold the text as it was read, and then on disk.
+Error with_source_text(const Error& error, const Program& program);
+
+/// Calls `action`, and gives what it throws its source text.
+template <class Action>
+auto showing_source(const Program& program, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw with_source_text(error, program);
+  }
+}
+
+}  // namespace triode::detail
