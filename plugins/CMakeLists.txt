@@ -1,0 +1,16 @@
+triode_builtin(python formats/python)
+
+triode_builtin(numpy libraries/numpy)
+file(GLOB numpy_sources CONFIGURE_DEPENDS libraries/numpy/python/*.py)
+triode_embed(numpy numpy ${numpy_sources})
+
+triode_builtin(linalg libraries/linalg)
+if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
+  target_compile_definitions(linalg PRIVATE TRIODE_OPENBLAS)
+endif()
+
+foreach(group simplify dataflow loops memory)
+  triode_builtin(${group} transforms/${group})
+endforeach()
+
+triode_builtin(auto strategies/auto)

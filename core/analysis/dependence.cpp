@@ -83,14 +83,48 @@ Verdict independent(const Footprint& first, const Footprint& second, const Curso
 }
 
 Verdict iterations_independent(const Cursor& nest, Reductions reductions) {
-  const Nest& loop = nest.get<Nest>();
-  const Effects& body = loop.body.effects();
-  if (body.exits > 0) return refuse(nest->span(), "control may leave an iteration early");
-  if (body.ordered) return refuse(nest->span(), "its effects must happen in order");
+  return iterations_independent(*nest, nest, reductions);
+}
+
+Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions reductions) {
+  const Effects& body = nest.as<Nest>()->body.effects();
+  if (body.exits > 0) return refuse(nest.span(), "control may leave an iteration early");
+  if (body.ordered) return refuse(nest.span(), "its effects must happen in order");
+  for (const Container& written : body.writes)
+    if (body.carries && written.role() == Container::Role::carried)
+      return refuse(nest.span(), "'{}' may be handed from one iteration to the next", written);
   Sym distinct = 0;
-  for (const Dim& dim : loop.dims) distinct = distinct || Sym(dim.index) < dim.index.twin();
-  const Footprint accesses = footprint(*nest);
-  return independent(accesses, accesses, nest, distinct, reductions);
+  for (const Dim& dim : nest.as<Nest>()->dims) distinct = distinct || Sym(dim.index) < dim.index.twin();
+  const Footprint accesses = footprint(nest);
+  return independent(accesses, accesses, at, distinct, reductions);
+}
+
+Verdict is_rectangular(const std::vector<Dim>& dims, const Span& where) {
+  for (const Dim& inner : dims)
+    for (const Dim& outer : dims)
+      if (inner.range_uses(outer.index))
+        return refuse(where, "the range of '{}' depends on '{}'", inner.index, outer.index);
+  return legal;
+}
+
+Verdict is_rectangular_nest(const Cursor& outer, const Cursor& inner) {
+  std::vector<Dim> dims = outer.get<Nest>().dims;
+  dims.insert(dims.end(), inner.get<Nest>().dims.begin(), inner.get<Nest>().dims.end());
+  // The inner iterations share such a container, and would each get their own.
+  if (const auto& locals = inner.region().locals(); !locals.empty())
+    return refuse(inner->span(), "'{}' is declared between the two", locals.front());
+  return is_rectangular(dims, inner->span()).note(outer->span(), "the outer range is here");
+}
+
+Verdict inputs_unchanged(const Cursor& op, int until) {
+  for (int k = op.position() + 1; k < until; ++k) {
+    const Op& other = *op.sibling(k);
+    if (!op.aliases().may_share(op->effects().reads, other.effects().writes)) continue;
+    Footprint reads = footprint(*op);
+    std::erase_if(reads, [](const Access& access) { return access.writes(); });
+    if (Verdict verdict = independent(reads, footprint(other), op); verdict.refused()) return verdict;
+  }
+  return legal;
 }
 
 Verdict can_delay(const Cursor& op, const Cursor& until) {

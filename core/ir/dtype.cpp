@@ -53,6 +53,11 @@ DType promote(DType a, DType b) {
   }
 }
 
+DType adapt(DType python, DType numpy) {
+  if (python_type(python) <= python_type(numpy)) return numpy;
+  return promote(is_float(numpy) ? DType::c64 : python, numpy);
+}
+
 std::string to_string(DType t) { return std::string(info(t).name); }
 
 std::string numpy_name(DType t) { return std::string(info(t).numpy); }

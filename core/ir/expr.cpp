@@ -131,7 +131,10 @@ Expr::Expr(Prim prim, std::vector<Expr> operands) {
   } else if (const auto same = fold_identity(prim, operands)) {
     *this = *same;
   } else {
-    int total = triode::cost(prim, type);
+    // A small constant power is a few multiplications.
+    const std::optional<Scalar> last = operands.back().constant();
+    const bool small = prim == Prim::pow && last && last->cast(DType::i8).cast(type) == *last;
+    int total = triode::cost(small ? Prim::mul : prim, type);
     for (const Expr& operand : operands) total = std::min(total + operand.cost(), cost_limit);
     *this = Expr(Node{.kind = Kind::apply,
                       .dtype = result,

@@ -60,6 +60,14 @@ Region::Region(std::vector<Op> ops, std::vector<Container> locals) {
   data_ = data;
 }
 
+Region concatenate(const Region& first, const Region& second) {
+  std::vector<Op> ops = first.ops();
+  std::vector<Container> locals = first.locals();
+  ops.insert(ops.end(), second.ops().begin(), second.ops().end());
+  locals.insert(locals.end(), second.locals().begin(), second.locals().end());
+  return Region(std::move(ops), std::move(locals));
+}
+
 const std::vector<Op>& Region::ops() const { return data_->ops; }
 const std::vector<Container>& Region::locals() const { return data_->locals; }
 const Effects& Region::effects() const { return data_->effects; }

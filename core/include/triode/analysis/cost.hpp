@@ -10,6 +10,9 @@ namespace triode {
 /// A range that depends on data counts as short.
 Sym work(const Op& op);
 
+/// As Expr::cost(), but a repeated part counts once.
+int distinct_cost(const Expr& expr);
+
 /// Whether every iteration of a nest does about the same work.
 bool is_even(const Op& nest);
 

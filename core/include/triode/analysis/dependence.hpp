@@ -22,6 +22,17 @@ Verdict independent(const Footprint& first, const Footprint& second, const Curso
 /// Legal if the iterations of a nest may run in any order, or at once.
 Verdict iterations_independent(const Cursor& nest, Reductions reductions = Reductions::conflict);
 
+/// The same for a nest that would take the place of the one at `at`.
+Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions reductions = Reductions::conflict);
+
+/// Legal if no range uses the index of another.
+Verdict is_rectangular(const std::vector<Dim>& dims, const Span& where);
+/// The same for a nest and the one that is its whole body, with nothing declared between them.
+Verdict is_rectangular_nest(const Cursor& outer, const Cursor& inner);
+
+/// Legal if nothing between `op` and position `until` of its region writes what `op` reads.
+Verdict inputs_unchanged(const Cursor& op, int until);
+
 /// Legal if `op` may be delayed until just before its later sibling `until`.
 Verdict can_delay(const Cursor& op, const Cursor& until);
 

@@ -101,6 +101,9 @@ struct Dim {
   bool range_uses(const Symbol& symbol) const { return begin.uses(symbol) || end.uses(symbol); }
 };
 
+/// The blocks of `size` points that cover `dim`, and the points of one block under the old index.
+std::pair<Dim, Dim> strip_mine(const Dim& dim, std::int64_t size);
+
 /// The array of the elements that `memlet` names as `dims` vary: a library node's operand.
 struct Window {
   std::vector<Dim> dims;

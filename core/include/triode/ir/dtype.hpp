@@ -31,6 +31,16 @@ int size_of(DType t);
 /// The smallest type that holds both, by NumPy's rules.
 DType promote(DType a, DType b);
 
+/// The type of the Python number that holds it: bool, int, float or complex.
+constexpr DType python_type(DType t) {
+  if (is_inexact(t)) return is_float(t) ? DType::f64 : DType::c128;
+  return is_integer(t) ? DType::i64 : t;
+}
+
+/// The type of a Python number combined with a NumPy one: the latter's, unless the Python number
+/// is of a higher category.
+DType adapt(DType python, DType numpy);
+
 std::string to_string(DType t);   ///< "f64", "bool"
 std::string numpy_name(DType t);  ///< "float64", "bool"
 

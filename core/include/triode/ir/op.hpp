@@ -61,6 +61,9 @@ class Region {
   std::shared_ptr<const Data> data_;
 };
 
+/// One region that does what `first` does and then what `second` does.
+Region concatenate(const Region& first, const Region& second);
+
 /// target = value, or with a reduction, target = reduction(target, value).
 struct Tasklet {
   Memlet target;

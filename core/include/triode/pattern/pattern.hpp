@@ -57,7 +57,7 @@ class Pattern {
   Pattern feeding(const Pattern& consumer) const { return relate(Relation::fed, consumer); }
   Pattern followed_by(const Pattern& next) const { return relate(Relation::next, next); }
 
-  Pattern where(std::function<bool(const Op&)> test) const {
+  Pattern where(const std::function<bool(const Op&)>& test) const {
     Pattern result = *this;
     auto& accepts = result.graph_.nodes.front().accepts;
     accepts = [kind = accepts, test](const Op& op) { return kind(op) && test(op); };

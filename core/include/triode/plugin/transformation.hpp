@@ -27,7 +27,7 @@ namespace triode {
 using Arguments = std::map<std::string, std::string>;
 
 /// The stages of the `auto` strategy, in order. Simplification also runs within each later one.
-enum class Phase : std::uint8_t { simplify, parallelise, inline_, fuse, schedule, manual };
+enum class Phase : std::uint8_t { simplify, inline_, parallelise, fuse, schedule, manual };
 
 struct ParamInfo {
   std::string name;

@@ -19,6 +19,10 @@ class FlatSet {
 
   bool contains(const T& item) const { return std::binary_search(begin(), end(), item); }
 
+  bool includes(const FlatSet& other) const {
+    return std::includes(begin(), end(), other.begin(), other.end());
+  }
+
   bool intersects(const FlatSet& other) const {
     if (size() > other.size()) return other.intersects(*this);
     return std::any_of(begin(), end(), [&](const T& item) { return other.contains(item); });

@@ -1,0 +1,173 @@
+// Calls: matching arguments to parameters, and inlining.
+
+#include <mutex>
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+constexpr std::size_t depth_limit = 64;
+
+/// A native function's parameters, parsed once for the whole process.
+const Node& parameters_of(const std::string& signature) {
+  static std::mutex mutex;
+  static std::map<std::string, Node> parsed;
+  const std::lock_guard lock(mutex);
+  if (!parsed.contains(signature))
+    parsed[signature] = python::parse(std::make_shared<SourceFile>(SourceFile{"<signature>", format("def f({}): pass", signature)}));
+  return parsed[signature][0][0];
+}
+
+}  // namespace
+
+CallArguments Evaluator::arguments_of(const Node& call) {
+  CallArguments given;
+  for (const Node& argument : std::span(call.children).subspan(1)) {
+    if (argument.kind == Kind::starred) {
+      for (const Value& item : unpack(evaluate(argument[0]))) given.positional.push_back(item);
+    } else if (argument.kind != Kind::keyword) {
+      given.positional.push_back(evaluate(argument));
+    } else if (!argument.text.empty()) {
+      given.keywords.emplace_back(argument.text, evaluate(argument[0]));
+    } else {
+      const Value mapping = evaluate(argument[0]);
+      if (!mapping.as<Dict>()) raise("TypeError", format("'**' needs a dict, not {}", mapping));
+      for (const std::string& key : mapping.as<Dict>()->keys)
+        given.keywords.emplace_back(key, subscript(mapping, key));
+    }
+  }
+  return given;
+}
+
+std::vector<Value> Evaluator::bind_arguments(const std::string& name, const Node& parameters,
+                                             CallArguments given,
+                                             const std::function<Value(const Node&)>& default_of) {
+  // A library function may have parameters that Triode lacks, so that is no fault of the caller's.
+  const auto wrong = [&](const std::string& problem, bool maybe_ours) {
+    if (maybe_ours && name.find('.') != std::string::npos)
+      refuse("{}() {}, as far as Triode can compile it", name, problem);
+    raise("TypeError", format("{}() {}", name, problem));
+  };
+  std::vector<Value> values;
+  std::vector<std::string> names;
+  std::string missing;
+  auto next = given.positional.begin();
+  for (const Node& parameter : parameters.children) {
+    names.push_back(parameter.text);
+    const auto named = std::ranges::find_if(given.keywords, [&](const auto& keyword) {
+      return keyword.first == parameter.text && parameter.kind != Kind::positional_only;
+    });
+    if (parameter.kind == Kind::rest) {
+      values.push_back(Value::tuple(std::vector<Value>(std::exchange(next, given.positional.end()), given.positional.end())));
+    } else if (parameter.kind == Kind::keyword_rest) {
+      const auto dict = std::make_shared<Dict>();
+      dict->values = new_list({});
+      values.emplace_back(std::shared_ptr<Object>(dict));
+      for (const auto& [key, value] : std::exchange(given.keywords, {})) store_item(values.back(), key, value);
+    } else if (parameter.kind != Kind::keyword_only && next != given.positional.end()) {
+      if (named != given.keywords.end()) wrong(format("got multiple values for argument '{}'", parameter.text), false);
+      values.push_back(*next++);
+    } else if (named != given.keywords.end()) {
+      values.push_back(named->second);
+      given.keywords.erase(named);
+    } else if (parameter[1]) {
+      values.push_back(default_of(parameter));
+    } else {
+      missing += format("{}'{}'", missing.empty() ? "" : ", ", parameter.text);
+    }
+  }
+  if (next != given.positional.end())
+    wrong(format("takes at most {} positional arguments, not {}", next - given.positional.begin(), given.positional.size()), true);
+  for (const auto& [key, value] : given.keywords)
+    wrong(format("has no parameter '{}'{}", key, suggestion(key, names)), true);
+  if (!missing.empty()) wrong("is missing a required argument: " + missing, false);
+  return values;
+}
+
+Value Evaluator::define(const Node& node) {
+  const auto function = std::make_shared<Function>(node, scope());
+  for (const Node& parameter : node[0].children)
+    if (parameter[1]) function->defaults[parameter.text] = settled(evaluate(parameter[1]));
+  Value result = std::shared_ptr<Object>(function);
+  if (node.kind == Kind::lambda) return result;
+  for (auto next = node[2].children.rbegin(); next != node[2].children.rend(); ++next) {
+    const Node& decorator = *next;
+    const Value applied = evaluate(decorator.kind == Kind::call ? decorator[0] : decorator);
+    if (!applied.as<Builtin>() || applied.as<Builtin>()->name != "triode.jit")
+      result = call(decorator.kind == Kind::call ? evaluate(decorator) : applied, {{result}});
+  }
+  return result;
+}
+
+const Liveness& Evaluator::liveness_of(const Node& function) {
+  return liveness_.try_emplace(&function, function[1]).first->second;
+}
+
+Scope& Evaluator::enter(const Function& function, CallArguments given) {
+  const Node& syntax = *function.syntax;
+  given.positional.insert(given.positional.begin(), function.bound.begin(), function.bound.end());
+  const bool library = function.scope->library;
+  const std::string name = library && function.scope->module
+                               ? function.scope->module->source->name + "." + function.name()
+                               : function.name();
+  const std::vector<Value> values = bind_arguments(name, syntax[0], std::move(given), [&](const Node& parameter) {
+    if (function.handle < 0) return function.defaults.at(parameter.text);
+    return receive(request_.host->default_argument(function.handle, parameter.text), parameter.text);
+  });
+  Scope& inner = scopes_.emplace_back(Scope{.locals = local_names(syntax), .parent = function.scope, .library = library});
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const Setting named(hint, library ? hint : syntax[0][k].text);
+    inner.variables[syntax[0][k].text] = settled(values[k]);
+  }
+  return inner;
+}
+
+Value Evaluator::inline_call(const Function& function, CallArguments given) {
+  const Node& syntax = *function.syntax;
+  if (call_stack_.size() >= depth_limit)
+    refuse("calls nest more than {} deep at '{}'; write the recursion as a loop", depth_limit, function.name());
+  Frame frame{&enter(function, std::move(given)), &liveness_of(syntax)};
+  std::vector<Remark> chain = callers;
+  if (!frame.scope->library && std::ranges::count(call_stack_, &syntax) == 0)
+    chain.push_back({span, format("'{}' is called here", function.name())});
+  std::vector<const Node*> stack = call_stack_;
+  stack.push_back(&syntax);
+  const Setting noted(callers, std::move(chain));
+  const Setting deeper(call_stack_, std::move(stack));
+  const Setting inside(frame_, &frame);
+  if (syntax.kind == Kind::lambda) return evaluate(syntax[1]);
+
+  const auto body = [&](Target& out) {
+    frame.on_return = &out;
+    execute(syntax[1]);
+    frame.result = {};
+  };
+  const Value result = escapable([&] { return Bindings{{"", frame.result}}; }, body).at("");
+  return usable(result, function.name() + "()");
+}
+
+Value Evaluator::call_native(const std::string& name, const Native& native, CallArguments given) {
+  const std::vector<Value> values = bind_arguments(name, parameters_of(native.signature), std::move(given), [&](const Node& parameter) {
+    Scope nowhere{.library = true};
+    const Setting inside(frame_->scope, &nowhere);
+    return evaluate(parameter[1]);
+  });
+  return native.build(*this, values);
+}
+
+Value Evaluator::call(const Value& callee, CallArguments arguments) {
+  if (const auto* function = callee.as<Function>()) return inline_call(*function, std::move(arguments));
+  if (callee.as<DType>()) return call("numpy.dtype.__call__", {callee, arguments.positional.empty() ? Value::integer(0) : arguments.positional[0]});
+  const auto* named = callee.as<Builtin>();
+  if (named == nullptr)
+    refuse("{} cannot be called in compiled code; only functions can, so call it outside and pass the result in", callee);
+
+  arguments.positional.insert(arguments.positional.begin(), named->bound.begin(), named->bound.end());
+  const std::optional<Functions::Definition> found = definition(named->name);
+  if (!found) refuse("'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in", named->name);
+  if (const auto* native = std::get_if<Native>(&*found)) return call_native(named->name, *native, std::move(arguments));
+  return call(std::get<Value>(*found), std::move(arguments));
+}
+
+}  // namespace triode::python

@@ -1,0 +1,173 @@
+// Loops.
+//
+// A loop is traced on the guess that its variables keep their types and shapes, and traced again
+// with wider slots until the guess holds. If a variable changes kind, as from None or a number to
+// an array, the first iteration is taken out of the loop. A loop over unrelated values is unrolled.
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+constexpr int peel_limit = 2;
+constexpr std::int64_t unroll_limit = 1024;
+
+const Node& body_of(const Node& loop) { return loop[loop.kind == Kind::for_ ? 2 : 1]; }
+
+}  // namespace
+
+void Evaluator::loop_statement(const Node& loop) {
+  const NameSet names = changing(loop, [&](auto& name) {
+    return frame_->liveness == nullptr || frame_->liveness->after(loop, name);
+  });
+  const auto run = [&](Target* on_break) {
+    loop.kind == Kind::for_ ? for_loop(loop, iterate(evaluate(loop[1])), on_break)
+                            : while_loop(loop, on_break);
+    execute(loop.children.back());
+  };
+  if (!holds(body_of(loop), Kind::break_)) return run(nullptr);
+  adopt(escapable([&] { return current(names); }, [&](Target& out) { run(&out); }));
+}
+
+/// One iteration on its own.
+void Evaluator::iteration(const Node& loop, const std::function<void()>& start, Target* on_break) {
+  const Setting breaks(frame_->on_break, on_break);
+  start();
+  if (!holds(body_of(loop), Kind::continue_)) return execute(body_of(loop));
+  const NameSet names = bound_names(loop);
+  adopt(escapable([&] { return current(names); }, [&](Target& next) {
+    const Setting continues(frame_->on_continue, &next);
+    execute(body_of(loop));
+  }));
+}
+
+void Evaluator::unroll(const Node& loop, const Iterable& items, std::int64_t count, Target* on_break) {
+  for (std::int64_t k = 0; k < count; ++k)
+    iteration(loop, [&] { assign(loop[0], items.at(k)); }, on_break);
+}
+
+void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
+  for (int peeled = 0;; ++peeled) {
+    const Sym length = simplify(items.length);
+    const std::optional<bool> runs = decide(length > 0);
+    if (runs == false) return;
+    if (items.unrolled || length == 1) return unroll(loop, items, *pin(length), on_break);
+
+    std::string conflict;
+    const Bindings before = scope().variables;
+    try {
+      conflict = roll(loop, &items, on_break);
+    } catch (const NeedsUnrolling&) {
+      // Sizes of tables are worth specialising on, and numbers of time steps are not.
+      const std::int64_t limit = length.constant() ? unroll_limit : 32;
+      if (example(length).value_or(limit + 1) > limit) throw;
+      scope().variables = before;
+      return unroll(loop, items, *pin(length), on_break);
+    }
+    if (conflict.empty()) return;
+    if (peeled == peel_limit || runs != true) refuse_unless_unrolled(conflict);
+    unroll(loop, items, 1, on_break);
+    items.length = items.length - 1;
+    items.first = items.first + 1;
+    items.at = [rest = items.at](const Sym& k) { return rest(k + 1); };
+  }
+}
+
+void Evaluator::while_loop(const Node& loop, Target* on_break) {
+  for (int peeled = 0;; ++peeled) {
+    const std::string conflict = roll(loop, nullptr, on_break);
+    if (conflict.empty()) return;
+    // A test that depends on data could not say which kind the variable has after the loop.
+    const Expr first = test(loop[0]);
+    const std::optional<bool> runs = first.symbolic() ? decide(*first.symbolic()) : std::nullopt;
+    if (runs == false) return;
+    if (peeled == peel_limit || !runs) refuse("{}", conflict);
+    iteration(loop, [] {}, on_break);
+  }
+}
+
+/// Emits the loop, over `items` or else while its test holds. If some variable cannot be carried,
+/// emits nothing and says why.
+std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_break) {
+  const Liveness* liveness = frame_->liveness;
+  const auto into = [&](const std::string& name) { return !liveness || liveness->into(loop, name); };
+  const NameSet carried = changing(loop, into);
+  const NameSet all = changing(loop, [&](auto& name) {
+    return into(name) || liveness->after(loop, name) || read_names(loop.children.back()).contains(name);
+  });
+  const bool runs = items && decide(items->length > 0) == true;
+  const Bindings before = scope().variables;
+
+  // A trace that is thrown away must leave nothing behind in the joins around it.
+  std::vector<std::pair<Join*, std::size_t>> outer;
+  for (const Target* target : {on_break, frame_->on_return})
+    if (target) outer.emplace_back(target->join, target->join->arrivals());
+  const auto forget = [&] {
+    for (const auto& [join, count] : outer) join->forget_after(count);
+    scope().variables = before;
+  };
+
+  settle();
+  Join join(*this);
+  const Block entry = record(1, true, [&] { join.arrive(current(runs ? carried : all)); });
+  join.widen();
+  for (const std::string& name : carried) join.slots.at(name).expect_change(join.horizon, *this);
+  const std::string name = items && loop[0].kind == Kind::name ? loop[0].text : "step";
+
+  while (true) {
+    const Block storage = record(1, true, [&] { join.declare(carried); });
+    const Dim dim = items ? Dim{Symbol(name), items->first, items->first + simplify(items->length)}
+                          : Dim{Symbol(name), 0, 0};
+    bool ends = items != nullptr;
+    Block body;
+    try {
+      body = diverge(items ? dim.contains(dim.index) : 1, runs, [&] {
+        for (const std::string& variable : carried) scope().variables[variable] = join.load(variable);
+        Target next{&join, block(), Exit::Kind::continue_, [&] { return current(all); }};
+        Target done{&join, block(), Exit::Kind::break_, next.values};
+        const Setting breaks(frame_->on_break, on_break);
+        const Setting continues(frame_->on_continue, &next);
+        if (items) {
+          assign(loop[0], items->at(dim.index - dim.begin));
+        } else {
+          fork(test(loop[0]), [&](bool holds) {
+            ends = ends || !holds;
+            if (!holds) jump(done);
+            return Bindings{};
+          });
+        }
+        execute(body_of(loop));
+        join.arrive(next.values());
+      });
+    } catch (const NeedsUnrolling&) {
+      forget();
+      throw;
+    }
+
+    const NameSet widened = join.widen();
+    for (const std::string& variable : carried) {
+      const std::string why = join.slots.at(variable).conflict();
+      if (why.empty() || !read_names(loop).contains(variable)) continue;
+      forget();
+      return format("'{}' cannot be carried from one iteration to the next: {}; give it the same "
+                    "type and number of dimensions before the loop as inside it", variable, why);
+    }
+    if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
+      forget();
+      join.forget_after(1);
+      continue;
+    }
+
+    splice(storage);
+    splice(entry);
+    join.declare(all);
+    join.connect();
+    attach(items ? Op::Variant(Nest{Nest::Kind::loop, {dim}, Region()}) : While{Region()}, {body});
+    scope().variables = before;
+    if (!ends || (runs && join.arrivals() == 1)) throw Unreachable();
+    adopt(join.load());
+    return "";
+  }
+}
+
+}  // namespace triode::python

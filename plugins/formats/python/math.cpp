@@ -1,0 +1,126 @@
+// The math module. Its functions raise where NumPy's give NaN or infinity.
+
+#include <limits>
+#include <numbers>
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+using Args = std::span<const Value>;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+Expr real(Tracer& t, const Value& value) {
+  if (value.as<std::string>()) t.raise("TypeError", "a real number is needed, not a string");
+  return t.call("builtins.float", {value}).as<Number>()->expr;
+}
+
+Expr number(double value) { return Expr::number(value, DType::f64); }
+Expr is_nan(const Expr& x) { return {Prim::ne, {x, x}}; }
+Expr is_inf(const Expr& x) { return {Prim::eq, {Expr(Prim::abs, {x}), number(infinity)}}; }
+
+/// What can go wrong: a NaN from numbers, and an infinity from finite ones.
+enum class Hazard : std::uint8_t { none, domain, pole, overflow };
+
+struct Function {
+  Prim prim;
+  Hazard hazard;
+};
+
+const std::map<std::string_view, Function> functions{
+    {"sqrt", {Prim::sqrt, Hazard::domain}},     {"cbrt", {Prim::cbrt, Hazard::none}},
+    {"exp", {Prim::exp, Hazard::overflow}},     {"exp2", {Prim::exp2, Hazard::overflow}},
+    {"expm1", {Prim::expm1, Hazard::overflow}}, {"log2", {Prim::log2, Hazard::pole}},
+    {"log10", {Prim::log10, Hazard::pole}},     {"log1p", {Prim::log1p, Hazard::pole}},
+    {"sin", {Prim::sin, Hazard::domain}},       {"cos", {Prim::cos, Hazard::domain}},
+    {"tan", {Prim::tan, Hazard::domain}},       {"asin", {Prim::asin, Hazard::domain}},
+    {"acos", {Prim::acos, Hazard::domain}},     {"atan", {Prim::atan, Hazard::none}},
+    {"sinh", {Prim::sinh, Hazard::overflow}},   {"cosh", {Prim::cosh, Hazard::overflow}},
+    {"tanh", {Prim::tanh, Hazard::none}},       {"asinh", {Prim::asinh, Hazard::none}},
+    {"acosh", {Prim::acosh, Hazard::domain}},   {"atanh", {Prim::atanh, Hazard::pole}},
+    {"atan2", {Prim::atan2, Hazard::none}},     {"hypot", {Prim::hypot, Hazard::none}},
+    {"erf", {Prim::erf, Hazard::none}},         {"erfc", {Prim::erfc, Hazard::none}},
+    {"gamma", {Prim::tgamma, Hazard::pole}},    {"lgamma", {Prim::lgamma, Hazard::pole}},
+    {"fabs", {Prim::abs, Hazard::none}},        {"copysign", {Prim::copysign, Hazard::none}},
+    {"fmod", {Prim::fmod, Hazard::domain}},     {"pow", {Prim::pow, Hazard::overflow}},
+};
+
+Expr checked(Tracer& t, Function function, Args values) {
+  std::vector<Expr> operands;
+  Expr any_nan = Expr::condition(0);
+  Expr any_inf = any_nan;
+  for (const Value& value : values) {
+    operands.push_back(t.hold(real(t, value)));
+    any_nan = any_nan | is_nan(operands.back());
+    any_inf = any_inf | is_inf(operands.back());
+  }
+  Expr result = t.hold(Expr(function.prim, operands));
+  if (function.hazard != Hazard::none) t.require(~is_nan(result) | any_nan, "ValueError", "math domain error");
+  if (function.hazard == Hazard::pole) t.require(~is_inf(result) | any_inf, "ValueError", "math domain error");
+  if (function.hazard == Hazard::overflow) t.require(~is_inf(result) | any_inf, "OverflowError", "math range error");
+  return result;
+}
+
+Value log(Tracer& t, Args a) {
+  const auto natural = [&](std::size_t k) -> Value { return Number{checked(t, {Prim::log, Hazard::pole}, a.subspan(k, 1)), true}; };
+  if (a[1].is_none()) return natural(0);
+  const Value top = natural(0);
+  return static_cast<Evaluator&>(t).binary("/", top, natural(1));
+}
+
+Native rounding(Prim prim) {
+  return {"x, /", [prim](Tracer& t, Args a) {
+            const bool whole = a[0].as<Number>() && !is_inexact(a[0].as<Number>()->dtype());
+            return t.call("builtins.int", {whole ? a[0] : Number{Expr(prim, {real(t, a[0])}), true}});
+          }};
+}
+
+Native formula(Expr (*of)(const Expr&)) {
+  return {"x, /", [of](Tracer& t, Args a) -> Value { return Number{of(t.hold(real(t, a[0]))), true}; }};
+}
+
+Value gcd(Tracer& t, Args a) {
+  Expr result(Sym(0));
+  for (const Value& value : *a[0].items()) result = Expr(Prim::gcd, {result, Expr(static_cast<Evaluator&>(t).index(value))});
+  return Number{result, true};
+}
+
+Value product(Tracer& t, Args a) {
+  auto& evaluator = static_cast<Evaluator&>(t);
+  Value result = a[1];
+  for (const Value& item : evaluator.unpack(a[0])) result = evaluator.binary("*", result, item);
+  return result;
+}
+
+}  // namespace
+
+std::optional<Functions::Definition> math_definition(const std::string& name) {
+  using std::numbers::pi;
+  static const std::map<std::string_view, Functions::Definition> others{
+      {"pi", Value::real(pi)},
+      {"tau", Value::real(2 * pi)},
+      {"e", Value::real(std::numbers::e)},
+      {"inf", Value::real(infinity)},
+      {"nan", Value::real(std::numeric_limits<double>::quiet_NaN())},
+      {"log", Native{"x, base=None, /", log}},
+      {"gcd", Native{"*integers", gcd}},
+      {"prod", Native{"iterable, /, *, start=1", product}},
+      {"floor", rounding(Prim::floor)},
+      {"ceil", rounding(Prim::ceil)},
+      {"trunc", rounding(Prim::trunc)},
+      {"isnan", formula(is_nan)},
+      {"isinf", formula(is_inf)},
+      {"isfinite", formula([](const Expr& x) { return ~(is_nan(x) | is_inf(x)); })},
+      {"degrees", formula([](const Expr& x) { return x * number(180 / pi); })},
+      {"radians", formula([](const Expr& x) { return x * number(pi / 180); })},
+  };
+  if (const auto found = others.find(name); found != others.end()) return found->second;
+  const auto found = functions.find(name);
+  if (found == functions.end()) return std::nullopt;
+  return Native{arity(found->second.prim) == 1 ? "x, /" : "x, y, /",
+                [function = found->second](Tracer& t, Args a) -> Value { return Number{checked(t, function, a), true}; }};
+}
+
+}  // namespace triode::python

@@ -1,0 +1,221 @@
+// Modules that are read from text: the driver's file, its neighbours, and plugins' Python.
+//
+// A script is full of things that have no bearing on the function being compiled, so only the
+// top-level statements that a needed name depends on are run.
+
+#include <filesystem>
+#include <mutex>
+
+#include <triode/support/files.hpp>
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+bool meets(const NameSet& a, const NameSet& b) {
+  return std::ranges::any_of(a, [&](const std::string& name) { return b.contains(name); });
+}
+
+const Node& root_of(const Node& target) {
+  return target.kind == Kind::subscript || target.kind == Kind::attribute ? root_of(target[0]) : target;
+}
+
+/// The top-level statements that bear on some names.
+class Slice {
+ public:
+  Slice(const Node& module, const std::string& name) : wanted_(name), needed_{name} {
+    for (const Node& statement : module.children) {
+      if (statement.kind == Kind::function) functions_[statement.text] = &statement;
+      if (statement.kind == Kind::import || statement.kind == Kind::import_from) imported_.merge(bound_names(statement));
+    }
+    for (std::size_t size = -1; size != chosen_.size();) {
+      size = chosen_.size();
+      for (const Node& statement : module.children) consider(statement);
+    }
+  }
+
+  /// In order, since they lie in one array.
+  const std::set<const Node*>& statements() const { return chosen_; }
+
+  /// The variables that a statement binds, or whose contents it may change.
+  NameSet changes(const Node& node) const {
+    NameSet names = bound_names(node);
+    std::set<const Node*> visited;
+    if (node.kind != Kind::function && node.kind != Kind::class_) mutations(node, names, visited);
+    return names;
+  }
+
+ private:
+  void mutations(const Node& node, NameSet& names, std::set<const Node*>& visited) const {
+    const auto add = [&](const Node& target) {
+      const Node& root = root_of(target);
+      if (root.kind == Kind::name && !imported_.contains(root.text) && !functions_.contains(root.text))
+        names.insert(root.text);
+    };
+    if (node.kind == Kind::assign || node.kind == Kind::update)
+      for (std::size_t k = 0; k + 1 < node.size(); ++k)
+        if (node[k].kind != Kind::name || node.kind == Kind::update) add(node[k]);
+    if (node.kind == Kind::global)
+      for (const Node& name : node.children) add(name);
+    if (node.kind == Kind::expression && node[0].kind == Kind::call) {
+      // A call for its effect alone, to a method, to NumPy or to a function of this module.
+      const Node& call = node[0];
+      const std::string& owner = root_of(call[0]).text;
+      const auto own = functions_.find(owner);
+      if (owner == wanted_) return;
+      add(call[0]);
+      if (own != functions_.end() || owner == "np" || owner == "numpy")
+        for (const Node& argument : std::span(call.children).subspan(1))
+          add(argument.kind == Kind::keyword ? argument[0] : argument);
+      if (own != functions_.end() && visited.insert(own->second).second &&
+          !read_names(*own->second).contains(wanted_))
+        mutations((*own->second)[1], names, visited);
+    }
+    for (const Node& child : node.children) mutations(child, names, visited);
+  }
+
+  void consider(const Node& statement) {
+    const bool script = statement.kind == Kind::if_ && read_names(statement[0]).contains("__name__");
+    if (script || chosen_.contains(&statement)) return;
+    const bool star = statement.kind == Kind::import_from && statement[0].text == "*";
+    // A statement that reads a variable must run before a later one changes it.
+    const auto overtaken = [&](const Node* later) {
+      return later > &statement && statement.kind == Kind::assign && meets(read_names(statement), changes(*later));
+    };
+    if (!star && !meets(changes(statement), needed_) && std::ranges::none_of(chosen_, overtaken)) return;
+    chosen_.insert(&statement);
+    needed_.merge(read_names(statement));
+    if (statement.kind == Kind::function) needed_.merge(read_names(statement[2]));
+  }
+
+  std::string wanted_;
+  NameSet needed_;
+  NameSet imported_;
+  std::map<std::string, const Node*> functions_;
+  std::set<const Node*> chosen_;
+};
+
+}  // namespace
+
+Module& Evaluator::load(const std::shared_ptr<const SourceFile>& source) {
+  const auto [entry, added] = modules_.try_emplace(source->name + "\n" + source->text);
+  Module& module = entry->second;
+  if (added) module = {source, std::make_shared<const Node>(python::parse(source)), {.module = &module}};
+  return module;
+}
+
+Module& Evaluator::library_module(const std::string& name, std::string_view text) {
+  static std::mutex mutex;
+  static std::map<const char*, Module> parsed;
+  const auto [entry, added] = libraries_.try_emplace(text.data());
+  if (!added) return entry->second;
+
+  const std::lock_guard lock(mutex);
+  if (!parsed.contains(text.data())) {
+    const auto source = std::make_shared<const SourceFile>(SourceFile{name, std::string(text)});
+    const auto syntax = std::make_shared<const Node>(python::parse(source));
+    const auto definitions = std::make_shared<std::map<std::string, const Node*>>();
+    for (const Node& statement : syntax->children)
+      for (const std::string& bound : bound_names(statement)) (*definitions)[bound] = &statement;
+    parsed[text.data()] = {.source = source, .syntax = syntax, .definitions = definitions};
+  }
+  Module& module = entry->second = parsed[text.data()];
+  module.scope = {.module = &module, .library = true};
+  return module;
+}
+
+std::optional<Value> Evaluator::member(Module& module, const std::string& name) {
+  const auto run = [&](const Node& statement, const NameSet& changed) {
+    if (!module.started.insert(&statement).second) return;
+    Frame frame{&module.scope};
+    const Setting inside(frame_, &frame);
+    const Setting top(context_, prologue_);
+    const Setting no_callers(callers, {});
+    try {
+      resume(prologue_, [&] { execute(statement); });
+    } catch (const Error& error) {
+      for (const std::string& spoilt : changed) module.scope.variables[spoilt] = make_object<Unusable>(error.diagnostic());
+    }
+  };
+  if (module.scope.library) {
+    // A library's top level is definitions alone, in any order.
+    if (const auto found = module.definitions->find(name); found != module.definitions->end())
+      run(*found->second, {name});
+  } else if (!module.running && module.resolved.insert(name).second) {
+    settle();
+    const Setting busy(module.running, true);
+    const Slice slice(*module.syntax, name);
+    for (const Node* statement : slice.statements()) run(*statement, slice.changes(*statement));
+  }
+  if (const auto found = module.scope.variables.find(name); found != module.scope.variables.end())
+    return found->second;
+  for (const Value& everything : module.star_imports) {
+    if (const auto* other = everything.as<ModuleObject>()) {
+      if (auto value = member(*other->module, name)) return value;
+    } else if (const std::string qualified = everything.as<Builtin>()->name + "." + name; definition(qualified)) {
+      return builtin(qualified);
+    }
+  }
+  return std::nullopt;
+}
+
+/// A neighbouring file if there is one, and otherwise a name for plugins to know.
+Value Evaluator::import_module(const std::string& name) {
+  namespace fs = std::filesystem;
+  if (scope().library) return Builtin{name};
+  const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
+  fs::path folder = fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();
+  for (std::size_t k = 1; k < dots; ++k) folder /= "..";
+  std::string relative = name.substr(dots);
+  std::ranges::replace(relative, '.', '/');
+  for (const fs::path& path : {folder / (relative + ".py"), folder / relative / "__init__.py"}) {
+    if (!fs::is_regular_file(path)) continue;
+    // The running module may differ from its file, and only the host can say how.
+    if (request_.host) refuse("import '{}' at the top of the file rather than inside the function", name);
+    return make_object<ModuleObject>(load(read_source(path.lexically_normal())));
+  }
+  return Builtin{name};
+}
+
+void Evaluator::import(const Node& statement) {
+  for (const Node& alias : statement.children) {
+    const std::string name = *bound_names(alias).begin();
+    if (statement.kind == Kind::import) {
+      bind(name, import_module(alias[0] ? alias.text : name));
+    } else if (alias.text == "*" && scope().module) {
+      scope().module->star_imports.push_back(import_module(statement.text));
+    } else {
+      const Value part = import_module(statement.text + (statement.text.ends_with('.') ? "" : ".") + alias.text);
+      bind(name, part.as<ModuleObject>() ? part : attribute(import_module(statement.text), alias.text));
+    }
+  }
+}
+
+/// The one asked for; else the only function, or one called "kernel", or the only one that takes
+/// the given arguments and that no other calls.
+Value Evaluator::entry_function() {
+  Module& module = load(read_source(request_.path));
+  std::vector<std::string> all;
+  std::vector<std::string> fitting;
+  NameSet used;
+  for (const Node& statement : module.syntax->children)
+    if (statement.kind == Kind::function) used.merge(read_names(statement));
+  for (const Node& statement : module.syntax->children) {
+    if (statement.kind != Kind::function) continue;
+    all.push_back(statement.text);
+    const auto takes = [&](const auto& keyword) { return std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0; };
+    if (!used.contains(statement.text) && std::ranges::all_of(request_.keywords, takes)) fitting.push_back(statement.text);
+  }
+  if (all.empty()) fail("'{}' defines no function", request_.path);
+  std::string name = request_.entry;
+  if (name.empty() && all.size() == 1) name = all.front();
+  if (name.empty() && std::ranges::count(all, "kernel") > 0) name = "kernel";
+  if (name.empty() && fitting.size() == 1) name = fitting.front();
+  if (name.empty()) fail("'{}' defines several functions ({}); name the entry", request_.path, join(all));
+  const std::optional<Value> function = member(module, name);
+  if (!function) fail("'{}' has no function '{}'{}", request_.path, name, suggestion(name, all));
+  return usable(*function, name);
+}
+
+}  // namespace triode::python

@@ -1,0 +1,276 @@
+#include "slot.hpp"
+
+#include <utility>
+
+namespace triode::python {
+namespace {
+
+bool fits(DType wide, DType narrow) { return promote(wide, narrow) == wide; }
+
+/// Counts 0 to 127 as a bool, because every integer type holds those.
+DType range_of(const Number& number) {
+  const std::optional<Scalar> value = number.expr.constant();
+  if (!value) return DType::i64;
+  if (value->integer >= 0 && value->integer < 128) return DType::b8;
+  for (const DType type : {DType::i8, DType::u8, DType::i16, DType::u16, DType::i32})
+    if (value->cast(type).integer == value->integer) return type;
+  return DType::i64;
+}
+
+const Value& unwrap(const Value& value) {
+  return value.as<MaybeBound>() ? value.as<MaybeBound>()->value : value;
+}
+
+}  // namespace
+
+bool Horizon::sees(const Sym& value) const {
+  return value.symbols().empty() || value.symbols().back() < symbol_;
+}
+
+bool Horizon::sees(const Expr& value) const {
+  bool visible = true;
+  value.each_leaf([&](const Expr& leaf) {
+    if (leaf.symbolic()) visible = visible && sees(*leaf.symbolic());
+    if (leaf.load()) visible = visible && leaf.load()->container < container_;
+  });
+  return visible;
+}
+
+bool Horizon::sees(const Value& value) const {
+  const auto all = [&](const auto& list) {
+    return std::ranges::all_of(list, [&](const auto& item) { return sees(item); });
+  };
+  if (const auto* number = value.as<Number>()) return sees(number->expr);
+  if (const auto* sequence = value.as<Sequence>()) return all(*sequence->items);
+  if (const auto* builtin = value.as<Builtin>()) return all(builtin->bound);
+  if (const auto* dict = value.as<Dict>()) return sees(dict->values);
+  const auto* array = value.as<Array>();
+  if (array == nullptr) return true;
+  const Memlet first = array->element(Index(array->rank()));
+  return first.container < container_ && all(first.index) && all(array->shape()) &&
+         all(array->strides());
+}
+
+bool identical(const Value& a, const Value& b) {
+  if (a.what().index() != b.what().index()) return false;
+  return std::visit(
+      Overloaded{
+          [&](const Number& x) { return x.python == b.as<Number>()->python && x.expr == b.as<Number>()->expr; },
+          [&](const Array& x) { return x.is(*b.as<Array>()); },
+          [&](const Sequence& x) { return x.items == b.as<Sequence>()->items; },
+          [&](const Builtin& x) {
+            return x.name == b.as<Builtin>()->name &&
+                   std::ranges::equal(x.bound, b.as<Builtin>()->bound, identical);
+          },
+          [](None) { return true; },
+          [](Ellipsis) { return true; },
+          [&]<class T>(const T& x) { return x == *b.as<T>(); },
+      },
+      a.what());
+}
+
+void Transfer::emit(Builder& builder) const {
+  // The arrays go first, and a value that an earlier assignment would change is set aside.
+  if (!arrays.moves.empty()) builder.emit(arrays);
+  std::vector<Tasklet> assignments;
+  for (Tasklet tasklet : scalars) {
+    if (tasklet.value == Expr(tasklet.target)) continue;
+    bool overwritten = false;
+    tasklet.value.each_load([&](const Memlet& read) {
+      overwritten = overwritten || std::ranges::count(assignments, read, &Tasklet::target) > 0;
+    });
+    if (overwritten) tasklet.value = builder.hold(tasklet.value);
+    assignments.push_back(tasklet);
+  }
+  for (const Tasklet& tasklet : assignments) builder.emit(tasklet);
+}
+
+bool Slot::clash(const Value& value) {
+  const auto* unusable = value.as<Unusable>() ? value.as<Unusable>() : first_.as<Unusable>();
+  conflict_ = unusable ? unusable->reason.message
+                       : format("it is {} on one path and {} on another", first_, value);
+  kind_ = Kind::conflict;
+  return true;
+}
+
+std::string Slot::conflict() const {
+  for (const Slot& item : items_)
+    if (std::string inner = item.conflict(); !inner.empty()) return inner;
+  return conflict_;
+}
+
+void Slot::expect_change(const Horizon& horizon, Tracer& tracer) {
+  if (kind_ == Kind::same && first_.as<Number>()) generalise(horizon, tracer);
+}
+
+/// From one particular value to values like it. False if it is of a kind that cannot vary.
+bool Slot::generalise(const Horizon& horizon, Tracer& tracer) {
+  if (const auto* number = first_.as<Number>()) {
+    kind_ = Kind::number;
+    widen_number(*number);
+  } else if (const auto* array = first_.as<Array>()) {
+    kind_ = Kind::array;
+    dtype_ = array->dtype();
+    order_ = array->order();
+    for (const Sym& extent : array->shape())
+      extents_.push_back({horizon.sees(extent) ? std::optional(extent) : std::nullopt});
+    widen_array(*array, horizon, tracer);
+    for (std::size_t axis = 0; axis < strides_.size(); ++axis)
+      if (const Sym stride = array->strides()[axis]; horizon.sees(stride))
+        strides_[axis].fixed = stride;
+  } else if (const auto* sequence = first_.as<Sequence>()) {
+    kind_ = Kind::sequence;
+    for (const Value& item : *sequence->items) items_.emplace_back().widen(item, horizon, tracer);
+  }
+  return kind_ != Kind::same;
+}
+
+bool Slot::widen_number(const Number& number) {
+  const auto before = std::pair(dtype_, python_);
+  const DType type = number.dtype();
+  if (python_ == number.python) {
+    dtype_ = promote(dtype_, type);
+  } else {
+    dtype_ = python_ ? adapt(dtype_, type) : adapt(type, dtype_);
+  }
+  python_ = python_ && number.python;
+  // A sentinel such as -1 must survive beside an unsigned value.
+  if (number.python && type == DType::i64) python_range_ = promote(python_range_, range_of(number));
+  if (is_integer(dtype_) && !fits(dtype_, python_range_) && dtype_ != DType::u64) dtype_ = DType::i64;
+  return before != std::pair(dtype_, python_);
+}
+
+bool Slot::widen_array(const Array& array, const Horizon& horizon, Tracer& tracer) {
+  bool changed = writeable_ && !array.writeable();
+  writeable_ = writeable_ && array.writeable();
+  const auto same = [&](const Sym& a, const Sym& b) { return tracer.decide(equal(a, b)) == true; };
+  const auto compare = [&](Size& size, const Sym& actual) {
+    if (!size.fixed || (horizon.sees(actual) && same(*size.fixed, actual))) return;
+    size.fixed.reset();
+    changed = true;
+  };
+  const std::vector<Sym> strides = array.strides();
+  const std::vector<Sym> dense = Layout::dense(array.shape(), order_).strides;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    compare(extents_[axis], array.shape()[axis]);
+    if (array.shape()[axis] == 1) continue;
+    if (!strides_.empty()) {
+      compare(strides_[axis], strides[axis]);
+    } else if (!same(strides[axis], dense[axis])) {
+      // So far the fastest axis has had a stride of one, and that is worth keeping.
+      strides_.resize(strides.size());
+      if (strides[order_.back()] == 1) strides_[order_.back()].fixed = 1;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+bool Slot::widen(const Value& given, const Horizon& horizon, Tracer& tracer) {
+  const bool unbound = given.as<Unbound>() || given.as<MaybeBound>();
+  const bool flagged = unbound && !std::exchange(maybe_unbound_, true);
+  const Value& value = unwrap(given);
+  if (given.as<Unbound>() || kind_ == Kind::conflict) return flagged;
+  if (kind_ == Kind::empty) {
+    kind_ = Kind::same;
+    first_ = value;
+    if (!horizon.sees(value) && !generalise(horizon, tracer)) clash(value);
+    return true;
+  }
+  bool changed = flagged;
+  if (kind_ == Kind::same) {
+    if (identical(first_, value)) return changed;
+    if (!generalise(horizon, tracer)) return clash(value);
+    changed = true;
+  }
+  const auto* array = value.as<Array>();
+  const auto* sequence = value.as<Sequence>();
+  if (kind_ == Kind::number && value.as<Number>()) return widen_number(*value.as<Number>()) || changed;
+  if (kind_ == Kind::array && array && array->dtype() == dtype_ && array->rank() == std::ssize(extents_))
+    return widen_array(*array, horizon, tracer) || changed;
+  if (kind_ != Kind::sequence || !sequence || sequence->kind != first_.as<Sequence>()->kind ||
+      sequence->items->size() != items_.size())
+    return clash(value);
+  for (std::size_t k = 0; k < items_.size(); ++k)
+    changed = items_[k].widen(sequence->items->at(k), horizon, tracer) || changed;
+  return changed;
+}
+
+bool Slot::has_fixed_layout() const {
+  const auto fixed = [](const Size& size) { return size.fixed.has_value(); };
+  return std::ranges::all_of(extents_, fixed) && std::ranges::all_of(strides_, fixed);
+}
+
+Layout Slot::layout(const std::function<Sym(const Size&)>& value) const {
+  Shape shape;
+  std::vector<Sym> strides;
+  for (const Size& extent : extents_) shape.push_back(value(extent));
+  for (const Size& stride : strides_) strides.push_back(value(stride));
+  return strides_.empty() ? Layout::dense(shape, order_) : Layout::strided(shape, strides);
+}
+
+void Slot::declare(const std::string& name, Builder& builder) {
+  if (!conflict().empty()) return;
+  const auto scalar = [&](const std::string& suffix, DType dtype) {
+    return builder.declare(Container::temporary(name + suffix, dtype));
+  };
+  if (maybe_unbound_) bound_ = scalar("_bound", DType::b8);
+  if (kind_ == Kind::number) storage_ = scalar("", dtype_);
+  for (Slot& item : items_) item.declare(name, builder);
+  if (kind_ != Kind::array) return;
+  for (Size& extent : extents_)
+    if (!extent.fixed) extent.variable = scalar("_extent", DType::i64);
+  for (Size& stride : strides_)
+    if (!stride.fixed) stride.variable = scalar("_stride", DType::i64);
+  const Layout known = has_fixed_layout() ? layout([](auto& size) { return *size.fixed; }) : Layout{};
+  storage_ = builder.declare({Container::Role::carried, name, dtype_, known});
+}
+
+void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const {
+  if (!conflict().empty()) return;
+  if (bound_) {
+    const auto* maybe = given.as<MaybeBound>();
+    transfer.scalars.push_back({{*bound_}, maybe ? maybe->bound : Expr::condition(!given.as<Unbound>())});
+  }
+  const Value& value = unwrap(given);
+  if (given.as<Unbound>()) return;
+  if (kind_ == Kind::number) transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
+  for (std::size_t k = 0; k < items_.size(); ++k)
+    items_[k].store(value.as<Sequence>()->items->at(k), builder, transfer);
+  if (kind_ != Kind::array) return;
+
+  const Array& array = *value.as<Array>();
+  const auto record = [&](const std::vector<Size>& sizes, const std::vector<Sym>& actual) {
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+      if (sizes[axis].variable) transfer.scalars.push_back({{*sizes[axis].variable}, Expr(actual[axis])});
+  };
+  record(extents_, array.shape());
+  record(strides_, array.strides());
+  if (const Container source = array.container(builder); source != *storage_)
+    transfer.arrays.moves.push_back({*storage_, source});
+}
+
+Value Slot::load(Builder& builder) const {
+  if (const std::string why = conflict(); !why.empty()) return make_object<Unusable>(builder.diagnostic(why));
+  if (kind_ == Kind::empty) return make_object<Unbound>();
+  Value value = first_;
+  if (kind_ == Kind::number) value = Number{Expr(Memlet{*storage_}), python_};
+  if (kind_ == Kind::sequence) {
+    std::vector<Value> items;
+    for (const Slot& item : items_) items.push_back(item.load(builder));
+    value = Value::sequence(first_.as<Sequence>()->kind, std::move(items));
+  }
+  if (kind_ == Kind::array) {
+    const Layout now = layout([&](const Size& size) {
+      return size.fixed ? *size.fixed : builder.symbol(Expr(Memlet{*size.variable}));
+    });
+    for (const Sym& extent : now.shape) builder.assume(extent >= 0);
+    value = Array(has_fixed_layout()
+                      ? *storage_
+                      : builder.declare(Container::view(storage_->name(), dtype_, now, *storage_, 0)),
+                  writeable_, order_);
+  }
+  return bound_ ? make_object<MaybeBound>(Expr(Memlet{*bound_}), value) : value;
+}
+
+}  // namespace triode::python

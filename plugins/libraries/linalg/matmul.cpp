@@ -1,0 +1,75 @@
+// The library node "matmul": c = a @ b for matrices of one type, and its expansions.
+
+#include <triode/plugin/library.hpp>
+
+namespace {
+using namespace triode;
+
+DType type_of(const Call& call) { return call.outputs.front().memlet.container.dtype(); }
+
+struct Matmul final : LibraryNode {
+  static constexpr auto name = "matmul";
+  static constexpr auto help = "The product of two matrices";
+
+  Verdict check(const Call& call) const override {
+    if (call.inputs.size() != 2 || call.outputs.size() != 1) return refuse({}, "it takes two inputs and one output");
+    for (const Window& operand : {call.inputs[0], call.inputs[1], call.outputs[0]}) {
+      const Container& container = operand.memlet.container;
+      if (operand.dims.size() != 2) return refuse({}, "'{}' is not given as a matrix", container);
+      if (container.dtype() != type_of(call) || container.dtype() == DType::b8)
+        return refuse({}, "'{}' does not hold numbers of the result's type", container);
+    }
+    return legal;
+  }
+};
+
+/// Adds rows of b into a row of c, so that the innermost loop runs along both.
+struct Pure final : Expansion {
+  static constexpr auto name = "matmul.pure";
+  static constexpr auto help = "Plain loops, for any type and backend";
+
+  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+
+  Region expand(const Call& call, const Span& span) const override {
+    const Window& a = call.inputs[0];
+    const Window& b = call.inputs[1];
+    const Window& c = call.outputs[0];
+    const Dim i{Symbol("i"), 0, c.shape()[0]};
+    const Dim j{Symbol("j"), 0, c.shape()[1]};
+    const Dim k{Symbol("k"), 0, a.shape()[1]};
+    const auto nest = [&](Nest::Kind kind, const Dim& dim, std::vector<Op> body) {
+      return Op(Nest{kind, {dim}, Region(std::move(body))}, span);
+    };
+    const Memlet target = c.at({i.index, j.index});
+    const Memlet factor{Container::temporary("factor", type_of(call))};
+    const Op clear(Tasklet{target, Expr::number(0, type_of(call))}, span);
+    const Op load(Tasklet{factor, Expr(a.at({i.index, k.index}))}, span);
+    const Op add(Tasklet{target, Expr(target) + Expr(factor) * Expr(b.at({k.index, j.index}))}, span);
+    const Op rows(Nest{Nest::Kind::loop, {k}, Region({load, nest(Nest::Kind::map, j, {add})}, {factor.container})}, span);
+    return Region({nest(Nest::Kind::map, i, {nest(Nest::Kind::map, j, {clear}), rows})});
+  }
+};
+
+#ifdef TRIODE_OPENBLAS
+struct OpenBlas final : Expansion {
+  static constexpr auto name = "matmul.OpenBLAS";
+  static constexpr auto help = "OpenBLAS's gemm, in tiles on the runtime's threads";
+
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    const bool strided = call.inputs[0].strides() && call.inputs[1].strides() && call.outputs[0].strides();
+    return backend == "cpu" && is_inexact(type_of(call)) && strided ? std::optional(10) : std::nullopt;
+  }
+
+  Region expand(const Call& call, const Span& span) const override {
+    const std::string code = "const auto a = in0.value(), b = in1.value(), c = out0.value(); return triode_matmul(&a, &b, &c);";
+    return Region({Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}}, span, "gemm")});
+  }
+};
+
+TRIODE_PLUGIN(OpenBlas)
+#endif
+
+TRIODE_PLUGIN(Matmul)
+TRIODE_PLUGIN(Pure)
+
+}  // namespace

@@ -1,0 +1,89 @@
+// Matrix products. Two matrices go to the library node "matmul". A product with a vector reads
+// each element once, so it gains nothing from BLAS, and is left as a reduction that can fuse.
+
+#include "numpy.hpp"
+
+namespace triode::numpy {
+namespace {
+
+/// An operand as a stack of matrices, whatever its rank.
+struct Stack {
+  Array array;
+  Shape batch;
+  Sym rows;
+  Sym columns;
+  /// A vector stands as a row on the left and as a column on the right.
+  bool left;
+  Array::IndexMap stretched{};
+
+  Stack(const Array& operand, bool on_left) : array(operand), left(on_left) {
+    const Shape& shape = array.shape();
+    const bool vector = array.rank() == 1;
+    batch.assign(shape.begin(), shape.end() - (vector ? 1 : 2));
+    rows = vector && left ? 1 : shape[batch.size()];
+    columns = vector && !left ? 1 : shape.back();
+  }
+
+  Index at(const Index& which, const Sym& i, const Sym& j) const {
+    if (array.rank() == 1) return {left ? j : i};
+    Index index = stretched(which);
+    index.insert(index.end(), {i, j});
+    return index;
+  }
+
+  Window matrix(const Index& which) const {
+    return array.view({rows, columns}, [&](const Index& ij) { return at(which, ij[0], ij[1]); }).window();
+  }
+};
+
+Array operand(Tracer& t, const Value& value) {
+  Array array = to_array(t, value);
+  if (array.rank() == 0) t.raise("ValueError", "matmul: an operand does not have enough dimensions");
+  return array;
+}
+
+Value matmul(Tracer& t, Args given) {
+  Stack a(operand(t, given[0]), true);
+  Stack b(operand(t, given[1]), false);
+  const DType dtype = promote(a.array.dtype(), b.array.dtype());
+  t.require(equal(a.columns, b.rows), "ValueError", "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
+            {a.columns, b.rows});
+  const Shape batch = broadcast(t, {a.batch, b.batch});
+  a.stretched = stretch(t, a.batch, batch);
+  b.stretched = stretch(t, b.batch, batch);
+  Shape shape = batch;
+  if (a.array.rank() > 1) shape.push_back(a.rows);
+  if (b.array.rank() > 1) shape.push_back(b.columns);
+
+  const bool boolean = dtype == DType::b8;
+  if (a.rows == 1 || b.columns == 1 || a.columns == 1 || boolean) {
+    // An operand that is read more than once is computed first.
+    if (b.columns != 1 || a.batch != batch) t.store(a.array);
+    if (a.rows != 1 || b.batch != batch) t.store(b.array);
+    const auto element = [&](const Index& index) {
+      const Index which(index.begin(), index.begin() + batch.size());
+      const Sym i = a.array.rank() > 1 ? index[batch.size()] : 0;
+      const Sym j = b.array.rank() > 1 ? index.back() : 0;
+      return reduce(t, boolean ? Prim::bit_or : Prim::add, Expr::number(0, dtype), {a.columns}, {}, [&](const Index& k) {
+        return Expr(boolean ? Prim::bit_and : Prim::mul,
+                    {a.array.at(a.at(which, i, k[0])).cast(dtype), b.array.at(b.at(which, k[0], j)).cast(dtype)});
+      });
+    };
+    return deliver(t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, {}, element), given[2]);
+  }
+
+  for (Stack* side : {&a, &b})
+    side->array = side->array.dtype() == dtype ? t.store(side->array) : copy(t, side->array, dtype, side->array.order());
+  Stack c(t.allocate(dtype, shape), true);
+  c.stretched = [](const Index& which) { return which; };
+  t.nest(Nest::Kind::map, batch, {}, [&](const Index& which) {
+    t.emit(Call{"matmul", {a.matrix(which), b.matrix(which)}, {c.matrix(which)}});
+  });
+  return deliver(t, c.array, given[2]);
+}
+
+}  // namespace
+
+void define_products(Table& table) { table["matmul"] = Native{"x1, x2, /, out=None", matmul}; }
+
+}  // namespace triode::numpy

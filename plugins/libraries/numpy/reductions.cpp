@@ -1,0 +1,133 @@
+// Reductions. They stay transparent, a map around a reduce, so that they fuse.
+
+#include <array>
+
+#include "numpy.hpp"
+
+namespace triode::numpy {
+namespace {
+
+struct Reduction {
+  const char* function;
+  const char* ufunc;
+  Prim on_numbers;
+  Prim on_bools;
+};
+
+constexpr std::array<Reduction, 12> reductions{{
+    {"sum", "add", Prim::add, Prim::bit_or},
+    {"prod", "multiply", Prim::mul, Prim::bit_and},
+    {"max", "maximum", Prim::max, Prim::bit_or},
+    {"min", "minimum", Prim::min, Prim::bit_and},
+    {"nanmax", "fmax", Prim::fmax, Prim::bit_or},
+    {"nanmin", "fmin", Prim::fmin, Prim::bit_and},
+    {"any", "logical_or", Prim::eq, Prim::bit_or},
+    {"all", "logical_and", Prim::eq, Prim::bit_and},
+    {nullptr, "logical_xor", Prim::eq, Prim::bit_xor},
+    {nullptr, "bitwise_or", Prim::bit_or, Prim::bit_or},
+    {nullptr, "bitwise_and", Prim::bit_and, Prim::bit_and},
+    {nullptr, "bitwise_xor", Prim::bit_xor, Prim::bit_xor},
+}};
+
+bool is_arithmetic(const Reduction& r) { return r.on_numbers == Prim::add || r.on_numbers == Prim::mul; }
+bool is_extremum(const Reduction& r) { return r.on_numbers >= Prim::min && r.on_numbers <= Prim::fmax; }
+
+DType default_type(const Reduction& r, DType operand) {
+  if (r.on_numbers == Prim::eq) return DType::b8;
+  if (!is_arithmetic(r) || is_inexact(operand)) return operand;
+  return is_unsigned(operand) ? DType::u64 : DType::i64;
+}
+
+Prim prim_for(const Reduction& r, DType dtype) {
+  if (dtype == DType::b8) return r.on_bools;
+  if (r.on_numbers == Prim::fmax && is_integer(dtype)) return Prim::max;
+  return r.on_numbers == Prim::fmin && is_integer(dtype) ? Prim::min : r.on_numbers;
+}
+
+/// The extents of some axes, and their order in memory among themselves.
+std::pair<Shape, std::vector<int>> part_of(const Array& array, const std::vector<int>& axes) {
+  std::pair<Shape, std::vector<int>> part;
+  for (const int axis : axes) part.first.push_back(array.shape()[axis]);
+  for (const int axis : array.order())
+    if (const auto found = std::ranges::find(axes, axis); found != axes.end())
+      part.second.push_back(static_cast<int>(found - axes.begin()));
+  return part;
+}
+
+struct Request {
+  Value a, axis, dtype, out, keepdims, initial, where;
+};
+
+Value run(Tracer& t, const Reduction& r, const Request& request) {
+  const Array array = to_array(t, request.a);
+  const DType dtype = to_dtype(t, request.dtype, default_type(r, array.dtype()));
+  const Prim prim = prim_for(r, dtype);
+  if (!identity(prim, dtype)) t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
+  // NumPy sums pairwise. Twice the precision is as accurate, in any order.
+  const DType wide = prim == Prim::add && is_inexact(dtype) ? promote(dtype, DType::f64) : dtype;
+  const Expr neutral(*identity(prim, wide));
+  const Expr initial = request.initial.is_none() ? neutral : convert(t, *to_operand(t, request.initial).as<Number>(), dtype).cast(wide);
+
+  const std::vector<int> reduced = to_axes(t, request.axis, array.rank());
+  const bool keep = to_flag(t, request.keepdims);
+  std::vector<int> kept = to_axes(t, {}, array.rank());
+  const auto is_reduced = [&](int axis) { return std::ranges::count(reduced, axis) > 0; };
+  if (!keep) std::erase_if(kept, is_reduced);
+  auto [shape, order] = part_of(array, kept);
+  for (std::size_t k = 0; k < kept.size(); ++k)
+    if (is_reduced(kept[k])) shape[k] = 1;
+  const auto inner = part_of(array, reduced);
+  if (is_extremum(r) && request.initial.is_none())
+    for (const Sym& extent : inner.first)
+      t.require(extent > 0, "ValueError", format("zero-size array to reduction operation {} which has no identity", r.ufunc));
+  const Array::Elements chosen = request.where.is_none() ? Array::Elements() : snapshot(t, request.where, array.shape(), DType::b8);
+
+  const auto element = [&](const Index& outer) {
+    const auto term = [&](const Index& rest) {
+      Index index(array.rank());
+      for (std::size_t k = 0; k < kept.size(); ++k) index[kept[k]] = outer[k];
+      for (std::size_t k = 0; k < reduced.size(); ++k) index[reduced[k]] = rest[k];
+      const Expr value = array.at(index).cast(dtype).cast(wide);
+      return chosen ? select(chosen(index), value, neutral) : value;
+    };
+    return reduce(t, prim, initial, inner.first, inner.second, term).cast(dtype);
+  };
+  return deliver(t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element), request.out);
+}
+
+Native define(const Reduction& r, const std::string& axis, bool typed) {
+  const bool logical = r.on_numbers == Prim::eq && !typed;
+  return {format("a, axis={}, {}out=None, keepdims=False, {}where=None", axis, typed ? "dtype=None, " : "", logical ? "*, " : "initial=None, "),
+          [&r, typed, logical](Tracer& t, Args given) {
+            std::vector<Value> a(given.begin(), given.end());
+            if (!typed) a.insert(a.begin() + 2, Value());
+            if (logical) a.insert(a.begin() + 5, Value());
+            return run(t, r, {a[0], a[1], a[2], a[3], a[4], a[5], a[6]});
+          }};
+}
+
+}  // namespace
+
+Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape, const std::vector<int>& order,
+            const Array::Elements& elements) {
+  const Memlet total{t.temporary(initial.dtype())};
+  t.emit(Tasklet{total, initial});
+  // Where every axis has size 1 there is no nest, and then the update is an ordinary one.
+  const Builder::Block outside = t.block();
+  t.nest(Nest::Kind::reduce, shape, order, [&](const Index& index) {
+    const Expr value = elements(index);
+    t.emit(t.block() == outside ? Tasklet{total, Expr(prim, {Expr(total), value})} : Tasklet{total, value, prim});
+  });
+  return Expr(total);
+}
+
+void define_reductions(Table& table) {
+  for (const Reduction& r : reductions) {
+    table[format("{}.reduce", r.ufunc)] = define(r, "0", true);
+    if (r.function) table[r.function] = define(r, "None", is_arithmetic(r));
+  }
+  table["amax"] = table["max"];
+  table["amin"] = table["min"];
+}
+
+}  // namespace triode::numpy

@@ -1,0 +1,272 @@
+// Universal functions: for each, how it is typed and what it computes for one element.
+
+#include <limits>
+#include <numbers>
+
+#include "numpy.hpp"
+
+namespace triode::numpy {
+namespace {
+
+using X = std::span<const Expr>;
+
+/// The type that the operands are converted to, given their common one.
+enum class Typing : std::uint8_t {
+  common,
+  numeric,     ///< A bool counts as an int8.
+  inexact,     ///< An integer takes the smallest float that holds it.
+  division,    ///< An integer is a float64.
+  logical,     ///< Everything is a bool.
+  comparison,  ///< As common, but exact for every pair of integers.
+};
+
+struct Ufunc {
+  int arity;
+  Typing typing;
+  /// Decides which types are accepted. Without a formula, it is also what is computed.
+  Prim prim;
+  Expr (*formula)(X) = nullptr;
+};
+
+Expr like(const Expr& x, double value) { return Expr::number(value, x.dtype()); }
+Expr f(Prim prim, const Expr& x) { return {prim, {x}}; }
+Expr f(Prim prim, const Expr& x, const Expr& y) { return {prim, {x, y}}; }
+bool boolean(const Expr& x) { return x.dtype() == DType::b8; }
+Expr re(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::real, x) : x; }
+Expr im(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::imag, x) : like(x, 0); }
+Expr is_nan(const Expr& x) { return is_inexact(x.dtype()) ? f(Prim::ne, x, x) : Expr::condition(0); }
+
+Expr is_inf(const Expr& x) {
+  if (is_complex(x.dtype())) return is_inf(re(x)) | is_inf(im(x));
+  return is_float(x.dtype()) ? f(Prim::eq, f(Prim::abs, x), like(x, std::numeric_limits<double>::infinity())) : Expr::condition(0);
+}
+
+/// Complex numbers are ordered by their real parts, then by their imaginary ones.
+Expr before(Prim prim, const Expr& x, const Expr& y) {
+  if (!is_complex(x.dtype())) return f(prim, x, y);
+  return (f(Prim::lt, re(x), re(y)) & ~is_nan(im(x)) & ~is_nan(im(y))) | (f(Prim::eq, re(x), re(y)) & f(prim, im(x), im(y)));
+}
+
+template <Prim on_floats, Prim on_integers, Prim on_bools>
+Expr by_type(X x) {
+  return f(is_inexact(x[0].dtype()) ? on_floats : boolean(x[0]) ? on_bools : on_integers, x[0], x[1]);
+}
+
+template <Prim prim>
+Expr rounded(X x) {
+  return is_float(x[0].dtype()) ? f(prim, x[0]) : x[0];
+}
+
+Expr power(X x) {
+  if (is_inexact(x[0].dtype()) && x[1] == like(x[1], 0.5)) return f(Prim::sqrt, x[0]);
+  return f(Prim::pow, x[0], x[1]);
+}
+
+Expr sign(X x) {
+  const Expr zero = like(x[0], 0);
+  return select(f(Prim::lt, zero, x[0]), like(zero, 1), select(f(Prim::lt, x[0], zero), like(zero, -1), select(is_nan(x[0]), x[0], zero)));
+}
+
+Expr logaddexp(X x) {
+  const Expr sum = f(Prim::max, x[0], x[1]) + f(Prim::log1p, f(Prim::exp, -f(Prim::abs, x[0] - x[1])));
+  return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], std::numbers::ln2), sum);
+}
+
+Expr heaviside(X x) {
+  const Expr zero = like(x[0], 0);
+  return select(f(Prim::eq, x[0], zero), x[1], select(is_nan(x[0]), x[0], f(Prim::lt, zero, x[0]).cast(zero.dtype())));
+}
+
+Expr lcm(X x) { return f(Prim::floor_div, f(Prim::abs, x[0]), f(Prim::gcd, x[0], x[1])) * f(Prim::abs, x[1]); }
+
+using enum Typing;
+using std::numbers::pi;
+
+// clang-format off
+const std::map<std::string, Ufunc> ufuncs{
+    {"add",           {2, common,     Prim::eq, by_type<Prim::add, Prim::add, Prim::bit_or>}},
+    {"multiply",      {2, common,     Prim::eq, by_type<Prim::mul, Prim::mul, Prim::bit_and>}},
+    {"maximum",       {2, common,     Prim::lt, by_type<Prim::max, Prim::max, Prim::bit_or>}},
+    {"minimum",       {2, common,     Prim::lt, by_type<Prim::min, Prim::min, Prim::bit_and>}},
+    {"fmax",          {2, common,     Prim::lt, by_type<Prim::fmax, Prim::max, Prim::bit_or>}},
+    {"fmin",          {2, common,     Prim::lt, by_type<Prim::fmin, Prim::min, Prim::bit_and>}},
+    {"subtract",      {2, common,     Prim::sub}},
+    {"divide",        {2, division,   Prim::div}},
+    {"floor_divide",  {2, numeric,    Prim::floor_div}},
+    {"remainder",     {2, numeric,    Prim::mod}},
+    {"fmod",          {2, numeric,    Prim::fmod}},
+    {"power",         {2, numeric,    Prim::pow, power}},
+    {"gcd",           {2, common,     Prim::gcd}},
+    {"lcm",           {2, common,     Prim::gcd, lcm}},
+    {"negative",      {1, common,     Prim::neg}},
+    {"positive",      {1, common,     Prim::neg, [](X x) { return x[0]; }}},
+    {"absolute",      {1, common,     Prim::eq,  [](X x) { return boolean(x[0]) ? x[0] : f(Prim::abs, x[0]); }}},
+    {"fabs",          {1, inexact,    Prim::floor, [](X x) { return f(Prim::abs, x[0]); }}},
+    {"sign",          {1, common,     Prim::min, sign}},
+    {"square",        {1, numeric,    Prim::pow, [](X x) { return f(Prim::pow, x[0], like(x[0], 2)); }}},
+    {"reciprocal",    {1, common,     Prim::div, [](X x) { return like(x[0], 1) / x[0]; }}},
+    {"conjugate",     {1, numeric,    Prim::neg, [](X x) { return is_complex(x[0].dtype()) ? f(Prim::complex, re(x[0]), -im(x[0])) : x[0]; }}},
+    {"bitwise_and",   {2, common,     Prim::bit_and}},
+    {"bitwise_or",    {2, common,     Prim::bit_or}},
+    {"bitwise_xor",   {2, common,     Prim::bit_xor}},
+    {"invert",        {1, common,     Prim::invert}},
+    {"left_shift",    {2, numeric,    Prim::shl}},
+    {"right_shift",   {2, numeric,    Prim::shr}},
+    {"logical_and",   {2, logical,    Prim::bit_and}},
+    {"logical_or",    {2, logical,    Prim::bit_or}},
+    {"logical_xor",   {2, logical,    Prim::bit_xor}},
+    {"logical_not",   {1, logical,    Prim::invert}},
+    {"equal",         {2, comparison, Prim::eq}},
+    {"not_equal",     {2, comparison, Prim::ne}},
+    {"less",          {2, comparison, Prim::eq, [](X x) { return before(Prim::lt, x[0], x[1]); }}},
+    {"less_equal",    {2, comparison, Prim::eq, [](X x) { return before(Prim::le, x[0], x[1]); }}},
+    {"greater",       {2, comparison, Prim::eq, [](X x) { return before(Prim::lt, x[1], x[0]); }}},
+    {"greater_equal", {2, comparison, Prim::eq, [](X x) { return before(Prim::le, x[1], x[0]); }}},
+    {"isnan",         {1, common,     Prim::eq, [](X x) { return is_nan(x[0]); }}},
+    {"isinf",         {1, common,     Prim::eq, [](X x) { return is_inf(x[0]); }}},
+    {"isfinite",      {1, common,     Prim::eq, [](X x) { return ~(is_nan(x[0]) | is_inf(x[0])); }}},
+    {"signbit",       {1, division,   Prim::signbit}},
+    {"floor",         {1, common,     Prim::lt, rounded<Prim::floor>}},
+    {"ceil",          {1, common,     Prim::lt, rounded<Prim::ceil>}},
+    {"trunc",         {1, common,     Prim::lt, rounded<Prim::trunc>}},
+    {"heaviside",     {2, inexact,    Prim::floor, heaviside}},
+    {"logaddexp",     {2, inexact,    Prim::floor, logaddexp}},
+    {"degrees",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], 180 / pi); }}},
+    {"radians",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], pi / 180); }}},
+    {"rint",    {1, inexact, Prim::rint}},   {"copysign", {2, inexact, Prim::copysign}},
+    {"sqrt",    {1, inexact, Prim::sqrt}},   {"cbrt",     {1, inexact, Prim::cbrt}},
+    {"exp",     {1, inexact, Prim::exp}},    {"exp2",     {1, inexact, Prim::exp2}},
+    {"expm1",   {1, inexact, Prim::expm1}},  {"log",      {1, inexact, Prim::log}},
+    {"log2",    {1, inexact, Prim::log2}},   {"log10",    {1, inexact, Prim::log10}},
+    {"log1p",   {1, inexact, Prim::log1p}},  {"hypot",    {2, inexact, Prim::hypot}},
+    {"sin",     {1, inexact, Prim::sin}},    {"arcsin",   {1, inexact, Prim::asin}},
+    {"cos",     {1, inexact, Prim::cos}},    {"arccos",   {1, inexact, Prim::acos}},
+    {"tan",     {1, inexact, Prim::tan}},    {"arctan",   {1, inexact, Prim::atan}},
+    {"sinh",    {1, inexact, Prim::sinh}},   {"arcsinh",  {1, inexact, Prim::asinh}},
+    {"cosh",    {1, inexact, Prim::cosh}},   {"arccosh",  {1, inexact, Prim::acosh}},
+    {"tanh",    {1, inexact, Prim::tanh}},   {"arctanh",  {1, inexact, Prim::atanh}},
+    {"arctan2", {2, inexact, Prim::atan2}},  {"nextafter", {2, inexact, Prim::nextafter}},
+};
+// clang-format on
+
+const std::map<std::string, std::string> other_names{
+    {"true_divide", "divide"}, {"mod", "remainder"}, {"pow", "power"}, {"abs", "absolute"},
+    {"conj", "conjugate"}, {"bitwise_not", "invert"}, {"rad2deg", "degrees"}, {"deg2rad", "radians"},
+    {"asin", "arcsin"}, {"acos", "arccos"}, {"atan", "arctan"}, {"atan2", "arctan2"},
+    {"asinh", "arcsinh"}, {"acosh", "arccosh"}, {"atanh", "arctanh"}};
+
+DType type_of(const Value& operand) { return result_type({&operand, 1}); }
+
+DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args operands) {
+  const DType type = result_type(operands);
+  if (ufunc.typing == logical) return DType::b8;
+  if (ufunc.typing == numeric && type == DType::b8) return DType::i8;
+  if (is_inexact(type) || (ufunc.typing != inexact && ufunc.typing != division)) return type;
+  if (ufunc.typing == division) return DType::f64;
+  // Each operand is widened on its own, so int16 with uint16 is float32.
+  int widest = 0;
+  for (const Value& operand : operands) {
+    const auto* number = operand.as<Number>();
+    widest = std::max(widest, size_of(number && number->python ? type : type_of(operand)));
+  }
+  if (widest == 1) t.refuse("np.{} of {} is a float16, which cannot be compiled; convert to float32 first", name, numpy_name(type));
+  return widest == 2 ? DType::f32 : DType::f64;
+}
+
+/// Integers of different signedness, or a Python int that may not fit, are compared at full
+/// width. A negative number is below every uint64.
+std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& formula) {
+  const DType a = type_of(operands[0]);
+  const DType b = type_of(operands[1]);
+  if (!is_integer(a) || !is_integer(b) || a == b) return std::nullopt;
+  const DType type = result_type(operands);
+  const auto fits = [&](const Value& operand) {
+    const auto* number = operand.as<Number>();
+    if (!number || !number->python) return true;
+    const std::optional<Scalar> value = number->expr.constant();
+    return value && value->cast(type).integer == value->integer && (value->integer >= 0 || is_signed(type));
+  };
+  if (is_integer(type) && std::ranges::all_of(operands, fits)) return std::nullopt;
+  const auto wide = [](DType d) { return d == DType::u64 ? d : DType::i64; };
+  return elementwise(t, operands, {wide(a), wide(b)}, [formula](X x) {
+    if (x[0].dtype() == x[1].dtype()) return formula(x);
+    const bool first = x[0].dtype() == DType::i64;
+    const Expr negative = f(Prim::lt, x[first ? 0 : 1], Expr(Sym(0)));
+    return select(negative, formula(std::vector{Expr(Sym(first ? 0 : 1)), Expr(Sym(first ? 1 : 0))}),
+                  formula(std::vector{x[0].cast(DType::u64), x[1].cast(DType::u64)}));
+  });
+}
+
+Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands, const Value& dtype) {
+  for (Value& operand : operands) operand = to_operand(t, operand);
+  const Formula formula = [ufunc](X x) {
+    return ufunc.formula ? ufunc.formula(x) : Expr(ufunc.prim, {x.begin(), x.end()});
+  };
+  if (ufunc.typing == comparison)
+    if (const auto exact = compare_exactly(t, operands, formula)) return *exact;
+  const bool forced = !dtype.is_none() && ufunc.typing != comparison && ufunc.typing != logical;
+  const DType type = forced ? to_dtype(t, dtype) : operand_type(t, name, ufunc, operands);
+  if (!accepts(ufunc.prim, type)) {
+    if (is_complex(type) || name == "reciprocal") t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name, numpy_name(type));
+    t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
+  }
+  if (name == "power" && is_signed(type)) {
+    const Value negative = t.call("numpy.less", {operands[1], Value::integer(0)});
+    const Value any = negative.as<Array>() ? t.call("numpy.any", {negative}) : negative;
+    t.require(~any.as<Number>()->expr, "ValueError", "Integers to negative integer powers are not allowed.");
+  }
+  return elementwise(t, operands, std::vector(operands.size(), type), formula);
+}
+
+Value where(Tracer& t, Args a) {
+  if (a[1].is_none() && a[2].is_none()) return t.call("numpy.nonzero", {a[0]});
+  std::vector<Value> operands{to_operand(t, a[0]), to_operand(t, a[1]), to_operand(t, a[2])};
+  const DType type = result_type(Args(operands).subspan(1));
+  // Unlike a ufunc, it wraps a Python int that does not fit.
+  for (Value& operand : std::span(operands).subspan(1))
+    if (const auto* number = operand.as<Number>()) operand = Number{number->expr.cast(type)};
+  return to_array(t, elementwise(t, operands, {DType::b8, type, type}, [](X x) { return select(x[0], x[1], x[2]); }));
+}
+
+Native define(const std::string& name, const Ufunc& ufunc) {
+  const std::string signature = ufunc.arity == 1 ? "x" : "x1, x2";
+  return {signature + ", /, out=None, *, where=None, dtype=None", [&name, &ufunc](Tracer& t, Args a) {
+            const Args rest = a.subspan(ufunc.arity);
+            Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
+            if (rest[1].is_none() || rest[0].is_none()) return deliver(t, value, rest[0]);
+            const Value old = rest[0].items() ? rest[0].items()->at(0) : rest[0];
+            if (old.as<Array>() && same_kind(type_of(value), type_of(old)))
+              value = where(t, std::vector{rest[1], t.call("numpy.asarray", {value, type_of(old)}), old});
+            return deliver(t, value, old);
+          }};
+}
+
+/// For a complex array, a view of one part of each element.
+Value part(Tracer& t, const Value& value, bool imaginary) {
+  if (const auto* number = value.as<Number>()) return Number{imaginary ? im(number->expr) : re(number->expr), number->python};
+  const Array array = to_array(t, value);
+  const DType type = real_type(array.dtype());
+  if (type == array.dtype()) return imaginary ? to_stored(t, t.call("numpy.zeros_like", {array})).read_only() : array;
+  const Container whole = t.store(array).container(t);
+  std::vector<Sym> strides = whole.strides();
+  for (Sym& stride : strides) stride = 2 * stride;
+  const Layout layout = Layout::strided(whole.shape(), strides);
+  return Array(t.declare(Container::view(whole.name(), type, layout, whole, imaginary ? 1 : 0)), array.writeable(), array.order());
+}
+
+}  // namespace
+
+void define_ufuncs(Table& table) {
+  for (const auto& [name, ufunc] : ufuncs) {
+    table[name] = define(name, ufunc);
+    if (ufunc.arity == 1) continue;
+    for (const std::string method : {"outer", "at", "accumulate"})
+      table[name + "." + method] = Value(Builtin{"numpy._ufunc_" + method, {Builtin{"numpy." + name}}});
+  }
+  for (const auto& [name, usual] : other_names) table[name] = Value(Builtin{"numpy." + usual});
+  table["where"] = Native{"condition, x=None, y=None, /", where};
+  table["real"] = table["ndarray.real.get"] = Native{"val", [](Tracer& t, Args a) { return part(t, a[0], false); }};
+  table["imag"] = table["ndarray.imag.get"] = Native{"val", [](Tracer& t, Args a) { return part(t, a[0], true); }};
+}
+
+}  // namespace triode::numpy

@@ -1,0 +1,109 @@
+// Computes a temporary's elements on the fly, wherever they are read. Unlike MapFusion it lets
+// the consumer read at any index, as a stencil does.
+//
+//   map (i) { t[i] = A[i + 1] - A[i] }; map (i) { B[i] = t[i + 1] - t[i] }
+//   =>   map (i) { B[i] = (A[i + 2] - A[i + 1]) - (A[i + 1] - A[i]) }
+
+#include <triode/analysis/cost.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+/// In additions: about what storing an element and fetching it again takes.
+constexpr int round_trip = 40;
+/// The host compiler merges repeated parts, but the text has to hold them all.
+constexpr int largest_tree = 1000;
+
+struct OTFMapFusion {
+  static constexpr auto name = "OTFMapFusion";
+  static constexpr auto help = "Recomputes a map's results inside the operations that read them";
+  static constexpr Phase phase = Phase::inline_;
+
+  struct Match {
+    Cursor map, tasklet;
+
+    const Memlet& target() const { return tasklet.get<Tasklet>().target; }
+    const Expr& value() const { return tasklet.get<Tasklet>().value; }
+    std::span<const int> readers() const { return map.region().users(target().container).subspan(1); }
+
+    Op inlined(const Op& reader) const {
+      const std::vector<Dim>& dims = map.get<Nest>().dims;
+      return Remap().set_loads(target().container, [&](const Index& index) {
+        const std::vector<Sym> point = *invert(dims, target().index, index);
+        Remap at;
+        for (std::size_t k = 0; k < dims.size(); ++k) at.set(dims[k].index, point[k]);
+        return at(value());
+      })(reader);
+    }
+  };
+  static auto pattern() { return match::map(&Match::map).only(match::op<Tasklet>(&Match::tasklet)); }
+
+  static Verdict check(const Match& m) {
+    const Container& temporary = m.target().container;
+    const Region& region = m.map.region();
+    if (!region.owns(temporary) || !is_private(temporary, m.map))
+      return refuse(m.map->span(), "'{}' is needed as an array", temporary);
+    if (region.users(temporary).front() != m.map.position() || m.map->effects().reads.contains(temporary))
+      return refuse(m.map->span(), "'{}' is used before this", temporary);
+    if (m.readers().empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
+    const Access write = footprint(*m.map, temporary).front();
+    const Access everything{.element = {temporary}, .mode = Access::Mode::read, .span = {}, .anywhere = true};
+    if (!covers(write, everything, m.map.facts())) return refuse(m.map->span(), "this may not fill '{}'", temporary);
+
+    for (const int position : m.readers()) {
+      const Op& reader = region.ops()[position];
+      bool windowed = false;
+      walk(reader, [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(temporary); });
+      if (windowed) return refuse(reader.span(), "a library node reads '{}'", temporary);
+      if (reader.effects().writes.contains(temporary)) return refuse(reader.span(), "this changes '{}'", temporary);
+    }
+    const Cursor last = m.map.sibling(m.readers().back());
+    if (!inputs_unchanged(m.map, last.position() + 1).refused()) return legal;
+    if (Verdict before = inputs_unchanged(m.map, last.position()); before.refused()) return before;
+    // The last reader may overwrite the inputs, if each point reads its own before writing it.
+    const Nest* map = last->as(Nest::Kind::map);
+    if (!map || map->body.ops().size() > 1 || !map->body.ops().front().as<Tasklet>())
+      return inputs_unchanged(m.map, last.position() + 1);
+    return iterations_independent(m.inlined(*last), last);
+  }
+
+  static bool advise(const Match& m) {
+    const Container& temporary = m.target().container;
+    if (!m.map.region().owns(temporary)) return false;
+    FlatSet<Container> arrays;
+    bool contiguous = true;
+    m.value().each_load([&](const Memlet& element) {
+      if (!element.index.empty()) arrays.insert(element.container);
+      contiguous = contiguous && stride_along(element, m.map.get<Nest>().dims.back().index) != Stride::scattered;
+    });
+    const int cost = distinct_cost(m.value());
+    int copies = 0;
+    int loads = 0;
+    for (const int position : m.readers()) {
+      std::vector<Index> seen;
+      for (const Access& read : footprint(m.map.region().ops()[position], temporary)) {
+        const auto moves = [&](const Dim& dim) {
+          return std::ranges::any_of(read.element.index, [&](const Sym& s) { return s.uses(dim.index); });
+        };
+        // An element that a loop reads again and again should be computed once.
+        if (!std::ranges::all_of(read.dims, moves) && (cost > 1 || !contiguous)) return false;
+        if (std::ranges::count(seen, read.element.index) == 0) seen.push_back(read.element.index);
+        ++loads;
+      }
+      copies += static_cast<int>(seen.size());
+    }
+    const std::size_t passes = m.readers().size();
+    return (copies - 1) * cost <= round_trip && (loads == 1 || loads * m.value().cost() <= largest_tree) &&
+           m.value().cost() <= 4 * largest_tree && passes * arrays.size() <= arrays.size() + 2 + passes;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    for (const int position : m.readers()) rw.replace(m.map.sibling(position), {m.inlined(*m.map.sibling(position))});
+    rw.erase(m.map);
+  }
+};
+
+TRIODE_PLUGIN(OTFMapFusion)
+
+}  // namespace

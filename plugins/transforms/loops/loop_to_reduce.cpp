@@ -1,0 +1,105 @@
+// Frees a loop whose iterations meet only by accumulating.
+//
+//   loop (k in K) { s = s + A[k] }         =>   reduce (k in K) { s += A[k] }
+//   loop (k in K) { B[i] = B[i] - A[k] }   =>   t = 0.0; reduce (k in K) { t += -A[k] }
+//                                               B[i] = B[i] + t
+
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+/// `rest` such that `value` is prim(accumulator, rest), up to the order of operations.
+std::optional<Expr> without(const Expr& value, const Expr& accumulator, Prim prim) {
+  const bool subtracts = prim == Prim::add && value.is(Prim::sub);
+  if (!value.is(prim) && !subtracts) return std::nullopt;
+  const Expr& left = value.operand(0);
+  const Expr& right = value.operand(1);
+  if (left == accumulator) return subtracts ? -right : right;
+  if (right == accumulator && !subtracts) return left;
+  const std::optional<Expr> inner = without(left, accumulator, prim);
+  return inner ? std::optional(Expr(value.prim(), {*inner, right})) : std::nullopt;
+}
+
+std::optional<Tasklet> as_reduction(const Tasklet& tasklet) {
+  if (tasklet.reduction) return tasklet;
+  if (tasklet.value.kind() != Expr::Kind::apply) return std::nullopt;
+  const Prim prim = tasklet.value.is(Prim::sub) ? Prim::add : tasklet.value.prim();
+  if (!identity(prim, tasklet.value.dtype())) return std::nullopt;
+  const std::optional<Expr> rest = without(tasklet.value, Expr(tasklet.target), prim);
+  return rest ? std::optional(Tasklet{tasklet.target, *rest, prim}) : std::nullopt;
+}
+
+/// Whether every iteration means the same element by it.
+bool is_one_place(const Memlet& target, const Op& loop) {
+  const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
+  return loop.effects().writes.contains(target.container) && std::ranges::all_of(target.index, fixed);
+}
+
+/// Marks the updates of one place as reductions. An element of an array counts only if every
+/// iteration updates it, which shows that it exists.
+Region mark(const Region& region, const Op& loop, bool top) {
+  std::vector<Op> ops;
+  for (const Op& op : region.ops()) {
+    const auto* tasklet = op.as<Tasklet>();
+    const bool candidate = tasklet && is_one_place(tasklet->target, loop) && (top || tasklet->target.container.is_scalar());
+    const std::optional<Tasklet> reduction = candidate ? as_reduction(*tasklet) : std::nullopt;
+    std::vector<Region> regions = op.regions();
+    for (Region& inner : regions) inner = mark(inner, loop, false);
+    ops.push_back(reduction ? op.with(*reduction) : op.with_regions(regions));
+  }
+  return Region(std::move(ops), region.locals());
+}
+
+struct LoopToReduce {
+  static constexpr auto name = "LoopToReduce";
+  static constexpr auto help = "Makes a loop that only accumulates a reduction";
+  static constexpr Phase phase = Phase::parallelise;
+
+  struct Match {
+    Cursor loop;
+
+    Op marked() const { return loop->with_regions({mark(loop.get<Nest>().body, *loop, true)}); }
+  };
+  static auto pattern() { return match::loop(&Match::loop); }
+
+  static Verdict check(const Match& m) {
+    const Op marked = m.marked();
+    const Footprint accesses = footprint(marked);
+    if (std::ranges::none_of(accesses, [](const Access& a) { return a.reduction.has_value(); }))
+      return refuse(m.loop->span(), "it accumulates nothing");
+    for (const Access& update : accesses) {
+      if (!update.reduction) continue;
+      const bool rounds = is_inexact(update.container().dtype()) && (update.reduction == Prim::add || update.reduction == Prim::mul);
+      if (rounds && m.loop.program().strict) return refuse(update.span, "strict arithmetic keeps this in order");
+      // Not even the same iteration may look at a total that is still partial.
+      if (Verdict seen = independent({update}, accesses, m.loop, 1, Reductions::commute); seen.refused()) return seen;
+    }
+    return iterations_independent(marked, m.loop, Reductions::commute);
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Nest nest = *m.marked().as<Nest>();
+    const Span& span = m.loop->span();
+    std::vector<Op> ops;
+    std::vector<Op> body = nest.body.ops();
+    std::vector<Op> stores;
+    std::vector<Container> totals;
+    for (Op& op : body) {
+      const auto* update = op.as<Tasklet>();
+      if (!update || !update->reduction || update->target.container.is_scalar() || !is_one_place(update->target, *m.loop))
+        continue;
+      const Memlet total{totals.emplace_back(Container::temporary("total", update->value.dtype()))};
+      ops.emplace_back(Tasklet{total, Expr(*identity(*update->reduction, update->value.dtype()))}, span);
+      stores.emplace_back(Tasklet{update->target, Expr(*update->reduction, {Expr(update->target), Expr(total)})}, op.span());
+      op = op.with(Tasklet{total, update->value, update->reduction});
+    }
+    ops.push_back(m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals())}));
+    if (!stores.empty()) ops.emplace_back(Branch{Expr::condition(nest.dims.front().extent() > 0), Region(stores)}, span);
+    rw.replace(m.loop, ops, totals);
+  }
+};
+
+TRIODE_PLUGIN(LoopToReduce)
+
+}  // namespace

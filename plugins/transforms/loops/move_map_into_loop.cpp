@@ -1,0 +1,121 @@
+// Moves a map's last dimension inside the loops of its body, a block at a time. A column sum then
+// runs along rows, and a recurrence advances many columns in one vector.
+//
+//   map (j in J) { t = 0.0; reduce (i in I) { t += A[i, j] }; B[j] = t }
+//   =>
+//   map (block) { map (j) { t[j] = 0.0 }
+//                 reduce (i in I) { map (j) { t[j] += A[i, j] } }
+//                 map (j) { B[j] = t[j] } }
+//
+// Each j still does the same things in the same order, and no j depends on another, so there is
+// no dependence to test. Scalars that last across a loop get an element for each j of a block.
+
+#include <triode/analysis/cost.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+/// Whether every point of `moved` runs the same loop.
+bool is_entered(const Op& op, const Symbol& moved) {
+  const auto* nest = op.as<Nest>();
+  return nest && nest->body.effects().exits == 0 && std::ranges::none_of(nest->dims, [&](const Dim& d) { return d.range_uses(moved); });
+}
+
+/// Whether nothing that is entered lies between the first and the last of these positions.
+bool within_one_run(const Region& region, int first, int last, const Symbol& moved) {
+  const auto ops = region.ops().begin();
+  return std::none_of(ops + first, ops + last + 1, [&](const Op& op) { return is_entered(op, moved); });
+}
+
+Verdict can_distribute(const Region& region, const Symbol& moved) {
+  for (const Container& local : region.locals()) {
+    const auto users = region.users(local);
+    const auto exposes = [&](int k) { return region.ops()[k].effects().exposed.contains(local); };
+    if (!local.is_scalar() || std::ranges::any_of(users, exposes))
+      return refuse(region.ops()[users.front()].span(), "each iteration has its own array '{}'", local);
+  }
+  for (int k = 0; k < std::ssize(region.ops()); ++k) {
+    const Op& op = region.ops()[k];
+    for (int use = k; op.as<Let>() && use < std::ssize(region.ops()); ++use)
+      if (region.ops()[use].effects().symbols.contains(op.as<Let>()->symbol) && !within_one_run(region, k, use, moved))
+        return refuse(op.span(), "'{}' is needed across a loop", op.as<Let>()->symbol);
+    if (!is_entered(op, moved)) continue;
+    if (Verdict inner = can_distribute(op.as<Nest>()->body, moved); inner.refused()) return inner;
+  }
+  return legal;
+}
+
+Region distribute(const Region& original, const Dim& block, int width) {
+  Remap widen;
+  for (const Container& local : original.locals())
+    if (!within_one_run(original, original.users(local).front(), original.users(local).back(), block.index))
+      widen.set(local, Container::temporary(local.name(), local.dtype(), {width}), [&](const Index&) { return Index{block.index - block.begin}; });
+  const Region region = widen(original);
+  std::vector<Container> scalars;
+  std::vector<Container> arrays;
+  for (const Container& local : region.locals()) (local.is_scalar() ? scalars : arrays).push_back(local);
+
+  std::vector<Op> ops;
+  for (auto next = region.ops().begin(); next != region.ops().end();) {
+    const auto end = std::find_if(next, region.ops().end(), [&](const Op& op) { return is_entered(op, block.index); });
+    if (end == next) {
+      ops.push_back(next->with_regions({distribute(next->as<Nest>()->body, block, width)}));
+      ++next;
+    } else {
+      ops.emplace_back(Nest{Nest::Kind::map, {block}, Region({next, end}, scalars)}, next->span());
+      next = end;
+    }
+  }
+  return Region(std::move(ops), std::move(arrays));
+}
+
+struct MoveMapIntoLoop {
+  static constexpr auto name = "MoveMapIntoLoop";
+  static constexpr auto help = "Moves a map's last dimension inside the loops of its body";
+  static constexpr Phase phase = Phase::schedule;
+
+  struct Match {
+    Cursor map;
+
+    const Dim& moved() const { return map.get<Nest>().dims.back(); }
+  };
+  static auto pattern() { return match::map(&Match::map); }
+
+  struct Params { int width = 512; };
+  static constexpr auto params = std::tuple{param("width", &Params::width, "points in a block").at_least(1)};
+
+  static Verdict check(const Match& m, const Params&) {
+    const Region& body = m.map.get<Nest>().body;
+    if (std::ranges::none_of(body.ops(), [&](const Op& op) { return is_entered(op, m.moved().index); }))
+      return refuse(m.map->span(), "its body has no loop whose range is the same for every '{}'", m.moved().index);
+    return can_distribute(body, m.moved().index);
+  }
+
+  /// It pays if more of the innermost accesses become contiguous than cease to be.
+  static bool advise(const Match& m) {
+    if (m.moved().extent().constant().value_or(4) < 4) return false;
+    int gain = 0;
+    walk(m.map.get<Nest>().body, [&](const Op& op) {
+      const auto* inner = op.as<Nest>();
+      if (!inner || std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); })) return;
+      each_element(inner->body, [&](const Memlet& element) {
+        gain += stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
+        gain -= stride_along(element, m.moved().index) == Stride::scattered ? 1 : 0;
+      });
+    });
+    return gain > 0;
+  }
+
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    Nest map = m.map.get<Nest>();
+    const auto [blocks, block] = strip_mine(m.moved(), p.width);
+    map.dims.back() = blocks;
+    map.body = distribute(map.body, block, p.width);
+    rw.replace(m.map, map);
+  }
+};
+
+TRIODE_PLUGIN(MoveMapIntoLoop)
+
+}  // namespace

@@ -1,0 +1,50 @@
+// Branches and checks whose outcome the facts settle.
+
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+std::optional<bool> outcome(const Cursor& at, const Expr& condition) {
+  for (const bool taken : {true, false})
+    if (at.facts().refutes(implied_by(condition, !taken))) return taken;
+  return std::nullopt;
+}
+
+struct LiftTrivialIf {
+  static constexpr auto name = "LiftTrivialIf";
+  static constexpr auto help = "Replaces a branch by the arm that it always takes";
+  static constexpr Phase phase = Phase::simplify;
+
+  struct Match { Cursor branch; };
+  static auto pattern() { return match::op<Branch>(&Match::branch); }
+
+  static Verdict check(const Match& m) {
+    return outcome(m.branch, m.branch.get<Branch>().condition) ? legal : refuse(m.branch->span(), "it may go either way");
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const auto& branch = m.branch.get<Branch>();
+    rw.replace(m.branch, *outcome(m.branch, branch.condition) ? branch.then : branch.otherwise);
+  }
+};
+
+struct CheckElimination {
+  static constexpr auto name = "CheckElimination";
+  static constexpr auto help = "Removes a check that cannot fail";
+  static constexpr Phase phase = Phase::simplify;
+
+  struct Match { Cursor check; };
+  static auto pattern() { return match::op<Check>(&Match::check); }
+
+  static Verdict check(const Match& m) {
+    return outcome(m.check, m.check.get<Check>().condition) == true ? legal : refuse(m.check->span(), "it may fail");
+  }
+
+  static void apply(const Match& m, Rewriter& rw) { rw.erase(m.check); }
+};
+
+TRIODE_PLUGIN(LiftTrivialIf)
+TRIODE_PLUGIN(CheckElimination)
+
+}  // namespace
