@@ -82,10 +82,12 @@ Precedence precedence_of(const Expr& expr) {
 
 std::string literal(const Scalar& value) {
   if (is_integer(value.dtype))
-    return value.dtype == DType::u64 ? format("u64({}u)", value) : format("{}({})", value.dtype, value);
+    return value.dtype == DType::u64 ? format("u64({}u)", value)
+                                     : format("{}({})", value.dtype, value);
   const DType part = real_type(value.dtype);
   if (is_complex(value.dtype))
-    return format("complex({}, {})", literal({part, 0, value.real}), literal({part, 0, value.imag}));
+    return format("complex({}, {})", literal({part, 0, value.real}),
+                  literal({part, 0, value.imag}));
   if (!std::isfinite(value.real)) return format("{}({})", part, value);
   const std::string digits = to_string(value) + (part == DType::f32 ? "f" : "");
   return std::signbit(value.real) ? "(" + digits + ")" : digits;
@@ -102,7 +104,9 @@ std::string Expressions::operator()(const Sym& value, Precedence context) const 
   return print_integer(value, style_, context);
 }
 
-std::string Expressions::condition(const Sym& holds) const { return print_condition(holds, style_); }
+std::string Expressions::condition(const Sym& holds) const {
+  return print_condition(holds, style_);
+}
 
 std::string Expressions::list(const std::vector<Sym>& values) const {
   return join(values, ", ", [&](const Sym& value) { return (*this)(value); });
@@ -144,7 +148,8 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
   if (!(std::fabs(n) <= 8) || (strict_ && !exact) || (n < 0 && is_integer(expr.dtype())))
     return std::nullopt;
   const std::string base = (*this)(expr.operand(0));
-  if (n == std::trunc(n)) return format("power<{}, {}>({})", static_cast<int>(n), expr.dtype(), base);
+  if (n == std::trunc(n))
+    return format("power<{}, {}>({})", static_cast<int>(n), expr.dtype(), base);
   if (2 * n != std::trunc(2 * n) || !is_float(expr.dtype())) return std::nullopt;
   return format("power<{}>(sqrt({}))", static_cast<int>(2 * n), base);
 }
@@ -165,7 +170,8 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   std::vector<std::string> operands;
   for (const Expr& operand : expr.operands()) {
     Precedence needed = sign_of(expr.prim(), dtype) ? Precedence::primary : Precedence::any;
-    if (chains) needed = operands.empty() ? own : static_cast<Precedence>(static_cast<int>(own) + 1);
+    if (chains)
+      needed = operands.empty() ? own : static_cast<Precedence>(static_cast<int>(own) + 1);
     if (own == Precedence::comparison) needed = Precedence::sum;
     operands.push_back((*this)(operand, needed));
   }

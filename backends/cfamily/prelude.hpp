@@ -38,18 +38,16 @@ constexpr f64 nan = __builtin_nan("");
 // With g++, the vector forms in glibc's libmvec are reached through declarations of our own. Their
 // names hide them from the compiler, which would merge a sine and a cosine into one scalar call.
 #if defined(TRIODE_VECTOR_MATH) && !defined(__clang__)
-#define TRIODE_LIBM(f, ...)                                                              \
-  extern "C" [[gnu::const, gnu::simd("notinbranch")]] __VA_ARGS__ noexcept __asm__(#f);
-#define TRIODE_VECTOR_1(f)                   \
-  TRIODE_LIBM(f, f64 libm_##f(f64))          \
-  TRIODE_LIBM(f##f, f32 libm_##f##f(f32))
-#define TRIODE_VECTOR_2(f)                   \
-  TRIODE_LIBM(f, f64 libm_##f(f64, f64))     \
-  TRIODE_LIBM(f##f, f32 libm_##f##f(f32, f32))
-#define TRIODE_VECTOR(f, operands, ...) \
-  TRIODE_VECTOR_##operands(f) TRIODE_FUNCTION(f, libm_##f, __VA_ARGS__)
+#define TRIODE_LIBM(name, ...) \
+  extern "C" [[gnu::const, gnu::simd("notinbranch")]] __VA_ARGS__ noexcept __asm__(#name);
+#define TRIODE_VECTOR_1(name) \
+  TRIODE_LIBM(name, f64 libm_##name(f64)) TRIODE_LIBM(name##f, f32 libm_##name##f(f32))
+#define TRIODE_VECTOR_2(name) \
+  TRIODE_LIBM(name, f64 libm_##name(f64, f64)) TRIODE_LIBM(name##f, f32 libm_##name##f(f32, f32))
+#define TRIODE_VECTOR(name, operands, ...) \
+  TRIODE_VECTOR_##operands(name) TRIODE_FUNCTION(name, libm_##name, __VA_ARGS__)
 #else
-#define TRIODE_VECTOR(f, operands, ...) TRIODE_FUNCTION(f, __builtin_##f, __VA_ARGS__)
+#define TRIODE_VECTOR(name, operands, ...) TRIODE_FUNCTION(name, __builtin_##name, __VA_ARGS__)
 #endif
 
 // clang-format off
@@ -211,7 +209,8 @@ TRIODE_INLINE T pow(T a, T b) {
     return b.re < 0 ? T{1, 0} / power(a, u64(-b.re)) : power(a, u64(b.re));
   } else {
     const c99_complex w{f64(b.re), f64(b.im)};
-    return a == T{} && b.re > 0 ? T{} : through_c99(a, [w](auto z) { return __builtin_cpow(z, w); });
+    return a == T{} && b.re > 0 ? T{}
+                                : through_c99(a, [w](auto z) { return __builtin_cpow(z, w); });
   }
 }
 

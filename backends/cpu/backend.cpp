@@ -3,8 +3,8 @@
 
 #include <dlfcn.h>
 
-#include <triode/plugin/backend.hpp>
 #include <triode/runtime.h>
+#include <triode/plugin/backend.hpp>
 
 #include "emitter.hpp"
 #include "host_compiler.hpp"
@@ -34,7 +34,8 @@ struct Invocation : triode_call {
   std::vector<Result>& results;
   std::exception_ptr error;
 
-  explicit Invocation(std::vector<Result>& into) : triode_call{on_result, on_failure, 0}, results(into) {}
+  explicit Invocation(std::vector<Result>& into)
+      : triode_call{on_result, on_failure, 0}, results(into) {}
 
   static void on_result(triode_call* call, int kind, int length, const triode_value* value) {
     auto& self = static_cast<Invocation&>(*call);

@@ -76,7 +76,8 @@ std::string Emitter::program() {
   region(program_.body);
   out_.close("\n");
   entry(body, parameters);
-  return format("namespace triode::kernel::program {\n\n{}{}\n}\n", functions_, out_.text());
+  return format("namespace triode::kernel::program {\n\n{}{}\n}  // namespace\n", functions_,
+                out_.text());
 }
 
 }  // namespace triode::cpu

@@ -58,9 +58,10 @@ std::string version_of(const std::string& path) {
 HostCompiler::HostCompiler(const Settings& settings) {
   const std::optional<std::string> found = find_program(settings.compiler);
   if (!found)
-    fail("the cpu backend needs a C++ compiler, and '{}' was not found; install g++, name another "
-         "in TRIODE_COMPILER, or use the interpreter backend",
-         settings.compiler);
+    fail(
+        "the cpu backend needs a C++ compiler, and '{}' was not found; install g++, name another "
+        "in TRIODE_COMPILER, or use the interpreter backend",
+        settings.compiler);
   path_ = *found;
   version_ = version_of(path_);
 }

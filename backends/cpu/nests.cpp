@@ -141,7 +141,8 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
 std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators* accumulators) {
   const Names::Scope scope(print_.names);
   const Signature outer = signature(op.effects(), accumulators);
-  const std::string name = print_.names.fresh(format("{}_{}{}", op.label(), op.as<Nest>()->kind, ++function_count_));
+  const std::string name =
+      print_.names.fresh(format("{}_{}{}", op.label(), op.as<Nest>()->kind, ++function_count_));
   Nest part = *op.as<Nest>();
   std::vector<std::string> own;
   for (std::size_t k = 0; k < split; ++k) {
@@ -166,7 +167,8 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
               print_(Expr(*identity(prim, target.dtype()))));
   loops(part, 0, accumulators);
   auto total = totals.begin();
-  for (const auto& [target, prim] : *accumulators) out_.line("{} = {};", *total++, print_.names(target));
+  for (const auto& [target, prim] : *accumulators)
+    out_.line("{} = {};", *total++, print_.names(target));
   out_.close("\n");
   in_parallel_ = false;
   functions_ += std::exchange(out_, std::move(caller)).text();
@@ -181,11 +183,13 @@ void Emitter::parallel_map(const Op& op) {
   const std::string from = print_.names.fresh("from");
   const std::string to = print_.names.fresh("to");
   const std::string range = from + ", " + to;
-  const auto whole = [&](std::size_t k) { return print_.list({nest.dims[k].begin, nest.dims[k].end}); };
+  const auto whole = [&](std::size_t k) {
+    return print_.list({nest.dims[k].begin, nest.dims[k].end});
+  };
   const auto share = [&](std::size_t k, const std::string& ranges) {
     const bool innermost = k + 1 == nest.dims.size() && is_straight(nest.body);
-    out_.open("parallel({}, {}, {}, {}, [=](i64 {}, i64 {})", print_(work(op)), is_even(op) ? "true" : "false",
-              whole(k), innermost ? vector_step : 1, from, to);
+    out_.open("parallel({}, {}, {}, {}, [=](i64 {}, i64 {})", print_(work(op)),
+              is_even(op) ? "true" : "false", whole(k), innermost ? vector_step : 1, from, to);
     out_.line("{}", format(call, ranges));
     out_.close(");");
   };
@@ -219,7 +223,8 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
     arguments.push_back(format("{}[{}]", parts, chunk));
   }
   out_.open("in_chunks({}, {}, {}, [{}](i64 {}, i64 {}, i64 {})", count,
-            is_even(op) ? "true" : "false", print_.list({dim.begin, dim.end}), captures, chunk, from, to);
+            is_even(op) ? "true" : "false", print_.list({dim.begin, dim.end}), captures, chunk,
+            from, to);
   out_.line("{}", format(call, join(arguments)));
   out_.close(");");
   out_.open("for (i64 {} = 0; {} < {}; ++{})", chunk, chunk, count, chunk);

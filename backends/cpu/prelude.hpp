@@ -87,9 +87,8 @@ void share(i64 count, bool even, const Body& body) {
 template <class Body>
 TRIODE_INLINE void parallel(i64 work, bool even, i64 begin, i64 end, i64 step, Body body) {
   if (work < grain || end <= begin) return body(begin, end);
-  share((end - begin + step - 1) / step, even, [=](i64 from, i64 to) {
-    body(begin + from * step, min(begin + to * step, end));
-  });
+  share((end - begin + step - 1) / step, even,
+        [=](i64 from, i64 to) { body(begin + from * step, min(begin + to * step, end)); });
 }
 
 /// The number of parts that a reduction is summed in. It depends on the sizes alone.

@@ -24,7 +24,8 @@ void Emitter::raise(std::string_view exception, std::string_view message, const 
 }
 
 std::string Emitter::scalar(const Expr& value) const {
-  return format("Scalar<{}>{{}, {}}", value.dtype(), static_cast<int>(value.dtype()), print_(value));
+  return format("Scalar<{}>{{}, {}}", value.dtype(), static_cast<int>(value.dtype()),
+                print_(value));
 }
 
 std::string Emitter::storage(const Container& container) const {
@@ -48,7 +49,9 @@ void Emitter::declare(const Container& local, const Region& owner, const Span& s
     }
     const std::int64_t size = product(local.shape()).constant().value_or(0);
     if (size > 0 && size <= stack_bytes / size_of(type)) {
-      out_.line("alignas(64) {} {}[{}];", type, name, size);
+      // Through a pointer, so that a lambda does not capture a copy.
+      const std::string elements = print_.names.fresh(name + "_elements");
+      out_.line("alignas(64) {} {}[{}], *const {} = {};", type, elements, size, name, elements);
       return;
     }
   }
@@ -116,8 +119,8 @@ void Emitter::check(const Check& check, const Span& span) {
   out_.close();
 }
 
-/// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns false,
-/// the exception in the attribute "raises" is raised, with the attribute "message".
+/// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns
+/// false, the exception in the attribute "raises" is raised, with the attribute "message".
 void Emitter::foreign(const Call& call, const Span& span) {
   if (call.kind != Call::foreign || !call.attributes.contains("code"))
     fail(span, "the library node '{}' has not been expanded", call.kind);

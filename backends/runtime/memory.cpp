@@ -50,7 +50,8 @@ class Pool {
       const std::lock_guard lock(mutex_);
       // The most recently released is the likeliest to be in cache.
       const auto fits = [&](const Block& b) { return b.size >= size && b.size - size <= size / 4; };
-      if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits); found != idle_.rend()) {
+      if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits);
+          found != idle_.rend()) {
         const Block block = *found;
         idle_.erase(std::next(found).base());
         idle_bytes_ -= block.size;

@@ -15,9 +15,12 @@ const Atom& leading(const Sym& value) { return value.terms().front().factors.fro
 
 /// Beyond this, combining two expressions could overflow a coefficient.
 bool moderate(const Sym& value) {
-  const auto small = [](std::int64_t n, int bits) { return n < (1LL << bits) && n > -(1LL << bits); };
-  return small(value.offset(), 38) &&
-         std::ranges::all_of(value.terms(), [&](const Term& t) { return small(t.coefficient, 20); });
+  const auto small = [](std::int64_t n, int bits) {
+    return n < (1LL << bits) && n > -(1LL << bits);
+  };
+  return small(value.offset(), 38) && std::ranges::all_of(value.terms(), [&](const Term& t) {
+           return small(t.coefficient, 20);
+         });
 }
 
 /// value = factor * atom + rest
@@ -91,7 +94,8 @@ class Prover {
   bool by_same_product(const Facts& facts, const Sym& value, const Split& split) {
     if (split.factor.constant()) return false;
     return inequalities(facts, leading(value), [&](const Sym& known) {
-      return Split(known, leading(value)).factor == split.factor && non_negative(facts, value - known);
+      return Split(known, leading(value)).factor == split.factor &&
+             non_negative(facts, value - known);
     });
   }
 

@@ -57,7 +57,8 @@ Sym work(const Op& op) { return Estimator().of(op); }
 int distinct_cost(const Expr& expr) {
   std::vector<const Expr*> seen;
   const auto visit = [&](const Expr& part, const auto& self) -> int {
-    if (part.cost() == 0 || std::ranges::any_of(seen, [&](const Expr* e) { return *e == part; })) return 0;
+    if (part.cost() == 0 || std::ranges::any_of(seen, [&](const Expr* e) { return *e == part; }))
+      return 0;
     seen.push_back(&part);
     int total = part.cost();
     for (const Expr& operand : part.operands()) total += self(operand, self) - operand.cost();

@@ -53,7 +53,8 @@ Verdict commute(const Op& first, const Op& second, const Cursor& at) {
     return refuse(second.span(), "this needs '{}'", let->symbol).note(first.span(), "defined here");
   // Which of several errors is raised is left open, but what a check protects must follow it.
   if (first.as<Check>() || (a.raises && first.as<Branch>()))
-    return refuse(second.span(), "this may rely on a check").note(first.span(), "the check is here");
+    return refuse(second.span(), "this may rely on a check")
+        .note(first.span(), "the check is here");
   if ((a.ordered && (b.ordered || b.raises)) || (a.raises && b.ordered))
     return refuse(second.span(), "an effect that can be observed must keep its place");
   const Aliases& aliases = at.aliases();
@@ -94,7 +95,8 @@ Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions redu
     if (body.carries && written.role() == Container::Role::carried)
       return refuse(nest.span(), "'{}' may be handed from one iteration to the next", written);
   Sym distinct = 0;
-  for (const Dim& dim : nest.as<Nest>()->dims) distinct = distinct || Sym(dim.index) < dim.index.twin();
+  for (const Dim& dim : nest.as<Nest>()->dims)
+    distinct = distinct || Sym(dim.index) < dim.index.twin();
   const Footprint accesses = footprint(nest);
   return independent(accesses, accesses, at, distinct, reductions);
 }
@@ -122,7 +124,8 @@ Verdict inputs_unchanged(const Cursor& op, int until) {
     if (!op.aliases().may_share(op->effects().reads, other.effects().writes)) continue;
     Footprint reads = footprint(*op);
     std::erase_if(reads, [](const Access& access) { return access.writes(); });
-    if (Verdict verdict = independent(reads, footprint(other), op); verdict.refused()) return verdict;
+    if (Verdict verdict = independent(reads, footprint(other), op); verdict.refused())
+      return verdict;
   }
   return legal;
 }

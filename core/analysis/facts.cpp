@@ -21,7 +21,8 @@ Sym simplify_atom(const Facts& facts, const Atom& atom) {
   if ((atom.kind() == Kind::mod || atom.kind() == Kind::floor_div) && whole.terms().size() > 0) {
     // What is left after whole multiples of the divisor have been taken out.
     const Sym rest = mod(x[0], x[1]);
-    const Sym& part = rest.atom() && rest.atom()->kind() == Kind::mod ? rest.atom()->operands()[0] : x[0];
+    const Sym& part =
+        rest.atom() && rest.atom()->kind() == Kind::mod ? rest.atom()->operands()[0] : x[0];
     for (const Sym& candidate : {x[0], part})
       if (known(0 <= candidate && candidate < x[1]))
         return atom.kind() == Kind::mod ? candidate : floor_div(x[0] - candidate, x[1]);

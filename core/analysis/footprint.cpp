@@ -91,15 +91,16 @@ class Collector {
       element = {*element.container.base()};
       anywhere = true;
     }
-    accesses.push_back({.element = std::move(element),
-                        .mode = mode,
-                        .span = op.span(),
-                        .reduction = mode == Mode::reduce ? op.as<Tasklet>()->reduction : std::nullopt,
-                        .dims = context.dims,
-                        .inner = context.inner,
-                        .domain = context.domain,
-                        .exact = context.exact && !anywhere,
-                        .anywhere = anywhere});
+    accesses.push_back(
+        {.element = std::move(element),
+         .mode = mode,
+         .span = op.span(),
+         .reduction = mode == Mode::reduce ? op.as<Tasklet>()->reduction : std::nullopt,
+         .dims = context.dims,
+         .inner = context.inner,
+         .domain = context.domain,
+         .exact = context.exact && !anywhere,
+         .anywhere = anywhere});
   }
 
   const Effects& outside_;

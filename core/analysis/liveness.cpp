@@ -20,7 +20,10 @@ bool exposed_read(const Region& region, int from, int to, const Container& conta
         std::ranges::any_of(accesses, [&](const Access& a) { return a.reads() && !killed(a); });
     if (uncovered) {
       // The operation may still write each element before it reads it.
-      if (op.regions().empty()) return true;
+      bool direct = op.regions().empty();
+      for (const Expr& expr : op.expressions())
+        expr.each_load([&](const Memlet& element) { direct |= element.container == container; });
+      if (direct) return true;
       const Facts inside = op.as<Nest>() ? facts.with(op.as<Nest>()->dims) : facts;
       for (const Region& body : op.regions()) {
         Footprint inner = kills;
@@ -53,7 +56,8 @@ bool live_after(const Cursor& op, const Container& container) {
   for (Cursor at = op;; at = *at.parent()) {
     const Region& region = at.region();
     Footprint kills;
-    if (exposed_read(region, at.position() + 1, std::ssize(region.ops()), container, at.facts(), kills))
+    if (exposed_read(region, at.position() + 1, std::ssize(region.ops()), container, at.facts(),
+                     kills))
       return true;
     if (region.owns(container)) return false;
     const bool repeats = !(*at.parent())->as<Branch>();

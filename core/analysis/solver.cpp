@@ -72,7 +72,8 @@ class Translation {
     const auto operand = [&](std::size_t k) { return function(atom.operands()[k]); };
     const auto divisor = [&] { return number(atom.operands()[1].offset()); };
     switch (atom.kind()) {
-      case Kind::floor_div: return isl_pw_aff_floor(isl_pw_aff_scale_down_val(operand(0), divisor()));
+      case Kind::floor_div:
+        return isl_pw_aff_floor(isl_pw_aff_scale_down_val(operand(0), divisor()));
       case Kind::mod: return isl_pw_aff_mod_val(operand(0), divisor());
       case Kind::min: return isl_pw_aff_min(operand(0), operand(1));
       case Kind::max: return isl_pw_aff_max(operand(0), operand(1));
@@ -97,7 +98,8 @@ class Translation {
 
   isl_set* set(const Sym& condition) const {
     const Atom* atom = condition.atom();
-    if (atom == nullptr || !atom->is_condition()) return isl_pw_aff_non_zero_set(function(condition));
+    if (atom == nullptr || !atom->is_condition())
+      return isl_pw_aff_non_zero_set(function(condition));
     const Sym& first = atom->operands().front();
     switch (atom->kind()) {
       case Kind::non_negative: return isl_pw_aff_nonneg_set(function(first));

@@ -47,9 +47,9 @@ Container Remap::copy(const Container& c) {
   const Layout& old = c.layout();
   const Layout layout = old.order ? Layout::dense(all(old.shape), *old.order)
                                   : Layout::strided(all(old.shape), all(old.strides));
-  Container result =
-      c.base() ? Container::view(c.name(), c.dtype(), layout, (*this)(*c.base()), (*this)(c.offset()))
-               : Container(c.role(), c.name(), c.dtype(), layout);
+  Container result = c.base() ? Container::view(c.name(), c.dtype(), layout, (*this)(*c.base()),
+                                                (*this)(c.offset()))
+                              : Container(c.role(), c.name(), c.dtype(), layout);
   set(c, result);
   return result;
 }
@@ -109,39 +109,43 @@ Op Remap::operator()(const Op& op) {
     }
   };
   Op::Variant what = op.what();
-  std::visit(
-      Overloaded{
-          [&](Tasklet& t) { t = {remap(t.target), remap(t.value), t.reduction}; },
-          [&](Let& let) {
-            let.value = remap(let.value);
-            let.symbol = define(let.symbol);
-          },
-          [&](Check& check) {
-            check.condition = remap(check.condition);
-            for (Expr& value : check.values) value = remap(value);
-          },
-          [&](Call& call) {
-            windows(call.inputs);
-            windows(call.outputs);
-          },
-          [&](Nest& nest) {
-            define(nest.dims);
-            nest.body = remap(nest.body);
-          },
-          [&](While& loop) { loop.body = remap(loop.body); },
-          [&](Branch& b) { b = {remap(b.condition), remap(b.then), remap(b.otherwise)}; },
-          [&](Exit&) {},
-          [&](Carry& carry) {
-            for (Carry::Move& move : carry.moves) move = {remap(move.target), remap(move.source)};
-          },
-          [&](Return& results) {
-            for (Return::Item& item : results.items) {
-              if (item.array) item.array = remap(*item.array);
-              if (item.scalar) item.scalar = remap(*item.scalar);
-            }
-          },
-      },
-      what);
+  std::visit(Overloaded{
+                 [&](Tasklet& t) {
+                   t = {remap(t.target), remap(t.value), t.reduction};
+                 },
+                 [&](Let& let) {
+                   let.value = remap(let.value);
+                   let.symbol = define(let.symbol);
+                 },
+                 [&](Check& check) {
+                   check.condition = remap(check.condition);
+                   for (Expr& value : check.values) value = remap(value);
+                 },
+                 [&](Call& call) {
+                   windows(call.inputs);
+                   windows(call.outputs);
+                 },
+                 [&](Nest& nest) {
+                   define(nest.dims);
+                   nest.body = remap(nest.body);
+                 },
+                 [&](While& loop) { loop.body = remap(loop.body); },
+                 [&](Branch& b) {
+                   b = {remap(b.condition), remap(b.then), remap(b.otherwise)};
+                 },
+                 [&](Exit&) {},
+                 [&](Carry& carry) {
+                   for (Carry::Move& move : carry.moves)
+                     move = {remap(move.target), remap(move.source)};
+                 },
+                 [&](Return& results) {
+                   for (Return::Item& item : results.items) {
+                     if (item.array) item.array = remap(*item.array);
+                     if (item.scalar) item.scalar = remap(*item.scalar);
+                   }
+                 },
+             },
+             what);
   return op.with(std::move(what));
 }
 

@@ -11,7 +11,8 @@ Rewriter::Path Rewriter::record(const Cursor& at) {
   return path;
 }
 
-void Rewriter::replace(const Cursor& at, std::vector<Op> ops, const std::vector<Container>& locals) {
+void Rewriter::replace(const Cursor& at, std::vector<Op> ops,
+                       const std::vector<Container>& locals) {
   Path path = record(at);
   if (!replaced_.emplace(path, std::move(ops)).second)
     fail(at->span(), "a rewrite replaced '{}' twice", at.place());

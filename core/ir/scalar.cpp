@@ -41,7 +41,8 @@ std::int64_t truncate(double value, DType to) {
 template <class Real>
 double convert(const Scalar& value) {
   if (is_inexact(value.dtype)) return static_cast<Real>(value.real);
-  if (value.dtype == DType::u64) return static_cast<Real>(static_cast<std::uint64_t>(value.integer));
+  if (value.dtype == DType::u64)
+    return static_cast<Real>(static_cast<std::uint64_t>(value.integer));
   return static_cast<Real>(value.integer);
 }
 

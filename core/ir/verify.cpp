@@ -24,7 +24,8 @@ class Verifier {
     for (const Parameter& parameter : program.parameters) {
       const auto* container = std::get_if<Container>(&parameter);
       if (container == nullptr) continue;
-      require(container->role() == Container::Role::argument, "'{}' is not an argument", *container);
+      require(container->role() == Container::Role::argument, "'{}' is not an argument",
+              *container);
       require(containers_.insert(*container), "'{}' is defined twice", *container);
       defined(container->symbols());
     }

@@ -9,8 +9,8 @@ EntryConditions::EntryConditions(const Program& program) {
     Sym empty = 0;
     Sym strides_fit = 1;
     for (int axis = 0; axis < array->rank(); ++axis) {
-      const Symbol extent(format("{}.shape[{}]", *array, axis));
-      const Symbol stride(format("{}.strides[{}]", *array, axis));
+      const Symbol extent(format("{}.shape{}", *array, axis));
+      const Symbol stride(format("{}.stride{}", *array, axis));
       actual.push_back({extent, k, axis, false});
       actual.push_back({stride, k, axis, true});
       conditions.push_back(equal(extent, array->shape()[axis]));

@@ -20,17 +20,20 @@ const Expansion& choose(const Op& op, const std::string& backend, const Registry
   const Expansion* best = nullptr;
   std::optional<int> best_rank;
   for (const std::string& name : registry.names<Expansion>()) {
-    if (wanted == call.attributes.end() ? !name.starts_with(prefix) : name != prefix + wanted->second)
+    if (wanted == call.attributes.end() ? !name.starts_with(prefix)
+                                        : name != prefix + wanted->second)
       continue;
     const auto* expansion = registry.find<Expansion>(name);
-    if (const auto rank = expansion ? expansion->rank(call, backend) : std::nullopt; rank > best_rank) {
+    if (const auto rank = expansion ? expansion->rank(call, backend) : std::nullopt;
+        rank > best_rank) {
       best = expansion;
       best_rank = rank;
     }
   }
   if (best == nullptr)
     fail(op.span(), "no expansion {}of '{}' serves the {} backend",
-         wanted == call.attributes.end() ? "" : format("'{}' ", wanted->second), call.kind, backend);
+         wanted == call.attributes.end() ? "" : format("'{}' ", wanted->second), call.kind,
+         backend);
   return *best;
 }
 

@@ -40,9 +40,12 @@ using Shown = std::pair<std::string, std::string>;
 Shown show_param(bool value) { return {"bool", value ? "true" : "false"}; }
 Shown show_param(int value) { return {"int", std::to_string(value)}; }
 Shown show_param(const std::string& value) { return {"string", value}; }
-Shown show_param(const std::vector<int>& value) { return {"int list", format("[{}]", join(value))}; }
+Shown show_param(const std::vector<int>& value) {
+  return {"int list", format("[{}]", join(value))};
+}
 
-void refuse_unknown(const char* owner, const Arguments& given, const std::vector<ParamInfo>& known) {
+void refuse_unknown(const char* owner, const Arguments& given,
+                    const std::vector<ParamInfo>& known) {
   std::vector<std::string> names;
   for (const ParamInfo& info : known) names.push_back(info.name);
   for (const auto& [name, value] : given) {

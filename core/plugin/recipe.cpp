@@ -16,8 +16,8 @@ std::vector<Placed> locate(const Program& program, const Step& request, const Tr
     if (!request.place.empty() && anchor.place() != request.place) return;
     int ordinal = 0;
     for (Site& site : t.pattern().matches_at(anchor))
-      found.push_back(
-          {{request.transformation, request.arguments, anchor.place(), ++ordinal}, std::move(site)});
+      found.push_back({{request.transformation, request.arguments, anchor.place(), ++ordinal},
+                       std::move(site)});
   });
   return found;
 }
@@ -38,7 +38,8 @@ Step apply_step(Program& program, const Step& step, const Registry& registry) {
   if (!first_refusal)
     fail("{} matches nothing{}", step.transformation,
          step.place.empty() ? "" : format(" at '{}'", step.place));
-  first_refusal->message = format("cannot apply {}: {}", step.transformation, first_refusal->message);
+  first_refusal->message =
+      format("cannot apply {}: {}", step.transformation, first_refusal->message);
   throw Error(*first_refusal);
 }
 
@@ -59,14 +60,16 @@ Step apply(Program& program, const Step& step, const Registry& registry) {
   } catch (const Error& error) {
     if (!step.origin) throw;
     Diagnostic diagnostic = error.diagnostic();
-    throw Error(diagnostic.note(step.origin, "requested by this step; the program was not changed"));
+    throw Error(
+        diagnostic.note(step.origin, "requested by this step; the program was not changed"));
   }
 }
 
 Program rewrite(const std::string& name, const Transformation& transformation, const Site& site,
                 const Arguments& arguments) {
   const auto blame = [&](const std::string& cause) {
-    fail(site.front()->span(), "the transformation {} failed, and changed nothing: {}", name, cause);
+    fail(site.front()->span(), "the transformation {} failed, and changed nothing: {}", name,
+         cause);
   };
   Rewriter rewriter(site.front().program());
   try {

@@ -57,7 +57,8 @@ Step read_step(const std::string& line, const Span& origin) {
 std::string to_string(const Step& step) {
   std::string text = step.transformation;
   if (!step.arguments.empty())
-    text += format("({})", join(step.arguments, ", ", [](auto& a) { return a.first + "=" + a.second; }));
+    text += format("({})",
+                   join(step.arguments, ", ", [](auto& a) { return a.first + "=" + a.second; }));
   if (!step.place.empty()) text += " at " + step.place;
   return step.ordinal == 1 ? text : format("{} match {}", text, step.ordinal);
 }

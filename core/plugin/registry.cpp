@@ -111,8 +111,8 @@ struct Registry::State {
     std::erase_if(manifest.provides, [&](const Manifest::Entry& entry) {
       const auto [slot, added] = slots[entry.kind].try_emplace(entry.name, Slot{manifest.path});
       if (!added)
-        report(manifest.path, format("its {} '{}' is already provided by {}", entry.kind, entry.name,
-                                     slot->second.path));
+        report(manifest.path, format("its {} '{}' is already provided by {}", entry.kind,
+                                     entry.name, slot->second.path));
       return !added;
     });
     plugins.push_back(std::move(manifest));

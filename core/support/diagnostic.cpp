@@ -51,7 +51,8 @@ std::string to_string(const Span& span) {
 
 std::string Diagnostic::render(std::string_view severity) const {
   std::string text = render_part(where, severity, message);
-  for (const Remark& remark : notes) text.append("\n").append(render_part(remark.where, "note", remark.message));
+  for (const Remark& remark : notes)
+    text.append("\n").append(render_part(remark.where, "note", remark.message));
   return text;
 }
 

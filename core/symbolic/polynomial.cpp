@@ -141,9 +141,7 @@ Sym Sym::sum(std::int64_t offset, std::vector<Term> terms) {
   return result;
 }
 
-std::span<const Term> Sym::terms() const {
-  return terms_ ? terms_->list : std::span<const Term>();
-}
+std::span<const Term> Sym::terms() const { return terms_ ? terms_->list : std::span<const Term>(); }
 
 std::optional<std::int64_t> Sym::constant() const {
   return terms_ ? std::nullopt : std::optional(offset_);
@@ -190,7 +188,8 @@ Sym Sym::substitute(const std::function<std::optional<Sym>(const Symbol&)>& valu
 }
 
 Sym Sym::substitute(const Symbol& symbol, const Sym& value) const {
-  return substitute([&](const Symbol& s) { return s == symbol ? std::optional(value) : std::nullopt; });
+  return substitute(
+      [&](const Symbol& s) { return s == symbol ? std::optional(value) : std::nullopt; });
 }
 
 std::int64_t Sym::evaluate(const std::function<std::int64_t(const Symbol&)>& value) const {

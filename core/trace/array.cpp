@@ -58,8 +58,9 @@ Array Array::view(Shape shape, IndexMap map, std::vector<int> order) const {
   order = or_row_major(std::move(order), shape);
   if (state_->map)
     map = [outer = state_->map, inner = std::move(map)](const Index& i) { return outer(inner(i)); };
-  return Array(std::make_shared<State>(State{dtype(), std::move(shape), std::move(order), writeable(),
-                                             state_->container.value(), std::move(map)}));
+  return Array(
+      std::make_shared<State>(State{dtype(), std::move(shape), std::move(order), writeable(),
+                                    state_->container.value(), std::move(map)}));
 }
 
 Array Array::read_only() const {
@@ -96,11 +97,11 @@ Array Tracer::compute(DType dtype, const Shape& shape, const std::vector<int>& o
 
 Array Tracer::defer(DType dtype, const Shape& shape, std::vector<int> order,
                     Array::Elements elements) {
-  const auto state = std::make_shared<Array::State>(
-      Array::State{.dtype = dtype,
-                   .shape = shape,
-                   .order = or_row_major(std::move(order), shape),
-                   .elements = std::move(elements)});
+  const auto state =
+      std::make_shared<Array::State>(Array::State{.dtype = dtype,
+                                                  .shape = shape,
+                                                  .order = or_row_major(std::move(order), shape),
+                                                  .elements = std::move(elements)});
   deferred_.push_back(state);
   return Array(state);
 }
@@ -108,7 +109,8 @@ Array Tracer::defer(DType dtype, const Shape& shape, std::vector<int> order,
 const Array& Tracer::store(const Array& array) {
   Array::State& state = *array.state_;
   if (state.container) return array;
-  state.container = compute(state.dtype, state.shape, state.order, state.elements).state_->container;
+  state.container =
+      compute(state.dtype, state.shape, state.order, state.elements).state_->container;
   state.elements = nullptr;
   return array;
 }

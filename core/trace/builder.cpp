@@ -131,7 +131,7 @@ void Builder::resume(const Block& inner, const std::function<void()>& body) {
   try {
     body();
   } catch (const Unreachable&) {
-    inner->completes = false;
+    block()->completes = false;
   }
 }
 

@@ -48,7 +48,8 @@ void Builder::eliminate(const Sym& zero) {
   std::optional<Symbol> chosen;
   for (const Symbol& symbol : zero.symbols()) {
     const Sym slope = zero.slope(symbol).value_or(0);
-    if ((slope == 1 || slope == -1) && (!chosen || sizes_.contains(symbol) || !sizes_.contains(*chosen)))
+    if ((slope == 1 || slope == -1) &&
+        (!chosen || sizes_.contains(symbol) || !sizes_.contains(*chosen)))
       chosen = symbol;
   }
   if (!chosen) return;

@@ -31,19 +31,20 @@ std::string to_string(const Value& value) {
     if (s.kind == Sequence::Kind::slice) return "a slice";
     return format("a {} of {}", s.kind == Sequence::Kind::list ? "list" : "tuple", s.items->size());
   };
-  return std::visit(
-      Overloaded{
-          [](None) -> std::string { return "None"; },
-          [](Ellipsis) -> std::string { return "an ellipsis"; },
-          number,
-          [](const Array& a) { return format("a {}-d array of {}", a.rank(), numpy_name(a.dtype())); },
-          [](const std::string& text) { return "the string " + quote(text); },
-          [](DType dtype) { return "the type " + numpy_name(dtype); },
-          sequence,
-          [](const Builtin& builtin) { return format("'{}'", builtin.name); },
-          [](const std::shared_ptr<Object>& object) { return object->describe(); },
-      },
-      value.what());
+  return std::visit(Overloaded{
+                        [](None) -> std::string { return "None"; },
+                        [](Ellipsis) -> std::string { return "an ellipsis"; },
+                        number,
+                        [](const Array& a) {
+                          return format("a {}-d array of {}", a.rank(), numpy_name(a.dtype()));
+                        },
+                        [](const std::string& text) { return "the string " + quote(text); },
+                        [](DType dtype) { return "the type " + numpy_name(dtype); },
+                        sequence,
+                        [](const Builtin& builtin) { return format("'{}'", builtin.name); },
+                        [](const std::shared_ptr<Object>& object) { return object->describe(); },
+                    },
+                    value.what());
 }
 
 }  // namespace triode

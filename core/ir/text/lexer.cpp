@@ -108,10 +108,10 @@ bool is_name_character(char c) {
 }
 
 bool is_keyword(std::string_view word) {
-  constexpr std::array keywords{"and",    "break", "call",   "carried", "carry", "check", "continue",
-                                "else",   "false", "for",    "if",      "inf",   "let",   "loop",
-                                "map",    "nan",   "none",   "or",      "reduce", "return", "temp",
-                                "true",   "view",  "while"};
+  constexpr std::array keywords{"and",      "break",  "call",  "carried", "carry", "check",
+                                "continue", "else",   "false", "for",     "if",    "inf",
+                                "let",      "loop",   "map",   "nan",     "none",  "or",
+                                "reduce",   "return", "temp",  "true",    "view",  "while"};
   return std::ranges::count(keywords, word) > 0;
 }
 

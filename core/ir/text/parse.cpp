@@ -156,7 +156,8 @@ class Parser {
     if (!dtype) in_.unexpected("an element type");
     in_.next();
     const Layout placement = layout();
-    if (role != Container::Role::view) return define(Container(role, name, *dtype, placement), where);
+    if (role != Container::Role::view)
+      return define(Container(role, name, *dtype, placement), where);
     in_.expect("=");
     const Container base = container();
     const Index offset = subscripts();

@@ -160,10 +160,13 @@ class Printer {
   }
 
   std::string dims(const std::vector<Dim>& list) {
-    return "(" + join(list, ", ", [&](const Dim& dim) {
-             const std::string range = integers({dim.begin}) + ":" + integers({dim.end});
-             return spell(names_.define(dim.index)) + " in " + range;
-           }) + ")";
+    return "(" +
+           join(list, ", ",
+                [&](const Dim& dim) {
+                  const std::string range = integers({dim.begin}) + ":" + integers({dim.end});
+                  return spell(names_.define(dim.index)) + " in " + range;
+                }) +
+           ")";
   }
 
   std::string declaration(const Container& container) const {
@@ -201,8 +204,9 @@ class Printer {
     const Span& span = op.span();
     if (!span) return label;
     if (std::ranges::count(files_, span.file->name) == 0) files_.push_back(span.file->name);
-    return format("{} {}:{}:{}:{}", label, std::ranges::find(files_, span.file->name) - files_.begin(),
-                  span.line, span.column, span.length);
+    return format("{} {}:{}:{}:{}", label,
+                  std::ranges::find(files_, span.file->name) - files_.begin(), span.line,
+                  span.column, span.length);
   }
 
   /// Each local is declared just before its first use, where its layout's symbols are known.

@@ -57,35 +57,43 @@ Value power(Evaluator& evaluator, const Expr& base, const Expr& exponent) {
     return Number{inexact_power(evaluator, base.cast(type), exponent.cast(type)), true};
   };
   if (base.dtype() != DType::i64) return inexact();
-  const auto exact = [&]() -> Value { return Number{integer_power(evaluator, base, exponent), true}; };
+  const auto exact = [&]() -> Value {
+    return Number{integer_power(evaluator, base, exponent), true};
+  };
   const Expr whole(Prim::le, {zero(DType::i64), exponent});
-  return whole.symbolic() && evaluator.assure(*whole.symbolic()) ? exact() : evaluator.choose(whole, exact, inexact);
+  return whole.symbolic() && evaluator.assure(*whole.symbolic())
+             ? exact()
+             : evaluator.choose(whole, exact, inexact);
 }
 
 Expr shift(Evaluator& evaluator, Prim prim, const Expr& value, const Expr& count) {
-  evaluator.require(Expr(Prim::le, {zero(DType::i64), count}), "ValueError", "negative shift count");
+  evaluator.require(Expr(Prim::le, {zero(DType::i64), count}), "ValueError",
+                    "negative shift count");
   refuse_overflow(evaluator, prim, value, count);
   const std::optional<Scalar> places = count.constant();
   if (!value.symbolic() || !places || places->integer > 30) return {prim, {value, count}};
-  return {prim == Prim::shl ? Prim::mul : Prim::floor_div, {value, Expr(Sym(1LL << places->integer))}};
+  return {prim == Prim::shl ? Prim::mul : Prim::floor_div,
+          {value, Expr(Sym(1LL << places->integer))}};
 }
 
 const std::map<std::string, Prim> prims{
-    {"+", Prim::add},     {"-", Prim::sub},    {"*", Prim::mul},     {"/", Prim::div},
-    {"//", Prim::floor_div}, {"%", Prim::mod}, {"**", Prim::pow},    {"&", Prim::bit_and},
-    {"|", Prim::bit_or},  {"^", Prim::bit_xor}, {"<<", Prim::shl},   {">>", Prim::shr},
-    {"==", Prim::eq},     {"!=", Prim::ne},    {"<", Prim::lt},      {"<=", Prim::le},
-    {">", Prim::lt},      {">=", Prim::le},
+    {"+", Prim::add},        {"-", Prim::sub},     {"*", Prim::mul},  {"/", Prim::div},
+    {"//", Prim::floor_div}, {"%", Prim::mod},     {"**", Prim::pow}, {"&", Prim::bit_and},
+    {"|", Prim::bit_or},     {"^", Prim::bit_xor}, {"<<", Prim::shl}, {">>", Prim::shr},
+    {"==", Prim::eq},        {"!=", Prim::ne},     {"<", Prim::lt},   {"<=", Prim::le},
+    {">", Prim::lt},         {">=", Prim::le},
 };
 
 }  // namespace
 
-Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Number& a, const Number& b) {
+Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Number& a,
+                        const Number& b) {
   const auto found = prims.find(sign);
   DType type = promote(a.dtype(), b.dtype());
   if (type == DType::b8 && sign != "&" && sign != "|" && sign != "^") type = DType::i64;
   if (found == prims.end() || (!accepts(found->second, type) && sign != "/"))
-    evaluator.raise("TypeError", format("unsupported operand types for {}: {} and {}", sign, Value(a), Value(b)));
+    evaluator.raise("TypeError", format("unsupported operand types for {}: {} and {}", sign,
+                                        Value(a), Value(b)));
   const Prim prim = found->second;
   Expr x = a.expr.cast(type);
   Expr y = b.expr.cast(type);
@@ -94,17 +102,22 @@ Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Num
   if (prim == Prim::shl || prim == Prim::shr) return Number{shift(evaluator, prim, x, y), true};
   if (prim == Prim::div || prim == Prim::floor_div || prim == Prim::mod)
     evaluator.require(non_zero(y), "ZeroDivisionError", "division by zero");
-  if (prim == Prim::div && type == DType::i64) return Number{x.cast(DType::f64) / y.cast(DType::f64), true};
+  if (prim == Prim::div && type == DType::i64)
+    return Number{x.cast(DType::f64) / y.cast(DType::f64), true};
   if (sign == ">" || sign == ">=") std::swap(x, y);
   refuse_overflow(evaluator, prim, x, y);
   const Expr result(prim, {x, y});
-  return Number{result.symbolic() && result.dtype() == DType::i64 ? Expr(evaluator.simplify(*result.symbolic())) : result, true};
+  return Number{result.symbolic() && result.dtype() == DType::i64
+                    ? Expr(evaluator.simplify(*result.symbolic()))
+                    : result,
+                true};
 }
 
 Value python_unary(Evaluator& evaluator, const std::string& sign, const Number& a) {
   const Expr x = a.expr.cast(promote(a.dtype(), DType::i64));
   if (sign != "~") return Number{sign == "-" ? -x : x, true};
-  if (x.dtype() != DType::i64) evaluator.raise("TypeError", format("bad operand type for unary ~: {}", Value(a)));
+  if (x.dtype() != DType::i64)
+    evaluator.raise("TypeError", format("bad operand type for unary ~: {}", Value(a)));
   return Number{-x - Expr(Sym(1)), true};
 }
 

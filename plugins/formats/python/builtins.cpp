@@ -14,8 +14,9 @@ Value range(Evaluator& e, const Sym& start, const Sym& stop, const Sym& step) {
   const std::optional<bool> rises = e.decide(step > 0);
   const Sym up = ceil_div(stop - start, step);
   const Sym down = ceil_div(start - stop, -step);
-  Iterable result(rises ? (*rises ? up : down) : select(step > 0, up, down),
-                  [=](const Sym& k) { return Value::integer(start + step * k); }, false);
+  Iterable result(
+      rises ? (*rises ? up : down) : select(step > 0, up, down),
+      [=](const Sym& k) { return Value::integer(start + step * k); }, false);
   if (step == 1) result.first = start;
   return iterable(result);
 }
@@ -49,7 +50,9 @@ Value length(Evaluator& e, Args a) {
 Value enumerate(Evaluator& e, Args a) {
   const Iterable items = e.iterate(a[0]);
   const Sym start = e.index(a[1]);
-  const auto at = [=](const Sym& k) { return Value::tuple({Value::integer(start + k), items.at(k)}); };
+  const auto at = [=](const Sym& k) {
+    return Value::tuple({Value::integer(start + k), items.at(k)});
+  };
   return iterable({items.length, at, items.unrolled});
 }
 
@@ -59,8 +62,10 @@ Value zip(Evaluator& e, Args a) {
   Sym shortest = parts.empty() ? 0 : parts.front().length;
   for (const Iterable& part : parts) {
     if (e.truth(a[1]) == Expr::condition(1))
-      e.require(equal(max(part.length, 0), max(shortest, 0)), "ValueError", "zip() arguments differ in length");
-    shortest = e.assure(shortest <= part.length) ? shortest : e.simplify(min(shortest, part.length));
+      e.require(equal(max(part.length, 0), max(shortest, 0)), "ValueError",
+                "zip() arguments differ in length");
+    shortest =
+        e.assure(shortest <= part.length) ? shortest : e.simplify(min(shortest, part.length));
   }
   const auto at = [=](const Sym& k) {
     std::vector<Value> items;
@@ -79,7 +84,8 @@ Value reversed(Evaluator& e, Args a) {
 /// The first of equal items wins, and a NaN wins only if it comes first.
 Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
-  if (given.size() == 1 && given[0].as<Array>()) return e.call(*sign == '<' ? "numpy._builtin_min" : "numpy._builtin_max", given);
+  if (given.size() == 1 && given[0].as<Array>())
+    return e.call(*sign == '<' ? "numpy._builtin_min" : "numpy._builtin_max", given);
   const std::vector<Value> items = given.size() == 1 ? e.unpack(given[0]) : given;
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
   Value best = items.front();
@@ -90,7 +96,8 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
       const Expr chosen(*sign == '<' ? Prim::min : Prim::max, {x->expr, y->expr});
       best = Number{chosen.symbolic() ? Expr(e.simplify(*chosen.symbolic())) : chosen, x->python};
     } else {
-      best = e.choose(e.truth(e.compare(sign, item, best)), [&] { return item; }, [&] { return best; });
+      best = e.choose(
+          e.truth(e.compare(sign, item, best)), [&] { return item; }, [&] { return best; });
     }
     if (const auto* number = best.as<Number>()) best = Number{e.hold(number->expr), number->python};
   }
@@ -108,7 +115,8 @@ Value any_or_all(Evaluator& e, const Value& items, bool all) {
   if (items.as<Array>() && items.as<Array>()->rank() == 1)
     return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
   Expr result = Expr::condition(all);
-  for (const Value& item : e.unpack(items)) result = all ? result & e.truth(item) : result | e.truth(item);
+  for (const Value& item : e.unpack(items))
+    result = all ? result & e.truth(item) : result | e.truth(item);
   return Number{result, true};
 }
 
@@ -125,8 +133,8 @@ Value to_int(Evaluator& e, Args a) {
   if (is_inexact(value.dtype())) {
     const Expr x = e.hold(value.cast(DType::f64));
     e.require(Expr(Prim::eq, {x, x}), "ValueError", "cannot convert float NaN to integer");
-    e.require(Expr(Prim::lt, {Expr(Prim::abs, {x}), Expr::number(0x1p63, DType::f64)}), "OverflowError",
-              "cannot convert {} to a 64-bit integer", {x});
+    e.require(Expr(Prim::lt, {Expr(Prim::abs, {x}), Expr::number(0x1p63, DType::f64)}),
+              "OverflowError", "cannot convert {} to a 64-bit integer", {x});
     return Number{x.cast(DType::i64), true};
   }
   return Number{value.cast(DType::i64), true};
@@ -137,14 +145,17 @@ Value to_float(Evaluator& e, Args a) {
   if (text == nullptr) return Number{scalar(e, a[0], true).cast(DType::f64), true};
   char* end = nullptr;
   const double value = std::strtod(text->c_str(), &end);
-  if (text->empty() || *end != '\0') e.raise("ValueError", "could not convert string to float: " + quote(*text));
+  if (text->empty() || *end != '\0')
+    e.raise("ValueError", "could not convert string to float: " + quote(*text));
   return Value::real(value);
 }
 
 Value to_complex(Evaluator& e, Args a) {
   const Expr real = scalar(e, a[0], false);
   if (a[1].is_none()) return Number{real.cast(DType::c128), true};
-  return Number{Expr(Prim::complex, {scalar(e, a[0], true).cast(DType::f64), scalar(e, a[1], true).cast(DType::f64)}), true};
+  return Number{Expr(Prim::complex, {scalar(e, a[0], true).cast(DType::f64),
+                                     scalar(e, a[1], true).cast(DType::f64)}),
+                true};
 }
 
 Value absolute(Evaluator& e, Args a) {
@@ -165,12 +176,16 @@ Value round(Evaluator& e, Args a) {
 
 bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (const auto* several = type.items())
-    return std::ranges::any_of(*several, [&](const Value& one) { return is_instance(e, value, one); });
+    return std::ranges::any_of(*several,
+                               [&](const Value& one) { return is_instance(e, value, one); });
   const auto* number = value.as<Number>();
-  if (const auto* dtype = type.as<DType>()) return number && !number->python && number->dtype() == *dtype;
+  if (const auto* dtype = type.as<DType>())
+    return number && !number->python && number->dtype() == *dtype;
   const DType held = number ? number->dtype() : DType::u8;
   const bool numpy = number && !number->python;
-  const auto sequence = [&](Sequence::Kind kind) { return value.as<Sequence>() && value.as<Sequence>()->kind == kind; };
+  const auto sequence = [&](Sequence::Kind kind) {
+    return value.as<Sequence>() && value.as<Sequence>()->kind == kind;
+  };
   const std::map<std::string, bool> answers{
       {"builtins.bool", !numpy && held == DType::b8},
       {"builtins.int", !numpy && (held == DType::b8 || held == DType::i64)},
@@ -187,7 +202,8 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
       {"numpy.floating", numpy && is_float(held)},
   };
   const auto answer = type.as<Builtin>() ? answers.find(type.as<Builtin>()->name) : answers.end();
-  if (answer == answers.end()) e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", type);
+  if (answer == answers.end())
+    e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", type);
   return answer->second;
 }
 
@@ -215,7 +231,8 @@ Value pop(Evaluator& e, Args a) {
 
 Value get(Evaluator&, Args a) {
   const Dict& dict = *a[0].as<Dict>();
-  const auto found = a[1].as<std::string>() ? std::ranges::find(dict.keys, *a[1].as<std::string>()) : dict.keys.end();
+  const auto found = a[1].as<std::string>() ? std::ranges::find(dict.keys, *a[1].as<std::string>())
+                                            : dict.keys.end();
   return found == dict.keys.end() ? a[2] : dict.values.items()->at(found - dict.keys.begin());
 }
 
@@ -237,35 +254,62 @@ const std::map<std::string_view, Entry> table{
     {"builtins.min", {"*args", [](Evaluator& e, Args a) { return extreme(e, a, "<"); }}},
     {"builtins.max", {"*args", [](Evaluator& e, Args a) { return extreme(e, a, ">"); }}},
     {"builtins.sum", {"iterable, /, start=0", sum}},
-    {"builtins.any", {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], false); }}},
-    {"builtins.all", {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], true); }}},
-    {"builtins.bool", {"x=False, /", [](Evaluator& e, Args a) -> Value { return Number{e.truth(a[0]), true}; }}},
+    {"builtins.any",
+     {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], false); }}},
+    {"builtins.all",
+     {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], true); }}},
+    {"builtins.bool",
+     {"x=False, /",
+      [](Evaluator& e, Args a) -> Value {
+        return Number{e.truth(a[0]), true};
+      }}},
     {"builtins.int", {"x=0, /", to_int}},
     {"builtins.float", {"x=0.0, /", to_float}},
     {"builtins.complex", {"real=0.0, imag=None", to_complex}},
     {"builtins.abs", {"x, /", absolute}},
     {"builtins.round", {"number, ndigits=None", round}},
-    {"builtins.pow", {"base, exp", [](Evaluator& e, Args a) { return e.binary("**", a[0], a[1]); }}},
-    {"builtins.divmod", {"a, b, /", [](Evaluator& e, Args a) { return Value::tuple({e.binary("//", a[0], a[1]), e.binary("%", a[0], a[1])}); }}},
-    {"builtins.tuple", {"iterable=(), /", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
-    {"builtins.list", {"iterable=(), /", [](Evaluator& e, Args a) { return e.new_list(e.unpack(a[0])); }}},
+    {"builtins.pow",
+     {"base, exp", [](Evaluator& e, Args a) { return e.binary("**", a[0], a[1]); }}},
+    {"builtins.divmod",
+     {"a, b, /",
+      [](Evaluator& e, Args a) {
+        return Value::tuple({e.binary("//", a[0], a[1]), e.binary("%", a[0], a[1])});
+      }}},
+    {"builtins.tuple",
+     {"iterable=(), /", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
+    {"builtins.list",
+     {"iterable=(), /", [](Evaluator& e, Args a) { return e.new_list(e.unpack(a[0])); }}},
     {"builtins.dict", {"**items", [](Evaluator&, Args a) { return a[0]; }}},
     {"builtins.slice", {"*args", make_slice}},
-    {"builtins.isinstance", {"obj, kind, /", [](Evaluator& e, Args a) { return Value::boolean(is_instance(e, a[0], a[1])); }}},
+    {"builtins.isinstance",
+     {"obj, kind, /",
+      [](Evaluator& e, Args a) { return Value::boolean(is_instance(e, a[0], a[1])); }}},
     {"slice.range", {"self, length", slice_range}},
-    {"slice.start.get", {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(0); }}},
-    {"slice.stop.get", {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(1); }}},
-    {"slice.step.get", {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(2); }}},
-    {"list.append", {"self, item, /", [](Evaluator& e, Args a) { return extend(e, a[0], {a[1]}); }}},
-    {"list.extend", {"self, items, /", [](Evaluator& e, Args a) { return extend(e, a[0], e.unpack(a[1])); }}},
+    {"slice.start.get",
+     {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(0); }}},
+    {"slice.stop.get",
+     {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(1); }}},
+    {"slice.step.get",
+     {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(2); }}},
+    {"list.append",
+     {"self, item, /", [](Evaluator& e, Args a) { return extend(e, a[0], {a[1]}); }}},
+    {"list.extend",
+     {"self, items, /", [](Evaluator& e, Args a) { return extend(e, a[0], e.unpack(a[1])); }}},
     {"list.pop", {"self, index=-1, /", pop}},
     {"dict.get", {"self, key, default=None, /", get}},
     {"dict.keys", {"self", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
-    {"dict.values", {"self", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0].as<Dict>()->values)); }}},
-    {"dict.items", {"self", [](Evaluator& e, Args a) { return e.call("builtins.zip", {a[0], a[0].as<Dict>()->values}); }}},
+    {"dict.values",
+     {"self",
+      [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0].as<Dict>()->values)); }}},
+    {"dict.items",
+     {"self",
+      [](Evaluator& e, Args a) {
+        return e.call("builtins.zip", {a[0], a[0].as<Dict>()->values});
+      }}},
     {"number.real.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.real", a[0]); }}},
     {"number.imag.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.imag", a[0]); }}},
-    {"number.conjugate", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.conjugate", a[0]); }}},
+    {"number.conjugate",
+     {"self", [](Evaluator& e, Args a) { return part(e, "numpy.conjugate", a[0]); }}},
 };
 
 }  // namespace
@@ -274,7 +318,8 @@ std::optional<Functions::Definition> python_definition(const std::string& qualif
   if (qualified.starts_with("math.")) return math_definition(qualified.substr(5));
   const auto found = table.find(qualified);
   if (found == table.end()) return std::nullopt;
-  return Native{found->second.signature, [build = found->second.build](Tracer& tracer, Args values) {
+  return Native{found->second.signature,
+                [build = found->second.build](Tracer& tracer, Args values) {
                   return build(static_cast<Evaluator&>(tracer), values);
                 }};
 }

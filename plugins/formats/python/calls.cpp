@@ -15,7 +15,8 @@ const Node& parameters_of(const std::string& signature) {
   static std::map<std::string, Node> parsed;
   const std::lock_guard lock(mutex);
   if (!parsed.contains(signature))
-    parsed[signature] = python::parse(std::make_shared<SourceFile>(SourceFile{"<signature>", format("def f({}): pass", signature)}));
+    parsed[signature] = python::parse(std::make_shared<SourceFile>(
+        SourceFile{"<signature>", format("def f({}): pass", signature)}));
   return parsed[signature][0][0];
 }
 
@@ -59,14 +60,17 @@ std::vector<Value> Evaluator::bind_arguments(const std::string& name, const Node
       return keyword.first == parameter.text && parameter.kind != Kind::positional_only;
     });
     if (parameter.kind == Kind::rest) {
-      values.push_back(Value::tuple(std::vector<Value>(std::exchange(next, given.positional.end()), given.positional.end())));
+      values.push_back(Value::tuple(
+          std::vector<Value>(std::exchange(next, given.positional.end()), given.positional.end())));
     } else if (parameter.kind == Kind::keyword_rest) {
       const auto dict = std::make_shared<Dict>();
       dict->values = new_list({});
       values.emplace_back(std::shared_ptr<Object>(dict));
-      for (const auto& [key, value] : std::exchange(given.keywords, {})) store_item(values.back(), key, value);
+      for (const auto& [key, value] : std::exchange(given.keywords, {}))
+        store_item(values.back(), key, value);
     } else if (parameter.kind != Kind::keyword_only && next != given.positional.end()) {
-      if (named != given.keywords.end()) wrong(format("got multiple values for argument '{}'", parameter.text), false);
+      if (named != given.keywords.end())
+        wrong(format("got multiple values for argument '{}'", parameter.text), false);
       values.push_back(*next++);
     } else if (named != given.keywords.end()) {
       values.push_back(named->second);
@@ -78,7 +82,9 @@ std::vector<Value> Evaluator::bind_arguments(const std::string& name, const Node
     }
   }
   if (next != given.positional.end())
-    wrong(format("takes at most {} positional arguments, not {}", next - given.positional.begin(), given.positional.size()), true);
+    wrong(format("takes at most {} positional arguments, not {}", next - given.positional.begin(),
+                 given.positional.size()),
+          true);
   for (const auto& [key, value] : given.keywords)
     wrong(format("has no parameter '{}'{}", key, suggestion(key, names)), true);
   if (!missing.empty()) wrong("is missing a required argument: " + missing, false);
@@ -111,11 +117,14 @@ Scope& Evaluator::enter(const Function& function, CallArguments given) {
   const std::string name = library && function.scope->module
                                ? function.scope->module->source->name + "." + function.name()
                                : function.name();
-  const std::vector<Value> values = bind_arguments(name, syntax[0], std::move(given), [&](const Node& parameter) {
-    if (function.handle < 0) return function.defaults.at(parameter.text);
-    return receive(request_.host->default_argument(function.handle, parameter.text), parameter.text);
-  });
-  Scope& inner = scopes_.emplace_back(Scope{.locals = local_names(syntax), .parent = function.scope, .library = library});
+  const std::vector<Value> values =
+      bind_arguments(name, syntax[0], std::move(given), [&](const Node& parameter) {
+        if (function.handle < 0) return function.defaults.at(parameter.text);
+        return receive(request_.host->default_argument(function.handle, parameter.text),
+                       parameter.text);
+      });
+  Scope& inner = scopes_.emplace_back(
+      Scope{.locals = local_names(syntax), .parent = function.scope, .library = library});
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Setting named(hint, library ? hint : syntax[0][k].text);
     inner.variables[syntax[0][k].text] = settled(values[k]);
@@ -126,7 +135,8 @@ Scope& Evaluator::enter(const Function& function, CallArguments given) {
 Value Evaluator::inline_call(const Function& function, CallArguments given) {
   const Node& syntax = *function.syntax;
   if (call_stack_.size() >= depth_limit)
-    refuse("calls nest more than {} deep at '{}'; write the recursion as a loop", depth_limit, function.name());
+    refuse("calls nest more than {} deep at '{}'; write the recursion as a loop", depth_limit,
+           function.name());
   Frame frame{&enter(function, std::move(given)), &liveness_of(syntax)};
   std::vector<Remark> chain = callers;
   if (!frame.scope->library && std::ranges::count(call_stack_, &syntax) == 0)
@@ -148,25 +158,38 @@ Value Evaluator::inline_call(const Function& function, CallArguments given) {
 }
 
 Value Evaluator::call_native(const std::string& name, const Native& native, CallArguments given) {
-  const std::vector<Value> values = bind_arguments(name, parameters_of(native.signature), std::move(given), [&](const Node& parameter) {
-    Scope nowhere{.library = true};
-    const Setting inside(frame_->scope, &nowhere);
-    return evaluate(parameter[1]);
-  });
+  const std::vector<Value> values = bind_arguments(name, parameters_of(native.signature),
+                                                   std::move(given), [&](const Node& parameter) {
+                                                     Scope nowhere{.library = true};
+                                                     const Setting inside(frame_->scope, &nowhere);
+                                                     return evaluate(parameter[1]);
+                                                   });
   return native.build(*this, values);
 }
 
 Value Evaluator::call(const Value& callee, CallArguments arguments) {
-  if (const auto* function = callee.as<Function>()) return inline_call(*function, std::move(arguments));
-  if (callee.as<DType>()) return call("numpy.dtype.__call__", {callee, arguments.positional.empty() ? Value::integer(0) : arguments.positional[0]});
+  if (const auto* function = callee.as<Function>())
+    return inline_call(*function, std::move(arguments));
+  if (callee.as<DType>())
+    return call(
+        "numpy.dtype.__call__",
+        {callee, arguments.positional.empty() ? Value::integer(0) : arguments.positional[0]});
   const auto* named = callee.as<Builtin>();
   if (named == nullptr)
-    refuse("{} cannot be called in compiled code; only functions can, so call it outside and pass the result in", callee);
+    refuse(
+        "{} cannot be called in compiled code; only functions can, so call it outside and pass the "
+        "result in",
+        callee);
 
-  arguments.positional.insert(arguments.positional.begin(), named->bound.begin(), named->bound.end());
+  arguments.positional.insert(arguments.positional.begin(), named->bound.begin(),
+                              named->bound.end());
   const std::optional<Functions::Definition> found = definition(named->name);
-  if (!found) refuse("'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in", named->name);
-  if (const auto* native = std::get_if<Native>(&*found)) return call_native(named->name, *native, std::move(arguments));
+  if (!found)
+    refuse(
+        "'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in",
+        named->name);
+  if (const auto* native = std::get_if<Native>(&*found))
+    return call_native(named->name, *native, std::move(arguments));
   return call(std::get<Value>(*found), std::move(arguments));
 }
 

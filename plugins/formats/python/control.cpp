@@ -17,7 +17,8 @@ Expr either(const Expr& condition, const Expr& a, const Expr& b) {
 
 }  // namespace
 
-Builder::Block Evaluator::diverge(const Sym& given, bool certain, const std::function<void()>& body) {
+Builder::Block Evaluator::diverge(const Sym& given, bool certain,
+                                  const std::function<void()>& body) {
   settle();
   return record(given, certain, [&] {
     const Setting inside(context_, block());

@@ -69,7 +69,8 @@ class Evaluator final : public Tracer {
   template <class T>
   class Setting {
    public:
-    Setting(T& variable, T value) : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
+    Setting(T& variable, T value)
+        : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
     Setting(const Setting&) = delete;
     Setting& operator=(const Setting&) = delete;
     ~Setting() { variable_ = std::move(old_); }
@@ -96,9 +97,11 @@ class Evaluator final : public Tracer {
   Block diverge(const Sym& given, bool certain, const std::function<void()>& body);
   Bindings current(const NameSet& names) const;
   void adopt(const Bindings& values);
-  NameSet changing(const Node& statement, const std::function<bool(const std::string&)>& live) const;
+  NameSet changing(const Node& statement,
+                   const std::function<bool(const std::string&)>& live) const;
   Bindings fork(const Expr& condition, const std::function<Bindings(bool)>& arm);
-  Bindings escapable(const std::function<Bindings()>& values, const std::function<void(Target&)>& body);
+  Bindings escapable(const std::function<Bindings()>& values,
+                     const std::function<void(Target&)>& body);
   [[noreturn]] void jump(Target& target);
   void if_statement(const Node& statement);
 
@@ -125,7 +128,8 @@ class Evaluator final : public Tracer {
 
   // calls.cpp
   CallArguments arguments_of(const Node& call);
-  std::vector<Value> bind_arguments(const std::string& name, const Node& parameters, CallArguments given,
+  std::vector<Value> bind_arguments(const std::string& name, const Node& parameters,
+                                    CallArguments given,
                                     const std::function<Value(const Node&)>& default_of);
   Scope& enter(const Function& function, CallArguments given);
   Value inline_call(const Function& function, CallArguments given);
@@ -185,7 +189,8 @@ std::optional<Functions::Definition> python_definition(const std::string& qualif
 std::optional<Functions::Definition> math_definition(const std::string& name);
 
 /// Arithmetic as CPython does it, for numbers that are both Python's.
-Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Number& a, const Number& b);
+Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Number& a,
+                        const Number& b);
 Value python_unary(Evaluator& evaluator, const std::string& sign, const Number& a);
 
 }  // namespace triode::python

@@ -28,7 +28,8 @@ Value Evaluator::evaluate_here(const Node& node) {
       return subscript(object, evaluate(node[1]));
     }
     case Kind::slice:
-      return Value::sequence(Sequence::Kind::slice, {optional(node[0]), optional(node[1]), optional(node[2])});
+      return Value::sequence(Sequence::Kind::slice,
+                             {optional(node[0]), optional(node[1]), optional(node[2])});
     case Kind::call: {
       const Value callee = evaluate(node[0]);
       return call(callee, arguments_of(node));
@@ -38,7 +39,10 @@ Value Evaluator::evaluate_here(const Node& node) {
       const Value operand = evaluate(node[0]);
       if (const auto* number = operand.as<Number>(); number && number->python)
         return python_unary(*this, node.text, *number);
-      return call(node.text == "-" ? "numpy.negative" : node.text == "+" ? "numpy.positive" : "numpy.invert", {operand});
+      return call(node.text == "-"   ? "numpy.negative"
+                  : node.text == "+" ? "numpy.positive"
+                                     : "numpy.invert",
+                  {operand});
     }
     case Kind::binary: {
       const Value left = evaluate(node[0]);
@@ -47,7 +51,8 @@ Value Evaluator::evaluate_here(const Node& node) {
     case Kind::logical: return logical(node, 0, false);
     case Kind::compare: return chain(node, 1, evaluate(node[0]));
     case Kind::conditional:
-      return choose(test(node[0]), [&] { return evaluate(node[1]); }, [&] { return evaluate(node[2]); });
+      return choose(
+          test(node[0]), [&] { return evaluate(node[1]); }, [&] { return evaluate(node[2]); });
     case Kind::tuple: return Value::tuple(elements(node));
     case Kind::list: return new_list(elements(node));
     case Kind::dict: {
@@ -75,7 +80,8 @@ Value Evaluator::literal(const Node& node) {
     case Kind::string: return node.text;
     case Kind::integer: {
       std::int64_t value = 0;
-      if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec != std::errc())
+      if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec !=
+          std::errc())
         refuse("this integer needs more than 64 bits; write it as a float");
       return Value::integer(value);
     }
@@ -83,7 +89,8 @@ Value Evaluator::literal(const Node& node) {
     case Kind::imaginary: {
       // from_chars ignores the locale, and strtod knows which way a literal is out of range.
       double value = 0;
-      if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec != std::errc())
+      if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec !=
+          std::errc())
         value = std::strtod(node.text.c_str(), nullptr);
       if (node.kind == Kind::floating) return Value::real(value);
       return Number{Expr(Scalar{DType::c128, 0, 0, value}), true};
@@ -120,7 +127,8 @@ std::vector<Value>& Evaluator::edit(const Value& list) {
     refuse("this list or dict cannot be changed; only one that the function has just made can");
   if (made->second != context_)
     refuse_unless_unrolled(
-        "a list or dict cannot be changed in a long loop, or depending on data; fill an array instead");
+        "a list or dict cannot be changed in a long loop, or depending on data; fill an array "
+        "instead");
   return *made->first;
 }
 
@@ -147,7 +155,8 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
   const auto rest = [&] { return logical(node, from + 1, as_test); };
   const auto stop = [&]() -> Value {
     const auto* number = first.as<Number>();
-    return number && number->dtype() == DType::b8 ? Number{Expr::condition(!all), number->python} : first;
+    return number && number->dtype() == DType::b8 ? Number{Expr::condition(!all), number->python}
+                                                  : first;
   };
   return choose(all ? truth(first) : ~truth(first), rest, stop);
 }
@@ -157,8 +166,11 @@ Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
   const Value result = compare(node[from].text, left, right);
   if (from + 1 == node.size()) return result;
   const bool python = result.as<Number>() && result.as<Number>()->python;
-  return choose(truth(result), [&] { return chain(node, from + 1, right); },
-                [&] { return Value(Number{Expr::condition(0), python}); });
+  return choose(
+      truth(result), [&] { return chain(node, from + 1, right); },
+      [&] {
+        return Value(Number{Expr::condition(0), python});
+      });
 }
 
 void Evaluator::comprehend(const Node& node, std::size_t clause, std::vector<Value>& items) {
@@ -202,11 +214,14 @@ Iterable Evaluator::iterate(const Value& value) {
   if (const auto* dict = value.as<Dict>())
     return iterate(Value::tuple(std::vector<Value>(dict->keys.begin(), dict->keys.end())));
   if (const auto* text = value.as<std::string>())
-    return {std::ssize(*text), [all = *text](const Sym& k) { return all.substr(k.offset(), 1); }, true};
+    return {std::ssize(*text), [all = *text](const Sym& k) { return all.substr(k.offset(), 1); },
+            true};
   const auto* array = value.as<Array>();
-  if (array == nullptr || array->rank() == 0) raise("TypeError", format("{} is not iterable", value));
+  if (array == nullptr || array->rank() == 0)
+    raise("TypeError", format("{} is not iterable", value));
   store(*array);
-  return {array->shape()[0], [this, value](const Sym& k) { return subscript(value, Value::integer(k)); }, false};
+  return {array->shape()[0],
+          [this, value](const Sym& k) { return subscript(value, Value::integer(k)); }, false};
 }
 
 std::vector<Value> Evaluator::unpack(const Value& value) {
@@ -214,8 +229,9 @@ std::vector<Value> Evaluator::unpack(const Value& value) {
   const Iterable all = iterate(value);
   const std::optional<std::int64_t> count = pin(all.length);
   if (!count)
-    refuse_unless_unrolled("the number of items here must be known when compiling; use a "
-                                    "loop or an array expression");
+    refuse_unless_unrolled(
+        "the number of items here must be known when compiling; use a "
+        "loop or an array expression");
   if (*count > unpack_limit)
     refuse("{} items are too many to unroll (the limit is {}); use a loop or an array expression",
            *count, unpack_limit);
@@ -227,8 +243,9 @@ std::vector<Value> Evaluator::unpack(const Value& value) {
 std::size_t Evaluator::position(const std::vector<Value>& items, const Value& key) {
   const std::optional<std::int64_t> given = pin(index(key));
   if (!given)
-    refuse_unless_unrolled("the index into this tuple or list must be known when "
-                                    "compiling; make it an array");
+    refuse_unless_unrolled(
+        "the index into this tuple or list must be known when "
+        "compiling; make it an array");
   const std::int64_t k = *given < 0 ? *given + std::ssize(items) : *given;
   if (k < 0 || k >= std::ssize(items)) raise("IndexError", "tuple or list index out of range");
   return k;

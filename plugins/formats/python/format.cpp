@@ -14,9 +14,12 @@ Specialisation Evaluator::run() {
   Frame frame{&outside};
   frame_ = &frame;
   resume(block(), [&] {
-    const Value entry = request_.host ? usable(receive(request_.function, ""), request_.function.text) : entry_function();
+    const Value entry = request_.host
+                            ? usable(receive(request_.function, ""), request_.function.text)
+                            : entry_function();
     const auto* function = entry.as<Function>();
-    if (function == nullptr) refuse("only a function written in Python can be compiled, not {}", entry);
+    if (function == nullptr)
+      refuse("only a function written in Python can be compiled, not {}", entry);
     const Node& syntax = *function->syntax;
     program.name = function->name();
     span = syntax.span;
@@ -24,9 +27,11 @@ Specialisation Evaluator::run() {
     CallArguments given;
     for (const HostValue& value : request_.positional) {
       const std::size_t k = given.positional.size() + function->bound.size();
-      given.positional.push_back(receive(value, k < syntax[0].size() ? syntax[0][k].text : "argument"));
+      given.positional.push_back(
+          receive(value, k < syntax[0].size() ? syntax[0][k].text : "argument"));
     }
-    for (const auto& [name, value] : request_.keywords) given.keywords.emplace_back(name, receive(value, name));
+    for (const auto& [name, value] : request_.keywords)
+      given.keywords.emplace_back(name, receive(value, name));
     frame = {&enter(*function, std::move(given)), &liveness_of(syntax)};
     if (syntax.kind == Kind::lambda) finish_with(evaluate(syntax[1]));
     execute(syntax[1]);

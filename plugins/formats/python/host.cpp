@@ -9,8 +9,11 @@ namespace {
 
 /// The `def` or `lambda` nodes that start on a line, counting a decorator as the start.
 void find_functions(const Node& node, const HostValue& wanted, std::vector<const Node*>& found) {
-  if (node.kind == Kind::lambda && wanted.text == "<lambda>" && node.span.line == wanted.line) found.push_back(&node);
-  if (node.kind == Kind::function && (node[2].size() > 0 ? node[2][0] : node).span.line == wanted.line && wanted.text != "<lambda>")
+  if (node.kind == Kind::lambda && wanted.text == "<lambda>" && node.span.line == wanted.line)
+    found.push_back(&node);
+  if (node.kind == Kind::function &&
+      (node[2].size() > 0 ? node[2][0] : node).span.line == wanted.line &&
+      wanted.text != "<lambda>")
     found.push_back(&node);
   for (const Node& child : node.children) find_functions(child, wanted, found);
 }
@@ -20,9 +23,11 @@ std::vector<int> memory_order(const Tensor& tensor) {
   std::vector<int> order(tensor.rank());
   std::iota(order.begin(), order.end(), 0);
   std::vector<int> moving = order;
-  std::erase_if(moving, [&](int axis) { return tensor.shape[axis] == 1 || tensor.strides[axis] == 0; });
+  std::erase_if(moving,
+                [&](int axis) { return tensor.shape[axis] == 1 || tensor.strides[axis] == 0; });
   std::vector<int> sorted = moving;
-  if (tensor.size() > 0) std::ranges::stable_sort(sorted, {}, [&](int axis) { return -std::abs(tensor.strides[axis]); });
+  if (tensor.size() > 0)
+    std::ranges::stable_sort(sorted, {}, [&](int axis) { return -std::abs(tensor.strides[axis]); });
   for (std::size_t k = 0; k < moving.size(); ++k) order[moving[k]] = sorted[k];
   return order;
 }
@@ -35,16 +40,20 @@ std::string Evaluator::parameter_name(const std::string& wanted) {
   return name;
 }
 
-Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name, const std::vector<int>& order) {
+Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name,
+                            const std::vector<int>& order) {
   Shape shape;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
     const std::int64_t extent = tensor.shape[axis];
-    shape.push_back(extent == 1 ? Sym(1) : size_parameter(parameter_name(format("{}.n{}", name, axis)), extent));
+    shape.push_back(extent == 1
+                        ? Sym(1)
+                        : size_parameter(parameter_name(format("{}.n{}", name, axis)), extent));
   }
   Layout layout = Layout::dense(shape, order);
   for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
     if (shape[axis] == 1 || example(layout.strides[axis]) == tensor.strides[axis]) continue;
-    layout.strides[axis] = size_parameter(parameter_name(format("{}.s{}", name, axis)), tensor.strides[axis]);
+    layout.strides[axis] =
+        size_parameter(parameter_name(format("{}.s{}", name, axis)), tensor.strides[axis]);
     layout.order.reset();
   }
   return layout;
@@ -56,9 +65,11 @@ Value Evaluator::receive_input(const HostValue& value, const std::string& wanted
   const Layout layout = array ? layout_of(value.tensor, wanted, order) : Layout{};
   const std::string name = parameter_name(wanted);
   inputs_[name] = value.handle;
-  if (!array && value.python && value.scalar.dtype == DType::i64) return Value::integer(index_parameter(name, value.scalar.integer));
+  if (!array && value.python && value.scalar.dtype == DType::i64)
+    return Value::integer(index_parameter(name, value.scalar.integer));
 
-  const Container container(Container::Role::argument, name, array ? value.tensor.dtype : value.scalar.dtype, layout);
+  const Container container(Container::Role::argument, name,
+                            array ? value.tensor.dtype : value.scalar.dtype, layout);
   program.parameters.emplace_back(container);
   if (!array) return Number{Expr(Memlet{container}), value.python};
   for (const auto& [other, tensor] : arrays_)
@@ -71,9 +82,12 @@ Value Evaluator::receive_function(const HostValue& value) {
   std::vector<const Node*> found;
   find_functions(*load(value.source).syntax, value, found);
   if (found.size() != 1)
-    return make_object<Unusable>(diagnostic(found.empty() ? format("the source of '{}' was not found in {}", value.text, value.source->name)
-                                                          : "several lambdas share its line; give each a line of its own"));
-  const auto function = std::make_shared<Function>(*found.front(), scopes_.emplace_back(Scope{.host_function = value.handle}));
+    return make_object<Unusable>(diagnostic(
+        found.empty()
+            ? format("the source of '{}' was not found in {}", value.text, value.source->name)
+            : "several lambdas share its line; give each a line of its own"));
+  const auto function = std::make_shared<Function>(
+      *found.front(), scopes_.emplace_back(Scope{.host_function = value.handle}));
   function->handle = value.handle;
   for (const HostValue& self : value.items) function->bound.push_back(receive(self, "self"));
   return std::shared_ptr<Object>(function);
@@ -81,16 +95,21 @@ Value Evaluator::receive_function(const HostValue& value) {
 
 Value Evaluator::receive(const HostValue& value, const std::string& name) {
   using enum HostValue::Kind;
-  if (const auto known = received_.find(value.handle); known != received_.end()) return known->second;
+  if (const auto known = received_.find(value.handle); known != received_.end())
+    return known->second;
   std::vector<Value> items;
   for (std::size_t k = 0; k < value.items.size() && value.kind != function; ++k)
-    items.push_back(receive(value.items[k], format("{}.{}", name, value.keys.empty() ? std::to_string(k) : value.keys[k])));
+    items.push_back(
+        receive(value.items[k],
+                format("{}.{}", name, value.keys.empty() ? std::to_string(k) : value.keys[k])));
 
   Value result;
   switch (value.kind) {
     case missing:
     case none: break;
-    case number: result = value.varies ? receive_input(value, name) : Number{Expr(value.scalar), value.python}; break;
+    case number:
+      result = value.varies ? receive_input(value, name) : Number{Expr(value.scalar), value.python};
+      break;
     case array: result = receive_input(value, name); break;
     case text: result = value.text; break;
     case dtype: result = value.scalar.dtype; break;

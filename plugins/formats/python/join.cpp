@@ -20,7 +20,8 @@ NameSet Join::widen() {
 
 void Join::declare(const NameSet& names) {
   for (const std::string& name : names)
-    if (declared_.insert(name).second) slots[name].declare(name.empty() ? tracer_.hint : name, tracer_);
+    if (declared_.insert(name).second)
+      slots[name].declare(name.empty() ? tracer_.hint : name, tracer_);
 }
 
 void Join::forget_after(std::size_t count) {

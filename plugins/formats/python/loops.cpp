@@ -35,15 +35,18 @@ void Evaluator::iteration(const Node& loop, const std::function<void()>& start, 
   start();
   if (!holds(body_of(loop), Kind::continue_)) return execute(body_of(loop));
   const NameSet names = bound_names(loop);
-  adopt(escapable([&] { return current(names); }, [&](Target& next) {
-    const Setting continues(frame_->on_continue, &next);
-    execute(body_of(loop));
-  }));
+  adopt(escapable([&] { return current(names); },
+                  [&](Target& next) {
+                    const Setting continues(frame_->on_continue, &next);
+                    execute(body_of(loop));
+                  }));
 }
 
-void Evaluator::unroll(const Node& loop, const Iterable& items, std::int64_t count, Target* on_break) {
+void Evaluator::unroll(const Node& loop, const Iterable& items, std::int64_t count,
+                       Target* on_break) {
   for (std::int64_t k = 0; k < count; ++k)
-    iteration(loop, [&] { assign(loop[0], items.at(k)); }, on_break);
+    iteration(
+        loop, [&] { assign(loop[0], items.at(k)); }, on_break);
 }
 
 void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
@@ -82,7 +85,8 @@ void Evaluator::while_loop(const Node& loop, Target* on_break) {
     const std::optional<bool> runs = first.symbolic() ? decide(*first.symbolic()) : std::nullopt;
     if (runs == false) return;
     if (peeled == peel_limit || !runs) refuse("{}", conflict);
-    iteration(loop, [] {}, on_break);
+    iteration(
+        loop, [] {}, on_break);
   }
 }
 
@@ -90,10 +94,13 @@ void Evaluator::while_loop(const Node& loop, Target* on_break) {
 /// emits nothing and says why.
 std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_break) {
   const Liveness* liveness = frame_->liveness;
-  const auto into = [&](const std::string& name) { return !liveness || liveness->into(loop, name); };
+  const auto into = [&](const std::string& name) {
+    return !liveness || liveness->into(loop, name);
+  };
   const NameSet carried = changing(loop, into);
   const NameSet all = changing(loop, [&](auto& name) {
-    return into(name) || liveness->after(loop, name) || read_names(loop.children.back()).contains(name);
+    return into(name) || liveness->after(loop, name) ||
+           read_names(loop.children.back()).contains(name);
   });
   const bool runs = items && decide(items->length > 0) == true;
   const Bindings before = scope().variables;
@@ -122,7 +129,8 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
     Block body;
     try {
       body = diverge(items ? dim.contains(dim.index) : 1, runs, [&] {
-        for (const std::string& variable : carried) scope().variables[variable] = join.load(variable);
+        for (const std::string& variable : carried)
+          scope().variables[variable] = join.load(variable);
         Target next{&join, block(), Exit::Kind::continue_, [&] { return current(all); }};
         Target done{&join, block(), Exit::Kind::break_, next.values};
         const Setting breaks(frame_->on_break, on_break);
@@ -149,8 +157,10 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
       const std::string why = join.slots.at(variable).conflict();
       if (why.empty() || !read_names(loop).contains(variable)) continue;
       forget();
-      return format("'{}' cannot be carried from one iteration to the next: {}; give it the same "
-                    "type and number of dimensions before the loop as inside it", variable, why);
+      return format(
+          "'{}' cannot be carried from one iteration to the next: {}; give it the same "
+          "type and number of dimensions before the loop as inside it",
+          variable, why);
     }
     if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
       forget();

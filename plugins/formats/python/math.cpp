@@ -57,33 +57,42 @@ Expr checked(Tracer& t, Function function, Args values) {
     any_inf = any_inf | is_inf(operands.back());
   }
   Expr result = t.hold(Expr(function.prim, operands));
-  if (function.hazard != Hazard::none) t.require(~is_nan(result) | any_nan, "ValueError", "math domain error");
-  if (function.hazard == Hazard::pole) t.require(~is_inf(result) | any_inf, "ValueError", "math domain error");
-  if (function.hazard == Hazard::overflow) t.require(~is_inf(result) | any_inf, "OverflowError", "math range error");
+  if (function.hazard != Hazard::none)
+    t.require(~is_nan(result) | any_nan, "ValueError", "math domain error");
+  if (function.hazard == Hazard::pole)
+    t.require(~is_inf(result) | any_inf, "ValueError", "math domain error");
+  if (function.hazard == Hazard::overflow)
+    t.require(~is_inf(result) | any_inf, "OverflowError", "math range error");
   return result;
 }
 
 Value log(Tracer& t, Args a) {
-  const auto natural = [&](std::size_t k) -> Value { return Number{checked(t, {Prim::log, Hazard::pole}, a.subspan(k, 1)), true}; };
+  const auto natural = [&](std::size_t k) -> Value {
+    return Number{checked(t, {Prim::log, Hazard::pole}, a.subspan(k, 1)), true};
+  };
   if (a[1].is_none()) return natural(0);
   const Value top = natural(0);
   return static_cast<Evaluator&>(t).binary("/", top, natural(1));
 }
 
 Native rounding(Prim prim) {
-  return {"x, /", [prim](Tracer& t, Args a) {
-            const bool whole = a[0].as<Number>() && !is_inexact(a[0].as<Number>()->dtype());
-            return t.call("builtins.int", {whole ? a[0] : Number{Expr(prim, {real(t, a[0])}), true}});
-          }};
+  return {
+      "x, /", [prim](Tracer& t, Args a) {
+        const bool whole = a[0].as<Number>() && !is_inexact(a[0].as<Number>()->dtype());
+        return t.call("builtins.int", {whole ? a[0] : Number{Expr(prim, {real(t, a[0])}), true}});
+      }};
 }
 
 Native formula(Expr (*of)(const Expr&)) {
-  return {"x, /", [of](Tracer& t, Args a) -> Value { return Number{of(t.hold(real(t, a[0]))), true}; }};
+  return {"x, /", [of](Tracer& t, Args a) -> Value {
+            return Number{of(t.hold(real(t, a[0]))), true};
+          }};
 }
 
 Value gcd(Tracer& t, Args a) {
   Expr result(Sym(0));
-  for (const Value& value : *a[0].items()) result = Expr(Prim::gcd, {result, Expr(static_cast<Evaluator&>(t).index(value))});
+  for (const Value& value : *a[0].items())
+    result = Expr(Prim::gcd, {result, Expr(static_cast<Evaluator&>(t).index(value))});
   return Number{result, true};
 }
 
@@ -120,7 +129,9 @@ std::optional<Functions::Definition> math_definition(const std::string& name) {
   const auto found = functions.find(name);
   if (found == functions.end()) return std::nullopt;
   return Native{arity(found->second.prim) == 1 ? "x, /" : "x, y, /",
-                [function = found->second](Tracer& t, Args a) -> Value { return Number{checked(t, function, a), true}; }};
+                [function = found->second](Tracer& t, Args a) -> Value {
+                  return Number{checked(t, function, a), true};
+                }};
 }
 
 }  // namespace triode::python

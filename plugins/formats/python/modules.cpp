@@ -18,7 +18,8 @@ bool meets(const NameSet& a, const NameSet& b) {
 }
 
 const Node& root_of(const Node& target) {
-  return target.kind == Kind::subscript || target.kind == Kind::attribute ? root_of(target[0]) : target;
+  return target.kind == Kind::subscript || target.kind == Kind::attribute ? root_of(target[0])
+                                                                          : target;
 }
 
 /// The top-level statements that bear on some names.
@@ -27,7 +28,8 @@ class Slice {
   Slice(const Node& module, const std::string& name) : wanted_(name), needed_{name} {
     for (const Node& statement : module.children) {
       if (statement.kind == Kind::function) functions_[statement.text] = &statement;
-      if (statement.kind == Kind::import || statement.kind == Kind::import_from) imported_.merge(bound_names(statement));
+      if (statement.kind == Kind::import || statement.kind == Kind::import_from)
+        imported_.merge(bound_names(statement));
     }
     for (std::size_t size = -1; size != chosen_.size();) {
       size = chosen_.size();
@@ -50,7 +52,8 @@ class Slice {
   void mutations(const Node& node, NameSet& names, std::set<const Node*>& visited) const {
     const auto add = [&](const Node& target) {
       const Node& root = root_of(target);
-      if (root.kind == Kind::name && !imported_.contains(root.text) && !functions_.contains(root.text))
+      if (root.kind == Kind::name && !imported_.contains(root.text) &&
+          !functions_.contains(root.text))
         names.insert(root.text);
     };
     if (node.kind == Kind::assign || node.kind == Kind::update)
@@ -76,14 +79,17 @@ class Slice {
   }
 
   void consider(const Node& statement) {
-    const bool script = statement.kind == Kind::if_ && read_names(statement[0]).contains("__name__");
+    const bool script =
+        statement.kind == Kind::if_ && read_names(statement[0]).contains("__name__");
     if (script || chosen_.contains(&statement)) return;
     const bool star = statement.kind == Kind::import_from && statement[0].text == "*";
     // A statement that reads a variable must run before a later one changes it.
     const auto overtaken = [&](const Node* later) {
-      return later > &statement && statement.kind == Kind::assign && meets(read_names(statement), changes(*later));
+      return later > &statement && statement.kind == Kind::assign &&
+             meets(read_names(statement), changes(*later));
     };
-    if (!star && !meets(changes(statement), needed_) && std::ranges::none_of(chosen_, overtaken)) return;
+    if (!star && !meets(changes(statement), needed_) && std::ranges::none_of(chosen_, overtaken))
+      return;
     chosen_.insert(&statement);
     needed_.merge(read_names(statement));
     if (statement.kind == Kind::function) needed_.merge(read_names(statement[2]));
@@ -101,7 +107,8 @@ class Slice {
 Module& Evaluator::load(const std::shared_ptr<const SourceFile>& source) {
   const auto [entry, added] = modules_.try_emplace(source->name + "\n" + source->text);
   Module& module = entry->second;
-  if (added) module = {source, std::make_shared<const Node>(python::parse(source)), {.module = &module}};
+  if (added)
+    module = {source, std::make_shared<const Node>(python::parse(source)), {.module = &module}};
   return module;
 }
 
@@ -135,7 +142,8 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
     try {
       resume(prologue_, [&] { execute(statement); });
     } catch (const Error& error) {
-      for (const std::string& spoilt : changed) module.scope.variables[spoilt] = make_object<Unusable>(error.diagnostic());
+      for (const std::string& spoilt : changed)
+        module.scope.variables[spoilt] = make_object<Unusable>(error.diagnostic());
     }
   };
   if (module.scope.library) {
@@ -153,7 +161,8 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
   for (const Value& everything : module.star_imports) {
     if (const auto* other = everything.as<ModuleObject>()) {
       if (auto value = member(*other->module, name)) return value;
-    } else if (const std::string qualified = everything.as<Builtin>()->name + "." + name; definition(qualified)) {
+    } else if (const std::string qualified = everything.as<Builtin>()->name + "." + name;
+               definition(qualified)) {
       return builtin(qualified);
     }
   }
@@ -165,14 +174,16 @@ Value Evaluator::import_module(const std::string& name) {
   namespace fs = std::filesystem;
   if (scope().library) return Builtin{name};
   const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
-  fs::path folder = fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();
+  fs::path folder =
+      fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();
   for (std::size_t k = 1; k < dots; ++k) folder /= "..";
   std::string relative = name.substr(dots);
   std::ranges::replace(relative, '.', '/');
   for (const fs::path& path : {folder / (relative + ".py"), folder / relative / "__init__.py"}) {
     if (!fs::is_regular_file(path)) continue;
     // The running module may differ from its file, and only the host can say how.
-    if (request_.host) refuse("import '{}' at the top of the file rather than inside the function", name);
+    if (request_.host)
+      refuse("import '{}' at the top of the file rather than inside the function", name);
     return make_object<ModuleObject>(load(read_source(path.lexically_normal())));
   }
   return Builtin{name};
@@ -186,8 +197,10 @@ void Evaluator::import(const Node& statement) {
     } else if (alias.text == "*" && scope().module) {
       scope().module->star_imports.push_back(import_module(statement.text));
     } else {
-      const Value part = import_module(statement.text + (statement.text.ends_with('.') ? "" : ".") + alias.text);
-      bind(name, part.as<ModuleObject>() ? part : attribute(import_module(statement.text), alias.text));
+      const Value part =
+          import_module(statement.text + (statement.text.ends_with('.') ? "" : ".") + alias.text);
+      bind(name,
+           part.as<ModuleObject>() ? part : attribute(import_module(statement.text), alias.text));
     }
   }
 }
@@ -204,15 +217,19 @@ Value Evaluator::entry_function() {
   for (const Node& statement : module.syntax->children) {
     if (statement.kind != Kind::function) continue;
     all.push_back(statement.text);
-    const auto takes = [&](const auto& keyword) { return std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0; };
-    if (!used.contains(statement.text) && std::ranges::all_of(request_.keywords, takes)) fitting.push_back(statement.text);
+    const auto takes = [&](const auto& keyword) {
+      return std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0;
+    };
+    if (!used.contains(statement.text) && std::ranges::all_of(request_.keywords, takes))
+      fitting.push_back(statement.text);
   }
   if (all.empty()) fail("'{}' defines no function", request_.path);
   std::string name = request_.entry;
   if (name.empty() && all.size() == 1) name = all.front();
   if (name.empty() && std::ranges::count(all, "kernel") > 0) name = "kernel";
   if (name.empty() && fitting.size() == 1) name = fitting.front();
-  if (name.empty()) fail("'{}' defines several functions ({}); name the entry", request_.path, join(all));
+  if (name.empty())
+    fail("'{}' defines several functions ({}); name the entry", request_.path, join(all));
   const std::optional<Value> function = member(module, name);
   if (!function) fail("'{}' has no function '{}'{}", request_.path, name, suggestion(name, all));
   return usable(*function, name);

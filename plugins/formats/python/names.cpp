@@ -6,7 +6,8 @@ namespace triode::python {
 
 /// Checks a value as it is read. `name` is what the user calls it, if anything.
 Value Evaluator::usable(const Value& value, const std::string& name) {
-  const std::string unbound = format("cannot access local variable '{}' where it is not associated with a value", name);
+  const std::string unbound =
+      format("cannot access local variable '{}' where it is not associated with a value", name);
   if (value.as<Unbound>()) raise("UnboundLocalError", unbound);
   if (const auto* maybe = value.as<MaybeBound>()) {
     require(maybe->bound, "UnboundLocalError", unbound);
@@ -14,7 +15,9 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
   }
   if (const auto* unusable = value.as<Unusable>()) {
     const Diagnostic& reason = unusable->reason;
-    Diagnostic error = diagnostic(format("{} cannot be compiled: {}", name.empty() ? "this value" : "'" + name + "'", reason.message));
+    Diagnostic error =
+        diagnostic(format("{} cannot be compiled: {}",
+                          name.empty() ? "this value" : "'" + name + "'", reason.message));
     if (reason.where && to_string(reason.where) != to_string(span))
       error.notes.insert(error.notes.begin(), {reason.where, "that comes from here"});
     throw NeedsUnrolling(error);
@@ -26,7 +29,8 @@ Value Evaluator::lookup(const std::string& name) {
   std::vector<std::string> known;
   for (Scope* level = &scope(); level != nullptr; level = level->parent) {
     if (level->module) {
-      if (const std::optional<Value> value = member(*level->module, name)) return usable(*value, name);
+      if (const std::optional<Value> value = member(*level->module, name))
+        return usable(*value, name);
     } else if (const auto found = level->variables.find(name); found != level->variables.end()) {
       return usable(found->second, name);
     } else if (level->locals.contains(name)) {
@@ -38,14 +42,17 @@ Value Evaluator::lookup(const std::string& name) {
     known.insert(known.end(), level->locals.begin(), level->locals.end());
   }
   if (name == "__name__") return std::string("module");
-  if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name)) return Builtin{"builtins." + name};
-  refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name, suggestion(name, known));
+  if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name))
+    return Builtin{"builtins." + name};
+  refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name,
+         suggestion(name, known));
 }
 
 std::optional<Functions::Definition> Evaluator::definition(const std::string& qualified) {
   if (auto own = python_definition(qualified)) return own;
   const std::size_t dot = qualified.rfind('.');
-  for (std::size_t end = qualified.size(); end != std::string::npos && end > 0; end = qualified.rfind('.', end - 1)) {
+  for (std::size_t end = qualified.size(); end != std::string::npos && end > 0;
+       end = qualified.rfind('.', end - 1)) {
     const auto* functions = registry_.find<Functions>(qualified.substr(0, end));
     if (functions == nullptr) continue;
     if (auto found = functions->find(qualified)) return found;
@@ -53,7 +60,8 @@ std::optional<Functions::Definition> Evaluator::definition(const std::string& qu
       if (dot == std::string::npos || module != qualified.substr(0, dot)) continue;
       Module& library = library_module(module, text);
       const auto found = library.definitions->find(qualified.substr(dot + 1));
-      if (found != library.definitions->end() && found->second->kind != Kind::import && found->second->kind != Kind::import_from)
+      if (found != library.definitions->end() && found->second->kind != Kind::import &&
+          found->second->kind != Kind::import_from)
         return usable(*member(library, found->first), qualified);
     }
   }
@@ -69,7 +77,8 @@ Value Evaluator::builtin(const std::string& qualified) {
 
 Value Evaluator::attribute(const Value& object, const std::string& name) {
   if (const auto* module = object.as<ModuleObject>())
-    if (const std::optional<Value> value = member(*module->module, name)) return usable(*value, name);
+    if (const std::optional<Value> value = member(*module->module, name))
+      return usable(*value, name);
 
   const auto* sequence = object.as<Sequence>();
   const auto tuple = sequence ? named_tuples_.find(sequence->items) : named_tuples_.end();
@@ -80,8 +89,10 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
       return usable(sequence->items->at(field - fields.begin()), name);
   }
   if (instance || tuple != named_tuples_.end()) {
-    const HostValue value = request_.host->attribute(instance ? instance->handle : tuple->second.handle, name);
-    if (value.kind == HostValue::Kind::missing) raise("AttributeError", format("{} has no attribute '{}'", object, name));
+    const HostValue value =
+        request_.host->attribute(instance ? instance->handle : tuple->second.handle, name);
+    if (value.kind == HostValue::Kind::missing)
+      raise("AttributeError", format("{} has no attribute '{}'", object, name));
     return usable(receive(value, instance ? instance->name + "." + name : name), name);
   }
   if (const auto* named = object.as<Builtin>()) return builtin(named->name + "." + name);
@@ -94,7 +105,8 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
   if (sequence) type = sequence->kind == Sequence::Kind::slice ? "slice" : "list";
   if (definition(type + "." + name + ".get")) return call(type + "." + name + ".get", {object});
   if (definition(type + "." + name)) return Builtin{type + "." + name, {object}};
-  refuse("the attribute '{}' of {} cannot be compiled; compute it outside and pass the result in", name, object);
+  refuse("the attribute '{}' of {} cannot be compiled; compute it outside and pass the result in",
+         name, object);
 }
 
 }  // namespace triode::python

@@ -6,11 +6,11 @@ namespace triode::python {
 namespace {
 
 const std::map<std::string, std::string> ufuncs{
-    {"+", "add"},          {"-", "subtract"},     {"*", "multiply"},    {"/", "divide"},
-    {"//", "floor_divide"}, {"%", "remainder"},    {"**", "power"},      {"@", "matmul"},
-    {"&", "bitwise_and"},  {"|", "bitwise_or"},   {"^", "bitwise_xor"}, {"<<", "left_shift"},
-    {">>", "right_shift"}, {"==", "equal"},       {"!=", "not_equal"},  {"<", "less"},
-    {"<=", "less_equal"},  {">", "greater"},      {">=", "greater_equal"},
+    {"+", "add"},           {"-", "subtract"},   {"*", "multiply"},       {"/", "divide"},
+    {"//", "floor_divide"}, {"%", "remainder"},  {"**", "power"},         {"@", "matmul"},
+    {"&", "bitwise_and"},   {"|", "bitwise_or"}, {"^", "bitwise_xor"},    {"<<", "left_shift"},
+    {">>", "right_shift"},  {"==", "equal"},     {"!=", "not_equal"},     {"<", "less"},
+    {"<=", "less_equal"},   {">", "greater"},    {">=", "greater_equal"},
 };
 
 const Number* python_number(const Value& value) {
@@ -18,7 +18,9 @@ const Number* python_number(const Value& value) {
   return number && number->python ? number : nullptr;
 }
 
-bool is_numpy(const Value& value) { return value.as<Array>() || (value.as<Number>() && !python_number(value)); }
+bool is_numpy(const Value& value) {
+  return value.as<Array>() || (value.as<Number>() && !python_number(value));
+}
 
 Value negated(Evaluator& evaluator, const Value& value, bool negate) {
   return negate ? Number{~evaluator.truth(value), true} : value;
@@ -27,7 +29,9 @@ Value negated(Evaluator& evaluator, const Value& value, bool negate) {
 /// For values of which neither is NumPy's.
 Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
   if (a.as<DType>() || b.as<DType>()) {
-    const auto type = [&](const Value& v) { return *evaluator.call("numpy.dtype", {v}).as<DType>(); };
+    const auto type = [&](const Value& v) {
+      return *evaluator.call("numpy.dtype", {v}).as<DType>();
+    };
     return Expr::condition(!a.is_none() && !b.is_none() && type(a) == type(b));
   }
   if (!a.items() || !b.items()) return Expr::condition(identical(a, b));
@@ -47,7 +51,8 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
     const Value ufunc = Builtin{"numpy." + ufuncs.at(sign.substr(0, sign.size() - 1))};
     return call(ufunc, {{a, b}, {{"out", a}}});
   }
-  if (python_number(a) && python_number(b)) return python_arithmetic(*this, sign, *python_number(a), *python_number(b));
+  if (python_number(a) && python_number(b))
+    return python_arithmetic(*this, sign, *python_number(a), *python_number(b));
 
   const auto like = [&](const Value& model, std::vector<Value> items) {
     const bool list = model.as<Sequence>()->kind == Sequence::Kind::list;
@@ -61,7 +66,8 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
     return like(a, std::move(items));
   }
   if (is_numpy(a) || is_numpy(b)) return call("numpy." + ufuncs.at(sign), {a, b});
-  if (sign == "+" && a.as<std::string>() && b.as<std::string>()) return *a.as<std::string>() + *b.as<std::string>();
+  if (sign == "+" && a.as<std::string>() && b.as<std::string>())
+    return *a.as<std::string>() + *b.as<std::string>();
   if (sign == "+" && a.items() && b.items() && a.as<Sequence>()->kind == b.as<Sequence>()->kind) {
     std::vector<Value> items = *a.items();
     items.insert(items.end(), b.items()->begin(), b.items()->end());
@@ -72,7 +78,9 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
 
 Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b) {
   if (sign == "is" || sign == "is not") {
-    const auto is_bool = [](const Value& v) { return python_number(v) && v.as<Number>()->dtype() == DType::b8; };
+    const auto is_bool = [](const Value& v) {
+      return python_number(v) && v.as<Number>()->dtype() == DType::b8;
+    };
     if (is_bool(a) && is_bool(b)) return negated(*this, binary("==", a, b), sign != "is");
     if (a.as<Array>() && b.as<Array>() && !identical(a, b))
       refuse("whether two arrays are the same object cannot be compiled; pass a flag instead");
@@ -80,7 +88,8 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
   }
   if (sign == "in" || sign == "not in") {
     if (a.as<std::string>() && b.as<std::string>())
-      return Value::boolean((b.as<std::string>()->find(*a.as<std::string>()) != std::string::npos) == (sign == "in"));
+      return Value::boolean(
+          (b.as<std::string>()->find(*a.as<std::string>()) != std::string::npos) == (sign == "in"));
     Expr found = Expr::condition(0);
     if (b.as<Array>()) found = truth(call("numpy.any", {binary("==", b, a)}));
     for (const Value& item : b.as<Array>() ? std::vector<Value>() : unpack(b))
@@ -88,7 +97,8 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
     return negated(*this, Number{found, true}, sign != "in");
   }
   const auto numeric = [](const Value& v) { return v.as<Number>() || v.as<Array>(); };
-  const bool arithmetic = (numeric(a) && numeric(b)) || (is_numpy(a) && b.items()) || (a.items() && is_numpy(b));
+  const bool arithmetic =
+      (numeric(a) && numeric(b)) || (is_numpy(a) && b.items()) || (a.items() && is_numpy(b));
   if (arithmetic || (sign != "==" && sign != "!=")) return binary(sign, a, b);
   return negated(*this, Number{same_value(*this, a, b), true}, sign == "!=");
 }

@@ -6,7 +6,8 @@ namespace triode::python {
 namespace {
 
 bool is_function(const Node& node) {
-  return node.kind == Kind::function || node.kind == Kind::async_function || node.kind == Kind::lambda;
+  return node.kind == Kind::function || node.kind == Kind::async_function ||
+         node.kind == Kind::lambda;
 }
 
 void add(NameSet& into, const NameSet& more) { into.insert(more.begin(), more.end()); }

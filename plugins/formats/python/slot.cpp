@@ -53,20 +53,22 @@ bool Horizon::sees(const Value& value) const {
 
 bool identical(const Value& a, const Value& b) {
   if (a.what().index() != b.what().index()) return false;
-  return std::visit(
-      Overloaded{
-          [&](const Number& x) { return x.python == b.as<Number>()->python && x.expr == b.as<Number>()->expr; },
-          [&](const Array& x) { return x.is(*b.as<Array>()); },
-          [&](const Sequence& x) { return x.items == b.as<Sequence>()->items; },
-          [&](const Builtin& x) {
-            return x.name == b.as<Builtin>()->name &&
-                   std::ranges::equal(x.bound, b.as<Builtin>()->bound, identical);
-          },
-          [](None) { return true; },
-          [](Ellipsis) { return true; },
-          [&]<class T>(const T& x) { return x == *b.as<T>(); },
-      },
-      a.what());
+  return std::visit(Overloaded{
+                        [&](const Number& x) {
+                          return x.python == b.as<Number>()->python &&
+                                 x.expr == b.as<Number>()->expr;
+                        },
+                        [&](const Array& x) { return x.is(*b.as<Array>()); },
+                        [&](const Sequence& x) { return x.items == b.as<Sequence>()->items; },
+                        [&](const Builtin& x) {
+                          return x.name == b.as<Builtin>()->name &&
+                                 std::ranges::equal(x.bound, b.as<Builtin>()->bound, identical);
+                        },
+                        [](None) { return true; },
+                        [](Ellipsis) { return true; },
+                        [&]<class T>(const T& x) { return x == *b.as<T>(); },
+                    },
+                    a.what());
 }
 
 void Transfer::emit(Builder& builder) const {
@@ -136,7 +138,8 @@ bool Slot::widen_number(const Number& number) {
   python_ = python_ && number.python;
   // A sentinel such as -1 must survive beside an unsigned value.
   if (number.python && type == DType::i64) python_range_ = promote(python_range_, range_of(number));
-  if (is_integer(dtype_) && !fits(dtype_, python_range_) && dtype_ != DType::u64) dtype_ = DType::i64;
+  if (is_integer(dtype_) && !fits(dtype_, python_range_) && dtype_ != DType::u64)
+    dtype_ = DType::i64;
   return before != std::pair(dtype_, python_);
 }
 
@@ -185,8 +188,10 @@ bool Slot::widen(const Value& given, const Horizon& horizon, Tracer& tracer) {
   }
   const auto* array = value.as<Array>();
   const auto* sequence = value.as<Sequence>();
-  if (kind_ == Kind::number && value.as<Number>()) return widen_number(*value.as<Number>()) || changed;
-  if (kind_ == Kind::array && array && array->dtype() == dtype_ && array->rank() == std::ssize(extents_))
+  if (kind_ == Kind::number && value.as<Number>())
+    return widen_number(*value.as<Number>()) || changed;
+  if (kind_ == Kind::array && array && array->dtype() == dtype_ &&
+      array->rank() == std::ssize(extents_))
     return widen_array(*array, horizon, tracer) || changed;
   if (kind_ != Kind::sequence || !sequence || sequence->kind != first_.as<Sequence>()->kind ||
       sequence->items->size() != items_.size())
@@ -222,7 +227,8 @@ void Slot::declare(const std::string& name, Builder& builder) {
     if (!extent.fixed) extent.variable = scalar("_extent", DType::i64);
   for (Size& stride : strides_)
     if (!stride.fixed) stride.variable = scalar("_stride", DType::i64);
-  const Layout known = has_fixed_layout() ? layout([](auto& size) { return *size.fixed; }) : Layout{};
+  const Layout known =
+      has_fixed_layout() ? layout([](auto& size) { return *size.fixed; }) : Layout{};
   storage_ = builder.declare({Container::Role::carried, name, dtype_, known});
 }
 
@@ -230,11 +236,13 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
   if (!conflict().empty()) return;
   if (bound_) {
     const auto* maybe = given.as<MaybeBound>();
-    transfer.scalars.push_back({{*bound_}, maybe ? maybe->bound : Expr::condition(!given.as<Unbound>())});
+    transfer.scalars.push_back(
+        {{*bound_}, maybe ? maybe->bound : Expr::condition(!given.as<Unbound>())});
   }
   const Value& value = unwrap(given);
   if (given.as<Unbound>()) return;
-  if (kind_ == Kind::number) transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
+  if (kind_ == Kind::number)
+    transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
   for (std::size_t k = 0; k < items_.size(); ++k)
     items_[k].store(value.as<Sequence>()->items->at(k), builder, transfer);
   if (kind_ != Kind::array) return;
@@ -242,7 +250,8 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
   const Array& array = *value.as<Array>();
   const auto record = [&](const std::vector<Size>& sizes, const std::vector<Sym>& actual) {
     for (std::size_t axis = 0; axis < sizes.size(); ++axis)
-      if (sizes[axis].variable) transfer.scalars.push_back({{*sizes[axis].variable}, Expr(actual[axis])});
+      if (sizes[axis].variable)
+        transfer.scalars.push_back({{*sizes[axis].variable}, Expr(actual[axis])});
   };
   record(extents_, array.shape());
   record(strides_, array.strides());
@@ -251,7 +260,8 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
 }
 
 Value Slot::load(Builder& builder) const {
-  if (const std::string why = conflict(); !why.empty()) return make_object<Unusable>(builder.diagnostic(why));
+  if (const std::string why = conflict(); !why.empty())
+    return make_object<Unusable>(builder.diagnostic(why));
   if (kind_ == Kind::empty) return make_object<Unbound>();
   Value value = first_;
   if (kind_ == Kind::number) value = Number{Expr(Memlet{*storage_}), python_};
@@ -265,10 +275,11 @@ Value Slot::load(Builder& builder) const {
       return size.fixed ? *size.fixed : builder.symbol(Expr(Memlet{*size.variable}));
     });
     for (const Sym& extent : now.shape) builder.assume(extent >= 0);
-    value = Array(has_fixed_layout()
-                      ? *storage_
-                      : builder.declare(Container::view(storage_->name(), dtype_, now, *storage_, 0)),
-                  writeable_, order_);
+    value =
+        Array(has_fixed_layout()
+                  ? *storage_
+                  : builder.declare(Container::view(storage_->name(), dtype_, now, *storage_, 0)),
+              writeable_, order_);
   }
   return bound_ ? make_object<MaybeBound>(Expr(Memlet{*bound_}), value) : value;
 }

@@ -18,8 +18,10 @@ const char* unsupported(Kind kind) {
     case Kind::try_: return "'try' cannot be compiled; catch the exception around the call instead";
     case Kind::global:
     case Kind::nonlocal:
-      return "a variable of another scope cannot be rebound; return the value, or write into an array";
-    case Kind::class_: return "a class cannot be defined here; make the object outside and pass it in";
+      return "a variable of another scope cannot be rebound; return the value, or write into an "
+             "array";
+    case Kind::class_:
+      return "a class cannot be defined here; make the object outside and pass it in";
     case Kind::match: return "'match' cannot be compiled; use 'if' and 'elif'";
     default: return "this statement cannot be compiled; move it out of the compiled function";
   }
@@ -34,8 +36,10 @@ void Evaluator::execute(const Node& statement) {
   }
   const Setting where(span, span_of(statement));
   if (++statements_ > statement_limit)
-    refuse("this program unrolls to more than {} statements; loop over a range or an array "
-           "rather than over a tuple or a list", statement_limit);
+    refuse(
+        "this program unrolls to more than {} statements; loop over a range or an array "
+        "rather than over a tuple or a list",
+        statement_limit);
   switch (statement.kind) {
     case Kind::pass: return;
     case Kind::expression: evaluate(statement[0]); return;
@@ -77,11 +81,13 @@ void Evaluator::execute(const Node& statement) {
         const Value manager = item[0].kind == Kind::call ? evaluate(item[0][0]) : Value();
         // Warnings are not reproduced, so there is nothing for it to silence.
         if (!manager.as<Builtin>() || manager.as<Builtin>()->name != "numpy.errstate")
-          refuse("'with' can be compiled only for np.errstate; move it out of the compiled function");
+          refuse(
+              "'with' can be compiled only for np.errstate; move it out of the compiled function");
       }
       return execute(statement[1]);
     case Kind::global:
-      if (std::ranges::none_of(statement.children, [&](auto& n) { return scope().locals.contains(n.text); }))
+      if (std::ranges::none_of(statement.children,
+                               [&](auto& n) { return scope().locals.contains(n.text); }))
         return;
       [[fallthrough]];
     default: refuse("{}", unsupported(statement.kind));
@@ -156,7 +162,8 @@ void Evaluator::update(const Node& statement) {
 }
 
 /// Raises `exception` unless the condition holds. With a `type`, the node is just the message.
-void Evaluator::throw_exception(const Node& exception, const std::string& type, const Expr& unless) {
+void Evaluator::throw_exception(const Node& exception, const std::string& type,
+                                const Expr& unless) {
   if (unless.symbolic() && assure(*unless.symbolic())) return;
   std::string name = type;
   const Node* message = &exception;
@@ -203,20 +210,23 @@ void Evaluator::throw_exception(const Node& exception, const std::string& type, 
 
 void Evaluator::flatten(const Value& value, Return& results) {
   if (const auto* number = value.as<Number>()) {
-    results.items.push_back({.kind = number->python ? ResultKind::python_scalar : ResultKind::numpy_scalar,
-                             .scalar = number->expr});
+    results.items.push_back(
+        {.kind = number->python ? ResultKind::python_scalar : ResultKind::numpy_scalar,
+         .scalar = number->expr});
   } else if (const auto* array = value.as<Array>()) {
     results.items.push_back({.kind = ResultKind::array, .array = store(*array).container(*this)});
   } else if (const auto* items = value.items()) {
     if (named_tuples_.contains(value.as<Sequence>()->items))
       refuse("a named tuple cannot be returned; return its fields as a plain tuple");
     const bool list = value.as<Sequence>()->kind == Sequence::Kind::list;
-    results.items.push_back({list ? ResultKind::list : ResultKind::tuple, static_cast<int>(items->size())});
+    results.items.push_back(
+        {list ? ResultKind::list : ResultKind::tuple, static_cast<int>(items->size())});
     for (const Value& item : *items) flatten(item, results);
   } else if (value.is_none()) {
     results.items.emplace_back();
   } else {
-    refuse("{} cannot be returned; return arrays, numbers, None, or tuples or lists of them", value);
+    refuse("{} cannot be returned; return arrays, numbers, None, or tuples or lists of them",
+           value);
   }
 }
 

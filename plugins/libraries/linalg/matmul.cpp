@@ -12,7 +12,8 @@ struct Matmul final : LibraryNode {
   static constexpr auto help = "The product of two matrices";
 
   Verdict check(const Call& call) const override {
-    if (call.inputs.size() != 2 || call.outputs.size() != 1) return refuse({}, "it takes two inputs and one output");
+    if (call.inputs.size() != 2 || call.outputs.size() != 1)
+      return refuse({}, "it takes two inputs and one output");
     for (const Window& operand : {call.inputs[0], call.inputs[1], call.outputs[0]}) {
       const Container& container = operand.memlet.container;
       if (operand.dims.size() != 2) return refuse({}, "'{}' is not given as a matrix", container);
@@ -44,8 +45,12 @@ struct Pure final : Expansion {
     const Memlet factor{Container::temporary("factor", type_of(call))};
     const Op clear(Tasklet{target, Expr::number(0, type_of(call))}, span);
     const Op load(Tasklet{factor, Expr(a.at({i.index, k.index}))}, span);
-    const Op add(Tasklet{target, Expr(target) + Expr(factor) * Expr(b.at({k.index, j.index}))}, span);
-    const Op rows(Nest{Nest::Kind::loop, {k}, Region({load, nest(Nest::Kind::map, j, {add})}, {factor.container})}, span);
+    const Op add(Tasklet{target, Expr(target) + Expr(factor) * Expr(b.at({k.index, j.index}))},
+                 span);
+    const Op rows(Nest{Nest::Kind::loop,
+                       {k},
+                       Region({load, nest(Nest::Kind::map, j, {add})}, {factor.container})},
+                  span);
     return Region({nest(Nest::Kind::map, i, {nest(Nest::Kind::map, j, {clear}), rows})});
   }
 };
@@ -56,13 +61,18 @@ struct OpenBlas final : Expansion {
   static constexpr auto help = "OpenBLAS's gemm, in tiles on the runtime's threads";
 
   std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    const bool strided = call.inputs[0].strides() && call.inputs[1].strides() && call.outputs[0].strides();
-    return backend == "cpu" && is_inexact(type_of(call)) && strided ? std::optional(10) : std::nullopt;
+    const bool strided =
+        call.inputs[0].strides() && call.inputs[1].strides() && call.outputs[0].strides();
+    return backend == "cpu" && is_inexact(type_of(call)) && strided ? std::optional(10)
+                                                                    : std::nullopt;
   }
 
   Region expand(const Call& call, const Span& span) const override {
-    const std::string code = "const auto a = in0.value(), b = in1.value(), c = out0.value(); return triode_matmul(&a, &b, &c);";
-    return Region({Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}}, span, "gemm")});
+    const std::string code =
+        "const auto a = in0.value(), b = in1.value(), c = out0.value(); return triode_matmul(&a, "
+        "&b, &c);";
+    return Region(
+        {Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}}, span, "gemm")});
   }
 };
 

@@ -7,7 +7,8 @@
 namespace triode::numpy {
 
 Sym to_integer(Tracer& t, const Value& value) {
-  if (const auto* array = value.as<Array>(); array && array->rank() == 0) return to_integer(t, result(t, *array));
+  if (const auto* array = value.as<Array>(); array && array->rank() == 0)
+    return to_integer(t, result(t, *array));
   const auto* number = value.as<Number>();
   if (number == nullptr || is_inexact(number->dtype()))
     t.raise("TypeError", format("{} cannot be interpreted as an integer", value));
@@ -16,7 +17,9 @@ Sym to_integer(Tracer& t, const Value& value) {
 
 std::int64_t to_constant(Tracer& t, const Value& value, std::string_view what) {
   const std::optional<std::int64_t> known = t.pin(to_integer(t, value));
-  if (!known) t.refuse_unless_unrolled(format("{} must be known when compiling; make it a constant or an int argument", what));
+  if (!known)
+    t.refuse_unless_unrolled(
+        format("{} must be known when compiling; make it a constant or an int argument", what));
   return *known;
 }
 

@@ -19,8 +19,10 @@ std::vector<int> result_order(const std::vector<Array>& operands, int rank) {
     std::optional<bool> verdict;
     for (const Array& array : operands) {
       const int shift = rank - array.rank();
-      if (std::min(a, b) < shift || array.shape()[a - shift] == 1 || array.shape()[b - shift] == 1) continue;
-      verdict = verdict != false && std::ranges::find(array.order(), a - shift) > std::ranges::find(array.order(), b - shift);
+      if (std::min(a, b) < shift || array.shape()[a - shift] == 1 || array.shape()[b - shift] == 1)
+        continue;
+      verdict = verdict != false && std::ranges::find(array.order(), a - shift) >
+                                        std::ranges::find(array.order(), b - shift);
     }
     return verdict;
   };
@@ -49,20 +51,24 @@ std::string shape_pattern(const Shape& shape) {
   return "(" + join(shape, ",", [](const Sym&) { return "{}"; }) + (shape.size() == 1 ? ",)" : ")");
 }
 
-Shape broadcast(Tracer& t, const std::vector<Shape>& shapes, const std::string& exception, const std::string& problem) {
+Shape broadcast(Tracer& t, const std::vector<Shape>& shapes, const std::string& exception,
+                const std::string& problem) {
   const auto merge = [&](const Sym& a, const Sym& b) {
     if (a == b || b == 1) return a;
     if (a == 1) return b;
-    if (t.assure(equal(a, b))) return t.simplify(a).terms().size() <= t.simplify(b).terms().size() ? a : b;
+    if (t.assure(equal(a, b)))
+      return t.simplify(a).terms().size() <= t.simplify(b).terms().size() ? a : b;
     if (t.decide(equal(b, 1)) == true) return a;
     if (t.decide(equal(a, 1)) == true) return b;
-    t.require(equal(a, b) || equal(a, 1) || equal(b, 1), exception, problem + " " + join(shapes, " ", shape_pattern), joined(shapes));
+    t.require(equal(a, b) || equal(a, 1) || equal(b, 1), exception,
+              problem + " " + join(shapes, " ", shape_pattern), joined(shapes));
     if (t.decide(equal(b, 1)) == false) return b;
     return t.decide(equal(a, 1)) == false ? a : select(equal(a, 1), b, a);
   };
   Shape result;
   for (const Shape& shape : shapes) {
-    if (shape.size() > result.size()) result.insert(result.begin(), shape.size() - result.size(), 1);
+    if (shape.size() > result.size())
+      result.insert(result.begin(), shape.size() - result.size(), 1);
     const std::size_t shift = result.size() - shape.size();
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
       result[shift + axis] = t.simplify(merge(result[shift + axis], shape[axis]));
@@ -97,12 +103,14 @@ void require_broadcast(Tracer& t, const Shape& from, const Shape& to) {
     const Sym same = axis + shift < 0 ? 0 : equal(from[axis], to[axis + shift]);
     if (from[axis] != 1 && !t.assure(same))
       t.require(same || equal(from[axis], 1), "ValueError",
-                format("could not broadcast input array from shape {} into shape {}", shape_pattern(from), shape_pattern(to)),
+                format("could not broadcast input array from shape {} into shape {}",
+                       shape_pattern(from), shape_pattern(to)),
                 joined({from, to}));
   }
 }
 
-Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types, const Formula& formula) {
+Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types,
+                  const Formula& formula) {
   std::vector<Array> arrays;
   std::vector<Shape> shapes;
   for (const Value& operand : operands) {
@@ -117,15 +125,15 @@ Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types, con
     const auto* array = operands[k].as<Array>();
     if (array == nullptr || array->rank() == 0) {
       const Number number = *(array ? result(t, *array) : operands[k]).as<Number>();
-      const Expr value = shape.empty() ? convert(t, number, types[k]) : invariant(t, number, types[k]);
+      const Expr value =
+          shape.empty() ? convert(t, number, types[k]) : invariant(t, number, types[k]);
       readers.emplace_back([value](const Index&) { return value; });
       continue;
     }
     // A result that is broadcast is computed once, not once for each use.
     if (t.simplify(product(array->shape())) != t.simplify(product(shape))) t.store(*array);
-    readers.emplace_back([array = *array, map = stretch(t, array->shape(), shape), type = types[k]](const Index& index) {
-      return array.at(map(index)).cast(type);
-    });
+    readers.emplace_back([array = *array, map = stretch(t, array->shape(), shape), type = types[k]](
+                             const Index& index) { return array.at(map(index)).cast(type); });
   }
   const auto elements = [readers, formula](const Index& index) {
     std::vector<Expr> values;
@@ -135,7 +143,8 @@ Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types, con
   if (shape.empty()) return Number{elements({})};
   std::vector<Expr> samples;
   for (const DType type : types) samples.push_back(Expr::number(1, type));
-  return t.defer(formula(samples).dtype(), shape, result_order(arrays, std::ssize(shape)), elements);
+  return t.defer(formula(samples).dtype(), shape, result_order(arrays, std::ssize(shape)),
+                 elements);
 }
 
 Array::Elements snapshot(Tracer& t, const Value& value, const Shape& shape, DType dtype) {
@@ -146,7 +155,9 @@ Array::Elements snapshot(Tracer& t, const Value& value, const Shape& shape, DTyp
   require_broadcast(t, given.shape(), shape);
   // The copy is needed only if the two overlap, and the optimiser removes it if they do not.
   const Array own = given.stored() ? copy(t, given, given.dtype(), given.order()) : t.store(given);
-  return [own, dtype, map = stretch(t, own.shape(), shape)](const Index& index) { return own.at(map(index)).cast(dtype); };
+  return [own, dtype, map = stretch(t, own.shape(), shape)](const Index& index) {
+    return own.at(map(index)).cast(dtype);
+  };
 }
 
 void require_writeable(Tracer& t, const Array& array) {
@@ -174,7 +185,8 @@ Value deliver(Tracer& t, const Value& value, const Value& out) {
   if (array == nullptr) t.raise("TypeError", format("the output must be an array, not {}", target));
   const DType type = result_type({&value, 1});
   if (!same_kind(type, array->dtype()))
-    t.raise("UFuncTypeError", format("Cannot cast ufunc output from dtype('{}') to dtype('{}') with casting rule 'same_kind'",
+    t.raise("UFuncTypeError", format("Cannot cast ufunc output from dtype('{}') to dtype('{}') "
+                                     "with casting rule 'same_kind'",
                                      numpy_name(type), numpy_name(array->dtype())));
   if (value.as<Array>() && value.as<Array>()->rank() > array->rank())
     t.raise("ValueError", "the output operand has too few dimensions for the broadcast shape");

@@ -8,7 +8,8 @@ namespace {
 /// A tuple, a list, a range or the like, as its items.
 std::optional<std::vector<Value>> nested(Tracer& t, const Value& value) {
   if (value.as<Number>() || value.as<Array>()) return std::nullopt;
-  if (!value.items() && !value.as<std::shared_ptr<Object>>()) t.raise("TypeError", format("{} cannot be used as an array", value));
+  if (!value.items() && !value.as<std::shared_ptr<Object>>())
+    t.raise("TypeError", format("{} cannot be used as an array", value));
   return to_items(t, value);
 }
 
@@ -17,15 +18,21 @@ struct Leaf {
   Value value;
 };
 
-void collect(Tracer& t, const Value& value, const Index& position, Shape& shape, std::vector<Leaf>& leaves) {
+void collect(Tracer& t, const Value& value, const Index& position, Shape& shape,
+             std::vector<Leaf>& leaves) {
   const std::optional<std::vector<Value>> items = nested(t, value);
-  const Shape own = items ? Shape{std::ssize(*items)} : value.as<Array>() ? value.as<Array>()->shape() : Shape{};
+  const Shape own = items               ? Shape{std::ssize(*items)}
+                    : value.as<Array>() ? value.as<Array>()->shape()
+                                        : Shape{};
   const bool first = std::ranges::all_of(position, [](const Sym& k) { return k == 0; });
   if (first) shape.insert(shape.end(), own.begin(), own.end());
   const std::size_t depth = position.size() + own.size();
   Sym agrees = items ? depth <= shape.size() : depth == shape.size();
-  for (std::size_t k = 0; k < own.size() && agrees != 0; ++k) agrees = agrees && equal(own[k], shape[position.size() + k]);
-  t.require(agrees, "ValueError", "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
+  for (std::size_t k = 0; k < own.size() && agrees != 0; ++k)
+    agrees = agrees && equal(own[k], shape[position.size() + k]);
+  t.require(
+      agrees, "ValueError",
+      "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
   if (!items) return leaves.push_back({position, value});
   Index inner = position;
   inner.emplace_back();
@@ -44,12 +51,14 @@ Array from_items(Tracer& t, const Value& value, const Value& wanted) {
   Array array = t.allocate(to_dtype(t, wanted, common), shape);
   for (const auto& [position, item] : leaves) {
     const auto* part = item.as<Array>();
-    t.nest(Nest::Kind::map, part ? part->shape() : Shape{}, {}, [&, &position = position, &item = item](const Index& rest) {
-      Index index = position;
-      index.insert(index.end(), rest.begin(), rest.end());
-      const Expr element = part ? part->at(rest).cast(array.dtype()) : convert(t, *item.as<Number>(), array.dtype());
-      t.emit(Tasklet{array.element(index), element});
-    });
+    t.nest(Nest::Kind::map, part ? part->shape() : Shape{}, {},
+           [&, &position = position, &item = item](const Index& rest) {
+             Index index = position;
+             index.insert(index.end(), rest.begin(), rest.end());
+             const Expr element = part ? part->at(rest).cast(array.dtype())
+                                       : convert(t, *item.as<Number>(), array.dtype());
+             t.emit(Tasklet{array.element(index), element});
+           });
   }
   return array;
 }
@@ -58,7 +67,8 @@ std::vector<int> to_order(Tracer& t, const Value& value, std::size_t rank, const
   const std::string letter = value.as<std::string>() ? *value.as<std::string>() : model ? "K" : "C";
   std::vector<int> order = *Layout::dense(Shape(rank)).order;
   if (letter == "K" && model) return model->order().size() == rank ? model->order() : order;
-  if (letter != "C" && letter != "F") t.refuse("the order '{}' cannot be compiled; use 'C', 'F' or 'K'", letter);
+  if (letter != "C" && letter != "F")
+    t.refuse("the order '{}' cannot be compiled; use 'C', 'F' or 'K'", letter);
   if (letter == "F") std::ranges::reverse(order);
   return order;
 }
@@ -68,7 +78,8 @@ bool is_contiguous(Tracer& t, const Array& array, const std::vector<int>& order)
   const std::vector<Sym> wanted = Layout::dense(array.shape(), order).strides;
   const std::vector<Sym> actual = t.store(array).strides();
   for (int axis = 0; axis < array.rank(); ++axis)
-    if (array.shape()[axis] != 1 && t.decide(equal(actual[axis], wanted[axis])) != true && t.decide(array.shape()[axis] <= 1) != true)
+    if (array.shape()[axis] != 1 && t.decide(equal(actual[axis], wanted[axis])) != true &&
+        t.decide(array.shape()[axis] <= 1) != true)
       return false;
   return true;
 }
@@ -80,25 +91,30 @@ Value as_array(Tracer& t, Args a) {
   const std::vector<int> order = to_order(t, a[2], array.rank(), &array);
   const bool any_order = a[2].is_none() || *a[2].as<std::string>() == "K";
   const bool must_copy = a[0].as<Array>() && to_flag(t, a[3]);
-  if (!must_copy && dtype == array.dtype() && (any_order || is_contiguous(t, array, order))) return array;
-  return t.defer(dtype, array.shape(), order, [array, dtype](const Index& index) { return array.at(index).cast(dtype); });
+  if (!must_copy && dtype == array.dtype() && (any_order || is_contiguous(t, array, order)))
+    return array;
+  return t.defer(dtype, array.shape(), order,
+                 [array, dtype](const Index& index) { return array.at(index).cast(dtype); });
 }
 
-Value filled(Tracer& t, const Shape& shape, DType dtype, const std::vector<int>& order, const std::optional<Value>& fill) {
+Value filled(Tracer& t, const Shape& shape, DType dtype, const std::vector<int>& order,
+             const std::optional<Value>& fill) {
   if (!fill) return t.allocate(dtype, shape, order);
   return t.defer(dtype, shape, order, snapshot(t, *fill, shape, dtype));
 }
 
 Value make(Tracer& t, Args a, const std::optional<Value>& fill, DType otherwise) {
   const Shape shape = to_shape(t, a[0]);
-  return filled(t, shape, to_dtype(t, a[a.size() - 2], otherwise), to_order(t, a.back(), shape.size(), nullptr), fill);
+  return filled(t, shape, to_dtype(t, a[a.size() - 2], otherwise),
+                to_order(t, a.back(), shape.size(), nullptr), fill);
 }
 
 Value make_like(Tracer& t, Args a, const std::optional<Value>& fill) {
   const Array model = to_array(t, a[0]);
   const Args rest = a.last(3);
   const Shape shape = rest[2].is_none() ? model.shape() : to_shape(t, rest[2]);
-  return filled(t, shape, to_dtype(t, rest[0], model.dtype()), to_order(t, rest[1], shape.size(), &model), fill);
+  return filled(t, shape, to_dtype(t, rest[0], model.dtype()),
+                to_order(t, rest[1], shape.size(), &model), fill);
 }
 
 /// An array whose element at each index is function(index), the index being a tuple.
@@ -113,33 +129,46 @@ Value tabulate(Tracer& t, Args a) {
 
 }  // namespace
 
-Array to_array(Tracer& t, const Value& value) { return value.as<Array>() ? *value.as<Array>() : from_items(t, value, {}); }
+Array to_array(Tracer& t, const Value& value) {
+  return value.as<Array>() ? *value.as<Array>() : from_items(t, value, {});
+}
 
 Array to_stored(Tracer& t, const Value& value) { return t.store(to_array(t, value)); }
 
-Value to_operand(Tracer& t, const Value& value) { return value.as<Number>() ? value : to_array(t, value); }
+Value to_operand(Tracer& t, const Value& value) {
+  return value.as<Number>() ? value : to_array(t, value);
+}
 
 Array copy(Tracer& t, const Array& array, DType dtype, const std::vector<int>& order) {
-  return t.compute(dtype, array.shape(), order, [&](const Index& index) { return array.at(index); });
+  return t.compute(dtype, array.shape(), order,
+                   [&](const Index& index) { return array.at(index); });
 }
 
 void define_creation(Table& table) {
-  const std::map<std::string, std::optional<Value>> fills{{"empty", std::nullopt}, {"zeros", Value::integer(0)}, {"ones", Value::integer(1)}};
+  const std::map<std::string, std::optional<Value>> fills{
+      {"empty", std::nullopt}, {"zeros", Value::integer(0)}, {"ones", Value::integer(1)}};
   for (const auto& [name, fill] : fills) {
-    table[name] = Native{"shape, dtype=None, order='C'", [fill = fill](Tracer& t, Args a) { return make(t, a, fill, DType::f64); }};
-    table[name + "_like"] = Native{"a, dtype=None, order='K', *, shape=None", [fill = fill](Tracer& t, Args a) { return make_like(t, a, fill); }};
+    table[name] = Native{"shape, dtype=None, order='C'",
+                         [fill = fill](Tracer& t, Args a) { return make(t, a, fill, DType::f64); }};
+    table[name + "_like"] =
+        Native{"a, dtype=None, order='K', *, shape=None",
+               [fill = fill](Tracer& t, Args a) { return make_like(t, a, fill); }};
   }
   table["ndarray"] = table["empty"];
   table["full"] = Native{"shape, fill_value, dtype=None, order='C'", [](Tracer& t, Args a) {
                            const Value fill = to_operand(t, a[1]);
                            return make(t, a, fill, result_type({&fill, 1}));
                          }};
-  table["full_like"] = Native{"a, fill_value, dtype=None, order='K', *, shape=None", [](Tracer& t, Args a) { return make_like(t, a, a[1]); }};
+  table["full_like"] = Native{"a, fill_value, dtype=None, order='K', *, shape=None",
+                              [](Tracer& t, Args a) { return make_like(t, a, a[1]); }};
   table["array"] = Native{"object, dtype=None, *, order='K', copy=True", as_array};
-  table["asarray"] = table["asanyarray"] = Native{"a, dtype=None, order=None, *, copy=None", as_array};
-  table["ndarray.astype"] = table["astype"] = Native{"self, dtype, order='K', *, copy=True", [](Tracer& t, Args a) {
-    return a[0].as<Number>() ? Number{a[0].as<Number>()->expr.cast(to_dtype(t, a[1]))} : as_array(t, a);
-  }};
+  table["asarray"] = table["asanyarray"] =
+      Native{"a, dtype=None, order=None, *, copy=None", as_array};
+  table["ndarray.astype"] = table["astype"] =
+      Native{"self, dtype, order='K', *, copy=True", [](Tracer& t, Args a) {
+               return a[0].as<Number>() ? Number{a[0].as<Number>()->expr.cast(to_dtype(t, a[1]))}
+                                        : as_array(t, a);
+             }};
   table["_tabulate"] = Native{"shape, dtype, function", tabulate};
 }
 

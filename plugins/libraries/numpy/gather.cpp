@@ -15,7 +15,9 @@ class Plan {
       if (index && shapes.empty() && !selection_.leading) first_ = plain.size();
       index ? shapes.push_back(index->shape()) : plain.push_back(selection_.source.shape()[axis]);
     }
-    points = broadcast(t, shapes, "IndexError", "shape mismatch: indexing arrays could not be broadcast together with shapes");
+    points =
+        broadcast(t, shapes, "IndexError",
+                  "shape mismatch: indexing arrays could not be broadcast together with shapes");
     for (const Shape& shape : shapes) maps_.push_back(stretch(t, shape, points));
   }
 
@@ -30,13 +32,15 @@ class Plan {
   }
 
   /// Reads and checks the subscripts at one point, then visits each element that they select.
-  void each_element(Tracer& t, const Index& point, const std::function<void(const Memlet&, const Index&)>& visit) const {
+  void each_element(Tracer& t, const Index& point,
+                    const std::function<void(const Memlet&, const Index&)>& visit) const {
     const Array& source = selection_.source;
     Index index(source.rank());
     auto map = maps_.begin();
     for (int axis = 0; axis < source.rank(); ++axis)
       if (const std::optional<Array>& subscripts = selection_.indices[axis])
-        index[axis] = normalise(t, t.symbol(subscripts->at((*map++)(point))), source.shape()[axis], axis);
+        index[axis] =
+            normalise(t, t.symbol(subscripts->at((*map++)(point))), source.shape()[axis], axis);
     t.nest(Nest::Kind::map, plain, {}, [&](const Index& rest) {
       auto next = rest.begin();
       for (int axis = 0; axis < source.rank(); ++axis)
@@ -54,17 +58,20 @@ class Plan {
 Value list_positions(Tracer& t, const Array& mask) {
   t.store(mask);
   const auto chosen = [&](const Index& index) { return mask.at(index).cast(DType::b8); };
-  const Sym count = t.symbol(reduce(t, Prim::add, Expr(Sym(0)), mask.shape(), mask.order(),
-                                    [&](const Index& index) { return chosen(index).cast(DType::i64); }));
+  const Sym count =
+      t.symbol(reduce(t, Prim::add, Expr(Sym(0)), mask.shape(), mask.order(),
+                      [&](const Index& index) { return chosen(index).cast(DType::i64); }));
   t.assume(count >= 0);
   std::vector<Value> positions;
-  for (int axis = 0; axis < mask.rank(); ++axis) positions.emplace_back(t.allocate(DType::i64, {count}));
+  for (int axis = 0; axis < mask.rank(); ++axis)
+    positions.emplace_back(t.allocate(DType::i64, {count}));
   const Memlet next{t.temporary(DType::i64)};
   t.emit(Tasklet{next, Expr(Sym(0))});
   t.nest(Nest::Kind::loop, mask.shape(), {}, [&](const Index& index) {
     t.branch(chosen(index), [&] {
       const Sym k = t.symbol(Expr(next));
-      for (int axis = 0; axis < mask.rank(); ++axis) t.emit(Tasklet{positions[axis].as<Array>()->element({k}), Expr(index[axis])});
+      for (int axis = 0; axis < mask.rank(); ++axis)
+        t.emit(Tasklet{positions[axis].as<Array>()->element({k}), Expr(index[axis])});
       t.emit(Tasklet{next, Expr(k + 1)});
     });
   });
@@ -98,7 +105,8 @@ void scatter(Tracer& t, const Selection& selection, const Value& value, const Va
   t.nest(Nest::Kind::loop, plan.points, {}, [&](const Index& point) {
     plan.each_element(t, point, [&](const Memlet& element, const Index& index) {
       Expr stored = values(index);
-      if (combine) stored = t.call(*combine, {{Number{Expr(element)}, Number{stored}}}).as<Number>()->expr;
+      if (combine)
+        stored = t.call(*combine, {{Number{Expr(element)}, Number{stored}}}).as<Number>()->expr;
       t.emit(Tasklet{element, stored.cast(dtype)});
     });
   });

@@ -22,11 +22,14 @@ Sym settle(Tracer& t, const Sym& condition) {
 /// Names an expression that depends on data, so that the indices made from it stay linear.
 Sym named(Tracer& t, const Sym& value, const char* name) {
   const auto chooses = [](const Term& term) {
-    return std::ranges::any_of(term.factors, [](const Atom& a) { return a.kind() == Atom::Kind::select; }) ||
+    return std::ranges::any_of(term.factors,
+                               [](const Atom& a) { return a.kind() == Atom::Kind::select; }) ||
            term.factors.size() > 1;
   };
   const auto nested = [&](const Term& term) {
-    return chooses(term) || std::ranges::any_of(term.factors.front().operands(), [&](const Sym& s) { return std::ranges::any_of(s.terms(), chooses); });
+    return chooses(term) || std::ranges::any_of(term.factors.front().operands(), [&](const Sym& s) {
+             return std::ranges::any_of(s.terms(), chooses);
+           });
   };
   if (t.example(value) || std::ranges::none_of(value.terms(), nested)) return value;
   const Symbol symbol(name);
@@ -39,13 +42,18 @@ Range resolve(Tracer& t, const std::vector<Value>& slice, const Sym& extent) {
   t.require(!equal(step, 0), "ValueError", "slice step cannot be zero");
   const Sym rising = settle(t, step > 0);
   const Sym low = select(rising, 0, -1);
-  const auto at_least = [&](const Sym& a, const Sym& b) { return t.assure(a >= b) ? a : t.simplify(max(a, b)); };
-  const auto at_most = [&](const Sym& a, const Sym& b) { return t.assure(a <= b) ? a : t.simplify(min(a, b)); };
+  const auto at_least = [&](const Sym& a, const Sym& b) {
+    return t.assure(a >= b) ? a : t.simplify(max(a, b));
+  };
+  const auto at_most = [&](const Sym& a, const Sym& b) {
+    return t.assure(a <= b) ? a : t.simplify(min(a, b));
+  };
   const auto bound = [&](const Value& given, const Sym& at_end) {
     if (given.is_none()) return select(at_end, extent + low, low);
     const Sym k = to_integer(t, given);
     const Sym plain = settle(t, k >= 0);
-    return select(plain, plain == 0 ? 0 : at_most(k, extent + low), plain == 1 ? 0 : at_least(k + extent, low));
+    return select(plain, plain == 0 ? 0 : at_most(k, extent + low),
+                  plain == 1 ? 0 : at_least(k + extent, low));
   };
   const Sym start = named(t, bound(slice[0], !rising), "start");
   const Sym stop = bound(slice[1], rising);
@@ -69,7 +77,8 @@ Key read_key(Tracer& t, const Value& given, int rank) {
   int used = 0;
   for (Value part : tuple ? *given.items() : std::vector{given}) {
     if (part.as<Ellipsis>()) {
-      if (std::exchange(key.ellipsis, true)) t.raise("IndexError", "an index can only have a single ellipsis ('...')");
+      if (std::exchange(key.ellipsis, true))
+        t.raise("IndexError", "an index can only have a single ellipsis ('...')");
       key.gap = key.parts.size();
       continue;
     }
@@ -79,13 +88,21 @@ Key read_key(Tracer& t, const Value& given, int rank) {
     const auto* array = part.as<Array>();
     const DType type = slice || part.is_none() ? DType::i64 : result_type({&part, 1});
     if (is_inexact(type))
-      t.raise("IndexError", "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays are valid indices");
-    if (type == DType::b8 && (!array || array->rank() == 0)) t.refuse("a single bool cannot be a subscript in compiled code; convert it with int(), or use 'if'");
+      t.raise("IndexError",
+              "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer "
+              "or boolean arrays are valid indices");
+    if (type == DType::b8 && (!array || array->rank() == 0))
+      t.refuse(
+          "a single bool cannot be a subscript in compiled code; convert it with int(), or use "
+          "'if'");
     key.advanced = key.advanced || array;
     used += part.is_none() ? 0 : type == DType::b8 ? array->rank() : 1;
     key.parts.push_back(part);
   }
-  if (used > rank) t.raise("IndexError", format("too many indices for array: array is {}-dimensional, but {} were indexed", rank, used));
+  if (used > rank)
+    t.raise("IndexError",
+            format("too many indices for array: array is {}-dimensional, but {} were indexed", rank,
+                   used));
   const Value all = Value::sequence(Sequence::Kind::slice, {{}, {}, {}});
   key.parts.insert(key.ellipsis ? key.parts.begin() + key.gap : key.parts.end(), rank - used, all);
   return key;
@@ -94,7 +111,9 @@ Key read_key(Tracer& t, const Value& given, int rank) {
 void require_mask_fits(Tracer& t, const Array& mask, const Array& array, int first) {
   for (int k = 0; k < mask.rank(); ++k)
     t.require(equal(mask.shape()[k], array.shape()[first + k]), "IndexError",
-              format("boolean index did not match indexed array along axis {}; size of axis is {} but size of corresponding boolean axis is {}", first + k),
+              format("boolean index did not match indexed array along axis {}; size of axis is {} "
+                     "but size of corresponding boolean axis is {}",
+                     first + k),
               {array.shape()[first + k], mask.shape()[k]});
 }
 
@@ -135,7 +154,8 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
       keep({0, 1, array.shape()[axis]}, t.store(index));
     } else {
       require_mask_fits(t, index, array, axis);
-      for (const Array& positions : nonzero(t, index)) keep({0, 1, array.shape()[sources.size()]}, positions);
+      for (const Array& positions : nonzero(t, index))
+        keep({0, 1, array.shape()[sources.size()]}, positions);
     }
   }
 
@@ -143,10 +163,12 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
   for (const int axis : array.order())
     if (sources[axis].step != 0) order.push_back(static_cast<int>(sources[axis].view_axis));
   for (int axis = 0; axis < std::ssize(shape); ++axis)
-    if (std::ranges::count(order, axis) == 0) order.insert(order.begin() + std::min<std::size_t>(axis, order.size()), axis);
+    if (std::ranges::count(order, axis) == 0)
+      order.insert(order.begin() + std::min<std::size_t>(axis, order.size()), axis);
   const auto map = [sources](const Index& index) {
     Index result;
-    for (const auto& [start, step, axis] : sources) result.push_back(step == 0 ? start : start + step * index[axis]);
+    for (const auto& [start, step, axis] : sources)
+      result.push_back(step == 0 ? start : start + step * index[axis]);
     return result;
   };
   return {t.store(array).view(shape, map, order), indices, key.advanced && separated(key)};
@@ -173,7 +195,8 @@ Value set(Tracer& t, Args a) {
     return {};
   }
   const Selection selection = select_from(t, array, key);
-  if (!key.advanced && selection.source.rank() == 0 && !key.ellipsis && a[2].as<Array>() && a[2].as<Array>()->rank() > 0)
+  if (!key.advanced && selection.source.rank() == 0 && !key.ellipsis && a[2].as<Array>() &&
+      a[2].as<Array>()->rank() > 0)
     t.raise("ValueError", "setting an array element with a sequence.");
   key.advanced ? scatter(t, selection, a[2]) : assign(t, selection.source, a[2]);
   return {};
@@ -191,8 +214,9 @@ Value update_at(Tracer& t, Args a) {
 
 Sym normalise(Tracer& t, const Sym& subscript, const Sym& extent, int axis) {
   const Sym plain = settle(t, subscript >= 0);
-  t.require((plain == 1 ? 1 : subscript >= -extent) && (plain == 0 ? 1 : subscript < extent), "IndexError",
-            format("index {} is out of bounds for axis {} with size {}", "{}", axis), {subscript, extent});
+  t.require((plain == 1 ? 1 : subscript >= -extent) && (plain == 0 ? 1 : subscript < extent),
+            "IndexError", format("index {} is out of bounds for axis {} with size {}", "{}", axis),
+            {subscript, extent});
   return select(plain, subscript, subscript + extent);
 }
 
@@ -204,7 +228,8 @@ void define_indexing(Table& table) {
   table["nonzero"] = Native{"a", [](Tracer& t, Args a) {
                               const std::vector<Array> positions = nonzero(t, to_array(t, a[0]));
                               std::vector<Value> copies;
-                              for (const Array& axis : positions) copies.emplace_back(copy(t, axis, DType::i64, {}));
+                              for (const Array& axis : positions)
+                                copies.emplace_back(copy(t, axis, DType::i64, {}));
                               return Value::tuple(std::move(copies));
                             }};
 }

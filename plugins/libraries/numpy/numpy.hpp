@@ -57,8 +57,9 @@ Array copy(Tracer& t, const Array& array, DType dtype, const std::vector<int>& o
 /// A text such as "({},{})" whose holes the extents fill.
 std::string shape_pattern(const Shape& shape);
 /// `problem` has a {} for each shape, and is raised as `exception` if they do not broadcast.
-Shape broadcast(Tracer& t, const std::vector<Shape>& shapes, const std::string& exception = "ValueError",
-                const std::string& problem = "operands could not be broadcast together with shapes");
+Shape broadcast(
+    Tracer& t, const std::vector<Shape>& shapes, const std::string& exception = "ValueError",
+    const std::string& problem = "operands could not be broadcast together with shapes");
 /// Takes an index into `to` to one into `from`, which is known to broadcast to it.
 Array::IndexMap stretch(Tracer& t, const Shape& from, const Shape& to);
 /// Raises unless `from` broadcasts to `to`, leading axes of size 1 aside.
@@ -66,7 +67,8 @@ void require_broadcast(Tracer& t, const Shape& from, const Shape& to);
 
 using Formula = std::function<Expr(std::span<const Expr>)>;
 /// `formula` of the operands' elements, each converted to its type. A number if all are.
-Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types, const Formula& formula);
+Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types,
+                  const Formula& formula);
 
 /// The elements of `value` over `shape`, as they are now, whatever is written afterwards.
 Array::Elements snapshot(Tracer& t, const Value& value, const Shape& shape, DType dtype);
@@ -94,7 +96,8 @@ struct Selection {
 
 Array gather(Tracer& t, const Selection& selection);
 /// With `combine`, each element becomes combine(element, value), and repeats accumulate.
-void scatter(Tracer& t, const Selection& selection, const Value& value, const Value* combine = nullptr);
+void scatter(Tracer& t, const Selection& selection, const Value& value,
+             const Value* combine = nullptr);
 std::vector<Array> nonzero(Tracer& t, const Array& mask);
 
 // shapes.cpp
@@ -105,7 +108,7 @@ Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dt
 // reductions.cpp
 
 /// Emits a reduction over `shape`, and gives its value.
-Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape, const std::vector<int>& order,
-            const Array::Elements& elements);
+Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
+            const std::vector<int>& order, const Array::Elements& elements);
 
 }  // namespace triode::numpy

@@ -14,9 +14,10 @@ constexpr std::string_view python_source =
 
 /// Methods that are the function of the same name, and those whose arguments differ from it.
 constexpr std::array same_as_function{
-    "all", "any", "argmax", "argmin", "clip", "conj", "conjugate", "cumprod", "cumsum", "diagonal",
-    "dot", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "squeeze", "std",
-    "sum", "swapaxes", "take", "trace", "var"};
+    "all",     "any",      "argmax",   "argmin", "clip",  "conj",    "conjugate",
+    "cumprod", "cumsum",   "diagonal", "dot",    "max",   "mean",    "min",
+    "nonzero", "prod",     "ravel",    "repeat", "round", "squeeze", "std",
+    "sum",     "swapaxes", "take",     "trace",  "var"};
 constexpr std::array own_methods{"copy", "fill", "flatten", "reshape", "transpose"};
 
 class NumPy final : public Functions {
@@ -25,10 +26,13 @@ class NumPy final : public Functions {
   static constexpr auto help = "NumPy's functions, and the methods and subscripts of its arrays";
 
   NumPy() {
-    for (const auto define : {define_types, define_ufuncs, define_indexing, define_creation, define_shapes, define_reductions, define_products})
+    for (const auto define : {define_types, define_ufuncs, define_indexing, define_creation,
+                              define_shapes, define_reductions, define_products})
       define(table_);
-    for (const std::string method : same_as_function) table_["ndarray." + method] = Value(Builtin{"numpy." + method});
-    for (const std::string method : own_methods) table_["ndarray." + method] = Value(Builtin{"numpy._method_" + method});
+    for (const std::string method : same_as_function)
+      table_["ndarray." + method] = Value(Builtin{"numpy." + method});
+    for (const std::string method : own_methods)
+      table_["ndarray." + method] = Value(Builtin{"numpy._method_" + method});
   }
 
   std::optional<Definition> find(const std::string& qualified_name) const override {

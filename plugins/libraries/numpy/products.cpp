@@ -32,13 +32,15 @@ struct Stack {
   }
 
   Window matrix(const Index& which) const {
-    return array.view({rows, columns}, [&](const Index& ij) { return at(which, ij[0], ij[1]); }).window();
+    return array.view({rows, columns}, [&](const Index& ij) { return at(which, ij[0], ij[1]); })
+        .window();
   }
 };
 
 Array operand(Tracer& t, const Value& value) {
   Array array = to_array(t, value);
-  if (array.rank() == 0) t.raise("ValueError", "matmul: an operand does not have enough dimensions");
+  if (array.rank() == 0)
+    t.raise("ValueError", "matmul: an operand does not have enough dimensions");
   return array;
 }
 
@@ -46,7 +48,8 @@ Value matmul(Tracer& t, Args given) {
   Stack a(operand(t, given[0]), true);
   Stack b(operand(t, given[1]), false);
   const DType dtype = promote(a.array.dtype(), b.array.dtype());
-  t.require(equal(a.columns, b.rows), "ValueError", "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
+  t.require(equal(a.columns, b.rows), "ValueError",
+            "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
             {a.columns, b.rows});
   const Shape batch = broadcast(t, {a.batch, b.batch});
   a.stretched = stretch(t, a.batch, batch);
@@ -64,16 +67,21 @@ Value matmul(Tracer& t, Args given) {
       const Index which(index.begin(), index.begin() + batch.size());
       const Sym i = a.array.rank() > 1 ? index[batch.size()] : 0;
       const Sym j = b.array.rank() > 1 ? index.back() : 0;
-      return reduce(t, boolean ? Prim::bit_or : Prim::add, Expr::number(0, dtype), {a.columns}, {}, [&](const Index& k) {
-        return Expr(boolean ? Prim::bit_and : Prim::mul,
-                    {a.array.at(a.at(which, i, k[0])).cast(dtype), b.array.at(b.at(which, k[0], j)).cast(dtype)});
-      });
+      return reduce(t, boolean ? Prim::bit_or : Prim::add, Expr::number(0, dtype), {a.columns}, {},
+                    [&](const Index& k) {
+                      return Expr(boolean ? Prim::bit_and : Prim::mul,
+                                  {a.array.at(a.at(which, i, k[0])).cast(dtype),
+                                   b.array.at(b.at(which, k[0], j)).cast(dtype)});
+                    });
     };
-    return deliver(t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, {}, element), given[2]);
+    return deliver(
+        t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, {}, element),
+        given[2]);
   }
 
   for (Stack* side : {&a, &b})
-    side->array = side->array.dtype() == dtype ? t.store(side->array) : copy(t, side->array, dtype, side->array.order());
+    side->array = side->array.dtype() == dtype ? t.store(side->array)
+                                               : copy(t, side->array, dtype, side->array.order());
   Stack c(t.allocate(dtype, shape), true);
   c.stretched = [](const Index& which) { return which; };
   t.nest(Nest::Kind::map, batch, {}, [&](const Index& which) {

@@ -29,8 +29,12 @@ constexpr std::array<Reduction, 12> reductions{{
     {nullptr, "bitwise_xor", Prim::bit_xor, Prim::bit_xor},
 }};
 
-bool is_arithmetic(const Reduction& r) { return r.on_numbers == Prim::add || r.on_numbers == Prim::mul; }
-bool is_extremum(const Reduction& r) { return r.on_numbers >= Prim::min && r.on_numbers <= Prim::fmax; }
+bool is_arithmetic(const Reduction& r) {
+  return r.on_numbers == Prim::add || r.on_numbers == Prim::mul;
+}
+bool is_extremum(const Reduction& r) {
+  return r.on_numbers >= Prim::min && r.on_numbers <= Prim::fmax;
+}
 
 DType default_type(const Reduction& r, DType operand) {
   if (r.on_numbers == Prim::eq) return DType::b8;
@@ -62,11 +66,15 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   const Array array = to_array(t, request.a);
   const DType dtype = to_dtype(t, request.dtype, default_type(r, array.dtype()));
   const Prim prim = prim_for(r, dtype);
-  if (!identity(prim, dtype)) t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
+  if (!identity(prim, dtype))
+    t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
   // NumPy sums pairwise. Twice the precision is as accurate, in any order.
   const DType wide = prim == Prim::add && is_inexact(dtype) ? promote(dtype, DType::f64) : dtype;
   const Expr neutral(*identity(prim, wide));
-  const Expr initial = request.initial.is_none() ? neutral : convert(t, *to_operand(t, request.initial).as<Number>(), dtype).cast(wide);
+  const Expr initial =
+      request.initial.is_none()
+          ? neutral
+          : convert(t, *to_operand(t, request.initial).as<Number>(), dtype).cast(wide);
 
   const std::vector<int> reduced = to_axes(t, request.axis, array.rank());
   const bool keep = to_flag(t, request.keepdims);
@@ -79,8 +87,11 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   const auto inner = part_of(array, reduced);
   if (is_extremum(r) && request.initial.is_none())
     for (const Sym& extent : inner.first)
-      t.require(extent > 0, "ValueError", format("zero-size array to reduction operation {} which has no identity", r.ufunc));
-  const Array::Elements chosen = request.where.is_none() ? Array::Elements() : snapshot(t, request.where, array.shape(), DType::b8);
+      t.require(extent > 0, "ValueError",
+                format("zero-size array to reduction operation {} which has no identity", r.ufunc));
+  const Array::Elements chosen = request.where.is_none()
+                                     ? Array::Elements()
+                                     : snapshot(t, request.where, array.shape(), DType::b8);
 
   const auto element = [&](const Index& outer) {
     const auto term = [&](const Index& rest) {
@@ -92,12 +103,15 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     };
     return reduce(t, prim, initial, inner.first, inner.second, term).cast(dtype);
   };
-  return deliver(t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element), request.out);
+  return deliver(
+      t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element),
+      request.out);
 }
 
 Native define(const Reduction& r, const std::string& axis, bool typed) {
   const bool logical = r.on_numbers == Prim::eq && !typed;
-  return {format("a, axis={}, {}out=None, keepdims=False, {}where=None", axis, typed ? "dtype=None, " : "", logical ? "*, " : "initial=None, "),
+  return {format("a, axis={}, {}out=None, keepdims=False, {}where=None", axis,
+                 typed ? "dtype=None, " : "", logical ? "*, " : "initial=None, "),
           [&r, typed, logical](Tracer& t, Args given) {
             std::vector<Value> a(given.begin(), given.end());
             if (!typed) a.insert(a.begin() + 2, Value());
@@ -108,15 +122,16 @@ Native define(const Reduction& r, const std::string& axis, bool typed) {
 
 }  // namespace
 
-Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape, const std::vector<int>& order,
-            const Array::Elements& elements) {
+Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
+            const std::vector<int>& order, const Array::Elements& elements) {
   const Memlet total{t.temporary(initial.dtype())};
   t.emit(Tasklet{total, initial});
   // Where every axis has size 1 there is no nest, and then the update is an ordinary one.
   const Builder::Block outside = t.block();
   t.nest(Nest::Kind::reduce, shape, order, [&](const Index& index) {
     const Expr value = elements(index);
-    t.emit(t.block() == outside ? Tasklet{total, Expr(prim, {Expr(total), value})} : Tasklet{total, value, prim});
+    t.emit(t.block() == outside ? Tasklet{total, Expr(prim, {Expr(total), value})}
+                                : Tasklet{total, value, prim});
   });
   return Expr(total);
 }

@@ -16,7 +16,8 @@ Shape target_shape(Tracer& t, const Array& array, const Value& given) {
     const bool open = !t.assure(extent >= 0) && t.decide(extent < 0) == true;
     if (open && unknown) t.raise("ValueError", "can only specify one unknown dimension");
     if (open) unknown = shape.size();
-    if (!open) t.require(extent >= 0, "ValueError", "this extent cannot become negative in compiled code");
+    if (!open)
+      t.require(extent >= 0, "ValueError", "this extent cannot become negative in compiled code");
     shape.push_back(open ? 1 : extent);
   }
   const Sym size = t.simplify(product(array.shape()));
@@ -41,11 +42,16 @@ std::vector<int> long_axes(const Shape& shape) {
 
 /// The strides of a row-major reshape that needs no copy. Both shapes are cut into runs of equal
 /// size, and each run of the old one must be evenly spaced.
-std::optional<std::vector<Sym>> strides_without_copy(Tracer& t, const Array& array, const Shape& shape) {
+std::optional<std::vector<Sym>> strides_without_copy(Tracer& t, const Array& array,
+                                                     const Shape& shape) {
   const std::vector<Sym> old = array.strides();
   std::vector<int> from = long_axes(array.shape());
-  std::erase_if(from, [&](int axis) { return !t.assure(array.shape()[axis] > 1) && t.decide(equal(array.shape()[axis], 1)) == true; });
-  const auto follows = [&](int slow, int fast) { return t.decide(equal(old[slow], old[fast] * array.shape()[fast])) == true; };
+  std::erase_if(from, [&](int axis) {
+    return !t.assure(array.shape()[axis] > 1) && t.decide(equal(array.shape()[axis], 1)) == true;
+  });
+  const auto follows = [&](int slow, int fast) {
+    return t.decide(equal(old[slow], old[fast] * array.shape()[fast])) == true;
+  };
   std::vector<Sym> strides(shape.size(), 1);
   Sym old_run = 1;
   Sym new_run = 1;
@@ -72,21 +78,29 @@ Array reshape(Tracer& t, const Array& array, const Shape& shape) {
   // Adding or dropping axes of size 1 needs no new container, which keeps dependences plain.
   const std::vector<int> from = long_axes(array.shape());
   const std::vector<int> to = long_axes(shape);
-  if (std::ranges::equal(from, to, [&](int a, int b) { return t.simplify(array.shape()[a]) == t.simplify(shape[b]); })) {
+  if (std::ranges::equal(from, to, [&](int a, int b) {
+        return t.simplify(array.shape()[a]) == t.simplify(shape[b]);
+      })) {
     std::vector<int> order = *Layout::dense(shape).order;
     auto place = to.begin();
     for (const int axis : array.order())
-      if (array.shape()[axis] != 1) order[*place++] = to[std::ranges::find(from, axis) - from.begin()];
-    return array.view(shape, [=, rank = array.rank()](const Index& index) {
-      Index old(rank);
-      for (std::size_t k = 0; k < from.size(); ++k) old[from[k]] = index[to[k]];
-      return old;
-    }, order);
+      if (array.shape()[axis] != 1)
+        order[*place++] = to[std::ranges::find(from, axis) - from.begin()];
+    return array.view(
+        shape,
+        [=, rank = array.rank()](const Index& index) {
+          Index old(rank);
+          for (std::size_t k = 0; k < from.size(); ++k) old[from[k]] = index[to[k]];
+          return old;
+        },
+        order);
   }
   const std::optional<std::vector<Sym>> strides = strides_without_copy(t, array, shape);
   if (!strides) return reshape(t, copy(t, array, array.dtype(), {}), shape);
   const Container whole = array.container(t);
-  return Array(t.declare(Container::view(whole.name(), whole.dtype(), Layout::strided(shape, *strides), whole, 0)), array.writeable());
+  return Array(t.declare(Container::view(whole.name(), whole.dtype(),
+                                         Layout::strided(shape, *strides), whole, 0)),
+               array.writeable());
 }
 
 Value reshape_function(Tracer& t, Args a) {
@@ -111,7 +125,8 @@ Value transpose_function(Tracer& t, Args a) {
 Value broadcast_to(Tracer& t, Args a) {
   const Array array = to_stored(t, a[0]);
   const Shape shape = to_shape(t, a[1]);
-  if (array.rank() > std::ssize(shape)) t.raise("ValueError", "input operand has more dimensions than allowed by the axis remapping");
+  if (array.rank() > std::ssize(shape))
+    t.raise("ValueError", "input operand has more dimensions than allowed by the axis remapping");
   require_broadcast(t, array.shape(), shape);
   return array.view(shape, stretch(t, array.shape(), shape)).read_only();
 }
@@ -130,7 +145,8 @@ Value concatenate_function(Tracer& t, Args a) {
     operands.emplace_back(parts.back());
   }
   if (parts.empty()) t.raise("ValueError", "need at least one array to concatenate");
-  if (parts.front().rank() == 0) t.raise("ValueError", "zero-dimensional arrays cannot be concatenated");
+  if (parts.front().rank() == 0)
+    t.raise("ValueError", "zero-dimensional arrays cannot be concatenated");
   const int axis = a[1].is_none() ? 0 : to_axis(t, a[1], parts.front().rank());
   return deliver(t, concatenate(t, parts, axis, to_dtype(t, a[3], result_type(operands))), a[2]);
 }
@@ -146,21 +162,26 @@ Value reindex(Tracer& t, Args a) {
     position.emplace_back(pattern.dims.back().index);
   }
   pattern.memlet.index.clear();
-  for (const Value& subscript : to_items(t, t.call(a[2], {{Value::tuple(position)}}))) pattern.memlet.index.push_back(to_integer(t, subscript));
-  const Array view = array.view(pattern.shape(), [pattern](const Index& index) { return pattern.at(index).index; });
+  for (const Value& subscript : to_items(t, t.call(a[2], {{Value::tuple(position)}})))
+    pattern.memlet.index.push_back(to_integer(t, subscript));
+  const Array view = array.view(pattern.shape(),
+                                [pattern](const Index& index) { return pattern.at(index).index; });
   return to_flag(t, a[3]) ? view : view.read_only();
 }
 
 Value item(Tracer& t, Args a) {
-  if (const auto* number = a[0].as<Number>()) return Number{number->expr.cast(python_type(number->dtype())), true};
+  if (const auto* number = a[0].as<Number>())
+    return Number{number->expr.cast(python_type(number->dtype())), true};
   const Array array = to_array(t, a[0]);
-  t.require(equal(product(array.shape()), 1), "ValueError", "can only convert an array of size 1 to a Python scalar");
+  t.require(equal(product(array.shape()), 1), "ValueError",
+            "can only convert an array of size 1 to a Python scalar");
   return Number{t.hold(array.at(Index(array.rank())).cast(python_type(array.dtype()))), true};
 }
 
 Value truth(Tracer& t, Args a) {
   t.require(equal(product(a[0].as<Array>()->shape()), 1), "ValueError",
-            "The truth value of an array with other than one element is ambiguous. Use a.any() or a.all()");
+            "The truth value of an array with other than one element is ambiguous. Use a.any() or "
+            "a.all()");
   return item(t, a);
 }
 
@@ -176,23 +197,30 @@ Array transpose(const Array& array, const std::vector<int>& axes) {
   Shape shape;
   std::vector<int> order;
   for (const int axis : axes) shape.push_back(array.shape()[axis]);
-  for (const int axis : array.order()) order.push_back(static_cast<int>(std::ranges::find(axes, axis) - axes.begin()));
-  return array.view(shape, [axes](const Index& index) {
-    Index old(index.size());
-    for (std::size_t k = 0; k < axes.size(); ++k) old[axes[k]] = index[k];
-    return old;
-  }, order);
+  for (const int axis : array.order())
+    order.push_back(static_cast<int>(std::ranges::find(axes, axis) - axes.begin()));
+  return array.view(
+      shape,
+      [axes](const Index& index) {
+        Index old(index.size());
+        for (std::size_t k = 0; k < axes.size(); ++k) old[axes[k]] = index[k];
+        return old;
+      },
+      order);
 }
 
 Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dtype) {
   Shape shape = parts.front().shape();
   shape[axis] = 0;
   for (const Array& part : parts) {
-    if (part.rank() != std::ssize(shape)) t.raise("ValueError", "all the input arrays must have same number of dimensions");
+    if (part.rank() != std::ssize(shape))
+      t.raise("ValueError", "all the input arrays must have same number of dimensions");
     for (int k = 0; k < part.rank(); ++k)
       if (k != axis)
         t.require(equal(part.shape()[k], shape[k]), "ValueError",
-                  format("all the input array dimensions except for the concatenation axis must match exactly, but along dimension {} there are sizes {} and {}", k),
+                  format("all the input array dimensions except for the concatenation axis must "
+                         "match exactly, but along dimension {} there are sizes {} and {}",
+                         k),
                   {shape[k], part.shape()[k]});
     shape[axis] = shape[axis] + part.shape()[axis];
   }
@@ -210,7 +238,9 @@ Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dt
 }
 
 void define_shapes(Table& table) {
-  const auto property = [&](const std::string& name, Value (*get)(Tracer&, Args)) { table["ndarray." + name + ".get"] = Native{"self", get}; };
+  const auto property = [&](const std::string& name, Value (*get)(Tracer&, Args)) {
+    table["ndarray." + name + ".get"] = Native{"self", get};
+  };
   property("shape", [](Tracer& t, Args a) { return Value::tuple(shape_of(t, a[0])); });
   property("ndim", [](Tracer& t, Args a) { return Value::integer(std::ssize(shape_of(t, a[0]))); });
   property("size", [](Tracer& t, Args a) { return Value::integer(product(shape_of(t, a[0]))); });
@@ -221,14 +251,16 @@ void define_shapes(Table& table) {
   table["transpose"] = table["ndarray.T.get"] = Native{"a, axes=None", transpose_function};
   table["broadcast_to"] = Native{"array, shape", broadcast_to};
   table["broadcast_shapes"] = Native{"*shapes", broadcast_shapes};
-  table["concatenate"] = table["concat"] = Native{"arrays, /, axis=0, out=None, *, dtype=None", concatenate_function};
+  table["concatenate"] = table["concat"] =
+      Native{"arrays, /, axis=0, out=None, *, dtype=None", concatenate_function};
   table["ndarray.item"] = Native{"self", item};
   table["ndarray.__bool__"] = Native{"self", truth};
   table["_reindex"] = Native{"a, shape, function, writeable=True", reindex};
   table["_axes"] = Native{"axis, ndim", [](Tracer& t, Args a) {
-    const std::vector<int> axes = to_axes(t, a[0], static_cast<int>(to_constant(t, a[1], "a rank")));
-    return Value::tuple(std::vector<Sym>(axes.begin(), axes.end()));
-  }};
+                            const std::vector<int> axes =
+                                to_axes(t, a[0], static_cast<int>(to_constant(t, a[1], "a rank")));
+                            return Value::tuple(std::vector<Sym>(axes.begin(), axes.end()));
+                          }};
 }
 
 }  // namespace triode::numpy

@@ -14,15 +14,23 @@ char kind_of(DType t) {
 }
 
 std::optional<DType> named(std::string_view name) {
-  static const std::map<std::string_view, DType> other_names{
-      {"builtins.bool", DType::b8}, {"builtins.int", DType::i64}, {"builtins.float", DType::f64},
-      {"builtins.complex", DType::c128}, {"int", DType::i64}, {"float", DType::f64},
-      {"complex", DType::c128}, {"double", DType::f64}, {"single", DType::f32},
-      {"d", DType::f64}, {"f", DType::f32}, {"?", DType::b8}};
+  static const std::map<std::string_view, DType> other_names{{"builtins.bool", DType::b8},
+                                                             {"builtins.int", DType::i64},
+                                                             {"builtins.float", DType::f64},
+                                                             {"builtins.complex", DType::c128},
+                                                             {"int", DType::i64},
+                                                             {"float", DType::f64},
+                                                             {"complex", DType::c128},
+                                                             {"double", DType::f64},
+                                                             {"single", DType::f32},
+                                                             {"d", DType::f64},
+                                                             {"f", DType::f32},
+                                                             {"?", DType::b8}};
   if (const auto found = other_names.find(name); found != other_names.end()) return found->second;
   for (int k = 0; k < dtype_count; ++k) {
     const auto type = static_cast<DType>(k);
-    if (name == numpy_name(type) || name == format("{}{}", kind_of(type), size_of(type))) return type;
+    if (name == numpy_name(type) || name == format("{}{}", kind_of(type), size_of(type)))
+      return type;
   }
   return std::nullopt;
 }
@@ -45,11 +53,14 @@ Value common_type(Tracer& t, Args a) {
 
 DType to_dtype(Tracer& t, const Value& value) {
   if (const auto* dtype = value.as<DType>()) return *dtype;
-  const std::string* name = value.as<Builtin>() ? &value.as<Builtin>()->name : value.as<std::string>();
+  const std::string* name =
+      value.as<Builtin>() ? &value.as<Builtin>()->name : value.as<std::string>();
   const std::optional<DType> found = name ? named(*name) : std::nullopt;
   if (!found)
-    t.refuse("{} is not an element type that can be compiled; use bool, an integer type, float32, "
-             "float64, complex64 or complex128", value);
+    t.refuse(
+        "{} is not an element type that can be compiled; use bool, an integer type, float32, "
+        "float64, complex64 or complex128",
+        value);
   return *found;
 }
 
@@ -62,7 +73,9 @@ DType result_type(Args values) {
   DType weak = DType::b8;
   for (const Value& value : values) {
     const auto* number = value.as<Number>();
-    const DType type = number ? number->dtype() : value.as<Array>() ? value.as<Array>()->dtype() : *value.as<DType>();
+    const DType type = number              ? number->dtype()
+                       : value.as<Array>() ? value.as<Array>()->dtype()
+                                           : *value.as<DType>();
     if (number && number->python) {
       weak = promote(weak, type);
     } else {
@@ -79,32 +92,49 @@ bool same_kind(DType from, DType to) {
 
 Expr convert(Tracer& t, const Number& number, DType to) {
   if (!number.python || to == DType::b8) return number.expr.cast(to);
-  if (is_complex(number.dtype()) && !is_complex(to)) t.raise("TypeError", "a complex number cannot be converted to a real one");
+  if (is_complex(number.dtype()) && !is_complex(to))
+    t.raise("TypeError", "a complex number cannot be converted to a real one");
   if (!is_integer(to) || number.dtype() == DType::b8) return number.expr.cast(to);
   const Expr whole = t.call("builtins.int", {number}).as<Number>()->expr;
   const auto limit = [&](Prim prim) { return Expr(identity(prim, to)->cast(DType::i64)); };
   Expr fits = Expr::condition(1);
   if (to != DType::i64) fits = Expr(Prim::le, {limit(Prim::max), whole});
   if (size_of(to) < 8) fits = fits & Expr(Prim::le, {whole, limit(Prim::min)});
-  t.require(fits, "OverflowError", "Python integer {} out of bounds for " + numpy_name(to), {whole});
+  t.require(fits, "OverflowError", "Python integer {} out of bounds for " + numpy_name(to),
+            {whole});
   return whole.cast(to);
 }
 
 void define_types(Table& table) {
   using Limits = std::numeric_limits<double>;
-  for (int k = 0; k < dtype_count; ++k) table[numpy_name(static_cast<DType>(k))] = Value(static_cast<DType>(k));
+  for (int k = 0; k < dtype_count; ++k)
+    table[numpy_name(static_cast<DType>(k))] = Value(static_cast<DType>(k));
   table.insert({
-      {"bool_", Value(DType::b8)}, {"byte", Value(DType::i8)}, {"ubyte", Value(DType::u8)},
-      {"short", Value(DType::i16)}, {"intc", Value(DType::i32)}, {"int_", Value(DType::i64)},
-      {"intp", Value(DType::i64)}, {"long", Value(DType::i64)}, {"longlong", Value(DType::i64)},
-      {"uint", Value(DType::u64)}, {"uintp", Value(DType::u64)}, {"single", Value(DType::f32)},
-      {"double", Value(DType::f64)}, {"csingle", Value(DType::c64)}, {"cdouble", Value(DType::c128)},
-      {"pi", Value::real(std::numbers::pi)}, {"e", Value::real(std::numbers::e)},
-      {"euler_gamma", Value::real(std::numbers::egamma)}, {"inf", Value::real(Limits::infinity())},
-      {"nan", Value::real(Limits::quiet_NaN())}, {"newaxis", Value()},
+      {"bool_", Value(DType::b8)},
+      {"byte", Value(DType::i8)},
+      {"ubyte", Value(DType::u8)},
+      {"short", Value(DType::i16)},
+      {"intc", Value(DType::i32)},
+      {"int_", Value(DType::i64)},
+      {"intp", Value(DType::i64)},
+      {"long", Value(DType::i64)},
+      {"longlong", Value(DType::i64)},
+      {"uint", Value(DType::u64)},
+      {"uintp", Value(DType::u64)},
+      {"single", Value(DType::f32)},
+      {"double", Value(DType::f64)},
+      {"csingle", Value(DType::c64)},
+      {"cdouble", Value(DType::c128)},
+      {"pi", Value::real(std::numbers::pi)},
+      {"e", Value::real(std::numbers::e)},
+      {"euler_gamma", Value::real(std::numbers::egamma)},
+      {"inf", Value::real(Limits::infinity())},
+      {"nan", Value::real(Limits::quiet_NaN())},
+      {"newaxis", Value()},
   });
   const auto property = [&](const std::string& name, Value (*get)(DType)) {
-    table["dtype." + name + ".get"] = Native{"self", [get](Tracer&, Args a) { return get(*a[0].as<DType>()); }};
+    table["dtype." + name + ".get"] =
+        Native{"self", [get](Tracer&, Args a) { return get(*a[0].as<DType>()); }};
   };
   property("type", [](DType type) { return Value(type); });
   property("itemsize", [](DType type) { return Value::integer(size_of(type)); });

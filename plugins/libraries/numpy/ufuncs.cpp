@@ -34,22 +34,30 @@ Expr f(Prim prim, const Expr& x, const Expr& y) { return {prim, {x, y}}; }
 bool boolean(const Expr& x) { return x.dtype() == DType::b8; }
 Expr re(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::real, x) : x; }
 Expr im(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::imag, x) : like(x, 0); }
-Expr is_nan(const Expr& x) { return is_inexact(x.dtype()) ? f(Prim::ne, x, x) : Expr::condition(0); }
+Expr is_nan(const Expr& x) {
+  return is_inexact(x.dtype()) ? f(Prim::ne, x, x) : Expr::condition(0);
+}
 
 Expr is_inf(const Expr& x) {
   if (is_complex(x.dtype())) return is_inf(re(x)) | is_inf(im(x));
-  return is_float(x.dtype()) ? f(Prim::eq, f(Prim::abs, x), like(x, std::numeric_limits<double>::infinity())) : Expr::condition(0);
+  return is_float(x.dtype())
+             ? f(Prim::eq, f(Prim::abs, x), like(x, std::numeric_limits<double>::infinity()))
+             : Expr::condition(0);
 }
 
 /// Complex numbers are ordered by their real parts, then by their imaginary ones.
 Expr before(Prim prim, const Expr& x, const Expr& y) {
   if (!is_complex(x.dtype())) return f(prim, x, y);
-  return (f(Prim::lt, re(x), re(y)) & ~is_nan(im(x)) & ~is_nan(im(y))) | (f(Prim::eq, re(x), re(y)) & f(prim, im(x), im(y)));
+  return (f(Prim::lt, re(x), re(y)) & ~is_nan(im(x)) & ~is_nan(im(y))) |
+         (f(Prim::eq, re(x), re(y)) & f(prim, im(x), im(y)));
 }
 
 template <Prim on_floats, Prim on_integers, Prim on_bools>
 Expr by_type(X x) {
-  return f(is_inexact(x[0].dtype()) ? on_floats : boolean(x[0]) ? on_bools : on_integers, x[0], x[1]);
+  return f(is_inexact(x[0].dtype()) ? on_floats
+           : boolean(x[0])          ? on_bools
+                                    : on_integers,
+           x[0], x[1]);
 }
 
 template <Prim prim>
@@ -64,20 +72,25 @@ Expr power(X x) {
 
 Expr sign(X x) {
   const Expr zero = like(x[0], 0);
-  return select(f(Prim::lt, zero, x[0]), like(zero, 1), select(f(Prim::lt, x[0], zero), like(zero, -1), select(is_nan(x[0]), x[0], zero)));
+  return select(f(Prim::lt, zero, x[0]), like(zero, 1),
+                select(f(Prim::lt, x[0], zero), like(zero, -1), select(is_nan(x[0]), x[0], zero)));
 }
 
 Expr logaddexp(X x) {
-  const Expr sum = f(Prim::max, x[0], x[1]) + f(Prim::log1p, f(Prim::exp, -f(Prim::abs, x[0] - x[1])));
+  const Expr sum =
+      f(Prim::max, x[0], x[1]) + f(Prim::log1p, f(Prim::exp, -f(Prim::abs, x[0] - x[1])));
   return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], std::numbers::ln2), sum);
 }
 
 Expr heaviside(X x) {
   const Expr zero = like(x[0], 0);
-  return select(f(Prim::eq, x[0], zero), x[1], select(is_nan(x[0]), x[0], f(Prim::lt, zero, x[0]).cast(zero.dtype())));
+  return select(f(Prim::eq, x[0], zero), x[1],
+                select(is_nan(x[0]), x[0], f(Prim::lt, zero, x[0]).cast(zero.dtype())));
 }
 
-Expr lcm(X x) { return f(Prim::floor_div, f(Prim::abs, x[0]), f(Prim::gcd, x[0], x[1])) * f(Prim::abs, x[1]); }
+Expr lcm(X x) {
+  return f(Prim::floor_div, f(Prim::abs, x[0]), f(Prim::gcd, x[0], x[1])) * f(Prim::abs, x[1]);
+}
 
 using enum Typing;
 using std::numbers::pi;
@@ -150,10 +163,11 @@ const std::map<std::string, Ufunc> ufuncs{
 // clang-format on
 
 const std::map<std::string, std::string> other_names{
-    {"true_divide", "divide"}, {"mod", "remainder"}, {"pow", "power"}, {"abs", "absolute"},
-    {"conj", "conjugate"}, {"bitwise_not", "invert"}, {"rad2deg", "degrees"}, {"deg2rad", "radians"},
-    {"asin", "arcsin"}, {"acos", "arccos"}, {"atan", "arctan"}, {"atan2", "arctan2"},
-    {"asinh", "arcsinh"}, {"acosh", "arccosh"}, {"atanh", "arctanh"}};
+    {"true_divide", "divide"}, {"mod", "remainder"},   {"pow", "power"},
+    {"abs", "absolute"},       {"conj", "conjugate"},  {"bitwise_not", "invert"},
+    {"rad2deg", "degrees"},    {"deg2rad", "radians"}, {"asin", "arcsin"},
+    {"acos", "arccos"},        {"atan", "arctan"},     {"atan2", "arctan2"},
+    {"asinh", "arcsinh"},      {"acosh", "arccosh"},   {"atanh", "arctanh"}};
 
 DType type_of(const Value& operand) { return result_type({&operand, 1}); }
 
@@ -169,7 +183,9 @@ DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args 
     const auto* number = operand.as<Number>();
     widest = std::max(widest, size_of(number && number->python ? type : type_of(operand)));
   }
-  if (widest == 1) t.refuse("np.{} of {} is a float16, which cannot be compiled; convert to float32 first", name, numpy_name(type));
+  if (widest == 1)
+    t.refuse("np.{} of {} is a float16, which cannot be compiled; convert to float32 first", name,
+             numpy_name(type));
   return widest == 2 ? DType::f32 : DType::f64;
 }
 
@@ -184,7 +200,8 @@ std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& fo
     const auto* number = operand.as<Number>();
     if (!number || !number->python) return true;
     const std::optional<Scalar> value = number->expr.constant();
-    return value && value->cast(type).integer == value->integer && (value->integer >= 0 || is_signed(type));
+    return value && value->cast(type).integer == value->integer &&
+           (value->integer >= 0 || is_signed(type));
   };
   if (is_integer(type) && std::ranges::all_of(operands, fits)) return std::nullopt;
   const auto wide = [](DType d) { return d == DType::u64 ? d : DType::i64; };
@@ -192,12 +209,14 @@ std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& fo
     if (x[0].dtype() == x[1].dtype()) return formula(x);
     const bool first = x[0].dtype() == DType::i64;
     const Expr negative = f(Prim::lt, x[first ? 0 : 1], Expr(Sym(0)));
-    return select(negative, formula(std::vector{Expr(Sym(first ? 0 : 1)), Expr(Sym(first ? 1 : 0))}),
+    return select(negative,
+                  formula(std::vector{Expr(Sym(first ? 0 : 1)), Expr(Sym(first ? 1 : 0))}),
                   formula(std::vector{x[0].cast(DType::u64), x[1].cast(DType::u64)}));
   });
 }
 
-Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands, const Value& dtype) {
+Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands,
+              const Value& dtype) {
   for (Value& operand : operands) operand = to_operand(t, operand);
   const Formula formula = [ufunc](X x) {
     return ufunc.formula ? ufunc.formula(x) : Expr(ufunc.prim, {x.begin(), x.end()});
@@ -207,13 +226,16 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
   const bool forced = !dtype.is_none() && ufunc.typing != comparison && ufunc.typing != logical;
   const DType type = forced ? to_dtype(t, dtype) : operand_type(t, name, ufunc, operands);
   if (!accepts(ufunc.prim, type)) {
-    if (is_complex(type) || name == "reciprocal") t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name, numpy_name(type));
+    if (is_complex(type) || name == "reciprocal")
+      t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,
+               numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
   if (name == "power" && is_signed(type)) {
     const Value negative = t.call("numpy.less", {operands[1], Value::integer(0)});
     const Value any = negative.as<Array>() ? t.call("numpy.any", {negative}) : negative;
-    t.require(~any.as<Number>()->expr, "ValueError", "Integers to negative integer powers are not allowed.");
+    t.require(~any.as<Number>()->expr, "ValueError",
+              "Integers to negative integer powers are not allowed.");
   }
   return elementwise(t, operands, std::vector(operands.size(), type), formula);
 }
@@ -225,33 +247,39 @@ Value where(Tracer& t, Args a) {
   // Unlike a ufunc, it wraps a Python int that does not fit.
   for (Value& operand : std::span(operands).subspan(1))
     if (const auto* number = operand.as<Number>()) operand = Number{number->expr.cast(type)};
-  return to_array(t, elementwise(t, operands, {DType::b8, type, type}, [](X x) { return select(x[0], x[1], x[2]); }));
+  return to_array(t, elementwise(t, operands, {DType::b8, type, type},
+                                 [](X x) { return select(x[0], x[1], x[2]); }));
 }
 
 Native define(const std::string& name, const Ufunc& ufunc) {
   const std::string signature = ufunc.arity == 1 ? "x" : "x1, x2";
-  return {signature + ", /, out=None, *, where=None, dtype=None", [&name, &ufunc](Tracer& t, Args a) {
-            const Args rest = a.subspan(ufunc.arity);
-            Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
-            if (rest[1].is_none() || rest[0].is_none()) return deliver(t, value, rest[0]);
-            const Value old = rest[0].items() ? rest[0].items()->at(0) : rest[0];
-            if (old.as<Array>() && same_kind(type_of(value), type_of(old)))
-              value = where(t, std::vector{rest[1], t.call("numpy.asarray", {value, type_of(old)}), old});
-            return deliver(t, value, old);
-          }};
+  return {
+      signature + ", /, out=None, *, where=None, dtype=None", [&name, &ufunc](Tracer& t, Args a) {
+        const Args rest = a.subspan(ufunc.arity);
+        Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
+        if (rest[1].is_none() || rest[0].is_none()) return deliver(t, value, rest[0]);
+        const Value old = rest[0].items() ? rest[0].items()->at(0) : rest[0];
+        if (old.as<Array>() && same_kind(type_of(value), type_of(old)))
+          value =
+              where(t, std::vector{rest[1], t.call("numpy.asarray", {value, type_of(old)}), old});
+        return deliver(t, value, old);
+      }};
 }
 
 /// For a complex array, a view of one part of each element.
 Value part(Tracer& t, const Value& value, bool imaginary) {
-  if (const auto* number = value.as<Number>()) return Number{imaginary ? im(number->expr) : re(number->expr), number->python};
+  if (const auto* number = value.as<Number>())
+    return Number{imaginary ? im(number->expr) : re(number->expr), number->python};
   const Array array = to_array(t, value);
   const DType type = real_type(array.dtype());
-  if (type == array.dtype()) return imaginary ? to_stored(t, t.call("numpy.zeros_like", {array})).read_only() : array;
+  if (type == array.dtype())
+    return imaginary ? to_stored(t, t.call("numpy.zeros_like", {array})).read_only() : array;
   const Container whole = t.store(array).container(t);
   std::vector<Sym> strides = whole.strides();
   for (Sym& stride : strides) stride = 2 * stride;
   const Layout layout = Layout::strided(whole.shape(), strides);
-  return Array(t.declare(Container::view(whole.name(), type, layout, whole, imaginary ? 1 : 0)), array.writeable(), array.order());
+  return Array(t.declare(Container::view(whole.name(), type, layout, whole, imaginary ? 1 : 0)),
+               array.writeable(), array.order());
 }
 
 }  // namespace
@@ -261,12 +289,15 @@ void define_ufuncs(Table& table) {
     table[name] = define(name, ufunc);
     if (ufunc.arity == 1) continue;
     for (const std::string method : {"outer", "at", "accumulate"})
-      table[name + "." + method] = Value(Builtin{"numpy._ufunc_" + method, {Builtin{"numpy." + name}}});
+      table[name + "." + method] =
+          Value(Builtin{"numpy._ufunc_" + method, {Builtin{"numpy." + name}}});
   }
   for (const auto& [name, usual] : other_names) table[name] = Value(Builtin{"numpy." + usual});
   table["where"] = Native{"condition, x=None, y=None, /", where};
-  table["real"] = table["ndarray.real.get"] = Native{"val", [](Tracer& t, Args a) { return part(t, a[0], false); }};
-  table["imag"] = table["ndarray.imag.get"] = Native{"val", [](Tracer& t, Args a) { return part(t, a[0], true); }};
+  table["real"] = table["ndarray.real.get"] =
+      Native{"val", [](Tracer& t, Args a) { return part(t, a[0], false); }};
+  table["imag"] = table["ndarray.imag.get"] =
+      Native{"val", [](Tracer& t, Args a) { return part(t, a[0], true); }};
 }
 
 }  // namespace triode::numpy

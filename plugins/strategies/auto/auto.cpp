@@ -57,7 +57,8 @@ class Optimiser {
         const std::optional<Arguments> arguments = transformation->advise(site);
         if (!arguments) continue;
         if (const Verdict verdict = transformation->check(site, *arguments); verdict.refused()) {
-          log::at(log::Level::debug, "{} refused at {}: {}", name, at->label(), verdict.reason().message);
+          log::at(log::Level::debug, "{} refused at {}: {}", name, at->label(),
+                  verdict.reason().message);
           continue;
         }
         recipe.push_back({name, *arguments, at.place(), ordinal});
@@ -79,7 +80,8 @@ struct Auto final : Strategy {
   Recipe optimize(Program& program, const Registry& registry) const override {
     std::map<Phase, Rules> phases;
     for (const std::string& each : registry.names<Transformation>())
-      if (const auto* found = registry.find<Transformation>(each)) phases[found->phase()].push_back({each, found});
+      if (const auto* found = registry.find<Transformation>(each))
+        phases[found->phase()].push_back({each, found});
 
     Optimiser optimiser(program);
     const auto exhaust = [&](Phase phase) {

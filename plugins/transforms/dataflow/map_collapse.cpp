@@ -13,17 +13,25 @@ struct MapCollapse {
   static constexpr auto help = "Turns two directly nested maps, or reductions, into one";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor outer, inner; };
-  static auto pattern() { return match::unordered(&Match::outer).only(match::unordered(&Match::inner)); }
+  struct Match {
+    Cursor outer, inner;
+  };
+  static auto pattern() {
+    return match::unordered(&Match::outer).only(match::unordered(&Match::inner));
+  }
 
-  struct Params { int max_rank = 8; };
-  static constexpr auto params = std::tuple{param("max_rank", &Params::max_rank, "most dimensions in the result").at_least(2)};
+  struct Params {
+    int max_rank = 8;
+  };
+  static constexpr auto params =
+      std::tuple{param("max_rank", &Params::max_rank, "most dimensions in the result").at_least(2)};
 
   static Verdict check(const Match& m, const Params& p) {
     const Nest& outer = m.outer.get<Nest>();
     const Nest& inner = m.inner.get<Nest>();
     if (Verdict nest = is_rectangular_nest(m.outer, m.inner); nest.refused()) return nest;
-    if (outer.kind != inner.kind) return refuse(m.inner->span(), "this is a {} within a {}", inner.kind, outer.kind);
+    if (outer.kind != inner.kind)
+      return refuse(m.inner->span(), "this is a {} within a {}", inner.kind, outer.kind);
     if (outer.schedule != inner.schedule) return refuse(m.inner->span(), "the schedules differ");
     if (const auto rank = std::ssize(outer.dims) + std::ssize(inner.dims); rank > p.max_rank)
       return refuse(m.outer->span(), "rank {} exceeds max_rank={}", rank, p.max_rank);

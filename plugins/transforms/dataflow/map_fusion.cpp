@@ -28,14 +28,16 @@ struct Pair {
     const std::vector<Dim>& a = first.get<Nest>().dims;
     const std::vector<Dim>& b = second.get<Nest>().dims;
     std::size_t depth = 0;
-    while (depth < std::min(a.size(), b.size()) && second.facts().proves_equal(a[depth].extent(), align(depth)(b[depth].extent())))
+    while (depth < std::min(a.size(), b.size()) &&
+           second.facts().proves_equal(a[depth].extent(), align(depth)(b[depth].extent())))
       ++depth;
     return depth;
   }
 
   /// How many dimensions can be joined. If none, `why` says why not.
   std::size_t depth(Verdict& why) const {
-    why = refuse(second->span(), "the ranges differ").note(first->span(), "the first range is here");
+    why =
+        refuse(second->span(), "the ranges differ").note(first->span(), "the first range is here");
     const Footprint before = footprint(*first);
     const Footprint after = footprint(*second);
     const std::size_t most = equal_extents();
@@ -60,7 +62,8 @@ struct Fusion {
   static constexpr Phase phase = Phase::fuse;
 
   static Verdict check(const Match& m) {
-    if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule) return refuse(m.second->span(), "the schedules differ");
+    if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule)
+      return refuse(m.second->span(), "the schedules differ");
     if (Verdict why; m.depth(why) == 0) return why;
     const Verdict delay = can_delay(m.first, m.second);
     return delay.refused() && can_advance(m.second, m.first).refused() ? delay : legal;
@@ -86,14 +89,18 @@ struct MapFusion : Fusion {
   static constexpr auto name = "MapFusion";
   static constexpr auto help = "Joins a map or a reduction with one that reads its result";
 
-  static auto pattern() { return match::unordered(&Pair::first).feeding(match::unordered(&Pair::second)); }
+  static auto pattern() {
+    return match::unordered(&Pair::first).feeding(match::unordered(&Pair::second));
+  }
 };
 
 struct MapFusionHorizontal : Fusion {
   static constexpr auto name = "MapFusionHorizontal";
   static constexpr auto help = "Joins a map or a reduction with the next one";
 
-  static auto pattern() { return match::unordered(&Pair::first).followed_by(match::unordered(&Pair::second)); }
+  static auto pattern() {
+    return match::unordered(&Pair::first).followed_by(match::unordered(&Pair::second));
+  }
 
   /// It pays if an array is then fetched once instead of twice.
   static bool advise(const Match& m) {

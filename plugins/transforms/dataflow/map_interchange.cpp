@@ -22,7 +22,9 @@ struct MapInterchange {
       return outer->with(outside);
     }
   };
-  static auto pattern() { return match::unordered(&Match::outer).only(match::unordered(&Match::inner)); }
+  static auto pattern() {
+    return match::unordered(&Match::outer).only(match::unordered(&Match::inner));
+  }
 
   static Verdict check(const Match& m) {
     if (Verdict nest = is_rectangular_nest(m.outer, m.inner); nest.refused()) return nest;
@@ -40,14 +42,21 @@ struct MapDimShuffle {
   static constexpr auto help = "Reorders the dimensions of a map or a reduction";
   static constexpr Phase phase = Phase::parallelise;
 
-  struct Match { Cursor map; };
+  struct Match {
+    Cursor map;
+  };
   static auto pattern() {
-    return match::unordered(&Match::map).where([](const Op& op) { return op.as<Nest>()->dims.size() > 1; });
+    return match::unordered(&Match::map).where([](const Op& op) {
+      return op.as<Nest>()->dims.size() > 1;
+    });
   }
 
-  struct Params { std::vector<int> order; };
+  struct Params {
+    std::vector<int> order;
+  };
   static constexpr auto params = std::tuple{
-      param("order", &Params::order, "the old position of each dimension; reversed by default").at_least(0)};
+      param("order", &Params::order, "the old position of each dimension; reversed by default")
+          .at_least(0)};
 
   static std::vector<Dim> shuffled(const Match& m, const Params& p) {
     const std::vector<Dim>& dims = m.map.get<Nest>().dims;
@@ -59,8 +68,10 @@ struct MapDimShuffle {
 
   static Verdict check(const Match& m, const Params& p) {
     const Nest& nest = m.map.get<Nest>();
-    if (!p.order.empty() && !std::ranges::is_permutation(p.order, *Layout::dense(Shape(nest.dims.size())).order))
-      return refuse(m.map->span(), "the order must name each of the {} dimensions once", nest.dims.size());
+    if (!p.order.empty() &&
+        !std::ranges::is_permutation(p.order, *Layout::dense(Shape(nest.dims.size())).order))
+      return refuse(m.map->span(), "the order must name each of the {} dimensions once",
+                    nest.dims.size());
     if (nest.kind == Nest::Kind::reduce && m.map.program().strict)
       return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
     return is_rectangular(nest.dims, m.map->span());
@@ -75,8 +86,10 @@ struct MapDimShuffle {
         jumps[k] += stride_along(element, nest.dims[k].index) == Stride::scattered ? 1 : 0;
     });
     const auto best = std::ranges::min_element(jumps) - jumps.begin();
-    const bool leaf = std::ranges::none_of(nest.body.ops(), [](const Op& op) { return op.as<Nest>(); });
-    if (!leaf || jumps[best] == jumps.back() || nest.dims[best].extent().constant().value_or(8) < 8) return std::nullopt;
+    const bool leaf =
+        std::ranges::none_of(nest.body.ops(), [](const Op& op) { return op.as<Nest>(); });
+    if (!leaf || jumps[best] == jumps.back() || nest.dims[best].extent().constant().value_or(8) < 8)
+      return std::nullopt;
     Params p{*Layout::dense(Shape(jumps.size())).order};
     std::rotate(p.order.begin() + best, p.order.begin() + best + 1, p.order.end());
     return p;

@@ -14,17 +14,23 @@ struct MapTiling {
   static constexpr auto help = "Splits a map or a reduction into tiles";
   static constexpr Phase phase = Phase::schedule;
 
-  struct Match { Cursor map; };
+  struct Match {
+    Cursor map;
+  };
   static auto pattern() { return match::unordered(&Match::map); }
 
-  struct Params { std::vector<int> tile_sizes{128}; };
+  struct Params {
+    std::vector<int> tile_sizes{128};
+  };
   static constexpr auto params = std::tuple{
-      param("tile_sizes", &Params::tile_sizes, "for each dimension; the last is repeated").at_least(1)};
+      param("tile_sizes", &Params::tile_sizes, "for each dimension; the last is repeated")
+          .at_least(1)};
 
   static Verdict check(const Match& m, const Params& p) {
     const Nest& nest = m.map.get<Nest>();
     if (p.tile_sizes.empty() || p.tile_sizes.size() > nest.dims.size())
-      return refuse(m.map->span(), "it needs from 1 to {} tile sizes, not {}", nest.dims.size(), p.tile_sizes.size());
+      return refuse(m.map->span(), "it needs from 1 to {} tile sizes, not {}", nest.dims.size(),
+                    p.tile_sizes.size());
     if (nest.kind == Nest::Kind::reduce && nest.dims.size() > 1 && m.map.program().strict)
       return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
     return is_rectangular(nest.dims, m.map->span());
@@ -35,7 +41,8 @@ struct MapTiling {
     const Nest& nest = m.map.get<Nest>();
     const auto large = [](const Dim& dim) { return dim.begin.constant() && !dim.end.constant(); };
     if (nest.dims.size() != 2 || !std::ranges::all_of(nest.dims, large)) return std::nullopt;
-    if (!std::ranges::all_of(nest.body.ops(), [](const Op& op) { return op.as<Tasklet>(); })) return std::nullopt;
+    if (!std::ranges::all_of(nest.body.ops(), [](const Op& op) { return op.as<Tasklet>(); }))
+      return std::nullopt;
     bool transposes = false;
     each_element(nest.body, [&](const Memlet& element) {
       transposes |= stride_along(element, nest.dims[0].index) == Stride::unit &&
@@ -48,7 +55,8 @@ struct MapTiling {
     Nest points = m.map.get<Nest>();
     Nest tiles = points;
     for (std::size_t k = 0; k < points.dims.size(); ++k)
-      std::tie(tiles.dims[k], points.dims[k]) = strip_mine(points.dims[k], p.tile_sizes[std::min(k, p.tile_sizes.size() - 1)]);
+      std::tie(tiles.dims[k], points.dims[k]) =
+          strip_mine(points.dims[k], p.tile_sizes[std::min(k, p.tile_sizes.size() - 1)]);
     tiles.body = Region({m.map->with(points)});
     rw.replace(m.map, tiles);
   }

@@ -25,7 +25,9 @@ struct OTFMapFusion {
 
     const Memlet& target() const { return tasklet.get<Tasklet>().target; }
     const Expr& value() const { return tasklet.get<Tasklet>().value; }
-    std::span<const int> readers() const { return map.region().users(target().container).subspan(1); }
+    std::span<const int> readers() const {
+      return map.region().users(target().container).subspan(1);
+    }
 
     Op inlined(const Op& reader) const {
       const std::vector<Dim>& dims = map.get<Nest>().dims;
@@ -37,26 +39,33 @@ struct OTFMapFusion {
       })(reader);
     }
   };
-  static auto pattern() { return match::map(&Match::map).only(match::op<Tasklet>(&Match::tasklet)); }
+  static auto pattern() {
+    return match::map(&Match::map).only(match::op<Tasklet>(&Match::tasklet));
+  }
 
   static Verdict check(const Match& m) {
     const Container& temporary = m.target().container;
     const Region& region = m.map.region();
     if (!region.owns(temporary) || !is_private(temporary, m.map))
       return refuse(m.map->span(), "'{}' is needed as an array", temporary);
-    if (region.users(temporary).front() != m.map.position() || m.map->effects().reads.contains(temporary))
+    if (region.users(temporary).front() != m.map.position() ||
+        m.map->effects().reads.contains(temporary))
       return refuse(m.map->span(), "'{}' is used before this", temporary);
     if (m.readers().empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
     const Access write = footprint(*m.map, temporary).front();
-    const Access everything{.element = {temporary}, .mode = Access::Mode::read, .span = {}, .anywhere = true};
-    if (!covers(write, everything, m.map.facts())) return refuse(m.map->span(), "this may not fill '{}'", temporary);
+    const Access everything{
+        .element = {temporary}, .mode = Access::Mode::read, .span = {}, .anywhere = true};
+    if (!covers(write, everything, m.map.facts()))
+      return refuse(m.map->span(), "this may not fill '{}'", temporary);
 
     for (const int position : m.readers()) {
       const Op& reader = region.ops()[position];
       bool windowed = false;
-      walk(reader, [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(temporary); });
+      walk(reader,
+           [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(temporary); });
       if (windowed) return refuse(reader.span(), "a library node reads '{}'", temporary);
-      if (reader.effects().writes.contains(temporary)) return refuse(reader.span(), "this changes '{}'", temporary);
+      if (reader.effects().writes.contains(temporary))
+        return refuse(reader.span(), "this changes '{}'", temporary);
     }
     const Cursor last = m.map.sibling(m.readers().back());
     if (!inputs_unchanged(m.map, last.position() + 1).refused()) return legal;
@@ -75,7 +84,8 @@ struct OTFMapFusion {
     bool contiguous = true;
     m.value().each_load([&](const Memlet& element) {
       if (!element.index.empty()) arrays.insert(element.container);
-      contiguous = contiguous && stride_along(element, m.map.get<Nest>().dims.back().index) != Stride::scattered;
+      contiguous = contiguous &&
+                   stride_along(element, m.map.get<Nest>().dims.back().index) != Stride::scattered;
     });
     const int cost = distinct_cost(m.value());
     int copies = 0;
@@ -84,7 +94,8 @@ struct OTFMapFusion {
       std::vector<Index> seen;
       for (const Access& read : footprint(m.map.region().ops()[position], temporary)) {
         const auto moves = [&](const Dim& dim) {
-          return std::ranges::any_of(read.element.index, [&](const Sym& s) { return s.uses(dim.index); });
+          return std::ranges::any_of(read.element.index,
+                                     [&](const Sym& s) { return s.uses(dim.index); });
         };
         // An element that a loop reads again and again should be computed once.
         if (!std::ranges::all_of(read.dims, moves) && (cost > 1 || !contiguous)) return false;
@@ -94,12 +105,15 @@ struct OTFMapFusion {
       copies += static_cast<int>(seen.size());
     }
     const std::size_t passes = m.readers().size();
-    return (copies - 1) * cost <= round_trip && (loads == 1 || loads * m.value().cost() <= largest_tree) &&
-           m.value().cost() <= 4 * largest_tree && passes * arrays.size() <= arrays.size() + 2 + passes;
+    return (copies - 1) * cost <= round_trip &&
+           (loads == 1 || loads * m.value().cost() <= largest_tree) &&
+           m.value().cost() <= 4 * largest_tree &&
+           passes * arrays.size() <= arrays.size() + 2 + passes;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    for (const int position : m.readers()) rw.replace(m.map.sibling(position), {m.inlined(*m.map.sibling(position))});
+    for (const int position : m.readers())
+      rw.replace(m.map.sibling(position), {m.inlined(*m.map.sibling(position))});
     rw.erase(m.map);
   }
 };

@@ -12,7 +12,9 @@ struct LoopToMap {
   static constexpr auto help = "Makes a loop with independent iterations parallel";
   static constexpr Phase phase = Phase::parallelise;
 
-  struct Match { Cursor loop; };
+  struct Match {
+    Cursor loop;
+  };
   static auto pattern() { return match::loop(&Match::loop); }
 
   static Verdict check(const Match& m) { return iterations_independent(m.loop); }

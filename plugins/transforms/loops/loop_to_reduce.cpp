@@ -33,7 +33,8 @@ std::optional<Tasklet> as_reduction(const Tasklet& tasklet) {
 /// Whether every iteration means the same element by it.
 bool is_one_place(const Memlet& target, const Op& loop) {
   const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
-  return loop.effects().writes.contains(target.container) && std::ranges::all_of(target.index, fixed);
+  return loop.effects().writes.contains(target.container) &&
+         std::ranges::all_of(target.index, fixed);
 }
 
 /// Marks the updates of one place as reductions. An element of an array counts only if every
@@ -42,7 +43,8 @@ Region mark(const Region& region, const Op& loop, bool top) {
   std::vector<Op> ops;
   for (const Op& op : region.ops()) {
     const auto* tasklet = op.as<Tasklet>();
-    const bool candidate = tasklet && is_one_place(tasklet->target, loop) && (top || tasklet->target.container.is_scalar());
+    const bool candidate = tasklet && is_one_place(tasklet->target, loop) &&
+                           (top || tasklet->target.container.is_scalar());
     const std::optional<Tasklet> reduction = candidate ? as_reduction(*tasklet) : std::nullopt;
     std::vector<Region> regions = op.regions();
     for (Region& inner : regions) inner = mark(inner, loop, false);
@@ -70,10 +72,14 @@ struct LoopToReduce {
       return refuse(m.loop->span(), "it accumulates nothing");
     for (const Access& update : accesses) {
       if (!update.reduction) continue;
-      const bool rounds = is_inexact(update.container().dtype()) && (update.reduction == Prim::add || update.reduction == Prim::mul);
-      if (rounds && m.loop.program().strict) return refuse(update.span, "strict arithmetic keeps this in order");
+      const bool rounds = is_inexact(update.container().dtype()) &&
+                          (update.reduction == Prim::add || update.reduction == Prim::mul);
+      if (rounds && m.loop.program().strict)
+        return refuse(update.span, "strict arithmetic keeps this in order");
       // Not even the same iteration may look at a total that is still partial.
-      if (Verdict seen = independent({update}, accesses, m.loop, 1, Reductions::commute); seen.refused()) return seen;
+      if (Verdict seen = independent({update}, accesses, m.loop, 1, Reductions::commute);
+          seen.refused())
+        return seen;
     }
     return iterations_independent(marked, m.loop, Reductions::commute);
   }
@@ -87,15 +93,22 @@ struct LoopToReduce {
     std::vector<Container> totals;
     for (Op& op : body) {
       const auto* update = op.as<Tasklet>();
-      if (!update || !update->reduction || update->target.container.is_scalar() || !is_one_place(update->target, *m.loop))
+      if (!update || !update->reduction || update->target.container.is_scalar() ||
+          !is_one_place(update->target, *m.loop))
         continue;
       const Memlet total{totals.emplace_back(Container::temporary("total", update->value.dtype()))};
-      ops.emplace_back(Tasklet{total, Expr(*identity(*update->reduction, update->value.dtype()))}, span);
-      stores.emplace_back(Tasklet{update->target, Expr(*update->reduction, {Expr(update->target), Expr(total)})}, op.span());
+      ops.emplace_back(Tasklet{total, Expr(*identity(*update->reduction, update->value.dtype()))},
+                       span);
+      stores.emplace_back(
+          Tasklet{update->target, Expr(*update->reduction, {Expr(update->target), Expr(total)})},
+          op.span());
       op = op.with(Tasklet{total, update->value, update->reduction});
     }
-    ops.push_back(m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals())}));
-    if (!stores.empty()) ops.emplace_back(Branch{Expr::condition(nest.dims.front().extent() > 0), Region(stores)}, span);
+    ops.push_back(
+        m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals())}));
+    if (!stores.empty())
+      ops.emplace_back(Branch{Expr::condition(nest.dims.front().extent() > 0), Region(stores)},
+                       span);
     rw.replace(m.loop, ops, totals);
   }
 };

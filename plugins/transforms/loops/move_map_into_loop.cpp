@@ -19,13 +19,15 @@ using namespace triode;
 /// Whether every point of `moved` runs the same loop.
 bool is_entered(const Op& op, const Symbol& moved) {
   const auto* nest = op.as<Nest>();
-  return nest && nest->body.effects().exits == 0 && std::ranges::none_of(nest->dims, [&](const Dim& d) { return d.range_uses(moved); });
+  return nest && nest->body.effects().exits == 0 &&
+         std::ranges::none_of(nest->dims, [&](const Dim& d) { return d.range_uses(moved); });
 }
 
 /// Whether nothing that is entered lies between the first and the last of these positions.
 bool within_one_run(const Region& region, int first, int last, const Symbol& moved) {
   const auto ops = region.ops().begin();
-  return std::none_of(ops + first, ops + last + 1, [&](const Op& op) { return is_entered(op, moved); });
+  return std::none_of(ops + first, ops + last + 1,
+                      [&](const Op& op) { return is_entered(op, moved); });
 }
 
 Verdict can_distribute(const Region& region, const Symbol& moved) {
@@ -33,12 +35,14 @@ Verdict can_distribute(const Region& region, const Symbol& moved) {
     const auto users = region.users(local);
     const auto exposes = [&](int k) { return region.ops()[k].effects().exposed.contains(local); };
     if (!local.is_scalar() || std::ranges::any_of(users, exposes))
-      return refuse(region.ops()[users.front()].span(), "each iteration has its own array '{}'", local);
+      return refuse(region.ops()[users.front()].span(), "each iteration has its own array '{}'",
+                    local);
   }
   for (int k = 0; k < std::ssize(region.ops()); ++k) {
     const Op& op = region.ops()[k];
     for (int use = k; op.as<Let>() && use < std::ssize(region.ops()); ++use)
-      if (region.ops()[use].effects().symbols.contains(op.as<Let>()->symbol) && !within_one_run(region, k, use, moved))
+      if (region.ops()[use].effects().symbols.contains(op.as<Let>()->symbol) &&
+          !within_one_run(region, k, use, moved))
         return refuse(op.span(), "'{}' is needed across a loop", op.as<Let>()->symbol);
     if (!is_entered(op, moved)) continue;
     if (Verdict inner = can_distribute(op.as<Nest>()->body, moved); inner.refused()) return inner;
@@ -49,16 +53,20 @@ Verdict can_distribute(const Region& region, const Symbol& moved) {
 Region distribute(const Region& original, const Dim& block, int width) {
   Remap widen;
   for (const Container& local : original.locals())
-    if (!within_one_run(original, original.users(local).front(), original.users(local).back(), block.index))
-      widen.set(local, Container::temporary(local.name(), local.dtype(), {width}), [&](const Index&) { return Index{block.index - block.begin}; });
+    if (!within_one_run(original, original.users(local).front(), original.users(local).back(),
+                        block.index))
+      widen.set(local, Container::temporary(local.name(), local.dtype(), {width}),
+                [&](const Index&) { return Index{block.index - block.begin}; });
   const Region region = widen(original);
   std::vector<Container> scalars;
   std::vector<Container> arrays;
-  for (const Container& local : region.locals()) (local.is_scalar() ? scalars : arrays).push_back(local);
+  for (const Container& local : region.locals())
+    (local.is_scalar() ? scalars : arrays).push_back(local);
 
   std::vector<Op> ops;
   for (auto next = region.ops().begin(); next != region.ops().end();) {
-    const auto end = std::find_if(next, region.ops().end(), [&](const Op& op) { return is_entered(op, block.index); });
+    const auto end = std::find_if(next, region.ops().end(),
+                                  [&](const Op& op) { return is_entered(op, block.index); });
     if (end == next) {
       ops.push_back(next->with_regions({distribute(next->as<Nest>()->body, block, width)}));
       ++next;
@@ -82,13 +90,18 @@ struct MoveMapIntoLoop {
   };
   static auto pattern() { return match::map(&Match::map); }
 
-  struct Params { int width = 512; };
-  static constexpr auto params = std::tuple{param("width", &Params::width, "points in a block").at_least(1)};
+  struct Params {
+    int width = 512;
+  };
+  static constexpr auto params =
+      std::tuple{param("width", &Params::width, "points in a block").at_least(1)};
 
   static Verdict check(const Match& m, const Params&) {
     const Region& body = m.map.get<Nest>().body;
-    if (std::ranges::none_of(body.ops(), [&](const Op& op) { return is_entered(op, m.moved().index); }))
-      return refuse(m.map->span(), "its body has no loop whose range is the same for every '{}'", m.moved().index);
+    if (std::ranges::none_of(body.ops(),
+                             [&](const Op& op) { return is_entered(op, m.moved().index); }))
+      return refuse(m.map->span(), "its body has no loop whose range is the same for every '{}'",
+                    m.moved().index);
     return can_distribute(body, m.moved().index);
   }
 
@@ -98,7 +111,9 @@ struct MoveMapIntoLoop {
     int gain = 0;
     walk(m.map.get<Nest>().body, [&](const Op& op) {
       const auto* inner = op.as<Nest>();
-      if (!inner || std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); })) return;
+      if (!inner ||
+          std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); }))
+        return;
       each_element(inner->body, [&](const Memlet& element) {
         gain += stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
         gain -= stride_along(element, m.moved().index) == Stride::scattered ? 1 : 0;

@@ -22,13 +22,15 @@ std::vector<int> moving_axes(const Cursor& user, const Container& container) {
   const Footprint accesses = footprint(*user, container);
   const auto* nest = user->as<Nest>();
   const auto outer = [&](const Symbol& symbol) {
-    return user->effects().symbols.contains(symbol) || (nest && std::ranges::count(nest->dims, symbol, &Dim::index) > 0);
+    return user->effects().symbols.contains(symbol) ||
+           (nest && std::ranges::count(nest->dims, symbol, &Dim::index) > 0);
   };
   std::vector<int> axes;
   for (int axis = 0; axis < container.rank(); ++axis) {
     const Sym& first = accesses.front().element.index[axis];
     const auto same = [&](const Access& access) { return access.element.index[axis] == first; };
-    if (!std::ranges::all_of(first.symbols(), outer) || !std::ranges::all_of(accesses, same)) axes.push_back(axis);
+    if (!std::ranges::all_of(first.symbols(), outer) || !std::ranges::all_of(accesses, same))
+      axes.push_back(axis);
   }
   return axes;
 }
@@ -38,7 +40,8 @@ std::vector<Plan> plans(const Cursor& user) {
   const std::vector<Region> bodies = user->regions();
   const Facts inside = user->as<Nest>() ? user.facts().with(user->as<Nest>()->dims) : user.facts();
   for (const Container& c : user->effects().writes) {
-    if (!user.region().owns(c) || user.region().users(c).size() > 1 || !is_private(c, user)) continue;
+    if (!user.region().owns(c) || user.region().users(c).size() > 1 || !is_private(c, user))
+      continue;
     const std::size_t arm = bodies.front().effects().touches(c) ? 0 : 1;
     if (arm == 0 && bodies.size() > 1 && bodies.back().effects().touches(c)) continue;
     // A map's iterations cannot pass values to each other, but a loop's can.
@@ -46,7 +49,9 @@ std::vector<Plan> plans(const Cursor& user) {
     if (repeats && live_on_entry(bodies.front(), c, inside)) continue;
     Plan plan{c, arm, moving_axes(user, c)};
     // A whole array for each point of a map would cost more than it saves.
-    if (user->as<Nest>() && !user->as(Nest::Kind::loop) && c.rank() > 0 && std::ssize(plan.kept) == c.rank()) continue;
+    if (user->as<Nest>() && !user->as(Nest::Kind::loop) && c.rank() > 0 &&
+        std::ssize(plan.kept) == c.rank())
+      continue;
     found.push_back(std::move(plan));
   }
   return found;
@@ -57,11 +62,15 @@ struct ArrayContraction {
   static constexpr auto help = "Moves temporaries into their only user, and shrinks them to fit";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor user; };
+  struct Match {
+    Cursor user;
+  };
   static auto pattern() { return match::op<Nest, While, Branch>(&Match::user); }
 
   static Verdict check(const Match& m) {
-    return plans(m.user).empty() ? refuse(m.user->span(), "no temporary lives within one execution of its body") : legal;
+    return plans(m.user).empty()
+               ? refuse(m.user->span(), "no temporary lives within one execution of its body")
+               : legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
@@ -76,7 +85,8 @@ struct ArrayContraction {
       for (const int axis : *plan.old.layout().order)
         if (const auto found = std::ranges::find(plan.kept, axis); found != plan.kept.end())
           order.push_back(static_cast<int>(found - plan.kept.begin()));
-      const Container smaller(Container::Role::temporary, plan.old.name(), plan.old.dtype(), Layout::dense(keep(plan.old.shape()), order));
+      const Container smaller(Container::Role::temporary, plan.old.name(), plan.old.dtype(),
+                              Layout::dense(keep(plan.old.shape()), order));
       const Region body = Remap().set(plan.old, smaller, keep)(bodies[plan.arm]);
       std::vector<Container> locals = body.locals();
       locals.push_back(smaller);

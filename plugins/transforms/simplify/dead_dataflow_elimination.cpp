@@ -1,5 +1,5 @@
-// Removes an operation whose results nothing reads. That includes a fill that is overwritten, and
-// a loop or a branch with nothing in it.
+// Removes an operation whose results nothing reads. That includes a fill that is overwritten, an
+// element copied onto itself, and a loop or a branch with nothing in it.
 
 #include <triode/plugin.hpp>
 
@@ -11,10 +11,14 @@ struct DeadDataflowElimination {
   static constexpr auto help = "Removes an operation whose results are never read";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor op; };
+  struct Match {
+    Cursor op;
+  };
   static auto pattern() { return match::op<Tasklet, Let, Nest, Branch, Call>(&Match::op); }
 
   static Verdict check(const Match& m) {
+    const auto* tasklet = m.op->as<Tasklet>();
+    if (tasklet && !tasklet->reduction && tasklet->value == Expr(tasklet->target)) return legal;
     const Effects& effects = m.op->effects();
     if (effects.exits > 0 || effects.ordered || (effects.raises && !m.op->as<Call>()))
       return refuse(m.op->span(), "it may raise, leave early or be observed");

@@ -12,7 +12,9 @@ struct SymbolPropagation {
   static constexpr auto help = "Replaces a symbol by its definition";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor let; };
+  struct Match {
+    Cursor let;
+  };
   static auto pattern() { return match::op<Let>(&Match::let); }
 
   static Verdict check(const Match& m) {
@@ -26,8 +28,8 @@ struct SymbolPropagation {
     if (value == nullptr) return false;
     const Sym simplest = m.let.facts().simplify(*value);
     return std::ranges::all_of(simplest.terms(), [](const Term& term) {
-             return term.factors.size() == 1 && term.factors.front().kind() == Atom::Kind::symbol;
-           });
+      return term.factors.size() == 1 && term.factors.front().kind() == Atom::Kind::symbol;
+    });
   }
 
   static void apply(const Match& m, Rewriter& rw) {
@@ -35,7 +37,8 @@ struct SymbolPropagation {
     std::vector<Op> ops = m.let.region().ops();
     ops.erase(ops.begin() + m.let.position());
     const Region rest(std::move(ops), m.let.region().locals());
-    rw.replace_region(m.let, Remap().set(let.symbol, m.let.facts().simplify(*let.value.symbolic()))(rest));
+    rw.replace_region(m.let,
+                      Remap().set(let.symbol, m.let.facts().simplify(*let.value.symbolic()))(rest));
   }
 };
 

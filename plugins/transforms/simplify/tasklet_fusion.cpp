@@ -19,51 +19,63 @@ struct TaskletFusion {
 
     const Container& scalar() const { return producer.get<Tasklet>().target.container; }
     const Expr& value() const { return producer.get<Tasklet>().value; }
-    bool only_use() const { return producer.region().owns(scalar()) && producer.region().users(scalar()).size() == 2; }
+    bool only_use() const {
+      return producer.region().owns(scalar()) && producer.region().users(scalar()).size() == 2;
+    }
   };
 
   static auto pattern() {
     const auto defines_scalar = [](const Op& op) {
       return op.as<Tasklet>()->target.container.is_scalar() && !op.as<Tasklet>()->reduction;
     };
-    return match::op<Tasklet>(&Match::producer).where(defines_scalar)
+    return match::op<Tasklet>(&Match::producer)
+        .where(defines_scalar)
         .feeding(match::op<Tasklet, Let, Check, Nest, While, Branch, Return>(&Match::consumer));
   }
 
   static Verdict check(const Match& m) {
     const Span& where = m.consumer->span();
     const Effects& inputs = m.producer->effects();
-    if (!is_private(m.scalar(), m.producer)) return refuse(where, "'{}' is also used as an array", m.scalar());
-    if (inputs.reads.contains(m.scalar())) return refuse(where, "'{}' depends on its old value", m.scalar());
+    if (!is_private(m.scalar(), m.producer))
+      return refuse(where, "'{}' is also used as an array", m.scalar());
+    if (inputs.reads.contains(m.scalar()))
+      return refuse(where, "'{}' depends on its old value", m.scalar());
     const auto* tasklet = m.consumer->as<Tasklet>();
     const bool structured = !m.consumer->regions().empty();
     if (m.consumer->effects().writes.contains(m.scalar()) && (!tasklet || tasklet->reduction))
       return refuse(where, "this also changes '{}'", m.scalar());
     bool windowed = false;
-    walk(*m.consumer, [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(m.scalar()); });
+    walk(*m.consumer,
+         [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(m.scalar()); });
     if (windowed) return refuse(where, "a library node reads '{}'", m.scalar());
     // A leaf reads before it writes, but a body may read again afterwards.
-    return inputs_unchanged(m.producer, m.consumer.position() + (structured && !only_tested(m) ? 1 : 0));
+    return inputs_unchanged(m.producer,
+                            m.consumer.position() + (structured && !only_tested(m) ? 1 : 0));
   }
 
   /// Nothing may be computed more often than before.
   static bool advise(const Match& m) {
-    if (m.value().cost() == 0 && (!m.value().symbolic() || m.value().symbolic()->terms().size() <= 2)) return true;
+    if (m.value().cost() == 0 &&
+        (!m.value().symbolic() || m.value().symbolic()->terms().size() <= 2))
+      return true;
     if (!m.consumer->regions().empty() && !only_tested(m)) return false;
     int reads = 0;
     for (const Expr& expr : m.consumer->expressions())
-      expr.each_load([&](const Memlet& element) { reads += element.container == m.scalar() ? 1 : 0; });
+      expr.each_load(
+          [&](const Memlet& element) { reads += element.container == m.scalar() ? 1 : 0; });
     return reads == 1 && m.only_use() && m.value().cost() < 200;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    rw.replace(m.consumer, {Remap().set_loads(m.scalar(), [&](const Index&) { return m.value(); })(*m.consumer)});
+    rw.replace(m.consumer, {Remap().set_loads(
+                               m.scalar(), [&](const Index&) { return m.value(); })(*m.consumer)});
     if (m.only_use()) rw.erase(m.producer);
   }
 
   /// Whether no region of the consumer reads the scalar.
   static bool only_tested(const Match& m) {
-    return std::ranges::none_of(m.consumer->regions(), [&](const Region& r) { return r.effects().touches(m.scalar()); });
+    return std::ranges::none_of(m.consumer->regions(),
+                                [&](const Region& r) { return r.effects().touches(m.scalar()); });
   }
 };
 

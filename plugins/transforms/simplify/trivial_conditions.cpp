@@ -16,11 +16,15 @@ struct LiftTrivialIf {
   static constexpr auto help = "Replaces a branch by the arm that it always takes";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor branch; };
+  struct Match {
+    Cursor branch;
+  };
   static auto pattern() { return match::op<Branch>(&Match::branch); }
 
   static Verdict check(const Match& m) {
-    return outcome(m.branch, m.branch.get<Branch>().condition) ? legal : refuse(m.branch->span(), "it may go either way");
+    return outcome(m.branch, m.branch.get<Branch>().condition)
+               ? legal
+               : refuse(m.branch->span(), "it may go either way");
   }
 
   static void apply(const Match& m, Rewriter& rw) {
@@ -34,11 +38,15 @@ struct CheckElimination {
   static constexpr auto help = "Removes a check that cannot fail";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor check; };
+  struct Match {
+    Cursor check;
+  };
   static auto pattern() { return match::op<Check>(&Match::check); }
 
   static Verdict check(const Match& m) {
-    return outcome(m.check, m.check.get<Check>().condition) == true ? legal : refuse(m.check->span(), "it may fail");
+    return outcome(m.check, m.check.get<Check>().condition) == true
+               ? legal
+               : refuse(m.check->span(), "it may fail");
   }
 
   static void apply(const Match& m, Rewriter& rw) { rw.erase(m.check); }

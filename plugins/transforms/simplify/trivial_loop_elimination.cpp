@@ -8,14 +8,17 @@ namespace {
 using namespace triode;
 
 /// Passes each exit that leaves at least as far as the loop around `region` through `change`.
-Region with_exits(const Region& region, const std::function<Exit(Exit, int)>& change, int level = 1) {
+Region with_exits(const Region& region, const std::function<Exit(Exit, int)>& change,
+                  int level = 1) {
   if (region.effects().exits < level) return region;
   std::vector<Op> ops;
   for (const Op& op : region.ops()) {
     std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = with_exits(inner, change, level + (op.as<Branch>() ? 0 : 1));
+    for (Region& inner : regions)
+      inner = with_exits(inner, change, level + (op.as<Branch>() ? 0 : 1));
     const auto* exit = op.as<Exit>();
-    ops.push_back(exit && exit->depth >= level ? op.with(change(*exit, level)) : op.with_regions(regions));
+    ops.push_back(exit && exit->depth >= level ? op.with(change(*exit, level))
+                                               : op.with_regions(regions));
   }
   return Region(std::move(ops), region.locals());
 }
@@ -27,9 +30,13 @@ struct TrivialLoopElimination {
   static constexpr auto help = "Removes the dimensions of a loop, map or reduce that run once";
   static constexpr Phase phase = Phase::simplify;
 
-  struct Match { Cursor nest; };
+  struct Match {
+    Cursor nest;
+  };
   static auto pattern() {
-    return match::op<Nest>(&Match::nest).where([](const Op& op) { return std::ranges::any_of(op.as<Nest>()->dims, is_single); });
+    return match::op<Nest>(&Match::nest).where([](const Op& op) {
+      return std::ranges::any_of(op.as<Nest>()->dims, is_single);
+    });
   }
 
   static Verdict check(const Match& m) {
@@ -51,7 +58,9 @@ struct TrivialLoopElimination {
     std::erase_if(nest.dims, is_single);
     nest.body = remap(nest.body);
     if (!nest.dims.empty()) return rw.replace(m.nest, nest);
-    rw.replace(m.nest, with_exits(nest.body, [](Exit exit, int) { return Exit{exit.kind, exit.depth - 1}; }));
+    rw.replace(m.nest, with_exits(nest.body, [](Exit exit, int) {
+                 return Exit{exit.kind, exit.depth - 1};
+               }));
   }
 };
 

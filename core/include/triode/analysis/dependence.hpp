@@ -23,7 +23,8 @@ Verdict independent(const Footprint& first, const Footprint& second, const Curso
 Verdict iterations_independent(const Cursor& nest, Reductions reductions = Reductions::conflict);
 
 /// The same for a nest that would take the place of the one at `at`.
-Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions reductions = Reductions::conflict);
+Verdict iterations_independent(const Op& nest, const Cursor& at,
+                               Reductions reductions = Reductions::conflict);
 
 /// Legal if no range uses the index of another.
 Verdict is_rectangular(const std::vector<Dim>& dims, const Span& where);

@@ -58,7 +58,8 @@ class Cursor {
 
  private:
   struct Level;
-  Cursor(std::shared_ptr<Level> level, int position) : level_(std::move(level)), position_(position) {}
+  Cursor(std::shared_ptr<Level> level, int position)
+      : level_(std::move(level)), position_(position) {}
   static void append(std::shared_ptr<Level> level, std::vector<Cursor>& cursors);
 
   std::shared_ptr<Level> level_;

@@ -64,8 +64,10 @@ inline constexpr Factory factory{Registered<T>::type::kind, T::name,
 }  // namespace triode
 
 /// Registers an extension, which has `static constexpr` members `name` and `help`.
-#define TRIODE_PLUGIN(T)                                                                     \
-  [[gnu::used, gnu::retain, gnu::section("triode_manifest")]] static constexpr auto          \
-      triode_manifest_##T = ::triode::detail::manifest_line<T>();                            \
-  [[gnu::used, gnu::retain, gnu::section("triode_factories")]] static constexpr const auto* \
-      triode_factory_##T = &::triode::detail::factory<T>;
+#define TRIODE_PLUGIN(T)                                                                 \
+  [[gnu::used, gnu::retain,                                                              \
+    gnu::section("triode_manifest")]] static constexpr auto triode_manifest_##T =        \
+      ::triode::detail::manifest_line<T>();                                              \
+  [[gnu::used, gnu::retain,                                                              \
+    gnu::section("triode_factories")]] static constexpr const auto* triode_factory_##T = \
+      &::triode::detail::factory<T>;

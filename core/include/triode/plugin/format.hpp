@@ -19,7 +19,7 @@ namespace triode {
 
 struct HostValue {
   enum class Kind : std::uint8_t {
-    missing,   ///< There is no such name.
+    missing,  ///< There is no such name.
     none,
     number,    ///< `scalar`, `python`. It is an input if `varies`, and otherwise a constant.
     array,     ///< `tensor`, `writeable`. Always an input; its elements are not read.

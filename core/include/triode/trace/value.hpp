@@ -98,8 +98,8 @@ class Value {
 
   Value() = default;
   template <class T>
-  requires(!std::is_same_v<T, Value> && std::is_constructible_v<Variant, T>)
-  Value(T held) : what_(std::move(held)) {}
+  requires(!std::is_same_v<T, Value> && std::is_constructible_v<Variant, T>) Value(T held)
+      : what_(std::move(held)) {}
 
   /// Python's own numbers.
   static Value integer(const Sym& value) { return Number{Expr(value), true}; }

@@ -66,34 +66,34 @@ enum class Kind : std::uint8_t {
   keyword_rest,
 
   // Statements.
-  expression,   ///< value
-  assign,       ///< target..., value
-  update,       ///< text: the operator without its "="; target, value
-  annotated,    ///< target, annotation, value?
-  if_,          ///< test, block, block
-  for_,         ///< text: "" or "async"; target, iterable, block, block (else)
-  while_,       ///< test, block, block (else)
+  expression,  ///< value
+  assign,      ///< target..., value
+  update,      ///< text: the operator without its "="; target, value
+  annotated,   ///< target, annotation, value?
+  if_,         ///< test, block, block
+  for_,        ///< text: "" or "async"; target, iterable, block, block (else)
+  while_,      ///< test, block, block (else)
   break_,
   continue_,
   pass,
-  return_,      ///< value?
-  raise,        ///< exception?, cause?
-  assert_,      ///< test, message?
-  del,          ///< target...
-  global,       ///< name...
-  nonlocal,     ///< name...
-  import,       ///< alias...
-  import_from,  ///< text: the module with its leading dots; alias...
-  alias,        ///< text: the dotted name or "*"; name? (after `as`)
-  function,     ///< text: the name; group of parameter, block, group of decorator, returns?
+  return_,         ///< value?
+  raise,           ///< exception?, cause?
+  assert_,         ///< test, message?
+  del,             ///< target...
+  global,          ///< name...
+  nonlocal,        ///< name...
+  import,          ///< alias...
+  import_from,     ///< text: the module with its leading dots; alias...
+  alias,           ///< text: the dotted name or "*"; name? (after `as`)
+  function,        ///< text: the name; group of parameter, block, group of decorator, returns?
   async_function,  ///< as function
-  class_,       ///< text: the name; group of base or keyword, block, group of decorator
-  with,         ///< text: "" or "async"; group of pair (value, target?), block
-  try_,         ///< text: "" or "*"; block, group of handler, block (else), block (finally)
-  handler,      ///< text: the bound name or ""; type?, block
-  match,        ///< subject, case_...
-  case_,        ///< group of name (those that the pattern binds), guard?, block
-  type_alias,   ///< name, value
+  class_,          ///< text: the name; group of base or keyword, block, group of decorator
+  with,            ///< text: "" or "async"; group of pair (value, target?), block
+  try_,            ///< text: "" or "*"; block, group of handler, block (else), block (finally)
+  handler,         ///< text: the bound name or ""; type?, block
+  match,           ///< subject, case_...
+  case_,           ///< group of name (those that the pattern binds), guard?, block
+  type_alias,      ///< name, value
 };
 
 struct Node {

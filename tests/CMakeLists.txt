@@ -1,0 +1,16 @@
+find_package(Catch2 2 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(triode_tests ${sources})
+target_include_directories(triode_tests PRIVATE support)
+target_link_libraries(triode_tests PRIVATE Triode::sdk triode_runtime Catch2::Catch2)
+# Catch2's macros take several times as long to optimise as the tests take to run.
+target_compile_options(triode_tests PRIVATE -O0)
+add_dependencies(triode_tests triode_plugins)
+
+include(Catch)
+catch_discover_tests(triode_tests)
+
+file(GLOB syntax CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugins/formats/python/syntax/*.cpp)
+add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp ${syntax})
+target_link_libraries(dump_syntax PRIVATE Triode::core)

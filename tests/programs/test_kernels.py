@@ -1,0 +1,31 @@
+"""The benchmark programs give NumPy's answer at sizes 0, 1, odd and large."""
+
+import pytest
+from oracle import MODES, PROGRAMS, agree, load, programs
+
+FDTD = PROGRAMS.parents[1] / "sdk" / "examples" / "fdtd" / "fdtd.py"
+
+# Large enough for threads, vector lanes, blocks and BLAS; the interpreter is far slower.
+LARGE = {"cpu": 601, "interpreter": 66, "shuffled": 66}
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("size", [0, 1, 2, 17, "large"])
+@pytest.mark.parametrize("path", programs("kernels"), ids=lambda path: path.stem)
+def test_kernel_gives_numpys_answer(path, size, mode):
+    program = load(path)
+    agree(program.kernel, lambda: program.inputs(LARGE[mode] if size == "large" else size), mode)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("size", [1, 7, "large"])
+def test_demo_gives_numpys_answer(size, mode):
+    fdtd = load(FDTD)
+    n = {"cpu": 48}.get(mode, 12) if size == "large" else size
+    agree(fdtd.kernel, lambda: fdtd.inputs(n, steps=6), mode)
+
+
+@pytest.mark.parametrize("path", programs("kernels"), ids=lambda path: path.stem)
+def test_kernel_gives_numpys_answer_when_strict(path):
+    program = load(path)
+    agree(program.kernel, lambda: program.inputs(101), fp="strict")

@@ -1,0 +1,71 @@
+"""Runs a function under NumPy and under Triode, and compares all that can be observed."""
+
+import importlib.util
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import triode
+
+PROGRAMS = Path(__file__).parents[1] / "programs"
+
+# The unoptimised graph tests the front end; the shuffled one, that every map is really a map.
+MODES = {
+    "interpreter": {"backend": "interpreter", "optimize": False},
+    "shuffled": {"backend": "shuffled"},
+    "cpu": {"backend": "cpu"},
+}
+
+
+def load(path):
+    """Imports a program from its file."""
+    name = f"{path.parent.name}_{path.stem}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+def programs(folder):
+    return sorted((PROGRAMS / folder).glob("*.py"))
+
+
+def assert_same(actual, expected, what="result"):
+    """Types, dtypes and shapes exactly; floats to within rounding of the largest magnitude."""
+    assert type(actual) is type(expected), f"{what}: {type(actual)} instead of {type(expected)}"
+    if isinstance(expected, tuple | list):
+        assert len(actual) == len(expected), f"{what}: length"
+        for k, (a, e) in enumerate(zip(actual, expected, strict=True)):
+            assert_same(a, e, f"{what}[{k}]")
+    elif isinstance(expected, np.ndarray | np.generic | int | float | complex):
+        actual, expected = np.asarray(actual), np.asarray(expected)
+        assert actual.dtype == expected.dtype, f"{what}: {actual.dtype} instead of {expected.dtype}"
+        assert actual.shape == expected.shape, f"{what}: {actual.shape} instead of {expected.shape}"
+        if expected.dtype.kind in "fc":
+            tolerance = 1e-5 if np.finfo(expected.dtype).bits == 32 else 1e-10
+            scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
+        else:
+            np.testing.assert_array_equal(actual, expected, err_msg=what)
+
+
+def agree(function, inputs, mode="cpu", **options):
+    """`inputs` makes the same fresh arguments each time. If NumPy raises, so must Triode."""
+    compiled = triode.jit(function, **MODES[mode], **options)
+    theirs = inputs()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            expected = function(*theirs)
+    except Exception as error:
+        public = next(t for t in type(error).__mro__ if t.__module__ == "builtins")
+        try:
+            compiled(*inputs())
+        except public:
+            return
+        raise AssertionError(f"NumPy raised {error!r}, and Triode did not") from None
+    ours = inputs()
+    assert_same(compiled(*ours), expected)
+    assert_same(ours, theirs, "arguments")
