@@ -1,4 +1,5 @@
 triode_builtin(python formats/python)
+triode_builtin(dot formats/dot)
 
 triode_builtin(numpy libraries/numpy)
 file(GLOB numpy_sources CONFIGURE_DEPENDS libraries/numpy/python/*.py)

@@ -80,7 +80,7 @@ std::string to_string(const Memlet& memlet) {
   return format("{}[{}]", memlet.container, join(memlet.index));
 }
 
-std::pair<Dim, Dim> strip_mine(const Dim& dim, std::int64_t size) {
+std::pair<Dim, Dim> strip_mine(const Dim& dim, const Sym& size) {
   const Symbol block(dim.index.name() + "_tile");
   const Sym first = dim.begin + size * Sym(block);
   return {{block, 0, ceil_div(dim.extent(), size)}, {dim.index, first, min(first + size, dim.end)}};

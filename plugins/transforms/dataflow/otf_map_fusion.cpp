@@ -12,8 +12,10 @@ using namespace triode;
 
 /// In additions: about what storing an element and fetching it again takes.
 constexpr int round_trip = 40;
-/// The host compiler merges repeated parts, but the text has to hold them all.
-constexpr int largest_tree = 1000;
+constexpr int elementary_function = 20;
+/// Beyond these, MapFusion does better: it keeps the value in a variable, and writes it out once.
+constexpr int largest_tree = 2000;
+constexpr int largest_repeat = 120;
 
 struct OTFMapFusion {
   static constexpr auto name = "OTFMapFusion";
@@ -104,10 +106,10 @@ struct OTFMapFusion {
       }
       copies += static_cast<int>(seen.size());
     }
+    if (loads == 0) return false;
     const std::size_t passes = m.readers().size();
-    return (copies - 1) * cost <= round_trip &&
-           (loads == 1 || loads * m.value().cost() <= largest_tree) &&
-           m.value().cost() <= 4 * largest_tree &&
+    return (copies == 1 || (cost < elementary_function && (copies - 1) * cost <= round_trip)) &&
+           m.value().cost() <= (loads == 1 ? largest_tree : largest_repeat / loads) &&
            passes * arrays.size() <= arrays.size() + 2 + passes;
   }
 

@@ -50,7 +50,14 @@ Verdict can_distribute(const Region& region, const Symbol& moved) {
   return legal;
 }
 
-Region distribute(const Region& original, const Dim& block, int width) {
+/// A run that adds to what the whole nest is reducing is a reduction too.
+Nest around(const Region& run, const Dim& block, const FlatSet<Container>& totals) {
+  const bool reduces = run.effects().writes.intersects(totals);
+  return {reduces ? Nest::Kind::reduce : Nest::Kind::map, {block}, run};
+}
+
+Region distribute(const Region& original, const Dim& block, int width,
+                  const FlatSet<Container>& totals) {
   Remap widen;
   for (const Container& local : original.locals())
     if (!within_one_run(original, original.users(local).front(), original.users(local).back(),
@@ -68,14 +75,22 @@ Region distribute(const Region& original, const Dim& block, int width) {
     const auto end = std::find_if(next, region.ops().end(),
                                   [&](const Op& op) { return is_entered(op, block.index); });
     if (end == next) {
-      ops.push_back(next->with_regions({distribute(next->as<Nest>()->body, block, width)}));
+      ops.push_back(next->with_regions({distribute(next->as<Nest>()->body, block, width, totals)}));
       ++next;
     } else {
-      ops.emplace_back(Nest{Nest::Kind::map, {block}, Region({next, end}, scalars)}, next->span());
+      ops.emplace_back(around(Region({next, end}, scalars), block, totals), next->span());
       next = end;
     }
   }
   return Region(std::move(ops), std::move(arrays));
+}
+
+constexpr int narrowest = 64;
+
+/// Blocks are wide, so there may be few. An even number of equal ones shares out best.
+Sym balanced(const Sym& extent, int width) {
+  const Sym count = 2 * max(ceil_div(extent, 2 * Sym(width)), 1);
+  return min(max(16 * ceil_div(extent, 16 * count), narrowest), width);
 }
 
 struct MoveMapIntoLoop {
@@ -88,13 +103,13 @@ struct MoveMapIntoLoop {
 
     const Dim& moved() const { return map.get<Nest>().dims.back(); }
   };
-  static auto pattern() { return match::map(&Match::map); }
+  static auto pattern() { return match::unordered(&Match::map); }
 
   struct Params {
-    int width = 512;
+    int width = 1024;
   };
   static constexpr auto params =
-      std::tuple{param("width", &Params::width, "points in a block").at_least(1)};
+      std::tuple{param("width", &Params::width, "most points in a block").at_least(1)};
 
   static Verdict check(const Match& m, const Params&) {
     const Region& body = m.map.get<Nest>().body;
@@ -102,6 +117,8 @@ struct MoveMapIntoLoop {
                              [&](const Op& op) { return is_entered(op, m.moved().index); }))
       return refuse(m.map->span(), "its body has no loop whose range is the same for every '{}'",
                     m.moved().index);
+    if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
+      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
     return can_distribute(body, m.moved().index);
   }
 
@@ -124,10 +141,22 @@ struct MoveMapIntoLoop {
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     Nest map = m.map.get<Nest>();
-    const auto [blocks, block] = strip_mine(m.moved(), p.width);
+    std::vector<Op> ops;
+    Sym size = p.width;
+    const Sym extent = m.moved().extent();
+    if (p.width > narrowest && m.map->effects().symbols.includes(extent.symbols())) {
+      const Symbol named(m.moved().index.name() + "_width");
+      ops.emplace_back(Let{named, Expr(balanced(extent, p.width))}, m.map->span());
+      size = named;
+    }
+    const auto [blocks, block] = strip_mine(m.moved(), size);
     map.dims.back() = blocks;
-    map.body = distribute(map.body, block, p.width);
-    rw.replace(m.map, map);
+    FlatSet<Container> totals;
+    for (const Access& access : footprint(*m.map))
+      if (access.reduction && map.kind == Nest::Kind::reduce) totals.insert(access.container());
+    map.body = distribute(map.body, block, p.width, totals);
+    ops.push_back(m.map->with(map));
+    rw.replace(m.map, ops);
   }
 };
 

@@ -102,7 +102,7 @@ struct Dim {
 };
 
 /// The blocks of `size` points that cover `dim`, and the points of one block under the old index.
-std::pair<Dim, Dim> strip_mine(const Dim& dim, std::int64_t size);
+std::pair<Dim, Dim> strip_mine(const Dim& dim, const Sym& size);
 
 /// The array of the elements that `memlet` names as `dims` vary: a library node's operand.
 struct Window {

@@ -1,0 +1,57 @@
+// Draws a program's dataflow graph for Graphviz. Boxes are operations and ellipses are versions of
+// data; anti and output edges are dashed. Each region is a frame, tied to its operation.
+
+#include <triode/analysis/dataflow.hpp>
+#include <triode/plugin/format.hpp>
+
+namespace {
+using namespace triode;
+
+std::string caption(const Op& op) {
+  std::string text = op.label();
+  if (const auto* nest = op.as<Nest>())
+    text += format("\n{} ({})", nest->kind, join(nest->dims, ", ", [](const Dim& dim) {
+                     return format("{} in {}:{}", dim.index, dim.begin, dim.end);
+                   }));
+  if (const auto* tasklet = op.as<Tasklet>()) text = to_string(tasklet->target) + " = ...";
+  return op.span() ? format("{}\nline {}", text, op.span().line) : text;
+}
+
+void draw(const Region& region, const std::string& id, std::string& out) {
+  const Dataflow graph(region);
+  for (int node = 0; node < graph.node_count(); ++node) {
+    if (const Parameter* data = graph.data(node)) {
+      out += format("{}_{} [label={}];\n", id, node, quote(name_of(*data)));
+      continue;
+    }
+    const Op& op = region.ops()[node];
+    out += format("{}_{} [shape=box, label={}];\n", id, node, quote(caption(op)));
+    int arm = 0;
+    for (const Region& body : op.regions()) {
+      const std::string inner = format("{}_{}_{}", id, node, arm++);
+      if (body.empty()) continue;
+      out += format("subgraph cluster_{} {\n", inner);
+      draw(body, inner, out);
+      out += format("}\n{}_{} -> {}_0 [style=dotted, arrowhead=none, lhead=cluster_{}];\n", id,
+                    node, inner, inner);
+    }
+  }
+  for (const auto& [from, to, kind] : graph.edges())
+    out += format("{}_{} -> {}_{}{};\n", id, from, id, to,
+                  kind == Dataflow::EdgeKind::flow ? "" : " [style=dashed]");
+}
+
+struct Dot final : Format {
+  static constexpr auto name = "dot";
+  static constexpr auto help = "The dataflow graph, written for Graphviz";
+
+  std::string write(const Program& program) const override {
+    std::string out = format("digraph {} {\ncompound=true;\n", quote(program.name));
+    draw(program.body, "n", out);
+    return out + "}\n";
+  }
+};
+
+TRIODE_PLUGIN(Dot)
+
+}  // namespace

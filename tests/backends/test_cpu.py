@@ -1,0 +1,128 @@
+"""What only generated code can get wrong: primitives, threads, storage and names."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from oracle import agree
+
+import triode
+
+DTYPES = ["bool", "int8", "uint8", "int16", "uint32", "int64", "uint64", "float32", "float64"]
+
+
+def awkward(dtype):
+    """Every pair of the values at which an operation is likeliest to differ."""
+    if dtype == "bool":
+        values = [False, True]
+    elif np.dtype(dtype).kind == "f":
+        values = [0.0, -0.0, 0.1, 1.0, -1.0, 2.5, -7.0, 100.0, np.inf, -np.inf, np.nan]
+    else:
+        info = np.iinfo(dtype)
+        values = [0, 1, 2, 7, 65, info.max, info.min] + ([-1, -7] if info.min else [])
+    return tuple(np.array(list(itertools.product(values, repeat=2)), dtype).T.copy())
+
+
+def everything(a, b):
+    results = [a + b, a * b, a / b, a // b, a % b, np.fmod(a, b), abs(a), a < b, a >= b, a != b]
+    results += [np.maximum(a, b), np.minimum(a, b), np.fmax(a, b), np.fmin(a, b), a.astype(bool)]
+    if a.dtype.kind != "b":
+        results += [a - b, -a, np.sign(a), a**2, a**3, a.astype(np.float32)]
+    if a.dtype.kind == "f":
+        results += [np.exp(a), np.log(a), np.sin(a), np.cos(a), np.tanh(a), np.arctan2(a, b)]
+        results += [np.hypot(a, b), np.rint(a), np.floor(a), np.signbit(a), a**b, a**-1, a**0.5]
+    else:
+        results += [a & b, a | b, a ^ b, ~a, a << b, a >> b, a.astype(np.int8)]
+    return results
+
+
+@pytest.mark.parametrize("mode", ["interpreter", "cpu"])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_primitives_agree_with_numpy_on_awkward_values(dtype, mode):
+    agree(everything, lambda: awkward(dtype), mode)
+
+
+def complex_arithmetic(z, w):
+    return z * w - z, z / w, z**3, z**w, abs(z), np.exp(z), np.sqrt(z), z == w, z.conj(), z.sum()
+
+
+@pytest.mark.parametrize("mode", ["interpreter", "cpu"])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_arithmetic(dtype, mode):
+    parts = np.random.default_rng(0).uniform(-2, 2, (2, 2, 70))
+    agree(complex_arithmetic, lambda: tuple((parts[0] + 1j * parts[1]).astype(dtype)), mode)
+
+
+THREADS_SCRIPT = """
+import hashlib, numpy as np, triode
+
+@triode.jit
+def f(x, A):
+    return np.sum(np.sin(x)), np.exp(x), A.sum(axis=0), A.sum(axis=1), A.sum()
+
+rng = np.random.default_rng(0)
+results = f(rng.random(300007), rng.random((701, 1303)))
+print(hashlib.sha256(b"".join(r.tobytes() for r in results)).hexdigest())
+"""
+
+
+def test_results_do_not_depend_on_the_number_of_threads(tmp_path):
+    script = tmp_path / "threads.py"
+    script.write_text(THREADS_SCRIPT)
+    digests = {
+        subprocess.check_output([sys.executable, script], env=os.environ | {"TRIODE_THREADS": n})
+        for n in ("1", "2", "5")
+    }
+    assert len(digests) == 1
+
+
+def test_a_long_single_precision_sum_keeps_its_accuracy():
+    agree(lambda x: x.sum(), lambda: (np.full(20_000_000, 0.1, np.float32),))
+
+
+def test_an_error_on_any_thread_is_raised_with_its_line():
+    def gather(x, where):
+        return x[where]
+
+    where = np.zeros(500_000, np.int64)
+    where[-3] = 10
+    with pytest.raises(IndexError, match=r"(?s)index 10 is out of bounds.*return x\[where\]"):
+        triode.jit(gather)(np.ones(10), where)
+
+
+def test_a_returned_array_is_never_reused_as_scratch():
+    @triode.jit
+    def smooth(x):
+        y = np.exp(x)
+        y[1:] += y[:-1]
+        return y
+
+    first = smooth(np.zeros(100_000))
+    smooth(np.ones(100_000))
+    assert np.all(first[1:] == 2)
+
+
+def test_an_impossible_allocation_is_a_memory_error():
+    with pytest.raises(MemoryError):
+        triode.jit(lambda n: np.zeros((n, n, n)))(2**40)
+
+
+def test_names_of_the_prelude_are_ordinary_variables():
+    def parallel(call, exp, f64, λ, _Pragma):  # noqa: N803
+        result = call * exp + f64
+        for lane in range(λ):
+            result[lane] += np.sum(np.exp(result * 0.01)) * _Pragma
+        return result
+
+    agree(parallel, lambda: (np.arange(40.0), np.ones(40), 2.0, 3, 0.5))
+
+
+def test_maps_are_threaded_and_vectorised():
+    program = triode.jit(lambda x: np.exp(x) + 1).program(np.ones(9))
+    program.optimize()
+    generated = program.source().split("namespace triode::kernel::program")[1]
+    assert "parallel(" in generated
+    assert "#pragma omp simd" in generated
