@@ -19,7 +19,7 @@ constexpr std::string_view reserved =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array call chunks fail fold in_chunks inf most_chunks nan parallel power"
-    " result Scalar Storage ";
+    " Range result Scalar Storage ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -35,7 +35,7 @@ std::string identifier(const std::string& name) {
   }
   if (text.empty() || std::isdigit(text.front()) != 0 || text.starts_with("TRIODE") ||
       text.starts_with("triode"))
-    text.insert(0, "v");
+    text.insert(text.begin(), 'v');
   const bool taken = reserved.find(" " + text + " ") != std::string_view::npos ||
                      parse_prim(text) || parse_dtype(text);
   return taken ? text + "_" : text;

@@ -10,7 +10,7 @@ namespace triode::cpu {
 namespace {
 
 /// Work that is known to be less than this is not even offered to the runtime.
-constexpr std::int64_t small_work = 1 << 14;
+constexpr double small_work = 1 << 14;
 constexpr int vector_step = 64;
 
 /// Nothing in it keeps the vectoriser away: no loop, no early return, no allocation.
@@ -58,7 +58,8 @@ void Emitter::nest(const Op& op) {
                            return own->contains(c) || !print_.variables.contains(c);
                          });
   if (!separable) return loops(nest, 0, nullptr);
-  const bool small = work(op).constant().value_or(small_work) < small_work;
+  const std::optional<Scalar> known = work(op).constant();
+  const bool small = known && known->real < small_work;
   if (in_parallel_ || small || !nest.schedule.empty() || op.effects().carries)
     return loops(nest, 0, &*own);
 
@@ -178,30 +179,20 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
 void Emitter::parallel_map(const Op& op) {
   const Nest& nest = *op.as<Nest>();
   const Accumulators none;
-  const bool two = nest.dims.size() > 1 && !nest.dims[1].range_uses(nest.dims[0].index);
-  const std::string call = outline(op, two ? 2 : 1, &none);
-  const std::string from = print_.names.fresh("from");
-  const std::string to = print_.names.fresh("to");
-  const std::string range = from + ", " + to;
-  const auto whole = [&](std::size_t k) {
-    return print_.list({nest.dims[k].begin, nest.dims[k].end});
-  };
-  const auto share = [&](std::size_t k, const std::string& ranges) {
-    const bool innermost = k + 1 == nest.dims.size() && is_straight(nest.body);
-    out_.open("parallel({}, {}, {}, {}, [=](i64 {}, i64 {})", print_(work(op)),
-              is_even(op) ? "true" : "false", whole(k), innermost ? vector_step : 1, from, to);
-    out_.line("{}", format(call, ranges));
-    out_.close(");");
-  };
-  if (!two) return share(0, range);
-
-  // A short first axis, such as the components of a field, cannot be shared out evenly.
-  const Sym first = nest.dims[0].extent();
-  out_.open("if ({})", print_.condition(first >= 32 || first >= nest.dims[1].extent()));
-  share(0, range + ", " + whole(1));
-  out_.reopen("else");
-  share(1, whole(0) + ", " + range);
-  out_.close();
+  const std::size_t split =
+      nest.dims.size() > 1 && !nest.dims[1].range_uses(nest.dims[0].index) ? 2 : 1;
+  const std::string call = outline(op, split, &none);
+  std::vector<std::string> ranges;
+  for (std::size_t k = 0; k < split; ++k) {
+    const bool vector = k + 1 == nest.dims.size() && is_straight(nest.body);
+    ranges.push_back(format("{{}, {}}", print_.list({nest.dims[k].begin, nest.dims[k].end}),
+                            vector ? vector_step : 1));
+  }
+  const std::string part = print_.names.fresh("part");
+  out_.open("parallel({}, {}, {}, [=](auto... {})", print_(work(op)),
+            is_even(op) ? "true" : "false", join(ranges), part);
+  out_.line("{}", format(call, part + "..."));
+  out_.close(");");
 }
 
 void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {

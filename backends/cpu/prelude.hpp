@@ -72,7 +72,7 @@ template <class... Values>
 }
 
 /// Work is counted in additions. Less than this takes less time than waking a thread does.
-constexpr i64 grain = 1 << 16;
+constexpr f64 grain = 1 << 16;
 
 template <class Body>
 void share(i64 count, bool even, const Body& body) {
@@ -82,19 +82,39 @@ void share(i64 count, bool even, const Body& body) {
   triode_parallel(count, even, thunk, &body);
 }
 
-/// Calls body(from, to) on parts of [begin, end). Cuts fall on multiples of `step`, so that which
-/// elements a vector loop leaves to its scalar tail does not depend on the number of threads.
+/// Cuts fall on multiples of `step`, so that which elements a vector loop leaves to its scalar tail
+/// does not depend on the number of threads.
+struct Range {
+  i64 begin, end, step;
+
+  i64 pieces() const { return (end - begin + step - 1) / step; }
+  i64 cut(i64 piece) const { return min(begin + piece * step, end); }
+};
+
+/// Calls body(from, to) on parts of the range.
 template <class Body>
-TRIODE_INLINE void parallel(i64 work, bool even, i64 begin, i64 end, i64 step, Body body) {
-  if (work < grain || end <= begin) return body(begin, end);
-  share((end - begin + step - 1) / step, even,
-        [=](i64 from, i64 to) { body(begin + from * step, min(begin + to * step, end)); });
+TRIODE_INLINE void parallel(f64 work, bool even, Range range, Body body) {
+  if (work < grain || range.end <= range.begin) return body(range.begin, range.end);
+  share(range.pieces(), even, [=](i64 from, i64 to) { body(range.cut(from), range.cut(to)); });
+}
+
+/// The same for two dimensions. The second is cut if the first, which may be just the components
+/// of a field, is too short to share out evenly.
+template <class Body>
+TRIODE_INLINE void parallel(f64 work, bool even, Range first, Range second, Body body) {
+  if (work < grain || first.end <= first.begin)
+    return body(first.begin, first.end, second.begin, second.end);
+  const bool outer = first.pieces() >= min<i64>(32, second.pieces());
+  share((outer ? first : second).pieces(), even, [=](i64 from, i64 to) {
+    if (outer) return body(first.cut(from), first.cut(to), second.begin, second.end);
+    body(first.begin, first.end, second.cut(from), second.cut(to));
+  });
 }
 
 /// The number of parts that a reduction is summed in. It depends on the sizes alone.
 constexpr i64 most_chunks = 64;
-TRIODE_INLINE i64 chunks(i64 work, i64 count) {
-  const i64 wanted = min(min(work / (grain / 2), count), most_chunks);
+TRIODE_INLINE i64 chunks(f64 work, i64 count) {
+  const i64 wanted = min(i64(min<f64>(work / (grain / 2), most_chunks)), count);
   return wanted < 2 ? 1 : wanted & ~i64(1);
 }
 

@@ -107,6 +107,8 @@ void Emitter::statement(const Op& op) {
 
 void Emitter::tasklet(const Tasklet& tasklet) {
   const std::string target = print_(tasklet.target);
+  if (tasklet.reduction == Prim::add && !is_complex(tasklet.value.dtype()))
+    return out_.line("{} += {};", target, print_(tasklet.value));
   const Expr current(tasklet.target);
   const Expr value =
       tasklet.reduction ? Expr(*tasklet.reduction, {current, tasklet.value}) : tasklet.value;

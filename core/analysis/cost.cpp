@@ -1,58 +1,75 @@
 #include <triode/analysis/cost.hpp>
 
+#include <triode/ir/remap.hpp>
+
 namespace triode {
 namespace {
 
 constexpr int unknown_trips = 16;
 
+/// A tile ends at a minimum, and all but the last are the same size.
+bool is_tile(const Dim& dim) { return dim.end.atom() && dim.end.atom()->kind() == Atom::Kind::min; }
+
+Expr count(const Sym& n) { return Expr(n).cast(DType::f64); }
+
 class Estimator {
  public:
-  Sym of(const Op& op) {
-    Sym total = 1;
-    for (const Expr& expr : op.expressions()) total = total + expr.cost();
+  Expr of(const Op& op) {
+    int own = 1;
+    for (const Expr& expr : op.expressions()) own += expr.cost();
     if (const auto* let = op.as<Let>()) unknown_.insert(let->symbol);
-    if (op.as<While>()) return unknown_trips * of(op.as<While>()->body);
+    if (op.as<While>()) return count(unknown_trips) * of(op.as<While>()->body);
     if (const auto* nest = op.as<Nest>()) {
-      const Sym trips = size(nest->dims);
+      const Expr trips = size(nest->dims);
       return trips * of(nest->body);
     }
+    Expr total = count(own);
     if (const auto* call = op.as<Call>())
-      for (const Window& input : call->inputs) total = total + unknown_trips * size(input.dims);
+      for (const Window& input : call->inputs)
+        total = total + count(unknown_trips) * size(input.dims);
     for (const Region& region : op.regions()) total = total + of(region);
     return total;
   }
 
  private:
-  Sym of(const Region& region) {
-    Sym total = 0;
-    for (const Op& op : region.ops()) total = total + of(op);
-    return total;
+  Expr of(const Region& region) {
+    Expr fixed = count(0);
+    std::optional<Expr> varying;
+    for (const Op& op : region.ops()) {
+      const Expr part = of(op);
+      if (part.constant()) {
+        fixed = fixed + part;
+      } else {
+        varying = varying ? *varying + part : part;
+      }
+    }
+    if (!varying) return fixed;
+    return fixed == count(0) ? *varying : *varying + fixed;
   }
 
-  /// An inner range is measured halfway along the ones around it.
-  Sym size(const std::vector<Dim>& dims) {
-    Sym points = 1;
+  /// An inner range is measured halfway along the ones around it, and a tile at its first.
+  Expr size(const std::vector<Dim>& dims) {
+    Expr points = count(1);
     for (const Dim& dim : dims) {
-      const auto typical = [&](const Symbol& symbol) -> std::optional<Sym> {
-        const auto found = middle_.find(symbol);
-        return found == middle_.end() ? std::nullopt : std::optional(found->second);
-      };
-      const Sym begin = dim.begin.substitute(typical);
-      const Sym end = dim.end.substitute(typical);
-      middle_.insert_or_assign(dim.index, floor_div(begin + end, 2));
+      Remap& where = is_tile(dim) ? first_ : middle_;
+      const Sym begin = where(dim.begin);
+      const Sym end = where(dim.end);
+      first_.set(dim.index, first_(dim.begin));
+      middle_.set(dim.index, floor_div(begin + end, 2));
       const Sym extent = end - begin;
-      points = points * (extent.symbols().intersects(unknown_) ? unknown_trips : extent);
+      points = points * count(extent.symbols().intersects(unknown_) ? unknown_trips : extent);
     }
     return points;
   }
 
-  std::map<Symbol, Sym> middle_;
+  Remap first_;
+  Remap middle_;
   FlatSet<Symbol> unknown_;
 };
 
 }  // namespace
 
-Sym work(const Op& op) { return Estimator().of(op); }
+Expr work(const Op& op) { return Estimator().of(op); }
 
 int distinct_cost(const Expr& expr) {
   std::vector<const Expr*> seen;
@@ -74,8 +91,7 @@ bool is_even(const Op& nest) {
     const auto* inner = op.as<Nest>();
     if (inner == nullptr) return;
     for (const Dim& dim : inner->dims) {
-      // A tile ends at a minimum, and all but the last are the same size.
-      if (dim.end.atom() && dim.end.atom()->kind() == Atom::Kind::min) continue;
+      if (is_tile(dim)) continue;
       const Sym extent = dim.extent();
       for (const Symbol& symbol : extent.symbols())
         even = even && nest.effects().symbols.contains(symbol);

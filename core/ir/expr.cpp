@@ -100,10 +100,13 @@ std::optional<Expr> fold_identity(Prim prim, const std::vector<Expr>& operands) 
 
 Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
 
-Expr::Expr(const Scalar& value)
-    : Expr(value.dtype == DType::i64 || value.dtype == DType::b8
-               ? Node{.kind = Kind::symbolic, .dtype = value.dtype, .symbolic = value.integer}
-               : Node{.kind = Kind::constant, .dtype = value.dtype, .constant = value}) {}
+Expr::Expr(const Scalar& value) {
+  const bool symbolic = value.dtype == DType::i64 || value.dtype == DType::b8;
+  node_ = std::make_shared<const Node>(Node{.kind = symbolic ? Kind::symbolic : Kind::constant,
+                                            .dtype = value.dtype,
+                                            .constant = symbolic ? Scalar{} : value,
+                                            .symbolic = symbolic ? value.integer : 0});
+}
 
 Expr::Expr(const Sym& value)
     : Expr(Node{.kind = Kind::symbolic, .dtype = DType::i64, .symbolic = value}) {}

@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -64,7 +65,7 @@ def triode(triode_cli, tmp_path, monkeypatch):
 def message(done):
     """The one error that a failed command printed."""
     assert done.stdout == ""
-    assert done.stderr.lower().count("error: ") == 1, done.stderr
+    assert len(re.findall(r"(?m)^(\S+: )?\w*[eE]rror: ", done.stderr)) == 1, done.stderr
     return done.stderr
 
 

@@ -6,9 +6,9 @@
 
 namespace triode {
 
-/// The additions that an operation is worth, in the symbols that are defined outside it.
+/// The additions that an operation is worth: an f64, in the symbols that are defined outside it.
 /// A range that depends on data counts as short.
-Sym work(const Op& op);
+Expr work(const Op& op);
 
 /// As Expr::cost(), but a repeated part counts once.
 int distinct_cost(const Expr& expr);
