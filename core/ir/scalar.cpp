@@ -117,7 +117,7 @@ std::string to_string(const Scalar& value) {
   if (is_integer(value.dtype)) return std::to_string(value.integer);
   const bool single = real_type(value.dtype) == DType::f32;
   if (is_float(value.dtype)) return print_real(value.real, single, true);
-  const std::string imaginary = print_real(value.imag, single, false) + "j";
+  std::string imaginary = print_real(value.imag, single, false) + "j";
   if (value.real == 0 && !std::signbit(value.real)) return imaginary;
   return "(" + print_real(value.real, single, false) + (imaginary[0] == '-' ? "" : "+") +
          imaginary + ")";

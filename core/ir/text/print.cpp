@@ -200,7 +200,7 @@ class Printer {
 
   std::string annotation(const Op& op) {
     if (!annotate_) return "";
-    const std::string label = "  @" + quote(op.label());
+    std::string label = "  @" + quote(op.label());
     const Span& span = op.span();
     if (!span) return label;
     if (std::ranges::count(files_, span.file->name) == 0) files_.push_back(span.file->name);
