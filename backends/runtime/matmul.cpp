@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cmath>
 #include <complex>
 #include <memory>
+#include <string>
 
 #include <triode/runtime.h>
 
@@ -33,9 +35,13 @@ struct Matrix {
 
   T& operator()(Int i, Int j) const { return data[i * row_stride + j * column_stride]; }
   Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
-  Matrix slice(Int begin, Int end) const {
+  Matrix row_range(Int begin, Int end) const {
     return {data + begin * row_stride, end - begin, columns, row_stride, column_stride};
   }
+  Matrix column_range(Int begin, Int end) const {
+    return transposed().row_range(begin, end).transposed();
+  }
+  bool operator==(const Matrix&) const = default;
 
   /// BLAS's leading dimension if the columns are contiguous, otherwise 0.
   int leading() const {
@@ -61,21 +67,57 @@ void multiply_by_loops(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
   }
 }
 
+/// BLAS's routines for one type. Each operand has contiguous rows or columns, and `c` has
+/// contiguous columns.
 template <class T>
-using Gemm = void(const char*, const char*, const int*, const int*, const int*, const T*, const T*,
-                  const int*, const T*, const int*, const T*, T*, const int*);
+class Routines {
+ public:
+  Routines(const OpenBlas& blas, const std::string& prefix)
+      : gemm_(blas.find<Gemm>((prefix + "gemm_").c_str())),
+        syrk_(blas.find<Syrk>((prefix + "syrk_").c_str())) {}
 
-/// Each operand has contiguous rows or columns, and `c` has contiguous columns.
-template <class T>
-void call(Gemm<T>* gemm, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
-  const auto mode = [](const Matrix<T>& m) { return m.leading() != 0 ? "N" : "T"; };
-  const auto leading = [](const Matrix<T>& m) {
+  /// c = a @ b
+  void product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) const {
+    const int m = c.rows, n = c.columns, k = a.columns;
+    const int lda = leading(a), ldb = leading(b), ldc = c.leading();
+    if (m > 0 && n > 0)
+      gemm_(mode(a), mode(b), &m, &n, &k, &one_, a.data, &lda, b.data, &ldb, &zero_, c.data, &ldc);
+  }
+
+  /// The lower triangle of c = a @ a.T
+  void square(const Matrix<T>& a, const Matrix<T>& c) const {
+    const int n = c.rows, k = a.columns, lda = leading(a), ldc = c.leading();
+    if (n > 0) syrk_("L", mode(a), &n, &k, &one_, a.data, &lda, &zero_, c.data, &ldc);
+  }
+
+ private:
+  using In = const int*;
+  using Gemm = void(const char*, const char*, In, In, In, const T*, const T*, In, const T*, In,
+                    const T*, T*, In);
+  using Syrk = void(const char*, const char*, In, In, const T*, const T*, In, const T*, T*, In);
+
+  static const char* mode(const Matrix<T>& m) { return m.leading() != 0 ? "N" : "T"; }
+  static int leading(const Matrix<T>& m) {
     return m.leading() != 0 ? m.leading() : m.transposed().leading();
+  }
+
+  Gemm* gemm_;
+  Syrk* syrk_;
+  T one_ = 1;
+  T zero_ = 0;
+};
+
+template <class Task>
+void on_each_thread(Int threads, const Task& task) {
+  const auto body = [](const void* closure, Int begin, Int end) {
+    for (Int k = begin; k < end; ++k) (*static_cast<const Task*>(closure))(k);
   };
-  const int m = c.rows, n = c.columns, k = a.columns;
-  const int lda = leading(a), ldb = leading(b), ldc = c.leading();
-  const T one = 1, zero = 0;
-  gemm(mode(a), mode(b), &m, &n, &k, &one, a.data, &lda, b.data, &ldb, &zero, c.data, &ldc);
+  triode_parallel(threads, 1, body, &task);
+}
+
+/// A cut at a fraction of an extent, on a multiple of what BLAS's kernels work in.
+Int cut(Int extent, double fraction) {
+  return fraction >= 1 ? extent : static_cast<Int>(extent * fraction) / 8 * 8;
 }
 
 /// The grid with one tile to a thread whose tiles are squarest, since each packs its operands.
@@ -89,27 +131,37 @@ std::array<Int, 2> grid(Int rows, Int columns, Int threads) {
 }
 
 template <class T>
-void call_in_tiles(Gemm<T>* gemm, Matrix<T> a, Matrix<T> b, Matrix<T> c, Int threads) {
+void product_in_tiles(const Routines<T>& blas, Matrix<T> a, Matrix<T> b, Matrix<T> c, Int threads) {
   const std::array<Int, 2> tiles = grid(c.rows, c.columns, threads);
-  const auto cut = [](Int extent, Int parts, Int k) {
-    return k == parts ? extent : extent * k / parts / 8 * 8;
-  };
-  const auto run = [&](Int tile) {
-    const Int i = tile % tiles[0], j = tile / tiles[0];
-    const Int top = cut(c.rows, tiles[0], i), bottom = cut(c.rows, tiles[0], i + 1);
-    const Int left = cut(c.columns, tiles[1], j), right = cut(c.columns, tiles[1], j + 1);
-    const auto columns = [&](auto m) { return m.transposed().slice(left, right).transposed(); };
-    if (top < bottom && left < right)
-      call(gemm, a.slice(top, bottom), columns(b), columns(c).slice(top, bottom));
-  };
-  const auto body = [](const void* closure, Int begin, Int end) {
-    for (Int tile = begin; tile < end; ++tile) (*static_cast<decltype(&run)>(closure))(tile);
-  };
-  triode_parallel(threads, 1, body, &run);
+  on_each_thread(threads, [&](Int tile) {
+    const Int row = tile % tiles[0], column = tile / tiles[0];
+    const Int top = cut(c.rows, 1.0 * row / tiles[0]), bottom = cut(c.rows, (row + 1.0) / tiles[0]);
+    const Int left = cut(c.columns, 1.0 * column / tiles[1]),
+              right = cut(c.columns, (column + 1.0) / tiles[1]);
+    blas.product(a.row_range(top, bottom), b.column_range(left, right),
+                 c.row_range(top, bottom).column_range(left, right));
+  });
+}
+
+/// a @ a.T is symmetric, so half of it is computed, in strips of equal area, and then mirrored.
+template <class T>
+void square_in_strips(const Routines<T>& blas, Matrix<T> a, Matrix<T> c, Int threads) {
+  constexpr Int block = 32;
+  on_each_thread(threads, [&](Int strip) {
+    const Int top = cut(c.rows, std::sqrt(1.0 * strip / threads));
+    const Int bottom = cut(c.rows, std::sqrt((strip + 1.0) / threads));
+    const Matrix<T> rows = c.row_range(top, bottom);
+    blas.product(a.row_range(top, bottom), a.row_range(0, top).transposed(),
+                 rows.column_range(0, top));
+    blas.square(a.row_range(top, bottom), rows.column_range(top, bottom));
+    for (Int first = top; first < bottom; first += block)
+      for (Int j = 0, last = std::min(first + block, bottom); j < last; ++j)
+        for (Int i = std::max(first, j + 1); i < last; ++i) c(j, i) = c(i, j);
+  });
 }
 
 template <class T>
-bool multiply(const char* routine, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
+bool multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
   const double work = static_cast<double>(c.rows) * c.columns * a.columns;
   const bool suits = work >= blas_work && std::max({c.rows, c.columns, a.columns}) <= INT_MAX;
   const OpenBlas* blas = suits ? OpenBlas::get() : nullptr;
@@ -118,7 +170,7 @@ bool multiply(const char* routine, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
     return true;
   }
   if (c.leading() == 0 && c.transposed().leading() != 0)
-    return multiply(routine, b.transposed(), a.transposed(), c.transposed());
+    return multiply(prefix, b.transposed(), a.transposed(), c.transposed());
 
   // An operand that BLAS cannot address goes through a packed copy.
   const Matrix<T> result = c;
@@ -133,17 +185,22 @@ bool multiply(const char* routine, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
     if (&m != &c) copy(m, packed);
     m = packed;
   }
-  static auto* const gemm = blas->find<Gemm<T>>(routine);
+  static const Routines<T> routines(*blas, prefix);
   const Int shares = blas->threaded() ? 1 : static_cast<Int>(work / parallel_work) + 1;
-  call_in_tiles(gemm, a, b, c, std::min<Int>(shares, triode_threads()));
+  const Int threads = std::min<Int>(shares, triode_threads());
+  if (a == b.transposed()) {
+    square_in_strips(routines, a, c, threads);
+  } else {
+    product_in_tiles(routines, a, b, c, threads);
+  }
   if (c.data != result.data) copy(c, result);
   return true;
 }
 
 template <class T>
-bool multiply(const char* routine, const triode_value& a, const triode_value& b,
+bool multiply(const char* prefix, const triode_value& a, const triode_value& b,
               const triode_value& c) {
-  return multiply(routine, Matrix<T>::of(a), Matrix<T>::of(b), Matrix<T>::of(c));
+  return multiply(prefix, Matrix<T>::of(a), Matrix<T>::of(b), Matrix<T>::of(c));
 }
 
 }  // namespace
@@ -151,9 +208,9 @@ bool multiply(const char* routine, const triode_value& a, const triode_value& b,
 int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c) {
   enum { float32 = 9, float64, complex64 };
   switch (c->dtype) {
-    case float32: return multiply<float>("sgemm_", *a, *b, *c);
-    case float64: return multiply<double>("dgemm_", *a, *b, *c);
-    case complex64: return multiply<std::complex<float>>("cgemm_", *a, *b, *c);
-    default: return multiply<std::complex<double>>("zgemm_", *a, *b, *c);
+    case float32: return multiply<float>("s", *a, *b, *c);
+    case float64: return multiply<double>("d", *a, *b, *c);
+    case complex64: return multiply<std::complex<float>>("c", *a, *b, *c);
+    default: return multiply<std::complex<double>>("z", *a, *b, *c);
   }
 }

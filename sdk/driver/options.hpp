@@ -25,6 +25,8 @@ inline constexpr Option backend{"--backend", "NAME",
 inline constexpr Option recipe{"--recipe", "FILE", "apply these steps before any others"};
 inline constexpr Option unoptimised{"-O0", nullptr, "leave out the automatic optimisation"};
 inline constexpr Option threads{"--threads", "N", "use N threads; 0 means every core"};
+inline constexpr Option refused{"--refused", nullptr,
+                                "also list the refused matches, with reasons"};
 inline constexpr Option json{"--json", nullptr, "print JSON"};
 
 }  // namespace option

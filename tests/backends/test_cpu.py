@@ -126,3 +126,17 @@ def test_maps_are_threaded_and_vectorised():
     generated = program.source().split("namespace triode::kernel::program")[1]
     assert "parallel(" in generated
     assert "#pragma omp simd" in generated
+
+
+def products(A, B):
+    C = A[:, : B.shape[0]]
+    return C @ B, B.T @ C.T, A @ A.T, A.T @ A, C[::2, ::-1] @ B[:, ::3], A[1:] @ A[:-1].T
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128", "int32"])
+@pytest.mark.parametrize("shape", [(3, 2, 4), (9, 33, 2), (201, 131, 77)])
+def test_matrix_products_in_every_layout(shape, dtype):
+    m, k, n = shape
+    rng = np.random.default_rng(0)
+    A, B = rng.integers(-4, 5, (m, k + 2)).astype(dtype), rng.integers(-4, 5, (k, n)).astype(dtype)
+    agree(products, lambda: (A * (1 + 2j) if dtype == "complex128" else A, np.asfortranarray(B)))

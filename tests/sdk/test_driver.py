@@ -245,6 +245,11 @@ def test_matches_are_steps_that_opt_takes(triode):
     assert done.stdout != SCALE
 
 
+def test_refused_matches_are_listed_on_request(triode):
+    assert "refused: " not in triode("matches", "scale.tir").stdout
+    assert "may be read later" in triode("matches", "scale.tir", "--refused").stdout
+
+
 def test_opt_without_steps_prints_the_graph(triode):
     assert triode("opt", "scale.tir").stdout == SCALE
 

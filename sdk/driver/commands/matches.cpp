@@ -36,7 +36,15 @@ int matches(const CommandLine& line) {
     for (const Candidate& match : found) list.push_back(to_json(match));
     say_json(list);
   } else {
-    for (const Candidate& match : found) show(match);
+    std::size_t hidden = 0;
+    for (const Candidate& match : found) {
+      if (match.verdict.refused() && !line.has(option::refused)) {
+        ++hidden;
+      } else {
+        show(match);
+      }
+    }
+    if (hidden > 0) say("# {} more are refused; --refused says why", hidden);
     if (found.empty()) say("no transformation matches");
   }
   return 0;
@@ -47,9 +55,9 @@ int matches(const CommandLine& line) {
 Command matches_command() {
   return {"matches",
           "FILE",
-          "List where each transformation matches, and why any is refused",
+          "List where each transformation matches",
           "Each match is printed as a step, which 'triode opt --apply' and recipes take.",
-          with_program_options({option::json, option::recipe}),
+          with_program_options({option::json, option::recipe, option::refused}),
           matches};
 }
 
