@@ -63,6 +63,7 @@ DType result_type(Prim prim, DType operands) {
 int cost(Prim prim, DType operands) {
   const int parts = is_complex(operands) && prim != Prim::real && prim != Prim::imag ? 4 : 1;
   switch (prim) {
+    case Prim::abs: return is_complex(operands) ? 20 : 1;
     case Prim::div:
     case Prim::sqrt: return 6 * parts;
     case Prim::floor_div:
