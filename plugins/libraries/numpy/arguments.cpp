@@ -6,6 +6,17 @@
 
 namespace triode::numpy {
 
+Number to_number(Tracer& t, const Value& value) {
+  const Value plain = value.as<Array>() ? result(t, *value.as<Array>()) : value;
+  if (!plain.as<Number>()) t.raise("TypeError", format("a scalar is needed, not {}", value));
+  return *plain.as<Number>();
+}
+
+const std::string& to_text(Tracer& t, const Value& value, std::string_view what) {
+  if (!value.as<std::string>()) t.refuse("{} must be a string, not {}", what, value);
+  return *value.as<std::string>();
+}
+
 Sym to_integer(Tracer& t, const Value& value) {
   if (const auto* array = value.as<Array>(); array && array->rank() == 0)
     return to_integer(t, result(t, *array));
@@ -30,7 +41,7 @@ bool to_flag(Tracer& t, const Value& value) {
 }
 
 std::vector<Value> to_items(Tracer& t, const Value& value) {
-  if (value.as<Number>()) return {value};
+  if (value.as<Number>() || (value.as<Array>() && value.as<Array>()->rank() == 0)) return {value};
   return value.items() ? *value.items() : *t.call("builtins.tuple", {value}).items();
 }
 

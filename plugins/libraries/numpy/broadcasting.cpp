@@ -183,15 +183,26 @@ Value deliver(Tracer& t, const Value& value, const Value& out) {
   const Value& target = out.items() && out.items()->size() == 1 ? out.items()->front() : out;
   const auto* array = target.as<Array>();
   if (array == nullptr) t.raise("TypeError", format("the output must be an array, not {}", target));
-  const DType type = result_type({&value, 1});
-  if (!same_kind(type, array->dtype()))
-    t.raise("UFuncTypeError", format("Cannot cast ufunc output from dtype('{}') to dtype('{}') "
-                                     "with casting rule 'same_kind'",
-                                     numpy_name(type), numpy_name(array->dtype())));
+  require_same_kind(t, result_type({&value, 1}), array->dtype());
   if (value.as<Array>() && value.as<Array>()->rank() > array->rank())
     t.raise("ValueError", "the output operand has too few dimensions for the broadcast shape");
   assign(t, *array, value);
   return target;
+}
+
+Value deliver_exactly(Tracer& t, const Value& value, const Value& out) {
+  const auto* target = out.as<Array>();
+  if (target == nullptr) return deliver(t, value, out);
+  const Array given = to_array(t, value);
+  Sym fits = given.rank() == target->rank();
+  for (int axis = 0; axis < given.rank() && fits != 0; ++axis)
+    fits = fits && equal(given.shape()[axis], target->shape()[axis]);
+  t.require(fits, "ValueError", "the output array has the wrong shape");
+  // Functions differ in whether another type converts the result or changes the computation.
+  if (given.dtype() != target->dtype())
+    t.refuse("'out' is {} but the result is {}; assign with out[...] = instead",
+             numpy_name(target->dtype()), numpy_name(given.dtype()));
+  return deliver(t, given, out);
 }
 
 }  // namespace triode::numpy

@@ -64,7 +64,7 @@ Array from_items(Tracer& t, const Value& value, const Value& wanted) {
 }
 
 std::vector<int> to_order(Tracer& t, const Value& value, std::size_t rank, const Array* model) {
-  const std::string letter = value.as<std::string>() ? *value.as<std::string>() : model ? "K" : "C";
+  const std::string letter = !value.is_none() ? to_text(t, value, "the order") : model ? "K" : "C";
   std::vector<int> order = *Layout::dense(Shape(rank)).order;
   if (letter == "K" && model) return model->order().size() == rank ? model->order() : order;
   if (letter != "C" && letter != "F")
@@ -97,6 +97,17 @@ Value as_array(Tracer& t, Args a) {
                  [array, dtype](const Index& index) { return array.at(index).cast(dtype); });
 }
 
+/// Here copy=False forbids a copy, where for astype it only spares one.
+Value array_function(Tracer& t, Args a) {
+  const Array array = *as_array(t, a).as<Array>();
+  const bool copied = !a[0].as<Array>() || !array.is(*a[0].as<Array>());
+  if (copied && !a[3].is_none() && !to_flag(t, a[3]))
+    t.raise("ValueError", "Unable to avoid copy while creating an array as requested.");
+  const std::int64_t missing = a.size() > 4 ? to_constant(t, a[4], "ndmin") - array.rank() : 0;
+  if (missing <= 0) return array;
+  return t.call("numpy.ndarray.__getitem__", {array, Value::tuple(std::vector<Value>(missing))});
+}
+
 Value filled(Tracer& t, const Shape& shape, DType dtype, const std::vector<int>& order,
              const std::optional<Value>& fill) {
   if (!fill) return t.allocate(dtype, shape, order);
@@ -115,16 +126,6 @@ Value make_like(Tracer& t, Args a, const std::optional<Value>& fill) {
   const Shape shape = rest[2].is_none() ? model.shape() : to_shape(t, rest[2]);
   return filled(t, shape, to_dtype(t, rest[0], model.dtype()),
                 to_order(t, rest[1], shape.size(), &model), fill);
-}
-
-/// An array whose element at each index is function(index), the index being a tuple.
-Value tabulate(Tracer& t, Args a) {
-  const DType dtype = to_dtype(t, a[1]);
-  t.settle();
-  return t.compute(dtype, to_shape(t, a[0]), {}, [&](const Index& index) {
-    const Value element = t.call(a[2], {{Value::tuple(index)}});
-    return (element.as<Array>() ? result(t, *element.as<Array>()) : element).as<Number>()->expr;
-  });
 }
 
 }  // namespace
@@ -154,22 +155,22 @@ void define_creation(Table& table) {
         Native{"a, dtype=None, order='K', *, shape=None",
                [fill = fill](Tracer& t, Args a) { return make_like(t, a, fill); }};
   }
-  table["ndarray"] = table["empty"];
+  table["ndarray"] =
+      Native{"shape, dtype=None, *, order='C'", std::get<Native>(table["empty"]).build};
   table["full"] = Native{"shape, fill_value, dtype=None, order='C'", [](Tracer& t, Args a) {
                            const Value fill = to_operand(t, a[1]);
                            return make(t, a, fill, result_type({&fill, 1}));
                          }};
   table["full_like"] = Native{"a, fill_value, dtype=None, order='K', *, shape=None",
                               [](Tracer& t, Args a) { return make_like(t, a, a[1]); }};
-  table["array"] = Native{"object, dtype=None, *, order='K', copy=True", as_array};
+  table["array"] = Native{"object, dtype=None, *, order='K', copy=True, ndmin=0", array_function};
   table["asarray"] = table["asanyarray"] =
-      Native{"a, dtype=None, order=None, *, copy=None", as_array};
+      Native{"a, dtype=None, order=None, *, copy=None", array_function};
   table["ndarray.astype"] = table["astype"] =
       Native{"self, dtype, order='K', *, copy=True", [](Tracer& t, Args a) {
                return a[0].as<Number>() ? Number{a[0].as<Number>()->expr.cast(to_dtype(t, a[1]))}
                                         : as_array(t, a);
              }};
-  table["_tabulate"] = Native{"shape, dtype, function", tabulate};
 }
 
 }  // namespace triode::numpy

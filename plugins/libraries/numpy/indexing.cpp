@@ -183,6 +183,7 @@ Value get(Tracer& t, Args a) {
 }
 
 Value set(Tracer& t, Args a) {
+  if (!a[0].as<Array>()) t.raise("TypeError", format("{} does not support item assignment", a[0]));
   const Array& array = *a[0].as<Array>();
   require_writeable(t, array);
   const Key key = read_key(t, a[1], array.rank());
@@ -224,6 +225,8 @@ void define_indexing(Table& table) {
   table["ndarray.__getitem__"] = Native{"self, key", get};
   table["ndarray.__setitem__"] = Native{"self, key, value", set};
   table["_ufunc_at"] = Native{"ufunc, a, indices, b, /", update_at};
+  for (const std::string name : {"mgrid", "ogrid", "r_", "c_"})
+    table[name + ".__getitem__"] = Value(Builtin{"numpy._subscript_" + name});
   table["s_.__getitem__"] = Native{"key", [](Tracer&, Args a) { return a[0]; }};
   table["nonzero"] = Native{"a", [](Tracer& t, Args a) {
                               const std::vector<Array> positions = nonzero(t, to_array(t, a[0]));

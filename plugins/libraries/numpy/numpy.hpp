@@ -19,9 +19,19 @@ void define_creation(Table& table);
 void define_shapes(Table& table);
 void define_reductions(Table& table);
 void define_products(Table& table);
+void define_einsum(Table& table);
+void define_limits(Table& table);
+void define_primitives(Table& table);
+
+// sources.cpp
+
+std::vector<Functions::Source> python_sources();
 
 // arguments.cpp
 
+/// A number, or an array of rank 0.
+Number to_number(Tracer& t, const Value& value);
+const std::string& to_text(Tracer& t, const Value& value, std::string_view what);
 Sym to_integer(Tracer& t, const Value& value);
 std::int64_t to_constant(Tracer& t, const Value& value, std::string_view what);
 bool to_flag(Tracer& t, const Value& value);
@@ -38,8 +48,8 @@ DType to_dtype(Tracer& t, const Value& value);
 DType to_dtype(Tracer& t, const Value& value, DType otherwise);
 /// Of numbers, arrays and types. Python's numbers decide only the category.
 DType result_type(Args values);
-/// Whether NumPy's "same_kind" rule allows the cast.
-bool same_kind(DType from, DType to);
+/// Raises unless NumPy's "same_kind" rule allows the cast.
+void require_same_kind(Tracer& t, DType from, DType to);
 /// As NumPy converts a scalar: a Python number must fit.
 Expr convert(Tracer& t, const Number& number, DType to);
 
@@ -79,6 +89,8 @@ void assign(Tracer& t, const Array& target, const Value& value);
 Value result(Tracer& t, const Array& array);
 /// Stores the result in `out` unless that is None.
 Value deliver(Tracer& t, const Value& value, const Value& out);
+/// For functions other than ufuncs, whose `out` neither broadcasts nor converts.
+Value deliver_exactly(Tracer& t, const Value& value, const Value& out);
 
 // indexing.cpp and gather.cpp
 

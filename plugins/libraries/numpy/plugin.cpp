@@ -8,17 +8,14 @@
 namespace triode::numpy {
 namespace {
 
-constexpr std::string_view python_source =
-#include "numpy.inc"
-    ;
-
-/// Methods that are the function of the same name, and those whose arguments differ from it.
+/// Methods that are the function of the same name, and those that differ from it.
 constexpr std::array same_as_function{
-    "all",     "any",      "argmax",   "argmin", "clip",  "conj",    "conjugate",
-    "cumprod", "cumsum",   "diagonal", "dot",    "max",   "mean",    "min",
-    "nonzero", "prod",     "ravel",    "repeat", "round", "squeeze", "std",
-    "sum",     "swapaxes", "take",     "trace",  "var"};
-constexpr std::array own_methods{"copy", "fill", "flatten", "reshape", "transpose"};
+    "all",     "any",    "argmax",   "argmin",   "argpartition", "argsort", "choose",
+    "cumprod", "cumsum", "diagonal", "dot",      "max",          "mean",    "min",
+    "nonzero", "prod",   "put",      "ravel",    "repeat",       "round",   "searchsorted",
+    "squeeze", "std",    "sum",      "swapaxes", "take",         "trace",   "var"};
+constexpr std::array own_methods{"clip",    "conj",    "conjugate", "copy",   "fill",
+                                 "flatten", "reshape", "sort",      "tolist", "transpose"};
 
 class NumPy final : public Functions {
  public:
@@ -26,13 +23,18 @@ class NumPy final : public Functions {
   static constexpr auto help = "NumPy's functions, and the methods and subscripts of its arrays";
 
   NumPy() {
-    for (const auto define : {define_types, define_ufuncs, define_indexing, define_creation,
-                              define_shapes, define_reductions, define_products})
+    for (const auto define :
+         {define_types, define_ufuncs, define_indexing, define_creation, define_shapes,
+          define_reductions, define_products, define_einsum, define_limits, define_primitives})
       define(table_);
     for (const std::string method : same_as_function)
       table_["ndarray." + method] = Value(Builtin{"numpy." + method});
     for (const std::string method : own_methods)
       table_["ndarray." + method] = Value(Builtin{"numpy._method_" + method});
+    table_["ndarray.mT.get"] = Value(Builtin{"numpy.matrix_transpose"});
+    // Defined in the library's Python, these would hide the built-ins there.
+    table_["divmod"] = Value(Builtin{"numpy._divmod"});
+    table_["round"] = Value(Builtin{"numpy.around"});
   }
 
   std::optional<Definition> find(const std::string& qualified_name) const override {
@@ -41,7 +43,7 @@ class NumPy final : public Functions {
     return found == table_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  std::vector<Source> sources() const override { return {{"numpy", python_source}}; }
+  std::vector<Source> sources() const override { return python_sources(); }
 
  private:
   Table table_;

@@ -58,6 +58,13 @@ std::pair<Shape, std::vector<int>> part_of(const Array& array, const std::vector
   return part;
 }
 
+/// A scalar may be reduced along its first or last axis, though it has none.
+std::vector<int> reduced_axes(Tracer& t, const Value& axis, int rank) {
+  if (rank > 0 || !axis.as<Number>()) return to_axes(t, axis, rank);
+  to_axis(t, axis, 1);
+  return {};
+}
+
 struct Request {
   Value a, axis, dtype, out, keepdims, initial, where;
 };
@@ -71,12 +78,11 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   // NumPy sums pairwise. Twice the precision is as accurate, in any order.
   const DType wide = prim == Prim::add && is_inexact(dtype) ? promote(dtype, DType::f64) : dtype;
   const Expr neutral(*identity(prim, wide));
-  const Expr initial =
-      request.initial.is_none()
-          ? neutral
-          : convert(t, *to_operand(t, request.initial).as<Number>(), dtype).cast(wide);
+  const Expr initial = request.initial.is_none()
+                           ? neutral
+                           : convert(t, to_number(t, request.initial), dtype).cast(wide);
 
-  const std::vector<int> reduced = to_axes(t, request.axis, array.rank());
+  const std::vector<int> reduced = reduced_axes(t, request.axis, array.rank());
   const bool keep = to_flag(t, request.keepdims);
   std::vector<int> kept = to_axes(t, {}, array.rank());
   const auto is_reduced = [&](int axis) { return std::ranges::count(reduced, axis) > 0; };
@@ -85,6 +91,10 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   for (std::size_t k = 0; k < kept.size(); ++k)
     if (is_reduced(kept[k])) shape[k] = 1;
   const auto inner = part_of(array, reduced);
+  if (is_extremum(r) && request.initial.is_none() && !request.where.is_none())
+    t.raise("ValueError", format("reduction operation '{}' does not have an identity, so to use a "
+                                 "where mask one has to specify 'initial'",
+                                 r.ufunc));
   if (is_extremum(r) && request.initial.is_none())
     for (const Sym& extent : inner.first)
       t.require(extent > 0, "ValueError",
@@ -103,7 +113,7 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     };
     return reduce(t, prim, initial, inner.first, inner.second, term).cast(dtype);
   };
-  return deliver(
+  return deliver_exactly(
       t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element),
       request.out);
 }

@@ -106,9 +106,9 @@ Array reshape(Tracer& t, const Array& array, const Shape& shape) {
 Value reshape_function(Tracer& t, Args a) {
   const Array array = to_stored(t, a[0]);
   const Shape shape = target_shape(t, array, a[1]);
-  const auto* order = a[2].as<std::string>();
-  if (order == nullptr || *order == "C") return reshape(t, array, shape);
-  if (*order != "F") t.refuse("the order '{}' cannot be compiled; use 'C' or 'F'", *order);
+  const std::string order = a[2].is_none() ? "C" : to_text(t, a[2], "the order");
+  if (order == "C") return reshape(t, array, shape);
+  if (order != "F") t.refuse("the order '{}' cannot be compiled; use 'C' or 'F'", order);
   const auto reversed = [&](const Array& x) { return *t.call("numpy.transpose", {x}).as<Array>(); };
   return reversed(reshape(t, reversed(array), {shape.rbegin(), shape.rend()}));
 }
@@ -148,25 +148,9 @@ Value concatenate_function(Tracer& t, Args a) {
   if (parts.front().rank() == 0)
     t.raise("ValueError", "zero-dimensional arrays cannot be concatenated");
   const int axis = a[1].is_none() ? 0 : to_axis(t, a[1], parts.front().rank());
-  return deliver(t, concatenate(t, parts, axis, to_dtype(t, a[3], result_type(operands))), a[2]);
-}
-
-/// A view whose element at each index is that of `a` at function(index). The function must be
-/// linear and in bounds.
-Value reindex(Tracer& t, Args a) {
-  const Array array = to_stored(t, a[0]);
-  Window pattern{{}, array.element(Index(array.rank()))};
-  Index position;
-  for (const Sym& extent : to_shape(t, a[1])) {
-    pattern.dims.push_back({Symbol("i"), 0, extent});
-    position.emplace_back(pattern.dims.back().index);
-  }
-  pattern.memlet.index.clear();
-  for (const Value& subscript : to_items(t, t.call(a[2], {{Value::tuple(position)}})))
-    pattern.memlet.index.push_back(to_integer(t, subscript));
-  const Array view = array.view(pattern.shape(),
-                                [pattern](const Index& index) { return pattern.at(index).index; });
-  return to_flag(t, a[3]) ? view : view.read_only();
+  const DType dtype = to_dtype(t, a[3], result_type(operands));
+  for (const Array& part : parts) require_same_kind(t, part.dtype(), dtype);
+  return deliver_exactly(t, concatenate(t, parts, axis, dtype), a[2]);
 }
 
 Value item(Tracer& t, Args a) {
@@ -246,6 +230,9 @@ void define_shapes(Table& table) {
   property("size", [](Tracer& t, Args a) { return Value::integer(product(shape_of(t, a[0]))); });
   property("dtype", [](Tracer&, Args a) { return Value(result_type(a)); });
   property("itemsize", [](Tracer&, Args a) { return Value::integer(size_of(result_type(a))); });
+  property("nbytes", [](Tracer& t, Args a) {
+    return Value::integer(product(shape_of(t, a[0])) * size_of(result_type(a)));
+  });
   for (const std::string name : {"shape", "ndim"}) table[name] = table["ndarray." + name + ".get"];
   table["reshape"] = Native{"a, /, shape, order='C'", reshape_function};
   table["transpose"] = table["ndarray.T.get"] = Native{"a, axes=None", transpose_function};
@@ -255,12 +242,6 @@ void define_shapes(Table& table) {
       Native{"arrays, /, axis=0, out=None, *, dtype=None", concatenate_function};
   table["ndarray.item"] = Native{"self", item};
   table["ndarray.__bool__"] = Native{"self", truth};
-  table["_reindex"] = Native{"a, shape, function, writeable=True", reindex};
-  table["_axes"] = Native{"axis, ndim", [](Tracer& t, Args a) {
-                            const std::vector<int> axes =
-                                to_axes(t, a[0], static_cast<int>(to_constant(t, a[1], "a rank")));
-                            return Value::tuple(std::vector<Sym>(axes.begin(), axes.end()));
-                          }};
 }
 
 }  // namespace triode::numpy

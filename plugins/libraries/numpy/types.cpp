@@ -49,6 +49,17 @@ Value common_type(Tracer& t, Args a) {
   return result_type(operands);
 }
 
+Value is_subtype(Tracer& t, Args a) {
+  static const std::map<std::string, std::string_view> families{
+      {"numpy.generic", "buifc"},   {"numpy.number", "uifc"},       {"numpy.integer", "ui"},
+      {"numpy.signedinteger", "i"}, {"numpy.unsignedinteger", "u"}, {"numpy.inexact", "fc"},
+      {"numpy.floating", "f"},      {"numpy.complexfloating", "c"}};
+  const DType type = to_dtype(t, a[0]);
+  const auto family = a[1].as<Builtin>() ? families.find(a[1].as<Builtin>()->name) : families.end();
+  if (family == families.end()) return Value::boolean(type == to_dtype(t, a[1]));
+  return Value::boolean(family->second.find(kind_of(type)) != std::string_view::npos);
+}
+
 }  // namespace
 
 DType to_dtype(Tracer& t, const Value& value) {
@@ -85,9 +96,12 @@ DType result_type(Args values) {
   return strong ? adapt(weak, *strong) : weak;
 }
 
-bool same_kind(DType from, DType to) {
+void require_same_kind(Tracer& t, DType from, DType to) {
   constexpr std::string_view kinds = "buifc";
-  return kinds.find(kind_of(from)) <= kinds.find(kind_of(to));
+  if (kinds.find(kind_of(from)) > kinds.find(kind_of(to)))
+    t.raise("UFuncTypeError",
+            format("Cannot cast from dtype('{}') to dtype('{}') with casting rule 'same_kind'",
+                   numpy_name(from), numpy_name(to)));
 }
 
 Expr convert(Tracer& t, const Number& number, DType to) {
@@ -114,6 +128,8 @@ void define_types(Table& table) {
       {"byte", Value(DType::i8)},
       {"ubyte", Value(DType::u8)},
       {"short", Value(DType::i16)},
+      {"ushort", Value(DType::u16)},
+      {"uintc", Value(DType::u32)},
       {"intc", Value(DType::i32)},
       {"int_", Value(DType::i64)},
       {"intp", Value(DType::i64)},
@@ -143,6 +159,7 @@ void define_types(Table& table) {
   table["dtype"] = Native{"dtype", [](Tracer& t, Args a) { return to_dtype(t, a[0]); }};
   table["dtype.__call__"] = Native{"self, value", construct};
   table["result_type"] = Native{"*arrays_and_dtypes", common_type};
+  table["issubdtype"] = Native{"arg1, arg2", is_subtype};
   table["promote_types"] = Value(Builtin{"numpy.result_type"});
 }
 

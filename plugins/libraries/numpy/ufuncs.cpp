@@ -189,6 +189,13 @@ DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args 
   return widest == 2 ? DType::f32 : DType::f64;
 }
 
+DType forced_type(Tracer& t, Args operands, DType type) {
+  for (const Value& operand : operands)
+    require_same_kind(
+        t, result_type(std::vector<Value>{operand, type}) == type ? type : type_of(operand), type);
+  return type;
+}
+
 /// Integers of different signedness, or a Python int that may not fit, are compared at full
 /// width. A negative number is below every uint64.
 std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& formula) {
@@ -221,10 +228,10 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
   const Formula formula = [ufunc](X x) {
     return ufunc.formula ? ufunc.formula(x) : Expr(ufunc.prim, {x.begin(), x.end()});
   };
-  if (ufunc.typing == comparison)
+  if (ufunc.typing == comparison && dtype.is_none())
     if (const auto exact = compare_exactly(t, operands, formula)) return *exact;
-  const bool forced = !dtype.is_none() && ufunc.typing != comparison && ufunc.typing != logical;
-  const DType type = forced ? to_dtype(t, dtype) : operand_type(t, name, ufunc, operands);
+  const DType type = dtype.is_none() ? operand_type(t, name, ufunc, operands)
+                                     : forced_type(t, operands, to_dtype(t, dtype));
   if (!accepts(ufunc.prim, type)) {
     if (is_complex(type) || name == "reciprocal")
       t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,
@@ -237,18 +244,34 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
     t.require(~any.as<Number>()->expr, "ValueError",
               "Integers to negative integer powers are not allowed.");
   }
-  return elementwise(t, operands, std::vector(operands.size(), type), formula);
+  Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);
+  if (!dtype.is_none() &&
+      (type_of(value) != type || ufunc.typing == comparison || ufunc.typing == logical))
+    t.refuse("np.{} cannot be compiled with this 'dtype'; convert with astype() instead", name);
+  return value;
 }
 
 Value where(Tracer& t, Args a) {
   if (a[1].is_none() && a[2].is_none()) return t.call("numpy.nonzero", {a[0]});
+  if (a[1].is_none() || a[2].is_none())
+    t.raise("ValueError", "either both or neither of x and y should be given");
   std::vector<Value> operands{to_operand(t, a[0]), to_operand(t, a[1]), to_operand(t, a[2])};
   const DType type = result_type(Args(operands).subspan(1));
-  // Unlike a ufunc, it wraps a Python int that does not fit.
-  for (Value& operand : std::span(operands).subspan(1))
-    if (const auto* number = operand.as<Number>()) operand = Number{number->expr.cast(type)};
   return to_array(t, elementwise(t, operands, {DType::b8, type, type},
                                  [](X x) { return select(x[0], x[1], x[2]); }));
+}
+
+/// Keeps what `out` holds wherever the mask is false. Without `out` those elements may be anything.
+Value masked(Tracer& t, const Value& value, const Value& mask, const Value& out) {
+  const Value chosen = to_operand(t, mask);
+  if (chosen.as<Array>() && type_of(chosen) != DType::b8)
+    t.raise("TypeError", "'where' must be an array of bools");
+  const Value old = out.items() && out.items()->size() == 1 ? out.items()->front() : out;
+  const Value other = old.as<Array>() ? old : Number{Expr::number(0, type_of(value))};
+  require_same_kind(t, type_of(value), type_of(other));
+  return elementwise(t, std::vector{chosen, value, other},
+                     {DType::b8, type_of(other), type_of(other)},
+                     [](X x) { return select(x[0], x[1], x[2]); });
 }
 
 Native define(const std::string& name, const Ufunc& ufunc) {
@@ -256,13 +279,8 @@ Native define(const std::string& name, const Ufunc& ufunc) {
   return {
       signature + ", /, out=None, *, where=None, dtype=None", [&name, &ufunc](Tracer& t, Args a) {
         const Args rest = a.subspan(ufunc.arity);
-        Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
-        if (rest[1].is_none() || rest[0].is_none()) return deliver(t, value, rest[0]);
-        const Value old = rest[0].items() ? rest[0].items()->at(0) : rest[0];
-        if (old.as<Array>() && same_kind(type_of(value), type_of(old)))
-          value =
-              where(t, std::vector{rest[1], t.call("numpy.asarray", {value, type_of(old)}), old});
-        return deliver(t, value, old);
+        const Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
+        return deliver(t, rest[1].is_none() ? value : masked(t, value, rest[1], rest[0]), rest[0]);
       }};
 }
 
@@ -288,7 +306,7 @@ void define_ufuncs(Table& table) {
   for (const auto& [name, ufunc] : ufuncs) {
     table[name] = define(name, ufunc);
     if (ufunc.arity == 1) continue;
-    for (const std::string method : {"outer", "at", "accumulate"})
+    for (const std::string method : {"outer", "at", "accumulate", "reduceat"})
       table[name + "." + method] =
           Value(Builtin{"numpy._ufunc_" + method, {Builtin{"numpy." + name}}});
   }

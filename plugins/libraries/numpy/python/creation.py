@@ -1,4 +1,4 @@
-"""Ranges, grids and special matrices."""
+"""Ranges and copies."""
 
 import math
 
@@ -9,11 +9,15 @@ def arange(start, stop=None, step=1, dtype=None):
     if stop is None:
         start, stop = 0, start
     kind = np.result_type(np.int64, np.asarray(start), np.asarray(stop), np.asarray(step))
+    if kind.kind == "c":
+        np._refuse("np.arange cannot be compiled for complex numbers; scale a real range")
     if kind.kind == "f":
         count = max(math.ceil((float(stop) - float(start)) / float(step)), 0)
     else:
         count = max(-((int(start) - int(stop)) // int(step)), 0)
     dtype = kind if dtype is None else np.dtype(dtype)
+    if dtype.kind == "b":
+        np._refuse("np.arange cannot be compiled for bool; write the array out")
     # NumPy takes the spacing from the first two elements, after converting them.
     first = dtype.type(start)
     spacing = np.asarray(start + step).astype(dtype)[()] - first
@@ -21,7 +25,7 @@ def arange(start, stop=None, step=1, dtype=None):
 
 
 def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
-    kind = np.result_type(start, stop, 1.0)
+    kind = np.result_type(np._operand(start), np._operand(stop), 1.0)
     start, stop = np.asarray(start, kind)[()], np.asarray(stop, kind)[()]
     intervals = num - 1 if endpoint else num
     steps = np._tabulate(num, kind, lambda i: i[0]).reshape((num,) + (1,) * np.ndim(stop - start))
@@ -36,12 +40,43 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
     return result
 
 
-def eye(N, M=None, k=0, dtype=float):
-    return np._tabulate((N, N if M is None else M), dtype, lambda i: i[1] - i[0] == k)
+def logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None):
+    if np.ndim(base) > 0:
+        np._refuse("np.logspace cannot be compiled for several bases; use np.power")
+    result = np.power(base, linspace(start, stop, num, endpoint))
+    return result if dtype is None else result.astype(dtype)
 
 
-def identity(n, dtype=float):
-    return eye(n, dtype=dtype)
+def geomspace(start, stop, num=50, endpoint=True):
+    dtype = np.result_type(np.asarray(start), np.asarray(stop), np.float64)
+    start, stop = np.asarray(start, dtype), np.asarray(stop, dtype)
+    if np.any(start == 0) or np.any(stop == 0):
+        raise ValueError("Geometric sequence cannot include zero")
+    sign = np.sign(start)
+    result = sign * logspace(np.log10(start * sign), np.log10(stop * sign), num, endpoint)
+    result[:1] = start
+    if endpoint and num > 1:
+        result[-1] = stop
+    return result
+
+
+def _cosine_window(size, *weights):
+    if size <= 1:
+        return np.ones(max(size, 0))
+    phase = np.pi * arange(1 - size, size, 2) / (size - 1)
+    return sum(weight * np.cos(k * phase) for k, weight in enumerate(weights))
+
+
+def hanning(M):
+    return _cosine_window(M, 0.5, 0.5)
+
+
+def hamming(M):
+    return _cosine_window(M, 0.54, 0.46)
+
+
+def blackman(M):
+    return _cosine_window(M, 0.42, 0.5, 0.08)
 
 
 def copy(a, order="K"):
@@ -52,9 +87,26 @@ def ascontiguousarray(a, dtype=None):
     return np.asarray(np.atleast_1d(a), dtype, "C")
 
 
+def asfortranarray(a, dtype=None):
+    return np.asarray(np.atleast_1d(a), dtype, "F")
+
+
+def copyto(dst, src, *, where=True):
+    if np.asarray(src).dtype.kind == "b" and dst.dtype.kind == "b":
+        np.logical_and(src, True, out=dst, where=where)
+    else:
+        np.positive(np.asarray(src, np.result_type(np._operand(src), dst)), out=dst, where=where)
+
+
+def _method_tolist(a):
+    return a.item() if a.ndim == 0 else [_method_tolist(a[k]) for k in range(len(a))]
+
+
 def _method_copy(a, order="C"):
     return np.array(a, order=order) if isinstance(a, np.ndarray) else a
 
 
 def _method_fill(a, value):
+    if np.ndim(value) > 0:
+        raise ValueError("setting an array element with a sequence.")
     a[...] = value

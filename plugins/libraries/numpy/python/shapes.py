@@ -1,10 +1,10 @@
-"""Views under other shapes, and joining."""
+"""Views under other shapes."""
 
 import numpy as np
 
 
 def size(a, axis=None):
-    return np.asarray(a).size if axis is None else np.shape(a)[axis]
+    return np.asarray(a).size if axis is None else np._count(np.asarray(a), axis)
 
 
 def ravel(a, order="C"):
@@ -29,9 +29,36 @@ def squeeze(a, axis=None):
 
 def swapaxes(a, axis1, axis2):
     axes = list(range(np.ndim(a)))
-    (i,), (j,) = np._axes(axis1, len(axes)), np._axes(axis2, len(axes))
+    i, j = np._axis(axis1, len(axes)), np._axis(axis2, len(axes))
     axes[i], axes[j] = j, i
     return np.transpose(a, axes)
+
+
+def moveaxis(a, source, destination):
+    a = np.asarray(a)
+    source, destination = np._axes(source, a.ndim), np._axes(destination, a.ndim)
+    if len(source) != len(destination):
+        raise ValueError("`source` and `destination` must have the same number of elements")
+    axes = [k for k in range(a.ndim) if k not in source]
+    for place in tuple(range(a.ndim)):
+        moved = [k for k, to in zip(source, destination) if to == place]
+        axes = axes[:place] + moved + axes[place:]
+    return a.transpose(axes)
+
+
+def matrix_transpose(x, /):
+    if np.ndim(x) < 2:
+        raise ValueError("matrix transpose with ndim < 2 is undefined")
+    return swapaxes(x, -1, -2)
+
+
+def permute_dims(a, axes=None):
+    return np.transpose(a, axes)
+
+
+def broadcast_arrays(*args):
+    shape = np.broadcast_shapes(*[np.shape(a) for a in args])
+    return tuple(np.asarray(a) if np.shape(a) == shape else np.broadcast_to(a, shape) for a in args)
 
 
 def flip(m, axis=None):
@@ -40,13 +67,39 @@ def flip(m, axis=None):
     return m[tuple(slice(None, None, -1 if k in flipped else 1) for k in range(m.ndim))]
 
 
-def atleast_1d(a):
-    a = np.asarray(a)
-    return a[None] if a.ndim == 0 else a
+def fliplr(m):
+    if np.ndim(m) < 2:
+        raise ValueError("Input must be >= 2-d.")
+    return flip(m, 1)
 
 
-def stack(arrays, axis=0, out=None, *, dtype=None):
-    return np.concatenate([expand_dims(a, axis) for a in arrays], axis, out, dtype=dtype)
+def flipud(m):
+    return flip(m, 0)
+
+
+def rot90(m, k=1, axes=(0, 1)):
+    i, j = np._axes(axes, np.ndim(m))
+    if k % 2 == 0:
+        return flip(m, () if k % 4 == 0 else (i, j))
+    return swapaxes(flip(m, j if k % 4 == 1 else i), i, j)
+
+
+def _one_or_all(arrays):
+    return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+
+def atleast_1d(*arys):
+    return _one_or_all([np.array(a, copy=None, ndmin=1) for a in arys])
+
+
+def atleast_2d(*arys):
+    return _one_or_all([np.array(a, copy=None, ndmin=2) for a in arys])
+
+
+def atleast_3d(*arys):
+    return _one_or_all(
+        [np.asarray(a) if np.ndim(a) > 2 else atleast_2d(a)[..., None] for a in arys]
+    )
 
 
 def _method_reshape(a, *shape, order="C"):

@@ -1,32 +1,98 @@
-"""Means and spreads."""
-
-import math
+"""Means, spreads and correlations."""
 
 import numpy as np
 
 
-def _count(a, axis):
-    return math.prod([a.shape[k] for k in np._axes(axis, a.ndim)])
+def _population(a, axis, keepdims, where):
+    if where is None:
+        return np._count(a, axis)
+    return np.sum(np.broadcast_to(where, a.shape), axis, keepdims=keepdims)
 
 
-def _inexact(a, dtype):
-    return dtype if dtype is not None else a.dtype if a.dtype.kind in "fc" else np.float64
+def _share(total, count):
+    return (total / count).astype(total.dtype, copy=False)
 
 
-def mean(a, axis=None, dtype=None, *, keepdims=False):
+def mean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=None):
     a = np.asarray(a)
-    total = np.sum(a, axis, _inexact(a, dtype), keepdims=keepdims)
-    return total / _count(a, axis) if dtype is None else (total / _count(a, axis)).astype(dtype)
+    dtype = np._inexact(a.dtype) if dtype is None else dtype
+    total = np.sum(a, axis, dtype, keepdims=keepdims, where=where)
+    return np._into(out, _share(total, _population(a, axis, keepdims, where)))
 
 
-def var(a, axis=None, dtype=None, *, ddof=0, keepdims=False):
+def _squared_magnitude(a):
+    return a.real * a.real + a.imag * a.imag if a.dtype.kind == "c" else a * a
+
+
+def var(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None):
     a = np.asarray(a)
-    deviation = a - mean(a, axis, dtype, keepdims=True)
-    if deviation.dtype.kind == "c":
-        deviation = np.absolute(deviation)
-    total = np.sum(deviation * deviation, axis, dtype, keepdims=keepdims)
-    return total / max(_count(a, axis) - ddof, 0)
+    squares = _squared_magnitude(a - mean(a, axis, dtype, keepdims=True, where=where))
+    total = np.sum(squares, axis, dtype, keepdims=keepdims, where=where)
+    freedom = _population(a, axis, keepdims, where) - ddof
+    return np._into(out, _share(total, max(freedom, 0) if where is None else freedom.clip(0)))
 
 
-def std(a, axis=None, dtype=None, *, ddof=0, keepdims=False):
-    return np.sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+def std(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None):
+    variance = var(a, axis, dtype, None, ddof, keepdims, where=where)
+    return np._into(out, np.sqrt(variance).astype(variance.dtype, copy=False))
+
+
+def ptp(a, axis=None, out=None, keepdims=False):
+    return np._into(out, np.max(a, axis, None, keepdims) - np.min(a, axis, None, keepdims))
+
+
+def _align_weights(a, weights, axis):
+    if weights.shape == a.shape:
+        return weights
+    if axis is None:
+        raise TypeError("Axis must be specified when shapes of a and weights differ.")
+    axes = np._axes(axis, a.ndim)
+    if weights.shape != tuple(a.shape[k] for k in axes):
+        raise ValueError("Shape of weights must be consistent with shape of a along the axis.")
+    weights = weights[(..., *[None] * (a.ndim - len(axes)))]
+    return np.moveaxis(weights, range(len(axes)), axes)
+
+
+def average(a, axis=None, weights=None, returned=False, *, keepdims=False):
+    a = np.asarray(a)
+    if weights is None:
+        result = mean(a, axis, keepdims=keepdims)
+        total = result.dtype.type(np._count(a, axis))
+    else:
+        weights = _align_weights(a, np.asarray(weights), axis)
+        dtype = np.result_type(np._inexact(a.dtype), weights)
+        total = np.sum(weights, axis, dtype, keepdims=keepdims)
+        if np.any(total == 0):
+            raise ZeroDivisionError("Weights sum to zero, can't be normalized")
+        result = np.sum(np.multiply(a, weights, dtype=dtype), axis, keepdims=keepdims) / total
+    return (result, np._scalar(np.full(result.shape, total))) if returned else result
+
+
+def _variables(m, rowvar):
+    """One row for each variable."""
+    if np.ndim(m) > 2:
+        raise ValueError("the observations have more than 2 dimensions")
+    return np.atleast_2d(m) if rowvar or np.ndim(m) < 2 else np.transpose(m)
+
+
+def cov(m, y=None, rowvar=True, bias=False, ddof=None):
+    x = _variables(m, rowvar)
+    if y is not None:
+        other = np.atleast_2d(y)
+        x = np.concatenate((x, _variables(other, rowvar or len(other) == 1)))
+    if ddof is None:
+        ddof = 0 if bias else 1
+    x = x.astype(np.result_type(x, np.float64), copy=False)
+    x = x - mean(x, 1, keepdims=True)
+    return np.squeeze(x @ x.T.conj() / max(x.shape[1] - ddof, 0))
+
+
+def corrcoef(x, y=None, rowvar=True):
+    c = cov(x, y, rowvar)
+    if c.ndim == 0:
+        return c / c
+    spread = np.sqrt(np.diagonal(c).real)
+    c = c / spread[:, None] / spread
+    for part in (c.real, c.imag) if c.dtype.kind == "c" else (c,):
+        np.clip(part, -1, 1, part)
+    return c

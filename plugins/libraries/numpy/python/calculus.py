@@ -1,0 +1,111 @@
+"""Derivatives, integrals, interpolation and polynomials."""
+
+import numpy as np
+
+
+def _parabola_slope(f0, f1, f2, h0, h1, x):
+    """At x, of the parabola through (0, f0), (h0, f1) and (h0 + h1, f2)."""
+    first, second = (f1 - f0) / h0, (f2 - f1) / h1
+    return first + (second - first) * (2 * x - h0) / (h0 + h1)
+
+
+def _differentiate(f, spacing, edge_order, out):
+    """Along the first axis. `spacing` is a step, or the coordinates."""
+    if len(f) <= edge_order:
+        raise ValueError("Shape of array too small to calculate a numerical gradient")
+    if np.ndim(spacing) == 0:
+        h = np.broadcast_to(spacing, len(f) - 1)
+        out[1:-1] = (f[2:] - f[:-2]) / (2.0 * spacing)
+    else:
+        if np.shape(spacing) != (len(f),):
+            raise ValueError("distances must be scalars, or match the length of their dimension")
+        h = np._on_axis(np.diff(np.asarray(spacing) * 1.0), 0, f.ndim)
+        # Even steps cancel the middle term, which must then not contribute its NaN.
+        if np.all(h == h[0]):
+            out[1:-1] = (f[2:] - f[:-2]) / (2.0 * h[0])
+        else:
+            out[1:-1] = _parabola_slope(f[:-2], f[1:-1], f[2:], h[:-1], h[1:], h[:-1])
+    if edge_order == 1:
+        out[0], out[-1] = (f[1] - f[0]) / h[0], (f[-1] - f[-2]) / h[-1]
+    else:
+        out[0] = _parabola_slope(f[0], f[1], f[2], h[0], h[1], 0)
+        out[-1] = _parabola_slope(f[-3], f[-2], f[-1], h[-2], h[-1], h[-2] + h[-1])
+
+
+def gradient(f, *varargs, axis=None, edge_order=1):
+    f = np.asarray(f)
+    if f.dtype.kind == "b":
+        raise TypeError("numpy boolean subtract is not supported")
+    f = f.astype(np._inexact(f.dtype), copy=False)
+    axes = np._axes(axis, f.ndim)
+    spacings = varargs if varargs else (1.0,)
+    if len(spacings) == 1 and np.ndim(spacings[0]) == 0:
+        spacings = spacings * len(axes)
+    if len(spacings) != len(axes):
+        raise TypeError("invalid number of arguments")
+    if edge_order > 2:
+        raise ValueError("'edge_order' greater than 2 not supported")
+    results = [np.empty_like(f) for _ in axes]
+    for k, spacing, out in zip(axes, spacings, results):
+        _differentiate(np.moveaxis(f, k, 0), spacing, edge_order, np.moveaxis(out, k, 0))
+    return np._one_or_all(results)
+
+
+def trapezoid(y, x=None, dx=1.0, axis=-1):
+    y = np.asarray(y)
+    along = np._axis(axis, y.ndim)
+    if x is not None:
+        dx = np._on_axis(np.diff(x), along, y.ndim) if np.ndim(x) == 1 else np.diff(x, axis=axis)
+    return np.sum(dx * (np._part(y, along, 1, None) + np._part(y, along, 0, -1)) / 2.0, axis)
+
+
+def _between(x, x0, x1, y0, y1):
+    slope = (y1 - y0) / (x1 - x0)
+    y = slope * (x - x0) + y0
+    # An infinity at one end may leave the line defined from the other.
+    if np.isnan(y):
+        y = slope * (x - x1) + y1
+    return y0 if x == x0 or (np.isnan(y) and y0 == y1) else y
+
+
+def interp(x, xp, fp, left=None, right=None):
+    np._require_real(fp)
+    x, xp, fp = [np.asarray(a, np.float64) for a in (x, xp, fp)]
+    if xp.ndim != 1 or xp.shape != fp.shape or len(xp) == 0:
+        raise ValueError("xp and fp must be one-dimensional, of the same length, and not empty")
+    below = fp[0] if left is None else np.float64(left)
+    above = fp[-1] if right is None else np.float64(right)
+
+    def value(i):
+        if np.isnan(x[i]):
+            return x[i] if len(xp) > 1 else fp[0]
+        k = np._bisect(xp, x[i], "right")
+        if k == 0:
+            return below
+        if k == len(xp):
+            return fp[-1] if x[i] == xp[-1] else above
+        return _between(x[i], xp[k - 1], xp[k], fp[k - 1], fp[k])
+
+    return np._scalar(np._tabulate(x.shape, np.float64, value))
+
+
+def polyval(p, x):
+    p, x = np.asarray(p), np.asarray(x)
+    if len(p) == 0:
+        return np.zeros_like(x)
+    y = np.zeros_like(x) * x + p[0]
+    for coefficient in p[1:]:
+        y = y * x + coefficient
+    return y
+
+
+def polyfit(x, y, deg):
+    x, y = np.asarray(x) + 0.0, np.asarray(y) + 0.0
+    if deg < 0:
+        raise ValueError("expected deg >= 0")
+    if x.ndim != 1 or y.ndim not in (1, 2) or len(x) == 0 or len(x) != len(y):
+        raise TypeError("expected a non-empty vector x, and a y of the same length")
+    powers = np.vander(x, int(deg) + 1)
+    scale = np.sqrt(np.sum(powers * powers, 0))
+    cutoff = len(x) * np.finfo(x.dtype).eps
+    return (np.linalg._least_squares(powers / scale, y, cutoff).T / scale).T

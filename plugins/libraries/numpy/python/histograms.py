@@ -1,0 +1,113 @@
+"""Counting into bins."""
+
+import numpy as np
+
+
+def bincount(x, /, weights=None, minlength=0):
+    x = np._integers(x)
+    if x.ndim != 1 or minlength < 0 or np.any(x < 0):
+        raise ValueError("bincount needs one dimension, and no negative element or minlength")
+    if weights is not None and np.shape(weights) != x.shape:
+        raise ValueError("The weights and list don't have the same length.")
+    np._require_real(0 if weights is None else weights)
+    length = max(int(np.max(x, initial=-1)) + 1, np._index(minlength))
+    counts = np.zeros(length, np.int64 if weights is None else np.float64)
+    np.add.at(counts, x, 1 if weights is None else np.asarray(weights, np.float64))
+    return counts
+
+
+def _limits(a, given):
+    if given is not None:
+        low, high = given
+    elif a.size == 0:
+        low, high = 0, 1
+    else:
+        low, high = a.min(), a.max()
+    if not (np.isfinite(low) and np.isfinite(high) and low <= high):
+        raise ValueError("the range of a histogram must be finite, and must not decrease")
+    margin = 0.5 if low == high else 0.0
+    return low - margin, high + margin
+
+
+def histogram_bin_edges(a, bins=10, range=None):
+    a = np.asarray(a)
+    np._require_real(a)
+    if np._is_text(bins):
+        np._refuse("a rule for choosing bins cannot be compiled; give their number or edges")
+    if np._is_sequence(bins):
+        edges = np.asarray(bins)
+        if edges.ndim != 1 or np.any(edges[:-1] > edges[1:]):
+            raise ValueError("`bins` must be one-dimensional and increase monotonically")
+        return edges
+    if np._index(bins) < 1:
+        raise ValueError("`bins` must be positive, when an integer")
+    low, high = _limits(a, range)
+    edges = np.linspace(low, high, bins + 1, dtype=np.result_type(low, high, a))
+    if np.any(edges[:-1] >= edges[1:]):
+        raise ValueError("Too many bins for data range.")
+    return edges
+
+
+def _even_bin(edges, x):
+    """Arithmetic finds the bin to within rounding, and the edges have the last word."""
+    last = len(edges) - 2
+    guess = (np.float64(x) - edges[0]) / (edges[-1] - edges[0]) * (last + 1)
+    k = min(int(guess), last)
+    return k - 1 if x < edges[k] else k + 1 if k < last and x >= edges[k + 1] else k
+
+
+def _bins_of(values, edges, even):
+    """Each value's bin, or one past the last for a value outside them all."""
+    outside = len(edges) - 1
+
+    def find(i):
+        x = values[i]
+        if not edges[0] <= x <= edges[-1]:
+            return outside
+        return _even_bin(edges, x) if even else min(np._bisect(edges, x, "right"), outside) - 1
+
+    return np._tabulate(values.shape, np.int64, find)
+
+
+def _tally(shape, bins, weights):
+    wide = np.int64 if weights is None else np.result_type(weights, np.int64)
+    totals = np.zeros([n + 1 for n in shape], wide)
+    np.add.at(totals, bins, 1 if weights is None else weights)
+    return totals[(slice(-1),) * len(shape)]
+
+
+def histogram(a, bins=10, range=None, density=None, weights=None):
+    if weights is not None:
+        if np.shape(weights) != np.shape(a):
+            raise ValueError("weights should have the same shape as a.")
+        weights = np.ravel(weights)
+    values = np.ravel(a)
+    edges = histogram_bin_edges(values, bins, range)
+    counts = _tally((len(edges) - 1,), _bins_of(values, edges, not np._is_sequence(bins)), weights)
+    counts = counts.astype(np.int64 if weights is None else weights.dtype)
+    return counts / np.diff(edges).astype(float) / counts.sum() if density else counts, edges
+
+
+def histogram2d(x, y, bins=10, range=None, density=None, weights=None):
+    if len(x) != len(y):
+        raise ValueError("x and y must have the same length.")
+    if not np._is_sequence(bins) or len(bins) != 2:
+        bins = bins, bins
+    samples = np.array([x, y])
+    limits = (None, None) if range is None else range
+    edges = [_plane_edges(samples[k], bins[k], limits[k]) for k in (0, 1)]
+    found = tuple(_bins_of(samples[k], edges[k], False) for k in (0, 1))
+    weights = None if weights is None else np.asarray(weights, np.float64)
+    counts = _tally([len(e) - 1 for e in edges], found, weights).astype(np.float64)
+    if density:
+        counts = counts / np.diff(edges[0])[:, None] / np.diff(edges[1]) / counts.sum()
+    return counts, edges[0], edges[1]
+
+
+def _plane_edges(values, bins, limits):
+    """Unlike a histogram's, these take their type from the limits alone."""
+    if np._is_sequence(bins):
+        return histogram_bin_edges(values, bins)
+    if np._index(bins) < 1:
+        raise ValueError("`bins` must be positive, when an integer")
+    return np.linspace(*_limits(values, limits), bins + 1)

@@ -1,0 +1,33 @@
+"""Reading stacks of matrices. As in NumPy, the work is done in double precision."""
+
+import numpy as np
+
+
+def _matrices(a):
+    a = np.asarray(a)
+    if a.ndim < 2:
+        raise np.linalg.LinAlgError("Array must be at least two-dimensional")
+    return a
+
+
+def _squares(a):
+    a = _matrices(a)
+    if a.shape[-1] != a.shape[-2]:
+        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
+    return a
+
+
+def _result_type(*arrays):
+    return np.result_type(*[np._inexact(a.dtype) for a in arrays])
+
+
+def _real_type(a):
+    return np.finfo(_result_type(a)).dtype
+
+
+def _working_copy(a, dtype=np.float64):
+    return np.array(a, np.result_type(a, dtype, np.float64), order="C")
+
+
+def _adjoint(a):
+    return a.mT.conj()

@@ -1,0 +1,103 @@
+"""Gaussian elimination and Cholesky's method."""
+
+import numpy as np
+
+
+def _swap_rows(a, i, j):
+    for k in range(a.shape[1]):
+        a[i, k], a[j, k] = a[j, k], a[i, k]
+
+
+def _eliminate(a, b):
+    """Makes `a` upper triangular, doing the same to `b`. Returns the permutation's sign."""
+    sign = 1.0
+    for k in range(len(a)):
+        pivot = k + int(np.argmax(abs(a[k:, k].real) + abs(a[k:, k].imag)))
+        if pivot != k:
+            _swap_rows(a, k, pivot)
+            _swap_rows(b, k, pivot)
+            sign = -sign
+        if a[k, k] != 0:
+            for i in range(k + 1, len(a)):
+                factor = a[i, k] / a[k, k]
+                a[i, k + 1 :] -= factor * a[k, k + 1 :]
+                b[i] -= factor * b[k]
+    return sign
+
+
+def _solve_in_place(a, b):
+    _eliminate(a, b)
+    for k in range(len(a) - 1, -1, -1):
+        if a[k, k] == 0:
+            raise np.linalg.LinAlgError("Singular matrix")
+        for j in range(k + 1, len(a)):
+            b[k] -= a[k, j] * b[j]
+        b[k] /= a[k, k]
+
+
+def solve(a, b):
+    a, b = np.linalg._squares(a), np.asarray(b)
+    if b.ndim == 1:
+        return solve(a, b[:, None])[..., 0]
+    if b.ndim == 0 or b.shape[-2] != a.shape[-1]:
+        raise ValueError("solve: the right-hand side must have as many rows as the matrix")
+    dtype = np.linalg._result_type(a, b)
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    a, x = [
+        np.linalg._working_copy(np.broadcast_to(m, batch + m.shape[-2:]), dtype) for m in (a, b)
+    ]
+    np._each(batch, lambda i: _solve_in_place(a[i], x[i]))
+    return x.astype(dtype, copy=False)
+
+
+def inv(a):
+    a = np.linalg._squares(a)
+    return solve(a, np.eye(a.shape[-1], dtype=np.linalg._result_type(a)))
+
+
+def _pivots(a):
+    """The sign of each matrix's permutation, and the diagonal that elimination leaves."""
+    work = np.linalg._working_copy(a)
+    signs = np._tabulate(a.shape[:-2], float, lambda i: _eliminate(work[i], work[i][:, :0]))
+    return signs, np.diagonal(work, 0, -2, -1)
+
+
+def _log_determinant(a):
+    signs, pivots = _pivots(a)
+    sign = signs * np.prod(pivots / abs(pivots), -1)
+    singular = np.any(pivots == 0, -1)
+    return np.where(singular, 0, sign), np.where(singular, -np.inf, np.sum(np.log(abs(pivots)), -1))
+
+
+def slogdet(a):
+    a = np.linalg._squares(a)
+    sign, size = _log_determinant(a)
+    sign, size = sign.astype(np.linalg._result_type(a)), size.astype(np.linalg._real_type(a))
+    return np._scalar(sign), np._scalar(size)
+
+
+def det(a):
+    # Through logarithms, so that a partial product cannot overflow.
+    a = np.linalg._squares(a)
+    sign, size = _log_determinant(a)
+    return (sign * np.exp(size)).astype(np.linalg._result_type(a))
+
+
+def _cholesky_in_place(a):
+    for i in range(len(a)):
+        for j in range(i):
+            a[i, j] = (a[i, j] - a[i, :j] @ a[j, :j].conj()) / a[j, j]
+        rest = a[i, i].real - np.sum(np._squared_magnitude(a[i, :i]))
+        if rest <= 0:
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
+        a[i, i] = np.sqrt(rest)
+        a[i, i + 1 :] = 0
+
+
+def cholesky(a, /, *, upper=False):
+    a = np.linalg._squares(a)
+    if upper:
+        return np.linalg._adjoint(cholesky(np.linalg._adjoint(a))).copy()
+    factor = np.linalg._working_copy(a)
+    np._each(a.shape[:-2], lambda i: _cholesky_in_place(factor[i]))
+    return factor.astype(np.linalg._result_type(a), copy=False)

@@ -1,0 +1,57 @@
+"""Norms of vectors and matrices."""
+
+import numpy as np
+
+
+def _vector_norm(x, order, axis, keepdims):
+    if np._is_text(order):
+        raise ValueError("Invalid norm order for vectors")
+    if order is None or order == 2:
+        return np.sqrt(np.sum(np._squared_magnitude(x), axis, keepdims=keepdims))
+    size = abs(x)
+    if order == np.inf:
+        return size.max(axis, keepdims=keepdims, initial=0)
+    if order == -np.inf:
+        return size.min(axis, keepdims=keepdims)
+    if order == 0:
+        return np.sum(size != 0, axis, size.dtype, keepdims=keepdims)
+    if order == 1:
+        return size.sum(axis, keepdims=keepdims)
+    power = size.dtype.type(order)
+    return np.sum(size**power, axis, keepdims=keepdims) ** (1 / power)
+
+
+def _matrix_norm(x, order):
+    """Of the last two axes."""
+    if order is None or order == "fro":
+        return _vector_norm(x, None, (-2, -1), False)
+    if order == "nuc":
+        return np.linalg.svdvals(x).sum(-1)
+    if np._is_text(order) or abs(order) not in (1, 2, np.inf):
+        raise ValueError("Invalid norm order for matrices.")
+    sizes = np.linalg.svdvals(x) if abs(order) == 2 else abs(x).sum(-2 if abs(order) == 1 else -1)
+    return sizes.max(-1, initial=0) if order > 0 else sizes.min(-1)
+
+
+def _inexact_array(x):
+    x = np.asarray(x)
+    return x.astype(np._inexact(x.dtype), copy=False)
+
+
+def norm(x, ord=None, axis=None, keepdims=False):
+    x = _inexact_array(x)
+    axes = np._axes(axis, x.ndim)
+    if len(axes) == 1 or (ord is None and axis is None):
+        return _vector_norm(x, ord, axes, keepdims)
+    if len(axes) != 2:
+        raise ValueError("Improper number of dimensions to norm.")
+    result = _matrix_norm(np.moveaxis(x, axes, (-2, -1)), ord)
+    return np.expand_dims(result, axes) if keepdims else result
+
+
+def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
+    return _vector_norm(_inexact_array(x), ord, axis, keepdims)
+
+
+def matrix_norm(x, /, *, keepdims=False, ord="fro"):
+    return norm(x, ord, (-2, -1), keepdims)

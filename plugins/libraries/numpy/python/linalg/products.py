@@ -1,0 +1,29 @@
+"""Chains of matrix products."""
+
+import numpy as np
+
+
+def matrix_power(a, n):
+    a, n = np.linalg._squares(a), np._index(n)
+    if n == 1:
+        return a
+    if n == 0:
+        return np.broadcast_to(np.eye(a.shape[-1], dtype=a.dtype), a.shape).copy()
+    square = np.linalg.inv(a) if n < 0 else a.copy()
+    result, left = square.copy(), abs(n) - 1
+    while left > 0:
+        if left % 2:
+            result = result @ square
+        left //= 2
+        if left > 0:
+            square = square @ square
+    return result
+
+
+def multi_dot(arrays, *, out=None):
+    if len(arrays) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    result = arrays[-1]
+    for a in tuple(arrays)[-2::-1]:
+        result = np.dot(a, result)
+    return np._into(out, result)

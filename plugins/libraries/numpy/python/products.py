@@ -1,0 +1,101 @@
+"""Products of vectors, matrices and tensors."""
+
+import math
+
+import numpy as np
+
+
+def dot(a, b, out=None):
+    a, b = np.asarray(a), np.asarray(b)
+    if a.ndim == 0 or b.ndim == 0:
+        return np._into(out, a * b)
+    if a.ndim == 1 or b.ndim <= 2:
+        return np._into(out, a @ b)
+    return np._into(out, tensordot(a, b, (-1, -2)))
+
+
+def vdot(a, b, /):
+    return np.ravel(a).conj() @ np.ravel(b)
+
+
+def inner(a, b, /):
+    if np.ndim(a) == 0 or np.ndim(b) == 0:
+        return dot(a, b)
+    return np._scalar(tensordot(a, b, (-1, -1)))
+
+
+def outer(a, b, out=None):
+    return np.multiply(np.reshape(a, -1)[:, None], np.reshape(b, -1), out)
+
+
+def vecdot(x1, x2, /, *, axis=-1):
+    rows, columns = np.moveaxis(x1, axis, -1).conj(), np.moveaxis(x2, axis, -1)
+    return np._scalar((rows[..., None, :] @ columns[..., None])[..., 0, 0])
+
+
+def tensordot(a, b, axes=2):
+    a, b = np.asarray(a), np.asarray(b)
+    left, right = axes if np._is_sequence(axes) else (range(-axes, 0), range(axes))
+    left, right = np._axes(left, a.ndim), np._axes(right, b.ndim)
+    if [a.shape[k] for k in left] != [b.shape[k] for k in right]:
+        raise ValueError("shape-mismatch for sum")
+    a, b = np._lanes(a, left), np._lanes(b, right)
+    rows = a.reshape(math.prod(a.shape[:-1]), a.shape[-1])
+    columns = b.reshape(math.prod(b.shape[:-1]), b.shape[-1])
+    return (rows @ columns.T).reshape(a.shape[:-1] + b.shape[:-1])
+
+
+def kron(a, b):
+    ndim = max(np.ndim(a), np.ndim(b))
+    a, b = np.array(a, copy=None, ndmin=ndim), np.array(b, copy=None, ndmin=ndim)
+    blocks = a[(slice(None), None) * ndim] * b[(None, slice(None)) * ndim]
+    return np._scalar(np.reshape(blocks, [m * n for m, n in zip(a.shape, b.shape)]))
+
+
+def cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None):
+    if axis is not None:
+        axisa, axisb, axisc = axis, axis, axis
+    a, b = np.moveaxis(a, axisa, -1), np.moveaxis(b, axisb, -1)
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        raise ValueError("incompatible dimensions for cross product (dimension must be 3)")
+    parts = [a[..., j] * b[..., k] - a[..., k] * b[..., j] for j, k in ((1, 2), (2, 0), (0, 1))]
+    return np.moveaxis(np.stack(parts, -1), -1, axisc)
+
+
+def _vector(a):
+    a = np.atleast_1d(a)
+    if a.ndim > 1 or len(a) == 0:
+        raise ValueError("the operands must be one-dimensional and not empty")
+    return a
+
+
+def _slide(a, v, first, count):
+    """The products of `v` with the windows of `a` that start at first, first + 1, and so on."""
+
+    def overlap(i):
+        start = first + i[0]
+        low, high = max(-start, 0), min(len(v), len(a) - start)
+        return a[start + low : start + high] @ v[low:high]
+
+    return np._tabulate(count, np.result_type(a, v), overlap)
+
+
+def _correlate(a, v, mode):
+    """`a` is at least as long as `v`."""
+    if mode == "valid":
+        return np.lib.stride_tricks.sliding_window_view(a, len(v)) @ v
+    if mode == "same":
+        return _slide(a, v, -(len(v) // 2), len(a))
+    if mode != "full":
+        raise ValueError("mode must be one of 'valid', 'same', or 'full'")
+    return _slide(a, v, 1 - len(v), len(a) + len(v) - 1)
+
+
+def correlate(a, v, mode="valid"):
+    a, v = _vector(a), _vector(v).conj()
+    return _correlate(a, v, mode) if len(a) >= len(v) else _correlate(v, a, mode)[::-1].copy()
+
+
+def convolve(a, v, mode="full"):
+    a, v = _vector(a), _vector(v)
+    return _correlate(a, v[::-1], mode) if len(a) >= len(v) else _correlate(v, a[::-1], mode)

@@ -1,0 +1,136 @@
+"""Copies with elements moved, repeated, added or removed."""
+
+import math
+
+import numpy as np
+
+
+def _rotate(a, shift, axis):
+    n = a.shape[axis]
+    # The common cases keep the slices' bounds linear.
+    cut = n - shift if 0 <= shift <= n else -shift if -n <= shift < 0 else -shift % max(n, 1)
+    result = np.empty_like(a)
+    np._part(result, axis, 0, n - cut)[...] = np._part(a, axis, cut, n)
+    np._part(result, axis, n - cut, n)[...] = np._part(a, axis, 0, cut)
+    return result
+
+
+def roll(a, shift, axis=None):
+    a = np.asarray(a)
+    if axis is None:
+        return roll(a.ravel(), shift, 0).reshape(a.shape)
+    shifts, axes = np._items(shift), np._items(axis)
+    if len(shifts) == 1 or len(axes) == 1:
+        shifts, axes = shifts * len(axes), axes * len(shifts)
+    for places, along in zip(shifts, axes, strict=True):
+        a = _rotate(a, int(places), np._axis(along, a.ndim))
+    return a if axes else a.copy()
+
+
+def repeat(a, repeats, axis=None):
+    a, axis = np._along(a, axis)
+    if np.ndim(repeats) == 0:
+        copies = np.expand_dims(a, axis + 1)
+        copies = np.broadcast_to(copies, np._replaced(copies.shape, axis + 1, int(repeats)))
+        return copies.copy().reshape(np._replaced(a.shape, axis, a.shape[axis] * int(repeats)))
+    counts = np.broadcast_to(np._integers(repeats), a.shape[axis])
+    if np.any(counts < 0):
+        raise ValueError("repeats may not contain negative values.")
+    sources = np.empty(counts.sum(), np.int64)
+    end = 0
+    for k, count in enumerate(counts):
+        sources[end : end + count] = k
+        end += count
+    return np.take(a, sources, axis)
+
+
+def tile(A, reps):
+    reps = np._shape(reps)
+    a = np.array(A, copy=None, ndmin=len(reps))
+    pairs = tuple(zip((1,) * (a.ndim - len(reps)) + reps, a.shape))
+    copies = np.broadcast_to(a[(None, slice(None)) * a.ndim], [n for pair in pairs for n in pair])
+    return copies.copy().reshape([count * n for count, n in pairs])
+
+
+def resize(a, new_shape):
+    flat, shape = np.ravel(a), np._shape(new_shape)
+    if len(flat) == 0:
+        return np.zeros(shape, flat.dtype)
+    return np._tabulate(math.prod(shape), flat.dtype, lambda i: flat[i[0] % len(flat)]).reshape(
+        shape
+    )
+
+
+def _pairs(value, ndim):
+    """A (before, after) for each axis, from anything that broadcasts to that."""
+    rows = np._items(value) if np.ndim(value) == 2 else (value,)
+    pairs = [np._items(row) for row in rows]
+    if len(pairs) not in (1, ndim) or len(pairs[0]) not in (1, 2):
+        raise ValueError("pad needs one value, one pair, or a pair for each axis")
+    return [(pair[0], pair[-1]) for pair in pairs] * (ndim if len(pairs) == 1 else 1)
+
+
+def _fold(k, n, mode):
+    """The position in an axis of length n whose element the padding repeats at k."""
+    if mode == "edge":
+        return min(max(k, 0), n - 1)
+    if mode == "wrap":
+        return k % n
+    if mode == "symmetric":
+        return min(k % (2 * n), 2 * n - 1 - k % (2 * n))
+    if mode != "reflect":
+        np._refuse("np.pad can be compiled for constant, edge, reflect, symmetric and wrap only")
+    period = max(2 * n - 2, 1)
+    return min(k % period, period - k % period)
+
+
+def _pad_axis(padded, before, n, mode, values):
+    """Fills both ends of the first axis, around the n items that start at `before`."""
+    if mode == "constant":
+        padded[:before], padded[before + n :] = values
+        return
+    if n == 0 and len(padded) > 0:
+        raise ValueError("can't extend an empty axis using modes other than 'constant'")
+    for start, stop in ((0, before), (before + n, len(padded))):
+        for k in range(start, stop):
+            padded[k] = padded[before + _fold(k - before, n, mode)]
+
+
+def pad(array, pad_width, mode="constant", *, constant_values=None):
+    a = np.asarray(array)
+    if constant_values is not None and mode != "constant":
+        raise ValueError("constant_values is unsupported for this mode")
+    widths = [np._shape(pair) for pair in _pairs(pad_width, a.ndim)]
+    values = _pairs(0 if constant_values is None else constant_values, a.ndim)
+    padded = np.empty_like(a, shape=[sum(pair) + n for pair, n in zip(widths, a.shape)])
+    middle = [slice(pair[0], pair[0] + n) for pair, n in zip(widths, a.shape)]
+    padded[tuple(middle)] = a
+    for axis in tuple(range(a.ndim)):
+        filled = np.moveaxis(padded[(..., *middle[axis + 1 :])], axis, 0)
+        _pad_axis(filled, widths[axis][0], a.shape[axis], mode, values[axis])
+    return padded
+
+
+def delete(arr, obj, axis=None):
+    a, axis = np._along(arr, axis)
+    if not isinstance(obj, slice) and np.asarray(obj).dtype.kind == "b":
+        if np.shape(obj) != (a.shape[axis],):
+            raise ValueError("a boolean argument to delete must match the axis length")
+    elif np.isscalar(obj):
+        np.moveaxis(a, axis, 0)[obj]  # Only for its bounds check.
+        k = obj % a.shape[axis]
+        return np.concatenate((np._part(a, axis, 0, k), np._part(a, axis, k + 1, None)), axis)
+    keep = np.ones(a.shape[axis], bool)
+    keep[obj] = False
+    return np.take(a, np.flatnonzero(keep), axis)
+
+
+def insert(arr, obj, values, axis=None):
+    a, axis = np._along(arr, axis)
+    if isinstance(obj, slice) or np.ndim(obj) > 0:
+        np._refuse("np.insert can be compiled for one position only; use np.concatenate")
+    if not -a.shape[axis] <= obj <= a.shape[axis]:
+        raise IndexError("the index to insert at is out of bounds")
+    new = np.moveaxis(np.array(values, a.dtype, copy=None, ndmin=a.ndim), 0, axis)
+    new = np.broadcast_to(new, np._replaced(a.shape, axis, new.shape[axis]))
+    return np.concatenate((np._part(a, axis, 0, obj), new, np._part(a, axis, obj, None)), axis)

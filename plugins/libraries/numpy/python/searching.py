@@ -1,0 +1,105 @@
+"""Finding positions, and sets."""
+
+import numpy as np
+
+
+def _best_position(lane, better):
+    """The first of the best elements, or the first NaN."""
+    position, best = 0, lane[0]
+    for k in range(1, len(lane)):
+        if (better(lane[k], best) | np.isnan(lane[k])) & ~np.isnan(best):
+            position, best = k, lane[k]
+    return position
+
+
+def _arg_best(a, axis, keepdims, better):
+    a = np.asarray(a)
+    axis = None if axis is None or a.ndim == 0 else np._index(axis)
+    if np._count(a, axis) == 0:
+        raise ValueError("attempt to get argmax or argmin of an empty sequence")
+    return np._reduce_lanes(a, axis, keepdims, np.int64, lambda lane: _best_position(lane, better))
+
+
+def argmax(a, axis=None, out=None, *, keepdims=False):
+    return np._into(out, _arg_best(a, axis, keepdims, np.greater))
+
+
+def argmin(a, axis=None, out=None, *, keepdims=False):
+    return np._into(out, _arg_best(a, axis, keepdims, np.less))
+
+
+def _bisect(items, x, side):
+    low, high = 0, len(items)
+    while low < high:
+        middle = (low + high) // 2
+        if np._before(items[middle], x) if side == "left" else ~np._before(x, items[middle]):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def searchsorted(a, v, side="left", sorter=None):
+    a, v = np.asarray(a), np.asarray(v)
+    if a.ndim != 1 or side not in ("left", "right"):
+        raise ValueError("searchsorted needs one dimension, and a side of 'left' or 'right'")
+    dtype = np.result_type(a, v)
+    items = (a if sorter is None else a[sorter]).astype(dtype, copy=False)
+    return np._scalar(
+        np._tabulate(v.shape, np.int64, lambda i: _bisect(items, v[i].astype(dtype), side))
+    )
+
+
+def digitize(x, bins, right=False):
+    np._require_real(x)
+    bins, side = np.asarray(bins), "left" if right else "right"
+    if not np.any(bins[1:] < bins[:-1]):
+        return searchsorted(bins, x, side)
+    if np.any(bins[1:] > bins[:-1]):
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return len(bins) - searchsorted(bins[::-1], x, side)
+
+
+def unique(ar, return_index=False, return_inverse=False, return_counts=False, *, equal_nan=True):
+    flat = np.ravel(ar)
+    order = np.argsort(flat) if return_index or return_inverse else None
+    items = np.sort(flat) if order is None else flat[order]
+    first = np.ones(len(flat), bool)
+    first[1:] = items[1:] != items[:-1]
+    if equal_nan:
+        first[1:] &= ~np.isnan(items[:-1])
+    starts = np.flatnonzero(first)
+    results = [items[starts]]
+    if return_index:
+        results.append(order[starts])
+    if return_inverse:
+        inverse = np.empty(len(flat), np.int64)
+        inverse[order] = np.cumsum(first) - 1
+        results.append(inverse.reshape(np.shape(ar)))
+    if return_counts:
+        results.append(np.diff(starts, append=len(flat)))
+    return np._one_or_all(results)
+
+
+def isin(element, test_elements, assume_unique=False, invert=False):
+    element, known = np.asarray(element), np.sort(test_elements, None)
+    after = searchsorted(known, element, "right")
+
+    def member(i):
+        return (after[i] > 0 and known[after[i] - 1] == element[i]) != invert
+
+    return np._tabulate(element.shape, bool, member)
+
+
+def union1d(ar1, ar2):
+    return unique(np.concatenate((ar1, ar2), None))
+
+
+def intersect1d(ar1, ar2):
+    items = unique(ar1)
+    return items[isin(items, ar2)].astype(np.result_type(items, np.asarray(ar2)))
+
+
+def setdiff1d(ar1, ar2):
+    items = unique(ar1)
+    return items[isin(items, ar2, invert=True)]

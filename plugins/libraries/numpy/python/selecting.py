@@ -1,0 +1,78 @@
+"""Reading and writing elements by position or by mask."""
+
+import numpy as np
+
+
+def _confine(positions, n, mode):
+    if mode == "wrap":
+        return positions % n
+    if mode == "clip":
+        return np.clip(positions, 0, n - 1)
+    if mode != "raise":
+        raise ValueError("clipmode must be one of 'clip', 'raise', or 'wrap'")
+    return positions
+
+
+def take(a, indices, axis=None, out=None, mode="raise"):
+    a, axis = np._along(a, axis)
+    positions = np.asarray(_confine(np._integers(indices), a.shape[axis], mode))
+    return np._into(out, a[(*[slice(None)] * axis, positions)])
+
+
+def _lane_key(a, positions, axis):
+    if positions.dtype.kind not in "iu":
+        raise IndexError("`indices` must be an integer array")
+    if positions.ndim != a.ndim:
+        raise ValueError("`indices` and `arr` must have the same number of dimensions")
+    return np._replaced(np.indices(a.shape, sparse=True), axis, positions)
+
+
+def take_along_axis(arr, indices, axis=-1):
+    a, axis = np._along(arr, axis)
+    return a[_lane_key(a, indices, axis)]
+
+
+def put_along_axis(arr, indices, values, axis):
+    arr[_lane_key(arr, indices, np._axis(axis, arr.ndim))] = values
+
+
+def put(a, ind, v, mode="raise"):
+    positions = _confine(np._integers(ind).ravel(), a.size, mode)
+    if np.any((positions < -a.size) | (positions >= a.size)):
+        raise IndexError("index is out of bounds for the flattened array")
+    if np.size(v) > 0:
+        values = np.resize(np.asarray(v, a.dtype), len(positions))
+        a[np.unravel_index(positions % a.size, a.shape)] = values
+
+
+def choose(a, choices, out=None, mode="raise"):
+    if not isinstance(choices, np.ndarray):
+        dtype = np.result_type(*[np._operand(choice) for choice in choices])
+        choices = np.stack(np.broadcast_arrays(*[np.asarray(c, dtype) for c in choices]))
+    which = _confine(np._integers(a), len(choices), mode)
+    if np.any((which < 0) | (which >= len(choices))):
+        raise ValueError("invalid entry in choice array")
+    np.broadcast_shapes(np.shape(which), choices.shape[1:])  # Raises ValueError, not IndexError.
+    return np._into(out, choices[(which, *np.indices(choices.shape[1:], sparse=True))])
+
+
+def compress(condition, a, axis=None, out=None):
+    if np.ndim(condition) != 1:
+        raise ValueError("condition must be a 1-d array")
+    return take(a, flatnonzero(condition), axis, out)
+
+
+def extract(condition, arr):
+    return take(arr, flatnonzero(condition))
+
+
+def flatnonzero(a):
+    return np.nonzero(np.ravel(a))[0]
+
+
+def argwhere(a):
+    return np.stack(np.nonzero(np.atleast_1d(a)), 1)[:, : np.ndim(a)]
+
+
+def count_nonzero(a, axis=None, *, keepdims=False):
+    return np.sum(np.asarray(a, bool), axis, keepdims=keepdims)
