@@ -1,8 +1,10 @@
 """Runs a function under NumPy and under Triode, and compares all that can be observed."""
 
 import importlib.util
+import linecache
 import sys
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,15 @@ def load(path):
         sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[name])
     return sys.modules[name]
+
+
+def define(parameters, statements, scope):
+    """Makes a function whose source Triode can find, as it can a notebook cell's."""
+    source = "\n    ".join([f"def case({parameters}):", *statements]) + "\n"
+    path = f"<case {zlib.crc32(source.encode())}>"
+    linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
+    exec(compile(source, path, "exec"), scope)
+    return scope["case"]
 
 
 def programs(folder):

@@ -65,6 +65,10 @@ void define_primitives(Table& table) {
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
   table["_is_text"] = Native{
       "value", [](Tracer&, Args a) { return Value::boolean(a[0].as<std::string>() != nullptr); }};
+  // A heuristic: both answers must lead to the same result.
+  table["_is_fixed"] = Native{"value", [](Tracer& t, Args a) {
+                                return Value::boolean(t.example(to_integer(t, a[0])).has_value());
+                              }};
   table["_into"] =
       Native{"out, value", [](Tracer& t, Args a) { return deliver_exactly(t, a[1], a[0]); }};
   table["_refuse"] = Native{

@@ -146,6 +146,7 @@ Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
   return Expr(total);
 }
 
+// These replace the general `reduce` of their ufuncs, which is a sequential loop.
 void define_reductions(Table& table) {
   for (const Reduction& r : reductions) {
     table[format("{}.reduce", r.ufunc)] = define(r, "0", true);

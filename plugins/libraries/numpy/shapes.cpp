@@ -233,7 +233,8 @@ void define_shapes(Table& table) {
   property("nbytes", [](Tracer& t, Args a) {
     return Value::integer(product(shape_of(t, a[0])) * size_of(result_type(a)));
   });
-  for (const std::string name : {"shape", "ndim"}) table[name] = table["ndarray." + name + ".get"];
+  for (const std::string name : {"shape", "ndim"})
+    table[name] = Native{"a", std::get<Native>(table["ndarray." + name + ".get"]).build};
   table["reshape"] = Native{"a, /, shape, order='C'", reshape_function};
   table["transpose"] = table["ndarray.T.get"] = Native{"a, axes=None", transpose_function};
   table["broadcast_to"] = Native{"array, shape", broadcast_to};

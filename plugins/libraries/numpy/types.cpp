@@ -147,6 +147,8 @@ void define_types(Table& table) {
       {"inf", Value::real(Limits::infinity())},
       {"nan", Value::real(Limits::quiet_NaN())},
       {"newaxis", Value()},
+      {"True_", Value(Number{Expr::condition(1)})},
+      {"False_", Value(Number{Expr::condition(0)})},
   });
   const auto property = [&](const std::string& name, Value (*get)(DType)) {
     table["dtype." + name + ".get"] =

@@ -222,6 +222,18 @@ std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& fo
   });
 }
 
+void check_integer_power(Tracer& t, Args operands, const Value& result) {
+  const auto* exponent = operands[1].as<Number>();
+  if (operands[0].as<Array>() && type_of(operands[0]) == DType::b8 && exponent && exponent->python)
+    t.refuse("a power of bools has a type that depends on its spelling; use astype() first");
+  const Value negative = t.call("numpy.less", {operands[1], Value::integer(0)});
+  const Value any = negative.as<Array>() ? t.call("numpy.any", {negative}) : negative;
+  Expr allowed = ~any.as<Number>()->expr;
+  if (result.as<Array>() && allowed != Expr::condition(1))
+    allowed = allowed | Expr::condition(equal(product(result.as<Array>()->shape()), 0));
+  t.require(allowed, "ValueError", "Integers to negative integer powers are not allowed.");
+}
+
 Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands,
               const Value& dtype) {
   for (Value& operand : operands) operand = to_operand(t, operand);
@@ -238,13 +250,8 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
-  if (name == "power" && is_signed(type)) {
-    const Value negative = t.call("numpy.less", {operands[1], Value::integer(0)});
-    const Value any = negative.as<Array>() ? t.call("numpy.any", {negative}) : negative;
-    t.require(~any.as<Number>()->expr, "ValueError",
-              "Integers to negative integer powers are not allowed.");
-  }
   Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);
+  if (name == "power" && is_signed(type)) check_integer_power(t, operands, value);
   if (!dtype.is_none() &&
       (type_of(value) != type || ufunc.typing == comparison || ufunc.typing == logical))
     t.refuse("np.{} cannot be compiled with this 'dtype'; convert with astype() instead", name);
@@ -306,7 +313,7 @@ void define_ufuncs(Table& table) {
   for (const auto& [name, ufunc] : ufuncs) {
     table[name] = define(name, ufunc);
     if (ufunc.arity == 1) continue;
-    for (const std::string method : {"outer", "at", "accumulate", "reduceat"})
+    for (const std::string method : {"outer", "at", "accumulate", "reduce", "reduceat"})
       table[name + "." + method] =
           Value(Builtin{"numpy._ufunc_" + method, {Builtin{"numpy." + name}}});
   }

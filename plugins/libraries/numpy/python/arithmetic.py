@@ -48,6 +48,8 @@ def _from_parts(real, imag, dtype):
 
 def around(a, decimals=0, out=None):
     a = np.asarray(a)
+    if a.dtype.kind == "b" and decimals != 0:
+        raise TypeError("bools cannot be rounded to decimals")
     if a.dtype.kind == "c":
         result = _from_parts(_round_real(a.real, decimals), _round_real(a.imag, decimals), a.dtype)
     elif a.dtype.kind in "iu":

@@ -69,7 +69,8 @@ def _between(x, x0, x1, y0, y1):
 
 
 def interp(x, xp, fp, left=None, right=None):
-    np._require_real(fp)
+    for a in (x, xp, fp):
+        np._require_real(a)
     x, xp, fp = [np.asarray(a, np.float64) for a in (x, xp, fp)]
     if xp.ndim != 1 or xp.shape != fp.shape or len(xp) == 0:
         raise ValueError("xp and fp must be one-dimensional, of the same length, and not empty")
@@ -79,11 +80,11 @@ def interp(x, xp, fp, left=None, right=None):
     def value(i):
         if np.isnan(x[i]):
             return x[i] if len(xp) > 1 else fp[0]
+        if x[i] >= xp[-1]:
+            return fp[-1] if x[i] == xp[-1] else above
         k = np._bisect(xp, x[i], "right")
         if k == 0:
             return below
-        if k == len(xp):
-            return fp[-1] if x[i] == xp[-1] else above
         return _between(x[i], xp[k - 1], xp[k], fp[k - 1], fp[k])
 
     return np._scalar(np._tabulate(x.shape, np.float64, value))
@@ -92,7 +93,7 @@ def interp(x, xp, fp, left=None, right=None):
 def polyval(p, x):
     p, x = np.asarray(p), np.asarray(x)
     if len(p) == 0:
-        return np.zeros_like(x)
+        return np._scalar(np.zeros_like(x))
     y = np.zeros_like(x) * x + p[0]
     for coefficient in p[1:]:
         y = y * x + coefficient

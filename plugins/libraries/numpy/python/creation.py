@@ -24,7 +24,7 @@ def arange(start, stop=None, step=1, dtype=None):
     return np._tabulate(count, dtype, lambda i: first + np.int64(i[0]).astype(dtype) * spacing)
 
 
-def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
+def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0):
     kind = np.result_type(np._operand(start), np._operand(stop), 1.0)
     start, stop = np.asarray(start, kind)[()], np.asarray(stop, kind)[()]
     intervals = num - 1 if endpoint else num
@@ -33,6 +33,8 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
     result = steps * step + start
     if endpoint and num > 1:
         result[-1] = stop
+    if axis != 0:
+        result = np.moveaxis(result, 0, axis)
     if dtype is not None:
         result = (np.floor(result) if np.dtype(dtype).kind in "iu" else result).astype(dtype)
     if retstep:

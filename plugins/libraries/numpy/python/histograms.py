@@ -89,8 +89,8 @@ def histogram(a, bins=10, range=None, density=None, weights=None):
 
 
 def histogram2d(x, y, bins=10, range=None, density=None, weights=None):
-    if len(x) != len(y):
-        raise ValueError("x and y must have the same length.")
+    if np.ndim(x) != 1 or np.shape(x) != np.shape(y):
+        raise ValueError("x and y must be vectors of the same length.")
     if not np._is_sequence(bins) or len(bins) != 2:
         bins = bins, bins
     samples = np.array([x, y])

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def _sorted_statistic(a, axis, keepdims, skip_nan, dtype, count, statistic):
-    """statistic(ordered, n, k) of each lane's first n elements, for every k in the shape `count`."""
+    """statistic(ordered, n, k) of each lane's first n elements, for each index k into `count`."""
     np._require_real(a)
     lanes = np.sort(np._lanes(a, axis))
 

@@ -7,8 +7,11 @@ import numpy as np
 
 def _rotate(a, shift, axis):
     n = a.shape[axis]
-    # The common cases keep the slices' bounds linear.
-    cut = n - shift if 0 <= shift <= n else -shift if -n <= shift < 0 else -shift % max(n, 1)
+    # Two slices copy fastest, but bounds that depend on data are costly to reason about.
+    if not (np._is_fixed(shift) and np._is_fixed(n) and -n <= shift <= n):
+        back = shift % max(n, 1)
+        return np._tabulate(a.shape, a.dtype, lambda i: a[np._replaced(i, axis, i[axis] - back)])
+    cut = n - shift if shift >= 0 else -shift
     result = np.empty_like(a)
     np._part(result, axis, 0, n - cut)[...] = np._part(a, axis, cut, n)
     np._part(result, axis, n - cut, n)[...] = np._part(a, axis, 0, cut)

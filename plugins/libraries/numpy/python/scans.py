@@ -30,9 +30,31 @@ def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
     return np._into(out, result)
 
 
+def _ufunc_reduce(ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None):
+    a = np.asarray(array)
+    a = a.astype(_running_type(ufunc, a, dtype), copy=False)
+    has_identity = ufunc is np.logaddexp or ufunc is np.gcd or ufunc is np.hypot
+    if initial is None and has_identity:
+        initial = -np.inf if ufunc is np.logaddexp else 0
+    if len(np._axes(axis, a.ndim)) > 1 and not has_identity:
+        raise ValueError("the operation is not reorderable, so at most one axis may be specified")
+    if initial is None and np._count(a, axis) == 0:
+        raise ValueError("zero-size array to a reduction operation which has no identity")
+
+    def fold(lane):
+        total = lane[0] if initial is None else a.dtype.type(initial)
+        for item in lane[1:] if initial is None else lane:
+            total = ufunc(total, item)
+        return total
+
+    return np._into(out, np._reduce_lanes(a, axis, keepdims, a.dtype, fold))
+
+
 def _ufunc_reduceat(ufunc, array, indices, axis=0, dtype=None, out=None):
     a = np.moveaxis(array, axis, 0)
     starts = np._integers(indices)
+    if starts.ndim != 1:
+        raise ValueError("the indices of reduceat must be one-dimensional")
     if np.any((starts < 0) | (starts >= len(a))):
         raise IndexError("index out-of-bounds in reduceat")
     ends = np.append(starts[1:], len(a))
@@ -52,6 +74,24 @@ def cumsum(a, axis=None, dtype=None, out=None):
 
 def cumprod(a, axis=None, dtype=None, out=None):
     return np.multiply.accumulate(*np._along(a, axis), dtype, out)
+
+
+def _cumulative(ufunc, identity, x, axis, dtype, include_initial):
+    if axis is None and np.ndim(x) > 1:
+        raise ValueError("For arrays which have more than one dimension, axis is required.")
+    a, axis = np._along(x, axis)
+    result = ufunc.accumulate(a, axis, dtype)
+    if not include_initial:
+        return result
+    return np.concatenate((_margin(a, result.dtype.type(identity), axis), result), axis)
+
+
+def cumulative_sum(x, /, *, axis=None, dtype=None, include_initial=False):
+    return _cumulative(np.add, 0, x, axis, dtype, include_initial)
+
+
+def cumulative_prod(x, /, *, axis=None, dtype=None, include_initial=False):
+    return _cumulative(np.multiply, 1, x, axis, dtype, include_initial)
 
 
 def _margin(a, value, axis):
@@ -77,3 +117,16 @@ def diff(a, n=1, axis=-1, prepend=None, append=None):
 def ediff1d(ary):
     flat = np.ravel(ary)
     return flat[1:] - flat[:-1]
+
+
+def unwrap(p, discont=None, axis=-1, *, period=2 * np.pi):
+    phase = np.moveaxis(p, axis, -1)
+    if np.result_type(phase, period).kind != "f":
+        np._refuse("np.unwrap can be compiled for floats only; make the period a float")
+    step, half = diff(phase), period / 2
+    nearest = (step + half) % period - half
+    nearest = np.where((nearest == -half) & (step > 0), half, nearest)
+    jumps = np.where(abs(step) < (half if discont is None else discont), 0, nearest - step)
+    result = phase.astype(np.result_type(phase, period))
+    result[..., 1:] += cumsum(jumps, -1)
+    return np.moveaxis(result, -1, axis)

@@ -60,28 +60,39 @@ def digitize(x, bins, right=False):
     return len(bins) - searchsorted(bins[::-1], x, side)
 
 
-def unique(ar, return_index=False, return_inverse=False, return_counts=False, *, equal_nan=True):
-    flat = np.ravel(ar)
-    order = np.argsort(flat) if return_index or return_inverse else None
-    items = np.sort(flat) if order is None else flat[order]
-    first = np.ones(len(flat), bool)
-    first[1:] = items[1:] != items[:-1]
-    if equal_nan:
+def _run_starts(items, equal_nan):
+    """Whether each of the sorted items, numbers or rows, differs from the one before."""
+    first = np.ones(len(items), bool)
+    first[1:] = np.any(items[1:] != items[:-1], tuple(range(1, items.ndim)))
+    if equal_nan and items.ndim == 1:
         first[1:] &= ~np.isnan(items[:-1])
+    return first
+
+
+def unique(
+    ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *, equal_nan=True
+):
+    items = np.ravel(ar) if axis is None else np.moveaxis(ar, axis, 0)
+    if items.ndim == 1 and not return_index and not return_inverse:
+        items = np.sort(items)
+    else:
+        order = np.lexsort(np._lanes(items, range(1, items.ndim)).T[::-1])
+        items = items[order]
+    first = _run_starts(items, equal_nan)
     starts = np.flatnonzero(first)
-    results = [items[starts]]
+    results = [items[starts] if axis is None else np.moveaxis(items[starts], 0, axis)]
     if return_index:
         results.append(order[starts])
     if return_inverse:
-        inverse = np.empty(len(flat), np.int64)
+        inverse = np.empty(len(items), np.int64)
         inverse[order] = np.cumsum(first) - 1
-        results.append(inverse.reshape(np.shape(ar)))
+        results.append(inverse.reshape(np.shape(ar)) if axis is None else inverse)
     if return_counts:
-        results.append(np.diff(starts, append=len(flat)))
+        results.append(np.diff(starts, append=len(items)))
     return np._one_or_all(results)
 
 
-def isin(element, test_elements, assume_unique=False, invert=False):
+def isin(element, test_elements, *, invert=False):
     element, known = np.asarray(element), np.sort(test_elements, None)
     after = searchsorted(known, element, "right")
 

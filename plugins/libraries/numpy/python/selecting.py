@@ -45,6 +45,31 @@ def put(a, ind, v, mode="raise"):
         a[np.unravel_index(positions % a.size, a.shape)] = values
 
 
+def _positions_in(a, mask):
+    if np.size(mask) != a.size:
+        raise ValueError("mask and data must be the same size")
+    return flatnonzero(mask)
+
+
+def place(arr, mask, vals):
+    positions = _positions_in(arr, mask)
+    if np.size(vals) == 0 and len(positions) > 0:
+        raise ValueError("Cannot insert from an empty array!")
+    put(arr, positions, _safely_cast(vals, arr.dtype))
+
+
+def putmask(a, /, mask, values):
+    positions = _positions_in(a, mask)
+    if np.size(values) > 0:
+        put(a, positions, np.ravel(_safely_cast(values, a.dtype))[positions % np.size(values)])
+
+
+def _safely_cast(values, dtype):
+    if isinstance(values, np.ndarray) and np.result_type(values, dtype) != dtype:
+        raise TypeError("Cannot cast array data according to the rule 'safe'")
+    return np.asarray(values, dtype)
+
+
 def choose(a, choices, out=None, mode="raise"):
     if not isinstance(choices, np.ndarray):
         dtype = np.result_type(*[np._operand(choice) for choice in choices])

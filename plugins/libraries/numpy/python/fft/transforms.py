@@ -14,7 +14,7 @@ def _smallest_factor(n):
 
 
 def _pass(source, target, roots, stride, radix):
-    """One step of Stockham's algorithm: `stride` transforms each split into `radix` shorter ones."""
+    """A step of Stockham's algorithm: `stride` transforms each become `radix` shorter ones."""
     part = len(roots) // radix
     for j in range(part // stride):
         for r in range(radix):

@@ -55,3 +55,12 @@ def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
 
 def matrix_norm(x, /, *, keepdims=False, ord="fro"):
     return norm(x, ord, (-2, -1), keepdims)
+
+
+def cond(x, p=None):
+    if p is not None and p != 2:
+        np._refuse("np.linalg.cond can be compiled for the 2-norm only; use norm and inv")
+    if np.size(x) == 0:
+        raise np.linalg.LinAlgError("cond is not defined on empty arrays")
+    values = np.linalg.svdvals(x)
+    return np._scalar(np.where(values[..., -1] == 0, np.inf, values[..., 0] / values[..., -1]))

@@ -5,7 +5,6 @@ arguments, from `inputs`. A line that starts with "refuse" must not compile.
 """
 
 import ast
-import linecache
 import zlib
 from pathlib import Path
 
@@ -56,12 +55,9 @@ def program(line):
     tree = ast.parse(line)
     names = sorted({n.id for n in ast.walk(tree) if isinstance(n, ast.Name)} & inputs().keys())
     *statements, result = map(ast.unparse, tree.body)
-    source = "\n    ".join([f"def case({', '.join(names)}):", *statements, f"return {result}\n"])
-    path = f"<case {zlib.crc32(line.encode())}>"
-    linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
     scope = {"np": np, "la": np.linalg, "fft": np.fft}
-    exec(compile(source, path, "exec"), scope)
-    return scope["case"], lambda: tuple(map(inputs().get, names))
+    function = oracle.define(", ".join(names), [*statements, f"return {result}"], scope)
+    return function, lambda: tuple(map(inputs().get, names))
 
 
 LINES = [
