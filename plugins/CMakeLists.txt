@@ -8,6 +8,8 @@ foreach(module fft linalg stride_tricks)
   triode_embed(numpy ${module} ${numpy_sources})
 endforeach()
 
+triode_builtin(fft libraries/fft)
+
 triode_builtin(linalg libraries/linalg)
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
   target_compile_definitions(linalg PRIVATE TRIODE_OPENBLAS)

@@ -182,6 +182,19 @@ Value get(Tracer& t, Args a) {
   return key.ellipsis ? selection.source : result(t, selection.source);
 }
 
+/// A NumPy scalar that is assigned to signed integers must fit, as a Python number must. To
+/// unsigned ones, or through an index array, it wraps.
+Value fitting(Tracer& t, const Value& value, DType to) {
+  const auto* number = value.as<Number>();
+  if (!number || number->python || !is_signed(to) || is_complex(number->dtype()) ||
+      promote(number->dtype(), to) == to)
+    return value;
+  if (number->dtype() == DType::u64)
+    t.require(Expr(Prim::le, {Expr(Sym(0)), number->expr.cast(DType::i64)}), "OverflowError",
+              "Python int too large to convert to C long");
+  return Number{number->expr.cast(python_type(number->dtype())), true};
+}
+
 Value set(Tracer& t, Args a) {
   if (!a[0].as<Array>()) t.raise("TypeError", format("{} does not support item assignment", a[0]));
   const Array& array = *a[0].as<Array>();
@@ -199,7 +212,8 @@ Value set(Tracer& t, Args a) {
   if (!key.advanced && selection.source.rank() == 0 && !key.ellipsis && a[2].as<Array>() &&
       a[2].as<Array>()->rank() > 0)
     t.raise("ValueError", "setting an array element with a sequence.");
-  key.advanced ? scatter(t, selection, a[2]) : assign(t, selection.source, a[2]);
+  key.advanced ? scatter(t, selection, a[2])
+               : assign(t, selection.source, fitting(t, a[2], array.dtype()));
   return {};
 }
 

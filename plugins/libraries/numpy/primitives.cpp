@@ -42,6 +42,15 @@ Value reindex(Tracer& t, Args a) {
   return to_flag(t, a[3]) ? view : view.read_only();
 }
 
+/// The unscaled Fourier transform of a complex128 array, along its last axis.
+Value fourier(Tracer& t, Args a) {
+  const Array input = to_stored(t, a[0]);
+  const Array output = t.allocate(DType::c128, input.shape());
+  const std::string direction = to_flag(t, a[1]) ? "inverse" : "forward";
+  t.emit(Call{"fft", {input.window()}, {output.window()}, {{"direction", direction}}});
+  return output;
+}
+
 Value axes(Tracer& t, Args a) {
   const std::vector<int> all = to_axes(t, a[0], static_cast<int>(to_constant(t, a[1], "a rank")));
   return Value::tuple(std::vector<Sym>(all.begin(), all.end()));
@@ -57,6 +66,7 @@ void define_primitives(Table& table) {
   table["_tabulate"] = Native{"shape, dtype, function", tabulate};
   table["_each"] = Native{"shape, function", each};
   table["_reindex"] = Native{"a, shape, function, writeable=True", reindex};
+  table["_fourier"] = Native{"a, inverse", fourier};
   table["_axes"] = Native{"axis, ndim", axes};
   table["_axis"] = Native{"axis, ndim", axis};
   table["_shape"] =
@@ -65,10 +75,6 @@ void define_primitives(Table& table) {
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
   table["_is_text"] = Native{
       "value", [](Tracer&, Args a) { return Value::boolean(a[0].as<std::string>() != nullptr); }};
-  // A heuristic: both answers must lead to the same result.
-  table["_is_fixed"] = Native{"value", [](Tracer& t, Args a) {
-                                return Value::boolean(t.example(to_integer(t, a[0])).has_value());
-                              }};
   table["_into"] =
       Native{"out, value", [](Tracer& t, Args a) { return deliver_exactly(t, a[1], a[0]); }};
   table["_refuse"] = Native{

@@ -114,7 +114,7 @@ Value reshape_function(Tracer& t, Args a) {
 }
 
 Value transpose_function(Tracer& t, Args a) {
-  if (a[0].as<Number>()) return a[0];
+  if (a[0].as<Number>() && !a[0].as<Number>()->python) return a[0];
   const Array array = to_stored(t, a[0]);
   std::vector<int> axes = to_axes(t, a[1], array.rank());
   if (a[1].is_none()) std::ranges::reverse(axes);

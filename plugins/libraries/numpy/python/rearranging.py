@@ -5,19 +5,6 @@ import math
 import numpy as np
 
 
-def _rotate(a, shift, axis):
-    n = a.shape[axis]
-    # Two slices copy fastest, but bounds that depend on data are costly to reason about.
-    if not (np._is_fixed(shift) and np._is_fixed(n) and -n <= shift <= n):
-        back = shift % max(n, 1)
-        return np._tabulate(a.shape, a.dtype, lambda i: a[np._replaced(i, axis, i[axis] - back)])
-    cut = n - shift if shift >= 0 else -shift
-    result = np.empty_like(a)
-    np._part(result, axis, 0, n - cut)[...] = np._part(a, axis, cut, n)
-    np._part(result, axis, n - cut, n)[...] = np._part(a, axis, 0, cut)
-    return result
-
-
 def roll(a, shift, axis=None):
     a = np.asarray(a)
     if axis is None:
@@ -25,9 +12,10 @@ def roll(a, shift, axis=None):
     shifts, axes = np._items(shift), np._items(axis)
     if len(shifts) == 1 or len(axes) == 1:
         shifts, axes = shifts * len(axes), axes * len(shifts)
-    for places, along in zip(shifts, axes, strict=True):
-        a = _rotate(a, int(places), np._axis(along, a.ndim))
-    return a if axes else a.copy()
+    moves = [(int(places), np._axis(k, a.ndim)) for places, k in zip(shifts, axes, strict=True)]
+    back = [sum(p for p, along in moves if along == k) % max(n, 1) for k, n in enumerate(a.shape)]
+    # A subscript that falls below zero counts from the end, which is the wrapping.
+    return np._tabulate(a.shape, a.dtype, lambda i: a[tuple(k - b for k, b in zip(i, back))])
 
 
 def repeat(a, repeats, axis=None):

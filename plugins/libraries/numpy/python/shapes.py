@@ -19,6 +19,8 @@ def expand_dims(a, axis):
 
 
 def squeeze(a, axis=None):
+    if isinstance(a, np.generic) and axis is None:
+        return a
     a = np.asarray(a)
     dropped = [k for k in np._axes(axis, a.ndim) if axis is not None or a.shape[k] == 1]
     for k in dropped:
@@ -103,7 +105,8 @@ def atleast_3d(*arys):
 
 
 def _method_reshape(a, *shape, order="C"):
-    return np.reshape(a, shape[0] if len(shape) == 1 else shape, order)
+    result = np.reshape(a, shape[0] if len(shape) == 1 else shape, order)
+    return result if isinstance(a, np.ndarray) else np._scalar(result)
 
 
 def _method_transpose(a, *axes):

@@ -1,44 +1,16 @@
-"""Discrete Fourier transforms, in double precision.
-
-A transform of length n takes time in proportion to n times the sum of its prime factors.
-"""
+"""Discrete Fourier transforms, in double precision."""
 
 import numpy as np
-
-
-def _smallest_factor(n):
-    p = 2
-    while n % p != 0:
-        p = p + 1 if p * p < n else n
-    return p
-
-
-def _pass(source, target, roots, stride, radix):
-    """A step of Stockham's algorithm: `stride` transforms each become `radix` shorter ones."""
-    part = len(roots) // radix
-    for j in range(part // stride):
-        for r in range(radix):
-            for q in range(stride):
-                total = source[j * stride + q]
-                for k in range(1, radix):
-                    total += source[j * stride + q + k * part] * roots[k * r % radix * part]
-                target[(j * radix + r) * stride + q] = total * roots[j * r * stride]
-
-
-def _transform_lane(lane, roots):
-    stride = 1
-    while stride < len(lane):
-        radix = _smallest_factor(len(lane) // stride)
-        _pass(lane.copy(), lane, roots, stride, radix)
-        stride *= radix
 
 
 def _fitted(a, n):
     """The last axis cut or padded to n elements."""
     if n < 1:
         raise ValueError("Invalid number of FFT data points specified.")
+    if n <= a.shape[-1]:
+        return a[..., :n].astype(np.complex128, copy=False)
     lanes = np.zeros((*a.shape[:-1], n), np.complex128)
-    lanes[..., : a.shape[-1]] = a[..., :n]
+    lanes[..., : a.shape[-1]] = a
     return lanes
 
 
@@ -48,46 +20,41 @@ def _scale(n, norm, inverse):
     return 1 / np.sqrt(n) if norm == "ortho" else 1.0 if inverse == (norm == "forward") else 1 / n
 
 
-def _transform(lanes, norm, inverse):
-    n = lanes.shape[-1]
-    roots = np.exp((2j if inverse else -2j) * np.pi * (np.arange(n) / n))
-    np._each(lanes.shape[:-1], lambda i: _transform_lane(lanes[i], roots))
-    return lanes * _scale(n, norm, inverse)
+def _result(lanes, axis, scale, dtype):
+    return (np.moveaxis(lanes, -1, axis) * scale).astype(dtype, order="C", copy=False)
 
 
-def _restored(lanes, axis, dtype):
-    return np.moveaxis(lanes, -1, axis).astype(dtype, order="C", copy=False)
-
-
-def _complex_transform(a, n, axis, norm, inverse):
+def _transform(a, n, axis, norm, inverse, half=False):
     a = np.moveaxis(a, axis, -1)
-    lanes = _transform(_fitted(a, a.shape[-1] if n is None else n), norm, inverse)
-    return _restored(lanes, axis, np.result_type(a, 1j))
+    n = a.shape[-1] if n is None else np._index(n)
+    lanes = np._fourier(_fitted(a, n), inverse)
+    kept = lanes[..., : n // 2 + 1] if half else lanes
+    return _result(kept, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
 
 
 def fft(a, n=None, axis=-1, norm=None):
-    return _complex_transform(a, n, axis, norm, False)
+    return _transform(a, n, axis, norm, False)
 
 
 def ifft(a, n=None, axis=-1, norm=None):
-    return _complex_transform(a, n, axis, norm, True)
+    return _transform(a, n, axis, norm, True)
 
 
 def rfft(a, n=None, axis=-1, norm=None):
     if np.iscomplexobj(a):
         raise TypeError("rfft is not supported for complex input")
-    whole = np.moveaxis(fft(a, n, axis, norm), axis, -1)
-    return _restored(whole[..., : whole.shape[-1] // 2 + 1], axis, whole.dtype)
+    return _transform(a, n, axis, norm, False, half=True)
 
 
 def irfft(a, n=None, axis=-1, norm=None):
     a = np.moveaxis(a, axis, -1)
-    n = 2 * (a.shape[-1] - 1) if n is None else n
-    lanes = _fitted(a[..., : n // 2 + 1], n)
+    n = 2 * (a.shape[-1] - 1) if n is None else np._index(n)
     # Each missing frequency would add the conjugate of its mirror image, and so as much again
     # to the real part.
-    lanes[..., 1 : (n + 1) // 2] *= 2
-    return _restored(_transform(lanes, norm, True).real, axis, np.result_type(a.real, 1.0))
+    half = a[..., : n // 2 + 1]
+    weights = np._tabulate(half.shape[-1], float, lambda k: 2 if 0 < 2 * k[0] < n else 1)
+    lanes = np._fourier(_fitted(half * weights, n), True)
+    return _result(lanes.real, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
 
 
 def _plan(a, s, axes):
