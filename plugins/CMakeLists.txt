@@ -4,6 +4,12 @@ triode_builtin(dot formats/dot)
 triode_builtin(numpy libraries/numpy)
 file(GLOB numpy_sources CONFIGURE_DEPENDS libraries/numpy/python/*.py)
 triode_embed(numpy numpy ${numpy_sources})
+foreach(module fft linalg stride_tricks)
+  file(GLOB numpy_sources CONFIGURE_DEPENDS libraries/numpy/python/${module}/*.py)
+  triode_embed(numpy ${module} ${numpy_sources})
+endforeach()
+
+triode_builtin(fft libraries/fft)
 
 triode_builtin(linalg libraries/linalg)
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)

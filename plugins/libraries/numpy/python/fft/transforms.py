@@ -1,0 +1,107 @@
+"""Discrete Fourier transforms, in double precision."""
+
+import numpy as np
+
+
+def _fitted(a, n):
+    """The last axis cut or padded to n elements."""
+    if n < 1:
+        raise ValueError("Invalid number of FFT data points specified.")
+    if n <= a.shape[-1]:
+        return a[..., :n].astype(np.complex128, copy=False)
+    lanes = np.zeros((*a.shape[:-1], n), np.complex128)
+    lanes[..., : a.shape[-1]] = a
+    return lanes
+
+
+def _scale(n, norm, inverse):
+    if norm not in (None, "backward", "ortho", "forward"):
+        raise ValueError('Invalid norm value; should be "backward", "ortho" or "forward".')
+    return 1 / np.sqrt(n) if norm == "ortho" else 1.0 if inverse == (norm == "forward") else 1 / n
+
+
+def _result(lanes, axis, scale, dtype):
+    return (np.moveaxis(lanes, -1, axis) * scale).astype(dtype, order="C", copy=False)
+
+
+def _transform(a, n, axis, norm, inverse, half=False):
+    a = np.moveaxis(a, axis, -1)
+    n = a.shape[-1] if n is None else np._index(n)
+    lanes = np._fourier(_fitted(a, n), inverse)
+    kept = lanes[..., : n // 2 + 1] if half else lanes
+    return _result(kept, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
+
+
+def fft(a, n=None, axis=-1, norm=None):
+    return _transform(a, n, axis, norm, False)
+
+
+def ifft(a, n=None, axis=-1, norm=None):
+    return _transform(a, n, axis, norm, True)
+
+
+def rfft(a, n=None, axis=-1, norm=None):
+    if np.iscomplexobj(a):
+        raise TypeError("rfft is not supported for complex input")
+    return _transform(a, n, axis, norm, False, half=True)
+
+
+def irfft(a, n=None, axis=-1, norm=None):
+    a = np.moveaxis(a, axis, -1)
+    n = 2 * (a.shape[-1] - 1) if n is None else np._index(n)
+    # Each missing frequency would add the conjugate of its mirror image, and so as much again
+    # to the real part.
+    half = a[..., : n // 2 + 1]
+    weights = np._tabulate(half.shape[-1], float, lambda k: 2 if 0 < 2 * k[0] < n else 1)
+    lanes = np._fourier(_fitted(half * weights, n), True)
+    return _result(lanes.real, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
+
+
+def _plan(a, s, axes):
+    """A length, or None, and an axis for each step."""
+    if axes is None:
+        axes = range(np.ndim(a)) if s is None else range(-len(s), 0)
+    lengths = [None] * len(axes) if s is None else s
+    if len(lengths) != len(axes):
+        raise ValueError("Shape and axes have different lengths.")
+    return [(np.shape(a)[k] if n == -1 else n, k) for n, k in zip(lengths, axes)]
+
+
+def _chain(transform, a, steps, norm):
+    for n, axis in steps:
+        a = transform(a, n, axis, norm)
+    return a
+
+
+def fftn(a, s=None, axes=None, norm=None):
+    return _chain(fft, a, _plan(a, s, axes)[::-1], norm)
+
+
+def ifftn(a, s=None, axes=None, norm=None):
+    return _chain(ifft, a, _plan(a, s, axes)[::-1], norm)
+
+
+def rfftn(a, s=None, axes=None, norm=None):
+    steps = _plan(a, s, axes)
+    return _chain(fft, rfft(a, *steps[-1], norm), steps[-2::-1], norm)
+
+
+def irfftn(a, s=None, axes=None, norm=None):
+    steps = _plan(a, s, axes)
+    return irfft(_chain(ifft, a, steps[:-1], norm), *steps[-1], norm)
+
+
+def fft2(a, s=None, axes=(-2, -1), norm=None):
+    return fftn(a, s, axes, norm)
+
+
+def ifft2(a, s=None, axes=(-2, -1), norm=None):
+    return ifftn(a, s, axes, norm)
+
+
+def rfft2(a, s=None, axes=(-2, -1), norm=None):
+    return rfftn(a, s, axes, norm)
+
+
+def irfft2(a, s=None, axes=(-2, -1), norm=None):
+    return irfftn(a, s, axes, norm)
