@@ -43,6 +43,8 @@ Value slice_range(Evaluator& e, Args a) {
 }
 
 Value length(Evaluator& e, Args a) {
+  if (a[0].as<Iterable>() && a[0].as<Iterable>()->unspent)
+    e.raise("TypeError", "an iterator has no len()");
   const Sym count = e.iterate(a[0]).length;
   return Value::integer(a[0].as<Array>() || e.assure(count >= 0) ? count : max(count, 0));
 }
@@ -53,7 +55,7 @@ Value enumerate(Evaluator& e, Args a) {
   const auto at = [=](const Sym& k) {
     return Value::tuple({Value::integer(start + k), items.at(k)});
   };
-  return iterable({items.length, at, items.unrolled});
+  return e.iterator({items.length, at, items.unrolled});
 }
 
 Value zip(Evaluator& e, Args a) {
@@ -72,21 +74,21 @@ Value zip(Evaluator& e, Args a) {
     for (const Iterable& part : parts) items.push_back(part.at(k));
     return Value::tuple(std::move(items));
   };
-  return iterable({shortest, at, std::ranges::any_of(parts, &Iterable::unrolled)});
+  return e.iterator({shortest, at, std::ranges::any_of(parts, &Iterable::unrolled)});
 }
 
 Value reversed(Evaluator& e, Args a) {
   const Iterable items = e.iterate(a[0]);
-  const Sym last = (items.unrolled ? *e.pin(items.length) : items.length) - 1;
-  return iterable({last + 1, [=](const Sym& k) { return items.at(last - k); }, items.unrolled});
+  const Sym last = items.length - 1;
+  return e.iterator({last + 1, [=](const Sym& k) { return items.at(last - k); }, items.unrolled});
 }
 
 /// The first of equal items wins, and a NaN wins only if it comes first.
 Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
-  if (given.size() == 1 && given[0].as<Array>())
-    return e.call(*sign == '<' ? "numpy._builtin_min" : "numpy._builtin_max", given);
-  const std::vector<Value> items = given.size() == 1 ? e.unpack(given[0]) : given;
+  const Iterable all = e.iterate(given.size() == 1 ? given[0] : a[0]);
+  if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {iterable(all)});
+  const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
   Value best = items.front();
   for (const Value& item : std::span(items).subspan(1)) {
@@ -104,18 +106,15 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
   return best;
 }
 
-Value sum(Evaluator& e, Args a) {
-  if (a[0].as<Array>()) return e.call("numpy._builtin_sum", {a[0], a[1]});
-  Value total = a[1];
-  for (const Value& item : e.unpack(a[0])) total = e.binary("+", total, item);
-  return total;
-}
+Value sum(Evaluator& e, Args a) { return e.call("prelude.sum", {a[0], a[1]}); }
 
 Value any_or_all(Evaluator& e, const Value& items, bool all) {
   if (items.as<Array>() && items.as<Array>()->rank() == 1)
     return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
+  const Iterable each = e.iterate(items);
+  if (!e.few(each)) return e.call(all ? "prelude.all" : "prelude.any", {iterable(each)});
   Expr result = Expr::condition(all);
-  for (const Value& item : e.unpack(items))
+  for (const Value& item : e.unpack(iterable(each)))
     result = all ? result & e.truth(item) : result | e.truth(item);
   return Number{result, true};
 }
@@ -124,7 +123,7 @@ Expr scalar(Evaluator& e, const Value& value, bool real) {
   if (value.as<Array>()) return scalar(e, e.call("numpy.ndarray.item", {value}), real);
   const auto* number = value.as<Number>();
   if (!number || (real && number->python && is_complex(number->dtype())))
-    e.raise("TypeError", format("a real number is needed, not {}", value));
+    e.wrong_type(value, "is not a real number");
   return number->expr;
 }
 
@@ -148,6 +147,12 @@ Value to_float(Evaluator& e, Args a) {
   if (text->empty() || *end != '\0')
     e.raise("ValueError", "could not convert string to float: " + quote(*text));
   return Value::real(value);
+}
+
+Value to_text(Evaluator& e, Args a) {
+  if (!a[0].as<std::string>() && !a[0].as<Choice>())
+    e.refuse("str() cannot be compiled for {}; return the value and format it outside", a[0]);
+  return a[0];
 }
 
 Value to_complex(Evaluator& e, Args a) {
@@ -178,6 +183,9 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (const auto* several = type.items())
     return std::ranges::any_of(*several,
                                [&](const Value& one) { return is_instance(e, value, one); });
+  // The host's object may be of any subclass.
+  if (e.usable(value, "").as<HostObject>())
+    e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", value);
   const auto* number = value.as<Number>();
   if (const auto* dtype = type.as<DType>())
     return number && !number->python && number->dtype() == *dtype;
@@ -191,10 +199,10 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
       {"builtins.int", !numpy && (held == DType::b8 || held == DType::i64)},
       {"builtins.float", held == DType::f64},
       {"builtins.complex", held == DType::c128},
-      {"builtins.str", value.as<std::string>()},
+      {"builtins.str", value.as<std::string>() || value.as<Choice>()},
       {"builtins.dict", value.as<Dict>()},
       {"builtins.tuple", sequence(Sequence::Kind::tuple)},
-      {"builtins.list", sequence(Sequence::Kind::list)},
+      {"builtins.list", is_list(value)},
       {"builtins.slice", sequence(Sequence::Kind::slice)},
       {"numpy.ndarray", value.as<Array>()},
       {"numpy.generic", numpy},
@@ -214,30 +222,28 @@ Value make_slice(Evaluator&, Args a) {
   return Value::sequence(Sequence::Kind::slice, std::move(parts));
 }
 
-Value extend(Evaluator& e, const Value& list, const std::vector<Value>& more) {
-  std::vector<Value>& items = e.edit(list);
-  items.insert(items.end(), more.begin(), more.end());
-  e.settle();
+Value append(Evaluator& e, Args a) {
+  e.append(a[0], a[1]);
   return {};
 }
 
-Value pop(Evaluator& e, Args a) {
-  std::vector<Value>& items = e.edit(a[0]);
-  const std::size_t k = e.position(items, a[1]);
-  Value item = items[k];
-  items.erase(items.begin() + k);
-  return item;
+Value extend(Evaluator& e, Args a) {
+  // The items are taken first, since they may be the list's own.
+  e.extend(a[0], e.iterate(a[1].items() ? Value::tuple(*a[1].items()) : a[1]));
+  return {};
 }
 
-Value get(Evaluator&, Args a) {
-  const Dict& dict = *a[0].as<Dict>();
-  const auto found = a[1].as<std::string>() ? std::ranges::find(dict.keys, *a[1].as<std::string>())
-                                            : dict.keys.end();
-  return found == dict.keys.end() ? a[2] : dict.values.items()->at(found - dict.keys.begin());
+Value make_list(Evaluator& e, Args a) { return e.list_of(e.iterate(a[0])); }
+
+Value get(Evaluator& e, Args a) {
+  return e.choose(
+      e.truth(e.compare("in", a[1], a[0])), [&] { return e.subscript(a[0], a[1]); },
+      [&] { return a[2]; });
 }
 
 Value part(Evaluator& e, const char* function, const Value& number) {
-  return Number{e.call(function, {number}).as<Number>()->expr, true};
+  const Value result = e.call(function, {number});
+  return Number{scalar(e, result, false), true};
 }
 
 struct Entry {
@@ -266,6 +272,7 @@ const std::map<std::string_view, Entry> table{
     {"builtins.int", {"x=0, /", to_int}},
     {"builtins.float", {"x=0.0, /", to_float}},
     {"builtins.complex", {"real=0.0, imag=None", to_complex}},
+    {"builtins.str", {"object=''", to_text}},
     {"builtins.abs", {"x, /", absolute}},
     {"builtins.round", {"number, ndigits=None", round}},
     {"builtins.pow",
@@ -277,8 +284,7 @@ const std::map<std::string_view, Entry> table{
       }}},
     {"builtins.tuple",
      {"iterable=(), /", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
-    {"builtins.list",
-     {"iterable=(), /", [](Evaluator& e, Args a) { return e.new_list(e.unpack(a[0])); }}},
+    {"builtins.list", {"iterable=(), /", make_list}},
     {"builtins.dict", {"**items", [](Evaluator&, Args a) { return a[0]; }}},
     {"builtins.slice", {"*args", make_slice}},
     {"builtins.isinstance",
@@ -291,11 +297,10 @@ const std::map<std::string_view, Entry> table{
      {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(1); }}},
     {"slice.step.get",
      {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(2); }}},
-    {"list.append",
-     {"self, item, /", [](Evaluator& e, Args a) { return extend(e, a[0], {a[1]}); }}},
-    {"list.extend",
-     {"self, items, /", [](Evaluator& e, Args a) { return extend(e, a[0], e.unpack(a[1])); }}},
-    {"list.pop", {"self, index=-1, /", pop}},
+    {"list.append", {"self, item, /", append}},
+    {"list.extend", {"self, items, /", extend}},
+    {"list.copy", {"self", make_list}},
+    {"list.pop", {"self, index=-1, /", [](Evaluator& e, Args a) { return e.pop(a[0], a[1]); }}},
     {"dict.get", {"self, key, default=None, /", get}},
     {"dict.keys", {"self", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
     {"dict.values",
@@ -304,7 +309,7 @@ const std::map<std::string_view, Entry> table{
     {"dict.items",
      {"self",
       [](Evaluator& e, Args a) {
-        return e.call("builtins.zip", {a[0], a[0].as<Dict>()->values});
+        return Value::tuple(e.unpack(e.call("builtins.zip", {a[0], a[0].as<Dict>()->values})));
       }}},
     {"number.real.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.real", a[0]); }}},
     {"number.imag.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.imag", a[0]); }}},
@@ -317,7 +322,7 @@ const std::map<std::string_view, Entry> table{
 std::optional<Functions::Definition> python_definition(const std::string& qualified) {
   if (qualified.starts_with("math.")) return math_definition(qualified.substr(5));
   const auto found = table.find(qualified);
-  if (found == table.end()) return std::nullopt;
+  if (found == table.end()) return named_tuple_definition(qualified);
   return Native{found->second.signature,
                 [build = found->second.build](Tracer& tracer, Args values) {
                   return build(static_cast<Evaluator&>(tracer), values);

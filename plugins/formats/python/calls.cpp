@@ -20,20 +20,35 @@ const Node& parameters_of(const std::string& signature) {
   return parsed[signature][0][0];
 }
 
+bool takes_all_at_once(const Value& callee) {
+  const auto* named = callee.as<Builtin>();
+  return named && named->name != "builtins.zip" && named->name != "builtins.enumerate";
+}
+
+/// The prelude's version of a function that would need the length of a growing list to be fixed.
+std::optional<std::string> joining_version(const std::string& name, const CallArguments& given) {
+  const bool joins = name == "numpy.stack" || name == "numpy.vstack" || name == "numpy.concatenate";
+  if (!joins || given.positional.size() != 1 || !given.keywords.empty() ||
+      !as_growing(given.positional[0]))
+    return std::nullopt;
+  return "prelude" + name.substr(name.find('.'));
+}
+
 }  // namespace
 
-CallArguments Evaluator::arguments_of(const Node& call) {
+CallArguments Evaluator::arguments_of(const Node& call, const Value& callee) {
   CallArguments given;
   for (const Node& argument : std::span(call.children).subspan(1)) {
     if (argument.kind == Kind::starred) {
-      for (const Value& item : unpack(evaluate(argument[0]))) given.positional.push_back(item);
+      for (const Value& item : unpack(consumed(argument[0]))) given.positional.push_back(item);
     } else if (argument.kind != Kind::keyword) {
-      given.positional.push_back(evaluate(argument));
+      given.positional.push_back(takes_all_at_once(callee) ? consumed(argument)
+                                                           : evaluate(argument));
     } else if (!argument.text.empty()) {
       given.keywords.emplace_back(argument.text, evaluate(argument[0]));
     } else {
       const Value mapping = evaluate(argument[0]);
-      if (!mapping.as<Dict>()) raise("TypeError", format("'**' needs a dict, not {}", mapping));
+      if (!mapping.as<Dict>()) wrong_type(mapping, "is not a dict, which '**' needs");
       for (const std::string& key : mapping.as<Dict>()->keys)
         given.keywords.emplace_back(key, subscript(mapping, key));
     }
@@ -63,9 +78,7 @@ std::vector<Value> Evaluator::bind_arguments(const std::string& name, const Node
       values.push_back(Value::tuple(
           std::vector<Value>(std::exchange(next, given.positional.end()), given.positional.end())));
     } else if (parameter.kind == Kind::keyword_rest) {
-      const auto dict = std::make_shared<Dict>();
-      dict->values = new_list({});
-      values.emplace_back(std::shared_ptr<Object>(dict));
+      values.push_back(new_dict());
       for (const auto& [key, value] : std::exchange(given.keywords, {}))
         store_item(values.back(), key, value);
     } else if (parameter.kind != Kind::keyword_only && next != given.positional.end()) {
@@ -91,11 +104,15 @@ std::vector<Value> Evaluator::bind_arguments(const std::string& name, const Node
   return values;
 }
 
-Value Evaluator::define(const Node& node) {
+Value Evaluator::undecorated(const Node& node) {
   const auto function = std::make_shared<Function>(node, scope());
   for (const Node& parameter : node[0].children)
     if (parameter[1]) function->defaults[parameter.text] = settled(evaluate(parameter[1]));
-  Value result = std::shared_ptr<Object>(function);
+  return std::shared_ptr<Object>(function);
+}
+
+Value Evaluator::define(const Node& node) {
+  Value result = undecorated(node);
   if (node.kind == Kind::lambda) return result;
   for (auto next = node[2].children.rbegin(); next != node[2].children.rend(); ++next) {
     const Node& decorator = *next;
@@ -167,30 +184,55 @@ Value Evaluator::call_native(const std::string& name, const Native& native, Call
   return native.build(*this, values);
 }
 
+/// A value as plugins understand it: they know nothing of this format's objects.
+Value Evaluator::for_library(const Value& value) {
+  if (auto* list = as_growing(value)) return list->to_array();
+  if (value.as<Choice>())
+    refuse("{} cannot be passed to a library; call it in each arm of an 'if'", value);
+  usable(value, "");
+  const auto* items = value.items();
+  if (items == nullptr) return value;
+  std::vector<Value> converted;
+  for (const Value& item : *items) converted.push_back(for_library(item));
+  if (std::ranges::equal(converted, *items, identical)) return value;
+  return Value::sequence(value.as<Sequence>()->kind, std::move(converted));
+}
+
+Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
+  given.positional.insert(given.positional.begin(), callee.bound.begin(), callee.bound.end());
+  if (const auto version = joining_version(callee.name, given))
+    return call(*version, given.positional);
+  const std::optional<Functions::Definition> found = definition(callee.name);
+  if (!found)
+    refuse(
+        "'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in",
+        callee.name);
+  if (!python_definition(callee.name) && !callee.name.starts_with("prelude.")) {
+    for (Value& value : given.positional) value = for_library(value);
+    for (auto& [name, value] : given.keywords) value = for_library(value);
+  }
+  if (const auto* native = std::get_if<Native>(&*found))
+    return call_native(callee.name, *native, std::move(given));
+  return call(std::get<Value>(*found), std::move(given));
+}
+
 Value Evaluator::call(const Value& callee, CallArguments arguments) {
   if (const auto* function = callee.as<Function>())
     return inline_call(*function, std::move(arguments));
+  if (const auto* named = callee.as<Builtin>()) return call_builtin(*named, std::move(arguments));
   if (callee.as<DType>())
     return call(
         "numpy.dtype.__call__",
         {callee, arguments.positional.empty() ? Value::integer(0) : arguments.positional[0]});
-  const auto* named = callee.as<Builtin>();
-  if (named == nullptr)
-    refuse(
-        "{} cannot be called in compiled code; only functions can, so call it outside and pass the "
-        "result in",
-        callee);
-
-  arguments.positional.insert(arguments.positional.begin(), named->bound.begin(),
-                              named->bound.end());
-  const std::optional<Functions::Definition> found = definition(named->name);
-  if (!found)
-    refuse(
-        "'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in",
-        named->name);
-  if (const auto* native = std::get_if<Native>(&*found))
-    return call_native(named->name, *native, std::move(arguments));
-  return call(std::get<Value>(*found), std::move(arguments));
+  if (callee.as<Class>())
+    return construct(std::static_pointer_cast<const Class>(*callee.as<std::shared_ptr<Object>>()),
+                     std::move(arguments));
+  const auto* host = callee.as<HostObject>();
+  if (host && host->type_name == "type")
+    return construct(host_class(host->handle), std::move(arguments));
+  if (host || callee.as<Instance>())
+    return call(attribute(callee, "__call__"), std::move(arguments));
+  wrong_type(callee, "is not callable");
 }
 
 }  // namespace triode::python

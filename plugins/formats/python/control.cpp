@@ -53,7 +53,6 @@ void Evaluator::jump(Target& target) {
     throw Unreachable();
   }
   target.join->arrive(target.values());
-  ++jumps_;
   exit(target.kind, target.body);
   throw Unreachable();
 }
@@ -65,7 +64,6 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
   settle();
   Join join(*this);
   const Bindings before = scope().variables;
-  const std::int64_t jumps_before = jumps_;
   Bindings survivor;
   const auto trace = [&](bool taken) {
     scope().variables = before;
@@ -82,8 +80,6 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
     attach(Branch{completes(then) ? ~condition : condition, Region()},
            {completes(then) ? otherwise : then, record(1, false, [] {})});
     splice(completes(then) ? then : otherwise);
-    // After a jump, what follows is conditional, so lists from before it must not change.
-    if (jumps_ != jumps_before) context_ = completes(then) ? then : otherwise;
     scope().variables = survivor;
     return join.values(0);
   }
@@ -109,9 +105,16 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
 }
 
 Value Evaluator::choose(const Expr& condition, const std::function<Value()>& then,
-                        const std::function<Value()>& otherwise) {
-  const auto arm = [&](bool taken) { return Bindings{{"", taken ? then() : otherwise()}}; };
-  return usable(fork(condition, arm).at(""), "");
+                        const std::function<Value()>& otherwise, const NameSet& names) {
+  Bindings values = fork(condition, [&](bool taken) {
+    const Value chosen = taken ? then() : otherwise();
+    Bindings all = current(names);
+    all[""] = chosen;
+    return all;
+  });
+  const Value result = values.extract("").mapped();
+  adopt(values);
+  return usable(result, "");
 }
 
 void Evaluator::if_statement(const Node& statement) {
@@ -131,14 +134,12 @@ Bindings Evaluator::escapable(const std::function<Bindings()>& values,
   settle();
   Join join(*this);
   const Bindings before = scope().variables;
-  const Block outer = context_;
   std::optional<Bindings> direct;
   const Block inner = record(1, true, [&] {
     Target target{&join, block(), Exit::Kind::continue_, values, &direct};
     body(target);
     jump(target);
   });
-  if (!direct) context_ = outer;
   if (direct) {
     splice(inner);
     return *direct;

@@ -12,13 +12,14 @@
 #include <triode/plugin/format.hpp>
 #include <triode/plugin/functions.hpp>
 
+#include "growing.hpp"
 #include "join.hpp"
 
 namespace triode::python {
 
 class Evaluator final : public Tracer {
  public:
-  Evaluator(const ReadRequest& request, const Registry& registry);
+  Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan);
 
   Specialisation run();
 
@@ -29,20 +30,50 @@ class Evaluator final : public Tracer {
   Expr truth(const Value& value);
   /// An integer, as `range` or a subscript takes one.
   Sym index(const Value& value);
-  Iterable iterate(const Value& value);
-  /// Every item. There must be a fixed number of them.
-  std::vector<Value> unpack(const Value& value);
   Value binary(const std::string& sign, const Value& a, const Value& b);
   Value compare(const std::string& sign, const Value& a, const Value& b);
   Value attribute(const Value& object, const std::string& name);
-  /// One of two values, each computed only if it is chosen.
+  /// One of two values, each computed only if it is chosen. Computing them may bind `names`.
   Value choose(const Expr& condition, const std::function<Value()>& then,
-               const std::function<Value()>& otherwise);
-  /// Which item a subscript means.
-  std::size_t position(const std::vector<Value>& items, const Value& key);
+               const std::function<Value()>& otherwise, const NameSet& names = {});
+  /// Checks a value as it is read. `name` is what the user calls it, if anything.
+  Value usable(const Value& value, const std::string& name);
+  /// Raises a TypeError, or refuses if Python might have known what to do with the value.
+  [[noreturn]] void wrong_type(const Value& value, const std::string& problem);
+
+  // iteration.cpp
+  Iterable iterate(const Value& value);
+  /// Every item. There must be a fixed number of them.
+  std::vector<Value> unpack(const Value& value);
+  /// Their number, which must be fixed and small enough to unroll.
+  std::int64_t count_of(const Iterable& items);
+  /// A value that yields the items just once.
+  Value iterator(Iterable items);
+  /// Whether to take the items one by one, rather than in a loop.
+  bool few(const Iterable& items) const;
+
+  // containers.cpp
   Value new_list(std::vector<Value> items);
-  /// The items of a list that is about to change.
-  std::vector<Value>& edit(const Value& list);
+  Value list_of(const Iterable& items);
+  Value new_dict();
+  void append(const Value& list, const Value& item);
+  void extend(const Value& list, const Iterable& items);
+  Value pop(const Value& list, const Value& key);
+  Value subscript(const Value& object, const Value& key);
+  void store_item(const Value& object, const Value& key, const Value& value);
+  /// Notes that a second value now stands for this one, and would not see it change.
+  void seal(const Value& value);
+  /// Whether two values that have parts differ in nothing else.
+  bool alike(const Value& a, const Value& b) const;
+  Value rebuild(const Value& model, std::vector<Value> parts);
+
+  // classes.cpp
+  /// Of an Instance or a named tuple; otherwise null.
+  std::shared_ptr<const Class> class_of(const Value& value) const;
+
+  /// Those to which paths may still come, innermost last.
+  std::vector<const Join*> open_joins;
+  std::vector<Copy> copies;
 
  private:
   /// Where a break, a continue or a return goes.
@@ -64,6 +95,17 @@ class Evaluator final : public Tracer {
     Target* on_return = nullptr;
     Value result{};
   };
+
+  /// A list that compiled code has made. It may change only on every path or on none.
+  struct MadeList {
+    Block context;
+    /// Null if it cannot become a growing one.
+    ListPlan* plan = nullptr;
+    Birth born{};
+    Readers readers{};
+  };
+
+  using Items = std::shared_ptr<std::vector<Value>>;
 
   /// Sets a variable for as long as it lives.
   template <class T>
@@ -89,9 +131,13 @@ class Evaluator final : public Tracer {
   void bind(const std::string& name, const Value& value);
   Value settled(const Value& value);
   void update(const Node& statement);
-  void throw_exception(const Node& exception, const std::string& fallback, const Expr& unless);
+  void reshape_in_place(const Node& target, const Value& array, const Value& shape);
   void finish_with(const Value& value);
   void flatten(const Value& value, Return& results);
+
+  // exceptions.cpp
+  void throw_exception(const Node& exception, const std::string& type, const Expr& unless);
+  void show(const Node& message, std::string& text, std::vector<Expr>& values);
 
   // control.cpp
   Block diverge(const Sym& given, bool certain, const std::function<void()>& body);
@@ -120,26 +166,63 @@ class Evaluator final : public Tracer {
   Value literal(const Node& node);
   Value logical(const Node& node, std::size_t from, bool as_test);
   Value chain(const Node& node, std::size_t from, const Value& left);
-  Value comprehension(const Node& node);
-  void comprehend(const Node& node, std::size_t clause, std::vector<Value>& items);
+  Value walrus(const Node& node);
+  Value dict_display(const Node& node);
   std::vector<Value> elements(const Node& node);
-  Value subscript(const Value& object, const Value& key);
-  void store_item(const Value& object, const Value& key, const Value& value);
+
+  // comprehensions.cpp
+  /// As evaluate(), for a value whose items are all taken at once, so that it may be a generator.
+  Value consumed(const Node& node);
+  Value comprehension(const Node& node);
+  void comprehend(const Node& node, std::size_t clause, const Iterable& items, const Value& list);
+  void comprehend_in_loops(const Node& node, const Iterable& items, const Value& list);
+
+  // containers.cpp
+  Value plain_list(std::vector<Value> items, ListPlan* plan);
+  ListPlan* plan_here();
+  void prefer_growing(const Value& list, const Iterable& items);
+  [[noreturn]] void needs_growing(const Value& list, std::string reason);
+  /// The items of a plain list that is about to change.
+  std::vector<Value>& edit(const Value& list, bool resize);
+  std::size_t position(const std::vector<Value>& items, const Value& key);
+  Sym position(GrowingList& list, const Value& key);
+  Value slice_of(const Value& sequence, const Value& slice);
+  Value item_of(const std::vector<Value>& items, const Value& key);
+  Value entry_of(const Dict& dict, const Value& key, std::size_t option = 0);
+
+  // classes.cpp
+  Value define_class(const Node& statement);
+  void define_field(Class& type, const Node& statement);
+  void define_method(Class& type, const Node& statement);
+  std::optional<Class::Member> class_member(const Class& type, const std::string& name);
+  std::vector<Value> field_values(const Class& type, CallArguments given);
+  Value construct(const std::shared_ptr<const Class>& type, CallArguments given);
+  std::optional<Value> own_attribute(const Value& object, const std::string& name);
+  void set_attribute(const Value& object, const std::string& name, const Value& value);
+
+  // host_classes.cpp
+  std::shared_ptr<const Class> host_class(int handle);
+  std::optional<Class::Member> host_member(const Class& type, const std::string& name);
+  Value host_attribute(const HostObject& object, const std::string& name);
+  void check_host_properties() const;
 
   // calls.cpp
-  CallArguments arguments_of(const Node& call);
+  CallArguments arguments_of(const Node& call, const Value& callee);
+  Value for_library(const Value& value);
+  Value call_builtin(const Builtin& callee, CallArguments given);
   std::vector<Value> bind_arguments(const std::string& name, const Node& parameters,
                                     CallArguments given,
                                     const std::function<Value(const Node&)>& default_of);
   Scope& enter(const Function& function, CallArguments given);
   Value inline_call(const Function& function, CallArguments given);
   Value call_native(const std::string& name, const Native& native, CallArguments given);
+  Value undecorated(const Node& function);
   Value define(const Node& function);
   const Liveness& liveness_of(const Node& function);
 
   // names.cpp
   Value lookup(const std::string& name);
-  Value usable(const Value& value, const std::string& name);
+  void require_known(const Value& value);
   std::optional<Functions::Definition> definition(const std::string& qualified);
   Value builtin(const std::string& qualified);
 
@@ -160,30 +243,49 @@ class Evaluator final : public Tracer {
 
   const ReadRequest& request_;
   const Registry& registry_;
+  Plan& plan_;
+  /// The name of the function being compiled, if it comes from a file.
+  std::string entry_;
   Frame* frame_ = nullptr;
   /// Module-level code goes here, before the entry function.
   Block prologue_;
   /// The innermost block that may run other than exactly once.
   Block context_;
+  Block root_ = context_;
   std::vector<const Node*> call_stack_;
   std::int64_t statements_ = 0;
-  std::int64_t jumps_ = 0;
 
   std::deque<Scope> scopes_;
   std::map<std::string, Module> modules_;
   std::map<const char*, Module> libraries_;
   std::map<const Node*, Liveness> liveness_;
-  /// Where each list that may change was made. It may do so only on every path or on none.
-  std::map<std::shared_ptr<std::vector<Value>>, Block> lists_;
-  std::map<std::shared_ptr<std::vector<Value>>, HostValue> named_tuples_;
+  /// Statements that stand for comprehensions, by the latter.
+  std::map<const Node*, Node> expansions_;
+  std::map<Items, MadeList> lists_;
+  std::map<Items, std::shared_ptr<const Class>> named_tuples_;
+  /// Arrays that have gone into slots, and those whose shape has since been assigned.
+  std::vector<Array> joined_;
+  std::vector<Array> reshaped_;
 
+  std::map<int, std::shared_ptr<const Class>> host_classes_;
   std::map<int, Value> received_;
   std::map<std::string, int> inputs_;
   std::vector<std::pair<Container, Tensor>> arrays_;
 };
 
+/// The items of a tuple, a list or a slice, or the values of a dict or an Instance; else null.
+const std::vector<Value>* parts_of(const Value& value);
+
+bool is_list(const Value& value);
+
+/// The module "prelude": built-ins that are written in Python, for items too many to unroll.
+extern const std::string_view prelude;
+
 /// Python's own functions: "builtins.len", "list.append".
 std::optional<Functions::Definition> python_definition(const std::string& qualified);
+
+/// "collections.namedtuple" and the methods of what it makes.
+std::optional<Functions::Definition> named_tuple_definition(const std::string& qualified);
 
 /// "math.sin" and the like.
 std::optional<Functions::Definition> math_definition(const std::string& name);

@@ -4,8 +4,8 @@
 
 namespace triode::python {
 
-Evaluator::Evaluator(const ReadRequest& request, const Registry& registry)
-    : request_(request), registry_(registry), prologue_(gap()), context_(block()) {
+Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan)
+    : request_(request), registry_(registry), plan_(plan), prologue_(gap()), context_(block()) {
   program.strict = request.strict;
 }
 
@@ -39,6 +39,8 @@ Specialisation Evaluator::run() {
   });
 
   Specialisation result{finish()};
+  check_copies(program, copies);
+  check_host_properties();
   for (const Parameter& parameter : result.program.parameters) {
     const auto input = inputs_.find(name_of(parameter));
     result.inputs.push_back(input == inputs_.end() ? -1 : input->second);
@@ -48,12 +50,35 @@ Specialisation Evaluator::run() {
 
 namespace {
 
+/// A refusal may be due to a list that grows, when a plain one would have done.
+bool stop_growing(Plan& plan, const Diagnostic& refusal) {
+  bool changed = false;
+  for (auto& [site, list] : plan.lists) {
+    if (list.mode != ListPlan::Mode::growing) continue;
+    list.forbid_growth(refusal);
+    changed = true;
+  }
+  return changed;
+}
+
 struct Python final : Format {
   static constexpr auto name = "py";
   static constexpr auto help = "Python functions that use NumPy";
 
   Specialisation read(const ReadRequest& request, const Registry& registry) const override {
-    return Evaluator(request, registry).run();
+    Plan plan;
+    while (true) {
+      try {
+        return Evaluator(request, registry, plan).run();
+      } catch (const Replan&) {
+        continue;
+      } catch (const NeedsGrowing& need) {
+        if (need.list->objection) throw Error(*need.list->objection);
+        need.list->mode = ListPlan::Mode::growing;
+      } catch (const Error& error) {
+        if (!error.exception().empty() || !stop_growing(plan, error.diagnostic())) throw;
+      }
+    }
   }
 };
 

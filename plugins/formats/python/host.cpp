@@ -116,7 +116,9 @@ Value Evaluator::receive(const HostValue& value, const std::string& name) {
     case list: result = Value::sequence(Sequence::Kind::list, std::move(items)); break;
     case tuple:
       result = Value::tuple(std::move(items));
-      if (!value.keys.empty()) named_tuples_[result.as<Sequence>()->items] = value;
+      if (!value.keys.empty())
+        named_tuples_[result.as<Sequence>()->items] =
+            host_class(request_.host->attribute(value.handle, "__class__").handle);
       break;
     case dict: {
       const auto made = std::make_shared<Dict>();

@@ -1,18 +1,24 @@
 #include "join.hpp"
 
+#include "evaluator.hpp"
+
 namespace triode::python {
 
+Join::Join(Evaluator& evaluator) : evaluator_(evaluator) { evaluator.open_joins.push_back(this); }
+
+Join::~Join() { evaluator_.open_joins.pop_back(); }
+
 void Join::arrive(Bindings values) {
-  tracer_.settle();
-  paths_.push_back({tracer_.gap(), std::move(values)});
+  evaluator_.settle();
+  paths_.push_back({evaluator_.gap(), std::move(values)});
 }
 
 NameSet Join::widen() {
   NameSet changed;
   for (const Path& path : paths_) {
-    tracer_.resume(path.gap, [&] {
+    evaluator_.resume(path.gap, [&] {
       for (const auto& [name, value] : path.values)
-        if (slots[name].widen(value, horizon, tracer_)) changed.insert(name);
+        if (slots[name].widen(value, horizon, evaluator_)) changed.insert(name);
     });
   }
   return changed;
@@ -21,7 +27,7 @@ NameSet Join::widen() {
 void Join::declare(const NameSet& names) {
   for (const std::string& name : names)
     if (declared_.insert(name).second)
-      slots[name].declare(name.empty() ? tracer_.hint : name, tracer_);
+      slots[name].declare(name.empty() ? evaluator_.hint : name, evaluator_);
 }
 
 void Join::forget_after(std::size_t count) {
@@ -31,19 +37,20 @@ void Join::forget_after(std::size_t count) {
 
 void Join::connect() {
   for (const Path& path : paths_) {
-    tracer_.resume(path.gap, [&] {
+    evaluator_.resume(path.gap, [&] {
       Transfer transfer;
-      for (const auto& [name, value] : path.values) slots.at(name).store(value, tracer_, transfer);
-      transfer.emit(tracer_);
+      for (const auto& [name, value] : path.values)
+        slots.at(name).store(value, evaluator_, transfer);
+      transfer.emit(evaluator_);
     });
   }
 }
 
-Value Join::load(const std::string& name) const { return slots.at(name).load(tracer_); }
+Value Join::load(const std::string& name) const { return slots.at(name).load(evaluator_); }
 
 Bindings Join::load() const {
   Bindings result;
-  for (const auto& [name, slot] : slots) result[name] = slot.load(tracer_);
+  for (const auto& [name, slot] : slots) result[name] = slot.load(evaluator_);
   return result;
 }
 

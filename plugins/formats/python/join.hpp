@@ -13,7 +13,10 @@ using Bindings = std::map<std::string, Value>;
 
 class Join {
  public:
-  explicit Join(Tracer& tracer) : tracer_(tracer) {}
+  explicit Join(Evaluator& evaluator);
+  Join(const Join&) = delete;
+  Join& operator=(const Join&) = delete;
+  ~Join();
 
   std::map<std::string, Slot> slots;
   const Horizon horizon{};
@@ -21,6 +24,10 @@ class Join {
   /// The current path gets here with these values.
   void arrive(Bindings values);
   std::size_t arrivals() const { return paths_.size(); }
+  /// Whether some path has left for here since then.
+  bool reached_since(const Birth& then) const {
+    return !paths_.empty() && paths_.back().time.follows(then);
+  }
   const Bindings& values(std::size_t path) const { return paths_.at(path).values; }
 
   /// Widens the slots for every path so far, and returns the names of those that changed.
@@ -41,9 +48,10 @@ class Join {
   struct Path {
     Builder::Block gap;
     Bindings values;
+    Birth time{};
   };
 
-  Tracer& tracer_;
+  Evaluator& evaluator_;
   std::vector<Path> paths_;
   NameSet declared_;
 };

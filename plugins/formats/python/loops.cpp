@@ -14,6 +14,14 @@ constexpr std::int64_t unroll_limit = 1024;
 
 const Node& body_of(const Node& loop) { return loop[loop.kind == Kind::for_ ? 2 : 1]; }
 
+/// How many iterations are worth unrolling to avoid a refusal.
+std::int64_t patience(const NeedsUnrolling& refusal, bool constant) {
+  const auto* growth = dynamic_cast<const NeedsGrowing*>(&refusal);
+  if (growth && growth->list->mode == ListPlan::Mode::plain) return constant ? 16 : 0;
+  // Sizes of tables are worth specialising on, and numbers of time steps are not.
+  return constant ? unroll_limit : 32;
+}
+
 }  // namespace
 
 void Evaluator::loop_statement(const Node& loop) {
@@ -54,15 +62,14 @@ void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
     const Sym length = simplify(items.length);
     const std::optional<bool> runs = decide(length > 0);
     if (runs == false) return;
-    if (items.unrolled || length == 1) return unroll(loop, items, *pin(length), on_break);
+    if (items.unrolled || length == 1) return unroll(loop, items, count_of(items), on_break);
 
     std::string conflict;
     const Bindings before = scope().variables;
     try {
       conflict = roll(loop, &items, on_break);
-    } catch (const NeedsUnrolling&) {
-      // Sizes of tables are worth specialising on, and numbers of time steps are not.
-      const std::int64_t limit = length.constant() ? unroll_limit : 32;
+    } catch (const NeedsUnrolling& refusal) {
+      const std::int64_t limit = patience(refusal, length.constant().has_value());
       if (example(length).value_or(limit + 1) > limit) throw;
       scope().variables = before;
       return unroll(loop, items, *pin(length), on_break);
@@ -165,6 +172,8 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
     if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
       forget();
       join.forget_after(1);
+      // What was computed from a wrong guess says nothing about the other variables.
+      std::erase_if(join.slots, [&](const auto& slot) { return !carried.contains(slot.first); });
       continue;
     }
 

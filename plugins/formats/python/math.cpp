@@ -96,12 +96,7 @@ Value gcd(Tracer& t, Args a) {
   return Number{result, true};
 }
 
-Value product(Tracer& t, Args a) {
-  auto& evaluator = static_cast<Evaluator&>(t);
-  Value result = a[1];
-  for (const Value& item : evaluator.unpack(a[0])) result = evaluator.binary("*", result, item);
-  return result;
-}
+Value product(Tracer& t, Args a) { return t.call("prelude.prod", {a[0], a[1]}); }
 
 }  // namespace
 

@@ -1,7 +1,4 @@
 // Modules that are read from text: the driver's file, its neighbours, and plugins' Python.
-//
-// A script is full of things that have no bearing on the function being compiled, so only the
-// top-level statements that a needed name depends on are run.
 
 #include <filesystem>
 #include <mutex>
@@ -9,100 +6,9 @@
 #include <triode/support/files.hpp>
 
 #include "evaluator.hpp"
+#include "module_slice.hpp"
 
 namespace triode::python {
-namespace {
-
-bool meets(const NameSet& a, const NameSet& b) {
-  return std::ranges::any_of(a, [&](const std::string& name) { return b.contains(name); });
-}
-
-const Node& root_of(const Node& target) {
-  return target.kind == Kind::subscript || target.kind == Kind::attribute ? root_of(target[0])
-                                                                          : target;
-}
-
-/// The top-level statements that bear on some names.
-class Slice {
- public:
-  Slice(const Node& module, const std::string& name) : wanted_(name), needed_{name} {
-    for (const Node& statement : module.children) {
-      if (statement.kind == Kind::function) functions_[statement.text] = &statement;
-      if (statement.kind == Kind::import || statement.kind == Kind::import_from)
-        imported_.merge(bound_names(statement));
-    }
-    for (std::size_t size = -1; size != chosen_.size();) {
-      size = chosen_.size();
-      for (const Node& statement : module.children) consider(statement);
-    }
-  }
-
-  /// In order, since they lie in one array.
-  const std::set<const Node*>& statements() const { return chosen_; }
-
-  /// The variables that a statement binds, or whose contents it may change.
-  NameSet changes(const Node& node) const {
-    NameSet names = bound_names(node);
-    std::set<const Node*> visited;
-    if (node.kind != Kind::function && node.kind != Kind::class_) mutations(node, names, visited);
-    return names;
-  }
-
- private:
-  void mutations(const Node& node, NameSet& names, std::set<const Node*>& visited) const {
-    const auto add = [&](const Node& target) {
-      const Node& root = root_of(target);
-      if (root.kind == Kind::name && !imported_.contains(root.text) &&
-          !functions_.contains(root.text))
-        names.insert(root.text);
-    };
-    if (node.kind == Kind::assign || node.kind == Kind::update)
-      for (std::size_t k = 0; k + 1 < node.size(); ++k)
-        if (node[k].kind != Kind::name || node.kind == Kind::update) add(node[k]);
-    if (node.kind == Kind::global)
-      for (const Node& name : node.children) add(name);
-    if (node.kind == Kind::expression && node[0].kind == Kind::call) {
-      // A call for its effect alone, to a method, to NumPy or to a function of this module.
-      const Node& call = node[0];
-      const std::string& owner = root_of(call[0]).text;
-      const auto own = functions_.find(owner);
-      if (owner == wanted_) return;
-      add(call[0]);
-      if (own != functions_.end() || owner == "np" || owner == "numpy")
-        for (const Node& argument : std::span(call.children).subspan(1))
-          add(argument.kind == Kind::keyword ? argument[0] : argument);
-      if (own != functions_.end() && visited.insert(own->second).second &&
-          !read_names(*own->second).contains(wanted_))
-        mutations((*own->second)[1], names, visited);
-    }
-    for (const Node& child : node.children) mutations(child, names, visited);
-  }
-
-  void consider(const Node& statement) {
-    const bool script =
-        statement.kind == Kind::if_ && read_names(statement[0]).contains("__name__");
-    if (script || chosen_.contains(&statement)) return;
-    const bool star = statement.kind == Kind::import_from && statement[0].text == "*";
-    // A statement that reads a variable must run before a later one changes it.
-    const auto overtaken = [&](const Node* later) {
-      return later > &statement && statement.kind == Kind::assign &&
-             meets(read_names(statement), changes(*later));
-    };
-    if (!star && !meets(changes(statement), needed_) && std::ranges::none_of(chosen_, overtaken))
-      return;
-    chosen_.insert(&statement);
-    needed_.merge(read_names(statement));
-    if (statement.kind == Kind::function) needed_.merge(read_names(statement[2]));
-  }
-
-  std::string wanted_;
-  NameSet needed_;
-  NameSet imported_;
-  std::map<std::string, const Node*> functions_;
-  std::set<const Node*> chosen_;
-};
-
-}  // namespace
 
 Module& Evaluator::load(const std::shared_ptr<const SourceFile>& source) {
   const auto [entry, added] = modules_.try_emplace(source->name + "\n" + source->text);
@@ -141,6 +47,8 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
     const Setting no_callers(callers, {});
     try {
       resume(prologue_, [&] { execute(statement); });
+    } catch (const NeedsGrowing&) {
+      throw;
     } catch (const Error& error) {
       for (const std::string& spoilt : changed)
         module.scope.variables[spoilt] = make_object<Unusable>(error.diagnostic());
@@ -153,7 +61,7 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
   } else if (!module.running && module.resolved.insert(name).second) {
     settle();
     const Setting busy(module.running, true);
-    const Slice slice(*module.syntax, name);
+    const ModuleSlice slice(*module.syntax, name, entry_);
     for (const Node* statement : slice.statements()) run(*statement, slice.changes(*statement));
   }
   if (const auto found = module.scope.variables.find(name); found != module.scope.variables.end())
@@ -230,6 +138,7 @@ Value Evaluator::entry_function() {
   if (name.empty() && fitting.size() == 1) name = fitting.front();
   if (name.empty())
     fail("'{}' defines several functions ({}); name the entry", request_.path, join(all));
+  entry_ = name;
   const std::optional<Value> function = member(module, name);
   if (!function) fail("'{}' has no function '{}'{}", request_.path, name, suggestion(name, all));
   return usable(*function, name);

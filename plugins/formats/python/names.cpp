@@ -4,15 +4,19 @@
 
 namespace triode::python {
 
-/// Checks a value as it is read. `name` is what the user calls it, if anything.
 Value Evaluator::usable(const Value& value, const std::string& name) {
-  const std::string unbound =
-      format("cannot access local variable '{}' where it is not associated with a value", name);
-  if (value.as<Unbound>()) raise("UnboundLocalError", unbound);
+  const auto unbound = [&] {
+    return format("cannot access local variable '{}' where it is not associated with a value",
+                  name);
+  };
+  if (value.as<Unbound>()) raise("UnboundLocalError", unbound());
   if (const auto* maybe = value.as<MaybeBound>()) {
-    require(maybe->bound, "UnboundLocalError", unbound);
+    require(maybe->bound, "UnboundLocalError", unbound());
     return usable(maybe->value, name);
   }
+  if (const auto* array = value.as<Array>();
+      array && std::ranges::any_of(reshaped_, [&](const Array& old) { return old.is(*array); }))
+    refuse("this array's shape was assigned under another name; write 'a = a.reshape(...)' there");
   if (const auto* unusable = value.as<Unusable>()) {
     const Diagnostic& reason = unusable->reason;
     Diagnostic error =
@@ -23,6 +27,21 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
     throw NeedsUnrolling(error);
   }
   return value;
+}
+
+/// A name from a library that no plugin provides could stand for anything.
+void Evaluator::require_known(const Value& value) {
+  const auto* named = value.as<Builtin>();
+  usable(value, "");
+  if (named && !definition(named->name))
+    refuse("the value of '{}' is not known when compiling; pass it in as an argument", named->name);
+}
+
+void Evaluator::wrong_type(const Value& value, const std::string& problem) {
+  require_known(value);
+  if (value.as<std::shared_ptr<Object>>() || value.as<std::string>())
+    refuse("{} {} in compiled code; convert it outside and pass the result in", value, problem);
+  raise("TypeError", format("{} {}", value, problem));
 }
 
 Value Evaluator::lookup(const std::string& name) {
@@ -42,6 +61,8 @@ Value Evaluator::lookup(const std::string& name) {
     known.insert(known.end(), level->locals.begin(), level->locals.end());
   }
   if (name == "__name__") return std::string("module");
+  if (name == "print")
+    refuse("'print' cannot be compiled; return the values and print them outside");
   if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name))
     return Builtin{"builtins." + name};
   refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name,
@@ -51,6 +72,8 @@ Value Evaluator::lookup(const std::string& name) {
 std::optional<Functions::Definition> Evaluator::definition(const std::string& qualified) {
   if (auto own = python_definition(qualified)) return own;
   const std::size_t dot = qualified.rfind('.');
+  if (qualified.starts_with("prelude."))
+    return member(library_module("prelude", prelude), qualified.substr(dot + 1));
   for (std::size_t end = qualified.size(); end != std::string::npos && end > 0;
        end = qualified.rfind('.', end - 1)) {
     const auto* functions = registry_.find<Functions>(qualified.substr(0, end));
@@ -80,21 +103,8 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
     if (const std::optional<Value> value = member(*module->module, name))
       return usable(*value, name);
 
-  const auto* sequence = object.as<Sequence>();
-  const auto tuple = sequence ? named_tuples_.find(sequence->items) : named_tuples_.end();
-  const auto* instance = object.as<HostObject>();
-  if (tuple != named_tuples_.end()) {
-    const std::vector<std::string>& fields = tuple->second.keys;
-    if (const auto field = std::ranges::find(fields, name); field != fields.end())
-      return usable(sequence->items->at(field - fields.begin()), name);
-  }
-  if (instance || tuple != named_tuples_.end()) {
-    const HostValue value =
-        request_.host->attribute(instance ? instance->handle : tuple->second.handle, name);
-    if (value.kind == HostValue::Kind::missing)
-      raise("AttributeError", format("{} has no attribute '{}'", object, name));
-    return usable(receive(value, instance ? instance->name + "." + name : name), name);
-  }
+  if (const auto* host = object.as<HostObject>()) return host_attribute(*host, name);
+  if (const std::optional<Value> own = own_attribute(object, name)) return usable(*own, name);
   if (const auto* named = object.as<Builtin>()) return builtin(named->name + "." + name);
 
   std::string type = "object";
@@ -102,7 +112,9 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
   if (object.as<Number>() && object.as<Number>()->python) type = "number";
   if (object.as<DType>()) type = "numpy.dtype";
   if (object.as<Dict>()) type = "dict";
-  if (sequence) type = sequence->kind == Sequence::Kind::slice ? "slice" : "list";
+  if (object.as<Sequence>()) type = object.items() ? "tuple" : "slice";
+  if (class_of(object) && object.items()) type = "namedtuple";
+  if (is_list(object)) type = "list";
   if (definition(type + "." + name + ".get")) return call(type + "." + name + ".get", {object});
   if (definition(type + "." + name)) return Builtin{type + "." + name, {object}};
   refuse("the attribute '{}' of {} cannot be compiled; compute it outside and pass the result in",

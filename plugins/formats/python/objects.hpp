@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include <triode/trace/tracer.hpp>
@@ -11,6 +12,34 @@
 namespace triode::python {
 
 struct Module;
+
+/// The moment at which something was made.
+class Birth {
+ public:
+  bool follows(const Birth& other) const { return other.stamp_ < stamp_; }
+  /// Whether all the symbols were defined by then.
+  bool follows(const Sym& value) const {
+    return value.symbols().empty() || value.symbols().back() < stamp_;
+  }
+
+ private:
+  Symbol stamp_{""};
+};
+
+/// Who relies on a list staying as it is.
+class Readers {
+ public:
+  /// The list must keep its length for as long as the result lives.
+  std::shared_ptr<const void> add() const { return token_; }
+  bool any() const { return token_.use_count() > 1; }
+  /// From now on it must not change at all, because something holds a copy of its items.
+  void freeze() { frozen_ = true; }
+  bool frozen() const { return frozen_; }
+
+ private:
+  std::shared_ptr<const void> token_ = std::make_shared<char>();
+  bool frozen_ = false;
+};
 
 /// The variables of one call of a function, or of a module.
 struct Scope {
@@ -23,6 +52,7 @@ struct Scope {
   int host_function = -1;
   /// It is a plugin's Python, so errors are blamed on the user's call.
   bool library = false;
+  Birth born{};
 };
 
 /// A parsed file. Its statements run only when, and as far as, one of its names is needed.
@@ -79,6 +109,11 @@ struct HostObject : Object {
 /// With strings for keys, in the order of insertion.
 struct Dict : Object {
   std::string describe() const override { return "a dict"; }
+  /// Null if there is no such key.
+  const Value* find(const std::string& key) const {
+    const auto found = std::ranges::find(keys, key);
+    return found == keys.end() ? nullptr : &values.items()->at(found - keys.begin());
+  }
 
   /// Changes along with `values`, which says whether it may.
   mutable std::vector<std::string> keys;
@@ -98,6 +133,64 @@ struct Iterable : Object {
   bool unrolled;
   /// Where a loop over it starts counting, so that range(1, n) has the index 1:n.
   Sym first = 0;
+  /// Of an iterator, which is empty once it has run: where it may still do so, or null.
+  std::shared_ptr<Builder::Block> unspent{};
+  Birth born{};
+};
+
+/// A string that is one of several, depending on data.
+struct Choice : Object {
+  Choice(Expr which, std::vector<std::string> all)
+      : position(std::move(which)), options(std::move(all)) {}
+  std::string describe() const override { return "a string that depends on data"; }
+  Expr is(std::size_t option) const {
+    return {Prim::eq, {position, Expr(Sym(static_cast<std::int64_t>(option)))}};
+  }
+
+  Expr position;
+  std::vector<std::string> options;
+};
+
+/// A class whose instances compiled code can make.
+struct Class : Object {
+  enum class Kind : std::uint8_t { plain, dataclass, named_tuple };
+  enum class Role : std::uint8_t { value, method, class_method, property };
+
+  struct Field {
+    std::string name;
+    std::optional<Value> initial{};
+    /// `initial` is to be called.
+    bool factory = false;
+    bool keyword_only = false;
+  };
+
+  struct Member {
+    Role role;
+    Value value;
+  };
+
+  std::string describe() const override { return format("the class '{}'", name); }
+
+  std::string name;
+  Kind kind = Kind::plain;
+  bool frozen = false;
+  /// Why compiled code cannot make one; empty if it can.
+  std::string obstacle;
+  std::vector<Field> fields;
+  std::map<std::string, Member> members;
+  /// The host's number for it, if the host holds the members.
+  int handle = -1;
+};
+
+/// An object made by compiled code. A named tuple is not one, but a Sequence with a class.
+struct Instance : Object {
+  Instance(std::shared_ptr<const Class> of, Value dict)
+      : type(std::move(of)), fields(std::move(dict)) {}
+  std::string describe() const override { return format("an object of type '{}'", type->name); }
+
+  std::shared_ptr<const Class> type;
+  /// A Dict.
+  Value fields;
 };
 
 /// Stands where there is no usable value. It is an error only if it is read.

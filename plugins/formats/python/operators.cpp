@@ -34,6 +34,16 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
     };
     return Expr::condition(!a.is_none() && !b.is_none() && type(a) == type(b));
   }
+  if (const auto* choice = a.as<Choice>()) {
+    Expr any = Expr::condition(0);
+    for (std::size_t k = 0; k < choice->options.size(); ++k)
+      any = any | (choice->is(k) & same_value(evaluator, choice->options[k], b));
+    return any;
+  }
+  if (b.as<Choice>()) return same_value(evaluator, b, a);
+  for (const Value* side : {&a, &b})
+    if (side->as<std::shared_ptr<Object>>() && !a.is_none() && !b.is_none() && !identical(a, b))
+      evaluator.refuse("{} cannot be compared in compiled code; compare numbers or strings", *side);
   if (!a.items() || !b.items()) return Expr::condition(identical(a, b));
   if (a.as<Sequence>()->kind != b.as<Sequence>()->kind || a.items()->size() != b.items()->size())
     return Expr::condition(0);
@@ -41,6 +51,64 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
   for (std::size_t k = 0; k < a.items()->size(); ++k)
     all = all & evaluator.truth(evaluator.compare("==", a.items()->at(k), b.items()->at(k)));
   return all;
+}
+
+/// The value of `a is b`.
+Expr same_object(Evaluator& evaluator, const Value& a, const Value& b) {
+  const auto is_bool = [](const Value& v) {
+    return python_number(v) && v.as<Number>()->dtype() == DType::b8;
+  };
+  if (is_bool(a) && is_bool(b)) return evaluator.truth(evaluator.binary("==", a, b));
+  if (identical(a, b)) return Expr::condition(1);
+  if (a.as<std::string>() && b.as<std::string>()) return Expr::condition(0);
+  // Two values may stand for one object, as after a join or when the host passes it twice.
+  if (a.what().index() == b.what().index() && !a.as<Builtin>() && !a.as<DType>() && !is_bool(a) &&
+      !is_bool(b))
+    evaluator.refuse(
+        "whether {} is the same object as {} cannot be compiled; use '==' or pass a flag", a, b);
+  return Expr::condition(0);
+}
+
+Expr contains(Evaluator& evaluator, const Value& whole, const Value& part) {
+  if (const auto* text = whole.as<std::string>()) {
+    if (!part.as<std::string>()) evaluator.wrong_type(part, "cannot be looked for in a string");
+    return Expr::condition(text->find(*part.as<std::string>()) != std::string::npos);
+  }
+  if (whole.as<Array>())
+    return evaluator.truth(evaluator.call("numpy.any", {evaluator.binary("==", whole, part)}));
+  const Iterable items = evaluator.iterate(whole);
+  if (!evaluator.few(items))
+    return evaluator.truth(
+        evaluator.call("prelude.contains", {make_object<Iterable>(items), part}));
+  Expr found = Expr::condition(0);
+  for (const Value& item : evaluator.unpack(make_object<Iterable>(items)))
+    found = found | evaluator.truth(evaluator.compare("==", part, item));
+  return found;
+}
+
+bool is_sequence(const Value& value) { return value.items() || as_growing(value); }
+
+Value repeat(Evaluator& evaluator, const Value& sequence, const Value& times) {
+  const Sym count = evaluator.index(times);
+  const std::vector<Value> once = evaluator.unpack(sequence);
+  if (is_list(sequence) && once.size() == 1 && once[0].as<Number>())
+    return evaluator.list_of({count, [&](const Sym&) { return once[0]; }, false});
+  std::vector<Value> items;
+  for (std::size_t n = evaluator.unpack(evaluator.call("builtins.range", {times})).size(); n > 0;
+       --n)
+    items.insert(items.end(), once.begin(), once.end());
+  return is_list(sequence) ? evaluator.new_list(std::move(items)) : Value::tuple(std::move(items));
+}
+
+Value concatenate(Evaluator& evaluator, const Value& a, const Value& b) {
+  if (is_list(a)) {
+    Value list = evaluator.new_list({});
+    for (const Value* part : {&a, &b}) evaluator.extend(list, evaluator.iterate(*part));
+    return list;
+  }
+  std::vector<Value> items = *a.items();
+  items.insert(items.end(), b.items()->begin(), b.items()->end());
+  return Value::tuple(std::move(items));
 }
 
 }  // namespace
@@ -54,52 +122,37 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
   if (python_number(a) && python_number(b))
     return python_arithmetic(*this, sign, *python_number(a), *python_number(b));
 
-  const auto like = [&](const Value& model, std::vector<Value> items) {
-    const bool list = model.as<Sequence>()->kind == Sequence::Kind::list;
-    return list ? new_list(std::move(items)) : Value::tuple(std::move(items));
-  };
-  if (sign == "*" && a.as<Number>() && b.items()) return binary(sign, b, a);
-  if (sign == "*" && a.items() && b.as<Number>()) {
-    std::vector<Value> items;
-    for (std::size_t n = unpack(call("builtins.range", {b})).size(); n > 0; --n)
-      items.insert(items.end(), a.items()->begin(), a.items()->end());
-    return like(a, std::move(items));
-  }
+  if (sign == "*" && a.as<Number>() && is_sequence(b)) return repeat(*this, b, a);
+  if (sign == "*" && is_sequence(a) && b.as<Number>()) return repeat(*this, a, b);
   if (is_numpy(a) || is_numpy(b)) return call("numpy." + ufuncs.at(sign), {a, b});
   if (sign == "+" && a.as<std::string>() && b.as<std::string>())
     return *a.as<std::string>() + *b.as<std::string>();
-  if (sign == "+" && a.items() && b.items() && a.as<Sequence>()->kind == b.as<Sequence>()->kind) {
-    std::vector<Value> items = *a.items();
-    items.insert(items.end(), b.items()->begin(), b.items()->end());
-    return like(a, std::move(items));
-  }
-  refuse("'{}' cannot be compiled for {} and {}", sign, a, b);
+  if (sign == "+" && is_sequence(a) && is_sequence(b) && is_list(a) == is_list(b))
+    return concatenate(*this, a, b);
+  // It may well be a placeholder that a later iteration replaces.
+  if ((a.is_none() && b.as<Number>()) || (a.as<Number>() && b.is_none()))
+    raise("TypeError", format("unsupported operand types for {}: {} and {}", sign, a, b));
+  require_known(a);
+  require_known(b);
+  refuse("'{}' cannot be compiled for {} and {}; use numbers or arrays", sign, a, b);
 }
 
 Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b) {
-  if (sign == "is" || sign == "is not") {
-    const auto is_bool = [](const Value& v) {
-      return python_number(v) && v.as<Number>()->dtype() == DType::b8;
-    };
-    if (is_bool(a) && is_bool(b)) return negated(*this, binary("==", a, b), sign != "is");
-    if (a.as<Array>() && b.as<Array>() && !identical(a, b))
-      refuse("whether two arrays are the same object cannot be compiled; pass a flag instead");
-    return Value::boolean(identical(a, b) == (sign == "is"));
+  if (!scope().library && !a.as<DType>() && !b.as<DType>()) {
+    require_known(a);
+    require_known(b);
   }
-  if (sign == "in" || sign == "not in") {
-    if (a.as<std::string>() && b.as<std::string>())
-      return Value::boolean(
-          (b.as<std::string>()->find(*a.as<std::string>()) != std::string::npos) == (sign == "in"));
-    Expr found = Expr::condition(0);
-    if (b.as<Array>()) found = truth(call("numpy.any", {binary("==", b, a)}));
-    for (const Value& item : b.as<Array>() ? std::vector<Value>() : unpack(b))
-      found = found | truth(compare("==", a, item));
-    return negated(*this, Number{found, true}, sign != "in");
-  }
+  if (sign == "is" || sign == "is not")
+    return negated(*this, Number{same_object(*this, a, b), true}, sign != "is");
+  if (sign == "in" || sign == "not in")
+    return negated(*this, Number{contains(*this, b, a), true}, sign != "in");
   const auto numeric = [](const Value& v) { return v.as<Number>() || v.as<Array>(); };
+  const auto arraylike = [](const Value& v) { return is_sequence(v) || v.as<Iterable>(); };
   const bool arithmetic =
-      (numeric(a) && numeric(b)) || (is_numpy(a) && b.items()) || (a.items() && is_numpy(b));
+      (numeric(a) && numeric(b)) || (is_numpy(a) && arraylike(b)) || (arraylike(a) && is_numpy(b));
   if (arithmetic || (sign != "==" && sign != "!=")) return binary(sign, a, b);
+  if ((a.as<Array>() || b.as<Array>()) && !scope().library)
+    refuse("{} cannot be compared with {}; use 'is None' or isinstance()", a, b);
   return negated(*this, Number{same_value(*this, a, b), true}, sign == "!=");
 }
 

@@ -155,7 +155,15 @@ NameSet Liveness::before(const Node& statement, NameSet live, const Exits& exits
     case Kind::continue_: return exits.on_continue;
     case Kind::return_:
     case Kind::raise: live.clear(); break;
-    case Kind::assign: remove(live, bound_names(statement)); break;
+    case Kind::assign:
+      // Not what ':=' binds in the value, since it may be skipped.
+      for (std::size_t k = 0; k + 1 < statement.size(); ++k) {
+        NameSet bound;
+        NameSet read;
+        scan_target(statement[k], bound, read);
+        remove(live, bound);
+      }
+      break;
     default: break;
   }
   add(live, read_names(statement));

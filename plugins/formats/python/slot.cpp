@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "evaluator.hpp"
+
 namespace triode::python {
 namespace {
 
@@ -21,10 +23,32 @@ const Value& unwrap(const Value& value) {
   return value.as<MaybeBound>() ? value.as<MaybeBound>()->value : value;
 }
 
+/// The strings that a value may be; none if it is something else.
+std::vector<std::string> strings_of(const Value& value) {
+  if (const auto* choice = value.as<Choice>()) return choice->options;
+  return value.as<std::string>() ? std::vector{*value.as<std::string>()}
+                                 : std::vector<std::string>{};
+}
+
+/// One `def`, run twice with nothing to tell the results apart.
+bool same_function(const Function* a, const Function* b) {
+  const auto same_default = [](const auto& x, const auto& y) {
+    return identical(x.second, y.second);
+  };
+  return a && b && a->syntax == b->syntax && a->scope == b->scope &&
+         std::ranges::equal(a->bound, b->bound, identical) &&
+         std::ranges::equal(a->defaults, b->defaults, same_default);
+}
+
 }  // namespace
 
-bool Horizon::sees(const Sym& value) const {
-  return value.symbols().empty() || value.symbols().back() < symbol_;
+bool Horizon::sees(const Sym& value) const { return born_.follows(value); }
+
+bool Horizon::sees(const Function& function) const {
+  for (const Scope* scope = function.scope; scope != nullptr; scope = scope->parent)
+    if (!scope->module && scope->host_function < 0 && !born_.follows(scope->born)) return false;
+  return std::ranges::all_of(function.bound, [&](const Value& self) { return sees(self); }) &&
+         std::ranges::all_of(function.defaults, [&](auto& entry) { return sees(entry.second); });
 }
 
 bool Horizon::sees(const Expr& value) const {
@@ -41,9 +65,12 @@ bool Horizon::sees(const Value& value) const {
     return std::ranges::all_of(list, [&](const auto& item) { return sees(item); });
   };
   if (const auto* number = value.as<Number>()) return sees(number->expr);
-  if (const auto* sequence = value.as<Sequence>()) return all(*sequence->items);
+  if (const auto* parts = parts_of(value)) return all(*parts);
   if (const auto* builtin = value.as<Builtin>()) return all(builtin->bound);
-  if (const auto* dict = value.as<Dict>()) return sees(dict->values);
+  if (const auto* choice = value.as<Choice>()) return sees(choice->position);
+  if (const auto* function = value.as<Function>()) return sees(*function);
+  if (const auto* items = value.as<Iterable>()) return born_.follows(items->born);
+  if (const auto* list = value.as<GrowingList>()) return born_.follows(list->born);
   const auto* array = value.as<Array>();
   if (array == nullptr) return true;
   const Memlet first = array->element(Index(array->rank()));
@@ -53,6 +80,7 @@ bool Horizon::sees(const Value& value) const {
 
 bool identical(const Value& a, const Value& b) {
   if (a.what().index() != b.what().index()) return false;
+  if (same_function(a.as<Function>(), b.as<Function>())) return true;
   return std::visit(Overloaded{
                         [&](const Number& x) {
                           return x.python == b.as<Number>()->python &&
@@ -89,8 +117,15 @@ void Transfer::emit(Builder& builder) const {
 
 bool Slot::clash(const Value& value) {
   const auto* unusable = value.as<Unusable>() ? value.as<Unusable>() : first_.as<Unusable>();
+  const std::string other =
+      to_string(first_) == to_string(value) ? "a different one" : to_string(value);
   conflict_ = unusable ? unusable->reason.message
-                       : format("it is {} on one path and {} on another", first_, value);
+              : identical(first_, value)
+                  ? format(
+                        "it is {} that was made inside a loop or a branch; use it there, or make "
+                        "it outside",
+                        value)
+                  : format("it is {} on one path and {} on another", first_, other);
   kind_ = Kind::conflict;
   return true;
 }
@@ -101,12 +136,12 @@ std::string Slot::conflict() const {
   return conflict_;
 }
 
-void Slot::expect_change(const Horizon& horizon, Tracer& tracer) {
-  if (kind_ == Kind::same && first_.as<Number>()) generalise(horizon, tracer);
+void Slot::expect_change(const Horizon& horizon, Evaluator& evaluator) {
+  if (kind_ == Kind::same && first_.as<Number>()) generalise(horizon, evaluator);
 }
 
 /// From one particular value to values like it. False if it is of a kind that cannot vary.
-bool Slot::generalise(const Horizon& horizon, Tracer& tracer) {
+bool Slot::generalise(const Horizon& horizon, Evaluator& evaluator) {
   if (const auto* number = first_.as<Number>()) {
     kind_ = Kind::number;
     widen_number(*number);
@@ -116,13 +151,18 @@ bool Slot::generalise(const Horizon& horizon, Tracer& tracer) {
     order_ = array->order();
     for (const Sym& extent : array->shape())
       extents_.push_back({horizon.sees(extent) ? std::optional(extent) : std::nullopt});
-    widen_array(*array, horizon, tracer);
+    widen_array(*array, horizon, evaluator);
     for (std::size_t axis = 0; axis < strides_.size(); ++axis)
       if (const Sym stride = array->strides()[axis]; horizon.sees(stride))
         strides_[axis].fixed = stride;
-  } else if (const auto* sequence = first_.as<Sequence>()) {
-    kind_ = Kind::sequence;
-    for (const Value& item : *sequence->items) items_.emplace_back().widen(item, horizon, tracer);
+  } else if (!strings_of(first_).empty()) {
+    kind_ = Kind::text;
+    dtype_ = DType::i64;
+    widen_text(first_);
+  } else if (const auto* parts = parts_of(first_)) {
+    kind_ = Kind::aggregate;
+    evaluator.seal(first_);
+    for (const Value& item : *parts) items_.emplace_back().widen(item, horizon, evaluator);
   }
   return kind_ != Kind::same;
 }
@@ -143,10 +183,33 @@ bool Slot::widen_number(const Number& number) {
   return before != std::pair(dtype_, python_);
 }
 
-bool Slot::widen_array(const Array& array, const Horizon& horizon, Tracer& tracer) {
+bool Slot::widen_text(const Value& value) {
+  const std::size_t before = options_.size();
+  for (const std::string& text : strings_of(value))
+    if (std::ranges::count(options_, text) == 0) options_.push_back(text);
+  return options_.size() != before;
+}
+
+Expr Slot::position_of(const Value& text) const {
+  const auto find = [&](const std::string& option) {
+    return Expr(Sym(std::ranges::find(options_, option) - options_.begin()));
+  };
+  const auto* choice = text.as<Choice>();
+  if (choice == nullptr) return find(*text.as<std::string>());
+  if (choice->options == options_) return choice->position;
+  Expr position = find(choice->options.front());
+  for (std::size_t k = 1; k < choice->options.size(); ++k)
+    position = select(choice->is(k), find(choice->options[k]), position);
+  return position;
+}
+
+bool Slot::widen_array(const Array& array, const Horizon& horizon, Evaluator& evaluator) {
+  evaluator.seal(array);
   bool changed = writeable_ && !array.writeable();
   writeable_ = writeable_ && array.writeable();
-  const auto same = [&](const Sym& a, const Sym& b) { return tracer.decide(equal(a, b)) == true; };
+  const auto same = [&](const Sym& a, const Sym& b) {
+    return evaluator.decide(equal(a, b)) == true;
+  };
   const auto compare = [&](Size& size, const Sym& actual) {
     if (!size.fixed || (horizon.sees(actual) && same(*size.fixed, actual))) return;
     size.fixed.reset();
@@ -169,7 +232,7 @@ bool Slot::widen_array(const Array& array, const Horizon& horizon, Tracer& trace
   return changed;
 }
 
-bool Slot::widen(const Value& given, const Horizon& horizon, Tracer& tracer) {
+bool Slot::widen(const Value& given, const Horizon& horizon, Evaluator& evaluator) {
   const bool unbound = given.as<Unbound>() || given.as<MaybeBound>();
   const bool flagged = unbound && !std::exchange(maybe_unbound_, true);
   const Value& value = unwrap(given);
@@ -177,27 +240,26 @@ bool Slot::widen(const Value& given, const Horizon& horizon, Tracer& tracer) {
   if (kind_ == Kind::empty) {
     kind_ = Kind::same;
     first_ = value;
-    if (!horizon.sees(value) && !generalise(horizon, tracer)) clash(value);
+    if (!horizon.sees(value) && !generalise(horizon, evaluator)) clash(value);
     return true;
   }
   bool changed = flagged;
   if (kind_ == Kind::same) {
     if (identical(first_, value)) return changed;
-    if (!generalise(horizon, tracer)) return clash(value);
+    if (!generalise(horizon, evaluator)) return clash(value);
     changed = true;
   }
   const auto* array = value.as<Array>();
-  const auto* sequence = value.as<Sequence>();
+  if (kind_ == Kind::text && !strings_of(value).empty()) return widen_text(value) || changed;
   if (kind_ == Kind::number && value.as<Number>())
     return widen_number(*value.as<Number>()) || changed;
   if (kind_ == Kind::array && array && array->dtype() == dtype_ &&
       array->rank() == std::ssize(extents_))
-    return widen_array(*array, horizon, tracer) || changed;
-  if (kind_ != Kind::sequence || !sequence || sequence->kind != first_.as<Sequence>()->kind ||
-      sequence->items->size() != items_.size())
-    return clash(value);
+    return widen_array(*array, horizon, evaluator) || changed;
+  if (kind_ != Kind::aggregate || !evaluator.alike(first_, value)) return clash(value);
+  evaluator.seal(value);
   for (std::size_t k = 0; k < items_.size(); ++k)
-    changed = items_[k].widen(sequence->items->at(k), horizon, tracer) || changed;
+    changed = items_[k].widen(parts_of(value)->at(k), horizon, evaluator) || changed;
   return changed;
 }
 
@@ -220,7 +282,7 @@ void Slot::declare(const std::string& name, Builder& builder) {
     return builder.declare(Container::temporary(name + suffix, dtype));
   };
   if (maybe_unbound_) bound_ = scalar("_bound", DType::b8);
-  if (kind_ == Kind::number) storage_ = scalar("", dtype_);
+  if (kind_ == Kind::number || kind_ == Kind::text) storage_ = scalar("", dtype_);
   for (Slot& item : items_) item.declare(name, builder);
   if (kind_ != Kind::array) return;
   for (Size& extent : extents_)
@@ -243,8 +305,9 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
   if (given.as<Unbound>()) return;
   if (kind_ == Kind::number)
     transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
+  if (kind_ == Kind::text) transfer.scalars.push_back({{*storage_}, position_of(value)});
   for (std::size_t k = 0; k < items_.size(); ++k)
-    items_[k].store(value.as<Sequence>()->items->at(k), builder, transfer);
+    items_[k].store(parts_of(value)->at(k), builder, transfer);
   if (kind_ != Kind::array) return;
 
   const Array& array = *value.as<Array>();
@@ -259,27 +322,29 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
     transfer.arrays.moves.push_back({*storage_, source});
 }
 
-Value Slot::load(Builder& builder) const {
+Array Slot::load_array(Builder& builder) const {
+  const Layout now = layout([&](const Size& size) {
+    return size.fixed ? *size.fixed : builder.symbol(Expr(Memlet{*size.variable}));
+  });
+  for (const Sym& extent : now.shape) builder.assume(extent >= 0);
+  return Array(has_fixed_layout()
+                   ? *storage_
+                   : builder.declare(Container::view(storage_->name(), dtype_, now, *storage_, 0)),
+               writeable_, order_);
+}
+
+Value Slot::load(Evaluator& evaluator) const {
   if (const std::string why = conflict(); !why.empty())
-    return make_object<Unusable>(builder.diagnostic(why));
+    return make_object<Unusable>(evaluator.diagnostic(why));
   if (kind_ == Kind::empty) return make_object<Unbound>();
   Value value = first_;
   if (kind_ == Kind::number) value = Number{Expr(Memlet{*storage_}), python_};
-  if (kind_ == Kind::sequence) {
+  if (kind_ == Kind::text) value = make_object<Choice>(Expr(Memlet{*storage_}), options_);
+  if (kind_ == Kind::array) value = load_array(evaluator);
+  if (kind_ == Kind::aggregate) {
     std::vector<Value> items;
-    for (const Slot& item : items_) items.push_back(item.load(builder));
-    value = Value::sequence(first_.as<Sequence>()->kind, std::move(items));
-  }
-  if (kind_ == Kind::array) {
-    const Layout now = layout([&](const Size& size) {
-      return size.fixed ? *size.fixed : builder.symbol(Expr(Memlet{*size.variable}));
-    });
-    for (const Sym& extent : now.shape) builder.assume(extent >= 0);
-    value =
-        Array(has_fixed_layout()
-                  ? *storage_
-                  : builder.declare(Container::view(storage_->name(), dtype_, now, *storage_, 0)),
-              writeable_, order_);
+    for (const Slot& item : items_) items.push_back(item.load(evaluator));
+    value = evaluator.rebuild(first_, std::move(items));
   }
   return bound_ ? make_object<MaybeBound>(Expr(Memlet{*bound_}), value) : value;
 }

@@ -10,6 +10,8 @@
 
 namespace triode::python {
 
+class Evaluator;
+
 /// Tells what was defined before a construct, and so is in scope after it, from what was not.
 class Horizon {
  public:
@@ -18,7 +20,9 @@ class Horizon {
   bool sees(const Value& value) const;
 
  private:
-  Symbol symbol_{""};
+  bool sees(const Function& function) const;
+
+  Birth born_{};
   Container container_ = Container::temporary("", DType::b8);
 };
 
@@ -35,19 +39,19 @@ struct Transfer {
 class Slot {
  public:
   /// Makes room for `value`, and says whether anything had to change.
-  bool widen(const Value& value, const Horizon& horizon, Tracer& tracer);
+  bool widen(const Value& value, const Horizon& horizon, Evaluator& evaluator);
   /// Gives numbers storage even if all so far are the same.
-  void expect_change(const Horizon& horizon, Tracer& tracer);
+  void expect_change(const Horizon& horizon, Evaluator& evaluator);
 
   /// Why its values cannot share a variable; empty if they can.
   std::string conflict() const;
 
   void declare(const std::string& name, Builder& builder);
   void store(const Value& value, Builder& builder, Transfer& transfer) const;
-  Value load(Builder& builder) const;
+  Value load(Evaluator& evaluator) const;
 
  private:
-  enum class Kind : std::uint8_t { empty, same, number, array, sequence, conflict };
+  enum class Kind : std::uint8_t { empty, same, number, text, array, aggregate, conflict };
 
   /// An extent or a stride: the same on every path, or held in a scalar.
   struct Size {
@@ -55,12 +59,15 @@ class Slot {
     std::optional<Container> variable{};
   };
 
-  bool generalise(const Horizon& horizon, Tracer& tracer);
+  bool generalise(const Horizon& horizon, Evaluator& evaluator);
   bool widen_number(const Number& number);
-  bool widen_array(const Array& array, const Horizon& horizon, Tracer& tracer);
+  bool widen_text(const Value& value);
+  Expr position_of(const Value& text) const;
+  bool widen_array(const Array& array, const Horizon& horizon, Evaluator& evaluator);
   bool clash(const Value& value);
   Layout layout(const std::function<Sym(const Size&)>& value) const;
   bool has_fixed_layout() const;
+  Array load_array(Builder& builder) const;
 
   Kind kind_ = Kind::empty;
   Value first_;
@@ -73,6 +80,9 @@ class Slot {
   bool python_ = true;
   /// The narrowest type that holds each Python int that has come.
   DType python_range_ = DType::b8;
+
+  /// The strings that have come. The storage holds a position among them.
+  std::vector<std::string> options_;
 
   std::vector<Size> extents_;
   /// Empty while every array is dense in `order_`.

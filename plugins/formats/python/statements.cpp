@@ -20,8 +20,6 @@ const char* unsupported(Kind kind) {
     case Kind::nonlocal:
       return "a variable of another scope cannot be rebound; return the value, or write into an "
              "array";
-    case Kind::class_:
-      return "a class cannot be defined here; make the object outside and pass it in";
     case Kind::match: return "'match' cannot be compiled; use 'if' and 'elif'";
     default: return "this statement cannot be compiled; move it out of the compiled function";
   }
@@ -47,7 +45,9 @@ void Evaluator::execute(const Node& statement) {
     case Kind::annotated: {
       if (!statement.children.back()) return;
       const Setting name(hint, scope().library ? hint : target_name(statement[0]));
-      const Value value = evaluate(statement.children.back());
+      const Node& source = statement.children.back();
+      const bool unpacked = statement.size() == 2 && statement[0].kind == Kind::tuple;
+      const Value value = unpacked ? consumed(source) : evaluate(source);
       const std::size_t targets = statement.kind == Kind::assign ? statement.size() - 1 : 1;
       for (std::size_t k = 0; k < targets; ++k) assign(statement[k], value);
       return;
@@ -68,11 +68,13 @@ void Evaluator::execute(const Node& statement) {
       return throw_exception(statement[0], "", Expr::condition(0));
     case Kind::assert_: return throw_exception(statement[1], "AssertionError", test(statement[0]));
     case Kind::function: return bind(statement.text, define(statement));
+    case Kind::class_: return bind(statement.text, define_class(statement));
     case Kind::import:
     case Kind::import_from: return import(statement);
     case Kind::del:
       for (const Node& target : statement.children) {
-        if (target.kind != Kind::name) refuse("only a variable can be deleted");
+        if (target.kind != Kind::name)
+          refuse("only a variable can be deleted; use pop() on a list");
         scope().variables.erase(target.text);
       }
       return;
@@ -116,8 +118,12 @@ void Evaluator::assign(const Node& target, const Value& value) {
     const Value object = evaluate(target[0]);
     return store_item(object, evaluate(target[1]), value);
   }
-  if (target.kind == Kind::attribute)
-    refuse("an attribute cannot be assigned; write into it with [...], or return the new value");
+  if (target.kind == Kind::attribute) {
+    const Value object = evaluate(target[0]);
+    if (object.as<Array>() && target.text == "shape")
+      return reshape_in_place(target[0], object, value);
+    return set_attribute(object, target.text, value);
+  }
 
   std::vector<Value> items = unpack(value);
   const auto star = std::ranges::find(target.children, Kind::starred, &Node::kind);
@@ -136,6 +142,29 @@ void Evaluator::assign(const Node& target, const Value& value) {
     assign(target[k].kind == Kind::starred ? target[k][0] : target[k], items[k]);
 }
 
+/// The variable gets a new view. Any other name for the old array would have changed too, so it
+/// becomes unusable, and there must be none that this cannot reach.
+void Evaluator::reshape_in_place(const Node& target, const Value& array, const Value& shape) {
+  const Array old = store(*array.as<Array>());
+  const Container storage = old.element(Index(old.rank())).container.root();
+  const auto is_old = [&](const Array& other) { return other.is(old); };
+  const auto given = [&](const auto& entry) { return identical(entry.second, array); };
+  const auto reached = [](const Join* join) { return join->arrivals() > 0; };
+  const bool local = target.kind == Kind::name && scope().variables.contains(target.text);
+  const bool once =
+      (context_ == root_ || context_ == prologue_) && std::ranges::none_of(open_joins, reached);
+  if (!local || !once || storage.role() == Container::Role::carried ||
+      std::ranges::any_of(joined_, is_old) || std::ranges::any_of(received_, given))
+    refuse(
+        "'shape' can be assigned only for an array that the function has just made, outside loops "
+        "and branches; write 'a = a.reshape(...)'");
+  const Array view = store(*call("numpy.reshape", {array, shape}).as<Array>());
+  if (view.element(Index(view.rank())).container.root() != storage)
+    raise("AttributeError", "Incompatible shape for in-place modification. Use `.reshape()`.");
+  if (!view.is(old)) reshaped_.push_back(old);
+  bind(target.text, view);
+}
+
 void Evaluator::update(const Node& statement) {
   const Node& target = statement[0];
   const Setting name(hint, scope().library ? hint : target_name(target));
@@ -145,7 +174,9 @@ void Evaluator::update(const Node& statement) {
   const Value old = element ? subscript(object, key) : evaluate(target);
   const Value operand = evaluate(statement[1]);
 
-  if (old.items() && old.as<Sequence>()->kind == Sequence::Kind::list && statement.text == "+") {
+  if (is_list(old)) {
+    if (statement.text != "+")
+      refuse("'{}=' cannot be compiled for a list; make a new one", statement.text);
     call("list.extend", {old, operand});
     return;
   }
@@ -155,60 +186,17 @@ void Evaluator::update(const Node& statement) {
   }
   binary(statement.text + "=", old, operand);
   // A view has been updated in place, but an index that holds arrays made a copy.
-  const auto copies = [](const Value& part) { return part.as<Array>() || part.items(); };
+  const auto gathers = [](const Value& part) {
+    return part.as<Array>() || part.items() || part.as<std::shared_ptr<Object>>();
+  };
   const bool tuple = key.items() && key.as<Sequence>()->kind == Sequence::Kind::tuple;
-  if (object.as<Array>() && (tuple ? std::ranges::any_of(*key.items(), copies) : copies(key)))
+  if (object.as<Array>() && (tuple ? std::ranges::any_of(*key.items(), gathers) : gathers(key)))
     store_item(object, key, old);
 }
 
-/// Raises `exception` unless the condition holds. With a `type`, the node is just the message.
-void Evaluator::throw_exception(const Node& exception, const std::string& type,
-                                const Expr& unless) {
-  if (unless.symbolic() && assure(*unless.symbolic())) return;
-  std::string name = type;
-  const Node* message = &exception;
-  if (type.empty()) {
-    const bool called = exception.kind == Kind::call;
-    const Value kind = evaluate(called ? exception[0] : exception);
-    if (!kind.as<Builtin>())
-      refuse("only built-in exceptions can be raised here, not {}; raise a ValueError, say", kind);
-    name = kind.as<Builtin>()->name.substr(kind.as<Builtin>()->name.rfind('.') + 1);
-    message = called && exception.size() > 1 ? &exception[1] : nullptr;
-  }
-
-  const auto fails = [&] {
-    std::string text;
-    std::vector<Expr> values;
-    const std::function<void(const Value&)> show = [&](const Value& value) {
-      if (const auto* number = value.as<Number>()) {
-        text += "{}";
-        values.push_back(number->expr);
-      } else if (const auto* items = value.items()) {
-        text += "(";
-        for (const Value& item : *items) {
-          if (&item != items->data()) text += ", ";
-          show(item);
-        }
-        text += items->size() == 1 ? ",)" : ")";
-      } else {
-        text += value.as<std::string>() ? *value.as<std::string>() : to_string(value);
-      }
-    };
-    if (message && message->kind == Kind::fstring) {
-      for (const Node& part : message->children)
-        show(evaluate(part.kind == Kind::replacement ? part[0] : part));
-    } else if (message && *message) {
-      show(evaluate(*message));
-    }
-    raise(name, text, values);
-  };
-  fork(unless, [&](bool holds) {
-    if (!holds) fails();
-    return Bindings{};
-  });
-}
-
 void Evaluator::flatten(const Value& value, Return& results) {
+  usable(value, "");
+  if (auto* list = as_growing(value)) list->give_up("cannot be returned; return np.array() of it");
   if (const auto* number = value.as<Number>()) {
     results.items.push_back(
         {.kind = number->python ? ResultKind::python_scalar : ResultKind::numpy_scalar,
@@ -216,7 +204,7 @@ void Evaluator::flatten(const Value& value, Return& results) {
   } else if (const auto* array = value.as<Array>()) {
     results.items.push_back({.kind = ResultKind::array, .array = store(*array).container(*this)});
   } else if (const auto* items = value.items()) {
-    if (named_tuples_.contains(value.as<Sequence>()->items))
+    if (class_of(value))
       refuse("a named tuple cannot be returned; return its fields as a plain tuple");
     const bool list = value.as<Sequence>()->kind == Sequence::Kind::list;
     results.items.push_back(

@@ -85,6 +85,7 @@ class Recorder final : public Host {
   }
 
   HostValue attribute(int handle, const std::string& name) override {
+    if (name.starts_with('<')) return reflect(handle, name);
     const HostValue& object = answers_.at(handle).value;
     if (const Py_ssize_t field = position_of(name, object.keys);
         object.kind == Kind::tuple && field < std::ssize(object.keys))
@@ -98,6 +99,14 @@ class Recorder final : public Host {
     auto names = texts_of(Ref::own(PyCode_GetVarnames(code_of(function))).get());
     names.resize(code_of(function)->co_argcount);
     return names;
+  }
+
+  /// A question about a class, which is answered now and not again in later calls.
+  HostValue reflect(int handle, const std::string& question) {
+    const Ref key = interned(question);
+    Ref& answer = reflections_[{handle, question}];
+    if (!answer) answer = call_helper("triode._classes", "answer", values_.at(handle), key);
+    return ask({Access::fixed, handle, 0, key, answer}, trail_.nodes[handle].name);
   }
 
   PyObject* function_at(int handle) const { return function_of(values_.at(handle).get()); }
@@ -259,6 +268,7 @@ class Recorder final : public Host {
     if (kind == "tuple")
       return sequence(node, object, {.kind = Kind::tuple, .keys = texts_of(detail)});
     if (kind == "object") return instance(node, object, to_text(detail));
+    if (kind == "class") return type(node, object);
     if (kind == "unusable") return unusable(node, to_text(detail));
     if (plain != nullptr && self_of(object) != nullptr)
       return unusable(node, "the method " + to_text(detail));
@@ -279,6 +289,13 @@ class Recorder final : public Host {
     if (auto earlier = met_before(node, object)) return std::move(*earlier);
     expect(node, {Expect::typed, type_of(object)});
     return {.kind = Kind::object, .text = std::move(type)};
+  }
+
+  /// A class has one handle however it is reached, so that the format sees one class.
+  HostValue type(int node, PyObject* object) {
+    expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
+    const int first = met_.try_emplace({object, false}, node).first->second;
+    return {.kind = Kind::object, .handle = first, .text = "type"};
   }
 
   HostValue function(int node, PyObject* object, PyObject* text) {
@@ -310,6 +327,7 @@ class Recorder final : public Host {
   Values values_;
   std::deque<Answer> answers_;
   std::map<std::pair<int, std::string>, int> asked_;
+  std::map<std::pair<int, std::string>, Ref> reflections_;
   std::map<std::pair<PyObject*, bool>, int> met_;
   std::vector<std::shared_ptr<const SourceFile>> sources_;
   Py_ssize_t items_left_ = most_items;

@@ -112,6 +112,7 @@ Ref fetch(const Route& route, const Invocation& call, const Values& values) {
     case Access::attribute: return attribute_of(parent, route.key);
     case Access::item: return item_at(parent, route.index);
     case Access::entry: return look_up(parent, route.key);
+    case Access::fixed: return route.scope;
   }
   return {};
 }

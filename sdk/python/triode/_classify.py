@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from triode import _source
+from triode import _classes, _source
 
-Kind = Literal["library", "function", "tuple", "object", "unusable"]
+Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
 
 _PACKAGES = ("numpy", "math", "cmath", "operator", "builtins")
 _NAMESPACES = (*_PACKAGES, "numpy.linalg", "numpy.fft", "numpy.random")
@@ -30,7 +30,11 @@ def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
         except _source.NoSourceError as error:
             return "unusable", f"the function '{value.__code__.co_name}', {error}"
     if isinstance(value, tuple) and hasattr(value, "_fields"):
+        if operator := _classes.overridden_operator(type(value)):
+            return "unusable", f"a named tuple with its own {operator} (use a dataclass instead)"
         return "tuple", tuple(value._fields)
+    if isinstance(value, type):
+        return "class", "type"
     if reason := _why_unusable(value):
         return "unusable", reason
     return "object", type(value).__name__
@@ -46,7 +50,7 @@ def _why_unusable(value: object) -> str | None:
         return f"the built-in method {getattr(value, '__qualname__', value)}"
     if isinstance(value, range | set | frozenset):
         return f"a {kind.__name__} (use a tuple or an array instead)"
-    if kind.__module__ == "builtins" and kind not in (object, type, types.ModuleType):
+    if kind.__module__ == "builtins" and kind not in (object, property, types.ModuleType):
         return f"a value of type {kind.__name__}"
     return None
 

@@ -1,0 +1,83 @@
+// Comprehensions. A short one is unrolled, and any other becomes loops around an append.
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+// No Python name can clash with these.
+constexpr auto list_name = ".list";
+constexpr auto items_name = ".items";
+
+/// The statement that runs the clauses from `first` on.
+Node expand(const Node& node, std::size_t first) {
+  const auto make = [&](Kind kind, std::vector<Node> children, const char* text = "") {
+    return Node{kind, node.span, text, std::move(children)};
+  };
+  const Node nothing = make(Kind::block, {});
+  if (first == node.size()) {
+    const Node append = make(Kind::attribute, {make(Kind::name, {}, list_name)}, "append");
+    return make(Kind::expression, {make(Kind::call, {append, node[0]})});
+  }
+  const Node& clause = node[first];
+  Node body = make(Kind::block, {expand(node, first + 1)});
+  for (std::size_t k = clause.size(); k-- > 2;)
+    body = make(Kind::block, {make(Kind::if_, {clause[k], body, nothing})});
+  const Node items = first == 1 ? make(Kind::name, {}, items_name) : clause[1];
+  return make(Kind::for_, {clause[0], items, body, nothing});
+}
+
+}  // namespace
+
+Value Evaluator::consumed(const Node& node) {
+  if (node.kind != Kind::comprehension) return evaluate(node);
+  const Setting where(span, span_of(node));
+  return comprehension(node);
+}
+
+void Evaluator::comprehend(const Node& node, std::size_t clause, const Iterable& items,
+                           const Value& list) {
+  prefer_growing(list, items);
+  const auto passes = [&](const Node& condition) {
+    const Expr holds = test(condition);
+    const std::optional<bool> known = holds.symbolic() ? decide(*holds.symbolic()) : std::nullopt;
+    if (!known) needs_growing(list, "this filter depends on data; index an array with a mask");
+    return *known;
+  };
+  const std::vector<Node>& parts = node[clause].children;
+  const std::int64_t count = count_of(items);
+  for (std::int64_t k = 0; k < count; ++k) {
+    assign(parts[0], items.at(k));
+    if (!std::all_of(parts.begin() + 2, parts.end(), passes)) continue;
+    if (clause + 1 < node.size()) {
+      comprehend(node, clause + 1, iterate(consumed(node[clause + 1][1])), list);
+    } else {
+      append(list, evaluate(node[0]));
+    }
+  }
+}
+
+void Evaluator::comprehend_in_loops(const Node& node, const Iterable& items, const Value& list) {
+  const auto [entry, added] = expansions_.try_emplace(&node);
+  if (added) entry->second = expand(node, 1);
+  const Node& loop = entry->second;
+  scope().variables = {{list_name, list}, {items_name, make_object<Iterable>(items)}};
+  Frame frame{&scope(), &liveness_.try_emplace(&loop, loop).first->second};
+  const Setting inside(frame_, &frame);
+  execute(loop);
+  scope().variables.erase(items_name);
+  if (node.size() == 2 && node[1].size() == 2) as_growing(list)->fix_length(items.length);
+}
+
+Value Evaluator::comprehension(const Node& node) {
+  if (node.text == "set" || node.text == "dict")
+    refuse("a {} comprehension cannot be compiled; use a list, or a loop", node.text);
+  const Iterable items = iterate(consumed(node[1][1]));
+  Value list = new_list({});
+  Scope& inner = scopes_.emplace_back(Scope{.parent = &scope(), .library = scope().library});
+  const Setting inside(frame_->scope, &inner);
+  as_growing(list) ? comprehend_in_loops(node, items, list) : comprehend(node, 1, items, list);
+  return list;
+}
+
+}  // namespace triode::python

@@ -1,0 +1,87 @@
+// The host's classes and their instances.
+//
+// Besides real attributes, the host answers two questions that are spelt like them:
+//
+//   "<class>"      of a class: (name, kind, frozen, obstacle, fields), where a field is
+//                  (name, keyword_only, is_factory, default) or, without a default, the first two;
+//   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
+//                  has no such member.
+
+#include "evaluator.hpp"
+
+namespace triode::python {
+namespace {
+
+bool flag(const HostValue& value) { return value.scalar.integer != 0; }
+
+}  // namespace
+
+std::shared_ptr<const Class> Evaluator::host_class(int handle) {
+  if (const auto known = host_classes_.find(handle); known != host_classes_.end())
+    return known->second;
+  const std::vector<HostValue> parts = request_.host->attribute(handle, "<class>").items;
+  const auto type = std::make_shared<Class>();
+  type->handle = handle;
+  type->name = parts.at(0).text;
+  if (parts.at(1).text == "dataclass") type->kind = Class::Kind::dataclass;
+  if (parts.at(1).text == "tuple") type->kind = Class::Kind::named_tuple;
+  type->frozen = flag(parts.at(2));
+  type->obstacle = parts.at(3).text;
+  for (const HostValue& entry : parts.at(4).items) {
+    Class::Field field{.name = entry.items.at(0).text, .keyword_only = flag(entry.items.at(1))};
+    if (entry.items.size() > 2) {
+      field.factory = flag(entry.items[2]);
+      field.initial = receive(entry.items.at(3), type->name + "." + field.name);
+    }
+    type->fields.push_back(std::move(field));
+  }
+  return host_classes_[handle] = type;
+}
+
+std::optional<Class::Member> Evaluator::host_member(const Class& type, const std::string& name) {
+  Host& host = *request_.host;
+  const std::string role = host.attribute(type.handle, "<role>" + name).text;
+  if (role.empty()) return std::nullopt;
+  const HostValue value = host.attribute(type.handle, name);
+  if (role == "property")
+    return Class::Member{Class::Role::property,
+                         receive(host.attribute(value.handle, "fget"), name)};
+  // The host has already bound a class method.
+  return Class::Member{role == "method" ? Class::Role::method : Class::Role::value,
+                       receive(value, type.name + "." + name)};
+}
+
+/// A property is compiled if it can be, because the host would run it once, before the program.
+Value Evaluator::host_attribute(const HostObject& object, const std::string& name) {
+  Host& host = *request_.host;
+  const std::string path = object.name + "." + name;
+  if (object.type_name != "module" && object.type_name != "type" &&
+      !plan_.host_properties.contains(path) &&
+      host.attribute(object.handle, "<role>" + name).text == "property") {
+    const auto type = host_class(host.attribute(object.handle, "__class__").handle);
+    try {
+      return call(usable(host_member(*type, name)->value, name),
+                  CallArguments{{received_.at(object.handle)}});
+    } catch (const NeedsGrowing&) {
+      throw;
+    } catch (const Error& error) {
+      if (!error.exception().empty()) throw;
+      plan_.host_properties.emplace(path, error.diagnostic());
+      throw Replan();
+    }
+  }
+  const HostValue value = host.attribute(object.handle, name);
+  if (value.kind == HostValue::Kind::missing)
+    raise("AttributeError", format("{} has no attribute '{}'", object.describe(), name));
+  return usable(receive(value, path), name);
+}
+
+/// What the host computed beforehand would be stale once an argument has been written.
+void Evaluator::check_host_properties() const {
+  const auto is_argument = [](const Container& c) { return c.role() == Container::Role::argument; };
+  if (!plan_.host_properties.empty() &&
+      std::ranges::any_of(program.body.effects().writes, is_argument))
+    throw Error(plan_.host_properties.begin()->second);
+}
+
+}  // namespace triode::python

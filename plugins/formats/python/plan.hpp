@@ -1,0 +1,71 @@
+// The plan: what earlier attempts to read a function have taught.
+//
+// How a list must be represented depends on what happens to it later, through any number of
+// aliases. Rather than predict that, the evaluator notes what it finds and starts again. A plan
+// only ever moves one way, so this ends.
+
+#pragma once
+
+#include <map>
+
+#include <triode/trace/builder.hpp>
+
+#include "scopes.hpp"
+
+namespace triode::python {
+
+/// What all the items of a growing list are like.
+struct ItemForm {
+  /// `rows` is an item that was itself a growing list.
+  enum class Kind : std::uint8_t { unknown, number, array, rows, tuple, list };
+
+  Kind kind = Kind::unknown;
+  DType dtype = DType::b8;
+  bool python = true;
+  int rank = 0;
+  std::vector<ItemForm> parts{};
+
+  bool operator==(const ItemForm&) const = default;
+};
+
+/// For the lists that one expression makes, along one chain of calls.
+struct ListPlan {
+  enum class Mode : std::uint8_t {
+    plain,     ///< Its items are separate values, known when compiling.
+    growing,   ///< It is a GrowingList.
+    unrolled,  ///< Plain again, even if that takes unrolling.
+  };
+
+  Mode mode = Mode::plain;
+  ItemForm item{};
+  /// Its length changes after it has been made.
+  bool resized = false;
+  /// Its arrays cannot be shown to have one shape.
+  bool ragged = false;
+  /// Why it cannot grow.
+  std::optional<Diagnostic> objection{};
+
+  void forbid_growth(const Diagnostic& why) {
+    mode = Mode::unrolled;
+    objection = why;
+  }
+};
+
+struct Plan {
+  /// By site.
+  std::map<std::string, ListPlan> lists;
+  /// Those whose getters cannot be compiled, so that the host must run them, and why.
+  std::map<std::string, Diagnostic> host_properties;
+};
+
+/// The plan has changed, so reading must start again.
+struct Replan {};
+
+/// A plain list would have to change at run time.
+struct NeedsGrowing : NeedsUnrolling {
+  NeedsGrowing(Diagnostic why, ListPlan& plan) : NeedsUnrolling(std::move(why)), list(&plan) {}
+
+  ListPlan* list;
+};
+
+}  // namespace triode::python

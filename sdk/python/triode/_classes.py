@@ -1,0 +1,108 @@
+"""What the compiler must know of a class to make its instances and find their members.
+
+These answers are taken to hold for as long as the class lives. The members themselves are fetched
+and checked in every call, as any attribute is.
+"""
+
+import dataclasses
+import inspect
+import types
+from typing import Any
+
+_HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__")
+_TUPLE_PROTOCOL = (
+    *("__add__", "__radd__", "__iadd__", "__mul__", "__rmul__", "__imul__", "__array__"),
+    *("__getitem__", "__iter__", "__len__", "__contains__", "__bool__", "__eq__", "__ne__"),
+)
+
+Field = tuple[object, ...]
+
+
+def answer(subject: object, question: str) -> object:
+    """The questions are listed with the format that asks them, in host_classes.cpp."""
+    kind = subject if isinstance(subject, type) else type(subject)
+    if question == "<class>":
+        return _describe(kind)
+    return _role(kind, question.removeprefix("<role>"))
+
+
+def overridden_operator(kind: type) -> str | None:
+    """One that makes a named tuple behave unlike a tuple."""
+    changed = (n for n in _TUPLE_PROTOCOL if getattr(kind, n, None) is not getattr(tuple, n, None))
+    return next(changed, None)
+
+
+def _owner(kind: type, name: str) -> type:
+    return next((base for base in kind.__mro__ if name in vars(base)), object)
+
+
+def _role(kind: type, name: str) -> str:
+    owner = _owner(kind, name)
+    if owner is object:
+        return ""
+    member = vars(owner)[name]
+    if type(member) is property:
+        return "property"
+    if isinstance(member, types.MemberDescriptorType):
+        return ""
+    binds = callable(member) and hasattr(member, "__get__")
+    return "method" if binds and not isinstance(member, staticmethod) else "value"
+
+
+def _describe(kind: type) -> tuple[str, str, bool, str, tuple[Field, ...]]:
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return kind.__name__, "tuple", True, _tuple_obstacle(kind), _tuple_fields(kind)
+    maker: Any = _owner(kind, "__init__")
+    code = getattr(maker.__init__, "__code__", None)
+    frozen = dataclasses.is_dataclass(kind) and kind.__dataclass_params__.frozen  # type: ignore[attr-defined]
+    obstacle = _obstacle(kind, frozen)
+    if "__dataclass_fields__" not in vars(maker) or code is None or code.co_filename != "<string>":
+        return kind.__name__, "plain", frozen, obstacle, ()
+    fields = dataclasses.fields(maker)
+    if {f.name for f in fields} != set(list(inspect.signature(maker.__init__).parameters)[1:]):
+        obstacle = "its fields are not just the parameters of its __init__"
+    return kind.__name__, "dataclass", frozen, obstacle, tuple(map(_dataclass_field, fields))
+
+
+def _obstacle(kind: type, frozen: bool) -> str:
+    if type(kind).__call__ is not type.__call__:
+        return "it has a metaclass"
+    for hook in _HOOKS:
+        if _owner(kind, hook) is not object and not (frozen and hook == "__setattr__"):
+            return f"it has its own {hook}"
+    for base in kind.__mro__[:-1]:
+        for name, member in vars(base).items():
+            if _is_custom_descriptor(member):
+                return f"its attribute '{name}' is a descriptor"
+    return ""
+
+
+def _is_custom_descriptor(member: object) -> bool:
+    usual = property | types.MemberDescriptorType | types.GetSetDescriptorType
+    return hasattr(type(member), "__set__") and not isinstance(member, usual)
+
+
+def _tuple_obstacle(kind: type) -> str:
+    if operator := overridden_operator(kind):
+        return f"it has its own {operator}"
+    if "_fields" not in vars(_owner(kind, "__new__")) or _owner(kind, "__init__") is not object:
+        return "it has its own constructor"
+    return ""
+
+
+def _tuple_fields(kind: Any) -> tuple[Field, ...]:
+    # Not _field_defaults, since older code sets __new__.__defaults__ instead.
+    given = getattr(kind.__new__, "__defaults__", None) or ()
+    defaults = dict(zip(reversed(kind._fields), reversed(given), strict=False))
+    return tuple(
+        (name, False, False, defaults[name]) if name in defaults else (name, False)
+        for name in kind._fields
+    )
+
+
+def _dataclass_field(field: "dataclasses.Field[Any]") -> Field:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.name, field.kw_only, True, field.default_factory
+    if field.default is not dataclasses.MISSING:
+        return field.name, field.kw_only, False, field.default
+    return field.name, field.kw_only

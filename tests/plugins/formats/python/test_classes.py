@@ -1,0 +1,171 @@
+"""Dataclasses, named tuples and other objects, passed in or made by compiled code."""
+
+import collections
+import dataclasses
+import enum
+import typing
+
+import numpy as np
+from examples import agrees, refused
+
+import triode
+
+X = np.array([3.0, -1.0, 4.0])
+
+Pair = collections.namedtuple("Pair", "left right", defaults=[2.0])
+
+
+class Point(typing.NamedTuple):
+    x: float
+    y: float = 1.0
+
+    def scaled(self, by):
+        return Point(self.x * by, y=self.y * by)
+
+    @property
+    def norm(self):
+        return abs(self.x) + abs(self.y)
+
+
+@dataclasses.dataclass(frozen=True)
+class Spring:
+    stiffness: float = 2.0
+    rest: float = dataclasses.field(default=0.5, kw_only=True)
+    unit = 10
+
+    def force(self, x):
+        return -self.stiffness * self.stretch(x, self.rest) * self.unit
+
+    @staticmethod
+    def stretch(x, rest):
+        return x - rest
+
+    @classmethod
+    def soft(cls):
+        return cls(0.1)
+
+
+@dataclasses.dataclass
+class Run:
+    state: np.ndarray
+    log: list = dataclasses.field(default_factory=list)
+
+    def __post_init__(self):
+        self.size = len(self.state)
+
+
+class Field:
+    def __init__(self, values):
+        self.values = values
+
+    @property
+    def total(self):
+        return self.values.sum()
+
+    def __call__(self, k):
+        return self.values[k]
+
+
+class Vector(typing.NamedTuple):
+    x: float
+
+    def __add__(self, other):
+        return Vector(self.x + other.x)
+
+
+class Mode(enum.Enum):
+    FAST = 1
+
+
+@agrees((X, Point(2.0)))
+def test_named_tuples(x, given):
+    pair = Pair(x)
+    moved = given._replace(y=5.0).scaled(2.0)
+    a, b = moved
+    return pair.left * pair.right, pair[1], a, b, moved.norm, given.norm
+
+
+@agrees((X, Point(2.0)), (-X, Point(2.0)))
+def test_objects_through_joins(x, point):
+    spring = Spring()
+    for v in x:
+        if v > 0:
+            point, spring = point.scaled(2.0), Spring(spring.stiffness + 1)
+    return point.norm, spring.force(x)
+
+
+@agrees(X)
+def test_dataclasses(x):
+    return Spring().force(x), Spring(3.0, rest=1.0).force(x), Spring.soft().soft().stiffness
+
+
+@agrees(X)
+def test_fields_that_change(x):
+    run = Run(x * 2)
+    run.size += 1
+    for v in x:
+        run.state += v
+        run.log.append(run.state.sum())
+    return run.state, run.size, np.array(run.log)
+
+
+@agrees(X)
+def test_a_frozen_field_cannot_be_assigned(x):
+    Spring().rest = x
+
+
+@agrees(X)
+def test_a_missing_field_raises(x):
+    return Run()
+
+
+@agrees(X)
+def test_plain_classes(x):
+    field = Field(x)
+    x[0] = 9.0
+    return field.total, field(1)
+
+
+def test_a_property_sees_earlier_writes():
+    def fill(field):
+        field.values[:] = 1.0
+        return field.total
+
+    assert triode.jit(fill, backend="interpreter")(Field(X.copy())) == 3.0
+
+
+def test_a_replaced_method_is_seen(monkeypatch):
+    fast = triode.jit(lambda x: Spring().force(x), backend="interpreter")
+    fast(1.0)
+    monkeypatch.setattr(Spring, "force", lambda self, x: x + self.rest)
+    assert fast(1.0) == 1.5
+
+
+@refused("its own __add__", Vector(1.0))
+def test_a_named_tuple_with_operators(v):
+    return (v + v)[0]
+
+
+@refused("cannot be compared", Mode.FAST)
+def test_comparing_objects(mode):
+    return mode == Mode.FAST
+
+
+@refused("truth of", collections.deque())
+def test_the_truth_of_a_container(queue):
+    return 1 if queue else 0
+
+
+@refused("not subscriptable in compiled code", collections.OrderedDict(a=1))
+def test_a_subclass_of_dict(table):
+    return table["a"]
+
+
+@refused("set", ({1}, 2))
+def test_an_unusable_item(items):
+    return all(items)
+
+
+@refused("cannot be assigned", Field(X))
+def test_assigning_to_an_argument(field):
+    field.values = field.values + 1

@@ -1,0 +1,294 @@
+"""Tuples, lists, dicts and comprehensions, whether fixed when compiling or growing at run time."""
+
+import numpy as np
+import pytest
+from examples import agrees, refused
+
+import triode
+
+X = np.array([3.0, -1.0, 4.0, -1.5, 5.0])
+LONG = np.sin(np.arange(40.0))
+M = np.arange(120.0).reshape(40, 3)
+
+
+@agrees(X)
+def test_fixed_lists(x):
+    a = [1, x]
+    b = a
+    b.append(2.5)
+    b += [4, 5]
+    a[0] = a.pop()
+    first, *rest = a
+    return first, rest, a[::-2], a + [0] * 2, (*a[2:], 1) * 2, 4 in a[2:]
+
+
+@agrees(X)
+def test_a_loop_sees_changes_to_its_list(x):
+    items = [1, 2, 3]
+    for k, item in enumerate(items):
+        items[(k + 1) % 3] += item
+    return items
+
+
+@agrees(LONG, X[:1], X[:0], cpu=True)
+def test_append_in_a_loop(x):
+    total, history = 0, []
+    for v in x:
+        total = total + v
+        history.append(total)
+    return np.array(history), len(history)
+
+
+@agrees(LONG, -np.abs(X))
+def test_append_depending_on_data(x):
+    kept = [0.5]
+    for v in x:
+        if v > 0:
+            kept.append(float(v) + kept[-1])
+    return np.asarray(kept[::-2]), kept[0], sum(kept), max(kept), 0.5 in kept, np.mean(kept)
+
+
+@agrees(LONG, cpu=True)
+def test_append_tuples(x):
+    found = []
+    for i, v in enumerate(x):
+        if v > 0:
+            found.append((i, v))
+    last, value = found[-1]
+    return np.array(found), last, value
+
+
+@agrees(M, cpu=True)
+def test_append_arrays(m):
+    state, states = m[0] * 1.0, []
+    for row in m:
+        state = 0.5 * state + row
+        states.append(state)
+    stacked = np.array(states)
+    stacked[0] += 1
+    return stacked, states[3], np.stack(states), np.concatenate(states), np.vstack(states)
+
+
+@agrees(M)
+def test_append_copies_of_an_array_that_changes(m):
+    state, states = np.zeros(3), []
+    for row in m:
+        state += row
+        states.append(state.copy())
+    return np.array(states)
+
+
+@agrees(M[:4])
+def test_append_an_array_that_changes(m):
+    state, states = np.zeros(3), []
+    for row in m:
+        state += row
+        states.append(state)
+    return np.array(states)
+
+
+@refused("append a copy", M)
+def test_append_an_array_that_changes_in_a_long_loop(m):
+    state, states = np.zeros(3), []
+    for row in m:
+        state += row
+        states.append(state)
+    return np.array(states)
+
+
+@refused("append a copy", M)
+def test_append_buffers_that_are_swapped(m):
+    old, new, states = np.zeros(3), np.zeros(3), []
+    for row in m:
+        new[:] = old + row
+        old, new = new, old
+        states.append(old)
+    return np.array(states)
+
+
+@agrees(4)
+def test_write_into_an_item(n):
+    rows = [np.zeros(2) for _ in range(n)]
+    rows[1][0] = 5.0
+    return np.array(rows)
+
+
+@agrees(4)
+def test_short_lists_may_be_ragged_and_returned(n):
+    parts = []
+    for k in range(n):
+        parts.append(np.ones(k))
+    return parts, [np.zeros(k) for k in range(n)]
+
+
+@agrees(M)
+def test_arrays_whose_size_depends_on_data(m):
+    rows = []
+    wanted = m[0] > 0
+    for row in m:
+        rows.append(row[wanted])
+    return np.array(rows)
+
+
+def test_long_ragged_lists_raise():
+    @triode.jit(backend="interpreter")
+    def prefixes(x):
+        parts = []
+        for k in range(len(x)):
+            parts.append(x[:k] + 1)
+        return len(parts)
+
+    with pytest.raises(ValueError, match="one shape"):
+        prefixes(LONG)
+
+
+def record(log, value):
+    if value < 0:
+        return
+    log["kept"].append(value)
+
+
+@agrees(LONG, X)
+def test_lists_in_a_dict_and_in_a_helper(x):
+    log = {"all": [], "kept": []}
+    for v in x:
+        log["all"].append(2 * v)
+        record(log, v)
+    return np.array(log["all"]), np.array(log["kept"])
+
+
+def note_if_positive(x, notes):
+    for v in x:
+        if v < 0:
+            return
+    notes.append(1)
+
+
+@agrees(X, np.abs(X))
+def test_append_after_an_early_return(x):
+    notes = [0]
+    note_if_positive(x, notes)
+    return len(notes)
+
+
+@agrees(1, 30)
+def test_a_stack(n):
+    stack, visited = [n], 0
+    while stack:
+        k = stack.pop()
+        visited += 1
+        if k > 2:
+            stack.extend([k // 2, k // 3])
+    return visited
+
+
+@agrees(X, X[:0])
+def test_index_and_pop_raise(x):
+    items = []
+    for v in x:
+        if v > 9:
+            items.append(v)
+    return items[0] if len(x) else items.pop()
+
+
+@agrees(LONG)
+def test_a_list_as_an_index(x):
+    chosen = [0]
+    while len(chosen) < 4:
+        chosen.append(chosen[-1] + 3)
+    x[chosen] += 1
+    x[range(2)] += 1
+    return x[chosen]
+
+
+@agrees((np.array([0, 2, 2, 1, 2]), 3), (np.array([3]), 3))
+def test_a_list_of_counters(labels, n):
+    counts = [0] * n
+    for label in labels:
+        counts[label] += 1
+    return np.array(counts)
+
+
+@agrees(LONG, X[:0], cpu=True)
+def test_comprehensions(x):
+    n = len(x)
+    return (
+        np.array([v * k for k, v in enumerate(x)]) + x,
+        np.array([v for v in x if v > 0 if v < 0.9]),
+        np.array([x[i] - x[j] for i in range(n // 8) for j in range(i)]),
+        [k * k for k in range(3)],
+    )
+
+
+@agrees((3, 4), (35, 2))
+def test_nested_comprehensions(n, m):
+    return np.array([[i * j + 1 for j in range(m)] for i in range(n)])
+
+
+@agrees(LONG, X)
+def test_generators_in_built_ins(x):
+    return (
+        sum(v * v for v in x),
+        min(abs(v) for v in x),
+        any(v > 4 for v in x),
+        all(v < 4 for v in x),
+        sum(range(len(x))),
+        tuple(n + 1 for n in x.shape),
+    )
+
+
+def test_growing_lists_leave_sizes_open():
+    @triode.jit(backend="interpreter")
+    def squares(n):
+        rest = []
+        for k in range(n):
+            rest.append(k)
+        return np.array([k * k for k in range(n)]) + np.array(rest)
+
+    for n in (3, 5, 70):
+        assert squares(n)[-1] == n * (n - 1)
+    assert squares._variant_count == 1
+
+
+@agrees(X, -X)
+def test_lists_and_dicts_through_joins(x):
+    pair, table = [x, 0.0], {"sum": 0.0}
+    for v in x:
+        if v > 0:
+            pair, table = [pair[0] + v, pair[1] + 1], {"sum": table["sum"] + float(v)}
+    return pair, table["sum"]
+
+
+@refused("one of several", X)
+def test_changing_a_list_that_a_variable_may_hold(x):
+    a, b = [1], [2]
+    chosen = a if x[0] > 0 else b
+    a[0] = 5
+    return chosen[0]
+
+
+@refused("loop over itself", X)
+def test_appending_to_the_list_of_the_loop(x):
+    items = [1]
+    for item in items:
+        if item < 3:
+            items.append(item + 1)
+    return items
+
+
+@refused(r"return np.array\(\)", LONG)
+def test_returning_a_growing_list(x):
+    return [v for v in x if v > 0]
+
+
+@refused("comes from outside", [1.0])
+def test_changing_an_argument(items):
+    items.append(2.0)
+
+
+@refused("dict or an object cannot be changed", LONG)
+def test_changing_a_dict_in_a_long_loop(x):
+    table = {"sum": 0.0}
+    for v in x:
+        table["sum"] += v
+    return table["sum"]

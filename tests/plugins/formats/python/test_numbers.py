@@ -1,0 +1,79 @@
+"""Python's own numbers, its numeric built-ins and the math module."""
+
+import math
+
+import numpy as np
+from examples import agrees, refused
+
+INTS = ((7, 2), (-7, 2), (7, -2), (0, 3), (5, 0))
+FLOATS = ((7.5, 2.0), (-7.5, 2.0), (1.0, 0.0), (7, -2.5), (True, True))
+
+
+@agrees(*INTS, *FLOATS, cpu=True)
+def test_division(a, b):
+    return a / b, a // b, a % b, divmod(a, b)
+
+
+@agrees(*INTS, (0, -1), (2.0, -2), (0.0, -1.0), (-8.0, 3.0), (1j, 2))
+def test_power(a, b):
+    return a**b
+
+
+@agrees(*INTS, (True, False), (-1, 70), (1.0, 1))
+def test_bits(a, b):
+    return a & b, a | b, a ^ b, a >> b, 3 << (b % 8), -a, +b
+
+
+@agrees(*INTS, *FLOATS, (math.nan, 1.0), (1.0, math.nan), (1j, 1j))
+def test_comparisons(a, b):
+    return a == b, a != b, not a, a < b, a >= b, float(min(a, b)), float(max(a, b))
+
+
+@agrees(2.5, 3.5, -2.5, -0.4, 7, True, np.float32(1.5), np.int8(-3), math.nan, math.inf, 1j)
+def test_conversions(x):
+    return abs(x), bool(x), complex(x), float(x), int(x), round(x), math.floor(x), math.ceil(x)
+
+
+@agrees(0.25, 0.0, -1.0, 1000.0, math.nan, 2, np.float32(0.5))
+def test_math(x):
+    return math.sqrt(x), math.log(x), math.exp(x), math.log(8, 2), math.isnan(x), math.hypot(x, 2)
+
+
+@agrees((12, 18), (0, -4))
+def test_integer_math(a, b):
+    return math.gcd(a, b), math.prod((a, b, 2)), sum([a, b], 1), pow(a, 2)
+
+
+@agrees((0, 9, 2), (9, 0, -4), (3, 3, 1), (5, 0, 1), (0, 5, 0))
+def test_ranges(start, stop, step):
+    steps = range(start, stop, step)
+    return len(steps), sum(steps), 4 in steps, bool(steps), steps[-1]
+
+
+@agrees(np.ones(2, np.float32), np.ones(2, np.int8))
+def test_python_numbers_stay_weak_through_joins(x):
+    scale = 2
+    for _ in x:
+        scale = scale + 1
+    return x * scale, x[0] * (0.5 if x[0] > 0 else 1.5)
+
+
+@agrees(1, 1.0, True, np.float64(1), np.int32(1), np.ones(1), None, "é", ((1,),))
+def test_isinstance(x):
+    kinds = (int, float, bool, np.ndarray, np.integer, (str, tuple))
+    return [isinstance(x, kind) for kind in kinds], x is None, len("é")
+
+
+@refused("64 bits")
+def test_a_constant_that_overflows():
+    return 2**64
+
+
+@refused("use np.round", 2.675)
+def test_rounding_to_digits(x):
+    return round(x, 2)
+
+
+@refused("print them outside", 1)
+def test_print(x):
+    print(x)
