@@ -25,7 +25,8 @@ Sym simplify_atom(const Facts& facts, const Atom& atom) {
         rest.atom() && rest.atom()->kind() == Kind::mod ? rest.atom()->operands()[0] : x[0];
     for (const Sym& candidate : {x[0], part})
       if (known(0 <= candidate && candidate < x[1]))
-        return atom.kind() == Kind::mod ? candidate : floor_div(x[0] - candidate, x[1]);
+        return atom.kind() == Kind::mod ? candidate
+                                        : facts.simplify(floor_div(x[0] - candidate, x[1]));
   }
   return whole;
 }

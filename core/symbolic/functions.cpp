@@ -31,7 +31,6 @@ std::optional<Term> divide_term(Term term, const Term& divisor) {
   return term;
 }
 
-// Only valid where the divisor is not zero. Programs check that before they divide by a symbol.
 Division divide(const Sym& a, const Sym& b) {
   if (a == b) return {1, 0};
   if (!b.constant() && (b.offset() != 0 || b.terms().size() != 1)) return {0, a};
@@ -97,11 +96,13 @@ Sym connective(Kind kind, std::span<const Sym> conditions) {
 Sym floor_div(const Sym& a, const Sym& b) {
   if (b.constant() == 0) return 0;
   const auto [quotient, rest] = divide(a, b);
-  if (rest.constant() && (b.constant() || rest == 0)) return quotient;
-  return quotient + make(Kind::floor_div, {rest, b});
+  // NumPy's 0 // 0 is 0, so even `n // n` is 1 only where n is not zero.
+  const Sym whole = quotient == 0 ? 0 : quotient * !equal(b, 0);
+  if (rest.constant() && (b.constant() || rest == 0)) return whole;
+  return whole + make(Kind::floor_div, {rest, b});
 }
 
-Sym ceil_div(const Sym& a, const Sym& b) { return floor_div(a + b - 1, b); }
+Sym ceil_div(const Sym& a, const Sym& b) { return floor_div(a - 1, b) + 1; }
 
 Sym mod(const Sym& a, const Sym& b) {
   if (b.constant() == 0) return 0;
