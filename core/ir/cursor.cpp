@@ -43,7 +43,7 @@ struct Cursor::Level {
   std::optional<Dataflow> dataflow{};
 };
 
-void Cursor::append(std::shared_ptr<Level> level, std::vector<Cursor>& cursors) {
+void Cursor::append(const std::shared_ptr<Level>& level, std::vector<Cursor>& cursors) {
   for (int k = 0; k < std::ssize(level->region.ops()); ++k) cursors.push_back({level, k});
 }
 

@@ -2,6 +2,11 @@
 
 namespace triode {
 
+Builtin::Builtin(std::string qualified) : name(std::move(qualified)) {}
+
+Builtin::Builtin(std::string qualified, std::vector<Value> first)
+    : name(std::move(qualified)), bound(std::move(first)) {}
+
 Value Value::sequence(Sequence::Kind kind, std::vector<Value> items) {
   return Sequence{kind, std::make_shared<std::vector<Value>>(std::move(items))};
 }

@@ -60,7 +60,7 @@ class Cursor {
   struct Level;
   Cursor(std::shared_ptr<Level> level, int position)
       : level_(std::move(level)), position_(position) {}
-  static void append(std::shared_ptr<Level> level, std::vector<Cursor>& cursors);
+  static void append(const std::shared_ptr<Level>& level, std::vector<Cursor>& cursors);
 
   std::shared_ptr<Level> level_;
   int position_ = 0;

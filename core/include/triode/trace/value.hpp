@@ -79,8 +79,11 @@ struct Sequence {
 
 /// Something that a plugin defines, by qualified name, perhaps with its first arguments.
 struct Builtin {
+  explicit Builtin(std::string qualified);
+  Builtin(std::string qualified, std::vector<Value> first);
+
   std::string name;
-  std::vector<Value> bound{};
+  std::vector<Value> bound;
 };
 
 /// Anything that only the tracing format understands, such as a user's function.
