@@ -15,6 +15,16 @@ if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
   target_compile_definitions(triode_runtime PRIVATE TRIODE_OPENBLAS_PATH="${OPENBLAS_LIBRARY}.0")
 endif()
 
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh)
+if(KISSFFT_INCLUDE_DIR)
+  target_include_directories(triode_runtime SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
+  target_compile_definitions(triode_runtime PRIVATE TRIODE_KISSFFT)
+endif()
+# Without this, every complex product tests for NaN in order to recover infinities.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(runtime/fft.cpp PROPERTIES COMPILE_OPTIONS -fcx-fortran-rules)
+endif()
+
 triode_sources(sources cfamily)
 add_library(triode_cfamily STATIC ${sources})
 target_include_directories(triode_cfamily PUBLIC .)

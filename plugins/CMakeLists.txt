@@ -10,6 +10,9 @@ foreach(module fft linalg stride_tricks)
 endforeach()
 
 triode_builtin(fft libraries/fft)
+if(KISSFFT_INCLUDE_DIR)
+  target_compile_definitions(fft PRIVATE TRIODE_KISSFFT)
+endif()
 
 triode_builtin(linalg libraries/linalg)
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)

@@ -19,7 +19,7 @@ constexpr std::string_view reserved =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array call chunks fail fold in_chunks inf most_chunks nan parallel power"
-    " Range result Scalar Storage ";
+    " Range result Scalar Scratch Storage ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -155,7 +155,8 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
 }
 
 std::string Expressions::operator()(const Expr& expr, Precedence context) const {
-  if (expr.load()) return (*this)(*expr.load());
+  if (expr.load())
+    return format(expr.dtype() == DType::b8 ? "bool({})" : "{}", (*this)(*expr.load()));
   if (const Sym* value = expr.symbolic())
     return expr.dtype() == DType::b8 ? print_condition(*value, style_, context)
                                      : (*this)(*value, context);

@@ -10,6 +10,10 @@
 
 namespace triode::cfamily {
 
+/// The type that holds an element. A bool is kept as a byte, because g++ does not vectorise loads
+/// of `bool`, and because NumPy takes any byte but 0 as true.
+constexpr DType stored(DType type) { return type == DType::b8 ? DType::u8 : type; }
+
 class Expressions {
  public:
   explicit Expressions(bool strict);

@@ -22,7 +22,7 @@ Emitter::Signature Emitter::signature(const Effects& effects, const Accumulators
   used.merge(effects.writes);
   for (const Container& container : used) {
     if (own && own->contains(container)) continue;
-    const std::string type = to_string(container.dtype());
+    const std::string type = to_string(stored(container.dtype()));
     if (print_.variables.contains(container)) {
       add(type, print_.names(container));
       continue;
@@ -47,7 +47,7 @@ void Emitter::entry(const std::string& body, const Signature& signature) {
     const auto& array = std::get<Container>(program_.parameters[k]);
     out_.line(print_.variables.contains(array) ? "const auto {} = *static_cast<{}*>({});"
                                                : "auto* const {} = static_cast<{}*>({});",
-              print_.names(array), array.dtype(), data);
+              print_.names(array), stored(array.dtype()), data);
   }
   const EntryConditions entry(program_);
   for (const auto& [symbol, parameter, axis, stride] : entry.actual)

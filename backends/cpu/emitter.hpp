@@ -16,6 +16,8 @@
 
 namespace triode::cpu {
 
+using cfamily::stored;
+
 /// Without the prelude.
 std::string emit(const Program& program);
 

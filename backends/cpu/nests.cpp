@@ -111,7 +111,7 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
     for (const auto& [target, prim] : accumulators) {
       const std::string array = arrays[target] = print_.names.fresh(target.name() + "_lanes");
       print_.variables[target] = format("{}[{}]", array, lane);
-      out_.line("{} {}[{}];", target.dtype(), array, count);
+      out_.line("{} {}[{}];", stored(target.dtype()), array, count);
       out_.line("for (auto& {} : {}) {} = {};", lane, array, lane,
                 print_(Expr(*identity(prim, target.dtype()))));
     }

@@ -36,6 +36,28 @@ TRIODE_INLINE T* allocate(Extents... extents) {
   return static_cast<T*>(triode_allocate(empty ? 0 : overflow ? -1 : bytes));
 }
 
+/// Storage that lies on the stack if it is small enough.
+template <class T>
+class Scratch {
+ public:
+  template <class... Extents>
+  TRIODE_INLINE T* take(Extents... extents) {
+    if ((f64(extents) * ...) <= capacity) return small_;
+    large_ = allocate<T>(extents...);
+    return large_;
+  }
+  void release() {
+    if (large_ != nullptr) triode_release(large_);
+    large_ = nullptr;
+  }
+  ~Scratch() { release(); }
+
+ private:
+  static constexpr i64 capacity = 2048 / sizeof(T);
+  alignas(64) T small_[capacity];
+  T* large_ = nullptr;
+};
+
 /// A value together with what it points to.
 template <class T, int rank>
 struct Array {

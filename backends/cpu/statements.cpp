@@ -35,7 +35,7 @@ std::string Emitter::storage(const Container& container) const {
 
 void Emitter::declare(const Container& local, const Region& owner, const Span& span) {
   const std::string name = print_.names.define(local);
-  const DType type = local.dtype();
+  const DType type = stored(local.dtype());
   if (const Container* base = local.base()) {
     out_.line("auto* const {} = reinterpret_cast<{}*>({}) + {};", name, type, print_.names(*base),
               print_(local.offset(), Precedence::product));
@@ -61,8 +61,15 @@ void Emitter::declare(const Container& local, const Region& owner, const Span& s
     out_.line("Storage {};", hold);
     return;
   }
-  out_.line("auto* const {} = allocate<{}>({});", name, type, print_.list(local.shape()));
-  out_.line("Storage {}({});", hold, name);
+  const std::string extents = print_.list(local.shape());
+  if (in_parallel_ && !is_exposed(local, owner)) {
+    // A few elements for each point of a map would spend their time in the allocator.
+    out_.line("Scratch<{}> {};", type, hold);
+    out_.line("auto* const {} = {}.take({});", name, hold, extents);
+  } else {
+    out_.line("auto* const {} = allocate<{}>({});", name, type, extents);
+    out_.line("Storage {}({});", hold, name);
+  }
   out_.open("if (!{})", name);
   raise("MemoryError", format("there is no memory for '{}'", local), span);
   out_.close();
@@ -134,7 +141,7 @@ void Emitter::foreign(const Call& call, const Span& span) {
       if (!strides) fail(span, "foreign code needs evenly spaced operands");
       const DType type = window.memlet.container.dtype();
       parameters.push_back(format("auto {}{}", stem, &window - windows.data()));
-      operands.push_back(format("Array<{}, {}>{{}, &{}, {{}}, {{}}, nullptr}", type,
+      operands.push_back(format("Array<{}, {}>{{}, &{}, {{}}, {{}}, nullptr}", stored(type),
                                 window.dims.size(), static_cast<int>(type),
                                 print_(window.at(Index(window.dims.size()))),
                                 print_.list(window.shape()), print_.list(*strides)));
@@ -213,7 +220,7 @@ void Emitter::results(const Return& results) {
       out_.line("result(call, {}, {});", kind, scalar(*item.scalar));
     } else if (const auto& array = item.array) {
       out_.line("result(call, {}, Array<{}, {}>{{}, {}, {{}}, {{}}, {}.get()});", kind,
-                array->dtype(), array->rank(), static_cast<int>(array->dtype()),
+                stored(array->dtype()), array->rank(), static_cast<int>(array->dtype()),
                 print_.names(*array), print_.list(array->shape()), print_.list(array->strides()),
                 storage(*array));
     } else {

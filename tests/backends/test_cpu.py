@@ -140,3 +140,29 @@ def test_matrix_products_in_every_layout(shape, dtype):
     rng = np.random.default_rng(0)
     A, B = rng.integers(-4, 5, (m, k + 2)).astype(dtype), rng.integers(-4, 5, (k, n)).astype(dtype)
     agree(products, lambda: (A * (1 + 2j) if dtype == "complex128" else A, np.asfortranarray(B)))
+
+
+def spectra(x):
+    return np.fft.fft(x), np.fft.ifft(x.T), np.fft.irfft2(np.fft.rfft2(x), x.shape)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 30), (96, 121)])
+def test_fourier_transforms_of_every_radix(shape):
+    agree(spectra, lambda: (np.random.default_rng(0).random(shape),))
+
+
+def test_any_byte_but_zero_is_true():
+    def masks(a, b):
+        return a & b, a == b, a.sum(), a.all(), np.where(a, 1.0, 2.0)
+
+    raw = np.arange(100, dtype=np.uint8)
+    agree(masks, lambda: (raw.view(bool), raw[::-1].copy().view(bool)))
+
+
+@pytest.mark.parametrize("columns", [3, 700])
+def test_scratch_rows_on_the_stack_and_on_the_heap(columns):
+    def weigh(A):
+        rows = np.exp(A)
+        return np.sum(rows * rows[:, ::-1], axis=1)
+
+    agree(weigh, lambda: (np.random.default_rng(0).random((300, columns)),))

@@ -65,6 +65,10 @@ int triode_threads(void);
 // memory. Small products, and all of them where OpenBLAS is absent, use plain loops.
 int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c);
 
+// The unscaled Fourier transform along the last axis of complex128 arrays. Returns 0 if there is no
+// memory. A runtime that was built without KISS FFT lacks this function.
+int triode_fft(const triode_value* input, const triode_value* output, int inverse);
+
 // How OpenBLAS describes itself, or null if it is absent.
 const char* triode_blas(void);
 
