@@ -20,6 +20,7 @@ void refuse_overflow(Evaluator& evaluator, Prim prim, const Expr& a, const Expr&
                             : prim == Prim::shl ? x * std::pow(2.0L, y)
                             : prim == Prim::mul ? x * y
                             : prim == Prim::add ? x + y
+                            : prim == Prim::sub ? x - y
                                                 : 0;
   if (exact >= 0x1p63L || exact < -0x1p63L)
     evaluator.refuse("this integer needs more than 64 bits; compute it as a float");

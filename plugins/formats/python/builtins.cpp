@@ -1,5 +1,7 @@
 // Python's built-in functions, and the methods of its lists, dicts, slices and numbers.
 
+#include <charconv>
+
 #include "evaluator.hpp"
 
 namespace triode::python {
@@ -22,10 +24,11 @@ Value range(Evaluator& e, const Sym& start, const Sym& stop, const Sym& step) {
 }
 
 Value make_range(Evaluator& e, Args a) {
-  if (a[1].is_none()) return range(e, 0, e.index(a[0]), 1);
-  const Sym start = e.index(a[0]);
-  const Sym stop = e.index(a[1]);
-  return range(e, start, stop, e.index(a[2]));
+  std::vector<Sym> given;
+  for (const Value& bound : *a[0].items()) given.push_back(e.index(bound));
+  if (given.empty() || given.size() > 3) e.raise("TypeError", "range expects 1 to 3 arguments");
+  if (given.size() == 1) return range(e, 0, given[0], 1);
+  return range(e, given[0], given[1], given.size() == 3 ? given[2] : 1);
 }
 
 /// The positions that a slice selects from a sequence of the given length.
@@ -142,10 +145,12 @@ Value to_int(Evaluator& e, Args a) {
 Value to_float(Evaluator& e, Args a) {
   const auto* text = a[0].as<std::string>();
   if (text == nullptr) return Number{scalar(e, a[0], true).cast(DType::f64), true};
-  char* end = nullptr;
-  const double value = std::strtod(text->c_str(), &end);
-  if (text->empty() || *end != '\0')
-    e.raise("ValueError", "could not convert string to float: " + quote(*text));
+  double value = 0;
+  const char* end = text->data() + text->size();
+  const std::size_t plus = text->starts_with('+') && !text->starts_with("+-") ? 1 : 0;
+  const auto [stop, error] = std::from_chars(text->data() + plus, end, value);
+  if (error != std::errc() || stop != end || text->ends_with(')'))
+    e.refuse("float({}) cannot be compiled; write the number itself", quote(*text));
   return Value::real(value);
 }
 
@@ -241,6 +246,10 @@ Value get(Evaluator& e, Args a) {
       [&] { return a[2]; });
 }
 
+Value dict_items(Evaluator& e, Args a) {
+  return iterable(e.iterate(e.call("builtins.zip", {a[0], a[0].as<Dict>()->values})));
+}
+
 Value part(Evaluator& e, const char* function, const Value& number) {
   const Value result = e.call(function, {number});
   return Number{scalar(e, result, false), true};
@@ -252,7 +261,7 @@ struct Entry {
 };
 
 const std::map<std::string_view, Entry> table{
-    {"builtins.range", {"start, stop=None, step=1, /", make_range}},
+    {"builtins.range", {"*bounds", make_range}},
     {"builtins.len", {"obj, /", length}},
     {"builtins.enumerate", {"iterable, start=0", enumerate}},
     {"builtins.zip", {"*iterables, strict=False", zip}},
@@ -302,15 +311,10 @@ const std::map<std::string_view, Entry> table{
     {"list.copy", {"self", make_list}},
     {"list.pop", {"self, index=-1, /", [](Evaluator& e, Args a) { return e.pop(a[0], a[1]); }}},
     {"dict.get", {"self, key, default=None, /", get}},
-    {"dict.keys", {"self", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
+    {"dict.keys", {"self", [](Evaluator& e, Args a) { return iterable(e.iterate(a[0])); }}},
     {"dict.values",
-     {"self",
-      [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0].as<Dict>()->values)); }}},
-    {"dict.items",
-     {"self",
-      [](Evaluator& e, Args a) {
-        return Value::tuple(e.unpack(e.call("builtins.zip", {a[0], a[0].as<Dict>()->values})));
-      }}},
+     {"self", [](Evaluator& e, Args a) { return iterable(e.iterate(a[0].as<Dict>()->values)); }}},
+    {"dict.items", {"self", dict_items}},
     {"number.real.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.real", a[0]); }}},
     {"number.imag.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.imag", a[0]); }}},
     {"number.conjugate",

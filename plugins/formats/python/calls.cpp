@@ -220,6 +220,8 @@ Value Evaluator::call(const Value& callee, CallArguments arguments) {
   if (const auto* function = callee.as<Function>())
     return inline_call(*function, std::move(arguments));
   if (const auto* named = callee.as<Builtin>()) return call_builtin(*named, std::move(arguments));
+  if (callee.as<DType>() && (!arguments.keywords.empty() || arguments.positional.size() > 1))
+    refuse("{} can be called with just one value; use astype()", callee);
   if (callee.as<DType>())
     return call(
         "numpy.dtype.__call__",

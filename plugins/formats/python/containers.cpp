@@ -124,7 +124,9 @@ std::vector<Value>& Evaluator::edit(const Value& list, bool resize) {
                   "a dict or an object cannot be changed in a long loop or depending on data; use "
                   "a variable, or write into an array with [...]");
   if (resize && made.readers.any())
-    refuse("a list cannot change its length in a loop over itself; use 'while' and an index");
+    refuse(
+        "a list or dict cannot change its length in a loop over itself, or while a view or an "
+        "iterator of it is kept; loop over a copy");
   return *found->first;
 }
 
@@ -169,7 +171,7 @@ std::size_t Evaluator::position(const std::vector<Value>& items, const Value& ke
 Sym Evaluator::position(GrowingList& list, const Value& key) {
   const Sym k = index(key);
   const Sym length = list.length();
-  const Sym plain = assure(k >= 0) ? k : select(k >= 0, k, k + length);
+  Sym plain = assure(k >= 0) ? k : select(k >= 0, k, k + length);
   require(plain >= 0 && plain < length, "IndexError", "list index out of range");
   return plain;
 }

@@ -154,7 +154,7 @@ Expr Evaluator::test(const Node& node) {
 
 /// In a test only the truth of the operands matters, so they need not have one type.
 Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
-  const Value first = as_test ? boolean(test(node[from])) : evaluate(node[from]);
+  Value first = as_test ? boolean(test(node[from])) : evaluate(node[from]);
   if (from + 1 == node.size()) return first;
   const bool all = node.text == "and";
   const auto rest = [&] { return logical(node, from + 1, as_test); };
@@ -168,7 +168,7 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
 
 Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
   const Value right = evaluate(node[from][0]);
-  const Value result = compare(node[from].text, left, right);
+  Value result = compare(node[from].text, left, right);
   if (from + 1 == node.size()) return result;
   const bool python = result.as<Number>() && result.as<Number>()->python;
   return choose(

@@ -51,8 +51,13 @@ Iterable Evaluator::iterate(const Value& value) {
         list->length(),
         [value, reading = list->readers.add()](const Sym& k) { return as_growing(value)->get(k); },
         false};
-  if (const auto* dict = value.as<Dict>())
-    return iterate(Value::tuple(std::vector<Value>(dict->keys.begin(), dict->keys.end())));
+  if (const auto* dict = value.as<Dict>()) {
+    const Iterable values = iterate(dict->values);
+    return {
+        values.length,
+        [this, value, values](const Sym& k) { return value.as<Dict>()->keys.at(pin(k).value()); },
+        true};
+  }
   if (const auto* text = value.as<std::string>()) return iterate(characters(*text));
   const auto* array = value.as<Array>();
   if (array == nullptr || array->rank() == 0) wrong_type(value, "is not iterable");

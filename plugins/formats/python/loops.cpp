@@ -164,10 +164,7 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
       const std::string why = join.slots.at(variable).conflict();
       if (why.empty() || !read_names(loop).contains(variable)) continue;
       forget();
-      return format(
-          "'{}' cannot be carried from one iteration to the next: {}; give it the same "
-          "type and number of dimensions before the loop as inside it",
-          variable, why);
+      return format("'{}' cannot be carried from one iteration to the next: {}", variable, why);
     }
     if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
       forget();

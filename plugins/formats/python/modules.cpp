@@ -9,12 +9,27 @@
 #include "module_slice.hpp"
 
 namespace triode::python {
+namespace {
+
+/// Every variant of a function, and every attempt at one, reads the same few files.
+std::shared_ptr<const Node> syntax_of(const std::shared_ptr<const SourceFile>& source,
+                                      const std::string& key) {
+  constexpr std::size_t files_kept = 32;
+  static std::mutex mutex;
+  static std::map<std::string, std::shared_ptr<const Node>> parsed;
+  const std::lock_guard lock(mutex);
+  if (const auto found = parsed.find(key); found != parsed.end()) return found->second;
+  auto syntax = std::make_shared<const Node>(python::parse(source));
+  if (parsed.size() == files_kept) parsed.clear();
+  return parsed[key] = std::move(syntax);
+}
+
+}  // namespace
 
 Module& Evaluator::load(const std::shared_ptr<const SourceFile>& source) {
   const auto [entry, added] = modules_.try_emplace(source->name + "\n" + source->text);
   Module& module = entry->second;
-  if (added)
-    module = {source, std::make_shared<const Node>(python::parse(source)), {.module = &module}};
+  if (added) module = {source, syntax_of(source, entry->first), {.module = &module}};
   return module;
 }
 

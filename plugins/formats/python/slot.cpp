@@ -125,7 +125,10 @@ bool Slot::clash(const Value& value) {
                         "it is {} that was made inside a loop or a branch; use it there, or make "
                         "it outside",
                         value)
-                  : format("it is {} on one path and {} on another", first_, other);
+                  : format(
+                        "it is {} on one path and {} on another; give it one type and number of "
+                        "dimensions on both",
+                        first_, other);
   kind_ = Kind::conflict;
   return true;
 }

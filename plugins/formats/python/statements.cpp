@@ -174,6 +174,8 @@ void Evaluator::update(const Node& statement) {
   const Value old = element ? subscript(object, key) : evaluate(target);
   const Value operand = evaluate(statement[1]);
 
+  if (object.items() && !is_list(object))
+    raise("TypeError", "'tuple' object does not support item assignment");
   if (is_list(old)) {
     if (statement.text != "+")
       refuse("'{}=' cannot be compiled for a list; make a new one", statement.text);

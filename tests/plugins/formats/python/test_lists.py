@@ -30,6 +30,43 @@ def test_a_loop_sees_changes_to_its_list(x):
     return items
 
 
+@agrees(X)
+def test_a_loop_sees_changes_to_its_dict(x):
+    table, total = {"a": 1, "b": 2}, 0
+    for key, value in table.items():
+        table["b"] = 50
+        total += value * len(key)
+    table["c"] = 3
+    return total, sum(table.values()), len(table.keys())
+
+
+@agrees(X)
+def test_an_item_of_a_tuple_cannot_be_updated(x):
+    pair = (x, 1)
+    pair[0] += 1
+
+
+@agrees(X)
+def test_arrays_and_slices_of_a_growing_list_are_snapshots(x):
+    items = []
+    for v in x:
+        items += [v, -v]
+    array, part = np.array(items), items[:]
+    items[0] = x[1]
+    items.append(x[0])
+    return array, np.array(items + part)
+
+
+@agrees(LONG[:12])
+def test_a_new_list_in_each_iteration(x):
+    out = np.zeros(len(x))
+    for i in range(len(x)):
+        larger = [x[j] for j in range(i) if x[j] > x[i]]
+        if larger:
+            out[i] = np.mean(larger)
+    return out
+
+
 @agrees(LONG, X[:1], X[:0], cpu=True)
 def test_append_in_a_loop(x):
     total, history = 0, []
@@ -265,6 +302,14 @@ def test_changing_a_list_that_a_variable_may_hold(x):
     chosen = a if x[0] > 0 else b
     a[0] = 5
     return chosen[0]
+
+
+@refused("while a view", X)
+def test_adding_to_a_dict_behind_its_view(x):
+    table = {"a": 1}
+    values = table.values()
+    table["b"] = 5
+    return sum(values)
 
 
 @refused("loop over itself", X)

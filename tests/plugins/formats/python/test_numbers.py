@@ -64,6 +64,11 @@ def test_isinstance(x):
     return [isinstance(x, kind) for kind in kinds], x is None, len("é")
 
 
+@agrees(())
+def test_floats_from_strings():
+    return float("-inf"), float("+inf"), float("nan"), float("1e-3")
+
+
 @refused("64 bits")
 def test_a_constant_that_overflows():
     return 2**64
