@@ -189,10 +189,16 @@ DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args 
   return widest == 2 ? DType::f32 : DType::f64;
 }
 
-DType forced_type(Tracer& t, Args operands, DType type) {
+/// `dtype` names the result's type, which fixes the operands' only if the two are always the same.
+DType forced_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args operands,
+                  DType type) {
+  const bool predicate = ufunc.typing == comparison || ufunc.typing == logical ||
+                         name.starts_with("is") || name == "signbit";
+  if (predicate || (name == "absolute" && is_complex(promote(result_type(operands), type))))
+    t.refuse("np.{} cannot be compiled with 'dtype'; convert with astype() instead", name);
   for (const Value& operand : operands)
-    require_same_kind(
-        t, result_type(std::vector<Value>{operand, type}) == type ? type : type_of(operand), type);
+    if (result_type(std::vector<Value>{operand, type}) != type)
+      require_same_kind(t, type_of(operand), type);
   return type;
 }
 
@@ -243,7 +249,7 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
   if (ufunc.typing == comparison && dtype.is_none())
     if (const auto exact = compare_exactly(t, operands, formula)) return *exact;
   const DType type = dtype.is_none() ? operand_type(t, name, ufunc, operands)
-                                     : forced_type(t, operands, to_dtype(t, dtype));
+                                     : forced_type(t, name, ufunc, operands, to_dtype(t, dtype));
   if (!accepts(ufunc.prim, type)) {
     if (is_complex(type) || name == "reciprocal")
       t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,
@@ -252,9 +258,6 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
   }
   Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);
   if (name == "power" && is_signed(type)) check_integer_power(t, operands, value);
-  if (!dtype.is_none() &&
-      (type_of(value) != type || ufunc.typing == comparison || ufunc.typing == logical))
-    t.refuse("np.{} cannot be compiled with this 'dtype'; convert with astype() instead", name);
   return value;
 }
 
