@@ -93,7 +93,8 @@ TEST_CASE("equal polynomials have one form") {
   const Sym m = Symbol("M");
   CHECK((n + 1) * (n - 1) == n * n - 1);
   CHECK(floor_div(4 * n + 6, 2) == 2 * n + 3);
-  CHECK(floor_div(n * m, m) == n);
+  CHECK(floor_div(n * m, m) != n);
+  CHECK(Facts().with(m > 0).simplify(floor_div(n * m, m)) == n);
   CHECK(mod(6 * n + 7, 3) == 1);
   CHECK(min(n, n + 1) == n);
   CHECK((!(n < m)) == (m <= n));
