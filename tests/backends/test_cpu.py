@@ -166,3 +166,15 @@ def test_scratch_rows_on_the_stack_and_on_the_heap(columns):
         return np.sum(rows * rows[:, ::-1], axis=1)
 
     agree(weigh, lambda: (np.random.default_rng(0).random((300, columns)),))
+
+
+def test_indices_beyond_32_bits():
+    def mark(flags, where):
+        flags[-3:] = 2
+        flags[where] += 1
+        return flags.reshape(2, -1)[1, -4:].sum(), flags[2**31 :: 2].max()
+
+    # Only the pages that are touched take memory.
+    size = 2**31 + 10
+    result = triode.jit(mark)(np.zeros(size, np.uint8), np.array([size - 4, size - 2]))
+    assert result == (8, 3)
