@@ -51,6 +51,8 @@ struct OTFMapFusion {
     if (region.users(temporary).front() != m.map.position() ||
         m.map->effects().reads.contains(temporary))
       return refuse(m.map->span(), "'{}' is used before this", temporary);
+    if (const auto& locals = m.tasklet.region().locals(); !locals.empty())
+      return refuse(m.map->span(), "'{}' exists only inside this map", locals.front());
     if (m.readers().empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
     const Access write = footprint(*m.map, temporary).front();
     const Access everything{
