@@ -149,9 +149,7 @@ class Terms:
             lambda: f"{self.integer(1)} {relation} {self.integer(1)}",
             lambda: f"{self.element()} {relation} {self.scalar(0)}",
             lambda: f"{self.integer(0)} % 2 == 0",
-            lambda: (
-                depth and f"({self.condition(0)} {self.pick('and', 'or')} {self.condition(0)})"
-            ),
+            lambda: depth and f"({self.condition(0)} {self.pick('and', 'or')} {self.condition(0)})",
             lambda: depth and f"{self.mask(self.shape(), 0)}.{self.pick('any', 'all')}()",
         )
 
