@@ -20,10 +20,6 @@ if(KISSFFT_INCLUDE_DIR)
   target_include_directories(triode_runtime SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
   target_compile_definitions(triode_runtime PRIVATE TRIODE_KISSFFT)
 endif()
-# Without this, every complex product tests for NaN in order to recover infinities.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(runtime/fft.cpp PROPERTIES COMPILE_OPTIONS -fcx-fortran-rules)
-endif()
 
 triode_sources(sources cfamily)
 add_library(triode_cfamily STATIC ${sources})

@@ -38,6 +38,13 @@ std::optional<Emitter::Accumulators> Emitter::accumulators(const Nest& nest) con
             !(program_.strict && is_inexact(target.dtype()) &&
               (tasklet->reduction == Prim::add || tasklet->reduction == Prim::mul));
   });
+  // With a single point, the body may legally look at the total, so it cannot be split.
+  walk(nest.body, [&](const Op& op) {
+    for (const Expr& expr : op.expressions())
+      expr.each_load([&](const Memlet& read) { suits = suits && !found.contains(read.container); });
+    const auto* tasklet = op.as<Tasklet>();
+    if (tasklet && !tasklet->reduction && found.contains(tasklet->target.container)) suits = false;
+  });
   return suits ? std::optional(found) : std::nullopt;
 }
 

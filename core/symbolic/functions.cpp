@@ -97,7 +97,7 @@ Sym floor_div(const Sym& a, const Sym& b) {
   if (b.constant() == 0) return 0;
   const auto [quotient, rest] = divide(a, b);
   // NumPy's 0 // 0 is 0, so even `n // n` is 1 only where n is not zero.
-  const Sym whole = quotient == 0 ? 0 : quotient * !equal(b, 0);
+  Sym whole = quotient == 0 ? 0 : quotient * !equal(b, 0);
   if (rest.constant() && (b.constant() || rest == 0)) return whole;
   return whole + make(Kind::floor_div, {rest, b});
 }

@@ -111,7 +111,7 @@ def test_an_impossible_allocation_is_a_memory_error():
 
 
 def test_names_of_the_prelude_are_ordinary_variables():
-    def parallel(call, exp, f64, λ, _Pragma):  # noqa: N803
+    def parallel(call, exp, f64, λ, _Pragma):
         result = call * exp + f64
         for lane in range(λ):
             result[lane] += np.sum(np.exp(result * 0.01)) * _Pragma

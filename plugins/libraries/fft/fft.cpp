@@ -39,7 +39,7 @@ class Stockham {
     std::vector<Dim> batch;
     Index lane;
     for (const Sym& extent : std::span(shape).first(shape.size() - 1))
-      lane.emplace_back(batch.emplace_back(Symbol("lane"), 0, extent).index);
+      lane.emplace_back(batch.emplace_back(Dim{Symbol("lane"), 0, extent}).index);
     const Region body = transform(lane);
     const Region roots({fill_roots()}, {roots_});
     return concatenate(roots,

@@ -41,7 +41,7 @@ std::vector<int> result_order(const std::vector<Array>& operands, int rank) {
 
 /// A scalar is worked out once rather than for every element.
 Expr invariant(Tracer& t, const Number& number, DType dtype) {
-  const Expr value = convert(t, number, dtype);
+  Expr value = convert(t, number, dtype);
   return value.load() ? value : t.hold(value);
 }
 

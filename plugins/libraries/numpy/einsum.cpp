@@ -68,7 +68,7 @@ Labels read_output(Tracer& t, const std::optional<std::string>& text, Labels inp
       if (is_letter(label) && std::ranges::count(inputs, label) == 1) output += label;
     return output;
   }
-  const Labels output = read_labels(t, *text, hidden);
+  Labels output = read_labels(t, *text, hidden);
   if (hidden > 0 && !has(output, 1))
     t.raise("ValueError", "the einstein sum's output needs an ellipsis for the extra dimensions");
   for (const char label : output)

@@ -1,6 +1,6 @@
 """Compares Triode with NumPy on random programs, and shrinks those on which they differ.
 
-PYTHONPATH=tests/support ./run python tests/programs/random/fuzz.py --seeds 0 1000 --shrink 30
+With tests/support on PYTHONPATH: ./run python tests/programs/random/fuzz.py --seeds 0 1000
 """
 
 import argparse
