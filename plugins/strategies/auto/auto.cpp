@@ -62,6 +62,7 @@ class Optimiser {
           continue;
         }
         recipe.push_back({name, *arguments, at.place(), ordinal});
+        log::at(log::Level::debug, "applying {}", recipe.back());
         program_ = rewrite(name, *transformation, site, *arguments);
         return true;
       }

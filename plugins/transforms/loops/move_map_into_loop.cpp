@@ -122,10 +122,12 @@ struct MoveMapIntoLoop {
     return can_distribute(body, m.moved().index);
   }
 
-  /// It pays if more of the innermost accesses become contiguous than cease to be.
+  /// It pays if more of the innermost accesses become contiguous than cease to be. Nothing is
+  /// contiguous along an index of blocks, so it is not advised for its own result.
   static bool advise(const Match& m) {
     if (m.moved().extent().constant().value_or(4) < 4) return false;
     int gain = 0;
+    bool contiguous = false;
     walk(m.map.get<Nest>().body, [&](const Op& op) {
       const auto* inner = op.as<Nest>();
       if (!inner ||
@@ -133,10 +135,12 @@ struct MoveMapIntoLoop {
         return;
       each_element(inner->body, [&](const Memlet& element) {
         gain += stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
-        gain -= stride_along(element, m.moved().index) == Stride::scattered ? 1 : 0;
+        const Stride stride = stride_along(element, m.moved().index);
+        gain -= stride == Stride::scattered ? 1 : 0;
+        contiguous = contiguous || stride == Stride::unit;
       });
     });
-    return gain > 0;
+    return contiguous && gain > 0;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

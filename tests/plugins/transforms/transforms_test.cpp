@@ -239,6 +239,15 @@ TEST_CASE("auto makes softmax one pass over each row, and its recipe replays") {
   CHECK(print(replayed) == print(optimised));
 }
 
+TEST_CASE("auto does not block a map that it has just blocked") {
+  Program transposing = parse(program(R"(
+    temp t: f64[M, N]
+    map (j in 0:M) { loop (i in 1:N) { t[j, i] = A[i, j]  B[i, j] = B[i - 1, j] + t[j, i] } }
+    return t)"));
+  const Recipe recipe = compiler().optimize(transposing);
+  CHECK(std::ranges::count(recipe, "MoveMapIntoLoop", &Step::transformation) == 1);
+}
+
 TEST_CASE("both expansions of matmul agree") {
   const auto product = [](const std::string& implementation) {
     return parse(

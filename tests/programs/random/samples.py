@@ -118,7 +118,7 @@ class _Watch:
         self.steps_left = 40_000
 
     def __call__(self, value):
-        self.steps_left -= 1
+        self.steps_left -= 1 + getattr(value, "size", 0) // 1000
         if self.steps_left < 0:
             raise UnsuitableError("too slow")
         if isinstance(value, np.ndarray):
