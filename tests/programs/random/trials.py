@@ -19,7 +19,7 @@ INTERNAL = re.compile(
 )
 RUN_TIME_ERRORS = (IndexError, ValueError, ZeroDivisionError)
 # Enough work for threads along either axis, with a remainder after the vector lanes.
-LARGE = (Sizes(37, 41, 19, 2), Sizes(331, 277, 70, -1), Sizes(3, 4_099, 2, 1))
+LARGE = (Sizes(37, 41, 19, 2), Sizes(331, 277, 70, -1), Sizes(3, 1_031, 2, 1))
 
 
 class Outcome(NamedTuple):
