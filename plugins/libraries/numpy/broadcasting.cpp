@@ -125,8 +125,7 @@ Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types,
     const auto* array = operands[k].as<Array>();
     if (array == nullptr || array->rank() == 0) {
       const Number number = *(array ? result(t, *array) : operands[k]).as<Number>();
-      const Expr value =
-          shape.empty() ? convert(t, number, types[k]) : invariant(t, number, types[k]);
+      Expr value = shape.empty() ? convert(t, number, types[k]) : invariant(t, number, types[k]);
       readers.emplace_back([value](const Index&) { return value; });
       continue;
     }
