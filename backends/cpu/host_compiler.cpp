@@ -86,6 +86,9 @@ std::string HostCompiler::compile(const std::string& source, bool strict) const 
   add({"-std=c++20", "-O2", "-march=native", "-fopenmp-simd", "-fno-exceptions", "-fno-plt"});
   // NumPy's integers wrap, and views let one buffer be read as two types.
   add({"-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math"});
+  // g++ 12 may address a reversed, strided access from a null base, then take the loop for one that
+  // cannot run and drop the calls to its function.
+  add({"-fno-delete-null-pointer-checks"});
   add({strict ? "-ffp-contract=off" : "-ffp-contract=fast"});
   if (!clang) add({"-fsimd-cost-model=dynamic", "-fpeel-loops", "--param=vect-epilogues-nomask=0"});
   if (vector_math) add({clang ? "-fveclib=libmvec" : "-DTRIODE_VECTOR_MATH"});

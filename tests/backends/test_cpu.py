@@ -178,3 +178,11 @@ def test_indices_beyond_32_bits():
     size = 2**31 + 10
     result = triode.jit(mark)(np.zeros(size, np.uint8), np.array([size - 4, size - 2]))
     assert result == (8, 3)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int64", "float32", "int16"])
+def test_one_array_read_forwards_and_backwards_in_steps(dtype):
+    def folds(a):
+        return a[:-1:2] - a[-2::-2], a[::3] + a[::-3], (a[::4] * a[::-4]).sum(), a - a[::-1]
+
+    agree(folds, lambda: (np.arange(37).astype(dtype),))
