@@ -67,7 +67,7 @@ class Emitter {
   void parallel_reduce(const Op& op, const Accumulators& accumulators);
   /// Returns the call, with `{}` in place of the leading arguments.
   std::string outline(const Op& op, std::size_t split, const Accumulators* accumulators);
-  std::optional<Accumulators> accumulators(const Nest& nest) const;
+  std::optional<Accumulators> accumulators(const Op& nest) const;
 
   // emitter.cpp
   Signature signature(const Effects& effects, const Accumulators* accumulators) const;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/footprint.hpp>
 
 #include "emitter.hpp"
 
@@ -25,27 +26,22 @@ bool is_straight(const Region& body) {
 }  // namespace
 
 /// Nothing if the iterations also meet in an array, or if their order must be kept.
-std::optional<Emitter::Accumulators> Emitter::accumulators(const Nest& nest) const {
+std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const {
+  const Footprint accesses = footprint(nest);
   Accumulators found;
-  bool suits = true;
-  walk(nest.body, [&](const Op& op) {
-    const auto* tasklet = op.as<Tasklet>();
-    if (!tasklet || !nest.body.effects().writes.contains(tasklet->target.container.root())) return;
-    const Container& target = tasklet->target.container;
-    if (!tasklet->reduction) return;
-    suits = suits && print_.variables.contains(target) &&
-            found.emplace(target, *tasklet->reduction).first->second == tasklet->reduction &&
-            !(program_.strict && is_inexact(target.dtype()) &&
-              (tasklet->reduction == Prim::add || tasklet->reduction == Prim::mul));
-  });
-  // With a single point, the body may legally look at the total, so it cannot be split.
-  walk(nest.body, [&](const Op& op) {
-    for (const Expr& expr : op.expressions())
-      expr.each_load([&](const Memlet& read) { suits = suits && !found.contains(read.container); });
-    const auto* tasklet = op.as<Tasklet>();
-    if (tasklet && !tasklet->reduction && found.contains(tasklet->target.container)) suits = false;
-  });
-  return suits ? std::optional(found) : std::nullopt;
+  for (const Access& access : accesses)
+    if (access.reduction) found.emplace(access.container(), *access.reduction);
+  for (const Access& access : accesses) {
+    const auto total = found.find(access.container());
+    if (total == found.end()) continue;
+    const auto& [target, prim] = *total;
+    const bool rounds = is_inexact(target.dtype()) && (prim == Prim::add || prim == Prim::mul);
+    // With a single point, the body may legally look at the total, and then it cannot be split.
+    if (access.reduction != prim || !print_.variables.contains(target) ||
+        (program_.strict && rounds))
+      return std::nullopt;
+  }
+  return found;
 }
 
 void Emitter::nest(const Op& op) {
@@ -59,7 +55,7 @@ void Emitter::nest(const Op& op) {
   if (!nest.schedule.empty() && nest.schedule != "sequential")
     fail(op.span(), "the cpu backend has no schedule '{}'; it has 'sequential'", nest.schedule);
 
-  const auto own = nest.kind == Nest::Kind::map ? Accumulators{} : accumulators(nest);
+  const auto own = nest.kind == Nest::Kind::map ? Accumulators{} : accumulators(op);
   // A variable that just one iteration assigns cannot be handed to a thread.
   const bool separable = own && std::ranges::all_of(op.effects().writes, [&](const Container& c) {
                            return own->contains(c) || !print_.variables.contains(c);

@@ -85,20 +85,19 @@ struct Auto final : Strategy {
         phases[found->phase()].push_back({each, found});
 
     Optimiser optimiser(program);
-    const auto exhaust = [&](Phase phase) {
-      bool changed = false;
-      while (optimiser.sweep(phases[phase])) changed = true;
-      return changed;
+    const auto simplify = [&] {
+      while (optimiser.sweep(phases[Phase::simplify])) {
+      }
     };
     const auto run = [&](Phase phase) {
       bool changed = false;
       while (optimiser.sweep(phases[phase])) {
-        exhaust(Phase::simplify);
+        simplify();
         changed = true;
       }
       return changed;
     };
-    exhaust(Phase::simplify);
+    simplify();
     // Each of these can open the way for the others: inlining a copy may show a loop to be a map.
     for (bool changed = true; changed;) {
       changed = run(Phase::inline_);

@@ -36,11 +36,14 @@ struct Pair {
 
   /// How many dimensions can be joined. If none, `why` says why not.
   std::size_t depth(Verdict& why) const {
-    why =
-        refuse(second->span(), "the ranges differ").note(first->span(), "the first range is here");
+    const std::size_t most = equal_extents();
+    if (most == 0) {
+      why = refuse(second->span(), "the ranges differ")
+                .note(first->span(), "the first range is here");
+      return 0;
+    }
     const Footprint before = footprint(*first);
     const Footprint after = footprint(*second);
-    const std::size_t most = equal_extents();
     for (std::size_t k = 0; k < most; ++k) {
       const Symbol& index = second.get<Nest>().dims[k].index;
       why = independent(before, after, first, !equal(index.twin(), align(k + 1)(index)));
