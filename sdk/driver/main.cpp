@@ -28,16 +28,22 @@ std::string overview() {
       "Compiles NumPy programs and runs them.\n\n"
       "commands:\n";
   for (const Command& command : commands())
-    text += format("  {} {}\n", padded(command.name, 9), command.summary);
+    text += format("  {} {}\n", padded(command.name, 14), command.summary);
   return text + "\n'triode COMMAND --help' describes one.";
 }
 
-const Command& find_command(const std::string& name) {
+/// Takes the command's name off the front of `words`. It may be two words long: "plugins new".
+const Command& take_command(Words& words) {
   Words names{"--help", "--version"};
-  for (const Command& command : commands()) {
+  for (const Command& command : commands()) names.emplace_back(command.name);
+  std::string name = words.front();
+  const auto continues = [&](const std::string& known) { return known.starts_with(name + " "); };
+  const bool two =
+      words.size() > 1 && !words[1].starts_with('-') && std::ranges::any_of(names, continues);
+  if (two) name += " " + words[1];
+  words.erase(words.begin(), words.begin() + (two ? 2 : 1));
+  for (const Command& command : commands())
     if (command.name == name) return command;
-    names.emplace_back(command.name);
-  }
   misuse("unknown {} '{}'{}", name.starts_with('-') ? "option" : "command", name,
          suggestion(name, names));
 }
@@ -66,15 +72,17 @@ int execute(const Command& command, const Words& words) {
   }
 }
 
-int dispatch(const Words& words) {
+int dispatch(Words words) {
   if (words.empty()) return report(2, overview());
-  const std::string& first = words.front();
+  const std::string first = words.front();
   if (first == "--version") {
     say("triode {}", version());
   } else if (first == "--help" || first == "-h" || first == "help") {
-    say("{}", words.size() > 1 ? help(find_command(words[1])) : overview());
+    words.erase(words.begin());
+    say("{}", words.empty() ? overview() : help(take_command(words)));
   } else {
-    return execute(find_command(first), {words.begin() + 1, words.end()});
+    const Command& command = take_command(words);
+    return execute(command, words);
   }
   return 0;
 }
