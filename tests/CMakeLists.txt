@@ -6,6 +6,8 @@ target_include_directories(triode_tests PRIVATE support)
 target_link_libraries(triode_tests PRIVATE Triode::sdk triode_runtime Catch2::Catch2)
 # Catch2's macros take several times as long to optimise as the tests take to run.
 target_compile_options(triode_tests PRIVATE -O0)
+set_source_files_properties(support/cases.cpp PROPERTIES
+  COMPILE_DEFINITIONS TRIODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(triode_tests triode_plugins)
 
 include(Catch)

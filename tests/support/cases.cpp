@@ -1,0 +1,85 @@
+#include "cases.hpp"
+
+#include <catch2/catch.hpp>
+#include <filesystem>
+#include <sstream>
+
+#include <triode/support/files.hpp>
+
+#include "harness.hpp"
+
+namespace triode::test {
+namespace {
+
+class Runner {
+ public:
+  void run(const Directive& d) {
+    if (d.verb == "given") {
+      clauses_ = d.rest;
+      given_ = last_ = program(d.block);
+    } else if (d.verb == "apply" || d.verb == "then") {
+      const std::string before = d.verb == "apply" ? given_ : last_;
+      last_ = program(d.block);
+      check_rewrite(d.rest, before, last_);
+    } else if (d.verb == "refuse" && !d.block.empty()) {
+      check_refusal(d.rest, given_, Catch::trim(d.block));
+    } else {
+      FAIL_CHECK("this directive is unknown or incomplete");
+    }
+  }
+
+ private:
+  std::string program(const std::string& block) const {
+    return block.starts_with("program ") ? block : standard_program(block, clauses_);
+  }
+
+  std::string clauses_;
+  std::string given_;
+  std::string last_;
+};
+
+}  // namespace
+
+std::string source_path(const std::string& relative) { return TRIODE_SOURCE_DIR "/" + relative; }
+
+std::vector<std::string> case_files() {
+  std::vector<std::string> paths;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(source_path("tests/plugins/transforms/cases")))
+    paths.push_back(entry.path());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::vector<Directive> read_cases(const std::string& path) {
+  std::vector<Directive> directives;
+  std::istringstream lines(read_file(path));
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    if (line.empty() || line.starts_with('#')) continue;
+    if (line.starts_with("  ") && !directives.empty()) {
+      directives.back().block += line.substr(2) + "\n";
+    } else {
+      const std::size_t end = std::min(line.find(' '), line.size());
+      directives.push_back({number, line.substr(0, end), Catch::trim(line.substr(end))});
+    }
+  }
+  return directives;
+}
+
+void run_cases(const std::string& path) {
+  Runner runner;
+  for (const Directive& directive : read_cases(path)) {
+    INFO(format("{}:{}: {} {}", path, directive.line, directive.verb, directive.rest));
+    CHECK_NOTHROW(runner.run(directive));
+  }
+}
+
+std::string standard_program(const std::string& body, const std::string& clauses) {
+  return "program f(N: index, M: index, A: f64[N, M], B: f64[N, M], x: f64[N + 2], y: f64[N + 2], "
+         "z: f64[M]) " +
+         clauses + " {\n" + body + "\n}";
+}
+
+}  // namespace triode::test
