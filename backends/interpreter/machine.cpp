@@ -5,6 +5,10 @@
 #include <numeric>
 #include <random>
 
+#include <triode/ir/memory.hpp>
+
+#include "audit.hpp"
+
 namespace triode::interpreter {
 namespace {
 
@@ -12,6 +16,16 @@ namespace {
 struct Flow {
   int levels = 0;
   bool leaves = false;
+};
+
+/// The memory that a container lies in. A view or a carried array must stay within it.
+struct Storage {
+  MemoryRange range{};
+  std::uint64_t number = 0;  ///< Zero for the caller's.
+};
+
+struct Array : Tensor {
+  Storage storage{};
 };
 
 class Machine {
@@ -30,8 +44,11 @@ class Machine {
     if (std::ranges::any_of(entry.conditions, [&](const Sym& c) { return value(c) == 0; }))
       return false;
     for (std::size_t k = 0; k < arguments.size(); ++k)
-      if (const auto* array = std::get_if<Container>(&program.parameters[k]))
-        place(*array, arguments[k].data, nullptr);
+      if (const auto* array = std::get_if<Container>(&program.parameters[k])) {
+        Array& placed = place(*array, {{.data = arguments[k].data}});
+        placed.storage.range = memory_of(placed);
+      }
+    strict_ = program.strict;
     run(program.body);
     return true;
   }
@@ -39,6 +56,7 @@ class Machine {
   Flow operator()(const Tasklet& tasklet) {
     Scalar result = value(tasklet.value);
     void* target = address(tasklet.target);
+    if (audit_.is_open()) audit_.write(cell(tasklet.target, target), tasklet, *where_);
     if (tasklet.reduction)
       result = evaluate(*tasklet.reduction, std::array{Scalar::load(result.dtype, target), result});
     result.store(target);
@@ -61,7 +79,13 @@ class Machine {
     fail(*where_, "the interpreter cannot run the library node '{}'", call.kind);
   }
 
-  Flow operator()(const Nest& nest) { return iterate(nest, 0); }
+  Flow operator()(const Nest& nest) {
+    if (!is_audited(nest)) return iterate(nest, 0);
+    audit_.enter(nest.kind);
+    iterate(nest, 0);
+    audit_.leave();
+    return {};
+  }
 
   Flow operator()(const While& loop) {
     while (true)
@@ -75,17 +99,16 @@ class Machine {
   Flow operator()(const Exit& exit) { return {exit.depth, exit.kind == Exit::Kind::break_}; }
 
   Flow operator()(const Carry& carry) {
-    std::vector<Tensor> sources;
+    std::vector<Array> sources;
     for (const Carry::Move& move : carry.moves) sources.push_back(tensors_.at(move.source));
-    for (std::size_t k = 0; k < sources.size(); ++k)
-      place(carry.moves[k].target, sources[k].data, sources[k].owner);
+    for (std::size_t k = 0; k < sources.size(); ++k) place(carry.moves[k].target, sources[k]);
     return {};
   }
 
   Flow operator()(const Return& results) {
     for (const Return::Item& item : results.items) {
       Result& result = results_.emplace_back(Result{item.kind, item.length});
-      if (item.array) result.value = tensors_.at(*item.array);
+      if (item.array) result.value = static_cast<const Tensor&>(tensors_.at(*item.array));
       if (!item.scalar) continue;
       result.value = Tensor::zeros(item.scalar->dtype(), {});
       value(*item.scalar).store(result.value.data);
@@ -96,9 +119,9 @@ class Machine {
  private:
   std::int64_t value(const Sym& integer) const { return integer.evaluate(lookup_); }
 
-  Scalar value(const Expr& expr) const {
+  Scalar value(const Expr& expr) {
     if (const Sym* symbolic = expr.symbolic()) return {expr.dtype(), value(*symbolic)};
-    if (const Memlet* element = expr.load()) return Scalar::load(expr.dtype(), address(*element));
+    if (const Memlet* element = expr.load()) return load(*element);
     if (expr.kind() == Expr::Kind::constant) return *expr.constant();
     if (expr.is(Prim::cast)) return value(expr.operand(0)).cast(expr.dtype());
     std::array<Scalar, 3> operands;
@@ -107,8 +130,18 @@ class Machine {
     return evaluate(expr.prim(), {operands.data(), count});
   }
 
+  Scalar load(const Memlet& element) {
+    const void* source = address(element);
+    if (audit_.is_open()) audit_.read(cell(element, source), element, *where_);
+    return Scalar::load(element.container.dtype(), source);
+  }
+
+  Audit::Cell cell(const Memlet& element, const void* address) const {
+    return {tensors_.at(element.container).storage.number, address};
+  }
+
   void* address(const Memlet& element) const {
-    const Tensor& tensor = tensors_.at(element.container);
+    const Array& tensor = tensors_.at(element.container);
     if (tensor.data == nullptr) fail(*where_, "'{}' has not been given storage", element.container);
     std::int64_t offset = 0;
     for (int axis = 0; axis < tensor.rank(); ++axis) {
@@ -118,11 +151,15 @@ class Machine {
              axis, tensor.shape[axis], subscript);
       offset += subscript * tensor.strides[axis];
     }
-    return tensor.as<char>() + offset * size_of(tensor.dtype);
+    void* found = tensor.as<char>() + offset * size_of(tensor.dtype);
+    if (!tensor.storage.range.holds(found, size_of(tensor.dtype)))
+      fail(*where_, "'{}' lies outside the storage of '{}'", element, element.container);
+    return found;
   }
 
-  Tensor& place(const Container& container, void* data, std::shared_ptr<void> owner) {
-    Tensor tensor{.dtype = container.dtype(), .data = data, .owner = std::move(owner)};
+  /// Lays the container out on the memory of `on`.
+  Array& place(const Container& container, const Array& on) {
+    Array tensor{{.dtype = container.dtype(), .data = on.data, .owner = on.owner}, on.storage};
     for (const Sym& extent : container.shape()) tensor.shape.push_back(value(extent));
     for (const Sym& stride : container.strides()) tensor.strides.push_back(value(stride));
     return tensors_.insert_or_assign(container, std::move(tensor)).first->second;
@@ -131,22 +168,33 @@ class Machine {
   void create(const Container& local) {
     const std::int64_t width = size_of(local.dtype());
     if (local.base()) {
-      const Tensor base = tensors_.at(*local.base());
-      place(local, base.as<char>() + value(local.offset()) * width, base.owner);
+      Array& view = place(local, tensors_.at(*local.base()));
+      view.data = view.as<char>() + value(local.offset()) * width;
       return;
     }
-    Tensor& tensor = place(local, nullptr, nullptr);
+    Array& tensor = place(local, {});
     if (local.role() == Container::Role::carried) return;
     std::vector<std::int64_t> shape = tensor.shape;
     for (std::int64_t& extent : shape) extent = std::max<std::int64_t>(extent, 0);
     try {
       const Tensor storage = Tensor::zeros(local.dtype(), shape);
-      std::memset(storage.data, local.dtype() == DType::b8 ? 1 : 0x7b, storage.size() * width);
+      std::memset(storage.data, filling(local.dtype()), storage.size() * width);
       tensor.data = storage.data;
       tensor.owner = storage.owner;
+      tensor.storage = {memory_of(storage), ++allocations_};
     } catch (const std::bad_alloc&) {
       throw Error("MemoryError", {*where_, format("there is no memory for '{}'", local)});
     }
+  }
+
+  /// The two orders fill fresh memory differently, so they disagree wherever it is read.
+  int filling(DType dtype) const {
+    if (dtype == DType::b8) return shuffler_ ? 0 : 1;
+    return shuffler_ ? 0xff : 0x7b;
+  }
+
+  bool is_audited(const Nest& nest) const {
+    return shuffler_ && nest.kind != Nest::Kind::loop && nest.schedule == Audit::schedule;
   }
 
   Flow run(const Region& region) {
@@ -168,12 +216,15 @@ class Machine {
   }
 
   Flow iterate(const Nest& nest, std::size_t level) {
-    if (level == nest.dims.size()) return run(nest.body);
+    if (level == nest.dims.size()) {
+      if (is_audited(nest)) audit_.next_iteration();
+      return run(nest.body);
+    }
     const Dim& dim = nest.dims[level];
     const std::int64_t begin = value(dim.begin);
     const std::int64_t count = std::max<std::int64_t>(value(dim.end) - begin, 0);
     std::vector<std::int64_t> order;
-    if (shuffler_ && nest.kind == Nest::Kind::map) {
+    if ((shuffler_ && nest.kind == Nest::Kind::map) || (is_audited(nest) && !strict_)) {
       order.resize(count);
       std::iota(order.begin(), order.end(), 0);
       std::ranges::shuffle(order, *shuffler_);
@@ -187,10 +238,13 @@ class Machine {
 
   std::vector<Result>& results_;
   std::map<Symbol, std::int64_t> symbols_;
-  std::map<Container, Tensor> tensors_;
+  std::map<Container, Array> tensors_;
   std::function<std::int64_t(const Symbol&)> lookup_ = [this](auto& s) { return symbols_.at(s); };
   std::optional<std::mt19937_64> shuffler_;
   const Span* where_ = nullptr;
+  Audit audit_;
+  std::uint64_t allocations_ = 0;
+  bool strict_ = false;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@
 
 namespace triode::interpreter {
 
-/// With a seed, maps run their iterations in a shuffled order. Otherwise as Executable::run.
+/// As Executable::run. With a seed, maps run their iterations in a shuffled order, and a nest whose
+/// schedule is `audited` is checked for races and shuffled even if it is a reduction.
 bool run(const Program& program, std::span<const Argument> arguments, std::vector<Result>& results,
          std::optional<std::uint64_t> seed);
 

@@ -1,5 +1,7 @@
 #include <filesystem>
 
+#include <triode/ir/memory.hpp>
+
 #include "options.hpp"
 
 namespace triode::driver {
@@ -9,14 +11,8 @@ constexpr Option output{"--output", "FILE",
                         "write the results: OUT.npz, or OUT.npy if there is one", "-o"};
 constexpr std::int64_t shown_elements = 6;
 
-/// The element at a row-major position.
 Scalar element(const Tensor& tensor, std::int64_t position) {
-  std::int64_t offset = 0;
-  for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
-    offset += position % tensor.shape[axis] * tensor.strides[axis];
-    position /= tensor.shape[axis];
-  }
-  return Scalar::load(tensor.dtype, tensor.as<char>() + offset * size_of(tensor.dtype));
+  return Scalar::load(tensor.dtype, element_at(tensor, position));
 }
 
 std::string summary(const Tensor& tensor) {
