@@ -5,22 +5,41 @@ With tests/support on PYTHONPATH: ./run python tests/programs/random/fuzz.py --s
 
 import argparse
 import collections
+import contextlib
 import multiprocessing
 import os
+import resource
+import signal
 import sys
 import tempfile
+import threading
 import time
 
 from generator import generate
 from shrinker import shrink
-from trials import Outcome, judge
+from trials import AGREED, Outcome, judge
 
 MODES = ("shuffled", "rewritten", "cpu", "rewritten_cpu")
+# Forking is not safe once there are threads.
+PROCESSES = multiprocessing.get_context("spawn")
 
 
-def serve(connection):
-    while True:
-        connection.send(judge(*connection.recv()))
+def processor_time():
+    """Of this process and of the host compilers that it has run."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def serve(connection, patience):
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            sample, modes = connection.recv()
+            start = processor_time()
+            # This timer counts processor time, and its signal ends even a loop in native code.
+            signal.setitimer(signal.ITIMER_PROF, patience)
+            outcome = judge(generate(sample) if isinstance(sample, int) else sample, modes)
+            connection.send((outcome, processor_time() - start))
 
 
 class Worker:
@@ -28,82 +47,146 @@ class Worker:
 
     def __init__(self, patience):
         self.patience = patience
+        self.spent = 0
         self.start()
 
     def start(self):
-        self.connection, theirs = multiprocessing.Pipe()
-        self.process = multiprocessing.Process(target=serve, args=(theirs,), daemon=True)
+        self.connection, theirs = PROCESSES.Pipe()
+        self.process = PROCESSES.Process(target=serve, args=(theirs, self.patience), daemon=True)
         self.process.start()
         theirs.close()
 
-    def judge(self, sample, modes):
-        self.connection.send((sample, modes))
-        try:
-            if self.connection.poll(self.patience):
-                return self.connection.recv()
-            kind = "hang"
-        except EOFError:
-            kind = "crash"
+    def judge(self, sample_or_seed, modes):
+        self.connection.send((sample_or_seed, modes))
+        # A deadlock uses no processor time, so the clock has the last word.
+        answered = self.connection.poll(100 * self.patience)
+        if answered:
+            with contextlib.suppress(EOFError):
+                outcome, seconds = self.connection.recv()
+                self.spent += seconds
+                return outcome
         self.process.kill()
         self.process.join()
+        hung = not answered or self.process.exitcode == -signal.SIGPROF
+        self.spent += self.patience if hung else 0.3
         self.start()
-        return Outcome(kind)
+        return Outcome("hang" if hung else "crash")
 
 
 def shrunk(worker, sample, outcome, modes, seconds):
-    deadline = time.monotonic() + seconds
+    limit = worker.spent + seconds
     if outcome.mode:
         modes = [mode for mode in modes if mode == outcome.mode]
 
     def fails(candidate):
         nonlocal outcome
-        if time.monotonic() > deadline:
-            return False
         found = worker.judge(candidate, modes)
-        if same := (found.kind, found.mode) == (outcome.kind, outcome.mode):
+        if same := found.symptom == outcome.symptom:
             outcome = found
         return same
 
-    return shrink(sample, fails), outcome
+    return shrink(sample, fails, lambda: worker.spent < limit), outcome
 
 
-def report(sample, outcome):
-    print(f"--- seed {sample.seed}: {outcome.kind} in {outcome.mode or 'some mode'}")
-    print(sample.text, sample.calls, sample.dtypes, sample.layouts)
-    print(outcome.detail, flush=True)
+class Campaign:
+    """Deals out the seeds, and keeps the score."""
+
+    def __init__(self, options):
+        self.options = options
+        self.seeds = iter(range(*options.seeds))
+        self.deadline = time.monotonic() + options.seconds
+        self.lock = threading.Lock()
+        self.counts = collections.Counter()
+        self.failures = []
+        self.calls = 0
+        self.seconds = 0
+        self.unfinished = set()
+        self.next = options.seeds[0]
+
+    def take(self):
+        with self.lock:
+            seed = next(self.seeds, None) if time.monotonic() < self.deadline else None
+            if seed is not None:
+                self.unfinished.add(seed)
+                self.next = seed + 1
+            return seed
+
+    def work(self):
+        options, worker = self.options, Worker(self.options.patience)
+        while (seed := self.take()) is not None:
+            before = worker.spent
+            outcome = worker.judge(seed, options.modes)
+            self.record(seed, outcome, worker.spent - before)
+            if outcome.failed or (options.refusals and outcome.kind == "refused"):
+                self.report(*shrunk(worker, generate(seed), outcome, options.modes, options.shrink))
+
+    def record(self, seed, outcome, seconds):
+        with self.lock:
+            self.unfinished.remove(seed)
+            self.counts["failed" if outcome.failed else outcome.kind] += 1
+            self.failures += [seed] * outcome.failed
+            self.calls += outcome.calls
+            self.seconds += seconds
+            if self.counts.total() % 100 == 0:
+                print(self.summary(), flush=True)
+
+    def report(self, sample, outcome):
+        with self.lock:
+            print(f"--- seed {sample.seed}: {outcome.kind} in {outcome.mode or 'some mode'}")
+            print(sample.text, sample.calls, sample.dtypes, sample.layouts)
+            print(outcome.detail, flush=True)
+
+    def summary(self):
+        done = min(self.unfinished, default=self.next)
+        counts = ", ".join(f"{self.counts[kind]} {kind}" for kind in (*AGREED, "failed"))
+        each = self.seconds / max(self.counts.total(), 1)
+        return (
+            f"seeds {self.options.seeds[0]} to {done}: {counts} {self.failures or ''}".rstrip()
+            + f"; {self.calls} calls compared; {each:.2f} s of processor time each"
+        )
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 1000), metavar=("FROM", "TO"))
-    parser.add_argument("--modes", nargs="*", choices=MODES, default=MODES[:2])
+    parser.add_argument(
+        "--modes",
+        nargs="*",
+        choices=MODES,
+        default=MODES[:2],
+        help="what to compare besides the unoptimised interpreter",
+    )
+    parser.add_argument("--jobs", type=int, default=1, help="how many programs to judge at once")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this")
-    parser.add_argument("--shrink", type=float, default=10, help="seconds for each failure")
-    parser.add_argument("--patience", type=float, default=60, help="seconds that make a hang")
+    parser.add_argument("--shrink", type=float, default=10, help="processor seconds for a failure")
+    parser.add_argument("--patience", type=float, default=60, help="processor seconds in a hang")
     parser.add_argument("--refusals", action="store_true", help="also show what is refused")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.jobs < 1 or options.patience <= 0:
+        parser.error("--jobs and --patience must be positive")
+    return options
 
 
 def run(options):
-    deadline = time.monotonic() + options.seconds
-    worker = Worker(options.patience)
-    counts = collections.Counter()
-    for seed in range(*options.seeds):
-        if time.monotonic() > deadline:
-            break
-        sample = generate(seed)
-        outcome = worker.judge(sample, options.modes)
-        counts["failed" if outcome.failed else outcome.kind] += 1
-        if outcome.failed:
-            report(*shrunk(worker, sample, outcome, options.modes, options.shrink))
-        elif outcome.kind == "refused" and options.refusals:
-            print(f"--- seed {seed}: {outcome.detail.splitlines()[0]}")
-    print(", ".join(f"{count} {kind}" for kind, count in counts.items()))
-    return 1 if counts["failed"] else 0
+    campaign = Campaign(options)
+    threads = [threading.Thread(target=campaign.work, daemon=True) for _ in range(options.jobs)]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except KeyboardInterrupt:
+        print("interrupted")
+    # The lock stays held, so that nothing is recorded or printed afterwards.
+    campaign.lock.acquire()
+    print(campaign.summary(), flush=True)
+    return 1 if campaign.failures or campaign.unfinished else 0
 
 
 if __name__ == "__main__":
     # Thousands of kernels that nobody will run again do not belong in the user's cache.
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["TRIODE_CACHE_DIR"] = cache
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        # NumPy's BLAS threads would spin, and spend the time of the other jobs.
+        os.environ.update(TRIODE_CACHE_DIR=cache, OPENBLAS_NUM_THREADS="1")
         sys.exit(run(parse_arguments()))

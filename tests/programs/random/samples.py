@@ -1,13 +1,18 @@
 """Samples: a function's text together with the arguments to call it on, and NumPy's answers."""
 
-import ast
+import dataclasses
+import functools
 import itertools
 import linecache
+import math
+import re
 import warnings
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import toolbox
+import watch
 
 # Every program draws on the same parameters. `w` holds indices into an axis of length n.
 SHAPES = {
@@ -20,7 +25,7 @@ SHAPES = {
     "S": ("n", "n"),
     "T": ("n", "m", "2"),
 }
-PARAMETERS = (*SHAPES, "n", "m", "k", "h", "x")
+PARAMETERS = (*SHAPES, "n", "m", "k", "h", "x", "self")
 
 _serial = itertools.count()
 
@@ -34,8 +39,11 @@ class Sizes(NamedTuple):
     h: int
 
 
-class UnsuitableError(Exception):
-    """NumPy's answer is no yardstick: it depends on rounding, or takes too long to find."""
+class Answer(NamedTuple):
+    result: object
+    """What the function returns, or the exception that it raises."""
+    arguments: list
+    work: float
 
 
 @dataclass(frozen=True)
@@ -46,34 +54,48 @@ class Sample:
     layouts: dict[str, str] = field(default_factory=dict)
     """Each is "fortran", "strided", "reversed" or "shifted"; the shifted arrays overlap."""
     seed: int = 0
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The names that Triode sees in place of those in the body."""
 
-    @property
+    @functools.cached_property
     def parameters(self):
-        names = [node for node in ast.walk(ast.parse(self.body)) if isinstance(node, ast.Name)]
-        used = {node.id for node in names}
-        sizes = {node.id for node in names if isinstance(node.ctx, ast.Store)} & {"n", "m"}
-        return [name for name in PARAMETERS if name in used - sizes]
+        used = set(re.findall(r"(?<![.\w])\w+", self.body))
+        sizes = re.findall(r"\b[nm](?= = |, m = )", self.body)
+        return [name for name in PARAMETERS if name in used and name not in sizes]
 
     @property
-    def text(self):
+    def plain_text(self):
         body = "".join(f"    {line}\n" for line in self.body.splitlines())
         return f"def f({', '.join(self.parameters)}):\n{body}"
 
+    @property
+    def text(self):
+        # Strings and fields are matched too, so that they are passed over.
+        words = re.compile(r"""(?<!f)"[^"\n]*"|'[^'\n]*'|\.?\w+""")
+        return words.sub(lambda word: self.aliases.get(word[0], word[0]), self.plain_text)
+
     def function(self):
-        name = f"<sample {next(_serial)}>"
-        linecache.cache[name] = (len(self.text), None, self.text.splitlines(keepends=True), name)
-        scope = {"np": np}
-        exec(compile(self.text, name, "exec"), scope)
+        name, text = f"<sample {next(_serial)}>", self.text
+        linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+        scope = {"np": np, "math": math, "tb": toolbox}
+        # The shrinker tries things such as `1[0]`, of which Python warns.
+        with warnings.catch_warnings(action="ignore"):
+            exec(compile(text, name, "exec"), scope)
         return scope["f"]
 
     def arguments(self, sizes):
-        """Fresh ones, equal each time."""
-        numbers = {**sizes._asdict(), "x": float(sizes.h + 1)}
+        """Fresh ones, equal each time. The toolbox's globals are set for the call as well."""
+        toolbox.TABLE[:] = np.array(sizes) % 5
+        toolbox.OFFSET = sizes.h
+        numbers = {**sizes._asdict(), "x": float(sizes.h + 1), "2": 2}
         shared = {}
-        return [
-            self._array(name, {**numbers, "2": 2}, shared) if name in SHAPES else numbers[name]
-            for name in self.parameters
-        ]
+
+        def argument(name):
+            if name == "self":
+                return toolbox.State(np.arange(sizes.n) % 4.0, sizes.h)
+            return self._array(name, numbers, shared) if name in SHAPES else numbers[name]
+
+        return [argument(name) for name in self.parameters]
 
     def _array(self, name, extents, shared):
         rng = np.random.default_rng([self.seed, PARAMETERS.index(name)])
@@ -96,54 +118,16 @@ class Sample:
                 return whole[1:] if name in "bB" else whole[:-1]
         return filled(*shape)
 
+    @functools.cached_property
+    def _watched(self):
+        return watch.instrumented(self.plain_text)
+
     def expect(self, sizes):
-        """NumPy's result and the arguments afterwards, or the exception that it raises."""
+        """NumPy's answer. It may raise UnsuitableError."""
         arguments = self.arguments(sizes)
-        tree = ast.fix_missing_locations(_Watched().visit(ast.parse(self.text)))
-        scope = {"np": np, "watch": _Watch()}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                exec(compile(tree, "<watched>", "exec"), scope)
-                return scope["f"](*arguments), arguments
-        except (IndexError, ValueError, ZeroDivisionError) as error:
-            return error
-        except Exception as error:
-            raise UnsuitableError(repr(error)) from None
+        result, work = watch.run(self._watched, arguments)
+        return Answer(result, arguments, work)
 
-
-class _Watch:
-    """Sees intermediate values. While they are small, no order of evaluation rounds them."""
-
-    def __init__(self):
-        self.steps_left = 40_000
-
-    def __call__(self, value):
-        self.steps_left -= 1 + getattr(value, "size", 0) // 1000
-        if self.steps_left < 0:
-            raise UnsuitableError("too slow")
-        if isinstance(value, np.ndarray):
-            largest = np.abs(value).max(initial=0)
-        else:
-            largest = abs(value) if isinstance(value, int | float | np.number) else 0
-        if not float(largest) < (2**20 if getattr(value, "dtype", "") == "float32" else 2**24):
-            raise UnsuitableError("too large")
-        return value
-
-
-class _Watched(ast.NodeTransformer):
-    @staticmethod
-    def watch(node):
-        return ast.Call(ast.Name("watch", ast.Load()), [node], [])
-
-    def visit_BinOp(self, node):
-        self.generic_visit(node)
-        return self.watch(ast.BinOp(self.watch(node.left), node.op, node.right))
-
-    def visit_AugAssign(self, node):
-        self.generic_visit(node)
-        return [node, ast.Expr(self.watch(ast.parse(ast.unparse(node.target)).body[0].value))]
-
-    def visit_While(self, node):
-        self.generic_visit(node)
-        node.test = self.watch(node.test)
-        return node
+    def __reduce__(self):
+        """Leaves out the cached code, which cannot be pickled."""
+        return Sample, tuple(getattr(self, f.name) for f in dataclasses.fields(self))

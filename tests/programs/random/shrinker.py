@@ -15,6 +15,8 @@ def smaller_statements(statement):
 
 
 def smaller_expressions(node):
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        return
     if isinstance(node, ast.Call):
         yield from node.args
         if isinstance(node.func, ast.Attribute):
@@ -42,10 +44,10 @@ def edited(tree, old, new):
     return ast.unparse(Replace().visit(copy.deepcopy(tree, {id(old): old})))
 
 
-def shrink_body(sample, fails, kind, alternatives):
+def shrink_body(sample, fails, go_on, kind, alternatives):
     position = 0
     tree = ast.parse(sample.body)
-    while position < len(found := edits(tree, kind, alternatives)):
+    while go_on() and position < len(found := edits(tree, kind, alternatives)):
         candidate = dataclasses.replace(sample, body=edited(tree, *found[position]))
         if is_python(candidate) and fails(candidate):
             sample, tree = candidate, ast.parse(candidate.body)
@@ -62,16 +64,17 @@ def is_python(sample):
     return True
 
 
-def shrink(sample, fails):
-    simpler = [{"calls": (sizes,)} for sizes in sample.calls] + [{"layouts": {}}, {"dtypes": {}}]
+def shrink(sample, fails, go_on=lambda: True):
+    simpler = [{"calls": (sizes,)} for sizes in sample.calls]
+    simpler += [{"layouts": {}}, {"dtypes": {}}, {"aliases": {}}]
     for change in simpler:
-        if fails(candidate := dataclasses.replace(sample, **change)):
+        if go_on() and fails(candidate := dataclasses.replace(sample, **change)):
             sample = candidate
     before = None
     while before != sample:
         before = sample
-        sample = shrink_body(sample, fails, ast.stmt, smaller_statements)
-        sample = shrink_body(sample, fails, ast.expr, smaller_expressions)
+        sample = shrink_body(sample, fails, go_on, ast.stmt, smaller_statements)
+        sample = shrink_body(sample, fails, go_on, ast.expr, smaller_expressions)
     used = sample.parameters
     return dataclasses.replace(
         sample,

@@ -4,9 +4,17 @@ An extent is Python text such as "n - 1". Shapes agree by construction for ordin
 extremes they may not, and then Triode has to raise what NumPy raises.
 """
 
+import contextlib
+import copy
+import re
+
+import library
 from samples import SHAPES
 
 AXES = ("n", "m")
+HELPERS = ("affine", "mirrored", "by_parity", "smeared", "scanned", "bumped", "repeated")
+NARROW = ("int8", "uint8", "int16", "uint16", "uint32")
+FIELD = re.compile(r"\{([^{}]*)\}")
 
 
 class Terms:
@@ -19,7 +27,22 @@ class Terms:
         self.floats = ["x"]
         self.ints = ["k", "h"]
         self.indices = {}  # Each loop variable in scope, with the axis that it stays within.
-        self.helpers = []
+        self.names = 0
+        # How far a program strays from plain arithmetic, into NumPy's library and into Python.
+        self.learned, self.pythonic = rng.choice([(0, 0), (0, 1), (0, 1), (1, 0), (1, 0), (1, 1)])
+
+    def fresh(self, stem):
+        self.names += 1
+        return f"{stem}{self.names}"
+
+    @contextlib.contextmanager
+    def scope(self):
+        """Forgets what is defined within, since it might be unbound afterwards."""
+        saved = {k: copy.copy(v) for k, v in vars(self).items() if k not in ("rng", "names")}
+        try:
+            yield saved
+        finally:
+            vars(self).update(saved)
 
     def pick(self, *options):
         """One option; a function is called, and another is tried if it gives nothing."""
@@ -125,6 +148,22 @@ class Terms:
             f"abs({p})",
             lambda: f"int({self.element()})",
             lambda: f"({p} if {self.condition(0)} else {q})",
+            *[lambda: self.built_in_integer(p, q)] * (2 * self.pythonic),
+        )
+
+    def built_in_integer(self, p, q):
+        return self.pick(
+            f"{self.pick('math.floor', 'math.ceil', 'math.trunc', 'round', 'int')}({p} / 2)",
+            f"math.gcd({p}, {q})",
+            f"divmod({p}, {self.pick('3', '-2')})[{self.pick('0', '1')}]",
+            f"({p} {self.pick('&', '|', '^')} {q})",
+            self.pick(f"({p} >> 1)", f"({p} << 2)", f"pow({p}, 2)", f"(~{p})", "tb.OFFSET"),
+            f"({p} {self.pick('and', 'or')} {q})",
+            f"{self.pick('sum', 'max', 'min')}([{p}, {q}, 1])",
+            f"({p}, {q}, 2)[{self.pick('0', '-2', 'h')}]",
+            f"len(range({p}, {q}, {self.pick('2', '-1')}))",
+            lambda: f"int({self.condition(0)})",
+            lambda: f"tb.find({self.array((self.rng.choice(AXES),), 0)}, {p})",
         )
 
     def scalar(self, depth=2):
@@ -141,7 +180,30 @@ class Terms:
             lambda: self.reduction((), depth),
             lambda: self.product((), depth),
             lambda: f"{self.ragged()}.{self.pick('sum()', 'size')}",
+            lambda: self.learned and self.fill(library.REDUCTIONS, ()),
+            lambda: self.learned and self.chance(0.4) and f"np.sum({self.loose()})",
+            lambda: self.pythonic and self.folded(),
+            lambda: self.pythonic and f"tb.snap({self.elementary(f'float({p} % 7)')})",
         )
+
+    def elementary(self, p):
+        name = self.pick("sqrt", "exp", "sin", "log1p", "tanh")
+        return self.pick(
+            f"math.{name}({p})", f"math.hypot({p}, math.pi)", f"{p} ** 1.5", f"{p} / 3"
+        )
+
+    def comprehension(self, extent, item, *, filtered=False):
+        with self.scope():
+            name = self.fresh("j")
+            self.indices[name] = extent
+            test = f" if {self.condition(0)}" if filtered and self.chance(0.5) else ""
+            return f"{item()} for {name} in range({extent}){test}"
+
+    def folded(self):
+        items = self.comprehension(
+            self.rng.choice([*AXES, "2"]), lambda: f"float({self.scalar(1)})", filtered=True
+        )
+        return self.pick(f"sum(({items}), 0.0)", f"sum([{items}], x)", f"max({items})")
 
     def condition(self, depth=1):
         relation = self.pick("<", "<=", "==", "!=", ">")
@@ -151,6 +213,17 @@ class Terms:
             lambda: f"{self.integer(0)} % 2 == 0",
             lambda: depth and f"({self.condition(0)} {self.pick('and', 'or')} {self.condition(0)})",
             lambda: depth and f"{self.mask(self.shape(), 0)}.{self.pick('any', 'all')}()",
+            lambda: self.pythonic and self.logical(relation),
+        )
+
+    def logical(self, relation):
+        p, q, r = self.integer(0), self.integer(0), self.scalar(0)
+        return self.pick(
+            f"{p} {relation} {r} <= {q}",
+            f"(not {p} {relation} {q})",
+            f"{p} {self.pick('in', 'not in')} (1, {q})",
+            f"bool({r})",
+            lambda: f"any(z {relation} {p} for z in {self.array((self.rng.choice(AXES),), 0)})",
         )
 
     def mask(self, shape, depth):
@@ -204,8 +277,89 @@ class Terms:
             lambda: self.rearranged(p, shape, depth - 1),
             lambda: len(shape) < 3 and self.reduction(shape, depth),
             lambda: len(shape) < 3 and self.product(shape, depth),
-            lambda: self.helpers and f"{self.rng.choice(self.helpers)}({p}, {self.integer(0)})",
+            *[lambda: self.from_library(shape)] * (4 * self.learned),
+            *[lambda: self.called(p), lambda: self.listed(shape)] * self.pythonic,
         )
+
+    def called(self, p):
+        name, d = f"tb.{self.rng.choice(HELPERS)}", self.integer(0)
+        return self.pick(
+            f"{name}({p})",
+            f"{name}({p}, {d})",
+            f"{name}(d={d}, v={p})",
+            f"{name}(*({p}, {d}))",
+            f"tb.affine({p}, scale={d})",
+            f"tb.applied({name}, {p}, d={d})",
+            f"tb.applied(lambda z, y={d}: z * y - h, {p})",
+            f"tb.adder({d})({p})",
+            f"tb.State({p}).doubled",
+        )
+
+    def listed(self, shape):
+        items = self.comprehension(
+            shape[0], lambda: self.array(shape[1:], 1) if shape[1:] else self.scalar(1)
+        )
+        return f"np.array([{items}], {self.dtype}).reshape({', '.join(shape)})"
+
+    def from_library(self, shape):
+        return self.pick(
+            *[lambda: f"({self.fill(library.ELEMENTWISE, shape)})"] * 4,
+            lambda: len(shape) < 3 and self.fill(library.REDUCTIONS, shape),
+            lambda: f"np.resize({self.loose()}, ({', '.join(shape)},))",
+        )
+
+    def loose(self):
+        """A number or an array, of a shape that the generator does not know."""
+        if self.chance(0.75):
+            return self.fill(library.SHAPING, self.shape())
+        return f"tb.snap({self.fill(library.INEXACT, self.shape())})"
+
+    def fill(self, templates, shape, **given):
+        """Fills one template. A field is a name below, or choices between bars."""
+        n, m = (self.extent(axis) if self.chance(0.3) else axis for axis in AXES)
+        length = self.rng.choice([n, m])
+        along = self.rng.randint(0, len(shape))
+
+        def of(*shape):
+            # One template within another is a rarity, or programs would be slow to compile.
+            return self.array(shape, int(self.chance(0.15)))
+
+        def ints():
+            return f"{of(*shape)}.astype(np.{self.pick('int64', 'int32')})"
+
+        fields = {
+            "p": lambda: of(*shape),
+            "q": lambda: of(*shape),
+            "o": lambda: self.operand(shape, 0),
+            "small": lambda: f"({of(*shape)} % 7)",
+            "ints": ints,
+            "narrow": lambda: f"({ints()} * 29).astype(np.{self.rng.choice(NARROW)})",
+            "complex": lambda: f"({of(*shape)} + 1j * {of(*shape)})",
+            "holes": lambda: f"np.where({self.mask(shape, 0)}, np.nan, {of(*shape)})",
+            "mask": lambda: self.mask(shape, 0),
+            "whole": lambda: of(*shape[:along], length, *shape[along:]),
+            "vector": lambda: of(length),
+            "down": lambda: of(n),
+            "across": lambda: of(m),
+            "matrix": lambda: of(n, m),
+            "square": lambda: self.view((n, n)) or f"({of(n)}[:, None] - {of(n)})",
+            "cube": lambda: self.view((n, m, "2")) or f"({of(n, m)}[..., None] * np.arange(1, 3))",
+            "int": lambda: self.integer(1),
+            "along": str(along),
+            "axis": str(self.rng.randrange(-len(shape), len(shape)) if shape else 0),
+            "shape": f"({', '.join(shape)},)",
+            "dtype": self.dtype,
+            **given,
+        }
+
+        def filled(match):
+            found = fields.get(match[1]) or self.rng.choice(match[1].split("|"))
+            return found() if callable(found) else found
+
+        text = self.rng.choice(templates)
+        while FIELD.search(text):
+            text = FIELD.sub(filled, text)
+        return text
 
     def rearranged(self, p, shape, depth):
         axis = self.rng.randrange(len(shape))

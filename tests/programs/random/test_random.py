@@ -2,13 +2,45 @@
 
 import pytest
 from generator import generate
+from samples import Sample, Sizes
+from shrinker import shrink
 from trials import judge
 
+CALLS = (Sizes(5, 4, 2, 1),)
 
-@pytest.mark.parametrize("seed", range(35))
-def test_program_agrees_with_numpy(seed):
+
+def check(seed, modes):
     sample = generate(seed)
-    outcome = judge(sample, ("shuffled", "rewritten"))
-    assert not outcome.failed, f"{outcome.kind} in {outcome.mode}:\n{sample.text}{outcome.detail}"
+    outcome = judge(sample, modes)
     if outcome.kind == "refused":
         pytest.skip(outcome.detail.splitlines()[0])
+    assert outcome.kind == "passed", (
+        f"{outcome.kind} in {outcome.mode}:\n{sample.text}{outcome.detail}"
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_optimised_program_agrees_with_numpy(seed):
+    check(seed, ("shuffled", "rewritten"))
+
+
+@pytest.mark.parametrize("seed", range(40, 50))
+def test_generated_code_agrees_with_numpy(seed):
+    check(seed, ("cpu",))
+
+
+def test_invalid_program_does_not_pass():
+    assert judge(Sample("return 1[..., None]", CALLS), ()).kind == "unusable"
+
+
+def test_inexact_program_does_not_pass():
+    assert judge(Sample("return a * 1e30", CALLS), ()).kind == "unusable"
+
+
+def test_shrinking_keeps_only_what_fails():
+    sample = Sample("b += 1\nfor i in range(n):\n    a[i] = np.abs(a[i] // h) + 2", CALLS)
+
+    def fails(candidate):
+        return "//" in candidate.body
+
+    assert shrink(sample, fails).body == "a[i] = a // h"

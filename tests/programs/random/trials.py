@@ -1,5 +1,6 @@
 """The ways in which a sample is compiled and run, each compared with NumPy."""
 
+import math
 import random
 import re
 import tempfile
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oracle import MODES, assert_same
-from samples import Sizes, UnsuitableError
+from toolbox import State
+from watch import BUDGET, ERRORS, UnsuitableError
 
 import triode
 
@@ -17,89 +19,150 @@ INTERNAL = re.compile(
     r"|is out of bounds: axis|has not been given storage|is not carried|differ in type"
     r"|loops to leave|cannot leave a|changed nothing"
 )
-RUN_TIME_ERRORS = (IndexError, ValueError, ZeroDivisionError)
-# Enough work for threads along either axis, with a remainder after the vector lanes.
-LARGE = (Sizes(37, 41, 19, 2), Sizes(331, 277, 70, -1), Sizes(3, 1_031, 2, 1))
+# What is added to the longer and the shorter axis: from a few vectors to enough work for threads.
+# The numbers are even, so that a variant which depends on parity still fits.
+LADDER = ((14, 10), (62, 46), (326, 270))
+LOPSIDED = (1_026, 2)
+ANOTHER_VARIANT = re.compile(r"call program\(\) again|requires|was specialised")
+# Beyond so many characters, further steps only test the patience of the analyses.
+BLOATED = 20_000
+VALUES = ("result", "arguments", "Not equal", "Arrays are")
+AGREED = ("passed", "refused", "unusable")
 
 
 class Outcome(NamedTuple):
     kind: str
-    """"passed", "refused", or what went wrong."""
+    """One of AGREED, or what went wrong. NumPy gives no yardstick for an unusable sample."""
     mode: str = ""
     detail: str = ""
+    calls: int = 0
+    """How many calls were compared."""
 
     @property
     def failed(self):
-        return self.kind not in ("passed", "refused")
+        return self.kind not in AGREED
+
+    @property
+    def symptom(self):
+        """What shrinking must preserve, or it would drift to another fault."""
+        complaint = re.sub(r"^<.*?error: |'.*?'|\d+", "", self.detail)[:12]
+        return self.kind, self.mode, "" if complaint.startswith(VALUES) else complaint
+
+
+def observed(arguments):
+    return [tuple(vars(a).values()) if isinstance(a, State) else a for a in arguments]
 
 
 class Trial:
     def __init__(self, sample):
         self.sample = sample
         self.function = sample.function()
-        self.expected = self.answers(sample.calls)
+        self.expected = {sizes: found for sizes in sample.calls if (found := self.answer(sizes))}
+        self.ordinary = [s for s, a in self.expected.items() if not isinstance(a.result, Exception)]
         self.context = []
+        self.calls = 0
 
-    def answers(self, calls):
-        found = {}
-        for sizes in calls:
-            try:
-                found[sizes] = self.sample.expect(sizes)
-            except UnsuitableError:
-                continue
-        return found
+    def answer(self, sizes):
+        try:
+            return self.sample.expect(sizes)
+        except UnsuitableError:
+            return None
+
+    def larger(self, example):
+        """Calls like the example, as far up the ladder as the growth of their work allows."""
+
+        def like(long, short):
+            n, m = (long, short) if example.n >= example.m else (short, long)
+            return example._replace(n=example.n + n, m=example.m + m)
+
+        work, elements, growth = self.expected[example].work, max(example.n * example.m, 1), 0
+        for sizes in (like(*rung) for rung in LADDER):
+            scale = sizes.n * sizes.m / elements
+            if work * scale**growth > BUDGET or not (found := self.answer(sizes)):
+                return
+            yield sizes, found
+            growth = math.log(max(found.work, 1) / max(work, 1), scale)
+            work, elements = found.work, sizes.n * sizes.m
+        if growth < 1.1 and (found := self.answer(like(*LOPSIDED))):
+            yield like(*LOPSIDED), found
 
     def compare(self, compiled, calls, *, first_error=False):
         """Of several possible errors, only an unoptimised program has to raise the first."""
-        for sizes, expected in calls.items():
+        for sizes, expected in calls:
             self.context.append(sizes)
             arguments = self.sample.arguments(sizes)
+            raises = isinstance(expected.result, Exception)
             try:
                 result = compiled(*arguments)
-            except RUN_TIME_ERRORS as error:
-                assert isinstance(expected, Exception), f"raised: {error!r}"
-                assert not first_error or isinstance(expected, type(error)), (
-                    f"exception: {error!r} instead of {expected!r}"
+            except ERRORS as error:
+                assert raises, f"raised: {error!r}"
+                assert not first_error or isinstance(expected.result, type(error)), (
+                    f"exception: {error!r} instead of {expected.result!r}"
                 )
             else:
-                assert not isinstance(expected, Exception), f"missed: {expected!r}"
-                assert_same(result, expected[0])
-                assert_same(arguments, expected[1], "arguments")
+                assert not raises, f"missed: {expected.result!r}"
+                assert_same(result, expected.result)
+                assert_same(observed(arguments), observed(expected.arguments), "arguments")
+            self.calls += 1
             self.context.pop()
+
+    def compare_fitting(self, program, calls):
+        """A program serves only the calls of one variant."""
+        for call in calls:
+            try:
+                self.compare(program, [call])
+            except triode.CompileError as error:
+                if not ANOTHER_VARIANT.search(str(error)):
+                    raise
+                self.context.pop()
 
     def interpreter(self):
         compiled = triode.jit(self.function, **MODES["interpreter"])
-        self.compare(compiled, self.expected, first_error=True)
+        self.compare(compiled, self.expected.items(), first_error=True)
 
     def shuffled(self):
-        self.compare(triode.jit(self.function, **MODES["shuffled"]), self.expected)
+        self.compare(triode.jit(self.function, **MODES["shuffled"]), self.expected.items())
 
     def cpu(self):
-        calls = dict(list(self.expected.items())[:1]) | self.answers(LARGE)
-        self.compare(triode.jit(self.function, **MODES["cpu"]), calls)
+        """The host compiler runs once. Every eighth sample spends that on its oddest call."""
+        for example in self.ordinary[-1:] if self.sample.seed % 8 == 7 else self.ordinary[:1]:
+            program = self.program(example, "cpu")
+            program.optimize()
+            self.compare_widely(program, example)
+
+    def program(self, sizes, backend):
+        return triode.jit(self.function, backend=backend).program(*self.sample.arguments(sizes))
+
+    def compare_widely(self, program, example):
+        self.compare(program, [(example, self.expected[example])])
+        self.compare_fitting(program, [c for c in self.expected.items() if c[0] != example])
+        self.compare_fitting(program, self.larger(example))
 
     def rewritten(self, backend="shuffled"):
         """Takes any legal steps, whether or not they pay."""
-        ordinary = [s for s, answer in self.expected.items() if not isinstance(answer, Exception)]
         rng = random.Random(self.sample.seed)
-        for sizes in ordinary[:1]:
-            compiled = triode.jit(self.function, backend=backend)
-            program = compiled.program(*self.sample.arguments(sizes))
+        for sizes in self.ordinary[:1]:
+            program, call = self.program(sizes, backend), (sizes, self.expected[sizes])
             for steps in (rng.randint(0, 8), rng.randint(2, 6)):
                 for _ in range(steps):
                     self.step(program, rng)
                 if backend != "cpu":
-                    self.compare(program, {sizes: self.expected[sizes]})
+                    self.compare(program, [call])
                 assert_round_trip(program)
                 program.optimize()
                 self.context.append("auto")
             self.step(program, rng)
-            self.compare(program, {sizes: self.expected[sizes]})
+            if backend == "cpu":
+                self.compare_widely(program, sizes)
+            else:
+                self.compare(program, [call])
 
     def rewritten_cpu(self):
         self.rewritten("cpu")
 
     def step(self, program, rng):
+        if len(str(program)) > BLOATED:
+            return
         legal = [match for match in program.matches() if match.refusal is None]
         if not legal:
             return
@@ -123,6 +186,8 @@ def assert_round_trip(program):
 def judge(sample, modes):
     """The unoptimised interpreter goes first: it tells a refusal from a failure."""
     trial = Trial(sample)
+    if not trial.expected:
+        return Outcome("unusable")
     for mode in ("interpreter", *modes):
         trial.context.clear()
         try:
@@ -131,4 +196,4 @@ def judge(sample, modes):
             refusal = isinstance(error, triode.CompileError) and not INTERNAL.search(str(error))
             kind = "refused" if refusal and mode == "interpreter" else type(error).__name__
             return Outcome(kind, mode, "\n".join(map(str, [str(error).strip(), *trial.context])))
-    return Outcome("passed")
+    return Outcome("passed", calls=trial.calls)
