@@ -35,10 +35,9 @@ std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const
     const auto total = found.find(access.container());
     if (total == found.end()) continue;
     const auto& [target, prim] = *total;
-    const bool rounds = is_inexact(target.dtype()) && (prim == Prim::add || prim == Prim::mul);
     // With a single point, the body may legally look at the total, and then it cannot be split.
     if (access.reduction != prim || !print_.variables.contains(target) ||
-        (program_.strict && rounds))
+        (program_.strict && rounds(prim, target.dtype())))
       return std::nullopt;
   }
   return found;

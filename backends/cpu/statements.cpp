@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::int64_t stack_bytes = 8192;
 
-bool is_exposed(const Container& local, const Region& owner) {
-  return std::ranges::any_of(owner.users(local), [&](int position) {
-    return owner.ops()[position].effects().exposed.contains(local);
-  });
-}
-
 }  // namespace
 
 void Emitter::raise(std::string_view exception, std::string_view message, const Span& span,
@@ -41,7 +35,7 @@ void Emitter::declare(const Container& local, const Region& owner, const Span& s
               print_(local.offset(), Precedence::product));
     return;
   }
-  if (local.role() == Container::Role::temporary && !is_exposed(local, owner)) {
+  if (local.role() == Container::Role::temporary && !owner.exposes(local)) {
     if (local.rank() == 0) {
       print_.variables[local] = name;
       out_.line("{} {}{};", type, name, "{}");
@@ -62,7 +56,7 @@ void Emitter::declare(const Container& local, const Region& owner, const Span& s
     return;
   }
   const std::string extents = print_.list(local.shape());
-  if (in_parallel_ && !is_exposed(local, owner)) {
+  if (in_parallel_ && !owner.exposes(local)) {
     // A few elements for each point of a map would spend their time in the allocator.
     out_.line("Scratch<{}> {};", type, hold);
     out_.line("auto* const {} = {}.take({});", name, hold, extents);

@@ -58,12 +58,19 @@ std::vector<Dataflow::Edge> Dataflow::edges() const {
   return result;
 }
 
-std::vector<int> Dataflow::consumers(int position) const {
+std::vector<int> consumers(const Region& region, int position) {
+  const std::vector<Op>& ops = region.ops();
   FlatSet<int> found;
-  for (const std::size_t next : boost::make_iterator_range(adjacent_vertices(position, *graph_)))
-    if (data(static_cast<int>(next)))
-      for (const std::size_t reader : boost::make_iterator_range(adjacent_vertices(next, *graph_)))
-        found.insert(static_cast<int>(reader));
+  for (const Container& written : ops[position].effects().writes) {
+    const std::span<const int> users = region.users(written);
+    for (auto user = std::ranges::upper_bound(users, position); user != users.end(); ++user) {
+      if (ops[*user].effects().reads.contains(written)) found.insert(*user);
+      if (ops[*user].effects().writes.contains(written)) break;
+    }
+  }
+  if (const auto* let = ops[position].as<Let>())
+    for (int k = position + 1; k < std::ssize(ops); ++k)
+      if (ops[k].effects().symbols.contains(let->symbol)) found.insert(k);
   return {found.begin(), found.end()};
 }
 

@@ -53,7 +53,7 @@ class Collector {
                    [&](const Branch& branch) {
                      for (const bool taken : {true, false}) {
                        Context arm = context;
-                       arm.exact = false;
+                       arm.exact = arm.exact && branch.condition == Expr::condition(taken ? 1 : 0);
                        arm.domain = arm.domain && implied_by(branch.condition, taken);
                        collect(taken ? branch.then : branch.otherwise, arm);
                      }

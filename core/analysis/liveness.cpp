@@ -20,10 +20,7 @@ bool exposed_read(const Region& region, int from, int to, const Container& conta
         std::ranges::any_of(accesses, [&](const Access& a) { return a.reads() && !killed(a); });
     if (uncovered) {
       // The operation may still write each element before it reads it.
-      bool direct = op.regions().empty();
-      for (const Expr& expr : op.expressions())
-        expr.each_load([&](const Memlet& element) { direct |= element.container == container; });
-      if (direct) return true;
+      if (op.regions().empty() || op.loads(container)) return true;
       const Facts inside = op.as<Nest>() ? facts.with(op.as<Nest>()->dims) : facts;
       for (const Region& body : op.regions()) {
         Footprint inner = kills;
@@ -39,11 +36,8 @@ bool exposed_read(const Region& region, int from, int to, const Container& conta
 }  // namespace
 
 bool is_private(const Container& container, const Cursor& at) {
-  if (container.role() != Container::Role::temporary) return false;
-  const Region& owner = at.within_owner_of(container).region();
-  return std::ranges::none_of(owner.users(container), [&](int position) {
-    return owner.ops()[position].effects().exposed.contains(container);
-  });
+  return container.role() == Container::Role::temporary &&
+         !at.within_owner_of(container).region().exposes(container);
 }
 
 bool live_on_entry(const Region& region, const Container& container, const Facts& facts) {

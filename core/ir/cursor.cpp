@@ -3,7 +3,6 @@
 #include <deque>
 
 #include <triode/analysis/aliases.hpp>
-#include <triode/analysis/dataflow.hpp>
 #include <triode/analysis/footprint.hpp>
 
 namespace triode {
@@ -31,6 +30,11 @@ Facts facts_inside(const Cursor& parent, int arm) {
   return parent.facts();
 }
 
+void append_siblings(const std::optional<Cursor>& first, std::vector<Cursor>& cursors) {
+  for (int k = 0; first && k < std::ssize(first->region().ops()); ++k)
+    cursors.push_back(first->sibling(k));
+}
+
 }  // namespace
 
 struct Cursor::Level {
@@ -40,25 +44,30 @@ struct Cursor::Level {
   Region region;
   /// Before each operation, as far as anyone has asked. Growing it moves nothing.
   std::unique_ptr<std::deque<Facts>> facts{};
-  std::optional<Dataflow> dataflow{};
 };
 
-void Cursor::append(const std::shared_ptr<Level>& level, std::vector<Cursor>& cursors) {
-  for (int k = 0; k < std::ssize(level->region.ops()); ++k) cursors.push_back({level, k});
+std::optional<Cursor> Cursor::first(const Program& program) {
+  if (program.body.empty()) return std::nullopt;
+  const auto root = std::make_shared<Root>(Root{program});
+  return Cursor(std::make_shared<Level>(Level{root, std::nullopt, 0, program.body}), 0);
+}
+
+std::optional<Cursor> Cursor::first_child(int arm) const {
+  const std::vector<Region> regions = (*this)->regions();
+  if (arm >= std::ssize(regions) || regions[arm].empty()) return std::nullopt;
+  return Cursor(std::make_shared<Level>(Level{level_->root, *this, arm, regions[arm]}), 0);
 }
 
 std::vector<Cursor> Cursor::roots(const Program& program) {
   std::vector<Cursor> cursors;
-  const auto root = std::make_shared<Root>(Root{program});
-  append(std::make_shared<Level>(Level{root, std::nullopt, 0, program.body}), cursors);
+  append_siblings(first(program), cursors);
   return cursors;
 }
 
 std::vector<Cursor> Cursor::children() const {
   std::vector<Cursor> cursors;
-  int arm = 0;
-  for (const Region& region : (*this)->regions())
-    append(std::make_shared<Level>(Level{level_->root, *this, arm++, region}), cursors);
+  append_siblings(first_child(0), cursors);
+  if ((*this)->as<Branch>()) append_siblings(first_child(1), cursors);
   return cursors;
 }
 
@@ -92,10 +101,6 @@ const Facts& Cursor::facts() const {
 const Aliases& Cursor::aliases() const {
   Root& root = *level_->root;
   return root.aliases ? *root.aliases : root.aliases.emplace(root.program);
-}
-
-const Dataflow& Cursor::dataflow() const {
-  return level_->dataflow ? *level_->dataflow : level_->dataflow.emplace(region());
 }
 
 }  // namespace triode

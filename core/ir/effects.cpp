@@ -114,11 +114,13 @@ Effects derive_effects(const Op& op) {
 }
 
 Effects derive_effects(const std::vector<Op>& ops, const std::vector<Container>& locals) {
-  FlatSet<Container> owned;
-  for (const Container& local : locals) owned.insert(local);
+  std::vector<std::uint64_t> ids;
+  ids.reserve(locals.size());
+  for (const Container& local : locals) ids.push_back(local.id());
+  const FlatSet<std::uint64_t> owned(std::move(ids));
   const auto merge_outer = [&](FlatSet<Container>& into, const FlatSet<Container>& part) {
     for (const Container& container : part)
-      if (!owned.contains(container)) into.insert(container);
+      if (!owned.contains(container.id())) into.insert(container);
   };
   Effects effects;
   FlatSet<Symbol> defined;

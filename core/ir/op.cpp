@@ -105,6 +105,20 @@ std::vector<Expr> Op::expressions() const {
   return found;
 }
 
+bool Op::loads(const Container& container) const {
+  bool found = false;
+  each_expression(what(), [&](const Expr& e) {
+    e.each_load([&](const Memlet& element) { found = found || element.container == container; });
+  });
+  return found;
+}
+
+Op Op::with_label(std::string label) const {
+  Op result = *this;
+  result.data_ = std::make_shared<const Data>(Data{what(), span(), std::move(label), effects()});
+  return result;
+}
+
 Op Op::with_expressions(const std::function<Expr(const Expr&)>& change) const {
   Variant changed = what();
   each_expression(changed, [&](Expr& e) { e = change(e); });
@@ -118,6 +132,15 @@ void walk(const Op& op, const std::function<void(const Op&)>& visit) {
 
 void walk(const Region& region, const std::function<void(const Op&)>& visit) {
   for (const Op& op : region.ops()) walk(op, visit);
+}
+
+bool calls_touch(const Op& op, const Container& container) {
+  if (!op.effects().raises || !op.effects().touches(container)) return false;
+  return op.as<Call>() || std::ranges::any_of(op.regions(), [&](const Region& region) {
+           return std::ranges::any_of(region.users(container), [&](int position) {
+             return calls_touch(region.ops()[position], container);
+           });
+         });
 }
 
 }  // namespace triode

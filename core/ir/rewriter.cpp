@@ -26,30 +26,43 @@ void Rewriter::replace_region(const Cursor& at, Region region) {
   regions_.insert_or_assign(path, std::move(region));
 }
 
+Op Rewriter::rebuild(const Op& op, Path& path) const {
+  std::vector<Region> regions = op.regions();
+  path.push_back(0);
+  for (Region& inner : regions) {
+    inner = rebuild(inner, path);
+    ++path.back();
+  }
+  path.pop_back();
+  return op.with_regions(std::move(regions));
+}
+
 Region Rewriter::rebuild(const Region& region, Path& path) const {
   if (!touched_.contains(path)) return region;
   if (const auto whole = regions_.find(path); whole != regions_.end()) return whole->second;
 
   std::vector<Op> ops;
-  path.push_back(0);
-  for (const Op& op : region.ops()) {
-    if (!touched_.contains(path)) {
-      ops.push_back(op);
-    } else if (const auto edit = replaced_.find(path); edit != replaced_.end()) {
+  ops.reserve(region.ops().size());
+  auto kept = region.ops().begin();
+  const std::size_t depth = path.size();
+  // The paths that go on from this one follow it, in the order of their positions.
+  for (auto below = std::ranges::upper_bound(touched_, path);
+       below != touched_.end() && below->size() > depth &&
+       std::equal(path.begin(), path.end(), below->begin());
+       ++below) {
+    if (below->size() > depth + 1) continue;
+    const auto touched = region.ops().begin() + below->back();
+    ops.insert(ops.end(), kept, touched);
+    kept = touched + 1;
+    path.push_back(below->back());
+    if (const auto edit = replaced_.find(path); edit != replaced_.end()) {
       ops.insert(ops.end(), edit->second.begin(), edit->second.end());
     } else {
-      std::vector<Region> regions = op.regions();
-      path.push_back(0);
-      for (Region& inner : regions) {
-        inner = rebuild(inner, path);
-        ++path.back();
-      }
-      path.pop_back();
-      ops.push_back(op.with_regions(std::move(regions)));
+      ops.push_back(rebuild(*touched, path));
     }
-    ++path.back();
+    path.pop_back();
   }
-  path.pop_back();
+  ops.insert(ops.end(), kept, region.ops().end());
 
   std::vector<Container> locals = region.locals();
   if (const auto more = declared_.find(path); more != declared_.end())
@@ -61,7 +74,7 @@ Program Rewriter::commit() const {
   Program result = program_;
   Path path{0};
   result.body = rebuild(program_.body, path);
-  verify(result);
+  verify(result, program_);
   return result;
 }
 

@@ -16,9 +16,18 @@
 namespace triode {
 namespace {
 
+/// Whether both open the same scope, so that what was sound in one is sound in the other.
+bool same_scope(const Op& a, const Op& b) {
+  const auto* nest = a.as<Nest>();
+  const auto* other = b.as<Nest>();
+  if (a.what().index() != b.what().index()) return false;
+  return !nest || (nest->kind == other->kind &&
+                   std::ranges::equal(nest->dims, other->dims, {}, &Dim::index, &Dim::index));
+}
+
 class Verifier {
  public:
-  void program(const Program& program) {
+  void program(const Program& program, const Region& before) {
     for (const Parameter& parameter : program.parameters)
       if (const auto* symbol = std::get_if<Symbol>(&parameter)) define(*symbol);
     for (const Parameter& parameter : program.parameters) {
@@ -26,11 +35,11 @@ class Verifier {
       if (container == nullptr) continue;
       require(container->role() == Container::Role::argument, "'{}' is not an argument",
               *container);
-      require(containers_.insert(*container), "'{}' is defined twice", *container);
+      require(containers_.insert(container->id()), "'{}' is defined twice", *container);
       defined(container->symbols());
     }
     for (const Sym& requirement : program.requirements) defined(requirement.symbols());
-    region(program.body);
+    region(program.body, before);
   }
 
   void operator()(const Tasklet& tasklet) {
@@ -65,7 +74,7 @@ class Verifier {
       require(!effects.ordered, "an ordered effect cannot stand in a {}", nest.kind);
     }
     for (const Dim& dim : nest.dims) define(dim.index);
-    const FlatSet<Container> outer = shared_;
+    const Ids outer = shared_;
     if (!loop && nest.body.effects().carries) shared_ = containers_;
     body(nest.body, loop);
     shared_ = outer;
@@ -76,8 +85,9 @@ class Verifier {
 
   void operator()(const Branch& branch) {
     condition(branch.condition);
-    region(branch.then);
-    region(branch.otherwise);
+    const std::vector<Region> before = std::move(before_);
+    region(branch.then, before.empty() ? Region() : before[0]);
+    region(branch.otherwise, before.empty() ? Region() : before[1]);
   }
 
   void operator()(const Exit& exit) {
@@ -87,7 +97,7 @@ class Verifier {
   void operator()(const Carry& carry) {
     for (const auto& [target, source] : carry.moves) {
       require(target.role() == Container::Role::carried, "'{}' is not carried", target);
-      require(!shared_.contains(target), "'{}' is shared by a map's iterations", target);
+      require(!shared_.contains(target.id()), "'{}' is shared by a map's iterations", target);
       require(target.dtype() == source.dtype(), "'{}' and '{}' differ in type", target, source);
     }
   }
@@ -118,7 +128,7 @@ class Verifier {
 
   void defined(const FlatSet<Container>& used) const {
     for (const Container& container : used)
-      require(containers_.contains(container), "'{}' is not defined here", container);
+      require(containers_.contains(container.id()), "'{}' is not defined here", container);
   }
 
   void element(const Memlet& memlet) const {
@@ -132,34 +142,51 @@ class Verifier {
 
   void body(const Region& inner, bool loop) {
     loops_ += loop ? 1 : 0;
-    region(inner);
+    region(inner, before_.empty() ? Region() : Region(before_[0]));
     loops_ -= loop ? 1 : 0;
   }
 
-  void region(const Region& region) {
+  /// An operation that also stands at the start or the end of `before` is sound within itself.
+  void region(const Region& region, const Region& before) {
     for (const Container& local : region.locals()) {
       require(local.role() != Container::Role::argument, "a region cannot own the argument '{}'",
               local);
       require(local.role() != Container::Role::temporary || local.layout().order,
               "the temporary '{}' is not dense", local);
-      require(containers_.insert(local), "'{}' is defined twice", local);
+      require(containers_.insert(local.id()), "'{}' is defined twice", local);
     }
-    for (const Op& op : region.ops()) {
-      where_ = &op.span();
-      defined(op.effects().symbols);
-      defined(op.effects().reads);
-      defined(op.effects().writes);
-      for (const Expr& expr : op.expressions()) expr.each_load([&](auto& m) { element(m); });
-      std::visit(*this, op.what());
+    const std::vector<Op>& ops = region.ops();
+    const std::vector<Op>& old = before.ops();
+    const auto same = [](const Op& a, const Op& b) { return a.is(b); };
+    const auto [first, old_first] =
+        std::mismatch(ops.begin(), ops.end(), old.begin(), old.end(), same);
+    const auto last = std::mismatch(ops.rbegin(), std::reverse_iterator(first), old.rbegin(),
+                                    std::reverse_iterator(old_first), same)
+                          .first.base();
+    for (auto op = ops.begin(); op != ops.end(); ++op) {
+      where_ = &op->span();
+      defined(op->effects().symbols);
+      defined(op->effects().reads);
+      defined(op->effects().writes);
+      if ((op < first || op >= last) && !op->as<Let>()) continue;
+      const bool edited = op == first && old_first != old.end() && same_scope(*op, *old_first);
+      before_ = edited ? old_first->regions() : std::vector<Region>();
+      for (const Expr& expr : op->expressions()) expr.each_load([&](auto& m) { element(m); });
+      std::visit(*this, op->what());
     }
-    for (const Op& op : region.ops())
-      if (const auto* let = op.as<Let>()) symbols_.erase(let->symbol);
-    for (const Container& local : region.locals()) containers_.erase(local);
+    for (auto op = ops.rbegin(); op != ops.rend(); ++op)
+      if (const auto* let = op->as<Let>()) symbols_.erase(let->symbol);
+    for (auto local = region.locals().rbegin(); local != region.locals().rend(); ++local)
+      containers_.erase(local->id());
   }
 
+  using Ids = FlatSet<std::uint64_t>;
+
   FlatSet<Symbol> symbols_;
-  FlatSet<Container> containers_;
-  FlatSet<Container> shared_;
+  Ids containers_;
+  Ids shared_;
+  /// The regions of the operation that the current one has taken the place of.
+  std::vector<Region> before_;
   const Span* where_ = nullptr;
   int loops_ = 0;
 };
@@ -170,6 +197,10 @@ const std::string& name_of(const Parameter& parameter) {
   return std::visit([](const auto& p) -> const std::string& { return p.name(); }, parameter);
 }
 
-void verify(const Program& program) { Verifier().program(program); }
+void verify(const Program& program) { Verifier().program(program, Region()); }
+
+void verify(const Program& program, const Program& before) {
+  Verifier().program(program, before.body);
+}
 
 }  // namespace triode

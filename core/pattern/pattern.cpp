@@ -5,16 +5,24 @@
 namespace triode {
 namespace {
 
+bool is_only(const std::vector<Region>& regions, const PatternGraph::Node& node) {
+  std::size_t count = 0;
+  for (const Region& region : regions) {
+    count += region.ops().size();
+    if (!region.empty() && !node.accepts(region.ops().front())) return false;
+  }
+  return count == 1;
+}
+
 std::vector<Cursor> candidates(const PatternGraph::Node& node, const Cursor& other) {
   std::vector<Cursor> found;
   switch (node.relation) {
     case PatternGraph::Relation::only:
-      found = other.children();
-      if (found.size() != 1) found.clear();
+      if (const auto regions = other->regions(); is_only(regions, node)) found = other.children();
       break;
     case PatternGraph::Relation::child: found = other.children(); break;
     case PatternGraph::Relation::fed:
-      for (const int position : other.dataflow().consumers(other.position()))
+      for (const int position : consumers(other.region(), other.position()))
         found.push_back(other.sibling(position));
       break;
     case PatternGraph::Relation::next:

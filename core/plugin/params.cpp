@@ -24,15 +24,23 @@ void read_param(const char*, const std::string& text, std::int64_t, std::string&
   value = text;
 }
 
-void read_param(const char* name, const std::string& text, std::int64_t least,
-                std::vector<int>& value) {
-  constexpr auto punctuation = "[](), ";
+void read_param(const char*, const std::string& text, std::int64_t,
+                std::vector<std::string>& value) {
+  constexpr auto punctuation = "[](), '\"";
   value.clear();
   for (std::size_t begin = 0; (begin = text.find_first_not_of(punctuation, begin)) != text.npos;) {
     const std::size_t end = text.find_first_of(punctuation, begin);
-    read_param(name, text.substr(begin, end - begin), least, value.emplace_back());
+    value.push_back(text.substr(begin, end - begin));
     begin = end;
   }
+}
+
+void read_param(const char* name, const std::string& text, std::int64_t least,
+                std::vector<int>& value) {
+  std::vector<std::string> items;
+  read_param(name, text, least, items);
+  value.clear();
+  for (const std::string& item : items) read_param(name, item, least, value.emplace_back());
 }
 
 using Shown = std::pair<std::string, std::string>;
@@ -42,6 +50,9 @@ Shown show_param(int value) { return {"int", std::to_string(value)}; }
 Shown show_param(const std::string& value) { return {"string", value}; }
 Shown show_param(const std::vector<int>& value) {
   return {"int list", format("[{}]", join(value))};
+}
+Shown show_param(const std::vector<std::string>& value) {
+  return {"string list", format("[{}]", join(value))};
 }
 
 void refuse_unknown(const char* owner, const Arguments& given,

@@ -2,38 +2,62 @@
 
 #include <triode/plugin/recipe.hpp>
 
+#include <triode/support/log.hpp>
+
 namespace triode {
 namespace {
 
-struct Placed {
-  Step step;
-  Site site;
+/// A cursor with its place, which is worth working out only once.
+struct Anchor {
+  Cursor at;
+  std::string place;
 };
 
-std::vector<Placed> locate(const Program& program, const Step& request, const Transformation& t) {
-  std::vector<Placed> found;
-  walk(Cursor::roots(program), [&](const Cursor& anchor) {
-    if (!request.place.empty() && anchor.place() != request.place) return;
+/// The operation at `wanted`, or every one if that is empty.
+void find_anchors(const std::vector<Cursor>& cursors, const std::string& wanted,
+                  std::vector<Anchor>& found) {
+  for (const Cursor& at : cursors) {
+    if (!wanted.empty() && wanted.find(at->label()) == std::string::npos) continue;
+    std::string place = at.place();
+    const bool descend = wanted.empty() || wanted.starts_with(place + "/");
+    if (wanted.empty() || wanted == place) found.push_back({at, std::move(place)});
+    if (descend) find_anchors(at.children(), wanted, found);
+  }
+}
+
+std::vector<Anchor> anchors(const Program& program, const std::string& wanted) {
+  std::vector<Anchor> found;
+  find_anchors(Cursor::roots(program), wanted, found);
+  return found;
+}
+
+std::vector<Candidate> candidates_of(const Rule& rule, const Arguments& arguments,
+                                     const std::vector<Anchor>& anchors) {
+  std::vector<Candidate> found;
+  for (const auto& [at, place] : anchors) {
     int ordinal = 0;
-    for (Site& site : t.pattern().matches_at(anchor))
-      found.push_back({{request.transformation, request.arguments, anchor.place(), ++ordinal},
-                       std::move(site)});
-  });
+    for (const Site& site : rule.matches_at(at))
+      found.push_back(
+          {{rule.name(), arguments, place, ++ordinal}, at->span(), rule.check(site, arguments)});
+  }
   return found;
 }
 
 Step apply_step(Program& program, const Step& step, const Registry& registry) {
-  const auto& transformation = registry.get<Transformation>(step.transformation);
-  detail::refuse_unknown(step.transformation.c_str(), step.arguments, transformation.parameters());
+  const Rule rule(step.transformation, registry);
+  rule->validate(step.arguments);
   std::optional<Diagnostic> first_refusal;
-  for (const auto& [placed, site] : locate(program, step, transformation)) {
-    if (!step.place.empty() && placed.ordinal != step.ordinal) continue;
-    const Verdict verdict = transformation.check(site, step.arguments);
-    if (!verdict.refused()) {
-      program = rewrite(step.transformation, transformation, site, step.arguments);
-      return placed;
+  for (const auto& [at, place] : anchors(program, step.place)) {
+    int ordinal = 0;
+    for (const Site& site : rule.matches_at(at)) {
+      if (++ordinal != step.ordinal && !step.place.empty()) continue;
+      const Verdict verdict = rule.check(site, step.arguments);
+      if (!verdict.refused()) {
+        program = rule.rewrite(site, step.arguments);
+        return {step.transformation, step.arguments, place, ordinal};
+      }
+      if (!first_refusal) first_refusal = verdict.reason();
     }
-    if (!first_refusal) first_refusal = verdict.reason();
   }
   if (!first_refusal)
     fail("{} matches nothing{}", step.transformation,
@@ -47,11 +71,22 @@ Step apply_step(Program& program, const Step& step, const Registry& registry) {
 
 std::vector<Candidate> candidates(const Program& program, const Step& request,
                                   const Registry& registry) {
-  const auto& transformation = registry.get<Transformation>(request.transformation);
-  std::vector<Candidate> result;
-  for (const auto& [step, site] : locate(program, request, transformation))
-    result.push_back({step, site.front()->span(), transformation.check(site, step.arguments)});
-  return result;
+  const Rule rule(request.transformation, registry);
+  rule->validate(request.arguments);
+  return candidates_of(rule, request.arguments, anchors(program, request.place));
+}
+
+std::vector<Candidate> candidates(const Program& program, const Registry& registry) {
+  const std::vector<Anchor> everywhere = anchors(program, "");
+  std::vector<Candidate> all;
+  for (const Rule& rule : Rule::all(registry)) {
+    try {
+      for (Candidate& found : candidates_of(rule, {}, everywhere)) all.push_back(std::move(found));
+    } catch (const Error& error) {
+      log::at(log::Level::warn, "{}", error.diagnostic().message);
+    }
+  }
+  return all;
 }
 
 Step apply(Program& program, const Step& step, const Registry& registry) {
@@ -63,24 +98,6 @@ Step apply(Program& program, const Step& step, const Registry& registry) {
     throw Error(
         diagnostic.note(step.origin, "requested by this step; the program was not changed"));
   }
-}
-
-Program rewrite(const std::string& name, const Transformation& transformation, const Site& site,
-                const Arguments& arguments) {
-  const auto blame = [&](const std::string& cause) {
-    fail(site.front()->span(), "the transformation {} failed, and changed nothing: {}", name,
-         cause);
-  };
-  Rewriter rewriter(site.front().program());
-  try {
-    transformation.apply(site, arguments, rewriter);
-    return rewriter.commit();
-  } catch (const Error& error) {
-    blame(error.diagnostic().message);
-  } catch (const std::exception& error) {
-    blame(error.what());
-  }
-  return site.front().program();
 }
 
 }  // namespace triode

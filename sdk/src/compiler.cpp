@@ -36,21 +36,14 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options) const
   detail::showing_source(program, [&] {
     for (const Step& step : options.recipe) taken.push_back(apply(result, step, registry()));
     if (strategy == nullptr) return;
-    for (Step& step : strategy->optimize(result, registry())) taken.push_back(std::move(step));
+    for (Step& step : strategy->optimize(result, registry(), {})) taken.push_back(std::move(step));
   });
   program = std::move(result);
   return taken;
 }
 
 std::vector<Candidate> Compiler::matches(const Program& program) const {
-  std::vector<Candidate> found;
-  for (const std::string& name : registry().names<Transformation>()) {
-    // The registry has already reported a library that does not load.
-    if (registry().find<Transformation>(name) == nullptr) continue;
-    for (Candidate& candidate : candidates(program, Step{name}, registry()))
-      found.push_back(std::move(candidate));
-  }
-  return found;
+  return candidates(program, registry());
 }
 
 std::string Compiler::source(const Program& program, const std::string& backend) const {

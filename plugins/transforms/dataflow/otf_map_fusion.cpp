@@ -64,10 +64,8 @@ struct OTFMapFusion {
 
     for (const int position : m.readers()) {
       const Op& reader = region.ops()[position];
-      bool windowed = false;
-      walk(reader,
-           [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(temporary); });
-      if (windowed) return refuse(reader.span(), "a library node reads '{}'", temporary);
+      if (calls_touch(reader, temporary))
+        return refuse(reader.span(), "a library node reads '{}'", temporary);
       if (reader.effects().writes.contains(temporary))
         return refuse(reader.span(), "this changes '{}'", temporary);
     }

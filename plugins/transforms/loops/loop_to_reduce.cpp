@@ -72,9 +72,7 @@ struct LoopToReduce {
       return refuse(m.loop->span(), "it accumulates nothing");
     for (const Access& update : accesses) {
       if (!update.reduction) continue;
-      const bool rounds = is_inexact(update.container().dtype()) &&
-                          (update.reduction == Prim::add || update.reduction == Prim::mul);
-      if (rounds && m.loop.program().strict)
+      if (m.loop.program().strict && rounds(*update.reduction, update.container().dtype()))
         return refuse(update.span, "strict arithmetic keeps this in order");
       // Not even the same iteration may look at a total that is still partial.
       if (Verdict seen = independent({update}, accesses, m.loop, 1, Reductions::commute);

@@ -31,13 +31,10 @@ bool within_one_run(const Region& region, int first, int last, const Symbol& mov
 }
 
 Verdict can_distribute(const Region& region, const Symbol& moved) {
-  for (const Container& local : region.locals()) {
-    const auto users = region.users(local);
-    const auto exposes = [&](int k) { return region.ops()[k].effects().exposed.contains(local); };
-    if (!local.is_scalar() || std::ranges::any_of(users, exposes))
-      return refuse(region.ops()[users.front()].span(), "each iteration has its own array '{}'",
-                    local);
-  }
+  for (const Container& local : region.locals())
+    if (!local.is_scalar() || region.exposes(local))
+      return refuse(region.ops()[region.users(local).front()].span(),
+                    "each iteration has its own array '{}'", local);
   for (int k = 0; k < std::ssize(region.ops()); ++k) {
     const Op& op = region.ops()[k];
     for (int use = k; op.as<Let>() && use < std::ssize(region.ops()); ++use)

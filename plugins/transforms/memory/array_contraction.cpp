@@ -42,10 +42,7 @@ std::vector<Plan> plans(const Cursor& user) {
   for (const Container& c : user->effects().writes) {
     if (!user.region().owns(c) || user.region().users(c).size() > 1 || !is_private(c, user))
       continue;
-    bool tested = false;
-    for (const Expr& condition : user->expressions())
-      condition.each_load([&](const Memlet& read) { tested |= read.container == c; });
-    if (tested) continue;
+    if (user->loads(c)) continue;
     const std::size_t arm = bodies.front().effects().touches(c) ? 0 : 1;
     if (arm == 0 && bodies.size() > 1 && bodies.back().effects().touches(c)) continue;
     // A map's iterations cannot pass values to each other, but a loop's can.

@@ -19,8 +19,7 @@ struct Interference {
     const Effects& effects = op.effects();
     if (effects.writes.contains(original)) return &op;
     const auto* tasklet = op.as<Tasklet>();
-    const auto* branch = op.as<Branch>();
-    if (branch == nullptr) {
+    if (!op.as<Branch>()) {
       // In a loop, a write comes before the reads of the next iteration.
       const bool writes = effects.writes.contains(copy);
       const bool seen = effects.reads.contains(original) || (effects.exits > 0 && !op.as<Return>());
@@ -30,10 +29,7 @@ struct Interference {
           (writes && !(tasklet && !tasklet->reduction && tasklet->value == Expr(Memlet{original})));
       return nullptr;
     }
-    bool tested = false;
-    branch->condition.each_load(
-        [&](const Memlet& element) { tested |= element.container == original; });
-    if (tested && differ) return &op;
+    if (differ && op.loads(original)) return &op;
     const bool before = differ;
     for (const Region& arm : op.regions()) {
       bool now = before;

@@ -44,10 +44,8 @@ struct TaskletFusion {
     const bool structured = !m.consumer->regions().empty();
     if (m.consumer->effects().writes.contains(m.scalar()) && (!tasklet || tasklet->reduction))
       return refuse(where, "this also changes '{}'", m.scalar());
-    bool windowed = false;
-    walk(*m.consumer,
-         [&](const Op& op) { windowed |= op.as<Call>() && op.effects().touches(m.scalar()); });
-    if (windowed) return refuse(where, "a library node reads '{}'", m.scalar());
+    if (calls_touch(*m.consumer, m.scalar()))
+      return refuse(where, "a library node reads '{}'", m.scalar());
     // A leaf reads before it writes, but a body may read again afterwards.
     return inputs_unchanged(m.producer,
                             m.consumer.position() + (structured && !only_tested(m) ? 1 : 0));

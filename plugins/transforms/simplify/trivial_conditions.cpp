@@ -2,6 +2,8 @@
 
 #include <triode/plugin.hpp>
 
+#include "groups.hpp"
+
 namespace {
 using namespace triode;
 
@@ -25,6 +27,18 @@ struct LiftTrivialIf {
     return outcome(m.branch, m.branch.get<Branch>().condition)
                ? legal
                : refuse(m.branch->span(), "it may go either way");
+  }
+
+  /// Groups stay for as long as the region that they were cut from is too long.
+  static bool advise(const Match& m) {
+    if (!transforms::is_group(*m.branch)) return true;
+    Cursor outermost = m.branch;
+    while (outermost.parent() && transforms::is_group(**outermost.parent()))
+      outermost = *outermost.parent();
+    constexpr int limit = transforms::longest_region / 2;
+    return m.branch.get<Branch>().then.ops().size() <= 1 ||
+           !m.branch->label().starts_with("from_") ||
+           transforms::flat_length(outermost.region(), limit) <= limit;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
@@ -53,6 +67,7 @@ struct CheckElimination {
 };
 
 TRIODE_PLUGIN(LiftTrivialIf)
+TRIODE_ALIAS(InlineSDFG, LiftTrivialIf)
 TRIODE_PLUGIN(CheckElimination)
 
 }  // namespace

@@ -114,10 +114,11 @@ TEST_CASE("edits take effect together, and share what they leave alone") {
 }
 
 TEST_CASE("the dataflow graph follows versions") {
-  const Dataflow graph(parse(chain).body);
-  CHECK(graph.consumers(0).empty());
-  CHECK(graph.consumers(1) == std::vector{2});
-  CHECK(graph.consumers(3) == std::vector{4});
+  const Program program = parse(chain);
+  const Dataflow graph(program.body);
+  CHECK(consumers(program.body, 0).empty());
+  CHECK(consumers(program.body, 1) == std::vector{2});
+  CHECK(consumers(program.body, 3) == std::vector{4});
   const auto has = [&](int from, int to, Dataflow::EdgeKind kind) {
     return std::ranges::any_of(
         graph.edges(), [&](auto& e) { return e.from == from && e.to == to && e.kind == kind; });

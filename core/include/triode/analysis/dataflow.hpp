@@ -32,12 +32,13 @@ class Dataflow {
   const Parameter* data(int node) const;
   std::vector<Edge> edges() const;
 
-  /// The operations that read a version which this one writes, in order.
-  std::vector<int> consumers(int position) const;
-
  private:
   struct Graph;
   std::shared_ptr<const Graph> graph_;
 };
+
+/// The far ends of an operation's flow edges, in order: those that read a version which it writes.
+/// It takes time for these alone, and not for the whole graph.
+std::vector<int> consumers(const Region& region, int position);
 
 }  // namespace triode

@@ -44,6 +44,8 @@ class Container {
   /// `offset` counts elements of `dtype` from the base's first.
   static Container view(std::string name, DType dtype, Layout layout, Container base, Sym offset);
 
+  /// Grows with the time of definition.
+  std::uint64_t id() const { return id_; }
   Role role() const;
   const std::string& name() const;
   DType dtype() const;

@@ -16,7 +16,6 @@
 namespace triode {
 
 class Aliases;
-class Dataflow;
 
 class Cursor {
  public:
@@ -25,6 +24,8 @@ class Cursor {
 
   /// The program's outermost operations.
   static std::vector<Cursor> roots(const Program& program);
+  /// The first of them, if there is one.
+  static std::optional<Cursor> first(const Program& program);
 
   const Op& operator*() const;
   const Op* operator->() const { return &**this; }
@@ -44,6 +45,8 @@ class Cursor {
   std::optional<Cursor> parent() const;
   Cursor sibling(int position) const { return {level_, position}; }
   std::vector<Cursor> children() const;
+  /// The first operation in one of its regions, if there is one.
+  std::optional<Cursor> first_child(int arm = 0) const;
   /// Itself or the ancestor that stands directly in the region which owns `container`.
   Cursor within_owner_of(const Container& container) const;
 
@@ -53,14 +56,11 @@ class Cursor {
   /// What is known just before it runs.
   const Facts& facts() const;
   const Aliases& aliases() const;
-  /// Of the region that it stands in.
-  const Dataflow& dataflow() const;
 
  private:
   struct Level;
   Cursor(std::shared_ptr<Level> level, int position)
       : level_(std::move(level)), position_(position) {}
-  static void append(const std::shared_ptr<Level>& level, std::vector<Cursor>& cursors);
 
   std::shared_ptr<Level> level_;
   int position_ = 0;

@@ -50,6 +50,8 @@ class Region {
   const std::vector<Op>& ops() const;
   const std::vector<Container>& locals() const;
   bool owns(const Container& container) const;
+  /// Whether one of its operations uses the container's storage whole; see Effects.
+  bool exposes(const Container& container) const;
   bool empty() const;
   const Effects& effects() const;
 
@@ -184,10 +186,13 @@ class Op {
   std::vector<Region> regions() const;
   /// The expressions that it evaluates itself, leaving out those in its regions.
   std::vector<Expr> expressions() const;
+  /// Whether one of those reads the container.
+  bool loads(const Container& container) const;
 
   /// Changed copies that keep the span and the label.
   Op with(Variant what) const { return {std::move(what), span(), label()}; }
   Op with_regions(std::vector<Region> regions) const;
+  Op with_label(std::string label) const;
   Op with_expressions(const std::function<Expr(const Expr&)>& change) const;
 
   /// Whether both are the very same value.
@@ -201,6 +206,9 @@ class Op {
 /// Visits each operation, and then those inside it.
 void walk(const Op& op, const std::function<void(const Op&)>& visit);
 void walk(const Region& region, const std::function<void(const Op&)>& visit);
+
+/// Whether the container is an operand of a library node in `op`, which needs it in memory.
+bool calls_touch(const Op& op, const Container& container);
 
 /// For std::visit.
 template <class... Cases>

@@ -87,5 +87,9 @@ Scalar evaluate(Prim prim, std::span<const Scalar> operands);
 
 /// The value that a reduction starts from, if `prim` commutes and associates, rounding aside.
 std::optional<Scalar> identity(Prim prim, DType dtype);
+/// Whether the result of such a reduction depends on its order.
+inline bool rounds(Prim prim, DType dtype) {
+  return is_inexact(dtype) && (prim == Prim::add || prim == Prim::mul);
+}
 
 }  // namespace triode

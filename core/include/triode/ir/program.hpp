@@ -31,6 +31,8 @@ struct Program {
 
 /// Throws Error at the first operation that breaks an invariant of the IR.
 void verify(const Program& program);
+/// The same for a program that was made from a sound one. What the two share is not read again.
+void verify(const Program& program, const Program& before);
 
 /// The version of the text form that print() writes. parse() reads it and all earlier ones.
 inline constexpr int text_version = 1;

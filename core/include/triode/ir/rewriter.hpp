@@ -36,6 +36,7 @@ class Rewriter {
   using Path = std::vector<int>;
 
   Region rebuild(const Region& region, Path& path) const;
+  Op rebuild(const Op& op, Path& path) const;
 
   Program program_;
   std::map<Path, std::vector<Op>> replaced_;

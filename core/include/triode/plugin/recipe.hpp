@@ -45,12 +45,35 @@ struct Candidate {
 std::vector<Candidate> candidates(const Program& program, const Step& request,
                                   const Registry& registry);
 
+/// The same for every transformation, with default parameters. One that fails is reported in the
+/// log and left out.
+std::vector<Candidate> candidates(const Program& program, const Registry& registry);
+
 /// Changes `program` and returns the step with its place filled in. If the step matches nothing
 /// or is refused, throws Error with the reason and leaves `program` as it was.
 Step apply(Program& program, const Step& step, const Registry& registry);
 
-/// The program after a rewrite that check() has passed. A faulty rewrite is blamed on `name`.
-Program rewrite(const std::string& name, const Transformation& transformation, const Site& site,
-                const Arguments& arguments);
+/// A transformation under its name. It is a stranger's code, so whatever it throws becomes an
+/// Error that blames it, and so does a graph that it leaves invalid.
+class Rule {
+ public:
+  Rule(std::string name, const Registry& registry);
+
+  /// Every one that loads, but for the aliases.
+  static std::vector<Rule> all(const Registry& registry);
+
+  const std::string& name() const { return name_; }
+  const Transformation* operator->() const { return transformation_; }
+
+  std::vector<Site> matches_at(const Cursor& anchor) const;
+  std::optional<Arguments> advise(const Site& site) const;
+  Verdict check(const Site& site, const Arguments& arguments) const;
+  /// The program after a rewrite that check() has passed.
+  Program rewrite(const Site& site, const Arguments& arguments) const;
+
+ private:
+  std::string name_;
+  const Transformation* transformation_;
+};
 
 }  // namespace triode

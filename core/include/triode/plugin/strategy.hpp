@@ -6,12 +6,21 @@
 
 namespace triode {
 
+/// Follows an optimisation as it happens. Either member may be empty, and may throw to end it.
+struct Observer {
+  /// A step, the source position of its place, and the program after it.
+  std::function<void(const Step&, const Span&, const Program&)> applied{};
+  /// A step that was expected to pay, but is not legal. It may be reported more than once.
+  std::function<void(const Candidate&)> refused{};
+};
+
 class Strategy : public Extension {
  public:
   static constexpr auto kind = "strategy";
 
   /// Improves `program` and returns the steps that it took.
-  virtual Recipe optimize(Program& program, const Registry& registry) const = 0;
+  virtual Recipe optimize(Program& program, const Registry& registry,
+                          const Observer& observer) const = 0;
 };
 
 }  // namespace triode

@@ -9,6 +9,7 @@
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
+//   alias_of                        optional: the transformation that it is another name for
 
 #pragma once
 
@@ -27,7 +28,19 @@ namespace triode {
 using Arguments = std::map<std::string, std::string>;
 
 /// The stages of the `auto` strategy, in order. Simplification also runs within each later one.
-enum class Phase : std::uint8_t { simplify, inline_, parallelise, fuse, schedule, manual };
+enum class Phase : std::uint8_t {
+  partition,    ///< Cuts what is too long into groups.
+  simplify,     ///< Makes the program smaller.
+  inline_,      ///< Does away with temporaries. From here to `fuse`, the stages repeat.
+  parallelise,  ///< Frees iterations from their order.
+  recognise,    ///< Replaces an idiom by a better way to compute it.
+  fuse,         ///< Joins nests.
+  schedule,     ///< Shapes nests for caches and threads.
+  finish,       ///< Shapes them for registers, which makes them hard to analyse.
+  manual,       ///< Only when asked for.
+};
+
+std::string to_string(Phase phase);
 
 struct ParamInfo {
   std::string name;
@@ -43,8 +56,12 @@ class Transformation : public Extension {
   virtual const PatternGraph& pattern() const = 0;
   virtual std::vector<ParamInfo> parameters() const = 0;
   virtual Phase phase() const = 0;
+  /// Empty unless it is another name for a transformation. Lists of matches and strategies then
+  /// leave it out.
+  virtual std::string_view alias_of() const = 0;
 
-  /// These throw Error for an unknown parameter or a bad value.
+  /// Throws Error for an unknown parameter or a bad value. The next two take valid arguments.
+  virtual void validate(const Arguments& arguments) const = 0;
   virtual Verdict check(const Site& site, const Arguments& arguments) const = 0;
   virtual void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const = 0;
 
@@ -63,7 +80,7 @@ struct Param {
   constexpr Param at_least(std::int64_t bound) const { return {name, member, help, bound}; }
 };
 
-/// T is bool, int, std::vector<int> or std::string.
+/// T is bool, int or std::string, or a std::vector of one of the last two.
 template <class Params, class T>
 constexpr Param<Params, T> param(const char* name, T Params::*member, const char* help) {
   return {name, member, help};
@@ -76,12 +93,15 @@ void read_param(const char* name, const std::string& text, std::int64_t least, i
 void read_param(const char* name, const std::string& text, std::int64_t least, std::string& value);
 void read_param(const char* name, const std::string& text, std::int64_t least,
                 std::vector<int>& value);
+void read_param(const char* name, const std::string& text, std::int64_t least,
+                std::vector<std::string>& value);
 
 /// The type's name and the value's text.
 std::pair<std::string, std::string> show_param(bool value);
 std::pair<std::string, std::string> show_param(int value);
 std::pair<std::string, std::string> show_param(const std::string& value);
 std::pair<std::string, std::string> show_param(const std::vector<int>& value);
+std::pair<std::string, std::string> show_param(const std::vector<std::string>& value);
 
 void refuse_unknown(const char* owner, const Arguments& given, const std::vector<ParamInfo>& known);
 
@@ -97,6 +117,11 @@ class TransformationAdapter final : public Transformation {
     return Phase::manual;
   }
 
+  std::string_view alias_of() const override {
+    if constexpr (requires { T::alias_of; }) return T::alias_of;
+    return {};
+  }
+
   std::vector<ParamInfo> parameters() const override {
     std::vector<ParamInfo> list;
     if constexpr (has_params) {
@@ -108,8 +133,12 @@ class TransformationAdapter final : public Transformation {
     return list;
   }
 
+  void validate(const Arguments& arguments) const override {
+    refuse_unknown(T::name, arguments, parameters());
+    if constexpr (has_params) read(arguments);
+  }
+
   Verdict check(const Site& site, const Arguments& arguments) const override {
-    if (!arguments.empty()) refuse_unknown(T::name, arguments, parameters());
     if constexpr (has_params) {
       return T::check(pattern_.bind(site), read(arguments));
     } else {
@@ -165,3 +194,12 @@ struct Registered<T> {
 
 }  // namespace detail
 }  // namespace triode
+
+/// Registers another name for the transformation T.
+#define TRIODE_ALIAS(Name, T)                            \
+  struct Name##Alias : T {                               \
+    static constexpr auto name = #Name;                  \
+    static constexpr auto help = "Another name for " #T; \
+    static constexpr auto alias_of = T::name;            \
+  };                                                     \
+  TRIODE_PLUGIN(Name##Alias)

@@ -11,6 +11,13 @@ namespace triode {
 template <class T>
 class FlatSet {
  public:
+  FlatSet() = default;
+  /// In any order, and with any repeats.
+  explicit FlatSet(std::vector<T> items) : items_(std::move(items)) {
+    std::sort(items_.begin(), items_.end());
+    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
+  }
+
   auto begin() const { return items_.begin(); }
   auto end() const { return items_.end(); }
   bool empty() const { return items_.empty(); }
@@ -37,7 +44,11 @@ class FlatSet {
   }
 
   void merge(const FlatSet& other) {
-    for (const T& item : other) insert(item);
+    if (empty()) {
+      items_ = other.items_;
+    } else {
+      for (const T& item : other) insert(item);
+    }
   }
 
   void erase(const T& item) {

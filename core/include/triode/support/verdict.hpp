@@ -22,6 +22,12 @@ class Verdict {
     return std::move(*this);
   }
 
+  /// This refusal, or else whatever `next` gives.
+  template <class Next>
+  Verdict and_then(Next next) const {
+    return refused() ? *this : next();
+  }
+
  private:
   std::optional<Diagnostic> reason_;
 };

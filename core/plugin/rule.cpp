@@ -1,0 +1,63 @@
+// Calling a transformation, and blaming it for what goes wrong there.
+
+#include <triode/plugin/recipe.hpp>
+
+namespace triode {
+namespace {
+
+template <class Action>
+auto blaming(const std::string& name, const Cursor& at, Action action) {
+  std::string cause;
+  try {
+    return action();
+  } catch (const Error& error) {
+    cause = error.diagnostic().message;
+  } catch (const std::exception& error) {
+    cause = error.what();
+  } catch (...) {
+    cause = "it threw something that is not an exception";
+  }
+  fail(at->span(), "the transformation {} failed, and changed nothing: {}", name, cause);
+}
+
+}  // namespace
+
+std::string to_string(Phase phase) {
+  constexpr std::array names{"partition", "simplify", "inline", "parallelise", "recognise",
+                             "fuse",      "schedule", "finish", "manual"};
+  return names.at(static_cast<std::size_t>(phase));
+}
+
+Rule::Rule(std::string name, const Registry& registry)
+    : name_(std::move(name)), transformation_(&registry.get<Transformation>(name_)) {}
+
+std::vector<Rule> Rule::all(const Registry& registry) {
+  std::vector<Rule> rules;
+  // The registry itself reports a library that does not load.
+  for (const std::string& name : registry.names<Transformation>())
+    if (const auto* found = registry.find<Transformation>(name); found && found->alias_of().empty())
+      rules.emplace_back(name, registry);
+  return rules;
+}
+
+std::vector<Site> Rule::matches_at(const Cursor& anchor) const {
+  return blaming(name_, anchor, [&] { return transformation_->pattern().matches_at(anchor); });
+}
+
+std::optional<Arguments> Rule::advise(const Site& site) const {
+  return blaming(name_, site.front(), [&] { return transformation_->advise(site); });
+}
+
+Verdict Rule::check(const Site& site, const Arguments& arguments) const {
+  return blaming(name_, site.front(), [&] { return transformation_->check(site, arguments); });
+}
+
+Program Rule::rewrite(const Site& site, const Arguments& arguments) const {
+  return blaming(name_, site.front(), [&] {
+    Rewriter rewriter(site.front().program());
+    transformation_->apply(site, arguments, rewriter);
+    return rewriter.commit();
+  });
+}
+
+}  // namespace triode

@@ -1,0 +1,117 @@
+#include "optimiser.hpp"
+
+#include <utility>
+
+#include <triode/support/log.hpp>
+
+namespace triode::strategies {
+namespace {
+
+/// Two transformations that undo each other must not hang the compiler.
+constexpr std::size_t steps_per_operation = 20;
+
+/// Where `old` stood, in a later version of its program. If nothing stands there now, the cursor is
+/// just past the end of a region, or on an ancestor whose region is empty.
+std::optional<Cursor> same_place(const Cursor& old, const Program& program, bool& lost) {
+  std::optional<Cursor> first;
+  if (const std::optional<Cursor> parent = old.parent()) {
+    std::optional<Cursor> outer = same_place(*parent, program, lost);
+    if (!lost) first = outer->first_child(old.arm());
+    lost = !first;
+    if (lost) return outer;
+  } else if (first = Cursor::first(program); !first) {
+    lost = true;
+    return first;
+  }
+  const auto count = static_cast<int>(first->region().ops().size());
+  lost = old.position() >= count;
+  return first->sibling(std::min(old.position(), count));
+}
+
+int depth_of(const Cursor& at) { return at.parent() ? 1 + depth_of(*at.parent()) : 0; }
+
+}  // namespace
+
+Optimiser::Optimiser(Program& program, const Registry& registry, const Observer& observer)
+    : program_(program), observer_(observer) {
+  for (const Rule& rule : Rule::all(registry)) rules_[rule->phase()].push_back(rule);
+  walk(program.body, [&](const Op&) { budget_ += steps_per_operation; });
+}
+
+bool Optimiser::sweep(Phase phase) {
+  const std::size_t before = recipe_.size();
+  // The operations around the cursor, as they were when they were last looked at.
+  std::vector<Op> entered;
+  std::optional<Cursor> at = Cursor::first(program_);
+  while (at && recipe_.size() < budget_ && !rules_[phase].empty()) {
+    std::optional<Cursor> inner;
+    if (at->position() == std::ssize(at->region().ops())) {
+      const int arm = at->arm();
+      at = at->parent();
+      if (!at) break;
+      inner = at->first_child(arm + 1);
+    } else if (settled_.contains(**at, phase)) {
+      at = at->sibling(at->position() + 1);
+      continue;
+    } else if (improve(*at, phase)) {
+      bool lost = false;
+      at = same_place(*at, program_, lost);
+      if (at) entered.erase(entered.begin() + depth_of(*at), entered.end());
+      continue;
+    } else {
+      entered.push_back(**at);
+      inner = at->first_child(0);
+      if (!inner) inner = at->first_child(1);
+    }
+    if (!inner) {
+      if ((*at)->is(entered.back())) settled_.insert(**at, phase);
+      entered.pop_back();
+    }
+    at = inner ? *inner : at->sibling(at->position() + 1);
+  }
+  return recipe_.size() > before;
+}
+
+bool Optimiser::improve(const Cursor& at, Phase phase) {
+  std::vector<Rule>& rules = rules_[phase];
+  for (auto rule = rules.begin(); rule != rules.end();) {
+    std::optional<Outcome> outcome;
+    try {
+      outcome = attempt(at, *rule);
+    } catch (const Error& error) {
+      log::at(log::Level::warn, "{}; it is not tried again", error.diagnostic().message);
+      rule = rules.erase(rule);
+      continue;
+    }
+    for (const Candidate& refusal : std::exchange(refusals_, {})) observer_.refused(refusal);
+    if (!outcome) {
+      ++rule;
+      continue;
+    }
+    log::at(log::Level::debug, "applied {}", outcome->step);
+    settled_.update(program_.body, outcome->program.body);
+    program_ = std::move(outcome->program);
+    recipe_.push_back(std::move(outcome->step));
+    if (observer_.applied) observer_.applied(recipe_.back(), at->span(), program_);
+    return true;
+  }
+  return false;
+}
+
+std::optional<Optimiser::Outcome> Optimiser::attempt(const Cursor& at, const Rule& rule) {
+  int ordinal = 0;
+  for (const Site& site : rule.matches_at(at)) {
+    ++ordinal;
+    const std::optional<Arguments> arguments = rule.advise(site);
+    if (!arguments) continue;
+    const Verdict verdict = rule.check(site, *arguments);
+    const auto step = [&] { return Step{rule.name(), *arguments, at.place(), ordinal}; };
+    if (!verdict.refused()) return Outcome{step(), rule.rewrite(site, *arguments)};
+    if (log::enabled(log::Level::debug))
+      log::at(log::Level::debug, "refused {}: {}", step(), verdict.reason().message);
+    if (observer_.refused) refusals_.push_back({step(), at->span(), verdict});
+  }
+  return std::nullopt;
+}
+
+}  // namespace triode::strategies

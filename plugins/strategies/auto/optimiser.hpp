@@ -1,0 +1,42 @@
+// Applies the transformations of one phase at a time, wherever they are advised and legal.
+
+#pragma once
+
+#include <map>
+
+#include <triode/plugin/strategy.hpp>
+
+#include "settled.hpp"
+
+namespace triode::strategies {
+
+class Optimiser {
+ public:
+  Optimiser(Program& program, const Registry& registry, const Observer& observer);
+
+  /// One pass in program order, and whether it changed anything. After a change, it looks at the
+  /// same place again.
+  bool sweep(Phase phase);
+
+  const Recipe& recipe() const { return recipe_; }
+
+ private:
+  struct Outcome {
+    Step step;
+    Program program;
+  };
+
+  bool improve(const Cursor& at, Phase phase);
+  /// Throws only if the rule is faulty, so the observer is told afterwards.
+  std::optional<Outcome> attempt(const Cursor& at, const Rule& rule);
+
+  Program& program_;
+  const Observer& observer_;
+  std::map<Phase, std::vector<Rule>> rules_;
+  Settled settled_;
+  Recipe recipe_;
+  std::vector<Candidate> refusals_;
+  std::size_t budget_ = 100;
+};
+
+}  // namespace triode::strategies

@@ -1,0 +1,86 @@
+#include "settled.hpp"
+
+namespace triode::strategies {
+namespace {
+
+unsigned bit(Phase phase) { return 1U << static_cast<unsigned>(phase); }
+
+bool holds(std::span<const Op> ops, const Op& op) {
+  return std::ranges::any_of(ops, [&](const Op& other) { return other.is(op); });
+}
+
+/// Whether they differ only within their regions, as far as a glance shows.
+bool same_shell(const Op& a, const Op& b) {
+  const auto same = [](const Dim& x, const Dim& y) { return x.index == y.index; };
+  const auto* nest = a.as<Nest>();
+  return a.what().index() == b.what().index() && !a.regions().empty() &&
+         (!nest || (b.as(nest->kind) && std::ranges::equal(nest->dims, b.as<Nest>()->dims, same)));
+}
+
+}  // namespace
+
+bool Settled::contains(const Op& op, Phase phase) const {
+  const auto found = entries_.find(&op.what());
+  return found != entries_.end() && (found->second.phases & bit(phase)) != 0;
+}
+
+void Settled::insert(const Op& op, Phase phase) {
+  entries_.try_emplace(&op.what(), Entry{op, 0}).first->second.phases |= bit(phase);
+}
+
+void Settled::update(const Region& before, const Region& after) {
+  Change change;
+  update(before, after, change);
+}
+
+void Settled::erase_users(const Op& op, const Container& container) {
+  erase(op);
+  for (const Region& region : op.regions())
+    for (const int position : region.users(container))
+      erase_users(region.ops()[position], container);
+}
+
+void Settled::update(const Region& before, const Region& after, Change& change) {
+  std::span<const Op> old = before.ops();
+  std::span<const Op> now = after.ops();
+  while (!old.empty() && !now.empty() && old.front().is(now.front()))
+    old = old.subspan(1), now = now.subspan(1);
+  while (!old.empty() && !now.empty() && old.back().is(now.back()))
+    old = old.first(old.size() - 1), now = now.first(now.size() - 1);
+  if (old.empty() && now.empty()) return;
+
+  if (old.size() == 1 && now.size() == 1 && same_shell(old.front(), now.front()) &&
+      old.front().expressions() == now.front().expressions()) {
+    erase(old.front());
+    for (std::size_t arm = 0; arm < old.front().regions().size(); ++arm)
+      update(old.front().regions()[arm], now.front().regions()[arm], change);
+  } else {
+    for (const auto& [ops, others] : {std::pair(old, now), std::pair(now, old)}) {
+      for (const Op& op : ops) {
+        if (holds(others, op)) continue;
+        walk(op, [&](const Op& part) { erase(part); });
+        change.containers.merge(op.effects().reads);
+        change.containers.merge(op.effects().writes);
+        change.symbols.merge(op.effects().symbols);
+      }
+    }
+  }
+
+  const auto first = static_cast<int>(now.data() - after.ops().data());
+  if (first > 0) erase(after.ops()[first - 1]);
+  for (const Container& container : change.containers) {
+    std::span<const int> users = after.users(container);
+    // An argument may have any number of users, and only the nearest are likely to care.
+    if (container.role() == Container::Role::argument) {
+      const auto next = std::ranges::lower_bound(users, first);
+      users = {next - (next == users.begin() ? 0 : 1), next};
+    }
+    for (const int position : users)
+      if (!holds(now, after.ops()[position]) || now.size() > 1)
+        erase_users(after.ops()[position], container);
+  }
+  for (const Op& op : std::span(after.ops()).first(first))
+    if (op.as<Let>() && change.symbols.contains(op.as<Let>()->symbol)) erase(op);
+}
+
+}  // namespace triode::strategies
