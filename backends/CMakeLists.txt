@@ -2,7 +2,8 @@ find_package(TBB REQUIRED)
 
 triode_sources(sources runtime)
 add_library(triode_runtime SHARED ${sources})
-target_include_directories(triode_runtime PUBLIC runtime/include)
+target_include_directories(triode_runtime PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>)
 target_link_libraries(triode_runtime PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 set_target_properties(triode_runtime PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
@@ -34,3 +35,4 @@ triode_embed(cpu prelude
   ${CMAKE_CURRENT_SOURCE_DIR}/runtime/include/triode/runtime.h
   ${CMAKE_CURRENT_SOURCE_DIR}/cfamily/prelude.hpp
   ${CMAKE_CURRENT_SOURCE_DIR}/cpu/prelude.hpp)
+triode_embed(cpu library_prelude ${CMAKE_CURRENT_SOURCE_DIR}/cpu/library_prelude.hpp)

@@ -5,7 +5,9 @@
 
 #include <triode/runtime.h>
 #include <triode/plugin/backend.hpp>
+#include <triode/plugin/exporter.hpp>
 
+#include "c_interface.hpp"
 #include "emitter.hpp"
 #include "host_compiler.hpp"
 
@@ -106,7 +108,20 @@ struct Cpu final : Backend {
   }
 };
 
+struct CpuExporter final : Exporter {
+  static constexpr auto name = "cpu";
+  static constexpr auto help = "A shared library with a C header, needing only the runtime";
+
+  Files build(const Program& program, const std::string& file_name,
+              const Settings& settings) const override {
+    const CInterface interface(program, file_name);
+    const std::string source = Cpu().source(program) + interface.definitions();
+    return {HostCompiler(settings).compile(source, program.strict, file_name), interface.header()};
+  }
+};
+
 TRIODE_PLUGIN(Cpu)
+TRIODE_PLUGIN(CpuExporter)
 
 }  // namespace
 }  // namespace triode::cpu

@@ -4,6 +4,7 @@
 #include <gnu/libc-version.h>
 
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -71,7 +72,8 @@ std::string HostCompiler::fingerprint() const {
   return format("{} ({})\nglibc {}\n{}", version_, path_, gnu_get_libc_version(), machine);
 }
 
-std::string HostCompiler::compile(const std::string& source, bool strict) const {
+std::string HostCompiler::compile(const std::string& source, bool strict,
+                                  const std::string& name) const {
   const TemporaryFolder folder;
   const std::string input = folder.path() + "/program.cpp";
   const std::string output = folder.path() + "/program.so";
@@ -94,6 +96,12 @@ std::string HostCompiler::compile(const std::string& source, bool strict) const 
   if (vector_math) add({clang ? "-fveclib=libmvec" : "-DTRIODE_VECTOR_MATH"});
   // The C++ library is not needed, and reading it would double the time that linking takes.
   add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library(), "-lm", "-lc", "-lgcc"});
+  if (!name.empty()) {
+    // Every such library has a triode_main, and must call its own.
+    add({"-Wl,-Bsymbolic", "-Xlinker", "-soname=" + name});
+    const std::string runtime = std::filesystem::canonical(runtime_library()).parent_path();
+    add({"-Xlinker", "-rpath=$ORIGIN:" + runtime});
+  }
 
   const ProcessResult result = run_process(command);
   if (result.status != 0)

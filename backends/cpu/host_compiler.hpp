@@ -16,8 +16,8 @@ class HostCompiler {
   /// Its version, and the processor that "native" resolves to.
   std::string fingerprint() const;
 
-  /// The library's bytes.
-  std::string compile(const std::string& source, bool strict) const;
+  /// The library's bytes. One that has a file name is for applications to link.
+  std::string compile(const std::string& source, bool strict, const std::string& name = "") const;
 
  private:
   std::string path_;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/support/files.hpp>
 #include <triode/triode.hpp>
@@ -61,10 +62,24 @@ std::string contents_for(const Program& program, const std::string& path,
   const std::string extension = extension_of(path);
   if (extension == "tir") return print(program);
   if (extension == "cpp") return compiler.source(program, "cpu");
-  if (extension == "so")
-    return registry.get<Backend>("cpu").build(expand_library_nodes(program, "cpu", registry),
-                                              compiler.settings());
   return format_of(path, {"tir", "cpp", "so"}, registry).write(program);
+}
+
+/// The user names only the library, so a header of their own must not be lost to it.
+void save_library(const Program& program, const std::filesystem::path& path,
+                  const Compiler& compiler) {
+  const std::string header = std::filesystem::path(path).replace_extension("h");
+  if (std::filesystem::exists(header) && !read_file(header).starts_with(Exporter::mark))
+    fail("the header of '{}' would replace '{}', which Triode did not write", path.string(),
+         header);
+  const Registry& registry = compiler.registry();
+  const Exporter::Files files = registry.get<Exporter>("cpu").build(
+      expand_library_nodes(program, "cpu", registry), path.filename(), compiler.settings());
+  // Nested, so that neither is replaced unless both can be written.
+  replace_file(path, [&](const std::string& draft) {
+    write_file(draft, files.library);
+    write_file(header, files.header);
+  });
 }
 
 }  // namespace
@@ -80,8 +95,10 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
 }
 
 void Compiler::save(const Program& program, const std::string& path) const {
-  write_file(path,
-             detail::showing_source(program, [&] { return contents_for(program, path, *this); }));
+  detail::showing_source(program, [&] {
+    if (extension_of(path) == "so") return save_library(program, path, *this);
+    write_file(path, contents_for(program, path, *this));
+  });
 }
 
 }  // namespace triode

@@ -24,6 +24,7 @@ Command compile_command() {
           "FILE",
           "Optimise a program and write it as a graph, as C++ or as a library",
           "The output's extension chooses: .tir, .cpp, .so, or one that a format plugin provides.\n"
+          "A library NAME.so comes with a C header, NAME.h.\n"
           "Inputs give an unannotated function its types; the program is not run.\n\n"
           "  triode compile heat.py --input in.npz -o heat.cpp",
           with_program_options({output, option::recipe, option::unoptimised}),
