@@ -6,10 +6,11 @@ find_library(ISL_LIBRARY isl REQUIRED)
 triode_sources(sources .)
 add_library(triode_core SHARED ${sources})
 add_library(Triode::core ALIAS triode_core)
-target_include_directories(triode_core PUBLIC include)
+target_include_directories(triode_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(triode_core PUBLIC cxx_std_20)
+set_target_properties(triode_core PROPERTIES TRIODE_ABI ${TRIODE_ABI})
 target_link_libraries(triode_core PRIVATE
   Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog ${ISL_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_options(triode_core PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
-set_source_files_properties(plugin/registry.cpp PROPERTIES
+set_source_files_properties(plugin/loader.cpp PROPERTIES
   COMPILE_DEFINITIONS "BOOST_DLL_USE_STD_FS;TRIODE_ABI=\"${TRIODE_ABI}\"")

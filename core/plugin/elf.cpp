@@ -2,15 +2,24 @@
 
 #include <elf.h>
 
+#include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <vector>
 
 #include <triode/support/diagnostic.hpp>
 
+// The linker defines it as this library's own header.
+extern "C" [[gnu::visibility("hidden")]] const Elf64_Ehdr __ehdr_start;
+
 namespace triode::detail {
 
-std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) {
+void ElfFile::require(std::uint64_t offset, std::uint64_t size) const {
   if (offset > size_ || size > size_ - offset) fail("the file is truncated");
+}
+
+std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) {
+  require(offset, size);
   std::string bytes(size, '\0');
   file_.seekg(static_cast<std::streamoff>(offset));
   if (!file_.read(bytes.data(), static_cast<std::streamsize>(size))) fail("it cannot be read");
@@ -24,24 +33,32 @@ T ElfFile::read_record(std::uint64_t offset) {
   return record;
 }
 
-ElfFile::ElfFile(const std::string& path) : file_(path, std::ios::binary | std::ios::ate) {
-  if (!file_) fail("it cannot be opened");
+ElfFile::ElfFile(const std::string& path) {
+  // Opening a pipe would wait for a writer.
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error))
+    fail("it cannot be opened: {}", error ? error.message() : "it is not a file");
+  file_.open(path, std::ios::binary | std::ios::ate);
+  if (!file_) fail("it cannot be opened: {}", std::generic_category().message(errno));
   size_ = file_.tellg();
+  if (size_ == 0) fail("the file is empty");
   if (size_ < SELFMAG || read(0, SELFMAG) != ELFMAG) fail("it is not a shared library");
   const auto header = read_record<Elf64_Ehdr>(0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_type != ET_DYN ||
       header.e_shstrndx >= header.e_shnum)
     fail("it is not a 64-bit shared library");
+  // The loader would say that there is no such file.
+  if (header.e_machine != __ehdr_start.e_machine) fail("it was built for another processor");
 
-  // The section headers come last, so a file that has them all is whole.
   std::vector<Elf64_Shdr> headers(header.e_shnum);
   const std::size_t bytes = headers.size() * sizeof(Elf64_Shdr);
   std::memcpy(headers.data(), read(header.e_shoff, bytes).data(), bytes);
   const Elf64_Shdr& table = headers[header.e_shstrndx];
   const std::string names = read(table.sh_offset, table.sh_size);
-  for (const Elf64_Shdr& entry : headers)
+  for (const Elf64_Shdr& entry : headers) {
+    if (entry.sh_type != SHT_NOBITS) require(entry.sh_offset, entry.sh_size);
     if (entry.sh_name < names.size())
       sections_[names.c_str() + entry.sh_name] = {entry.sh_offset, entry.sh_size};
+  }
 }
 
 std::string ElfFile::section(const std::string& name) {

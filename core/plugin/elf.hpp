@@ -22,6 +22,7 @@ class ElfFile {
   std::string build_id();
 
  private:
+  void require(std::uint64_t offset, std::uint64_t size) const;
   std::string read(std::uint64_t offset, std::uint64_t size);
   template <class T>
   T read_record(std::uint64_t offset);

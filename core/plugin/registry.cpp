@@ -3,17 +3,16 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <boost/dll/shared_library.hpp>
 #include <filesystem>
 #include <mutex>
-#include <sstream>
 
 #include <triode/support/cache.hpp>
 #include <triode/support/diagnostic.hpp>
-#include <triode/support/files.hpp>
 #include <triode/support/log.hpp>
 
 #include "elf.hpp"
+#include "failure.hpp"
+#include "loader.hpp"
 
 namespace triode {
 namespace {
@@ -39,83 +38,76 @@ std::vector<std::string> search_order(const Settings& settings) {
   return folders;
 }
 
-std::vector<std::string> libraries_in(const std::string& folder) {
+std::vector<std::string> libraries_in(const std::string& folder, std::error_code& error) {
   std::vector<std::string> paths;
-  std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing))
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error))
     if (entry.path().extension() == ".so") paths.push_back(fs::absolute(entry.path()));
   std::ranges::sort(paths);
   return paths;
 }
 
-/// The manifest is a run of strings, each of three fields that tabs divide. The one whose first
-/// field is "plugin" has the name, then the version and the ABI tag.
-Manifest read_manifest(const std::string& path) {
-  detail::ElfFile file(path);
-  Manifest manifest{.path = path, .build_id = file.build_id()};
-  if (manifest.build_id.empty()) manifest.build_id = Digest().add(read_file(path)).hex();
-  std::istringstream lines(file.section("triode_manifest"));
-  for (std::string line; std::getline(lines, line, '\0');) {
-    Manifest::Entry entry;
-    std::istringstream fields(line);
-    std::getline(std::getline(fields, entry.kind, '\t'), entry.name, '\t');
-    if (entry.kind == "plugin") {
-      manifest.name = entry.name;
-      fields >> manifest.version >> manifest.abi;
-    } else if (std::getline(fields, entry.help, '\0') || !entry.name.empty()) {
-      manifest.provides.push_back(std::move(entry));
-    }
-  }
-  if (manifest.name.empty()) fail("it is not a Triode plugin: it has no manifest");
-  if (manifest.abi != TRIODE_ABI)
-    fail("it was built for ABI {}, and this Triode has {}; rebuild it", manifest.abi, TRIODE_ABI);
-  std::ranges::sort(manifest.provides, {}, [](auto& e) { return std::tie(e.kind, e.name); });
-  return manifest;
-}
-
-std::unique_ptr<Extension> instantiate(const std::string& path, std::string_view kind,
-                                       std::string_view name) {
-  namespace dll = boost::dll;
-  const auto keep = static_cast<dll::load_mode::type>(RTLD_NODELETE);
-  const dll::shared_library library(path, dll::load_mode::rtld_now | keep);
-  const auto [begin, end] = library.get<detail::PluginEntry()>("triode_plugin_entry")();
-  for (const detail::Factory* factory : std::span(begin, end))
-    if (factory->kind == kind && factory->name == name)
-      return std::unique_ptr<Extension>(factory->make());
-  fail("it does not provide the {} '{}' that its manifest lists", kind, name);
-}
-
 }  // namespace
 
 struct Registry::State {
+  struct Library {
+    Manifest manifest;
+    std::optional<detail::Factories> factories{};
+    std::string problem{};
+  };
+
   struct Slot {
-    std::string path;
+    Library* library;
     std::unique_ptr<Extension> extension{};
     std::string problem{};
   };
 
+  // Only the constructor adds to these.
   std::vector<Manifest> plugins;
+  std::map<std::string, Library> libraries;
   std::map<std::string, std::map<std::string, Slot, std::less<>>, std::less<>> slots;
   std::string fingerprint;
+  /// Guards what loading changes: the problems, and what each library and slot holds.
   std::mutex mutex;
   std::vector<std::string> problems;
 
-  void report(const std::string& path, std::string_view cause) {
+  const std::string& report(const std::string& path, std::string_view cause) {
     problems.push_back(format("{}: {}", path, cause));
     log::at(log::Level::warn, "skipping {}", problems.back());
+    return problems.back();
   }
 
+  /// Of two plugins or two extensions with one name, the first that is found stays.
   void add(Manifest manifest) {
-    // A plugin in an earlier folder takes the place of its namesake.
-    if (std::ranges::count(plugins, manifest.name, &Manifest::name) > 0) return;
+    const auto [named, fresh] = libraries.try_emplace(manifest.name, Library{manifest});
+    Library& library = named->second;
+    if (!fresh) {
+      const std::string& first = library.manifest.path;
+      if (std::error_code gone; fs::equivalent(first, manifest.path, gone)) return;
+      fail("the plugin '{}' is already provided by {}", manifest.name, first);
+    }
     std::erase_if(manifest.provides, [&](const Manifest::Entry& entry) {
-      const auto [slot, added] = slots[entry.kind].try_emplace(entry.name, Slot{manifest.path});
+      const auto [slot, added] = slots[entry.kind].try_emplace(entry.name, Slot{&library});
       if (!added)
         report(manifest.path, format("its {} '{}' is already provided by {}", entry.kind,
-                                     entry.name, slot->second.path));
+                                     entry.name, slot->second.library->manifest.path));
       return !added;
     });
     plugins.push_back(std::move(manifest));
+  }
+
+  /// Gives the slot its extension or its problem. A library's problem is reported once.
+  void fill(Slot& slot, std::string_view kind, std::string_view name) {
+    Library& library = *slot.library;
+    const std::string& path = library.manifest.path;
+    if (!library.factories && library.problem.empty())
+      if (const auto cause =
+              detail::failure_of([&] { library.factories = detail::load(library.manifest); }))
+        library.problem = report(path, *cause);
+    slot.problem = library.problem;
+    if (!library.factories) return;
+    if (const auto cause = detail::failure_of(
+            [&] { slot.extension = detail::make(*library.factories, kind, name); }))
+      slot.problem = report(path, format("its {} '{}' failed to start: {}", kind, name, *cause));
   }
 
   Slot* slot(std::string_view kind, std::string_view name) {
@@ -130,13 +122,12 @@ Registry::Registry(const Settings& settings) : Registry(search_order(settings)) 
 
 Registry::Registry(const std::vector<std::string>& folders) : state_(std::make_unique<State>()) {
   for (const std::string& folder : folders) {
-    for (const std::string& path : libraries_in(folder)) {
-      try {
-        state_->add(read_manifest(path));
-      } catch (const Error& error) {
-        state_->report(path, error.diagnostic().message);
-      }
-    }
+    std::error_code error;
+    for (const std::string& path : libraries_in(folder, error))
+      if (const auto cause = detail::failure_of([&] { state_->add(detail::read_manifest(path)); }))
+        state_->report(path, *cause);
+    if (error && error != std::errc::no_such_file_or_directory)
+      state_->report(folder, error.message());
   }
   Digest digest;
   digest.add(detail::ElfFile(core_library()).build_id());
@@ -166,14 +157,7 @@ const Extension* Registry::find(std::string_view kind, std::string_view name) co
   State::Slot* slot = state_->slot(kind, name);
   if (slot == nullptr) return nullptr;
   const std::lock_guard lock(state_->mutex);
-  if (!slot->extension && slot->problem.empty()) {
-    try {
-      slot->extension = instantiate(slot->path, kind, name);
-    } catch (const std::exception& error) {
-      state_->report(slot->path, error.what());
-      slot->problem = state_->problems.back();
-    }
-  }
+  if (!slot->extension && slot->problem.empty()) state_->fill(*slot, kind, name);
   return slot->extension.get();
 }
 

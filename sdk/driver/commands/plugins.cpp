@@ -1,3 +1,8 @@
+#include <triode/plugin/exporter.hpp>
+#include <triode/plugin/functions.hpp>
+#include <triode/plugin/library.hpp>
+#include <triode/plugin/strategy.hpp>
+
 #include "json.hpp"
 #include "options.hpp"
 
@@ -6,73 +11,77 @@ namespace {
 
 using Entry = Manifest::Entry;
 
-constexpr std::size_t line_width = 100;
+template <class... Kinds>
+bool fails_as(const Entry& entry, const Registry& registry) {
+  return ((entry.kind == Kinds::kind && registry.find<Kinds>(entry.name) == nullptr) || ...);
+}
 
-/// The manifest does not hold these, so asking loads the library.
-std::vector<ParamInfo> parameters(const Entry& entry, const Registry& registry) {
-  if (entry.kind != Transformation::kind) return {};
-  const auto* transformation = registry.find<Transformation>(entry.name);
-  return transformation ? transformation->parameters() : std::vector<ParamInfo>{};
+/// Loads everything, so that the registry reports what does not work, and leaves that out.
+std::vector<Manifest> working_plugins(const Registry& registry) {
+  std::vector<Manifest> plugins = registry.plugins();
+  for (Manifest& plugin : plugins)
+    std::erase_if(plugin.provides, [&](const Entry& entry) {
+      return fails_as<Backend, Expansion, Exporter, Format, Functions, LibraryNode, Strategy,
+                      Transformation>(entry, registry);
+    });
+  std::erase_if(plugins, [](const Manifest& plugin) { return plugin.provides.empty(); });
+  return plugins;
+}
+
+const Transformation* as_transformation(const Entry& entry, const Registry& registry) {
+  return entry.kind == Transformation::kind ? registry.find<Transformation>(entry.name) : nullptr;
 }
 
 Json to_json(const Entry& entry, const Registry& registry) {
-  Json list = Json::array();
-  for (const auto& [name, type, help, default_value] : parameters(entry, registry))
-    list.push_back({{"name", name}, {"type", type}, {"default", default_value}, {"help", help}});
-  return {{"kind", entry.kind}, {"name", entry.name}, {"help", entry.help}, {"parameters", list}};
-}
-
-Json to_json(const Registry& registry) {
-  Json plugins = Json::array();
-  for (const Manifest& plugin : registry.plugins()) {
-    Json provides = Json::array();
-    for (const Entry& entry : plugin.provides) provides.push_back(to_json(entry, registry));
-    plugins.push_back({{"name", plugin.name},
-                       {"version", plugin.version},
-                       {"path", plugin.path},
-                       {"build_id", plugin.build_id},
-                       {"provides", provides}});
+  Json json{{"kind", entry.kind},
+            {"name", entry.name},
+            {"help", entry.help},
+            {"parameters", Json::array()}};
+  if (const Transformation* transformation = as_transformation(entry, registry)) {
+    for (const auto& [name, type, help, default_value] : transformation->parameters())
+      json["parameters"].push_back(
+          {{"name", name}, {"type", type}, {"default", default_value}, {"help", help}});
+    json["phase"] = to_string(transformation->phase());
+    const std::string_view original = transformation->alias_of();
+    json["alias_of"] = original.empty() ? Json() : Json(original);
   }
-  return {{"plugins", plugins}, {"problems", registry.problems()}};
+  return json;
 }
 
-void show(const Entry& entry, const Registry& registry) {
-  say("  {} {} {}", padded(entry.kind, 14), padded(entry.name, 22), entry.help);
-  for (const ParamInfo& p : parameters(entry, registry))
-    say("{}{}: {} = {}; {}", padded("", 19), p.name, p.type, p.default_value, p.help);
-}
-
-void show_wrapped(const std::string& heading, const std::vector<std::string>& names) {
-  std::string line = "  " + padded(heading, 14);
-  for (const std::string& name : names) {
-    if (line.size() + name.size() >= line_width) say("{}", std::exchange(line, padded("", 16)));
-    line += " " + name;
-  }
-  say("{}", line);
+Json to_json(const Manifest& plugin, const Registry& registry) {
+  Json provides = Json::array();
+  for (const Entry& entry : plugin.provides) provides.push_back(to_json(entry, registry));
+  return {{"name", plugin.name},
+          {"version", plugin.version},
+          {"path", plugin.path},
+          {"build_id", plugin.build_id},
+          {"provides", provides}};
 }
 
 void show(const Manifest& plugin, const Registry& registry) {
   say("{} {} ({})", plugin.name, plugin.version, plugin.path);
-  // Functions come by the hundred, and their names say what they do.
-  std::vector<std::string> functions;
+  std::size_t width = 0;
+  for (const Entry& entry : plugin.provides) width = std::max(width, entry.name.size());
   for (const Entry& entry : plugin.provides) {
-    if (entry.kind == "function") {
-      functions.push_back(entry.name);
-    } else {
-      show(entry, registry);
-    }
+    say("  {} {}  {}", padded(entry.kind, 14), padded(entry.name, width), entry.help);
+    const Transformation* transformation = as_transformation(entry, registry);
+    if (transformation == nullptr || !transformation->alias_of().empty()) continue;
+    for (const ParamInfo& p : transformation->parameters())
+      say("{}{}: {} = {}; {}", padded("", 19), p.name, p.type, p.default_value, p.help);
   }
-  if (!functions.empty()) show_wrapped("function", functions);
 }
 
 int plugins(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
   const Registry& registry = compiler.registry();
+  const std::vector<Manifest> working = working_plugins(registry);
   if (line.has(option::json)) {
-    say_json(to_json(registry));
+    Json list = Json::array();
+    for (const Manifest& plugin : working) list.push_back(to_json(plugin, registry));
+    say_json({{"plugins", list}, {"problems", registry.problems()}});
   } else {
-    for (const Manifest& plugin : registry.plugins()) show(plugin, registry);
-    if (registry.plugins().empty()) say("there are no plugins in {}", Registry::install_folder());
+    for (const Manifest& plugin : working) show(plugin, registry);
+    if (working.empty()) say("there are no plugins in {}", Registry::install_folder());
   }
   return 0;
 }
