@@ -92,10 +92,10 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
   return std::nullopt;
 }
 
-/// A neighbouring file if there is one, and otherwise a name for plugins to know.
+/// A neighbouring file that no plugin stands in for, and otherwise a name for plugins to know.
 Value Evaluator::import_module(const std::string& name) {
   namespace fs = std::filesystem;
-  if (scope().library) return Builtin{name};
+  if (scope().library || registry_.find<Functions>(name)) return Builtin{name};
   const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
   fs::path folder =
       fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();

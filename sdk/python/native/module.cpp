@@ -3,15 +3,24 @@
 #define TRIODE_IMPORTS_NUMPY
 #include "python.hpp"
 
-#include <triode/triode.hpp>
+#include <triode/plugin/functions.hpp>
 
+#include "compiler.hpp"
 #include "function.hpp"
 #include "graph.hpp"
 
 namespace triode::python {
 namespace {
 
-PyMethodDef functions[] = {{"load", load_graph, METH_VARARGS, nullptr}, {}};
+PyObject* has_plugin(PyObject*, PyObject* name) {
+  return guarded([&] {
+    const bool found = compiler().registry().find<Functions>(to_text(name)) != nullptr;
+    return Ref::borrow(found ? Py_True : Py_False);
+  });
+}
+
+PyMethodDef functions[] = {
+    {"load", load_graph, METH_VARARGS, nullptr}, {"has_plugin", has_plugin, METH_O, nullptr}, {}};
 
 PyModuleDef definition{PyModuleDef_HEAD_INIT,
                        "triode._native",

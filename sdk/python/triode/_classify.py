@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from triode import _classes, _source
+from triode import _classes, _native, _source
 
 Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
 
@@ -69,7 +69,18 @@ def _library_name(value: object) -> str | None:
             return f"{namespace}.{name}"
     if isinstance(owner := getattr(value, "__self__", None), np.ufunc):
         return f"{_library_name(owner)}.{name}"
-    return _foreign_name(value, name)
+    return _plugin_name(value, name) or _foreign_name(value, name)
+
+
+def _plugin_name(value: object, name: str) -> str | None:
+    """For a Python function of a module that a plugin is named after."""
+    if not isinstance(value, types.FunctionType) or _in_numpy(value):
+        return None
+    # Its public home may lie above the module that defines it.
+    module = value.__module__ or ""
+    while module and not (_exports(module).get(name) is value and _native.has_plugin(module)):
+        module = module.rpartition(".")[0]
+    return f"{module}.{name}" if module else None
 
 
 def _foreign_name(value: object, name: str) -> str | None:
