@@ -11,6 +11,7 @@ add_subdirectory(core)
 add_subdirectory(backends)
 add_subdirectory(plugins)
 add_subdirectory(sdk)
+include(cmake/Package.cmake)
 
 if(TRIODE_TESTS)
   enable_testing()

@@ -22,7 +22,9 @@ endif()
 # The build tree is laid out as an installed one, and can be moved like one.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
 
 # Plugins see C++ types from every public header, so the ABI tag covers them all.
@@ -46,6 +48,8 @@ function(triode_builtin name folder)
   triode_sources(sources ${folder})
   triode_add_plugin(${name} ${sources})
   add_dependencies(triode_plugins ${name})
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../..)
+  install(TARGETS ${name} LIBRARY DESTINATION lib/triode/plugins)
 endfunction()
 
 # Lets `target` say `#include "<name>.inc"` to get the text of the files as one string literal.

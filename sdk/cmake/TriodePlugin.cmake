@@ -1,12 +1,14 @@
 # triode_add_plugin(<name> <source>...)
 #
-# Builds <name>.so from sources that use TRIODE_PLUGIN. Its version is the project's.
+# Builds <name>.so from sources that use TRIODE_PLUGIN. Its version is the project's. It goes to
+# TRIODE_PLUGIN_OUTPUT_DIRECTORY if that is set.
 function(triode_add_plugin name)
   set(entry ${CMAKE_CURRENT_BINARY_DIR}/${name}_entry.cpp)
   set(version ${PROJECT_VERSION})
   if(NOT version)
     set(version 0)
   endif()
+  get_target_property(abi Triode::core TRIODE_ABI)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin_entry.cpp.in ${entry} @ONLY)
   add_library(${name} MODULE ${ARGN} ${entry})
   target_link_libraries(${name} PRIVATE Triode::core)

@@ -14,3 +14,8 @@ target_include_directories(triode_driver PRIVATE .)
 target_link_libraries(triode_driver PRIVATE
   Triode::sdk Boost::program_options nlohmann_json::nlohmann_json)
 add_dependencies(triode_driver triode_plugins)
+
+# `triode plugins new` writes out a copy of this example.
+foreach(file CMakeLists.txt example.py plugin.cpp test.cpp)
+  triode_embed(triode_driver ${file} ${PROJECT_SOURCE_DIR}/sdk/examples/reciprocal/${file})
+endforeach()

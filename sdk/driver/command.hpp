@@ -75,6 +75,7 @@ Command compile_command();
 Command matches_command();
 Command opt_command();
 Command plugins_command();
+Command plugins_new_command();
 Command cache_command();
 Command doctor_command();
 

@@ -16,8 +16,8 @@ using Words = std::vector<std::string>;
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{run_command(),   compile_command(), matches_command(),
-                                        opt_command(),   plugins_command(), cache_command(),
-                                        doctor_command()};
+                                        opt_command(),   plugins_command(), plugins_new_command(),
+                                        cache_command(), doctor_command()};
   return all;
 }
 
@@ -101,6 +101,8 @@ int guarded(const Words& words) {
     return report(1, "error: out of memory");
   } catch (const std::exception& error) {
     return report(1, format("error: {}", error.what()));
+  } catch (...) {
+    return report(1, "error: a plugin threw something that is not a std::exception");
   }
 }
 

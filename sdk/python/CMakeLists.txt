@@ -20,5 +20,9 @@ triode_sources(sources native)
 Python3_add_library(triode_python MODULE WITH_SOABI ${sources})
 target_link_libraries(triode_python PRIVATE Triode::sdk Python3::NumPy)
 set_target_properties(triode_python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
+  INSTALL_RPATH $ORIGIN/../../lib)
 add_dependencies(triode_python triode_plugins triode_python_modules)
+
+install(TARGETS triode_python LIBRARY DESTINATION python/triode)
+install(FILES ${modules} DESTINATION python/triode)

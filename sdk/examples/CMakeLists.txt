@@ -1,0 +1,16 @@
+# Every example, built against an installed Triode. Each folder is also a project of its own.
+#
+#   cmake -S sdk/examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX
+#   cmake --build /tmp/examples && ctest --test-dir /tmp/examples
+
+cmake_minimum_required(VERSION 3.25)
+project(TriodeExamples LANGUAGES C CXX)
+
+enable_testing()
+set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
+
+add_subdirectory(reciprocal)  # A transformation
+add_subdirectory(bits)        # A library node, its function and two expansions
+add_subdirectory(plain_c)     # A backend
+add_subdirectory(graph)       # An application that builds a graph, optimises it and runs it
+add_subdirectory(exported)    # An application that links a compiled program

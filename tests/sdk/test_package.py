@@ -1,0 +1,204 @@
+"""The installed package and the examples, as a stranger meets them."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "sdk/examples"
+
+
+def run(*command, cwd=None, status=0, **variables):
+    env = {**os.environ, "CMAKE_GENERATOR": "Ninja", **{k: str(v) for k, v in variables.items()}}
+    done = subprocess.run([*map(str, command)], cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def needed(binary):
+    """Where the loader finds each of Triode's libraries."""
+    rows = [row.strip().split(" => ") for row in run("ldd", binary).splitlines()]
+    return {row[0]: Path(row[1].rpartition(" (")[0]) for row in rows if "libtriode" in row[0]}
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory, build_dir):
+    folder = tmp_path_factory.mktemp("package")
+    run("cmake", "--install", build_dir, "--prefix", folder / "installed")
+    return (folder / "installed").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="module")
+def examples(prefix):
+    source = shutil.copytree(EXAMPLES, prefix.parent / "the examples")
+    build = source / "build"
+    flags = [f"-DCMAKE_{name}_FLAGS=-Wall -Wextra -Wpedantic -Werror" for name in ["C", "CXX"]]
+    run("cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", *flags)
+    run("cmake", "--build", build)
+    return build
+
+
+@pytest.fixture(scope="module")
+def python(prefix, examples, tmp_path_factory):
+    """Runs a script with the installed module and the examples' plugins."""
+
+    def run_script(text):
+        script = tmp_path_factory.mktemp("script") / "script.py"
+        script.write_text("import numpy as np\nimport triode\n" + text)
+        path = f"{prefix}/python:{examples.parent}/bits"
+        return run(sys.executable, script, PYTHONPATH=path, TRIODE_PLUGIN_PATH=examples / "plugins")
+
+    return run_script
+
+
+def test_the_moved_tree_needs_nothing_from_where_it_was_built(prefix, build_dir):
+    for binary in [prefix / "bin/triode", *prefix.rglob("*.so")]:
+        assert all(path.resolve().is_relative_to(prefix) for path in needed(binary).values())
+    for file in (prefix / "lib/cmake/Triode").iterdir():
+        assert str(build_dir) not in file.read_text()
+        assert str(EXAMPLES.parent) not in file.read_text()
+    listing = json.loads(run(prefix / "bin/triode", "plugins", "--json"))
+    built = {path.name for path in (build_dir / "lib/triode/plugins").iterdir()}
+    assert {Path(plugin["path"]).name for plugin in listing["plugins"]} == built
+    assert all(Path(plugin["path"]).is_relative_to(prefix) for plugin in listing["plugins"])
+
+
+def test_the_transformation_is_short_and_passes_its_test(examples):
+    assert len((EXAMPLES / "reciprocal/plugin.cpp").read_text().splitlines()) < 50
+    assert "100% tests passed" in run("ctest", "--test-dir", examples, "--no-tests=error")
+
+
+def test_the_transformation_serves_python(python, prefix):
+    report = python("""
+def quarter(x):
+    return x / 4 + x / 3
+
+x = np.linspace(0, 1, 9)
+program = triode.jit(quarter, fp="strict").program(x)
+assert any(m.name == "Reciprocal" and not m.refusal for m in program.matches())
+assert any(step.startswith("Reciprocal") for step in program.optimize())
+assert np.array_equal(program(x), quarter(x))
+print(triode.__file__, program)
+""")
+    assert str(prefix) in report
+    assert "* 0.25" in report and "/ 3.0" in report
+
+
+def test_the_library_node_has_a_function_and_two_expansions(python, prefix, examples, tmp_path):
+    python("""
+from bits import count
+from example import hamming_distance
+
+a, b = np.random.default_rng(1).integers(2**64, size=(2, 50), dtype=np.uint64)
+for backend in ["cpu", "interpreter"]:
+    fast = triode.jit(hamming_distance, backend=backend)
+    assert fast(a, b) == hamming_distance(a, b) > 0
+    assert fast(a[:0], b[:0]) == 0
+assert triode.jit(lambda x: count(x[::-3]))(a) == count(a[::-3])
+program = fast.program(a, b)
+assert "popcountll" in program.source("cpu")
+assert "reduce (bit in 0:64)" in program.source("interpreter")
+""")
+    np.savez(tmp_path / "in.npz", a=np.uint64([7, 1]), b=np.uint64([0, 2]))
+    arguments = [examples.parent / "bits/example.py", "-i", "in.npz", "-o", "out.npy"]
+    arguments += ["--plugin-path", examples / "plugins"]
+    run(prefix / "bin/triode", "run", *arguments, cwd=tmp_path)
+    assert np.load(tmp_path / "out.npy") == 5
+
+
+def test_the_backend_runs_programs_and_refuses_the_rest(python):
+    refusal = python("""
+def relax(u, steps):
+    for _ in range(steps):
+        u[1:-1] = 0.5 * (u[:-2] + u[2:])
+    return np.sqrt(u).T
+
+def norm(u):
+    return np.sqrt(np.sum(u * u))
+
+ours, theirs = np.tile(np.random.default_rng(1).random((7, 5)), (2, 1, 1))
+assert np.array_equal(triode.jit(relax, backend="plain_c")(ours, 3), relax(theirs, 3))
+assert np.array_equal(ours, theirs)
+assert np.isclose(triode.jit(norm, backend="plain_c")(ours[::2]), norm(ours[::2]))
+try:
+    triode.jit(lambda u: np.arctan(u), backend="plain_c")(ours)
+except triode.CompileError as error:
+    print(error)
+""")
+    assert "plain_c cannot print the function atan" in refusal
+
+
+def test_an_application_builds_optimises_and_runs_a_graph(examples):
+    report = run(examples / "graph/graph")
+    assert "LoopToMap" in report
+    assert "temp step: f64[" not in report
+    assert report.endswith("roughness = 30\n")
+
+
+def test_an_application_links_a_compiled_program(examples):
+    assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.1"]
+    assert run(examples / "exported/exported", PATH="").splitlines() == [
+        "2 3 4 3 peak 4",
+        "ValueError: the library was compiled for signal_n0 >= 3",
+        "ValueError: the signal has a gap",
+    ]
+
+
+# `triode plugins new`
+
+
+def test_a_new_plugin_works_by_the_commands_that_are_printed(triode_cli, build_dir, tmp_path):
+    """Against the build tree; the installed one builds the same files among the examples."""
+    folder = tmp_path / "it's a $new-pass"
+    printed = triode_cli("plugins", "new", folder).stdout
+    commands = [line.strip() for line in printed.splitlines() if line.startswith("  ")]
+    assert shlex.split(commands[0]) == ["cd", str(folder)]
+    report = run("sh", "-ec", "\n".join(commands))
+    assert "100% tests passed" in report
+    assert report.count("ItSANewPass at ") == 2
+    assert "* 0.25" in report
+    assert "ItSANewPass" in triode_cli("plugins", "--plugin-path", folder / "build").stdout
+
+    # The test can fail: here the expectations are wrong.
+    test = folder / "test.cpp"
+    test.write_text(test.read_text().replace("0.25", "0.5").replace("/ 3.0", "/ 2.0"))
+    run("cmake", "--build", folder / "build")
+    report = run("ctest", "--test-dir", folder / "build", "--output-on-failure", status=8)
+    assert "instead of" in report and "it is not refused" in report
+
+
+@pytest.mark.parametrize(
+    ("folder", "plugin", "transformation"),
+    [
+        ("a/b/loop-peeler/", "loop_peeler", "LoopPeeler"),
+        ("2d.tiling", "my_2d_tiling", "My2dTiling"),
+        ("数学", "my_plugin", "MyPlugin"),
+        ("test", "test_plugin", "TestPlugin"),
+        ("dataflow", "dataflow_plugin", "DataflowPlugin"),
+        ("map_fusion", "map_fusion_plugin", "MapFusionPlugin"),
+        ("my reciprocal/.", "my_reciprocal", "MyReciprocal"),
+    ],
+)
+def test_a_new_plugin_is_named_after_its_folder(
+    triode_cli, tmp_path, folder, plugin, transformation
+):
+    assert triode_cli("plugins", "new", folder, cwd=tmp_path).returncode == 0
+    assert f"triode_add_plugin({plugin} " in (tmp_path / folder / "CMakeLists.txt").read_text()
+    assert f'name = "{transformation}"' in (tmp_path / folder / "plugin.cpp").read_text()
+
+
+@pytest.mark.parametrize(
+    ("folder", "cause"),
+    [(".", "test.cpp' exists"), ("test.cpp", "cannot create"), ("a;b", "CMake cannot build")],
+)
+def test_a_new_plugin_overwrites_nothing(triode_cli, tmp_path, folder, cause):
+    (tmp_path / "test.cpp").write_text("mine")
+    done = triode_cli("plugins", "new", folder, cwd=tmp_path)
+    assert done.returncode == 1 and cause in done.stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"test.cpp": "mine"}
