@@ -1,0 +1,58 @@
+#include <triode/analysis/isolation.hpp>
+
+#include <triode/analysis/aliases.hpp>
+
+namespace triode {
+namespace {
+
+/// The parent of `op` as it would be.
+Op parent_with(const Cursor& op, const Region& replacement) {
+  std::vector<Op> ops = op.region().ops();
+  ops.insert(ops.erase(ops.begin() + op.position()), replacement.ops().begin(),
+             replacement.ops().end());
+  std::vector<Container> locals = op.region().locals();
+  locals.insert(locals.end(), replacement.locals().begin(), replacement.locals().end());
+  std::vector<Region> regions = (*op.parent())->regions();
+  regions[op.arm()] = Region(std::move(ops), std::move(locals));
+  return (*op.parent())->with_regions(std::move(regions));
+}
+
+}  // namespace
+
+Verdict reached_by_name(const Cursor& op, const Container& container) {
+  Footprint named;
+  Footprint others;
+  for (const Access& access : footprint(*op)) {
+    const bool own = access.container() == container;
+    if (own && access.anywhere) return refuse(access.span, "'{}' is used whole here", container);
+    (own ? named : others).push_back(access);
+  }
+  return independent(named, others, op);
+}
+
+Verdict keeps_iterations_apart(const Cursor& op, const Region& replacement,
+                               const Container& container) {
+  const std::optional<Cursor> parent = op.parent();
+  if (!parent) return legal;
+  const Op changed = parent_with(op, replacement);
+  if (const auto* nest = changed.as<Nest>(); nest && nest->kind != Nest::Kind::loop) {
+    Footprint accesses = footprint(changed);
+    std::erase_if(accesses, [&](const Access& access) {
+      return !op.aliases().may_share(access.container(), container);
+    });
+    Sym distinct = 0;
+    for (const Dim& dim : nest->dims) distinct = distinct || Sym(dim.index) < dim.index.twin();
+    const auto rule = nest->kind == Nest::Kind::map ? Reductions::conflict : Reductions::commute;
+    if (Verdict apart = independent(accesses, accesses, *parent, distinct, rule); apart.refused())
+      return std::move(apart).note(changed.span(), "in two iterations of this {}", nest->kind);
+  }
+  return keeps_iterations_apart(*parent, Region({changed}), container);
+}
+
+bool holds_check(const Op& op) {
+  bool found = false;
+  if (op.effects().raises) walk(op, [&](const Op& inner) { found = found || inner.as<Check>(); });
+  return found;
+}
+
+}  // namespace triode
