@@ -51,8 +51,9 @@ void Emitter::nest(const Op& op) {
     loop_body(nest.body);
     return;
   }
-  if (!nest.schedule.empty() && nest.schedule != "sequential")
-    fail(op.span(), "the cpu backend has no schedule '{}'; it has 'sequential'", nest.schedule);
+  if (!nest.schedule.empty() && nest.schedule != "sequential" && nest.schedule != "vector")
+    fail(op.span(), "the cpu backend has no schedule '{}'; it has 'sequential' and 'vector'",
+         nest.schedule);
 
   const auto own = nest.kind == Nest::Kind::map ? Accumulators{} : accumulators(op);
   // A variable that just one iteration assigns cannot be handed to a thread.

@@ -11,10 +11,26 @@
 namespace triode::test {
 namespace {
 
+std::string traced(const std::string& body) {
+  std::string source = "import numpy as np\ndef f(A, B, x):\n";
+  std::istringstream lines(body);
+  for (std::string line; std::getline(lines, line);) source += "    " + line + "\n";
+  const TemporaryFolder folder;
+  const std::string path = folder.path() + "/case.py";
+  write_file(path, source);
+  const NamedTensors inputs{{"A", Tensor::zeros(DType::f64, {6, 6})},
+                            {"B", Tensor::zeros(DType::f64, {6, 6})},
+                            {"x", Tensor::zeros(DType::f64, {6})}};
+  return print(compiler().read(path, {.entry = "f", .inputs = inputs}), Annotations::omit);
+}
+
 class Runner {
  public:
   void run(const Directive& d) {
-    if (d.verb == "given") {
+    if (d.verb == "given" && d.rest == "python") {
+      clauses_.clear();
+      given_ = last_ = traced(d.block);
+    } else if (d.verb == "given") {
       clauses_ = d.rest;
       given_ = last_ = program(d.block);
     } else if (d.verb == "apply" || d.verb == "then") {
@@ -23,7 +39,16 @@ class Runner {
       check_rewrite(d.rest, before, last_);
     } else if (d.verb == "refuse" && !d.block.empty()) {
       check_refusal(d.rest, given_, Catch::trim(d.block));
-    } else {
+    } else if (d.verb == "optimise") {
+      Program optimised = parse(given_);
+      compiler().optimize(optimised);
+      check_equivalent(parse(given_), optimised, "shuffled");
+      last_ = print(optimised, Annotations::omit);
+    } else if (d.verb == "shows" && !d.rest.empty()) {
+      CHECK_THAT(tidy(last_), Catch::Contains(d.rest));
+    } else if (d.verb == "lacks") {
+      CHECK_THAT(tidy(last_), !Catch::Contains(d.rest));
+    } else if (d.verb != "backs") {
       FAIL_CHECK("this directive is unknown or incomplete");
     }
   }

@@ -4,9 +4,14 @@
 //   given CLAUSES      The block is the program for the cases that follow. Unless it starts with
 //                      "program", it is the body of one with the standard parameters below and
 //                      these clauses, such as `strict` or `overlap x, y`.
+//   given python       The same, traced from the body of `def f(A, B, x)`: two matrices, a vector.
 //   apply STEP         The block is what the step makes of the given program. Both are run.
 //   then STEP          The same, starting from the last result.
 //   refuse STEP        The block holds words of the refusal.
+//   optimise           The `auto` strategy gives the next result, which is run.
+//   shows TEXT         The last result, or else the given program, holds the text.
+//   lacks TEXT         It does not.
+//   backs NAME, ...    The case that follows is the evidence for these rows of docs/dace.md.
 //
 //   N: index, M: index, A: f64[N, M], B: f64[N, M], x: f64[N + 2], y: f64[N + 2], z: f64[M]
 

@@ -55,6 +55,20 @@ std::string show(const NamedTensors& tensors) {
   return text;
 }
 
+/// With the schedule under which the shuffled interpreter reports iterations that meet.
+Region audited(const Region& region) {
+  std::vector<Op> ops;
+  for (const Op& op : region.ops()) {
+    std::vector<Region> regions = op.regions();
+    for (Region& inner : regions) inner = audited(inner);
+    const auto* nest = op.as<Nest>();
+    ops.push_back(nest && nest->kind != Nest::Kind::loop
+                      ? op.with(Nest{nest->kind, nest->dims, regions.front(), "audited"})
+                      : op.with_regions(regions));
+  }
+  return Region(std::move(ops), region.locals());
+}
+
 }  // namespace
 
 const Compiler& compiler() {
@@ -92,6 +106,7 @@ void check_rewrite(const std::string& step, const std::string& before, const std
   Program program = parse(before);
   apply(program, parse_step(step), compiler().registry());
   CHECK(print(program, Annotations::omit) == tidy(after));
+  program.body = audited(program.body);
   check_equivalent(parse(before), program, "shuffled");
 }
 

@@ -5,6 +5,7 @@
 // The result is right if whatever the two have in common, they have at the same point of the
 // joined dimensions. Softmax thus becomes one pass over each row.
 
+#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -53,18 +54,32 @@ struct Pair {
   }
 };
 
-/// What is left of a nest inside its leading dimensions.
-Region remainder(const Op& op, std::size_t depth) {
-  Nest nest = *op.as<Nest>();
-  nest.dims.erase(nest.dims.begin(), nest.dims.begin() + depth);
-  return nest.dims.empty() ? nest.body : Region({op.with(nest)});
-}
-
 struct Fusion {
   using Match = Pair;
   static constexpr Phase phase = Phase::fuse;
 
-  static Verdict check(const Match& m) {
+  struct Params {
+    bool only_toplevel_maps = false;
+    bool only_inner_maps = false;
+    bool only_if_common_ancestor = false;
+  };
+  static constexpr auto params =
+      std::tuple{param("only_toplevel_maps", &Params::only_toplevel_maps, "not within another map"),
+                 param("only_inner_maps", &Params::only_inner_maps, "only within another map"),
+                 param("only_if_common_ancestor", &Params::only_if_common_ancestor,
+                       "only if the two read something in common")};
+
+  static bool is_inner(const Cursor& op) {
+    const std::optional<Cursor> up = op.parent();
+    return up && (((*up)->as<Nest>() && !(*up)->as(Nest::Kind::loop)) || is_inner(*up));
+  }
+
+  static Verdict check(const Match& m, const Params& p) {
+    if (is_inner(m.first) ? p.only_toplevel_maps : p.only_inner_maps)
+      return refuse(m.first->span(), "maps at this level were ruled out");
+    if (p.only_if_common_ancestor &&
+        !m.first->effects().reads.intersects(m.second->effects().reads))
+      return refuse(m.second->span(), "the two read nothing in common");
     if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule)
       return refuse(m.second->span(), "the schedules differ");
     if (Verdict why; m.depth(why) == 0) return why;
@@ -72,11 +87,11 @@ struct Fusion {
     return delay.refused() && can_advance(m.second, m.first).refused() ? delay : legal;
   }
 
-  static void apply(const Match& m, Rewriter& rw) {
+  static void apply(const Match& m, const Params&, Rewriter& rw) {
     Verdict unused;
     const std::size_t depth = m.depth(unused);
-    const Region head = remainder(*m.first, depth);
-    const Region tail = m.align(depth).refresh_definitions()(remainder(*m.second, depth));
+    const Region head = inside(*m.first, depth);
+    const Region tail = m.align(depth).refresh_definitions()(inside(*m.second, depth));
     Nest fused = m.first.get<Nest>();
     fused.dims.erase(fused.dims.begin() + depth, fused.dims.end());
     if (m.second->as(Nest::Kind::reduce)) fused.kind = Nest::Kind::reduce;
@@ -113,7 +128,64 @@ struct MapFusionHorizontal : Fusion {
   }
 };
 
+/// Both of them until neither applies, in the region where the match stands and in those inside it.
+struct FullMapFusion {
+  static constexpr auto name = "FullMapFusion";
+  static constexpr auto help = "Joins all the maps and reductions of a region that can be joined";
+  static constexpr auto alias_of = MapFusion::name;
+
+  struct Match {
+    Cursor any;
+  };
+  static auto pattern() { return match::op<Nest, While, Branch>(&Match::any); }
+
+  struct Params : Fusion::Params {
+    bool vertical = true;
+    bool horizontal = true;
+  };
+  static constexpr auto params = std::tuple_cat(
+      Fusion::params,
+      std::tuple{
+          param("perform_vertical_map_fusion", &Params::vertical, "as MapFusion"),
+          param("perform_horizontal_map_fusion", &Params::horizontal, "as MapFusionHorizontal")});
+
+  static std::optional<Pair> next(const Program& program, const Match& m, const Params& p) {
+    const std::string place = m.any.place();
+    const std::string region = place.substr(0, place.size() - m.any->label().size());
+    std::vector<Pattern<Pair>> patterns;
+    if (p.vertical) patterns.push_back(MapFusion::pattern());
+    if (p.horizontal) patterns.push_back(MapFusionHorizontal::pattern());
+    for (const Pattern<Pair>& pattern : patterns)
+      for (const Site& site : pattern.graph().matches(program))
+        if (site.front().place().starts_with(region) &&
+            !Fusion::check(pattern.bind(site), p).refused())
+          return pattern.bind(site);
+    return std::nullopt;
+  }
+
+  static Verdict check(const Match& m, const Params& p) {
+    return next(m.any.program(), m, p) ? legal
+                                       : refuse(m.any->span(), "nothing here can be joined");
+  }
+
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    Program program = m.any.program();
+    while (const std::optional<Pair> pair = next(program, m, p)) {
+      Rewriter step(program);
+      Fusion::apply(*pair, p, step);
+      program = step.commit();
+    }
+    rw.replace_region(*Cursor::first(m.any.program()), program.body);
+  }
+};
+
 TRIODE_PLUGIN(MapFusion)
 TRIODE_PLUGIN(MapFusionHorizontal)
+TRIODE_PLUGIN(FullMapFusion)
+TRIODE_ALIAS(MapFusionVertical, MapFusion)
+TRIODE_ALIAS(MapReduceFusion, MapFusion)
+TRIODE_ALIAS(MapWCRFusion, MapFusion)
+TRIODE_ALIAS(SubgraphFusion, FullMapFusion)
+TRIODE_ALIAS(CompositeFusion, FullMapFusion)
 
 }  // namespace

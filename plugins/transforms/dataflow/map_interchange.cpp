@@ -53,23 +53,35 @@ struct MapDimShuffle {
 
   struct Params {
     std::vector<int> order;
+    std::vector<std::string> parameters{};
   };
   static constexpr auto params = std::tuple{
       param("order", &Params::order, "the old position of each dimension; reversed by default")
-          .at_least(0)};
+          .at_least(0),
+      param("parameters", &Params::parameters, "the same by the names of the indices")};
+
+  static std::vector<int> order(const Match& m, const Params& p) {
+    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    std::vector<int> positions = p.order;
+    for (const std::string& index : p.parameters) {
+      const auto named = [&](const Dim& dim) { return dim.index.name() == index; };
+      positions.push_back(static_cast<int>(std::ranges::find_if(dims, named) - dims.begin()));
+    }
+    return positions;
+  }
 
   static std::vector<Dim> shuffled(const Match& m, const Params& p) {
     const std::vector<Dim>& dims = m.map.get<Nest>().dims;
-    if (p.order.empty()) return {dims.rbegin(), dims.rend()};
+    if (order(m, p).empty()) return {dims.rbegin(), dims.rend()};
     std::vector<Dim> result;
-    for (const int old : p.order) result.push_back(dims[old]);
+    for (const int old : order(m, p)) result.push_back(dims[old]);
     return result;
   }
 
   static Verdict check(const Match& m, const Params& p) {
     const Nest& nest = m.map.get<Nest>();
-    if (!p.order.empty() &&
-        !std::ranges::is_permutation(p.order, *Layout::dense(Shape(nest.dims.size())).order))
+    if (!order(m, p).empty() &&
+        !std::ranges::is_permutation(order(m, p), *Layout::dense(Shape(nest.dims.size())).order))
       return refuse(m.map->span(), "the order must name each of the {} dimensions once",
                     nest.dims.size());
     if (nest.kind == Nest::Kind::reduce && m.map.program().strict)

@@ -4,10 +4,12 @@
 //   =>   map (i_tile in 0:(N + 31) // 32) { map (i in 32 * i_tile:min(32 * i_tile + 32, N)) { S } }
 
 #include <triode/analysis/cost.hpp>
-#include <triode/plugin.hpp>
+
+#include "tiling.hpp"
 
 namespace {
 using namespace triode;
+using namespace triode::transforms;
 
 struct MapTiling {
   static constexpr auto name = "MapTiling";
@@ -21,19 +23,29 @@ struct MapTiling {
 
   struct Params {
     std::vector<int> tile_sizes{128};
+    std::vector<int> strides{};
+    std::string prefix{};
+    bool divides_evenly = false;
+    bool tile_trivial = false;
   };
   static constexpr auto params = std::tuple{
       param("tile_sizes", &Params::tile_sizes, "for each dimension; the last is repeated")
-          .at_least(1)};
+          .at_least(1),
+      param("strides", &Params::strides, "if given, they must be the tile sizes"),
+      param("prefix", &Params::prefix, "names the tiles of i PREFIX_i rather than i_tile"),
+      param("divides_evenly", &Params::divides_evenly, "leave out the test for a short tile"),
+      param("tile_trivial", &Params::tile_trivial, "keep dimensions of one point or one tile")};
 
   static Verdict check(const Match& m, const Params& p) {
-    const Nest& nest = m.map.get<Nest>();
-    if (p.tile_sizes.empty() || p.tile_sizes.size() > nest.dims.size())
-      return refuse(m.map->span(), "it needs from 1 to {} tile sizes, not {}", nest.dims.size(),
-                    p.tile_sizes.size());
-    if (nest.kind == Nest::Kind::reduce && nest.dims.size() > 1 && m.map.program().strict)
-      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
-    return is_rectangular(nest.dims, m.map->span());
+    Verdict verdict = can_tile(m.map, p.tile_sizes);
+    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    for (std::size_t k = 0; k < dims.size() && !verdict.refused(); ++k) {
+      const int size = for_dimension(p.tile_sizes, k);
+      if (!p.strides.empty())
+        verdict = tiles_abut(size, for_dimension(p.strides, k), m.map->span());
+      if (p.divides_evenly && !verdict.refused()) verdict = divides(size, dims[k], m.map);
+    }
+    return verdict;
   }
 
   /// In a transposition, tiles let both sides use whole cache lines.
@@ -52,13 +64,25 @@ struct MapTiling {
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    Nest points = m.map.get<Nest>();
-    Nest tiles = points;
-    for (std::size_t k = 0; k < points.dims.size(); ++k)
-      std::tie(tiles.dims[k], points.dims[k]) =
-          strip_mine(points.dims[k], p.tile_sizes[std::min(k, p.tile_sizes.size() - 1)]);
-    tiles.body = Region({m.map->with(points)});
-    rw.replace(m.map, tiles);
+    const Nest& old = m.map.get<Nest>();
+    Nest tiles{old.kind, {}, old.body, old.schedule};
+    Nest points = tiles;
+    for (std::size_t k = 0; k < old.dims.size(); ++k) {
+      const Dim& dim = old.dims[k];
+      const int size = for_dimension(p.tile_sizes, k);
+      if (!p.tile_trivial && (size == 1 || dim.extent() == size)) {
+        (size == 1 ? tiles : points).dims.push_back(dim);
+        continue;
+      }
+      Dim across = strip_mine(dim, size).first;
+      if (!p.prefix.empty()) across.index = Symbol(p.prefix + "_" + dim.index.name());
+      const Sym first = dim.begin + size * Sym(across.index);
+      tiles.dims.push_back(across);
+      points.dims.push_back(
+          {dim.index, first, p.divides_evenly ? first + size : min(first + size, dim.end)});
+    }
+    if (!points.dims.empty()) tiles.body = Region({m.map->with(points)});
+    rw.replace(m.map, tiles.dims.empty() ? points : tiles);
   }
 };
 

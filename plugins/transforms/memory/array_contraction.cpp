@@ -98,5 +98,6 @@ struct ArrayContraction {
 };
 
 TRIODE_PLUGIN(ArrayContraction)
+TRIODE_ALIAS(InlineTransients, ArrayContraction)
 
 }  // namespace

@@ -16,7 +16,15 @@ struct DeadDataflowElimination {
   };
   static auto pattern() { return match::op<Tasklet, Let, Nest, Branch, Call>(&Match::op); }
 
-  static Verdict check(const Match& m) {
+  struct Params {
+    bool skip_library_nodes = false;
+  };
+  static constexpr auto params = std::tuple{
+      param("skip_library_nodes", &Params::skip_library_nodes, "keep library nodes regardless")};
+
+  static Verdict check(const Match& m, const Params& p) {
+    if (p.skip_library_nodes && m.op->as<Call>())
+      return refuse(m.op->span(), "library nodes were ruled out");
     const auto* tasklet = m.op->as<Tasklet>();
     if (tasklet && !tasklet->reduction && tasklet->value == Expr(tasklet->target)) return legal;
     const Effects& effects = m.op->effects();
@@ -31,9 +39,30 @@ struct DeadDataflowElimination {
     return legal;
   }
 
-  static void apply(const Match& m, Rewriter& rw) { rw.erase(m.op); }
+  static void apply(const Match& m, const Params&, Rewriter& rw) { rw.erase(m.op); }
+};
+
+/// DaCe's names for it on one kind of operation.
+template <class Kind>
+struct DeadOfKind : DeadDataflowElimination {
+  static constexpr auto help = "DeadDataflowElimination, for one kind of operation";
+  static constexpr auto alias_of = DeadDataflowElimination::name;
+  static auto pattern() { return match::op<Kind>(&Match::op); }
+};
+
+struct EmptyLoopElimination : DeadOfKind<Nest> {
+  static constexpr auto name = "EmptyLoopElimination";
+};
+struct PruneEmptyConditionalBranches : DeadOfKind<Branch> {
+  static constexpr auto name = "PruneEmptyConditionalBranches";
+};
+struct RemoveUnusedSymbols : DeadOfKind<Let> {
+  static constexpr auto name = "RemoveUnusedSymbols";
 };
 
 TRIODE_PLUGIN(DeadDataflowElimination)
+TRIODE_PLUGIN(EmptyLoopElimination)
+TRIODE_PLUGIN(PruneEmptyConditionalBranches)
+TRIODE_PLUGIN(RemoveUnusedSymbols)
 
 }  // namespace

@@ -43,5 +43,6 @@ struct SymbolPropagation {
 };
 
 TRIODE_PLUGIN(SymbolPropagation)
+TRIODE_ALIAS(ConstantPropagation, SymbolPropagation)
 
 }  // namespace

@@ -78,5 +78,6 @@ struct TaskletFusion {
 };
 
 TRIODE_PLUGIN(TaskletFusion)
+TRIODE_ALIAS(TrivialTaskletElimination, TaskletFusion)
 
 }  // namespace

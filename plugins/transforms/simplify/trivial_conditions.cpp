@@ -67,6 +67,9 @@ struct CheckElimination {
 };
 
 TRIODE_PLUGIN(LiftTrivialIf)
+TRIODE_ALIAS(TrueConditionElimination, LiftTrivialIf)
+TRIODE_ALIAS(FalseConditionElimination, LiftTrivialIf)
+TRIODE_ALIAS(DeadStateElimination, LiftTrivialIf)
 TRIODE_ALIAS(InlineSDFG, LiftTrivialIf)
 TRIODE_PLUGIN(CheckElimination)
 

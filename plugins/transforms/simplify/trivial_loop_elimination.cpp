@@ -45,5 +45,7 @@ struct TrivialLoopElimination {
 };
 
 TRIODE_PLUGIN(TrivialLoopElimination)
+TRIODE_ALIAS(TrivialMapElimination, TrivialLoopElimination)
+TRIODE_ALIAS(TrivialMapRangeElimination, TrivialLoopElimination)
 
 }  // namespace

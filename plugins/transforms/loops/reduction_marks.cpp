@@ -1,0 +1,74 @@
+// Changes between an update that is spelled out and one that is marked as a reduction, which DaCe
+// calls write-conflict resolution.
+//
+//   s = s + x   <=>   s += x
+
+#include <triode/analysis/isolation.hpp>
+#include <triode/plugin.hpp>
+
+#include "updates.hpp"
+
+namespace {
+using namespace triode;
+using namespace triode::transforms;
+
+struct Update {
+  Cursor op;
+
+  const Tasklet& tasklet() const { return op.get<Tasklet>(); }
+};
+
+struct AugAssignToWCR {
+  static constexpr auto name = "AugAssignToWCR";
+  static constexpr auto help = "Marks an update of an element as a reduction";
+
+  using Match = Update;
+  static auto pattern() {
+    return match::op<Tasklet>(&Match::op).where([](const Op& op) {
+      return !op.as<Tasklet>()->reduction && as_reduction(*op.as<Tasklet>());
+    });
+  }
+
+  static Verdict check(const Match& m) {
+    const Tasklet marked = *as_reduction(m.tasklet());
+    bool reads_total = false;
+    marked.value.each_load([&](const Memlet& element) { reads_total |= element == marked.target; });
+    if (reads_total) return refuse(m.op->span(), "the new term depends on '{}'", marked.target);
+    const bool regroups =
+        std::ranges::count(m.tasklet().value.operands(), Expr(marked.target)) == 0;
+    if (regroups && m.op.program().strict && rounds(*marked.reduction, marked.value.dtype()))
+      return refuse(m.op->span(), "strict arithmetic keeps this in order");
+    return legal;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, *as_reduction(m.tasklet())); }
+};
+
+/// Iterations may meet in a reduction, but not in the read and the write that it becomes.
+struct WCRToAugAssign {
+  static constexpr auto name = "WCRToAugAssign";
+  static constexpr auto help = "Spells out a reduction in which no two iterations meet";
+
+  using Match = Update;
+  static auto pattern() {
+    return match::op<Tasklet>(&Match::op).where([](const Op& op) {
+      return op.as<Tasklet>()->reduction.has_value();
+    });
+  }
+
+  static Op spelled_out(const Match& m) {
+    const auto& [target, value, reduction] = m.tasklet();
+    return m.op->with(Tasklet{target, Expr(*reduction, {Expr(target), value})});
+  }
+
+  static Verdict check(const Match& m) {
+    return keeps_iterations_apart(m.op, Region({spelled_out(m)}), m.tasklet().target.container);
+  }
+
+  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, {spelled_out(m)}); }
+};
+
+TRIODE_PLUGIN(AugAssignToWCR)
+TRIODE_PLUGIN(WCRToAugAssign)
+
+}  // namespace
