@@ -3,10 +3,12 @@
 #pragma once
 
 #include <optional>
-
-#include <triode/support/diagnostic.hpp>
+#include <string>
 
 namespace triode::detail {
+
+/// What the exception that is being handled has to say.
+std::string current_cause();
 
 /// Calls `action`, and gives the cause if it throws.
 template <class Action>
@@ -14,12 +16,8 @@ std::optional<std::string> failure_of(const Action& action) {
   try {
     action();
     return std::nullopt;
-  } catch (const Error& error) {
-    return error.diagnostic().message;
-  } catch (const std::exception& error) {
-    return error.what();
   } catch (...) {
-    return "it threw something that is not an exception";
+    return current_cause();
   }
 }
 

@@ -2,58 +2,121 @@
 
 #include <triode/ir/rewriter.hpp>
 #include <triode/pattern/pattern.hpp>
+#include <triode/support/log.hpp>
+
+#include "failure.hpp"
 
 namespace triode {
 namespace {
 
 constexpr int depth_limit = 16;
 
-const Expansion& choose(const Op& op, const std::string& backend, const Registry& registry) {
-  const Call& call = *op.as<Call>();
-  const auto* node = registry.find<LibraryNode>(call.kind);
-  if (node == nullptr) fail(op.span(), "no plugin provides the library node '{}'", call.kind);
-  if (const Verdict verdict = node->check(call); verdict.refused())
-    fail(op.span(), "this '{}' is malformed: {}", call.kind, verdict.reason().message);
+/// An expansion that throws or leaves an invalid graph is reported, and the next best stands in.
+class Expander {
+ public:
+  Expander(const std::string& backend, const Registry& registry)
+      : backend_(backend), registry_(registry) {}
 
-  const auto wanted = call.attributes.find("implementation");
-  const std::string prefix = call.kind + ".";
-  const Expansion* best = nullptr;
-  std::optional<int> best_rank;
-  for (const std::string& name : registry.names<Expansion>()) {
-    if (wanted == call.attributes.end() ? !name.starts_with(prefix)
-                                        : name != prefix + wanted->second)
-      continue;
-    const auto* expansion = registry.find<Expansion>(name);
-    if (const auto rank = expansion ? expansion->rank(call, backend) : std::nullopt;
-        rank > best_rank) {
-      best = expansion;
-      best_rank = rank;
+  /// Expands the nodes that are there now. Returns false if there are none.
+  bool step(Program& program) {
+    while (true) {
+      std::vector<Replacement> replacements;
+      walk(Cursor::roots(program), [&](const Cursor& at) {
+        const auto* call = at->as<Call>();
+        if (call != nullptr && call->kind != Call::foreign) replacements.push_back(expand(at));
+      });
+      if (replacements.empty()) return false;
+      const auto cause = detail::failure_of([&] { program = replaced(program, replacements); });
+      if (!cause) return true;
+      const auto is_culprit = [&](const Replacement& one) {
+        return !attempt(one.expansion, [&] { replaced(program, {&one, 1}); });
+      };
+      if (std::ranges::none_of(replacements, is_culprit)) fail("{}", *cause);
     }
   }
-  if (best == nullptr)
-    fail(op.span(), "no expansion {}of '{}' serves the {} backend",
-         wanted == call.attributes.end() ? "" : format("'{}' ", wanted->second), call.kind,
-         backend);
-  return *best;
-}
+
+ private:
+  struct Replacement {
+    Cursor at;
+    std::string expansion;
+    Region region{};
+  };
+
+  static Program replaced(const Program& program, std::span<const Replacement> replacements) {
+    Rewriter rewriter(program);
+    for (const Replacement& one : replacements) rewriter.replace(one.at, one.region);
+    return rewriter.commit();
+  }
+
+  bool attempt(const std::string& expansion, const std::function<void()>& action) {
+    const auto cause = detail::failure_of(action);
+    if (!cause) return true;
+    faults_[expansion] = format("the expansion {} failed: {}", expansion, *cause);
+    log::at(log::Level::warn, "{}", faults_[expansion]);
+    return false;
+  }
+
+  void check(const Op& op) const {
+    const Call& call = *op.as<Call>();
+    const auto* node = registry_.find<LibraryNode>(call.kind);
+    if (node == nullptr) fail(op.span(), "no plugin provides the library node '{}'", call.kind);
+    Verdict verdict;
+    if (const auto cause = detail::failure_of([&] { verdict = node->check(call); }))
+      fail(op.span(), "the library node '{}' failed: {}", call.kind, *cause);
+    if (verdict.refused())
+      fail(op.span(), "this '{}' is malformed: {}", call.kind, verdict.reason().message);
+  }
+
+  std::string choose(const Op& op) {
+    const Call& call = *op.as<Call>();
+    const auto wanted = call.attributes.find("implementation");
+    const bool any = wanted == call.attributes.end();
+    const std::string prefix = call.kind + ".";
+    Diagnostic none{op.span(),
+                    format("no expansion {}of '{}' serves the {} backend",
+                           any ? "" : format("'{}' ", wanted->second), call.kind, backend_)};
+    std::string best;
+    std::optional<int> best_rank;
+    for (const std::string& name : registry_.names<Expansion>()) {
+      if (any ? !name.starts_with(prefix) : name != prefix + wanted->second) continue;
+      const auto* expansion = registry_.find<Expansion>(name);
+      std::optional<int> rank;
+      if (expansion != nullptr && !faults_.contains(name))
+        attempt(name, [&] { rank = expansion->rank(call, backend_); });
+      if (faults_.contains(name)) none.note({}, "{}", faults_.at(name));
+      if (rank > best_rank) {
+        best = name;
+        best_rank = rank;
+      }
+    }
+    if (!best_rank) throw Error(none);
+    return best;
+  }
+
+  Replacement expand(const Cursor& at) {
+    check(*at);
+    while (true) {
+      Replacement result{at, choose(*at)};
+      const auto& expansion = registry_.get<Expansion>(result.expansion);
+      if (attempt(result.expansion,
+                  [&] { result.region = expansion.expand(at.get<Call>(), at->span()); }))
+        return result;
+    }
+  }
+
+  const std::string& backend_;
+  const Registry& registry_;
+  std::map<std::string, std::string> faults_;
+};
 
 }  // namespace
 
 Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry) {
   Program result = program;
-  for (int depth = 0; depth < depth_limit; ++depth) {
-    Rewriter rewriter(result);
-    bool expanded = false;
-    walk(Cursor::roots(result), [&](const Cursor& at) {
-      const auto* call = at->as<Call>();
-      if (call == nullptr || call->kind == Call::foreign) return;
-      rewriter.replace(at, choose(*at, backend, registry).expand(*call, at->span()));
-      expanded = true;
-    });
-    if (!expanded) return result;
-    result = rewriter.commit();
-  }
+  Expander expander(backend, registry);
+  for (int depth = 0; depth < depth_limit; ++depth)
+    if (!expander.step(result)) return result;
   fail("library nodes expand into each other more than {} levels deep", depth_limit);
 }
 

@@ -2,22 +2,19 @@
 
 #include <triode/plugin/recipe.hpp>
 
+#include "failure.hpp"
+
 namespace triode {
 namespace {
 
 template <class Action>
 auto blaming(const std::string& name, const Cursor& at, Action action) {
-  std::string cause;
   try {
     return action();
-  } catch (const Error& error) {
-    cause = error.diagnostic().message;
-  } catch (const std::exception& error) {
-    cause = error.what();
   } catch (...) {
-    cause = "it threw something that is not an exception";
+    fail(at->span(), "the transformation {} failed, and changed nothing: {}", name,
+         detail::current_cause());
   }
-  fail(at->span(), "the transformation {} failed, and changed nothing: {}", name, cause);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Making a Compiler, and what it does to a graph short of building it.
 
+#include <triode/plugin/blame.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/plugin/strategy.hpp>
 #include <triode/support/log.hpp>
@@ -36,7 +37,9 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options) const
   detail::showing_source(program, [&] {
     for (const Step& step : options.recipe) taken.push_back(apply(result, step, registry()));
     if (strategy == nullptr) return;
-    for (Step& step : strategy->optimize(result, registry(), {})) taken.push_back(std::move(step));
+    const auto run = [&] { return strategy->optimize(result, registry(), {}); };
+    for (Step& step : on_behalf_of(Strategy::kind, options.strategy, run))
+      taken.push_back(std::move(step));
   });
   program = std::move(result);
   return taken;
@@ -48,8 +51,11 @@ std::vector<Candidate> Compiler::matches(const Program& program) const {
 
 std::string Compiler::source(const Program& program, const std::string& backend) const {
   const auto& target = registry().get<Backend>(backend);
-  return detail::showing_source(
-      program, [&] { return target.source(expand_library_nodes(program, backend, registry())); });
+  const auto print = [&] {
+    return target.source(expand_library_nodes(program, backend, registry()));
+  };
+  return detail::showing_source(program,
+                                [&] { return on_behalf_of(Backend::kind, backend, print); });
 }
 
 }  // namespace triode

@@ -3,6 +3,7 @@
 // The key describes the program before optimisation, together with everything that decides what
 // optimisation makes of it. So a hit runs no transformation and loads none of their libraries.
 
+#include <triode/plugin/blame.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
@@ -44,6 +45,15 @@ class Pipeline {
   }
 
  private:
+  template <class Action>
+  std::invoke_result_t<Action> ask(const Action& action) const {
+    return on_behalf_of(Backend::kind, options_.backend, action);
+  }
+
+  Loaded load(const std::string& path) const {
+    return ask([&] { return backend_.load(path, compiler_.settings()); });
+  }
+
   /// The text keeps its annotations, because the code reports errors by source position.
   Digest key() const {
     return Digest()
@@ -53,7 +63,7 @@ class Pipeline {
         .add(options_.strategy)
         .add(compiler_.registry().fingerprint())
         .add(options_.backend)
-        .add(backend_.fingerprint(compiler_.settings()));
+        .add(ask([&] { return backend_.fingerprint(compiler_.settings()); }));
   }
 
   std::string build() {
@@ -63,7 +73,7 @@ class Pipeline {
     watch_.lap(format("applied {} steps", steps.size()));
     program = expand_library_nodes(program, options_.backend, compiler_.registry());
     watch_.lap("expanded");
-    std::string artefact = backend_.build(program, compiler_.settings());
+    std::string artefact = ask([&] { return backend_.build(program, compiler_.settings()); });
     watch_.lap("built");
     return artefact;
   }
@@ -71,7 +81,7 @@ class Pipeline {
   /// Another process may have evicted the entry, or its file system may forbid execution.
   Loaded load_entry(const std::optional<std::string>& path) const {
     try {
-      return path ? backend_.load(*path, compiler_.settings()) : nullptr;
+      return path ? load(*path) : nullptr;
     } catch (const Error& error) {
       log::at(log::Level::info, "ignoring '{}': {}", *path, error.diagnostic().message);
       return nullptr;
@@ -83,7 +93,7 @@ class Pipeline {
     const TemporaryFolder folder;
     const std::string path = format("{}/{}", folder.path(), key_.hex());
     write_file(path, artefact);
-    return backend_.load(path, compiler_.settings());
+    return load(path);
   }
 
   const Compiler& compiler_;

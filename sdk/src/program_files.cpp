@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <triode/plugin/blame.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/support/files.hpp>
@@ -62,7 +63,8 @@ std::string contents_for(const Program& program, const std::string& path,
   const std::string extension = extension_of(path);
   if (extension == "tir") return print(program);
   if (extension == "cpp") return compiler.source(program, "cpu");
-  return format_of(path, {"tir", "cpp", "so"}, registry).write(program);
+  const Format& writer = format_of(path, {"tir", "cpp", "so"}, registry);
+  return on_behalf_of(Format::kind, extension, [&] { return writer.write(program); });
 }
 
 /// The user names only the library, so a header of their own must not be lost to it.
@@ -86,10 +88,12 @@ void save_library(const Program& program, const std::filesystem::path& path,
 
 Program Compiler::read(const std::string& path, const ReadOptions& options) const {
   detail::Stopwatch watch(path);
-  Program program = extension_of(path) == "tir" ? read_text_form(path, options)
-                                                : format_of(path, {"tir"}, registry())
-                                                      .read(request_for(path, options), registry())
-                                                      .program;
+  const std::string extension = extension_of(path);
+  const auto by_plugin = [&] {
+    return format_of(path, {"tir"}, registry()).read(request_for(path, options), registry());
+  };
+  Program program = extension == "tir" ? read_text_form(path, options)
+                                       : on_behalf_of(Format::kind, extension, by_plugin).program;
   watch.lap("read");
   return program;
 }

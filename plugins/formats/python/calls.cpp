@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include <triode/plugin/blame.hpp>
+
 #include "evaluator.hpp"
 
 namespace triode::python {
@@ -181,7 +183,7 @@ Value Evaluator::call_native(const std::string& name, const Native& native, Call
                                                      const Setting inside(frame_->scope, &nowhere);
                                                      return evaluate(parameter[1]);
                                                    });
-  return native.build(*this, values);
+  return on_behalf_of("function", name, [&] { return native.build(*this, values); });
 }
 
 /// A value as plugins understand it: they know nothing of this format's objects.

@@ -111,7 +111,9 @@ void print_next_steps(const fs::path& folder, const Naming& naming, const Settin
   say("Wrote the plugin {}, with the transformation {} in plugin.cpp. Next:\n", naming.plugin,
       naming.transformation);
   say("  cd {}", shell_word(folder));
-  say("  cmake -S . -B build -DCMAKE_PREFIX_PATH={}", shell_word(prefix));
+  const bool breaks_make = folder.string().find_first_of(":[") != std::string::npos;
+  say("  cmake -S . -B build {}-DCMAKE_PREFIX_PATH={}", breaks_make ? "-G Ninja " : "",
+      shell_word(prefix));
   say("  cmake --build build");
   say("  ctest --test-dir build --output-on-failure");
   say("  {} matches example.py -D n=8 --plugin-path build", triode);
@@ -126,9 +128,9 @@ int plugins_new(const CommandLine& line) {
   const Settings settings = Settings::load();
   // Ending in a slash, "a/b/" and "a/b/." both have the parent "a/b".
   const fs::path folder = (fs::absolute(line.operand) / "").lexically_normal().parent_path();
-  if (const std::size_t at = folder.string().find_first_of(";\\\"\n"); at != std::string::npos)
-    fail("CMake cannot build in a folder whose path holds {}; choose another",
-         quote(folder.string().substr(at, 1)));
+  for (const char* syntax : {";", "|", "\\", "\"", "\n", "$(", "${"})
+    if (folder.string().find(syntax) != std::string::npos)
+      fail("CMake cannot build in a folder whose path holds {}; choose another", quote(syntax));
   for (const File& file : files)
     if (std::error_code absent; fs::exists(fs::symlink_status(folder / file.name, absent)))
       fail("'{}' exists; choose a new or an empty folder", (folder / file.name).string());

@@ -1,8 +1,12 @@
-// One transformation for each way to go wrong, and a sound one beside them.
+// An extension for each way to go wrong, and a sound transformation beside them.
 
 #include <stdexcept>
 
 #include <triode/plugin.hpp>
+#include <triode/plugin/backend.hpp>
+#include <triode/plugin/format.hpp>
+#include <triode/plugin/functions.hpp>
+#include <triode/plugin/library.hpp>
 
 namespace {
 using namespace triode;
@@ -61,5 +65,61 @@ FAULTY(CheckThrowsInt, check, false)
 FAULTY(ApplyThrows, apply, true)
 FAULTY(ApplyThrowsInt, apply, false)
 FAULTY(BreaksTheGraph, graph, true)
+
+[[noreturn]] void throw_standard() { throw std::runtime_error("out of luck"); }
+
+struct Throws : Expansion {
+  static constexpr auto name = "matmul.Throws";
+  static constexpr auto help = "A test's";
+  std::optional<int> rank(const Call&, const std::string&) const override { return 99; }
+  Region expand(const Call&, const Span&) const override { throw_standard(); }
+};
+
+struct RankThrowsInt final : Throws {
+  static constexpr auto name = "matmul.RankThrowsInt";
+  std::optional<int> rank(const Call&, const std::string&) const override { throw 42; }
+};
+
+struct Invalid final : Throws {
+  static constexpr auto name = "matmul.Invalid";
+  Region expand(const Call&, const Span& span) const override {
+    const Memlet stray{Container::temporary("stray", DType::f64)};
+    return Region({Op(Tasklet{stray, Expr(stray)}, span)});
+  }
+};
+
+struct BadFunctions final : Functions {
+  static constexpr auto name = "bad";
+  static constexpr auto help = "A test's";
+  std::optional<Definition> find(const std::string& wanted) const override {
+    if (wanted != "bad.call") return std::nullopt;
+    return Native{"", [](Tracer&, std::span<const Value>) -> Value { throw 42; }};
+  }
+};
+
+struct BadFormat final : Format {
+  static constexpr auto name = "bad";
+  static constexpr auto help = "A test's";
+  Specialisation read(const ReadRequest&, const Registry&) const override { throw 42; }
+  std::string write(const Program&) const override { throw_standard(); }
+};
+
+struct BadBackend final : Backend {
+  static constexpr auto name = "bad";
+  static constexpr auto help = "A test's";
+  std::string source(const Program&) const override { throw_standard(); }
+  std::string fingerprint(const Settings&) const override { return ""; }
+  std::string build(const Program&, const Settings&) const override { throw_standard(); }
+  std::shared_ptr<const Executable> load(const std::string&, const Settings&) const override {
+    throw_standard();
+  }
+};
+
+TRIODE_PLUGIN(Throws)
+TRIODE_PLUGIN(RankThrowsInt)
+TRIODE_PLUGIN(Invalid)
+TRIODE_PLUGIN(BadFunctions)
+TRIODE_PLUGIN(BadFormat)
+TRIODE_PLUGIN(BadBackend)
 
 }  // namespace

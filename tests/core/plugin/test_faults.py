@@ -16,7 +16,7 @@ def kernel(n):
     x = np.zeros(n)
     for i in range(n):
         x[i] = 2.0 * i
-    return x
+    return (np.eye(n) @ np.diag(x)).sum(axis=0)
 """
 
 SESSION = """\
@@ -59,8 +59,10 @@ def thrown_in(*stages):
 
 AT_LOAD = BAD_FILES | thrown_in("Constructor")
 AT_MATCH = AT_LOAD | thrown_in("Pattern", "Check")
-IN_AUTO = AT_MATCH | thrown_in("Advise", "Apply") | {"BreaksTheGraph": "'stray' is not defined"}
-EXPECTED = {"plugins": AT_LOAD, "matches": AT_MATCH, "run": IN_AUTO, "python": IN_AUTO}
+INVALID = dict.fromkeys(["BreaksTheGraph", "matmul.Invalid"], "'stray' is not defined")
+EXPANDING = {"matmul.Throws": "out of luck", "matmul.RankThrowsInt": "not an exception"}
+AT_RUN = AT_MATCH | thrown_in("Advise", "Apply") | INVALID | EXPANDING
+EXPECTED = {"plugins": AT_LOAD, "matches": AT_MATCH, "run": AT_RUN, "python": AT_RUN}
 
 
 def patched(library, *replacements):
@@ -93,6 +95,7 @@ def folder(tmp_path_factory, build_dir):
             (b"libtriode_core.so", b"libabsent_core.so"),
         ),
         "program.py": PROGRAM.encode(),
+        "calls.py": b"import bad\n\ndef kernel():\n    return bad.call()\n",
         "session.py": SESSION.encode(),
     }
     for name, content in contents.items():
@@ -105,18 +108,16 @@ def folder(tmp_path_factory, build_dir):
 @pytest.fixture(scope="module")
 def outcomes(folder, triode_cli):
     """What each way of using Triode does, with every bad plugin present at once."""
-    env = {
-        **os.environ,
-        "TRIODE_PLUGIN_PATH": str(folder),
-        "TRIODE_CACHE_DIR": str(folder / "cache"),
-    }
+    env = {**os.environ, "TRIODE_PLUGIN_PATH": str(folder)}
+    # A hit would run no plugin.
+    uncached = {**env, "TRIODE_CACHE_DIR": str(folder / "cache")}
     program = [folder / "program.py", "-D", "n=4"]
     session = [sys.executable, folder / "session.py"]
     return {
         "plugins": triode_cli("plugins", "--json", env=env),
         "matches": triode_cli("matches", *program, env=env),
         "run": triode_cli("run", *program, "-o", folder / "x.npy", env=env),
-        "python": subprocess.run(session, env=env, capture_output=True, text=True),
+        "python": subprocess.run(session, env=uncached, capture_output=True, text=True),
     }
 
 
@@ -138,6 +139,22 @@ def test_the_rest_keeps_working(outcomes, folder):
     assert {"Harmless", "LoopToMap"} <= set(outcomes["matches"].stdout.split())
     assert np.load(folder / "x.npy").tolist() == [0, 2, 4, 6]
     assert outcomes["python"].stdout == "[0. 2. 4. 6.]\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("run calls.py", "the function 'bad.call' failed: it threw"),
+        ("run program.bad", "the format 'bad' failed: it threw"),
+        ("compile program.py -D n=4 -O0 -o out.bad", "the format 'bad' failed: out of luck"),
+        ("run program.py -D n=4 -O0 --backend bad", "the backend 'bad' failed: out of luck"),
+        ("opt program.py -D n=4 --apply Helpless", "'Helpless' cannot be loaded: .*libabsent"),
+    ],
+)
+def test_what_nothing_can_stand_in_for_is_an_error(triode_cli, folder, command, error):
+    done = triode_cli(*command.split(), "--plugin-path", folder, cwd=folder)
+    assert done.returncode == 1
+    assert re.search(f"error: .*{error}", done.stderr)
 
 
 def test_a_folder_that_is_named_twice_is_no_fault(triode_cli, build_dir):
