@@ -11,6 +11,7 @@
 #include <triode/support/files.hpp>
 
 #include "elf.hpp"
+#include "failure.hpp"
 
 namespace triode::detail {
 namespace {
@@ -25,8 +26,12 @@ Factories open(const std::string& path) {
     fail("it cannot be loaded: {}", cause != nullptr ? cause : error.message());
   }
   if (!library.has("triode_plugin_entry")) fail("it has a manifest, but no entry point");
-  const auto [begin, end] = library.get<PluginEntry()>("triode_plugin_entry")();
-  return {begin, end};
+  try {
+    const auto [begin, end] = library.get<PluginEntry()>("triode_plugin_entry")();
+    return {begin, end};
+  } catch (...) {
+    fail("constructing its globals failed: {}", current_cause());
+  }
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+include(CheckLinkerFlag)
+
 # triode_add_plugin(<name> <source>...)
 #
 # Builds <name>.so from sources that use TRIODE_PLUGIN. Its version is the project's. It goes to
@@ -14,6 +16,15 @@ function(triode_add_plugin name)
   target_link_libraries(${name} PRIVATE Triode::core)
   target_link_options(${name} PRIVATE LINKER:--build-id LINKER:--no-undefined
     LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
+  # Not every linker reads such a script, and a plugin works without it.
+  set(script LINKER:-T,${CMAKE_CURRENT_FUNCTION_LIST_DIR}/initialisers.ld)
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared)
+  check_linker_flag(CXX "${script}" TRIODE_LINKER_READS_SCRIPTS)
+  if(TRIODE_LINKER_READS_SCRIPTS)
+    target_link_options(${name} PRIVATE ${script})
+    set_property(TARGET ${name} APPEND PROPERTY
+      LINK_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/initialisers.ld)
+  endif()
   set_target_properties(${name} PROPERTIES PREFIX "")
   if(TRIODE_PLUGIN_OUTPUT_DIRECTORY)
     set_target_properties(${name} PROPERTIES

@@ -68,10 +68,16 @@ FAULTY(BreaksTheGraph, graph, true)
 
 [[noreturn]] void throw_standard() { throw std::runtime_error("out of luck"); }
 
+/// A test spoils a copy of the library by changing this text.
+const volatile char omen[] = "globals: sound";
+const bool constructed = omen[9] == 's' ? true : (throw_standard(), false);
+
 struct Throws : Expansion {
   static constexpr auto name = "matmul.Throws";
   static constexpr auto help = "A test's";
-  std::optional<int> rank(const Call&, const std::string&) const override { return 99; }
+  std::optional<int> rank(const Call&, const std::string&) const override {
+    return constructed ? 99 : -1;
+  }
   Region expand(const Call&, const Span&) const override { throw_standard(); }
 };
 

@@ -49,6 +49,7 @@ BAD_FILES = {
     "namesake.so": "plugin 'faulty' is already provided by .*/faulty.so",
     "rival.so": "transformation 'Harmless' is already provided by .*/faulty.so",
     "needy.so": "libabsent_core.so: cannot open",
+    "spoilt.so": "its globals failed: out of luck",
 }
 
 
@@ -93,6 +94,12 @@ def folder(tmp_path_factory, build_dir):
             (b"plugin\tfaulty", b"plugin\tneedy_"),
             (b"\tHarmless", b"\tHelpless"),
             (b"libtriode_core.so", b"libabsent_core.so"),
+        ),
+        "spoilt.so": patched(
+            faulty,
+            (b"plugin\tfaulty", b"plugin\tspoilt"),
+            (b"\tHarmless", b"\tHopeless"),
+            (b"globals: sound", b"globals: throw"),
         ),
         "program.py": PROGRAM.encode(),
         "calls.py": b"import bad\n\ndef kernel():\n    return bad.call()\n",
