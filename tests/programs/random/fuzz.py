@@ -38,14 +38,15 @@ def serve(connection, patience):
             start = processor_time()
             # This timer counts processor time, and its signal ends even a loop in native code.
             signal.setitimer(signal.ITIMER_PROF, patience)
-            outcome = judge(generate(sample) if isinstance(sample, int) else sample, modes)
+            outcome = judge(sample, modes)
             connection.send((outcome, processor_time() - start))
 
 
 class Worker:
     """Judges in another process, so that a crash or a hang is one more outcome."""
 
-    def __init__(self, patience):
+    def __init__(self, patience, lock):
+        self.lock = lock
         self.patience = patience
         self.spent = 0
         self.start()
@@ -53,11 +54,12 @@ class Worker:
     def start(self):
         self.connection, theirs = PROCESSES.Pipe()
         self.process = PROCESSES.Process(target=serve, args=(theirs, self.patience), daemon=True)
-        self.process.start()
+        with self.lock:
+            self.process.start()
         theirs.close()
 
-    def judge(self, sample_or_seed, modes):
-        self.connection.send((sample_or_seed, modes))
+    def judge(self, sample, modes):
+        self.connection.send((sample, modes))
         # A deadlock uses no processor time, so the clock has the last word.
         answered = self.connection.poll(100 * self.patience)
         if answered:
@@ -112,13 +114,16 @@ class Campaign:
             return seed
 
     def work(self):
-        options, worker = self.options, Worker(self.options.patience)
+        options, worker = self.options, Worker(self.options.patience, self.lock)
         while (seed := self.take()) is not None:
-            before = worker.spent
-            outcome = worker.judge(seed, options.modes)
-            self.record(seed, outcome, worker.spent - before)
+            before = worker.spent + time.thread_time()
+            # NumPy runs while a program is written, and the toolbox's globals serve one at a time.
+            with self.lock:
+                sample = generate(seed, options.scale)
+            outcome = worker.judge(sample, options.modes)
+            self.record(seed, outcome, worker.spent + time.thread_time() - before)
             if outcome.failed or (options.refusals and outcome.kind == "refused"):
-                self.report(*shrunk(worker, generate(seed), outcome, options.modes, options.shrink))
+                self.report(*shrunk(worker, sample, outcome, options.modes, options.shrink))
 
     def record(self, seed, outcome, seconds):
         with self.lock:
@@ -156,14 +161,15 @@ def parse_arguments():
         default=MODES[:2],
         help="what to compare besides the unoptimised interpreter",
     )
+    parser.add_argument("--scale", type=int, default=1, help="makes programs so many times longer")
     parser.add_argument("--jobs", type=int, default=1, help="how many programs to judge at once")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this")
     parser.add_argument("--shrink", type=float, default=10, help="processor seconds for a failure")
     parser.add_argument("--patience", type=float, default=60, help="processor seconds in a hang")
     parser.add_argument("--refusals", action="store_true", help="also show what is refused")
     options = parser.parse_args()
-    if options.jobs < 1 or options.patience <= 0:
-        parser.error("--jobs and --patience must be positive")
+    if min(options.jobs, options.scale, options.patience) <= 0:
+        parser.error("--jobs, --scale and --patience must be positive")
     return options
 
 
@@ -178,7 +184,7 @@ def run(options):
             thread.join()
     except KeyboardInterrupt:
         print("interrupted")
-    # The lock stays held, so that nothing is recorded or printed afterwards.
+    # The lock stays held, so that nothing is started, recorded or printed afterwards.
     campaign.lock.acquire()
     print(campaign.summary(), flush=True)
     return 1 if campaign.failures or campaign.unfinished else 0

@@ -56,7 +56,7 @@ def extended(sample, writer, write, limit):
     return sample
 
 
-def generate(seed):
+def generate(seed, scale=1):
     rng = random.Random(seed)
     dtype = rng.choice(["float64"] * 4 + ["float32", "int64", "int64", "int32"])
     dtypes = {name: dtype if rng.random() < 0.9 else "float64" for name in SHAPES}
@@ -70,9 +70,9 @@ def generate(seed):
 
     writer = Idioms(rng, dtype, dtypes)
     # The host compiler's time follows the length, so long programs are few.
-    length = rng.choice([120, 120, 160, 160, 200, 200, 250, 300, 500])
-    for _ in range(6):
+    length = scale * rng.choice([120, 120, 160, 160, 200, 200, 250, 300, 500])
+    for _ in range(6 * scale):
         if len(sample.body) < length:
-            sample = extended(sample, writer, writer.statement, length + 150)
-    sample = extended(sample, writer, writer.results, len(sample.body) + 150)
+            sample = extended(sample, writer, writer.statement, length + 150 * scale)
+    sample = extended(sample, writer, writer.results, len(sample.body) + 150 * scale)
     return dataclasses.replace(sample, aliases=random_aliases(rng, sample.body))

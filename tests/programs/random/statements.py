@@ -47,7 +47,8 @@ class Statements(Terms):
             self.accumulate,
             self.rebind,
             lambda: self.pick(self.scatter, self.store),
-            *[self.define_loose, self.define_loose, self.effect] * self.learned,
+            *[self.define_loose] * (self.learned * (8 if self.depth == 0 else 2)),
+            *[self.effect] * (2 * self.learned),
             *[self.idiom] * (6 * self.pythonic),
             lambda: nested and self.pick(self.branch, self.branch, self.while_loop),
             lambda: self.loops and self.chance(0.6) and self.leave(),
@@ -66,7 +67,8 @@ class Statements(Terms):
         if target is None:
             return None
         value = self.pick(lambda: self.array(shape), lambda: self.operand(shape, 1))
-        return self.assign(target if target.endswith("]") else f"{target}[...]", value)
+        sliced = target.endswith("]") and target not in self.arrays
+        return self.assign(target if sliced else f"{target}[...]", value)
 
     def store_element(self):
         return self.assign(self.element(), self.scalar())
