@@ -38,7 +38,7 @@ def serve(connection, patience):
             start = processor_time()
             # This timer counts processor time, and its signal ends even a loop in native code.
             signal.setitimer(signal.ITIMER_PROF, patience)
-            outcome = judge(sample, modes)
+            outcome = judge(sample, modes, connection.send)
             connection.send((outcome, processor_time() - start))
 
 
@@ -60,19 +60,23 @@ class Worker:
 
     def judge(self, sample, modes):
         self.connection.send((sample, modes))
-        # A deadlock uses no processor time, so the clock has the last word.
-        answered = self.connection.poll(100 * self.patience)
-        if answered:
-            with contextlib.suppress(EOFError):
-                outcome, seconds = self.connection.recv()
-                self.spent += seconds
-                return outcome
+        progress = ""
+        with contextlib.suppress(EOFError):
+            # A deadlock uses no processor time, so the clock has the last word.
+            while answered := self.connection.poll(100 * self.patience):
+                match self.connection.recv():
+                    case str() as progress:
+                        pass
+                    case outcome, seconds:
+                        self.spent += seconds
+                        return outcome
         self.process.kill()
         self.process.join()
         hung = not answered or self.process.exitcode == -signal.SIGPROF
         self.spent += self.patience if hung else 0.3
         self.start()
-        return Outcome("hang" if hung else "crash")
+        mode, _, steps = progress.partition("\n")
+        return Outcome("hang" if hung else "crash", mode, f"no answer after:\n{steps}")
 
 
 def shrunk(worker, sample, outcome, modes, seconds):
@@ -173,10 +177,21 @@ def parse_arguments():
     return options
 
 
+def on_stop(handler):
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def interrupt(*_):
+    """Only once, or a second signal could cost the summary."""
+    on_stop(lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def run(options):
     campaign = Campaign(options)
     threads = [threading.Thread(target=campaign.work, daemon=True) for _ in range(options.jobs)]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    on_stop(interrupt)
     try:
         for thread in threads:
             thread.start()

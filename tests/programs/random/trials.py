@@ -54,13 +54,20 @@ def observed(arguments):
 
 
 class Trial:
-    def __init__(self, sample):
+    def __init__(self, sample, listener=None):
+        self.listener = listener
         self.sample = sample
         self.function = sample.function()
         self.expected = {sizes: found for sizes in sample.calls if (found := self.answer(sizes))}
         self.ordinary = [s for s, a in self.expected.items() if not isinstance(a.result, Exception)]
         self.context = []
         self.calls = 0
+
+    def note(self, event):
+        """Says what is about to be done, in case the process does not survive it."""
+        self.context.append(event)
+        if self.listener:
+            self.listener("\n".join(map(str, self.context)))
 
     def answer(self, sizes):
         try:
@@ -89,7 +96,7 @@ class Trial:
     def compare(self, compiled, calls, *, first_error=False):
         """Of several possible errors, only an unoptimised program has to raise the first."""
         for sizes, expected in calls:
-            self.context.append(sizes)
+            self.note(sizes)
             arguments = self.sample.arguments(sizes)
             raises = isinstance(expected.result, Exception)
             try:
@@ -149,8 +156,8 @@ class Trial:
                 if backend != "cpu":
                     self.compare(program, [call])
                 assert_round_trip(program)
+                self.note("auto")
                 program.optimize()
-                self.context.append("auto")
             self.step(program, rng)
             if backend == "cpu":
                 self.compare_widely(program, sizes)
@@ -171,7 +178,7 @@ class Trial:
         match = rng.choice([match for match in legal if match.name == name])
         small = rng.randint(1, 3)
         options = {"MapTiling": {"tile_sizes": [small]}, "MoveMapIntoLoop": {"width": small}}
-        self.context.append(f"{match} {options.get(name, '')}")
+        self.note(f"{match} {options.get(name, '')}")
         program.apply(match, **options.get(name, {}))
 
 
@@ -183,17 +190,20 @@ def assert_round_trip(program):
         assert first.read_text() == second.read_text(), "text: it does not read back"
 
 
-def judge(sample, modes):
+def judge(sample, modes, listener=None):
     """The unoptimised interpreter goes first: it tells a refusal from a failure."""
-    trial = Trial(sample)
+    trial = Trial(sample, listener)
     if not trial.expected:
         return Outcome("unusable")
     for mode in ("interpreter", *modes):
         trial.context.clear()
+        trial.note(mode)
         try:
             getattr(trial, mode)()
         except Exception as error:
             refusal = isinstance(error, triode.CompileError) and not INTERNAL.search(str(error))
             kind = "refused" if refusal and mode == "interpreter" else type(error).__name__
-            return Outcome(kind, mode, "\n".join(map(str, [str(error).strip(), *trial.context])))
+            return Outcome(
+                kind, mode, "\n".join(map(str, [str(error).strip(), *trial.context[1:]]))
+            )
     return Outcome("passed", calls=trial.calls)
