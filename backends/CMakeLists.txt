@@ -28,6 +28,7 @@ target_include_directories(triode_cfamily PUBLIC .)
 target_link_libraries(triode_cfamily PUBLIC Triode::core)
 
 triode_builtin(interpreter interpreter)
+target_link_libraries(interpreter PRIVATE triode_runtime)
 
 triode_builtin(cpu cpu)
 target_link_libraries(cpu PRIVATE triode_cfamily triode_runtime ${CMAKE_DL_LIBS})

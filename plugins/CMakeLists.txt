@@ -17,7 +17,12 @@ endif()
 triode_builtin(linalg libraries/linalg)
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
   target_compile_definitions(linalg PRIVATE TRIODE_OPENBLAS)
+  set_source_files_properties(libraries/numpy/primitives.cpp
+    PROPERTIES COMPILE_DEFINITIONS TRIODE_OPENBLAS)
 endif()
+
+triode_builtin(sorting libraries/sorting)
+triode_builtin(printing libraries/printing)
 
 foreach(group simplify dataflow loops memory)
   triode_builtin(${group} transforms/${group})

@@ -124,32 +124,48 @@ void Emitter::check(const Check& check, const Span& span) {
 
 /// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns
 /// false, the exception in the attribute "raises" is raised, with the attribute "message".
+/// In place of code, "routine" may name one of the runtime's, which is also given "text".
 void Emitter::foreign(const Call& call, const Span& span) {
-  if (call.kind != Call::foreign || !call.attributes.contains("code"))
+  if (call.kind != Call::foreign ||
+      !(call.attributes.contains("code") || call.attributes.contains("routine")))
     fail(span, "the library node '{}' has not been expanded", call.kind);
   std::vector<std::string> parameters;
   std::vector<std::string> operands;
+  std::string values;
   const auto pass = [&](const std::vector<Window>& windows, const char* stem) {
     for (const Window& window : windows) {
       const auto strides = window.strides();
       if (!strides) fail(span, "foreign code needs evenly spaced operands");
       const DType type = window.memlet.container.dtype();
       parameters.push_back(format("auto {}{}", stem, &window - windows.data()));
-      operands.push_back(format("Array<{}, {}>{{}, &{}, {{}}, {{}}, nullptr}", stored(type),
-                                window.dims.size(), static_cast<int>(type),
+      values += format("{}{}.value(), ", stem, &window - windows.data());
+      operands.push_back(format("Array<{}, {}>{{}, ({}*)&{}, {{}}, {{}}, nullptr}", stored(type),
+                                window.dims.size(), static_cast<int>(type), stored(type),
                                 print_(window.at(Index(window.dims.size()))),
                                 print_.list(window.shape()), print_.list(*strides)));
     }
   };
   pass(call.inputs, "in");
   pass(call.outputs, "out");
-  // A lambda keeps the user's names out of the code's sight.
-  out_.open("if (![]({}) -> bool", join(parameters));
-  out_.line("{}", call.attributes.at("code"));
-  out_.reopen(format("({}))", join(operands)));
   const auto attribute = [&](const char* key, const char* otherwise) {
     return call.attributes.contains(key) ? call.attributes.at(key) : otherwise;
   };
+  // A lambda keeps the user's names out of the code's sight.
+  if (call.attributes.contains("routine")) {
+    const std::string failure = print_.names.fresh("failure");
+    may_fail_ = true;
+    out_.open("if (const auto* {} = []({})", failure, join(parameters));
+    out_.line("const triode_value operands[] = {{}{}};", values, "{}");
+    out_.line("return triode_routine({}, {}, {}, operands);", quote(attribute("routine", "")),
+              quote(attribute("text", "")), operands.size());
+    out_.reopen(format("({}))", join(operands)));
+    out_.line("return fail(call, {{}->exception, {}->message, {}, {}, {}, {}});", failure, failure,
+              quote(span ? span.file->name : ""), span.line, span.column, span.length);
+    return out_.close();
+  }
+  out_.open("if (![]({}) -> bool", join(parameters));
+  out_.line("{}", call.attributes.at("code"));
+  out_.reopen(format("({}))", join(operands)));
   raise(attribute("raises", "MemoryError"), attribute("message", "there is no memory"), span);
   out_.close();
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include <triode/runtime.h>
 #include <triode/ir/memory.hpp>
 
 #include "audit.hpp"
@@ -76,7 +77,22 @@ class Machine {
   }
 
   Flow operator()(const Call& call) {
-    fail(*where_, "the interpreter cannot run the library node '{}'", call.kind);
+    const auto routine = call.attributes.find("routine");
+    if (call.kind != Call::foreign || routine == call.attributes.end())
+      fail(*where_, "the interpreter cannot run the library node '{}'", call.kind);
+    std::vector<Tensor> tensors;
+    for (const auto* side : {&call.inputs, &call.outputs})
+      for (const Window& window : *side) tensors.push_back(operand(window));
+    std::vector<triode_value> operands;
+    for (const Tensor& tensor : tensors)
+      operands.push_back({static_cast<int>(tensor.dtype), tensor.rank(), tensor.data,
+                          tensor.shape.data(), tensor.strides.data(), nullptr});
+    const auto text = call.attributes.find("text");
+    if (const triode_failure* failure = triode_routine(
+            routine->second.c_str(), text == call.attributes.end() ? "" : text->second.c_str(),
+            static_cast<int>(operands.size()), operands.data()))
+      throw Error(failure->exception, {*where_, failure->message});
+    return {};
   }
 
   Flow operator()(const Nest& nest) {
@@ -155,6 +171,23 @@ class Machine {
     if (!tensor.storage.range.holds(found, size_of(tensor.dtype)))
       fail(*where_, "'{}' lies outside the storage of '{}'", element, element.container);
     return found;
+  }
+
+  /// Its first and last elements are checked against the bounds.
+  Tensor operand(const Window& window) const {
+    const auto strides = window.strides();
+    if (!strides) fail(*where_, "a routine needs evenly spaced operands");
+    Tensor tensor{.dtype = window.memlet.container.dtype()};
+    Index last;
+    for (const Sym& extent : window.shape()) {
+      tensor.shape.push_back(std::max<std::int64_t>(value(extent), 0));
+      last.push_back(extent - 1);
+    }
+    for (const Sym& stride : *strides) tensor.strides.push_back(value(stride));
+    if (tensor.size() == 0) return tensor;
+    address(window.at(last));
+    tensor.data = address(window.at(Index(last.size())));
+    return tensor;
   }
 
   /// Lays the container out on the memory of `on`.

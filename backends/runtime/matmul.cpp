@@ -186,6 +186,7 @@ bool multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
     m = packed;
   }
   static const Routines<T> routines(*blas, prefix);
+  const OpenBlas::Use use(*blas);
   const Int shares = blas->threaded() ? 1 : static_cast<Int>(work / parallel_work) + 1;
   const Int threads = std::min<Int>(shares, triode_threads());
   if (a == b.transposed()) {

@@ -19,10 +19,23 @@ OpenBlas::OpenBlas() {
     if (handle_ != nullptr) break;
   }
 #endif
-  if (handle_ == nullptr || threaded_) return;
-  if (auto* set_threads = find<void(int)>("openblas_set_num_threads")) set_threads(1);
+  if (handle_ != nullptr && !threaded_) set_threads(1);
+}
+
+void OpenBlas::set_threads(int threads) const {
+  if (auto* set = find<void(int)>("openblas_set_num_threads")) set(threads);
   // Its idle workers would spin beside ours.
-  if (auto* stop_threads = find<int()>("blas_thread_shutdown_")) stop_threads();
+  if (auto* stop = find<int()>("blas_thread_shutdown_"); stop && threads == 1) stop();
+}
+
+OpenBlas::Use::Use(const OpenBlas& blas, int threads)
+    : blas_(blas), alone_(threads > 1 && !blas.threaded_ && blas.users_.try_lock()) {
+  alone_ ? blas.set_threads(threads) : blas.users_.lock_shared();
+}
+
+OpenBlas::Use::~Use() {
+  if (alone_) blas_.set_threads(1);
+  alone_ ? blas_.users_.unlock() : blas_.users_.unlock_shared();
 }
 
 const OpenBlas* OpenBlas::get() {

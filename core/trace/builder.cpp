@@ -51,7 +51,7 @@ Diagnostic Builder::diagnostic(std::string message) const {
 
 void Builder::emit(Op::Variant what) {
   const Op op(std::move(what), span);
-  diverged_ = diverged_ || op.as<Check>() || op.as<Return>();
+  diverged_ = diverged_ || op.as<Check>() || op.as<Return>() || op.effects().ordered;
   assume(established_by(op));
   block()->items.emplace_back(op);
 }

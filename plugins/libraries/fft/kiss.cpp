@@ -2,7 +2,7 @@
 
 #ifdef TRIODE_KISSFFT
 
-#include <triode/plugin/library.hpp>
+#include <triode/plugin/routine.hpp>
 
 namespace {
 using namespace triode;
@@ -12,16 +12,11 @@ struct Kiss final : Expansion {
   static constexpr auto help = "KISS FFT, with the rows shared among the runtime's threads";
 
   std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    const bool strided = call.inputs[0].strides() && call.outputs[0].strides();
-    return backend == "cpu" && strided ? std::optional(10) : std::nullopt;
+    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
   }
 
   Region expand(const Call& call, const Span& span) const override {
-    const std::string code =
-        format("const auto x = in0.value(), y = out0.value(); return triode_fft(&x, &y, {});",
-               call.attributes.at("direction") == "inverse" ? 1 : 0);
-    return Region(
-        {Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}}, span, "fft")});
+    return routine_call(call, "fft", call.attributes.at("direction"), span);
   }
 };
 

@@ -1,5 +1,7 @@
-// np.einsum: a map over the output's labels around a reduction over the others.
+// np.einsum: a map over the output's labels around a reduction over the others, or for two large
+// factors, a matrix product.
 
+#include <array>
 #include <cctype>
 
 #include "numpy.hpp"
@@ -94,6 +96,54 @@ Array align(Tracer& t, const Factor& factor, const Labels& space) {
   });
 }
 
+/// In multiplications. A smaller product is quicker as loops, which can also fuse.
+constexpr std::int64_t matmul_work = 2048;
+
+/// The contraction of two aligned arrays over the axes from `kept` on, as a stack of matrix
+/// products. An axis of size 1 in the one belongs to the other alone.
+std::optional<Array> as_matmul(Tracer& t, const Array& a, const Array& b, const Shape& whole,
+                               int kept) {
+  enum Role : std::uint8_t { batch, rows, columns, summed };
+  std::array<std::vector<int>, 4> axes;
+  std::array<Sym, 4> sizes{1, 1, 1, 1};
+  for (int axis = 0; axis < std::ssize(whole); ++axis) {
+    const bool left = t.decide(equal(a.shape()[axis], whole[axis])) == true && whole[axis] != 1;
+    const bool right = t.decide(equal(b.shape()[axis], whole[axis])) == true && whole[axis] != 1;
+    const bool shared = left == right;
+    if ((!left && a.shape()[axis] != 1) || (!right && b.shape()[axis] != 1) ||
+        (axis >= kept && !shared))
+      return std::nullopt;
+    const Role role = axis >= kept ? summed : shared ? batch : left ? rows : columns;
+    axes[role].push_back(axis);
+    sizes[role] = sizes[role] * whole[axis];
+  }
+  if (sizes[rows] == 1 || sizes[columns] == 1 || sizes[summed] == 1 ||
+      t.example(sizes[rows] * sizes[columns] * sizes[summed]).value_or(matmul_work) < matmul_work)
+    return std::nullopt;
+
+  const auto in_order = [&](std::initializer_list<Role> roles) {
+    std::vector<int> order;
+    for (const Role role : roles) order.insert(order.end(), axes[role].begin(), axes[role].end());
+    return order;
+  };
+  const auto matrices = [&](const Array& array, Role down, Role across, Role absent) {
+    return t.call("numpy.reshape", {transpose(array, in_order({batch, down, across, absent})),
+                                    Value::tuple(Shape{sizes[batch], sizes[down], sizes[across]})});
+  };
+  const Value left = matrices(a, rows, summed, columns);
+  const Value product = t.call("numpy.matmul", {left, matrices(b, summed, columns, rows)});
+  const std::vector<int> order = in_order({batch, rows, columns});
+  Shape shape;
+  std::vector<int> back(order.size());
+  for (const int axis : order) {
+    back[axis] = static_cast<int>(shape.size());
+    shape.push_back(whole[axis]);
+  }
+  const Array result = to_stored(t, t.call("numpy.reshape", {product, Value::tuple(shape)}));
+  return std::ranges::is_sorted(back) ? result
+                                      : copy(t, transpose(result, back), result.dtype(), {});
+}
+
 Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output, DType dtype) {
   Labels space = output;
   for (const char label : all_labels(factors))
@@ -105,6 +155,10 @@ Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output,
   if (factors.size() == 1 && space == output) return aligned.front();
 
   const Shape whole = broadcast(t, shapes);
+  if (factors.size() == 2 && is_inexact(dtype) &&
+      promote(aligned[0].dtype(), aligned[1].dtype()) == dtype)
+    if (auto product = as_matmul(t, aligned[0], aligned[1], whole, std::ssize(output)))
+      return *product;
   for (Array& array : aligned) array = array.view(whole, stretch(t, array.shape(), whole));
   const Shape kept(whole.begin(), whole.begin() + std::ssize(output));
   const Shape summed(whole.begin() + std::ssize(output), whole.end());

@@ -14,8 +14,8 @@ constexpr std::array same_as_function{
     "cumprod", "cumsum", "diagonal", "dot",      "max",          "mean",    "min",
     "nonzero", "prod",   "put",      "ravel",    "repeat",       "round",   "searchsorted",
     "squeeze", "std",    "sum",      "swapaxes", "take",         "trace",   "var"};
-constexpr std::array own_methods{"clip",    "conj",    "conjugate", "copy",   "fill",
-                                 "flatten", "reshape", "sort",      "tolist", "transpose"};
+constexpr std::array own_methods{"clip",    "conj", "conjugate", "copy",      "fill", "flatten",
+                                 "reshape", "sort", "tolist",    "transpose", "view"};
 
 class NumPy final : public Functions {
  public:
@@ -31,6 +31,7 @@ class NumPy final : public Functions {
       table_["ndarray." + method] = Value(Builtin{"numpy." + method});
     for (const std::string method : own_methods)
       table_["ndarray." + method] = Value(Builtin{"numpy._method_" + method});
+    table_["ndarray.flat.get"] = Value(Builtin{"numpy._flat"});
     table_["ndarray.mT.get"] = Value(Builtin{"numpy.matrix_transpose"});
     // Defined in the library's Python, these would hide the built-ins there.
     table_["divmod"] = Value(Builtin{"numpy._divmod"});

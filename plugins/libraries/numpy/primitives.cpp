@@ -42,13 +42,60 @@ Value reindex(Tracer& t, Args a) {
   return to_flag(t, a[3]) ? view : view.read_only();
 }
 
-/// The unscaled Fourier transform of a complex128 array, along its last axis.
-Value fourier(Tracer& t, Args a) {
-  const Array input = to_stored(t, a[0]);
-  const Array output = t.allocate(DType::c128, input.shape());
-  const std::string direction = to_flag(t, a[1]) ? "inverse" : "forward";
-  t.emit(Call{"fft", {input.window()}, {output.window()}, {{"direction", direction}}});
-  return output;
+/// The same memory as elements of another type. Those of another size need the array in C order.
+Value reinterpret(Tracer& t, Args a) {
+  const Array array = to_stored(t, a[0]);
+  const DType dtype = to_dtype(t, a[1]);
+  const Container whole = array.container(t);
+  const int from = size_of(array.dtype());
+  const int to = size_of(dtype);
+  Layout layout = whole.layout();
+  if (from != to) {
+    if (array.rank() == 0) t.raise("ValueError", "a 0-d array cannot change its itemsize");
+    Shape shape = array.shape();
+    const std::vector<Sym> dense = Layout::dense(shape).strides;
+    for (int axis = 0; axis < array.rank(); ++axis)
+      if (shape[axis] != 1 && t.decide(equal(array.strides()[axis], dense[axis])) != true)
+        t.refuse("a view with another itemsize needs C order; use np.ascontiguousarray first");
+    t.require(equal(mod(shape.back() * from, to), 0), "ValueError",
+              "the new dtype's size must divide that of the array's last axis");
+    shape.back() = t.simplify(floor_div(shape.back() * from, to));
+    layout = Layout::dense(shape);
+  }
+  return Array(t.declare(Container::view(whole.name(), dtype, layout, whole, 0)), array.writeable(),
+               from == to ? array.order() : std::vector<int>());
+}
+
+/// A read-only view that starts where `a` does, with these strides in elements. Nothing is checked.
+Value restride(Tracer& t, Args a) {
+  const Container whole = to_stored(t, a[0]).container(t);
+  std::vector<Sym> strides;
+  for (const Value& stride : to_items(t, a[2])) strides.push_back(to_integer(t, stride));
+  const Layout layout = Layout::strided(to_shape(t, a[1]), strides);
+  return Array(t.declare(Container::view(whole.name(), whole.dtype(), layout, whole, 0)), false);
+}
+
+/// In bytes. Nothing depends on that of an axis of size 1, so it is given as if the array were
+/// dense.
+Value strides(Tracer& t, Args a) {
+  const Array array = to_stored(t, a[0]);
+  std::vector<Sym> steps = array.strides();
+  const std::vector<Sym> dense = Layout::dense(array.shape(), array.order()).strides;
+  for (int axis = 0; axis < array.rank(); ++axis)
+    steps[axis] = (array.shape()[axis] == 1 ? dense : steps)[axis] * size_of(array.dtype());
+  return Value::tuple(steps);
+}
+
+/// A library node that overwrites the outputs, which are new arrays.
+Value node(Tracer& t, Args a) {
+  Call call{to_text(t, a[0], "a node's kind"), {}, {}};
+  for (const Value& input : to_items(t, a[1])) call.inputs.push_back(to_stored(t, input).window());
+  for (const Value& out : to_items(t, a[2])) call.outputs.push_back(to_stored(t, out).window());
+  for (const Value& pair : *a[3].items())
+    call.attributes[to_text(t, pair.items()->at(0), "a key")] =
+        to_text(t, pair.items()->at(1), "an attribute");
+  t.emit(call);
+  return {};
 }
 
 Value axes(Tracer& t, Args a) {
@@ -66,7 +113,15 @@ void define_primitives(Table& table) {
   table["_tabulate"] = Native{"shape, dtype, function", tabulate};
   table["_each"] = Native{"shape, function", each};
   table["_reindex"] = Native{"a, shape, function, writeable=True", reindex};
-  table["_fourier"] = Native{"a, inverse", fourier};
+  table["_reinterpret"] = Native{"a, dtype", reinterpret};
+  table["_restride"] = Native{"a, shape, strides", restride};
+  table["ndarray.strides.get"] = Native{"self", strides};
+  table["_node"] = Native{"kind, inputs, outputs, *attributes", node};
+#ifdef TRIODE_OPENBLAS
+  table["_LAPACK"] = Value::boolean(1);
+#else
+  table["_LAPACK"] = Value::boolean(0);
+#endif
   table["_axes"] = Native{"axis, ndim", axes};
   table["_axis"] = Native{"axis, ndim", axis};
   table["_shape"] =

@@ -229,9 +229,6 @@ std::optional<Value> compare_exactly(Tracer& t, Args operands, const Formula& fo
 }
 
 void check_integer_power(Tracer& t, Args operands, const Value& result) {
-  const auto* exponent = operands[1].as<Number>();
-  if (operands[0].as<Array>() && type_of(operands[0]) == DType::b8 && exponent && exponent->python)
-    t.refuse("a power of bools has a type that depends on its spelling; use astype() first");
   const Value negative = t.call("numpy.less", {operands[1], Value::integer(0)});
   const Value any = negative.as<Array>() ? t.call("numpy.any", {negative}) : negative;
   Expr allowed = ~any.as<Number>()->expr;

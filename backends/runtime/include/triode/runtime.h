@@ -65,9 +65,18 @@ int triode_threads(void);
 // memory. Small products, and all of them where OpenBLAS is absent, use plain loops.
 int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c);
 
-// The unscaled Fourier transform along the last axis of complex128 arrays. Returns 0 if there is no
-// memory. A runtime that was built without KISS FFT lacks this function.
-int triode_fft(const triode_value* input, const triode_value* output, int inverse);
+// Runs the routine that a library node names, such as "sort", on its inputs and then its outputs.
+// Returns null, or what to raise, which lasts until this thread's next call.
+const triode_failure* triode_routine(const char* name, const char* text, int count,
+                                     const triode_value* operands);
+
+// Where the whole process's programs print. `write` takes UTF-8, and `write_array` shows an array
+// as str() or repr() would. They return 0 on failure. Null, the default, means standard output.
+typedef struct {
+  int (*write)(const char* text, triode_int size, int flush);
+  int (*write_array)(const triode_value* array, int repr);
+} triode_printer;
+void triode_set_printer(const triode_printer* printer);
 
 // How OpenBLAS describes itself, or null if it is absent.
 const char* triode_blas(void);

@@ -88,25 +88,3 @@ def interp(x, xp, fp, left=None, right=None):
         return _between(x[i], xp[k - 1], xp[k], fp[k - 1], fp[k])
 
     return np._scalar(np._tabulate(x.shape, np.float64, value))
-
-
-def polyval(p, x):
-    p, x = np.asarray(p), np.asarray(x)
-    if len(p) == 0:
-        return np._scalar(np.zeros_like(x))
-    y = np.zeros_like(x) * x + p[0]
-    for coefficient in p[1:]:
-        y = y * x + coefficient
-    return y
-
-
-def polyfit(x, y, deg):
-    x, y = np.asarray(x) + 0.0, np.asarray(y) + 0.0
-    if deg < 0:
-        raise ValueError("expected deg >= 0")
-    if x.ndim != 1 or y.ndim not in (1, 2) or len(x) == 0 or len(x) != len(y):
-        raise TypeError("expected a non-empty vector x, and a y of the same length")
-    powers = np.vander(x, int(deg) + 1)
-    scale = np.sqrt(np.sum(powers * powers, 0))
-    cutoff = len(x) * np.finfo(x.dtype).eps
-    return (np.linalg._least_squares(powers / scale, y, cutoff).T / scale).T

@@ -81,6 +81,32 @@ def blackman(M):
     return _cosine_window(M, 0.42, 0.5, 0.08)
 
 
+def bartlett(M):
+    return np.ones(max(M, 0)) if M <= 1 else 1 - abs(np.arange(1 - M, M, 2)) / (M - 1)
+
+
+def _bessel_series(x):
+    term, total, k = 1.0, 1.0, 1
+    while term > 1e-17 * total:
+        term *= float(x / (2 * k)) ** 2
+        total += term
+        k += 1
+    return np.nan if np.isnan(x) else total
+
+
+def i0(x):
+    x = np.asarray(x)
+    np._require_real(x)
+    return np._tabulate(x.shape, np._inexact(x.dtype), lambda i: _bessel_series(np.float64(x[i])))
+
+
+def kaiser(M, beta):
+    if M <= 1:
+        return np.ones(max(M, 0))
+    middle = (M - 1) / 2
+    return i0(beta * np.sqrt(1 - ((np.arange(M) - middle) / middle) ** 2)) / i0(np.float64(beta))
+
+
 def copy(a, order="K"):
     return np.array(a, order=order)
 

@@ -101,3 +101,16 @@ def argwhere(a):
 
 def count_nonzero(a, axis=None, *, keepdims=False):
     return np.sum(np.asarray(a, bool), axis, keepdims=keepdims)
+
+
+def trim_zeros(filt, trim="fb"):
+    if not isinstance(filt, np.ndarray) or filt.ndim != 1:
+        np._refuse("np.trim_zeros can be compiled for 1-d arrays only; use np.asarray first")
+    if trim.lower() not in ("f", "b", "fb", "bf"):
+        raise ValueError("unexpected character(s) in `trim`")
+    kept = np.flatnonzero(filt)
+    if len(kept) == 0:
+        return filt[:0]
+    return filt[
+        kept[0] if "f" in trim.lower() else 0 : kept[-1] + 1 if "b" in trim.lower() else len(filt)
+    ]

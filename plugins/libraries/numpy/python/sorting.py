@@ -1,4 +1,4 @@
-"""Sorting. Every kind is one stable merge sort, with NaN last."""
+"""Sorting. Every kind is stable, with NaN last."""
 
 import numpy as np
 
@@ -11,25 +11,18 @@ def _before(a, b):
     return (a < b) | (np.isnan(b) & ~np.isnan(a))
 
 
-def _merge(source, target, start, middle, end, before):
-    left, right = start, middle
-    for k in range(start, end):
-        if right < end and (left >= middle or before(source[right], source[left])):
-            target[k] = source[right]
-            right += 1
-        else:
-            target[k] = source[left]
-            left += 1
+def _sorted(a, axis, gives, dtype, order):
+    result = np.empty_like(a, dtype, order)
+    lanes, results = [np.moveaxis(m, axis, -1) for m in (a, result)]
+    np._node("sort", (lanes,), (results,), ("gives", gives))
+    return result
 
 
-def _merge_sort(items, before):
-    n = len(items)
-    width = 1
-    while width < n:
-        runs = items.copy()
-        for start in range(0, n, 2 * width):
-            _merge(runs, items, start, min(start + width, n), min(start + 2 * width, n), before)
-        width *= 2
+def _real_keys(a):
+    """Keys that together give the order of `a`, the least significant first."""
+    if a.dtype.kind != "c":
+        return (a,)
+    return a.imag, a.real, 2 * np.isnan(a.real) + np.isnan(a.imag)
 
 
 def _require_kind(kind, stable):
@@ -40,37 +33,31 @@ def _require_kind(kind, stable):
 
 
 def _method_sort(a, axis=-1, kind=None, *, stable=None):
-    _require_kind(kind, stable)
-    lanes = np.moveaxis(a, np._index(axis), -1)
-    np._each(lanes.shape[:-1], lambda i: _merge_sort(lanes[i], _before))
+    a[...] = sort(a, np._index(axis), kind, stable=stable)
 
 
 def sort(a, axis=-1, kind=None, *, stable=None):
-    result = np.asarray(a).flatten() if axis is None else np.array(a)
-    _method_sort(result, -1 if axis is None else axis, kind, stable=stable)
-    return result
-
-
-def _sort_positions(order, keys, axis):
-    order, keys = np.moveaxis(order, axis, -1), np.moveaxis(keys, axis, -1)
-
-    def sort_lane(i):
-        lane = keys[i]
-        _merge_sort(order[i], lambda p, q: _before(lane[p], lane[q]))
-
-    np._each(keys.shape[:-1], sort_lane)
+    _require_kind(kind, stable)
+    a = np.ravel(a) if axis is None else np.asarray(a)
+    axis = np._axis(-1 if axis is None else axis, a.ndim)
+    if a.dtype.kind == "c":
+        return np.take_along_axis(a, lexsort((a,), axis), axis)
+    return _sorted(a, axis, "values", a.dtype, "K")
 
 
 def lexsort(keys, axis=-1):
     if len(keys) == 0:
         raise TypeError("need sequence of keys with len > 0 in lexsort")
     shape = np.shape(keys[0])
-    along = np._axis(axis, len(shape))
-    order = np._tabulate(shape, np.int64, lambda i: i[along])
-    for key in keys:
+    axis = np._axis(axis, len(shape))
+    order = None
+    for key in tuple(keys):
         if np.shape(key) != shape:
             raise ValueError("all keys need to be the same shape")
-        _sort_positions(order, np.asarray(key), along)
+        for part in _real_keys(np.asarray(key)):
+            ordered = part if order is None else np.take_along_axis(part, order, axis)
+            moves = _sorted(ordered, axis, "positions", np.int64, "C")
+            order = moves if order is None else np.take_along_axis(order, moves, axis)
     return order
 
 

@@ -14,6 +14,12 @@ def _fitted(a, n):
     return lanes
 
 
+def _fourier(a, inverse):
+    lanes = np.empty(a.shape, np.complex128)
+    np._node("fft", (a,), (lanes,), ("direction", "inverse" if inverse else "forward"))
+    return lanes
+
+
 def _scale(n, norm, inverse):
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError('Invalid norm value; should be "backward", "ortho" or "forward".')
@@ -27,7 +33,7 @@ def _result(lanes, axis, scale, dtype):
 def _transform(a, n, axis, norm, inverse, half=False):
     a = np.moveaxis(a, axis, -1)
     n = a.shape[-1] if n is None else np._index(n)
-    lanes = np._fourier(_fitted(a, n), inverse)
+    lanes = _fourier(_fitted(a, n), inverse)
     kept = lanes[..., : n // 2 + 1] if half else lanes
     return _result(kept, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
 
@@ -53,7 +59,7 @@ def irfft(a, n=None, axis=-1, norm=None):
     # to the real part.
     half = a[..., : n // 2 + 1]
     weights = np._tabulate(half.shape[-1], float, lambda k: 2 if 0 < 2 * k[0] < n else 1)
-    lanes = np._fourier(_fitted(half * weights, n), True)
+    lanes = _fourier(_fitted(half * weights, n), True)
     return _result(lanes.real, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
 
 

@@ -1,6 +1,10 @@
 """Gaussian elimination and Cholesky's method."""
 
+import collections
+
 import numpy as np
+
+SlogdetResult = collections.namedtuple("SlogdetResult", "sign logabsdet")
 
 
 def _swap_rows(a, i, j):
@@ -43,10 +47,13 @@ def solve(a, b):
         raise ValueError("solve: the right-hand side must have as many rows as the matrix")
     dtype = np.linalg._result_type(a, b)
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    a, x = [
-        np.linalg._working_copy(np.broadcast_to(m, batch + m.shape[-2:]), dtype) for m in (a, b)
-    ]
-    np._each(batch, lambda i: _solve_in_place(a[i], x[i]))
+    a, b = [np.broadcast_to(np.linalg._double(m, dtype), batch + m.shape[-2:]) for m in (a, b)]
+    if np.linalg._suits_lapack(a):
+        x = np.empty(b.shape, b.dtype)
+        np.linalg._factorise("solve", (a, b), (x,), "Singular matrix")
+    else:
+        work, x = np.linalg._working_copy(a), np.linalg._working_copy(b)
+        np._each(batch, lambda i: _solve_in_place(work[i], x[i]))
     return x.astype(dtype, copy=False)
 
 
@@ -56,15 +63,22 @@ def inv(a):
 
 
 def _pivots(a):
-    """The sign of each matrix's permutation, and the diagonal that elimination leaves."""
+    """For each matrix, numbers whose product is its determinant."""
+    if np.linalg._suits_lapack(a):
+        work = np.linalg._double(a)
+        pivots = np.empty(a.shape[:-1], work.dtype)
+        np.linalg._factorise("pivots", (work,), (pivots,), None)
+        return pivots
     work = np.linalg._working_copy(a)
     signs = np._tabulate(a.shape[:-2], float, lambda i: _eliminate(work[i], work[i][:, :0]))
-    return signs, np.diagonal(work, 0, -2, -1)
+    pivots = np.diagonal(work, 0, -2, -1).copy()
+    pivots[..., :1] *= signs[..., None]
+    return pivots
 
 
 def _log_determinant(a):
-    signs, pivots = _pivots(a)
-    sign = signs * np.prod(pivots / abs(pivots), -1)
+    pivots = _pivots(a)
+    sign = np.prod(pivots / abs(pivots) if pivots.dtype.kind == "c" else np.copysign(1, pivots), -1)
     singular = np.any(pivots == 0, -1)
     return np.where(singular, 0, sign), np.where(singular, -np.inf, np.sum(np.log(abs(pivots)), -1))
 
@@ -73,7 +87,7 @@ def slogdet(a):
     a = np.linalg._squares(a)
     sign, size = _log_determinant(a)
     sign, size = sign.astype(np.linalg._result_type(a)), size.astype(np.linalg._real_type(a))
-    return np._scalar(sign), np._scalar(size)
+    return SlogdetResult(np._scalar(sign), np._scalar(size))
 
 
 def det(a):
@@ -98,6 +112,11 @@ def cholesky(a, /, *, upper=False):
     a = np.linalg._squares(a)
     if upper:
         return np.linalg._adjoint(cholesky(np.linalg._adjoint(a))).copy()
-    factor = np.linalg._working_copy(a)
-    np._each(a.shape[:-2], lambda i: _cholesky_in_place(factor[i]))
+    if np.linalg._suits_lapack(a):
+        work = np.linalg._double(a)
+        factor = np.empty(a.shape, work.dtype)
+        np.linalg._factorise("cholesky", (work,), (factor,), "Matrix is not positive definite")
+    else:
+        factor = np.linalg._working_copy(a)
+        np._each(a.shape[:-2], lambda i: _cholesky_in_place(factor[i]))
     return factor.astype(np.linalg._result_type(a), copy=False)

@@ -58,9 +58,11 @@ def matrix_norm(x, /, *, keepdims=False, ord="fro"):
 
 
 def cond(x, p=None):
-    if p is not None and p != 2:
-        np._refuse("np.linalg.cond can be compiled for the 2-norm only; use norm and inv")
-    if np.size(x) == 0:
+    x = np.linalg._matrices(x)
+    if x.shape[-2] * x.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
+    if p is not None and p != 2 and p != -2:
+        np._refuse("np.linalg.cond can be compiled for the 2-norm only; use norm and inv")
     values = np.linalg.svdvals(x)
-    return np._scalar(np.where(values[..., -1] == 0, np.inf, values[..., 0] / values[..., -1]))
+    ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    return np._scalar(np.where(np.isnan(ratio), np.inf, ratio))

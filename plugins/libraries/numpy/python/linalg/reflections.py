@@ -1,6 +1,10 @@
 """QR by Householder's reflections, with the signs that LAPACK chooses."""
 
+import collections
+
 import numpy as np
+
+QRResult = collections.namedtuple("QRResult", "Q R")
 
 
 def _reflect(rows, v, weight):
@@ -28,14 +32,28 @@ def _factor(a, q):
         _reflect(q[k:], _reflector(a, k), weights[k])
 
 
+def _qr_by_reflection(a, rank, columns):
+    work = np.linalg._working_copy(a)
+    q = np.empty((*a.shape[:-1], columns), work.dtype)
+    q[...] = np.eye(*q.shape[-2:])
+    np._each(a.shape[:-2], lambda i: _factor(work[i], q[i]))
+    return q, np.triu(work[..., :rank, :])
+
+
+def _qr_by_lapack(a, rank, columns):
+    work = np.linalg._double(a)
+    parts = np.linalg._results(a, work.dtype, (a.shape[-2], columns), (rank, a.shape[-1]))
+    np.linalg._factorise("qr", (work,), parts, None)
+    return parts
+
+
 def qr(a, mode="reduced"):
     a = np.linalg._matrices(a)
     if mode not in ("reduced", "complete", "r"):
         np._refuse("np.linalg.qr can be compiled for the modes reduced, complete and r only")
     rank = a.shape[-2] if mode == "complete" else min(a.shape[-2:])
-    work = np.linalg._working_copy(a)
-    q = np.empty((*a.shape[:-1], 0 if mode == "r" else rank), work.dtype)
-    q[...] = np.eye(*q.shape[-2:])
-    np._each(a.shape[:-2], lambda i: _factor(work[i], q[i]))
-    q, r = [m.astype(np.linalg._result_type(a)) for m in (q, np.triu(work[..., :rank, :]))]
-    return r if mode == "r" else (q, r)
+    parts = (_qr_by_lapack if np._LAPACK else _qr_by_reflection)(
+        a, rank, 0 if mode == "r" else rank
+    )
+    q, r = [m.astype(np.linalg._result_type(a), copy=False) for m in parts]
+    return r if mode == "r" else QRResult(q, r)

@@ -1,147 +1,151 @@
-"""Singular values and symmetric eigenvalues, by Jacobi's rotations.
+"""Eigenvalues and singular values, and what rests on them."""
 
-Only results that mathematics fixes are offered. Eigenvectors and singular vectors are not, because
-their signs would differ from LAPACK's.
-"""
+import collections
 
 import numpy as np
 
-_SWEEPS = 60
+EigResult = collections.namedtuple("EigResult", "eigenvalues eigenvectors")
+EighResult = collections.namedtuple("EighResult", "eigenvalues eigenvectors")
+SVDResult = collections.namedtuple("SVDResult", "U S Vh")
+
+_NO_EIGENVALUES = "Eigenvalues did not converge"
+_NO_SVD = "SVD did not converge"
 
 
-def _rotation(app, aqq, apq):
-    """The c and s of the rotation that zeroes apq in a Hermitian matrix of order two."""
-    ratio = (aqq - app) / (2 * abs(apq))
-    tangent = np.copysign(1.0, ratio) / (abs(ratio) + np.hypot(1.0, ratio))
-    cosine = 1 / np.hypot(1.0, tangent)
-    return cosine, cosine * tangent * (apq / abs(apq))
+def _general(a, vectors):
+    np.linalg._require_lapack()
+    a = np.linalg._squares(a)
+    np.linalg._require_finite(a, "Array must not contain infs or NaNs")
+    n = a.shape[-1]
+    parts = np.linalg._results(a, np.complex128, (n,), (n, n if vectors else 0))
+    np.linalg._factorise("eig", (np.linalg._double(a),), parts, _NO_EIGENVALUES)
+    return [m.astype(np.result_type(np.linalg._result_type(a), 1j), copy=False) for m in parts]
 
 
-def _rotate_rows(a, p, q, c, s):
-    for k in range(a.shape[1]):
-        a[p, k], a[q, k] = c * a[p, k] - s * a[q, k], s.conjugate() * a[p, k] + c * a[q, k]
+def eig(a):
+    return EigResult(*_general(a, True))
 
 
-def _sweep_until_diagonal(n, entries, rotate):
-    """`entries` reads a pair's submatrix, from a matrix scaled so that none is much above 1."""
-    for _ in range(_SWEEPS):
-        settled = True
-        for p in range(n):
-            for q in range(p + 1, n):
-                app, aqq, apq = entries(p, q)
-                if not abs(apq) <= max(1e-15 * np.sqrt(abs(app * aqq)), 1e-40):
-                    rotate(p, q, *_rotation(app, aqq, apq))
-                    settled = False
-        if settled:
-            return
-    raise np.linalg.LinAlgError("the decomposition did not converge")
+def eigvals(a):
+    return _general(a, False)[0]
 
 
-def _normalise(a):
-    """Scales in place so that squares neither overflow nor vanish, and returns the divisor."""
-    largest = np.max(abs(a), initial=0)
-    scale = largest if largest > 0 else np.float64(1)
-    a /= scale
-    return scale
+def _triangle(UPLO):
+    if UPLO not in ("L", "U", "l", "u"):
+        raise ValueError("UPLO argument must be 'L' or 'U'")
+    return "L" if UPLO in "Ll" else "U"
 
 
-def _diagonalise(a):
-    def rotate(p, q, c, s):
-        _rotate_rows(a, p, q, c, s)
-        _rotate_rows(a.T, p, q, c, s.conjugate())
-        a[p, q] = a[q, p] = 0
+def _hermitian(a, UPLO, vectors):
+    np.linalg._require_lapack()
+    work, n = np.linalg._double(a), a.shape[-1]
+    values = np.empty(a.shape[:-1])
+    columns = np.empty((*a.shape[:-1], n if vectors else 0), work.dtype)
+    triangle = ("triangle", _triangle(UPLO))
+    np.linalg._factorise("eigh", (work,), (values, columns), _NO_EIGENVALUES, triangle)
+    return EighResult(
+        values.astype(np.linalg._real_type(a), copy=False),
+        columns.astype(np.linalg._result_type(a), copy=False),
+    )
 
-    scale = _normalise(a)
-    _sweep_until_diagonal(len(a), lambda p, q: (a[p, p].real, a[q, q].real, a[p, q]), rotate)
-    a *= scale
+
+def eigh(a, UPLO="L"):
+    return _hermitian(np.linalg._squares(a), UPLO, True)
 
 
 def eigvalsh(a, UPLO="L"):
     a = np.linalg._squares(a)
-    if UPLO not in ("L", "U", "l", "u"):
-        raise ValueError("UPLO argument must be 'L' or 'U'")
-    given = a if UPLO in "Ll" else a.mT
-    work = np.linalg._working_copy(np.tril(given) + np.linalg._adjoint(np.tril(given, -1)))
-    np._each(a.shape[:-2], lambda i: _diagonalise(work[i]))
-    return np.sort(np.diagonal(work, 0, -2, -1).real).astype(np.linalg._real_type(a))
+    if np._LAPACK:
+        return _hermitian(a, UPLO, False).eigenvalues
+    return np.linalg._eigenvalues_by_rotation(a if _triangle(UPLO) == "L" else a.mT)
 
 
-def _orthogonalise(rows, companion, lengths):
-    """Turns the rows into orthogonal unit vectors, rotating the companion's with them."""
-
-    def entries(p, q):
-        return [np.vdot(rows[k], rows[k]).real for k in (p, q)] + [np.vdot(rows[q], rows[p])]
-
-    def rotate(p, q, c, s):
-        _rotate_rows(rows, p, q, c, s)
-        _rotate_rows(companion, p, q, c, s)
-
-    scale = _normalise(rows)
-    _sweep_until_diagonal(len(rows), entries, rotate)
-    lengths[:] = np.linalg.norm(rows, axis=1)
-    rows /= np.where(lengths > 0, lengths, 1)[:, None]
-    lengths *= scale
-
-
-def _decompose(a, vectors):
-    """For a wide matrix: U's adjoint, the singular values in no order, and V's adjoint."""
-    vh, n = np.linalg._working_copy(a), a.shape[-2]
-    uh = np.empty((*a.shape[:-1], n if vectors else 0), vh.dtype)
-    uh[...] = np.eye(n, uh.shape[-1])
-    values = np.empty(a.shape[:-1])
-    np._each(a.shape[:-2], lambda i: _orthogonalise(vh[i], uh[i], values[i]))
-    return uh, values, vh
+def _singular(a, left, right):
+    """With that many vectors on each side."""
+    np.linalg._require_lapack()
+    np.linalg._require_finite(a, _NO_SVD)
+    work, (m, n) = np.linalg._double(a), a.shape[-2:]
+    u, vh = np.linalg._results(a, work.dtype, (m, left), (right, n))
+    values = np.empty((*a.shape[:-2], min(m, n)))
+    np.linalg._factorise("svd", (work,), (u, values, vh), _NO_SVD)
+    u, vh = [part.astype(np.linalg._result_type(a), copy=False) for part in (u, vh)]
+    return SVDResult(u, values.astype(np.linalg._real_type(a), copy=False), vh)
 
 
 def svdvals(x, /):
     x = np.linalg._matrices(x)
-    values = _decompose(x if x.shape[-2] <= x.shape[-1] else x.mT, False)[1]
-    return np.sort(values)[..., ::-1].astype(np.linalg._real_type(x), order="C")
+    return _singular(x, 0, 0).S if np._LAPACK else np.linalg._singular_values_by_rotation(x)
 
 
-def svd(a, full_matrices=True, compute_uv=True):
-    if compute_uv:
-        np._refuse("singular vectors cannot be compiled; compute them outside and pass them in")
-    return svdvals(a)
+def _hermitian_svd(a):
+    values, vectors = eigh(a)
+    order = np.argsort(abs(values))[..., ::-1]
+    values = np.take_along_axis(values, order, -1)
+    u = np.take_along_axis(vectors, order[..., None, :], -1)
+    return SVDResult(u, abs(values), np.linalg._adjoint(u * np.copysign(1, values)[..., None, :]))
 
 
-def _pseudo_inverse(a, cutoff):
-    if a.shape[-2] > a.shape[-1]:
-        return _pseudo_inverse(a.mT, cutoff).mT.copy()
-    uh, values, vh = _decompose(a, True)
-    large = values > np.asarray(cutoff)[..., None] * values.max(-1, keepdims=True, initial=0)
-    return np.linalg._adjoint(vh) @ (np.where(large, 1 / values, 0)[..., None] * uh)
-
-
-def pinv(a, rcond=None):
+def svd(a, full_matrices=True, compute_uv=True, hermitian=False):
     a = np.linalg._matrices(a)
-    result = _pseudo_inverse(a, 1e-15 if rcond is None else rcond)
-    return result.astype(np.linalg._result_type(a), copy=False)
+    if hermitian:
+        return _hermitian_svd(a) if compute_uv else np.sort(abs(eigvalsh(a)))[..., ::-1]
+    if not compute_uv:
+        return svdvals(a)
+    least = min(a.shape[-2:])
+    return _singular(a, *(a.shape[-2:] if full_matrices else (least, least)))
 
 
-def _least_squares(a, b, cutoff):
-    return (_pseudo_inverse(a, cutoff) @ b).astype(np.linalg._result_type(a, b), copy=False)
+def _reciprocals(values, cutoff):
+    large = values > np.asarray(cutoff)[..., None] * values.max(-1, keepdims=True, initial=0)
+    return np.where(large, 1 / values, 0)
+
+
+def pinv(a, rcond=None, hermitian=False, *, rtol=1e-15):
+    a = np.linalg._matrices(a)
+    dtype = np.linalg._result_type(a)
+    if rcond is None:
+        rcond = max(a.shape[-2:]) * np.finfo(dtype).eps if rtol is None else rtol
+    if not np._LAPACK and not hermitian:
+        return np.linalg._pseudo_inverse_by_rotation(a, rcond).astype(dtype, copy=False)
+    u, values, vh = svd(a.conj(), False, hermitian=hermitian)
+    return vh.mT @ (_reciprocals(values, rcond)[..., None] * u.mT)
+
+
+def _fit(a, b, cutoff):
+    """For matrices in double precision: the solution, the singular values and the rank."""
+    if not np._LAPACK:
+        return np.linalg._fit_by_rotation(a, b, cutoff if 0 < cutoff < 1 else 2.0**-53)
+    problem = "SVD did not converge in Linear Least Squares"
+    np.linalg._require_finite(a, problem)
+    x = np.empty((a.shape[1], b.shape[1]), a.dtype)
+    values, rank = np.empty(min(a.shape)), np.empty((), np.int64)
+    np.linalg._factorise("lstsq", (a, b, np.array(cutoff, float)), (x, values, rank), problem)
+    return x, values, rank[()]
 
 
 def lstsq(a, b, rcond=None):
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise np.linalg.LinAlgError("Incompatible dimensions")
-    eps = np.finfo(np.float64).eps
-    cutoff = eps * max(a.shape) if rcond is None else rcond if 0 < rcond < 1 else eps / 2
-    x, values = _least_squares(a, b, cutoff), svdvals(np.linalg._working_copy(a))
-    rank = np.sum(values > cutoff * values.max(initial=0))
-    errors = np.atleast_1d(np.sum(np._squared_magnitude(b - a @ x), 0))
+    dtype = np.linalg._result_type(a, b)
+    a, columns = [np.linalg._double(m, dtype) for m in (a, b if b.ndim == 2 else b[:, None])]
+    cutoff = np.finfo(np.float64).eps * max(a.shape) if rcond is None else rcond
+    x, values, rank = _fit(a, columns, cutoff)
+    errors = np.sum(np._squared_magnitude(columns - a @ x), 0)
     reported = len(errors) if rank == a.shape[1] and len(a) > a.shape[1] else 0
-    real = np.linalg._real_type(x)
+    x, real = (x if b.ndim == 2 else x[:, 0]).astype(dtype), np.finfo(dtype).dtype
     return x, errors[:reported].astype(real), np.int32(rank), values.astype(real)
 
 
-def matrix_rank(A, tol=None):
+def matrix_rank(A, tol=None, hermitian=False, *, rtol=None):
+    if tol is not None and rtol is not None:
+        raise ValueError("`tol` and `rtol` can't be both set.")
     a = np.asarray(A)
     if a.ndim < 2:
         return int(np.any(a != 0))
-    values = svdvals(a)
+    values = svd(a, compute_uv=False, hermitian=hermitian)
+    if rtol is None:
+        rtol = max(a.shape[-2:]) * np.finfo(values.dtype).eps
     if tol is None:
-        tol = values.max(-1, initial=0) * (max(a.shape[-2:]) * np.finfo(values.dtype).eps)
+        tol = values.max(-1, initial=0) * rtol
     return np.sum(values > np.asarray(tol)[..., None], -1)

@@ -22,3 +22,15 @@ def sliding_window_view(x, window_shape, axis=None, *, writeable=False):
         return [i[k] + sum(d for along, d in offsets if along == k) for k in range(x.ndim)]
 
     return np._reindex(x, (*shape, *window), source, writeable=False)
+
+
+def as_strided(x, shape=None, strides=None, subok=False, writeable=True):
+    x = np.asarray(x)
+    shape = x.shape if shape is None else np._shape(shape)
+    if strides is None:
+        np._refuse("as_strided can be compiled only with strides; pass them")
+    if len(strides) != len(shape):
+        raise ValueError("mismatch in length of strides and shape")
+    if any([step % x.itemsize != 0 for step in strides]):
+        raise ValueError("compiled code needs strides that are multiples of the itemsize")
+    return np._restride(x, shape, [step // x.itemsize for step in strides])

@@ -1,0 +1,349 @@
+// Factorisations by LAPACK, with the drivers that NumPy uses, in double precision.
+//
+// Each matrix of a stack is copied into Fortran's order. The last operand receives LAPACK's
+// verdict on each, which is zero for success. Vectors whose output is empty are not computed.
+
+#include <algorithm>
+#include <climits>
+#include <complex>
+#include <vector>
+
+#include "openblas.hpp"
+#include "routine.hpp"
+
+namespace triode::runtime {
+namespace {
+
+using Complex = std::complex<double>;
+
+template <class T>
+constexpr bool is_real = std::is_same_v<T, double>;
+
+/// In multiplications. A smaller factorisation gains less than starting threads costs.
+constexpr double threaded_work = 2e7;
+
+/// LAPACK's integers have 32 bits.
+int narrow(double size) {
+  if (size > INT_MAX) throw Failure{"MemoryError", "the matrix is too large for LAPACK"};
+  return std::max(static_cast<int>(size), 0);
+}
+
+int rows_of(const triode_value& stack) { return narrow(stack.shape[stack.rank - 2]); }
+int columns_of(const triode_value& stack) { return narrow(stack.shape[stack.rank - 1]); }
+
+const OpenBlas& library() {
+  if (const OpenBlas* blas = OpenBlas::get()) return *blas;
+  throw Failure{"RuntimeError", "this needs LAPACK, and OpenBLAS cannot be loaded"};
+}
+
+/// A Fortran routine. It takes everything by address, then the verdict, and then the length of
+/// each string.
+class Driver {
+ public:
+  explicit Driver(const char* name) : entry_(library().find<void()>(name)) {
+    if (!entry_) throw Failure{"RuntimeError", std::string("OpenBLAS lacks LAPACK's ") + name};
+  }
+
+  template <class... Args>
+  int operator()(const Args&... args) const {
+    int verdict = 0;
+    using Entry = void(decltype(address(args))..., int*, std::size_t, std::size_t);
+    reinterpret_cast<Entry*>(entry_)(address(args)..., &verdict, 1, 1);
+    return verdict;
+  }
+
+ private:
+  static const void* address(const int& value) { return &value; }
+  static const void* address(const double& value) { return &value; }
+  static const void* address(const void* pointer) { return pointer; }
+
+  void (*entry_)();
+};
+
+/// Calls run(work, size) to ask how much workspace it needs, and again with that much.
+template <class T, class Run>
+int with_workspace(const Run& run) {
+  T wanted = 0;
+  run(&wanted, -1);
+  const int size = std::max(narrow(std::real(wanted)), 1);
+  return run(Buffer<T>(size).get(), size);
+}
+
+/// In Fortran's order.
+template <class T>
+struct Matrix {
+  int rows, columns;
+  int leading = std::max(rows, 1);
+  Buffer<T> elements{Int(leading) * std::max(columns, 1)};
+
+  T* data() const { return elements.get(); }
+  T& operator()(Int i, Int j) const { return elements[i + j * leading]; }
+
+  void set_identity() const {
+    for (Int j = 0; j < columns; ++j)
+      for (Int i = 0; i < rows; ++i) (*this)(i, j) = i == j ? 1 : 0;
+  }
+
+  /// Both fill or take its top left corner.
+  void load(const triode_value& stack, Int number) const {
+    each(stack, number, [](T& own, const T& other) { own = other; });
+  }
+  void store(const triode_value& stack, Int number) const {
+    each(stack, number, [](const T& own, T& other) { other = own; });
+  }
+
+ private:
+  /// In strips, since the two orders usually differ.
+  template <class Visit>
+  void each(const triode_value& stack, Int number, Visit visit) const {
+    constexpr Int strip = 16;
+    T* other = stack_item<T>(stack, 2, number);
+    const Int m = rows_of(stack), n = columns_of(stack);
+    const Int down = stack.strides[stack.rank - 2], across = stack.strides[stack.rank - 1];
+    for (Int left = 0; left < n; left += strip)
+      for (Int i = 0; i < m; ++i)
+        for (Int j = left; j < std::min(left + strip, n); ++j)
+          visit((*this)(i, j), other[i * down + j * across]);
+  }
+};
+
+template <class T>
+Matrix<T> shaped_as(const triode_value& stack) {
+  return {rows_of(stack), columns_of(stack)};
+}
+
+template <class T>
+Matrix<T> loaded(const triode_value& stack, Int number) {
+  Matrix<T> matrix = shaped_as<T>(stack);
+  matrix.load(stack, number);
+  return matrix;
+}
+
+template <class T>
+void store(const T* values, const triode_value& stack, Int number) {
+  const Lane<T> lane(stack, number);
+  for (Int k = 0; k < lane.size; ++k) lane[k] = values[k];
+}
+
+/// The problems that one routine poses, for one type and one matrix of the stack.
+template <class T>
+struct Problem {
+  Operands operands;
+  Int number;
+  Matrix<T> a = loaded<T>(operands[0], number);
+  int m = a.rows, n = a.columns, least = std::min(m, n);
+
+  static Driver driver(const char* real, const char* complex) {
+    return Driver(is_real<T> ? real : complex);
+  }
+
+  /// a, b -> x
+  int solve() const {
+    static const Driver gesv = driver("dgesv_", "zgesv_");
+    const Matrix<T> b = loaded<T>(operands[1], number);
+    const int verdict =
+        gesv(n, b.columns, a.data(), a.leading, Buffer<int>(n).get(), b.data(), b.leading);
+    b.store(operands[2], number);
+    return verdict;
+  }
+
+  /// a -> the diagonal of U, negated where rows were exchanged
+  int pivots() const {
+    static const Driver getrf = driver("dgetrf_", "zgetrf_");
+    const Buffer<int> rows(n);
+    const int verdict = getrf(n, n, a.data(), a.leading, rows.get());
+    const Lane<T> diagonal(operands[1], number);
+    for (int k = 0; k < n; ++k) diagonal[k] = rows[k] == k + 1 ? a(k, k) : -a(k, k);
+    return verdict;
+  }
+
+  /// a -> l
+  int cholesky() const {
+    static const Driver potrf = driver("dpotrf_", "zpotrf_");
+    const int verdict = potrf("L", n, a.data(), a.leading);
+    for (int j = 0; j < n; ++j) std::fill_n(&a(0, j), j, T());
+    a.store(operands[1], number);
+    return verdict;
+  }
+
+  /// a -> q, r
+  int qr() const {
+    static const Driver geqrf = driver("dgeqrf_", "zgeqrf_");
+    static const Driver orgqr = driver("dorgqr_", "zungqr_");
+    const Buffer<T> weights(least);
+    int verdict = with_workspace<T>([&](T* work, int size) {
+      return geqrf(m, n, a.data(), a.leading, weights.get(), work, size);
+    });
+    if (const Matrix<T> q = shaped_as<T>(operands[1]); q.columns > 0) {
+      std::copy_n(a.data(), Int(m) * least, q.data());
+      verdict |= with_workspace<T>([&](T* work, int size) {
+        return orgqr(m, q.columns, least, q.data(), q.leading, weights.get(), work, size);
+      });
+      q.store(operands[1], number);
+    }
+    for (int j = 0; j < least; ++j) std::fill_n(&a(j, j) + 1, m - j - 1, T());
+    a.store(operands[2], number);
+    return verdict;
+  }
+
+  /// a -> u, s, vh
+  int svd() const {
+    static const Driver gesdd = driver("dgesdd_", "zgesdd_");
+    const Matrix<T> u = shaped_as<T>(operands[1]), vh = shaped_as<T>(operands[3]);
+    const char* job = u.columns == 0 ? "N" : u.columns == m && vh.rows == n ? "A" : "S";
+    const Buffer<double> values(least);
+    // LAPACK leaves them as they are.
+    if (least == 0) (m > 0 ? u : vh).set_identity();
+    const Buffer<int> integers(8 * Int(least));
+    const int verdict = with_workspace<T>([&](T* work, int size) {
+      const auto run = [&](const auto&... rest) {
+        return gesdd(job, m, n, a.data(), a.leading, values.get(), u.data(), u.leading, vh.data(),
+                     vh.leading, work, size, rest...);
+      };
+      if constexpr (is_real<T>) return run(integers.get());
+      const Int reals = *job == 'N' ? 7 : 5 * (Int(least) + 1) + 2 * Int(std::max(m, n));
+      return run(Buffer<double>(reals * least).get(), integers.get());
+    });
+    u.store(operands[1], number);
+    store(values.get(), operands[2], number);
+    vh.store(operands[3], number);
+    return verdict;
+  }
+
+  /// a -> values, vectors
+  int eigh(const char* triangle) const {
+    static const Driver syevd = driver("dsyevd_", "zheevd_");
+    const bool vectors = columns_of(operands[2]) > 0;
+    const Buffer<double> values(n);
+    const int integer_count = narrow(3 + 5.0 * n);
+    const Buffer<int> integers(integer_count);
+    const int verdict = with_workspace<T>([&](T* work, int size) {
+      const auto run = [&](const auto&... rest) {
+        return syevd(vectors ? "V" : "N", triangle, n, a.data(), a.leading, values.get(), work,
+                     size, rest..., integers.get(), integer_count);
+      };
+      if constexpr (is_real<T>) return run();
+      const int reals = narrow(1 + 5.0 * n + (vectors ? 2.0 * n * n : 0));
+      return run(Buffer<double>(reals).get(), reals);
+    });
+    store(values.get(), operands[1], number);
+    a.store(operands[2], number);
+    return verdict;
+  }
+
+  /// a -> values, vectors; both complex
+  int eig() const {
+    static const Driver geev = driver("dgeev_", "zgeev_");
+    const Matrix<Complex> vectors = shaped_as<Complex>(operands[2]);
+    const char* job = vectors.columns > 0 ? "V" : "N";
+    const Buffer<Complex> values(n);
+    const Buffer<double> reals(2 * Int(n));
+    int verdict = 0;
+    if constexpr (is_real<T>) {
+      const Matrix<T> packed = shaped_as<T>(operands[2]);
+      const double* imaginary = reals.get() + n;
+      verdict = with_workspace<T>([&](T* work, int size) {
+        return geev("N", job, n, a.data(), a.leading, reals.get(), imaginary, packed.data(), 1,
+                    packed.data(), packed.leading, work, size);
+      });
+      if (verdict != 0) return verdict;
+      for (int j = 0; j < n; ++j) values[j] = {reals[j], imaginary[j]};
+      // A conjugate pair shares two columns, which hold its real and its imaginary part.
+      for (int j = 0; j < vectors.columns; ++j)
+        for (int i = 0; i < n; ++i)
+          vectors(i, j) = imaginary[j] < 0
+                              ? std::conj(vectors(i, j - 1))
+                              : Complex(packed(i, j), imaginary[j] > 0 ? packed(i, j + 1) : 0);
+    } else {
+      verdict = with_workspace<T>([&](T* work, int size) {
+        return geev("N", job, n, a.data(), a.leading, values.get(), vectors.data(), 1,
+                    vectors.data(), vectors.leading, work, size, reals.get());
+      });
+    }
+    store(values.get(), operands[1], number);
+    vectors.store(operands[2], number);
+    return verdict;
+  }
+
+  /// a, b, cutoff -> x, singular values, rank
+  int lstsq() const {
+    static const Driver gelsd = driver("dgelsd_", "zgelsd_");
+    const Matrix<T> x{std::max(m, n), std::max(columns_of(operands[1]), 1)};
+    std::fill_n(x.data(), Int(x.rows) * x.columns, T());
+    x.load(operands[1], number);
+    const Buffer<double> values(least);
+    int rank = 0;
+    const auto run = [&](const auto&... workspace) {
+      return gelsd(m, n, x.columns, a.data(), a.leading, x.data(), x.leading, values.get(),
+                   *stack_item<double>(operands[2], 0, number), &rank, workspace...);
+    };
+    std::vector<int> integers(1);
+    std::vector<double> reals(1);
+    const int verdict = with_workspace<T>([&](T* work, int size) {
+      if (size > 0) {
+        integers.resize(std::max(integers[0], 1));
+        reals.resize(std::max(narrow(reals[0]), 1));
+      }
+      if constexpr (is_real<T>) return run(work, size, integers.data());
+      return run(work, size, reals.data(), integers.data());
+    });
+    x.store(operands[3], number);
+    store(values.get(), operands[4], number);
+    *stack_item<Int>(operands[5], 0, number) = rank;
+    return verdict;
+  }
+};
+
+/// A stack is shared among the runtime's threads, and a few large matrices among OpenBLAS's.
+template <class Solve>
+void each_problem(Operands operands, const Solve& solve) {
+  const Int count = stack_size(operands[0], 2);
+  const double m = rows_of(operands[0]), n = columns_of(operands[0]);
+  const double work = m * n * std::min(m, n);
+  const auto solve_range = [&](Int begin, Int end) {
+    for (Int k = begin; k < end; ++k)
+      *stack_item<Int>(operands.back(), 0, k) = operands[0].dtype == f64
+                                                    ? solve(Problem<double>{operands, k})
+                                                    : solve(Problem<Complex>{operands, k});
+  };
+  const bool large = work >= threaded_work && count < triode_threads();
+  const OpenBlas::Use use(library(), large ? triode_threads() : 1);
+  share_out(count, use.threaded() ? 0 : count * (work + 2000), solve_range);
+}
+
+}  // namespace
+
+void solve(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.solve(); });
+}
+
+void pivots(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.pivots(); });
+}
+
+void cholesky(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.cholesky(); });
+}
+
+void qr(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.qr(); });
+}
+
+void svd(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.svd(); });
+}
+
+void eigh(std::string_view triangle, Operands operands) {
+  each_problem(operands,
+               [&](const auto& problem) { return problem.eigh(triangle == "U" ? "U" : "L"); });
+}
+
+void eig(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.eig(); });
+}
+
+void lstsq(std::string_view, Operands operands) {
+  each_problem(operands, [](const auto& problem) { return problem.lstsq(); });
+}
+
+}  // namespace triode::runtime

@@ -1,0 +1,93 @@
+// Routines: what a program can ask of the runtime by name, on operands of any type and layout.
+//
+// Operands are the inputs and then the outputs. A library node has checked their number, types and
+// ranks. Leading axes make a stack of independent problems.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <triode/runtime.h>
+
+namespace triode::runtime {
+
+using Int = triode_int;
+using Operands = std::span<const triode_value>;
+
+enum Type : int { b8, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, c64, c128 };
+
+/// Thrown by a routine, for the program to raise.
+struct Failure {
+  const char* exception;
+  std::string message;
+};
+
+void solve(std::string_view text, Operands operands);
+void pivots(std::string_view text, Operands operands);
+void cholesky(std::string_view text, Operands operands);
+void qr(std::string_view text, Operands operands);
+void svd(std::string_view text, Operands operands);
+void eigh(std::string_view text, Operands operands);
+void eig(std::string_view text, Operands operands);
+void lstsq(std::string_view text, Operands operands);
+void sort(std::string_view text, Operands operands);
+void argsort(std::string_view text, Operands operands);
+void fft(std::string_view direction, Operands operands);
+void print(std::string_view pattern, Operands operands);
+
+/// The number of problems in a stack of those that have `rank` axes each.
+inline Int stack_size(const triode_value& array, int rank) {
+  Int size = 1;
+  for (int axis = 0; axis < array.rank - rank; ++axis) size *= std::max<Int>(array.shape[axis], 0);
+  return size;
+}
+
+/// Where the problem with this number, counted in row-major order, starts.
+template <class T>
+T* stack_item(const triode_value& array, int rank, Int number) {
+  auto* start = static_cast<T*>(const_cast<void*>(array.data));
+  for (int axis = array.rank - rank - 1; axis >= 0; number /= array.shape[axis--])
+    start += number % array.shape[axis] * array.strides[axis];
+  return start;
+}
+
+/// One row of a stack of rows.
+template <class T>
+struct Lane {
+  T* data;
+  Int size, stride;
+
+  Lane(const triode_value& array, Int number)
+      : data(stack_item<T>(array, 1, number)),
+        size(std::max<Int>(array.shape[array.rank - 1], 0)),
+        stride(array.strides[array.rank - 1]) {}
+  T& operator[](Int k) const { return data[k * stride]; }
+};
+
+/// Calls `body` on ranges that make up [0, count), on several threads if `work`, in additions, is
+/// worth it. Passes on what it throws.
+void share_out(Int count, double work, const std::function<void(Int, Int)>& body);
+
+/// Uninitialised elements from the runtime's pool.
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(Int size) : data_(static_cast<T*>(triode_allocate(size * sizeof(T)))) {
+    if (!data_) throw std::bad_alloc();
+  }
+  T* get() const { return data_.get(); }
+  T& operator[](Int k) const { return get()[k]; }
+
+ private:
+  struct Release {
+    void operator()(T* data) const { triode_release(data); }
+  };
+  std::unique_ptr<T, Release> data_;
+};
+
+}  // namespace triode::runtime

@@ -1,0 +1,36 @@
+// The library node "print": writes its attribute "pattern" to the host's output, with an input in
+// place of each field. backends/runtime/print.cpp describes the pattern.
+
+#include <triode/plugin/routine.hpp>
+
+namespace {
+using namespace triode;
+
+struct Print final : LibraryNode {
+  static constexpr auto name = "print";
+  static constexpr auto help = "Writes text, numbers and arrays as Python does";
+
+  Verdict check(const Call& call) const override {
+    if (!call.outputs.empty() || !call.ordered || !call.attributes.contains("pattern"))
+      return refuse({}, "it is ordered, and has a pattern and no output");
+    return legal;
+  }
+};
+
+struct Runtime final : Expansion {
+  static constexpr auto name = "print.runtime";
+  static constexpr auto help = "The runtime's formatter";
+
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
+  }
+
+  Region expand(const Call& call, const Span& span) const override {
+    return routine_call(call, "print", call.attributes.at("pattern"), span);
+  }
+};
+
+TRIODE_PLUGIN(Print)
+TRIODE_PLUGIN(Runtime)
+
+}  // namespace

@@ -1,0 +1,154 @@
+"""Factorisations, sorts and transforms at sizes that reach the runtime's routines and threads."""
+
+import concurrent.futures
+
+import numpy as np
+import oracle
+import pytest
+from numpy import linalg as la
+
+import triode
+
+SQUARES = [(14, 14), (2, 2, 13, 13), (0, 13, 13), (0, 0), (1, 1)]
+ANY = [*SQUARES, (11, 4), (3, 4, 11), (0, 3), (3, 0)]
+
+
+def matrices(shape, dtype):
+    rng = np.random.default_rng(len(shape))
+    a = rng.normal(size=shape) + 1j * rng.normal(size=shape)
+    return (a if np.dtype(dtype).kind == "c" else 9 * a.real).astype(dtype)[..., ::-1]
+
+
+def agree(function, *arguments, mode="interpreter"):
+    try:
+        oracle.agree(function, lambda: [np.copy(a) for a in arguments], mode)
+    except triode.CompileError as error:
+        if "needs LAPACK" not in str(error):
+            raise
+        pytest.skip("this build has no OpenBLAS")
+
+
+def eliminations(a):
+    positive = a @ a.mT.conj() + np.eye(a.shape[-1], dtype=a.dtype)
+    b = np.arange(a.shape[-1])
+    return la.solve(a, b), la.inv(a), la.det(a), la.slogdet(a), la.cholesky(positive, upper=True)
+
+
+def eigensystems(a):
+    # The phase of a vector, and the order of a general matrix's values, are LAPACK's to choose.
+    h, g = la.eigh(a, "U"), la.eig(a)
+    rebuilt = (g.eigenvectors * g.eigenvalues[..., None, :]) @ la.inv(g.eigenvectors)
+    values = np.sort(la.eigvals(a).imag)
+    return h.eigenvalues, abs(h.eigenvectors), la.eigvalsh(a), values, abs(rebuilt - a) < 1e-2
+
+
+def decompositions(a):
+    u, s, vh = la.svd(a, full_matrices=False)
+    full = la.svd(a)
+    unitary = full.U @ full.U.mT.conj(), full.Vh @ full.Vh.mT.conj()
+    factors = la.qr(a), la.qr(a, "complete"), la.qr(a, "r")
+    return s, (u * s[..., None, :]) @ vh, unitary, factors, la.pinv(a), la.matrix_rank(a)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "c16", "f4"])
+@pytest.mark.parametrize(
+    ("function", "shapes"),
+    [(eliminations, SQUARES), (eigensystems, SQUARES), (decompositions, ANY)],
+)
+def test_factorisations(function, shapes, dtype):
+    for shape in shapes:
+        agree(function, matrices(shape, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "c8", "i4"])
+@pytest.mark.parametrize("shape", [(9, 4), (4, 9), (5, 5), (0, 3), (3, 0)])
+def test_least_squares(shape, dtype):
+    def fits(a, b):
+        return la.lstsq(a, b), la.lstsq(a, b[:, 0], 0.5), la.lstsq(a, b[:, :0])
+
+    agree(fits, matrices(shape, dtype), matrices((shape[0], 2), "f4"))
+
+
+@pytest.mark.parametrize(
+    ("function", "fill"),
+    [(la.inv, 1), (la.cholesky, -1), (la.eig, np.inf), (la.svd, np.nan), (la.slogdet, 0)],
+)
+def test_failures_and_dead_results(function, fill):
+    def only_checks(a):
+        function(a)
+
+    agree(only_checks, np.stack([np.eye(13), np.full((13, 13), fill)]), mode="shuffled")
+
+
+def test_the_forms_without_lapack():
+    def portable(a):
+        q, r = la._qr_by_reflection(a, 3, 3)
+        x, values, rank = la._fit_by_rotation(a, a[:, :1], 1e-9)
+        return (q, r), (x, values, int(rank)), la._eigenvalues_by_rotation(a[:3])
+
+    a = matrices((5, 3), "c16")
+    expected = tuple(la.qr(a)), (np.eye(3, 1) + 0j, la.svdvals(a), 3), la.eigvalsh(a[:3])
+    oracle.assert_same(triode.jit(portable, backend="interpreter")(a), expected)
+
+
+def test_large_factorisations_beside_other_threads():
+    def work(a, stack):
+        return la.solve(a, a @ a), la.inv(stack)
+
+    arguments = matrices((300, 300), "f8") + 200 * np.eye(300), matrices((50, 13, 13), "f8")
+    compiled, expected = triode.jit(work), work(*arguments)
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        for result in pool.map(lambda _: compiled(*arguments), range(9)):
+            oracle.assert_same(result, expected)
+
+
+def sorts(a):
+    return np.sort(a), np.sort(a, 0), np.argsort(a, kind="stable"), a.argsort(0, kind="stable")
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "i8", "u8", "f4", "f8"])
+def test_sorting(dtype):
+    rng = np.random.default_rng(0)
+    bits = rng.integers(0, 256, (3, 3000 * np.dtype(dtype).itemsize), np.uint8)
+    a = bits > 127 if dtype == "?" else bits.view(dtype)
+    a[1] = rng.normal(size=3000) ** 2 * 9
+    a[2, ::2] = 0
+    a[2, ::4] *= np.array(-1).astype(dtype)
+    with np.errstate(invalid="ignore"):
+        agree(sorts, a)
+
+
+def test_the_portable_sort(tmp_path):
+    path = tmp_path / "order.tir"
+    text = """triode 1
+    program order(N: index, A: f64[N]) {
+      temp B: i64[N]
+      call sort(A[i] for (i in 0:N)) -> (B[i] for (i in 0:N))
+        [gives = "positions"] [implementation = "pure"]
+      return B
+    }"""
+    path.write_text(text)
+    a = np.array([2, np.nan, 0.0, -0.0, 2, np.nan, -1])
+    np.testing.assert_array_equal(triode.load(path)(A=a), np.argsort(a, kind="stable"))
+
+
+def test_transforms_of_awkward_lengths():
+    def transforms(a):
+        return np.fft.fft(a), np.fft.ifft(a[:, :94]), np.fft.irfft(np.fft.rfft(a.real), 211)
+
+    agree(transforms, matrices((3, 211), "c16"))
+
+
+@pytest.mark.parametrize(
+    "subscripts", ["ij,jk", "bij,bkj->kbi", "ijk,ljk->il", "aij,jk->aik", "ij,kl->ik", "iij,jk->ik"]
+)
+def test_contractions_that_are_matrix_products(subscripts):
+    def contract(a, b):
+        return np.einsum(subscripts, a, b)
+
+    left, right = subscripts.partition("->")[0].split(",")
+    sizes = {"a": 2, "b": 2, "i": 13, "j": 14, "k": 12, "l": 3}
+    a, b = [matrices([sizes[c] for c in labels], "f8") for labels in (left, right)]
+    agree(contract, a, b)
+    program = str(triode.jit(contract).program(a, b))
+    assert ("call matmul" in program) == (subscripts != "ij,kl->ik")
