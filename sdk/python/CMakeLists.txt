@@ -18,7 +18,7 @@ add_custom_target(triode_python_modules DEPENDS ${modules})
 
 triode_sources(sources native)
 Python3_add_library(triode_python MODULE WITH_SOABI ${sources})
-target_link_libraries(triode_python PRIVATE Triode::sdk Python3::NumPy)
+target_link_libraries(triode_python PRIVATE Triode::sdk triode_runtime Python3::NumPy)
 set_target_properties(triode_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
   INSTALL_RPATH $ORIGIN/../../lib)

@@ -1,5 +1,6 @@
 """Runs a function under NumPy and under Triode, and compares all that can be observed."""
 
+import dataclasses
 import importlib.util
 import linecache
 import sys
@@ -47,7 +48,13 @@ def programs(folder):
 def assert_same(actual, expected, what="result"):
     """Types, dtypes and shapes exactly; floats to within rounding of the largest magnitude."""
     assert type(actual) is type(expected), f"{what}: {type(actual)} instead of {type(expected)}"
-    if isinstance(expected, tuple | list):
+    if dataclasses.is_dataclass(expected):
+        assert_same(vars(actual), vars(expected), what)
+    elif isinstance(expected, dict):
+        assert_same(list(actual.items()), list(expected.items()), what)
+    elif isinstance(expected, str):
+        assert actual == expected, what
+    elif isinstance(expected, tuple | list):
         assert len(actual) == len(expected), f"{what}: length"
         for k, (a, e) in enumerate(zip(actual, expected, strict=True)):
             assert_same(a, e, f"{what}[{k}]")

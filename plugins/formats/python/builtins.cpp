@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -46,6 +47,7 @@ Value slice_range(Evaluator& e, Args a) {
 }
 
 Value length(Evaluator& e, Args a) {
+  if (e.has_method(a[0], "__len__")) return e.call(e.attribute(a[0], "__len__"), CallArguments{});
   if (a[0].as<Iterable>() && a[0].as<Iterable>()->unspent)
     e.raise("TypeError", "an iterator has no len()");
   const Sym count = e.iterate(a[0]).length;
@@ -90,6 +92,8 @@ Value reversed(Evaluator& e, Args a) {
 Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
   const Iterable all = e.iterate(given.size() == 1 ? given[0] : a[0]);
+  if (!a[1].is_none())
+    return e.call("prelude.best", {iterable(all), a[1], Value::boolean(*sign == '<')});
   if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {iterable(all)});
   const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
@@ -154,12 +158,6 @@ Value to_float(Evaluator& e, Args a) {
   return Value::real(value);
 }
 
-Value to_text(Evaluator& e, Args a) {
-  if (!a[0].as<std::string>() && !a[0].as<Choice>())
-    e.refuse("str() cannot be compiled for {}; return the value and format it outside", a[0]);
-  return a[0];
-}
-
 Value to_complex(Evaluator& e, Args a) {
   const Expr real = scalar(e, a[0], false);
   if (a[1].is_none()) return Number{real.cast(DType::c128), true};
@@ -169,6 +167,7 @@ Value to_complex(Evaluator& e, Args a) {
 }
 
 Value absolute(Evaluator& e, Args a) {
+  if (e.has_method(a[0], "__abs__")) return e.call(e.attribute(a[0], "__abs__"), CallArguments{});
   const auto* number = a[0].as<Number>();
   if (!number || !number->python) return e.call("numpy.absolute", {a[0]});
   return Number{Expr(Prim::abs, {number->expr.cast(promote(number->dtype(), DType::i64))}), true};
@@ -177,7 +176,7 @@ Value absolute(Evaluator& e, Args a) {
 Value round(Evaluator& e, Args a) {
   if (!a[1].is_none()) {
     if (a[0].as<Number>() && a[0].as<Number>()->python)
-      e.refuse("round() to digits works in decimal, which cannot be compiled; use np.round");
+      return e.call("prelude.round_to", {a[0], a[1]});
     return e.call("numpy.round", {a[0], a[1]});
   }
   const Expr x = scalar(e, a[0], true);
@@ -188,6 +187,9 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (const auto* several = type.items())
     return std::ranges::any_of(*several,
                                [&](const Value& one) { return is_instance(e, value, one); });
+  const bool users =
+      type.as<Class>() || (type.as<HostObject>() && type.as<HostObject>()->type_name == "type");
+  if (users) return e.is_instance_of(value, type);
   // The host's object may be of any subclass.
   if (e.usable(value, "").as<HostObject>())
     e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", value);
@@ -204,11 +206,15 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
       {"builtins.int", !numpy && (held == DType::b8 || held == DType::i64)},
       {"builtins.float", held == DType::f64},
       {"builtins.complex", held == DType::c128},
-      {"builtins.str", value.as<std::string>() || value.as<Choice>()},
+      {"builtins.str", is_text(value)},
       {"builtins.dict", value.as<Dict>()},
       {"builtins.tuple", sequence(Sequence::Kind::tuple)},
       {"builtins.list", is_list(value)},
       {"builtins.slice", sequence(Sequence::Kind::slice)},
+      {"builtins.range",
+       value.as<Iterable>() && !value.as<Iterable>()->unspent && !value.as<Iterable>()->unrolled},
+      {"numpy.number", numpy && held != DType::b8},
+      {"numpy.complexfloating", numpy && is_complex(held)},
       {"numpy.ndarray", value.as<Array>()},
       {"numpy.generic", numpy},
       {"numpy.integer", numpy && is_integer(held)},
@@ -250,24 +256,59 @@ Value dict_items(Evaluator& e, Args a) {
   return iterable(e.iterate(e.call("builtins.zip", {a[0], a[0].as<Dict>()->values})));
 }
 
+/// For libraries: item(0), item(1) and so on, each computed when a loop comes to it.
+Value lazily(Evaluator& e, Args a) {
+  const auto at = [&e, item = a[1]](const Sym& k) { return e.call(item, {{Value::integer(k)}}); };
+  return iterable({e.index(a[0]), at, false});
+}
+
+Value map(Evaluator& e, Args a) {
+  const Iterable rows = e.iterate(e.call("builtins.zip", *a[1].items()));
+  const auto at = [&e, rows, function = a[0]](const Sym& k) {
+    return e.call(function, {*rows.at(k).items()});
+  };
+  return e.iterator({rows.length, at, rows.unrolled});
+}
+
+Value sorted(Evaluator& e, Args a) {
+  const Iterable all = e.iterate(a[0]);
+  const Value items = e.few(all) ? Value::tuple(e.unpack(iterable(all))) : iterable(all);
+  const Value keys = a[1].is_none() ? a[0].as<Array>() ? a[0] : e.list_of(e.iterate(items))
+                                    : e.list_of(e.iterate(e.call("builtins.map", {a[1], items})));
+  return e.list_of(
+      e.iterate(e.call("prelude.sorted", {items, e.call("numpy.array", {keys}), a[2]})));
+}
+
+Value update(Evaluator& e, Args a) {
+  for (const Value& source : a.subspan(1)) {
+    for (const Value& pair : e.unpack(source.as<Dict>() ? dict_items(e, {&source, 1}) : source)) {
+      const std::vector<Value> parts = e.unpack(pair);
+      if (parts.size() != 2) e.raise("ValueError", "a dict is made of pairs");
+      e.store_item(a[0], parts[0], parts[1]);
+    }
+  }
+  return {};
+}
+
+Value make_dict(Evaluator& e, Args a) {
+  Value dict = e.new_dict();
+  update(e, std::vector{dict, a[0], a[1]});
+  return dict;
+}
+
 Value part(Evaluator& e, const char* function, const Value& number) {
   const Value result = e.call(function, {number});
   return Number{scalar(e, result, false), true};
 }
 
-struct Entry {
-  const char* signature;
-  Value (*build)(Evaluator&, Args);
-};
-
-const std::map<std::string_view, Entry> table{
+const std::map<std::string_view, Intrinsic> table{
     {"builtins.range", {"*bounds", make_range}},
     {"builtins.len", {"obj, /", length}},
     {"builtins.enumerate", {"iterable, start=0", enumerate}},
     {"builtins.zip", {"*iterables, strict=False", zip}},
     {"builtins.reversed", {"sequence, /", reversed}},
-    {"builtins.min", {"*args", [](Evaluator& e, Args a) { return extreme(e, a, "<"); }}},
-    {"builtins.max", {"*args", [](Evaluator& e, Args a) { return extreme(e, a, ">"); }}},
+    {"builtins.min", {"*args, key=None", [](Evaluator& e, Args a) { return extreme(e, a, "<"); }}},
+    {"builtins.max", {"*args, key=None", [](Evaluator& e, Args a) { return extreme(e, a, ">"); }}},
     {"builtins.sum", {"iterable, /, start=0", sum}},
     {"builtins.any",
      {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], false); }}},
@@ -281,7 +322,6 @@ const std::map<std::string_view, Entry> table{
     {"builtins.int", {"x=0, /", to_int}},
     {"builtins.float", {"x=0.0, /", to_float}},
     {"builtins.complex", {"real=0.0, imag=None", to_complex}},
-    {"builtins.str", {"object=''", to_text}},
     {"builtins.abs", {"x, /", absolute}},
     {"builtins.round", {"number, ndigits=None", round}},
     {"builtins.pow",
@@ -294,7 +334,29 @@ const std::map<std::string_view, Entry> table{
     {"builtins.tuple",
      {"iterable=(), /", [](Evaluator& e, Args a) { return Value::tuple(e.unpack(a[0])); }}},
     {"builtins.list", {"iterable=(), /", make_list}},
-    {"builtins.dict", {"**items", [](Evaluator&, Args a) { return a[0]; }}},
+    {"builtins.dict", {"pairs=(), /, **items", make_dict}},
+    {"builtins.getattr",
+     {"object, name, /",
+      [](Evaluator& e, Args a) {
+        const Value name = spelt_out(e, a[1]);
+        if (!name.as<std::string>()) e.wrong_type(name, "is not a fixed string");
+        return e.attribute(a[0], *name.as<std::string>());
+      }}},
+    {"builtins.iter",
+     {"iterable, /", [](Evaluator& e, Args a) { return e.iterator(e.iterate(a[0])); }}},
+    {"builtins._lazily", {"count, item", lazily}},
+    {"builtins.map", {"function, /, *iterables", map}},
+    {"builtins.sorted", {"iterable, /, *, key=None, reverse=False", sorted}},
+    {"builtins.callable",
+     {"obj, /",
+      [](Evaluator& e, Args a) {
+        e.usable(a[0], "");
+        if (a[0].as<HostObject>()) e.wrong_type(a[0], "may or may not be callable");
+        return Value::boolean(a[0].as<Function>() || a[0].as<Builtin>() || a[0].as<DType>() ||
+                              a[0].as<Class>() || e.has_method(a[0], "__call__"));
+      }}},
+    {"dict.copy", {"self, /, **items", make_dict}},
+    {"dict.update", {"self, pairs=(), /, **items", update}},
     {"builtins.slice", {"*args", make_slice}},
     {"builtins.isinstance",
      {"obj, kind, /",
@@ -321,16 +383,41 @@ const std::map<std::string_view, Entry> table{
      {"self", [](Evaluator& e, Args a) { return part(e, "numpy.conjugate", a[0]); }}},
 };
 
+const std::map<std::string_view, std::string_view> in_prelude{
+    {"functools.partial", "partial"},
+    {"functools.reduce", "reduce"},
+    {"list.index", "index"},
+    {"tuple.index", "index"},
+    {"list.count", "count"},
+    {"tuple.count", "count"},
+    {"list.reverse", "reverse"},
+    {"math.factorial", "factorial"},
+    {"math.comb", "comb"},
+    {"math.isclose", "isclose"},
+    {"math.isqrt", "isqrt"},
+    {"math.hypot", "hypot"},
+    {"math.dist", "dist"},
+    {"list.insert", "insert"},
+    {"number.bit_length", "bit_length"},
+    {"itertools.combinations", "combinations"},
+    {"itertools.product", "product"},
+};
+
 }  // namespace
 
-std::optional<Functions::Definition> python_definition(const std::string& qualified) {
-  if (qualified.starts_with("math.")) return math_definition(qualified.substr(5));
-  const auto found = table.find(qualified);
-  if (found == table.end()) return named_tuple_definition(qualified);
-  return Native{found->second.signature,
-                [build = found->second.build](Tracer& tracer, Args values) {
+Functions::Definition Intrinsic::native() const {
+  return Native{signature, [build = build](Tracer& tracer, Args values) {
                   return build(static_cast<Evaluator&>(tracer), values);
                 }};
+}
+
+std::optional<Functions::Definition> python_definition(const std::string& qualified) {
+  if (const auto found = table.find(qualified); found != table.end()) return found->second.native();
+  if (const auto found = in_prelude.find(qualified); found != in_prelude.end())
+    return Value(Builtin{format("prelude.{}", found->second)});
+  if (qualified.starts_with("math.")) return math_definition(qualified.substr(5));
+  if (auto found = text_definition(qualified)) return found;
+  return named_tuple_definition(qualified);
 }
 
 }  // namespace triode::python

@@ -5,6 +5,7 @@
 #include <triode/plugin/blame.hpp>
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -25,6 +26,13 @@ const Node& parameters_of(const std::string& signature) {
 bool takes_all_at_once(const Value& callee) {
   const auto* named = callee.as<Builtin>();
   return named && named->name != "builtins.zip" && named->name != "builtins.enumerate";
+}
+
+/// Whether it does no more than hold or show them, so that one may be None or not.
+bool keeps_arguments(const std::string& name) {
+  static const NameSet keepers{"list.append",   "dict.get",   "builtins.dict",      "builtins.str",
+                               "builtins.repr", "str.format", "namedtuple._replace"};
+  return keepers.contains(name);
 }
 
 /// The prelude's version of a function that would need the length of a growing list to be fixed.
@@ -119,7 +127,8 @@ Value Evaluator::define(const Node& node) {
   for (auto next = node[2].children.rbegin(); next != node[2].children.rend(); ++next) {
     const Node& decorator = *next;
     const Value applied = evaluate(decorator.kind == Kind::call ? decorator[0] : decorator);
-    if (!applied.as<Builtin>() || applied.as<Builtin>()->name != "triode.jit")
+    const std::string name = applied.as<Builtin>() ? applied.as<Builtin>()->name : "";
+    if (name != "triode.jit" && name != "triode.implements")
       result = call(decorator.kind == Kind::call ? evaluate(decorator) : applied, {{result}});
   }
   return result;
@@ -191,8 +200,11 @@ Value Evaluator::for_library(const Value& value) {
   if (auto* list = as_growing(value)) return list->to_array();
   if (value.as<Choice>())
     refuse("{} cannot be passed to a library; call it in each arm of an 'if'", value);
+  if (value.as<Text>()) return spelt_out(*this, value);
+  if (value.as<MaybeNone>()) return for_library(present(narrowed(value)));
+  if (has_method(value, "__array__")) return call(attribute(value, "__array__"), CallArguments{});
   usable(value, "");
-  const auto* items = value.items();
+  const auto* items = value.as<Sequence>() ? parts_of(value) : nullptr;
   if (items == nullptr) return value;
   std::vector<Value> converted;
   for (const Value& item : *items) converted.push_back(for_library(item));
@@ -205,14 +217,22 @@ Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
   if (const auto version = joining_version(callee.name, given))
     return call(*version, given.positional);
   const std::optional<Functions::Definition> found = definition(callee.name);
-  if (!found)
+  if (!found) {
+    if (const std::optional<Value> own = stand_in(callee.name)) return call(*own, std::move(given));
     refuse(
-        "'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result in",
+        "'{}' cannot be compiled: no plugin provides it; compute it outside and pass the result "
+        "in, or write it under @triode.implements",
         callee.name);
-  if (!python_definition(callee.name) && !callee.name.starts_with("prelude.")) {
-    for (Value& value : given.positional) value = for_library(value);
-    for (auto& [name, value] : given.keywords) value = for_library(value);
   }
+  const bool library = !python_definition(callee.name) && !callee.name.starts_with("prelude.") &&
+                       !callee.name.starts_with("operator.");
+  std::vector<Value*> all;
+  for (Value& value : given.positional) all.push_back(&value);
+  for (auto& [name, value] : given.keywords) all.push_back(&value);
+  for (const Value* value : all)
+    if (const auto open = keeps_arguments(callee.name) ? std::nullopt : doubt(*value, library))
+      return either_way(*open, [&] { return call_builtin(Builtin{callee.name}, given); });
+  for (Value* value : all) *value = library ? for_library(*value) : narrowed(*value);
   if (const auto* native = std::get_if<Native>(&*found))
     return call_native(callee.name, *native, std::move(given));
   return call(std::get<Value>(*found), std::move(given));
@@ -231,7 +251,15 @@ Value Evaluator::call(const Value& callee, CallArguments arguments) {
   if (callee.as<Class>())
     return construct(std::static_pointer_cast<const Class>(*callee.as<std::shared_ptr<Object>>()),
                      std::move(arguments));
+  if (callee.as<MaybeNone>()) return call(present(callee), std::move(arguments));
   const auto* host = callee.as<HostObject>();
+  if (host && host->type_name == "numpy.vectorize")
+    return call(call("numpy.vectorize", {attribute(callee, "pyfunc"), attribute(callee, "otypes")}),
+                std::move(arguments));
+  if (host && host->type_name == "functools.partial")
+    return call(call("prelude.bind", {attribute(callee, "func"), attribute(callee, "args"),
+                                      attribute(callee, "keywords")}),
+                std::move(arguments));
   if (host && host->type_name == "type")
     return construct(host_class(host->handle), std::move(arguments));
   if (host || callee.as<Instance>())

@@ -81,6 +81,31 @@ std::shared_ptr<const Class> Evaluator::class_of(const Value& value) const {
   return found == named_tuples_.end() ? nullptr : found->second;
 }
 
+bool Evaluator::is_instance_of(const Value& value, const Value& type) {
+  const std::shared_ptr<const Class> own = class_of(usable(value, ""));
+  if (type.as<Class>()) return own.get() == type.as<Class>();
+  const int wanted = type.as<HostObject>()->handle;
+  Host& host = *request_.host;
+  const int handle = value.as<HostObject>()
+                         ? host.attribute(value.as<HostObject>()->handle, "__class__").handle
+                     : own ? own->handle
+                           : -1;
+  // An abstract class may claim built-in types too.
+  if (host.attribute(wanted, "<abstract>").scalar.integer != 0 && handle < 0)
+    refuse("isinstance() cannot be compiled for an abstract class; name the types themselves");
+  return handle >= 0 && std::ranges::count(host.attribute(handle, "__mro__").items, wanted,
+                                           &HostValue::handle) > 0;
+}
+
+bool Evaluator::has_method(const Value& object, const std::string& name) {
+  const std::shared_ptr<const Class> type = class_of(object);
+  const auto* host = object.as<HostObject>();
+  if (host && (host->type_name == "module" || host->type_name == "type")) return false;
+  const int handle = host ? host->handle : type ? type->handle : -1;
+  if (handle >= 0) return request_.host->attribute(handle, "<written>" + name).scalar.integer != 0;
+  return type && type->members.contains(name);
+}
+
 void Evaluator::define_field(Class& type, const Node& statement) {
   const NameSet mentioned = read_names(statement[1]);
   const Node& given = statement[2];

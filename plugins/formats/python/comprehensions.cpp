@@ -52,7 +52,8 @@ void Evaluator::comprehend(const Node& node, std::size_t clause, const Iterable&
     if (clause + 1 < node.size()) {
       comprehend(node, clause + 1, iterate(consumed(node[clause + 1][1])), list);
     } else {
-      append(list, evaluate(node[0]));
+      append(list,
+             node[0].kind == Kind::pair ? Value::tuple(elements(node[0])) : evaluate(node[0]));
     }
   }
 }
@@ -70,14 +71,13 @@ void Evaluator::comprehend_in_loops(const Node& node, const Iterable& items, con
 }
 
 Value Evaluator::comprehension(const Node& node) {
-  if (node.text == "set" || node.text == "dict")
-    refuse("a {} comprehension cannot be compiled; use a list, or a loop", node.text);
+  if (node.text == "set") refuse("a set comprehension cannot be compiled; use a list, or a loop");
   const Iterable items = iterate(consumed(node[1][1]));
-  Value list = new_list({});
+  Value list = node.text == "dict" ? plain_list({}, nullptr) : new_list({});
   Scope& inner = scopes_.emplace_back(Scope{.parent = &scope(), .library = scope().library});
   const Setting inside(frame_->scope, &inner);
   as_growing(list) ? comprehend_in_loops(node, items, list) : comprehend(node, 1, items, list);
-  return list;
+  return node.text == "dict" ? call("builtins.dict", {list}) : list;
 }
 
 }  // namespace triode::python

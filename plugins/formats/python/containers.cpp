@@ -4,6 +4,7 @@
 // the list was made. Any other edit asks for a loop to be unrolled or for the list to grow.
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -21,11 +22,11 @@ Value dict_with(std::vector<std::string> keys, Value values) {
   return std::shared_ptr<Object>(dict);
 }
 
+}  // namespace
+
 const Dict* dict_of(const Value& value) {
   return (value.as<Instance>() ? value.as<Instance>()->fields : value).as<Dict>();
 }
-
-}  // namespace
 
 const std::vector<Value>* parts_of(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->items.get();
@@ -63,23 +64,35 @@ void Evaluator::seal(const Value& value) {
     made->second.readers.freeze();
 }
 
-/// Null in a library, all of whose code has its caller's position.
-ListPlan* Evaluator::plan_here() {
-  if (scope().library) return nullptr;
+/// Empty in a library, all of whose code has its caller's position.
+std::string Evaluator::site_here() const {
+  if (scope().library) return "";
   std::string site = format("{}+{}", span, span.length);
   for (const Remark& caller : callers) site += format(" {}+{}", caller.where, caller.where.length);
-  return &plan_.lists[site];
+  return site;
 }
+
+ListPlan* Evaluator::plan_here() { return scope().library ? nullptr : &plan_.lists[site_here()]; }
 
 Value Evaluator::plain_list(std::vector<Value> items, ListPlan* plan) {
   Value list = Value::sequence(Sequence::Kind::list, std::move(items));
-  lists_.emplace(list.as<Sequence>()->items, MadeList{context_, plan});
+  lists_.emplace(list.as<Sequence>()->items, MadeList{context_, plan, site_here()});
   return list;
+}
+
+/// Gives a new dict or plain list cells, if an earlier attempt has found that it needs them.
+Value Evaluator::track(Value holder) {
+  const Value& list = holder.items() ? holder : dict_of(holder)->values;
+  MadeList& made = lists_.at(list.as<Sequence>()->items);
+  made.has_cells = plan_.with_cells.contains(made.site);
+  if (made.has_cells) holders_.push_back(holder);
+  return holder;
 }
 
 Value Evaluator::new_list(std::vector<Value> items) {
   ListPlan* plan = plan_here();
-  if (!plan || plan->mode != ListPlan::Mode::growing) return plain_list(std::move(items), plan);
+  if (!plan || plan->mode != ListPlan::Mode::growing)
+    return track(plain_list(std::move(items), plan));
   Value list = make_object<GrowingList>(*this, *plan);
   for (const Value& item : items) append(list, item);
   return list;
@@ -92,7 +105,7 @@ Value Evaluator::list_of(const Iterable& items) {
   return list;
 }
 
-Value Evaluator::new_dict() { return dict_with({}, plain_list({}, nullptr)); }
+Value Evaluator::new_dict() { return track(dict_with({}, plain_list({}, nullptr))); }
 
 void Evaluator::needs_growing(const Value& list, std::string reason) {
   ListPlan* plan = lists_.at(list.as<Sequence>()->items).plan;
@@ -119,10 +132,17 @@ std::vector<Value>& Evaluator::edit(const Value& list, bool resize) {
         "several that a variable may hold; change a copy of it");
   const MadeList& made = found->second;
   const auto left = [&](const Join* join) { return join->reached_since(made.born); };
-  if (made.context != context_ || std::ranges::any_of(open_joins, left))
-    needs_growing(list,
-                  "a dict or an object cannot be changed in a long loop or depending on data; use "
-                  "a variable, or write into an array with [...]");
+  if (made.context != context_ || std::ranges::any_of(open_joins, left)) {
+    // A list that can grow is better off so, since any index will then do.
+    const bool assigned = !resize && !made.site.empty() && made.born.follows(fence_) &&
+                          made.context != prologue_ &&
+                          (!made.plan || made.plan->mode == ListPlan::Mode::unrolled);
+    if (assigned && plan_.with_cells.insert(made.site).second) throw Replan();
+    if (!assigned)
+      needs_growing(list,
+                    "a dict or an object cannot gain an item in a long loop or depending on data; "
+                    "give it all its items beforehand");
+  }
   if (resize && made.readers.any())
     refuse(
         "a list or dict cannot change its length in a loop over itself, or while a view or an "
@@ -139,8 +159,11 @@ void Evaluator::append(const Value& list, const Value& item) {
 void Evaluator::extend(const Value& list, const Iterable& items) {
   if (as_growing(list) && !items.unrolled) {
     settle();
-    return nest(Nest::Kind::loop, {items.length}, {},
-                [&](const Index& index) { append(list, items.at(index[0])); });
+    return nest(Nest::Kind::loop, {items.length}, {}, [&](const Index& index) {
+      const Setting inside(context_, block());
+      const Setting fenced(fence_, Birth());
+      append(list, items.at(index[0]));
+    });
   }
   if (!as_growing(list)) prefer_growing(list, items);
   for (const Value& item : unpack(make_object<Iterable>(items))) append(list, item);
@@ -148,8 +171,7 @@ void Evaluator::extend(const Value& list, const Iterable& items) {
 
 Value Evaluator::pop(const Value& list, const Value& key) {
   if (auto* growing = as_growing(list)) {
-    if (index(key) != -1) growing->give_up("can lose only its last item; keep an index instead");
-    return growing->pop();
+    return index(key) == -1 ? growing->pop() : call("prelude.take_out", {list, key});
   }
   std::vector<Value>& items = edit(list, true);
   const std::size_t k = position(items, key);
@@ -205,6 +227,7 @@ Value Evaluator::entry_of(const Dict& dict, const Value& key, std::size_t option
     if (option + 1 == choice->options.size()) return here();
     return choose(choice->is(option), here, [&] { return entry_of(dict, key, option + 1); });
   }
+  if (key.as<Text>() || key.as<MaybeNone>()) return entry_of(dict, spelt_out(*this, present(key)));
   require_known(key);
   const auto* text = key.as<std::string>();
   if (key.as<HostObject>()) wrong_type(key, "cannot be a key");
@@ -213,6 +236,8 @@ Value Evaluator::entry_of(const Dict& dict, const Value& key, std::size_t option
 }
 
 Value Evaluator::subscript(const Value& object, const Value& key) {
+  if (object.as<MaybeNone>()) return subscript(present(object), key);
+  if (has_method(object, "__getitem__")) return call(attribute(object, "__getitem__"), {{key}});
   if (object.as<Array>() || (object.as<Number>() && !object.as<Number>()->python))
     return call("numpy.ndarray.__getitem__", {object, key});
   if (const auto* named = object.as<Builtin>()) return call(named->name + ".__getitem__", {key});
@@ -231,8 +256,18 @@ Value Evaluator::subscript(const Value& object, const Value& key) {
 }
 
 void Evaluator::store_item(const Value& object, const Value& key, const Value& value) {
-  if (object.as<Array>()) {
+  if (object.as<MaybeNone>() || key.as<Text>()) {
+    store_item(present(object), spelt_out(*this, key), value);
+  } else if (object.as<Array>()) {
     call("numpy.ndarray.__setitem__", {object, key, value});
+  } else if (has_method(object, "__setitem__")) {
+    call(attribute(object, "__setitem__"), {{key, value}});
+  } else if (const auto* choice = key.as<Choice>(); choice && object.as<Dict>()) {
+    for (std::size_t k = 0; k < choice->options.size(); ++k)
+      fork(choice->is(k), [&](bool chosen) {
+        if (chosen) store_item(object, choice->options[k], value);
+        return Bindings{};
+      });
   } else if (const auto* dict = object.as<Dict>()) {
     const auto* text = key.as<std::string>();
     if (text == nullptr)

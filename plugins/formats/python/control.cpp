@@ -36,7 +36,7 @@ Bindings Evaluator::current(const NameSet& names) const {
 }
 
 void Evaluator::adopt(const Bindings& values) {
-  for (const auto& [name, value] : values) scope().variables[name] = value;
+  for (const auto& [name, value] : store_cells(values)) scope().variables[name] = value;
 }
 
 /// The names that a statement binds and that are needed later.
@@ -67,6 +67,7 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
   Bindings survivor;
   const auto trace = [&](bool taken) {
     scope().variables = before;
+    store_cells(join.cells);
     return diverge(implied_by(condition, taken), false, [&] {
       join.arrive(arm(taken));
       survivor = scope().variables;
@@ -81,27 +82,29 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
            {completes(then) ? otherwise : then, record(1, false, [] {})});
     splice(completes(then) ? then : otherwise);
     scope().variables = survivor;
-    return join.values(0);
+    return store_cells(join.values(0));
   }
   scope().variables = before;
   const auto selectable = [&](const auto& entry) {
     const Value& other = join.values(1).at(entry.first);
     const auto* a = entry.second.template as<Number>();
     const auto* b = other.as<Number>();
-    return a && b && a->python == b->python && a->dtype() == b->dtype();
+    return (a && b && a->python == b->python && a->dtype() == b->dtype()) ||
+           (is_cell(entry.first) && identical(entry.second, other));
   };
   if (is_empty(then) && is_empty(otherwise) && std::ranges::all_of(join.values(0), selectable)) {
     Bindings values = join.values(0);
     for (auto& [name, value] : values) {
+      if (!value.as<Number>()) continue;
       const Number a = *value.as<Number>();
       const Expr b = join.values(1).at(name).as<Number>()->expr;
       value = settled(Number{either(condition, a.expr, b), a.python});
     }
-    return values;
+    return store_cells(values);
   }
   attach(Branch{condition, Region()}, {then, otherwise});
   if (!completes(then)) throw Unreachable();
-  return join.merge();
+  return store_cells(join.merge());
 }
 
 Value Evaluator::choose(const Expr& condition, const std::function<Value()>& then,
@@ -147,7 +150,7 @@ Bindings Evaluator::escapable(const std::function<Bindings()>& values,
   scope().variables = before;
   attach(Nest{Nest::Kind::loop, {{Symbol("once"), 0, 1}}, Region()}, {inner});
   if (join.arrivals() == 0) throw Unreachable();
-  return join.merge();
+  return store_cells(join.merge());
 }
 
 }  // namespace triode::python

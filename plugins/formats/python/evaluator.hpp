@@ -41,6 +41,16 @@ class Evaluator final : public Tracer {
   /// Raises a TypeError, or refuses if Python might have known what to do with the value.
   [[noreturn]] void wrong_type(const Value& value, const std::string& problem);
 
+  // optionals.cpp
+  /// A MaybeNone as the one or the other, if that is known here.
+  Value narrowed(const Value& value);
+  /// Raises if it is a MaybeNone that turns out to be None.
+  Value present(const Value& value, const char* exception = "TypeError");
+  /// The open question whether it is present, or with `inside`, whether some part of it is.
+  std::optional<Sym> doubt(const Value& value, bool inside);
+  /// The result of `work`, traced once for each answer.
+  Value either_way(const Sym& is_present, const std::function<Value()>& work);
+
   // iteration.cpp
   Iterable iterate(const Value& value);
   /// Every item. There must be a fixed number of them.
@@ -67,9 +77,22 @@ class Evaluator final : public Tracer {
   bool alike(const Value& a, const Value& b) const;
   Value rebuild(const Value& model, std::vector<Value> parts);
 
+  // cells.cpp
+  /// Whether it has cells, and is older than the horizon.
+  bool keeps_identity(const Value& value, const Horizon& horizon) const;
+  /// What the cells of all such values hold now.
+  Bindings cells(const Horizon& horizon) const;
+  /// Puts those that are cells' in their places, and returns the rest.
+  Bindings store_cells(Bindings values);
+  /// The value as it is now, even if it has younger cells that change before its join is complete.
+  Value snapshot(const Value& value, const Horizon& horizon);
+
   // classes.cpp
   /// Of an Instance or a named tuple; otherwise null.
   std::shared_ptr<const Class> class_of(const Value& value) const;
+  bool is_instance_of(const Value& value, const Value& type);
+  /// Whether the user has written such a method for the object's class.
+  bool has_method(const Value& object, const std::string& name);
 
   /// Those to which paths may still come, innermost last.
   std::vector<const Join*> open_joins;
@@ -101,6 +124,9 @@ class Evaluator final : public Tracer {
     Block context;
     /// Null if it cannot become a growing one.
     ListPlan* plan = nullptr;
+    /// Where it is made; empty in a library.
+    std::string site{};
+    bool has_cells = false;
     Birth born{};
     Readers readers{};
   };
@@ -132,8 +158,13 @@ class Evaluator final : public Tracer {
   Value settled(const Value& value);
   void update(const Node& statement);
   void reshape_in_place(const Node& target, const Value& array, const Value& shape);
-  void finish_with(const Value& value);
-  void flatten(const Value& value, Return& results);
+
+  // results.cpp
+  [[noreturn]] void finish_with(const Value& value);
+  void flatten(const Value& given, const std::vector<int>& place, Return& results,
+               const ItemForm* item);
+  void flatten_text(const Value& text, const std::vector<int>& place, Return& results);
+  ResultForm& result_form(ResultForm form);
 
   // exceptions.cpp
   void throw_exception(const Node& exception, const std::string& type, const Expr& unless);
@@ -157,7 +188,7 @@ class Evaluator final : public Tracer {
   void while_loop(const Node& loop, Target* on_break);
   void iteration(const Node& loop, const std::function<void()>& start, Target* on_break);
   void unroll(const Node& loop, const Iterable& items, std::int64_t count, Target* on_break);
-  std::string roll(const Node& loop, const Iterable* items, Target* on_break);
+  std::string roll(const Node& loop, const Iterable* items, Target* on_break, bool may_peel);
 
   // expressions.cpp
   Value evaluate(const Node& node);
@@ -166,6 +197,7 @@ class Evaluator final : public Tracer {
   Value literal(const Node& node);
   Value logical(const Node& node, std::size_t from, bool as_test);
   Value chain(const Node& node, std::size_t from, const Value& left);
+  Value f_string(const Node& node);
   Value walrus(const Node& node);
   Value dict_display(const Node& node);
   std::vector<Value> elements(const Node& node);
@@ -179,7 +211,10 @@ class Evaluator final : public Tracer {
 
   // containers.cpp
   Value plain_list(std::vector<Value> items, ListPlan* plan);
+  std::string site_here() const;
   ListPlan* plan_here();
+  Value track(Value holder);
+  const MadeList* with_cells(const Value& value) const;
   void prefer_growing(const Value& list, const Iterable& items);
   [[noreturn]] void needs_growing(const Value& list, std::string reason);
   /// The items of a plain list that is about to change.
@@ -225,6 +260,7 @@ class Evaluator final : public Tracer {
   void require_known(const Value& value);
   std::optional<Functions::Definition> definition(const std::string& qualified);
   Value builtin(const std::string& qualified);
+  std::optional<Value> stand_in(const std::string& qualified);
 
   // modules.cpp
   Module& load(const std::shared_ptr<const SourceFile>& source);
@@ -233,6 +269,7 @@ class Evaluator final : public Tracer {
   void import(const Node& statement);
   Value import_module(const std::string& name);
   Value entry_function();
+  std::optional<Value> registered_in_files(const std::string& qualified);
 
   // host.cpp
   Value receive(const HostValue& value, const std::string& name);
@@ -262,10 +299,15 @@ class Evaluator final : public Tracer {
   /// Statements that stand for comprehensions, by the latter.
   std::map<const Node*, Node> expansions_;
   std::map<Items, MadeList> lists_;
+  /// The dicts and lists that have cells.
+  std::vector<Value> holders_;
+  /// The start of the innermost loop that has no Join, in which older cells cannot change.
+  Birth fence_{};
   std::map<Items, std::shared_ptr<const Class>> named_tuples_;
   /// Arrays that have gone into slots, and those whose shape has since been assigned.
   std::vector<Array> joined_;
   std::vector<Array> reshaped_;
+  std::deque<ResultForm> result_forms_;
 
   std::map<int, std::shared_ptr<const Class>> host_classes_;
   std::map<int, Value> received_;
@@ -276,10 +318,21 @@ class Evaluator final : public Tracer {
 /// The items of a tuple, a list or a slice, or the values of a dict or an Instance; else null.
 const std::vector<Value>* parts_of(const Value& value);
 
+/// A dict itself, or an Instance's fields; else null.
+const Dict* dict_of(const Value& value);
+
 bool is_list(const Value& value);
 
-/// The module "prelude": built-ins that are written in Python, for items too many to unroll.
-extern const std::string_view prelude;
+/// One of Python's own functions, which unlike a plugin's may use the evaluator.
+struct Intrinsic {
+  const char* signature;
+  Value (*build)(Evaluator&, std::span<const Value>);
+
+  Functions::Definition native() const;
+};
+
+/// Whether the name in a join is that of a cell, rather than of a variable.
+bool is_cell(const std::string& name);
 
 /// Python's own functions: "builtins.len", "list.append".
 std::optional<Functions::Definition> python_definition(const std::string& qualified);

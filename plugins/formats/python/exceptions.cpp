@@ -1,50 +1,32 @@
-// Raising exceptions. Their types are exact; their messages show values without formatting.
+// Raising exceptions. Their types are exact; their messages show numbers without formatting.
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
-namespace {
 
-void show_value(const Value& value, std::string& text, std::vector<Expr>& values) {
-  if (const auto* number = value.as<Number>()) {
-    text += "{}";
-    values.push_back(number->expr);
-  } else if (const auto* items = value.items()) {
-    text += "(";
-    for (const Value& item : *items) {
-      if (&item != items->data()) text += ", ";
-      show_value(item, text, values);
-    }
-    text += items->size() == 1 ? ",)" : ")";
-  } else {
-    text += value.as<std::string>() ? *value.as<std::string>() : to_string(value);
-  }
-}
-
-bool is_format_call(const Node& node) {
-  return node.kind == Kind::call && node[0].kind == Kind::attribute && node[0].text == "format" &&
-         node[0][0].kind == Kind::string;
-}
-
-}  // namespace
-
-/// Adds to a message, which has a `{}` for each of its values.
+/// A message has a `{}` for each of its values. One that cannot be compiled is left out.
 void Evaluator::show(const Node& message, std::string& text, std::vector<Expr>& values) {
-  if (message.kind == Kind::fstring) {
-    for (const Node& part : message.children)
-      show(part.kind == Kind::replacement ? part[0] : part, text, values);
-  } else if (is_format_call(message)) {
-    text += message[0][0].text;
-    for (const Node& argument : std::span(message.children).subspan(1))
-      if (argument.kind != Kind::keyword && argument.kind != Kind::starred)
-        if (const Value value = evaluate(argument); value.as<Number>())
-          values.push_back(value.as<Number>()->expr);
-  } else if (message.kind == Kind::binary && message.text == "%" &&
-             message[0].kind == Kind::string) {
-    text += message[0].text + " % ";
-    show(message[1], text, values);
-  } else {
-    show_value(evaluate(message), text, values);
+  Value whole;
+  try {
+    whole = concatenated(*this, {formatted(*this, evaluate(message))});
+  } catch (const Error& error) {
+    if (!error.exception().empty()) throw;
+    return;
+  }
+  if (!whole.as<Text>()) {
+    text = *whole.as<std::string>();
+    return;
+  }
+  for (const Text::Piece& piece : whole.as<Text>()->pieces) {
+    if (piece.when != Expr::condition(1)) {
+      if (!text.ends_with("...")) text += "...";
+    } else if (const auto* number = piece.operand.as<Number>()) {
+      text += "{}";
+      values.push_back(number->expr);
+    } else if (piece.field == 0 || !piece.operand.is_none()) {
+      text += piece.field == 0 ? piece.text : "[...]";
+    }
   }
 }
 

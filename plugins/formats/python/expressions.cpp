@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -29,12 +30,19 @@ Value Evaluator::evaluate_here(const Node& node) {
       return Value::sequence(Sequence::Kind::slice,
                              {optional(node[0]), optional(node[1]), optional(node[2])});
     case Kind::call: {
-      const Value callee = evaluate(node[0]);
+      Value callee = evaluate(node[0]);
+      if (const auto* named = callee.as<Builtin>();
+          named && named->bound.empty() && !scope().library)
+        callee = stand_in(named->name).value_or(callee);
       return call(callee, arguments_of(node, callee));
     }
     case Kind::unary: {
       if (node.text == "not") return boolean(~test(node[0]));
-      const Value operand = evaluate(node[0]);
+      const Value operand = present(evaluate(node[0]));
+      const char* method = node.text == "-"   ? "__neg__"
+                           : node.text == "+" ? "__pos__"
+                                              : "__invert__";
+      if (has_method(operand, method)) return call(attribute(operand, method), CallArguments{});
       if (const auto* number = operand.as<Number>(); number && number->python)
         return python_unary(*this, node.text, *number);
       return call(node.text == "-"   ? "numpy.negative"
@@ -61,6 +69,7 @@ Value Evaluator::evaluate_here(const Node& node) {
             "a generator can be compiled only as the argument of a built-in such as sum(); use a "
             "list comprehension");
       return comprehension(node);
+    case Kind::fstring: return f_string(node);
     case Kind::named: return walrus(node);
     case Kind::lambda: return define(node);
     default: return literal(node);
@@ -92,9 +101,24 @@ Value Evaluator::literal(const Node& node) {
     }
     case Kind::yield: refuse("a generator cannot be compiled; return a list or an array");
     case Kind::set: refuse("a set cannot be compiled; use a tuple");
-    case Kind::fstring: refuse("an f-string can be compiled only as the message of an exception");
     default: refuse("this expression cannot be compiled; move it out of the compiled function");
   }
+}
+
+Value Evaluator::f_string(const Node& node) {
+  std::vector<Value> parts;
+  for (const Node& part : node.children) {
+    if (part.kind == Kind::string) {
+      parts.emplace_back(part.text);
+      continue;
+    }
+    if (part.text == "a") refuse("'!a' cannot be compiled; use '!r'");
+    const Value value = evaluate(part[0]);
+    const Value specification = part[1] ? spelt_out(*this, f_string(part[1])) : std::string();
+    parts.push_back(formatted(*this, value, part.text.empty() ? '\0' : part.text[0],
+                              *specification.as<std::string>()));
+  }
+  return concatenated(*this, parts);
 }
 
 Value Evaluator::walrus(const Node& node) {
@@ -108,7 +132,10 @@ Value Evaluator::walrus(const Node& node) {
 Value Evaluator::dict_display(const Node& node) {
   Value dict = new_dict();
   for (const Node& pair : node.children) {
-    if (!pair[0]) refuse("'**' cannot be used in a dict; assign its items one by one");
+    if (!pair[0]) {
+      call("dict.update", {dict, evaluate(pair[1])});
+      continue;
+    }
     const Value key = evaluate(pair[0]);
     store_item(dict, key, evaluate(pair[1]));
   }
@@ -137,6 +164,12 @@ Expr Evaluator::truth(const Value& value) {
   if (const auto* range = value.as<Iterable>())
     return Expr::condition(range->unspent ? 1 : range->length > 0);
   if (value.as<Choice>()) return truth(compare("!=", value, std::string()));
+  if (value.as<Text>()) return truth(spelt_out(*this, value));
+  if (const auto* maybe = value.as<MaybeNone>())
+    return Expr::condition(maybe->present) &
+           truth(either_way(maybe->present, [&] { return boolean(truth(narrowed(value))); }));
+  for (const char* method : {"__bool__", "__len__"})
+    if (has_method(value, method)) return truth(call(attribute(value, method), CallArguments{}));
   require_known(value);
   const auto* host = value.as<HostObject>();
   const auto* instance = value.as<Instance>();
@@ -167,7 +200,9 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
 }
 
 Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
-  const Value right = evaluate(node[from][0]);
+  // A set that is only looked in might as well be a tuple.
+  const bool set = node[from][0].kind == Kind::set && node[from].text.ends_with("in");
+  const Value right = set ? Value::tuple(elements(node[from][0])) : evaluate(node[from][0]);
   Value result = compare(node[from].text, left, right);
   if (from + 1 == node.size()) return result;
   const bool python = result.as<Number>() && result.as<Number>()->python;
@@ -180,6 +215,7 @@ Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
 }
 
 Sym Evaluator::index(const Value& value) {
+  if (value.as<MaybeNone>()) return index(present(value));
   if (const auto* array = value.as<Array>(); array && array->rank() == 0)
     return index(subscript(value, Value::tuple(std::vector<Value>{})));
   const auto* number = value.as<Number>();

@@ -45,6 +45,8 @@ Specialisation Evaluator::run() {
     const auto input = inputs_.find(name_of(parameter));
     result.inputs.push_back(input == inputs_.end() ? -1 : input->second);
   }
+  for (const ResultForm& form : result_forms_)
+    if (form.kind != ResultForm::Kind::plain) result.forms.push_back(form);
   return result;
 }
 

@@ -210,16 +210,17 @@ void GrowingList::set(const Sym& position, const Value& item) {
 }
 
 /// The item at a position, or without one, all items as an array. `next` counts the columns.
-Value GrowingList::assemble(const ItemForm& form, std::size_t& next, const Sym* position) {
+Value GrowingList::assemble(const ItemForm& form, std::size_t& next, const Sym* position,
+                            bool joined) {
   if (!is_leaf(form)) {
     std::vector<Value> parts;
-    for (const ItemForm& part : form.parts) parts.push_back(assemble(part, next, position));
+    for (const ItemForm& part : form.parts) parts.push_back(assemble(part, next, position, joined));
     const auto kind = form.kind == Form::list ? Sequence::Kind::list : Sequence::Kind::tuple;
     Value whole = Value::sequence(kind, std::move(parts));
-    if (position) return whole;
+    if (position || !joined) return whole;
     return exchange_leading_axes(evaluator_, *evaluator_.call("numpy.array", {whole}).as<Array>());
   }
-  if (position && form.kind == Form::rows)
+  if ((position || !joined) && form.kind == Form::rows)
     give_up("cannot give back the lists that it holds; make it an array first");
   const Column& column = columns_[next++];
   Shape shape = shape_of(column);
@@ -253,6 +254,13 @@ Value GrowingList::to_array() {
   if (columns_.empty()) return evaluator_.allocate(DType::f64, {0});
   std::size_t next = 0;
   return assemble(plan_.item, next, nullptr);
+}
+
+Value GrowingList::columns() {
+  if (columns_.empty()) return Value::sequence(Sequence::Kind::list, {});
+  if (plan_.ragged) give_up("can be returned only if its arrays are known to have one shape");
+  std::size_t next = 0;
+  return assemble(plan_.item, next, nullptr, false);
 }
 
 }  // namespace triode::python

@@ -47,6 +47,9 @@ class GrowingList : public Object {
   Value pop();
   /// As np.array would make it.
   Value to_array();
+  /// One item's tuples and lists, with an array of all items' values at each leaf.
+  Value columns();
+  const ItemForm& item_form() const { return plan_.item; }
 
   /// Starts again with a plain list, or refuses with this reason if that fails too.
   [[noreturn]] void give_up(const std::string& reason);
@@ -67,7 +70,7 @@ class GrowingList : public Object {
   void add_columns(const ItemForm& form);
   void split(const Value& item, ItemForm& form, std::vector<Value>& leaves);
   std::vector<Value> leaves_of(const Value& item);
-  Value assemble(const ItemForm& form, std::size_t& next, const Sym* position);
+  Value assemble(const ItemForm& form, std::size_t& next, const Sym* position, bool joined = true);
 
   Shape shape_of(const Column& column);
   Shape admit(Column& column, const Value& leaf, const Sym& count);

@@ -1,11 +1,13 @@
 // The host's classes and their instances.
 //
-// Besides real attributes, the host answers two questions that are spelt like them:
+// Besides real attributes, the host answers four questions that are spelt like them:
 //
 //   "<class>"      of a class: (name, kind, frozen, obstacle, fields), where a field is
 //                  (name, keyword_only, is_factory, default) or, without a default, the first two;
+//   "<abstract>"   of a class: whether it has a metaclass, and so may claim any instance;
 //   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
-//                  has no such member.
+//                  has no such member;
+//   "<written>name"  likewise: whether it is a method that somebody wrote in Python.
 
 #include "evaluator.hpp"
 

@@ -32,6 +32,9 @@ bool Evaluator::few(const Iterable& items) const {
 }
 
 Iterable Evaluator::iterate(const Value& value) {
+  if (value.as<MaybeNone>()) return iterate(present(value));
+  if (has_method(value, "__iter__"))
+    return iterate(call(attribute(value, "__iter__"), CallArguments{}));
   if (const auto* given = value.as<Iterable>()) {
     Iterable items = *given;
     if (items.unspent && std::exchange(*items.unspent, nullptr) != context_)

@@ -4,20 +4,29 @@
 
 namespace triode::python {
 
-Join::Join(Evaluator& evaluator) : evaluator_(evaluator) { evaluator.open_joins.push_back(this); }
+Join::Join(Evaluator& evaluator)
+    : horizon(evaluator), cells(evaluator.cells(horizon)), evaluator_(evaluator) {
+  evaluator.open_joins.push_back(this);
+}
 
 Join::~Join() { evaluator_.open_joins.pop_back(); }
 
 void Join::arrive(Bindings values) {
   evaluator_.settle();
-  paths_.push_back({evaluator_.gap(), std::move(values)});
+  for (const auto& [name, value] : evaluator_.cells(horizon)) values[name] = value;
+  Bindings snapshots;
+  for (auto& [name, value] : values) {
+    value = evaluator_.narrowed(value);
+    snapshots[name] = evaluator_.snapshot(value, horizon);
+  }
+  paths_.push_back({evaluator_.gap(), std::move(values), std::move(snapshots)});
 }
 
 NameSet Join::widen() {
   NameSet changed;
   for (const Path& path : paths_) {
     evaluator_.resume(path.gap, [&] {
-      for (const auto& [name, value] : path.values)
+      for (const auto& [name, value] : path.snapshots)
         if (slots[name].widen(value, horizon, evaluator_)) changed.insert(name);
     });
   }
@@ -27,7 +36,8 @@ NameSet Join::widen() {
 void Join::declare(const NameSet& names) {
   for (const std::string& name : names)
     if (declared_.insert(name).second)
-      slots[name].declare(name.empty() ? evaluator_.hint : name, evaluator_);
+      slots[name].declare(name.empty() ? evaluator_.hint : name.substr(0, name.find('#')),
+                          evaluator_);
 }
 
 void Join::forget_after(std::size_t count) {
@@ -39,7 +49,7 @@ void Join::connect() {
   for (const Path& path : paths_) {
     evaluator_.resume(path.gap, [&] {
       Transfer transfer;
-      for (const auto& [name, value] : path.values)
+      for (const auto& [name, value] : path.snapshots)
         slots.at(name).store(value, evaluator_, transfer);
       transfer.emit(evaluator_);
     });

@@ -19,9 +19,11 @@ class Join {
   ~Join();
 
   std::map<std::string, Slot> slots;
-  const Horizon horizon{};
+  const Horizon horizon;
+  /// What the cells held at the start.
+  const Bindings cells;
 
-  /// The current path gets here with these values.
+  /// The current path gets here with these values, and with what the cells hold.
   void arrive(Bindings values);
   std::size_t arrivals() const { return paths_.size(); }
   /// Whether some path has left for here since then.
@@ -48,6 +50,7 @@ class Join {
   struct Path {
     Builder::Block gap;
     Bindings values;
+    Bindings snapshots;
     Birth time{};
   };
 

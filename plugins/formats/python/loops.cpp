@@ -67,7 +67,7 @@ void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
     std::string conflict;
     const Bindings before = scope().variables;
     try {
-      conflict = roll(loop, &items, on_break);
+      conflict = roll(loop, &items, on_break, runs == true && peeled == 0);
     } catch (const NeedsUnrolling& refusal) {
       const std::int64_t limit = patience(refusal, length.constant().has_value());
       if (example(length).value_or(limit + 1) > limit) throw;
@@ -85,7 +85,7 @@ void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
 
 void Evaluator::while_loop(const Node& loop, Target* on_break) {
   for (int peeled = 0;; ++peeled) {
-    const std::string conflict = roll(loop, nullptr, on_break);
+    const std::string conflict = roll(loop, nullptr, on_break, false);
     if (conflict.empty()) return;
     // A test that depends on data could not say which kind the variable has after the loop.
     const Expr first = test(loop[0]);
@@ -98,14 +98,15 @@ void Evaluator::while_loop(const Node& loop, Target* on_break) {
 }
 
 /// Emits the loop, over `items` or else while its test holds. If some variable cannot be carried,
-/// emits nothing and says why.
-std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_break) {
+/// emits nothing and says why. With `may_peel`, that goes for one that starts as None too.
+std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_break,
+                            bool may_peel) {
   const Liveness* liveness = frame_->liveness;
   const auto into = [&](const std::string& name) {
     return !liveness || liveness->into(loop, name);
   };
-  const NameSet carried = changing(loop, into);
-  const NameSet all = changing(loop, [&](auto& name) {
+  NameSet carried = changing(loop, into);
+  NameSet all = changing(loop, [&](auto& name) {
     return into(name) || liveness->after(loop, name) ||
            read_names(loop.children.back()).contains(name);
   });
@@ -116,16 +117,21 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
   std::vector<std::pair<Join*, std::size_t>> outer;
   for (const Target* target : {on_break, frame_->on_return})
     if (target) outer.emplace_back(target->join, target->join->arrivals());
-  const auto forget = [&] {
-    for (const auto& [join, count] : outer) join->forget_after(count);
-    scope().variables = before;
-  };
-
   settle();
   Join join(*this);
+  const auto forget = [&] {
+    for (const auto& [other, count] : outer) other->forget_after(count);
+    scope().variables = before;
+    store_cells(join.cells);
+  };
+
   const Block entry = record(1, true, [&] { join.arrive(current(runs ? carried : all)); });
   join.widen();
   for (const std::string& name : carried) join.slots.at(name).expect_change(join.horizon, *this);
+  for (const auto& [cell, value] : join.cells) {
+    carried.insert(cell);
+    all.insert(cell);
+  }
   const std::string name = items && loop[0].kind == Kind::name ? loop[0].text : "step";
 
   while (true) {
@@ -136,8 +142,7 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
     Block body;
     try {
       body = diverge(items ? dim.contains(dim.index) : 1, runs, [&] {
-        for (const std::string& variable : carried)
-          scope().variables[variable] = join.load(variable);
+        for (const std::string& variable : carried) adopt({{variable, join.load(variable)}});
         Target next{&join, block(), Exit::Kind::continue_, [&] { return current(all); }};
         Target done{&join, block(), Exit::Kind::break_, next.values};
         const Setting breaks(frame_->on_break, on_break);
@@ -161,10 +166,13 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
 
     const NameSet widened = join.widen();
     for (const std::string& variable : carried) {
-      const std::string why = join.slots.at(variable).conflict();
-      if (why.empty() || !read_names(loop).contains(variable)) continue;
+      const Slot& slot = join.slots.at(variable);
+      const bool starts = may_peel && slot.is_optional() && join.values(0).at(variable).is_none();
+      const std::string why = starts ? "it starts as None" : slot.conflict();
+      if (why.empty() || !(is_cell(variable) || read_names(loop).contains(variable))) continue;
       forget();
-      return format("'{}' cannot be carried from one iteration to the next: {}", variable, why);
+      return format("'{}' cannot be carried from one iteration to the next: {}",
+                    variable.substr(0, variable.find('#')), why);
     }
     if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
       forget();

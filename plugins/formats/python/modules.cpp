@@ -24,6 +24,11 @@ std::shared_ptr<const Node> syntax_of(const std::shared_ptr<const SourceFile>& s
   return parsed[key] = std::move(syntax);
 }
 
+/// A string's text, or a name with its attributes.
+std::string dotted(const Node& node) {
+  return node.kind == Kind::attribute ? dotted(node[0]) + "." + node.text : node.text;
+}
+
 }  // namespace
 
 Module& Evaluator::load(const std::shared_ptr<const SourceFile>& source) {
@@ -126,6 +131,19 @@ void Evaluator::import(const Node& statement) {
            part.as<ModuleObject>() ? part : attribute(import_module(statement.text), alias.text));
     }
   }
+}
+
+/// A top-level function under `@triode.implements("qualified")`, in any file read so far.
+std::optional<Value> Evaluator::registered_in_files(const std::string& qualified) {
+  const auto registers = [&](const Node& decorator) {
+    return decorator.kind == Kind::call && decorator[0].text == "implements" &&
+           decorator.size() == 2 && dotted(decorator[1]) == qualified;
+  };
+  for (auto& [key, module] : modules_)
+    for (const Node& statement : module.syntax->children)
+      if (statement.kind == Kind::function && std::ranges::any_of(statement[2].children, registers))
+        return member(module, statement.text);
+  return std::nullopt;
 }
 
 /// The one asked for; else the only function, or one called "kernel", or the only one that takes

@@ -1,6 +1,8 @@
 // What names and attributes mean.
 
 #include "evaluator.hpp"
+#include "prelude.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 
@@ -14,6 +16,7 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
     require(maybe->bound, "UnboundLocalError", unbound());
     return usable(maybe->value, name);
   }
+  if (value.as<MaybeNone>()) return narrowed(value);
   if (const auto* array = value.as<Array>();
       array && std::ranges::any_of(reshaped_, [&](const Array& old) { return old.is(*array); }))
     refuse("this array's shape was assigned under another name; write 'a = a.reshape(...)' there");
@@ -33,7 +36,7 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
 void Evaluator::require_known(const Value& value) {
   const auto* named = value.as<Builtin>();
   usable(value, "");
-  if (named && !definition(named->name))
+  if (named && !definition(named->name) && !stand_in(named->name))
     refuse("the value of '{}' is not known when compiling; pass it in as an argument", named->name);
 }
 
@@ -61,9 +64,8 @@ Value Evaluator::lookup(const std::string& name) {
     known.insert(known.end(), level->locals.begin(), level->locals.end());
   }
   if (name == "__name__") return std::string("module");
-  if (name == "print")
-    refuse("'print' cannot be compiled; return the values and print them outside");
-  if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name))
+  if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name) ||
+      stand_in("builtins." + name))
     return Builtin{"builtins." + name};
   refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name,
          suggestion(name, known));
@@ -72,8 +74,9 @@ Value Evaluator::lookup(const std::string& name) {
 std::optional<Functions::Definition> Evaluator::definition(const std::string& qualified) {
   if (auto own = python_definition(qualified)) return own;
   const std::size_t dot = qualified.rfind('.');
-  if (qualified.starts_with("prelude."))
-    return member(library_module("prelude", prelude), qualified.substr(dot + 1));
+  if (const std::string_view text = standard_module(qualified.substr(0, dot));
+      !text.empty() && dot != std::string::npos)
+    return member(library_module(qualified.substr(0, dot), text), qualified.substr(dot + 1));
   for (std::size_t end = qualified.size(); end != std::string::npos && end > 0;
        end = qualified.rfind('.', end - 1)) {
     const auto* functions = registry_.find<Functions>(qualified.substr(0, end));
@@ -91,6 +94,19 @@ std::optional<Functions::Definition> Evaluator::definition(const std::string& qu
   return std::nullopt;
 }
 
+/// The user's own implementation, except within that, where the name means what it did before.
+std::optional<Value> Evaluator::stand_in(const std::string& qualified) {
+  std::optional<Value> found;
+  if (request_.host == nullptr) {
+    found = registered_in_files(qualified);
+  } else if (const HostValue value = request_.host->implementation(qualified);
+             value.kind != HostValue::Kind::missing) {
+    found = usable(receive(value, qualified), qualified);
+  }
+  const auto* function = found ? found->as<Function>() : nullptr;
+  return function && std::ranges::count(call_stack_, function->syntax) > 0 ? std::nullopt : found;
+}
+
 /// A constant's value; anything else stays a name until it is called.
 Value Evaluator::builtin(const std::string& qualified) {
   const std::optional<Functions::Definition> found = definition(qualified);
@@ -99,6 +115,9 @@ Value Evaluator::builtin(const std::string& qualified) {
 }
 
 Value Evaluator::attribute(const Value& object, const std::string& name) {
+  if (object.as<MaybeNone>()) return attribute(present(object, "AttributeError"), name);
+  if (object.is_none())
+    raise("AttributeError", format("'NoneType' object has no attribute '{}'", name));
   if (const auto* module = object.as<ModuleObject>())
     if (const std::optional<Value> value = member(*module->module, name))
       return usable(*value, name);
@@ -111,6 +130,7 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
   if (object.as<Array>() || object.as<Number>()) type = "numpy.ndarray";
   if (object.as<Number>() && object.as<Number>()->python) type = "number";
   if (object.as<DType>()) type = "numpy.dtype";
+  if (is_text(object)) type = "str";
   if (object.as<Dict>()) type = "dict";
   if (object.as<Sequence>()) type = object.items() ? "tuple" : "slice";
   if (class_of(object) && object.items()) type = "namedtuple";

@@ -210,6 +210,15 @@ struct MaybeBound : Object {
   Value value;
 };
 
+/// None on some paths, and `value` on the others.
+struct MaybeNone : Object {
+  MaybeNone(Sym flag, Value held) : present(std::move(flag)), value(std::move(held)) {}
+  std::string describe() const override { return to_string(value) + " or None"; }
+
+  Sym present;
+  Value value;
+};
+
 /// What a variable holds before it is bound.
 struct Unbound : Object {
   std::string describe() const override { return "nothing"; }

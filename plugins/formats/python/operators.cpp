@@ -1,6 +1,7 @@
 // Operators: which function each stands for, and what they do to tuples, lists and strings.
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -12,6 +13,35 @@ const std::map<std::string, std::string> ufuncs{
     {">>", "right_shift"},  {"==", "equal"},     {"!=", "not_equal"},     {"<", "less"},
     {"<=", "less_equal"},   {">", "greater"},    {">=", "greater_equal"},
 };
+
+/// The names of the special methods, without their underscores.
+const std::map<std::string, std::string> methods{
+    {"+", "add"}, {"-", "sub"},     {"*", "mul"},     {"/", "truediv"}, {"//", "floordiv"},
+    {"%", "mod"}, {"**", "pow"},    {"@", "matmul"},  {"&", "and"},     {"|", "or"},
+    {"^", "xor"}, {"<<", "lshift"}, {">>", "rshift"}, {"==", "eq"},     {"!=", "ne"},
+    {"<", "lt"},  {"<=", "le"},     {">", "gt"},      {">=", "ge"},
+};
+
+/// What an operator does for the user's own classes.
+std::optional<Value> by_method(Evaluator& evaluator, const std::string& sign, const Value& a,
+                               const Value& b) {
+  if (!a.as<std::shared_ptr<Object>>() && !b.as<std::shared_ptr<Object>>()) return std::nullopt;
+  const auto invoke = [&](const Value& self, const std::string& stem, const Value& other) {
+    const std::string name = "__" + stem + "__";
+    return evaluator.has_method(self, name)
+               ? std::optional(evaluator.call(evaluator.attribute(self, name), {{other}}))
+               : std::nullopt;
+  };
+  if (!methods.contains(sign))
+    return invoke(a, "i" + methods.at(sign.substr(0, sign.size() - 1)), b);
+  const std::string& stem = methods.at(sign);
+  if (auto result = invoke(a, stem, b)) return result;
+  // An array would apply the operator to each of its elements instead.
+  if (a.as<Array>()) return std::nullopt;
+  static const std::map<std::string, std::string> mirrored{
+      {"eq", "eq"}, {"ne", "ne"}, {"lt", "gt"}, {"le", "ge"}, {"gt", "lt"}, {"ge", "le"}};
+  return invoke(b, mirrored.contains(stem) ? mirrored.at(stem) : "r" + stem, a);
+}
 
 const Number* python_number(const Value& value) {
   const auto* number = value.as<Number>();
@@ -74,6 +104,8 @@ Expr contains(Evaluator& evaluator, const Value& whole, const Value& part) {
     if (!part.as<std::string>()) evaluator.wrong_type(part, "cannot be looked for in a string");
     return Expr::condition(text->find(*part.as<std::string>()) != std::string::npos);
   }
+  if (evaluator.has_method(whole, "__contains__"))
+    return evaluator.truth(evaluator.call(evaluator.attribute(whole, "__contains__"), {{part}}));
   if (whole.as<Array>())
     return evaluator.truth(evaluator.call("numpy.any", {evaluator.binary("==", whole, part)}));
   const Iterable items = evaluator.iterate(whole);
@@ -113,9 +145,14 @@ Value concatenate(Evaluator& evaluator, const Value& a, const Value& b) {
 
 }  // namespace
 
-/// An in-place sign, such as "+=", needs an array on its left.
+/// An in-place sign, such as "+=", needs an array or an object on its left.
 Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b) {
+  if (sign == "%" && is_text(a) && !a.as<Choice>())
+    return interpolated(*this, *spelt_out(*this, a).as<std::string>(), b);
+  if (a.as<MaybeNone>() || b.as<MaybeNone>()) return binary(sign, present(a), present(b));
+  if (const std::optional<Value> result = by_method(*this, sign, a, b)) return *result;
   if (!ufuncs.contains(sign)) {
+    if (!a.as<Array>()) return binary(sign.substr(0, sign.size() - 1), a, b);
     const Value ufunc = Builtin{"numpy." + ufuncs.at(sign.substr(0, sign.size() - 1))};
     return call(ufunc, {{a, b}, {{"out", a}}});
   }
@@ -124,13 +161,23 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
 
   if (sign == "*" && a.as<Number>() && is_sequence(b)) return repeat(*this, b, a);
   if (sign == "*" && is_sequence(a) && b.as<Number>()) return repeat(*this, a, b);
+  if (sign == "*" && a.as<Number>() && is_text(b)) return binary(sign, b, a);
+  if (sign == "*" && is_text(a) && b.as<Number>())
+    return concatenated(*this, unpack(repeat(*this, Value::tuple({a}), b)));
+  // The operator squares by another ufunc than np.power, whose type differs for bools.
+  if (sign == "**" && a.as<Array>() && a.as<Array>()->dtype() == DType::b8 && python_number(b) &&
+      python_number(b)->dtype() == DType::i64)
+    return choose(
+        truth(binary("==", b, Value::integer(2))), [&] { return call("numpy.square", {a}); },
+        [&] {
+          return call("numpy.power", {a, b});
+        });
   if (is_numpy(a) || is_numpy(b)) return call("numpy." + ufuncs.at(sign), {a, b});
-  if (sign == "+" && a.as<std::string>() && b.as<std::string>())
-    return *a.as<std::string>() + *b.as<std::string>();
+  if (sign == "+" && is_text(a) && is_text(b)) return concatenated(*this, {a, b});
   if (sign == "+" && is_sequence(a) && is_sequence(b) && is_list(a) == is_list(b))
     return concatenate(*this, a, b);
   // It may well be a placeholder that a later iteration replaces.
-  if ((a.is_none() && b.as<Number>()) || (a.as<Number>() && b.is_none()))
+  if ((a.is_none() && (b.as<Number>() || b.is_none())) || (a.as<Number>() && b.is_none()))
     raise("TypeError", format("unsupported operand types for {}: {} and {}", sign, a, b));
   require_known(a);
   require_known(b);
@@ -138,6 +185,18 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
 }
 
 Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b) {
+  if (const auto* maybe = a.as<MaybeNone>(); maybe && b.is_none() && sign.starts_with("is"))
+    return Value::boolean(sign == "is" ? !maybe->present : maybe->present);
+  if (a.as<MaybeNone>() || b.as<MaybeNone>()) {
+    const Sym open = (a.as<MaybeNone>() ? a : b).as<MaybeNone>()->present;
+    return either_way(open, [&] { return compare(sign, narrowed(a), narrowed(b)); });
+  }
+  if ((a.as<Text>() || b.as<Text>()) && !a.is_none() && !b.is_none())
+    return compare(sign, spelt_out(*this, a), spelt_out(*this, b));
+  if (sign == "==" || sign == "!=")
+    if (const std::optional<Value> result = by_method(*this, sign, a, b)) return *result;
+  if (sign == "!=")
+    if (const auto equal = by_method(*this, "==", a, b)) return negated(*this, *equal, true);
   if (!scope().library && !a.as<DType>() && !b.as<DType>()) {
     require_known(a);
     require_known(b);

@@ -54,6 +54,8 @@ struct ListPlan {
 struct Plan {
   /// By site.
   std::map<std::string, ListPlan> lists;
+  /// The sites of the dicts, objects and plain lists whose items are cells.
+  NameSet with_cells;
   /// Those whose getters cannot be compiled, so that the host must run them, and why.
   std::map<std::string, Diagnostic> host_properties;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "evaluator.hpp"
+#include "text.hpp"
 
 namespace triode::python {
 namespace {
@@ -19,7 +20,11 @@ DType range_of(const Number& number) {
   return DType::i64;
 }
 
-const Value& unwrap(const Value& value) {
+const Value& if_present(const Value& value) {
+  return value.as<MaybeNone>() ? value.as<MaybeNone>()->value : value;
+}
+
+const Value& if_bound(const Value& value) {
   return value.as<MaybeBound>() ? value.as<MaybeBound>()->value : value;
 }
 
@@ -65,9 +70,12 @@ bool Horizon::sees(const Value& value) const {
     return std::ranges::all_of(list, [&](const auto& item) { return sees(item); });
   };
   if (const auto* number = value.as<Number>()) return sees(number->expr);
-  if (const auto* parts = parts_of(value)) return all(*parts);
+  if (const auto* parts = parts_of(value))
+    return evaluator_->keeps_identity(value, *this) || all(*parts);
   if (const auto* builtin = value.as<Builtin>()) return all(builtin->bound);
   if (const auto* choice = value.as<Choice>()) return sees(choice->position);
+  if (const auto* text = value.as<Text>()) return born_.follows(text->born);
+  if (const auto* maybe = value.as<MaybeNone>()) return sees(maybe->present) && sees(maybe->value);
   if (const auto* function = value.as<Function>()) return sees(*function);
   if (const auto* items = value.as<Iterable>()) return born_.follows(items->born);
   if (const auto* list = value.as<GrowingList>()) return born_.follows(list->born);
@@ -162,7 +170,8 @@ bool Slot::generalise(const Horizon& horizon, Evaluator& evaluator) {
     kind_ = Kind::text;
     dtype_ = DType::i64;
     widen_text(first_);
-  } else if (const auto* parts = parts_of(first_)) {
+  } else if (const auto* parts = parts_of(first_);
+             parts && !evaluator.keeps_identity(first_, horizon)) {
     kind_ = Kind::aggregate;
     evaluator.seal(first_);
     for (const Value& item : *parts) items_.emplace_back().widen(item, horizon, evaluator);
@@ -237,9 +246,12 @@ bool Slot::widen_array(const Array& array, const Horizon& horizon, Evaluator& ev
 
 bool Slot::widen(const Value& given, const Horizon& horizon, Evaluator& evaluator) {
   const bool unbound = given.as<Unbound>() || given.as<MaybeBound>();
-  const bool flagged = unbound && !std::exchange(maybe_unbound_, true);
-  const Value& value = unwrap(given);
-  if (given.as<Unbound>() || kind_ == Kind::conflict) return flagged;
+  const Value& value = if_present(if_bound(given));
+  const bool none = value.is_none() || if_bound(given).as<MaybeNone>();
+  const bool flagged = (unbound && !maybe_unbound_) || (none && !maybe_none_);
+  maybe_unbound_ |= unbound;
+  maybe_none_ |= none;
+  if (given.as<Unbound>() || value.is_none() || kind_ == Kind::conflict) return flagged;
   if (kind_ == Kind::empty) {
     kind_ = Kind::same;
     first_ = value;
@@ -259,7 +271,9 @@ bool Slot::widen(const Value& given, const Horizon& horizon, Evaluator& evaluato
   if (kind_ == Kind::array && array && array->dtype() == dtype_ &&
       array->rank() == std::ssize(extents_))
     return widen_array(*array, horizon, evaluator) || changed;
-  if (kind_ != Kind::aggregate || !evaluator.alike(first_, value)) return clash(value);
+  if (kind_ != Kind::aggregate || !evaluator.alike(first_, value) ||
+      evaluator.keeps_identity(value, horizon))
+    return clash(value);
   evaluator.seal(value);
   for (std::size_t k = 0; k < items_.size(); ++k)
     changed = items_[k].widen(parts_of(value)->at(k), horizon, evaluator) || changed;
@@ -285,6 +299,7 @@ void Slot::declare(const std::string& name, Builder& builder) {
     return builder.declare(Container::temporary(name + suffix, dtype));
   };
   if (maybe_unbound_) bound_ = scalar("_bound", DType::b8);
+  if (is_optional()) present_ = scalar("_present", DType::i64);
   if (kind_ == Kind::number || kind_ == Kind::text) storage_ = scalar("", dtype_);
   for (Slot& item : items_) item.declare(name, builder);
   if (kind_ != Kind::array) return;
@@ -304,8 +319,13 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
     transfer.scalars.push_back(
         {{*bound_}, maybe ? maybe->bound : Expr::condition(!given.as<Unbound>())});
   }
-  const Value& value = unwrap(given);
-  if (given.as<Unbound>()) return;
+  const Value& value = if_present(if_bound(given));
+  const bool absent = given.as<Unbound>() || value.is_none();
+  if (present_) {
+    const auto* maybe = if_bound(given).as<MaybeNone>();
+    transfer.scalars.push_back({{*present_}, Expr(maybe ? maybe->present : Sym(absent ? 0 : 1))});
+  }
+  if (absent) return;
   if (kind_ == Kind::number)
     transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
   if (kind_ == Kind::text) transfer.scalars.push_back({{*storage_}, position_of(value)});
@@ -339,7 +359,7 @@ Array Slot::load_array(Builder& builder) const {
 Value Slot::load(Evaluator& evaluator) const {
   if (const std::string why = conflict(); !why.empty())
     return make_object<Unusable>(evaluator.diagnostic(why));
-  if (kind_ == Kind::empty) return make_object<Unbound>();
+  if (kind_ == Kind::empty && !maybe_none_) return make_object<Unbound>();
   Value value = first_;
   if (kind_ == Kind::number) value = Number{Expr(Memlet{*storage_}), python_};
   if (kind_ == Kind::text) value = make_object<Choice>(Expr(Memlet{*storage_}), options_);
@@ -349,6 +369,8 @@ Value Slot::load(Evaluator& evaluator) const {
     for (const Slot& item : items_) items.push_back(item.load(evaluator));
     value = evaluator.rebuild(first_, std::move(items));
   }
+  if (present_)
+    value = make_object<MaybeNone>(evaluator.symbol(Expr(Memlet{*present_})) > 0, value);
   return bound_ ? make_object<MaybeBound>(Expr(Memlet{*bound_}), value) : value;
 }
 

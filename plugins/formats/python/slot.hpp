@@ -15,6 +15,9 @@ class Evaluator;
 /// Tells what was defined before a construct, and so is in scope after it, from what was not.
 class Horizon {
  public:
+  explicit Horizon(const Evaluator& evaluator) : evaluator_(&evaluator) {}
+
+  bool sees(const Birth& birth) const { return born_.follows(birth); }
   bool sees(const Sym& value) const;
   bool sees(const Expr& value) const;
   bool sees(const Value& value) const;
@@ -22,6 +25,7 @@ class Horizon {
  private:
   bool sees(const Function& function) const;
 
+  const Evaluator* evaluator_;
   Birth born_{};
   Container container_ = Container::temporary("", DType::b8);
 };
@@ -43,6 +47,8 @@ class Slot {
   /// Gives numbers storage even if all so far are the same.
   void expect_change(const Horizon& horizon, Evaluator& evaluator);
 
+  /// Whether it has had both None and something else.
+  bool is_optional() const { return maybe_none_ && kind_ != Kind::empty; }
   /// Why its values cannot share a variable; empty if they can.
   std::string conflict() const;
 
@@ -74,6 +80,8 @@ class Slot {
   std::string conflict_;
   bool maybe_unbound_ = false;
   std::optional<Container> bound_;
+  bool maybe_none_ = false;
+  std::optional<Container> present_;
   std::optional<Container> storage_;
 
   DType dtype_ = DType::b8;

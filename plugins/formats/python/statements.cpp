@@ -119,7 +119,9 @@ void Evaluator::assign(const Node& target, const Value& value) {
     return store_item(object, evaluate(target[1]), value);
   }
   if (target.kind == Kind::attribute) {
-    const Value object = evaluate(target[0]);
+    const Value object = present(evaluate(target[0]), "AttributeError");
+    if (object.as<Array>() && target.text == "flat")
+      return store_item(attribute(object, "flat"), Ellipsis{}, value);
     if (object.as<Array>() && target.text == "shape")
       return reshape_in_place(target[0], object, value);
     return set_attribute(object, target.text, value);
@@ -169,9 +171,9 @@ void Evaluator::update(const Node& statement) {
   const Node& target = statement[0];
   const Setting name(hint, scope().library ? hint : target_name(target));
   const bool element = target.kind == Kind::subscript;
-  const Value object = element ? evaluate(target[0]) : Value();
+  const Value object = element ? present(evaluate(target[0])) : Value();
   const Value key = element ? settled(evaluate(target[1])) : Value();
-  const Value old = element ? subscript(object, key) : evaluate(target);
+  const Value old = present(element ? subscript(object, key) : evaluate(target));
   const Value operand = evaluate(statement[1]);
 
   if (object.items() && !is_list(object))
@@ -183,7 +185,8 @@ void Evaluator::update(const Node& statement) {
     return;
   }
   if (!old.as<Array>()) {
-    const Value result = binary(statement.text, old, operand);
+    const Value result =
+        binary(statement.text + (class_of(old) || old.as<HostObject>() ? "=" : ""), old, operand);
     return element ? store_item(object, key, result) : assign(target, result);
   }
   binary(statement.text + "=", old, operand);
@@ -192,45 +195,9 @@ void Evaluator::update(const Node& statement) {
     return part.as<Array>() || part.items() || part.as<std::shared_ptr<Object>>();
   };
   const bool tuple = key.items() && key.as<Sequence>()->kind == Sequence::Kind::tuple;
-  if (object.as<Array>() && (tuple ? std::ranges::any_of(*key.items(), gathers) : gathers(key)))
+  if (has_method(object, "__getitem__") ||
+      (object.as<Array>() && (tuple ? std::ranges::any_of(*key.items(), gathers) : gathers(key))))
     store_item(object, key, old);
-}
-
-void Evaluator::flatten(const Value& value, Return& results) {
-  usable(value, "");
-  if (auto* list = as_growing(value)) list->give_up("cannot be returned; return np.array() of it");
-  if (const auto* number = value.as<Number>()) {
-    results.items.push_back(
-        {.kind = number->python ? ResultKind::python_scalar : ResultKind::numpy_scalar,
-         .scalar = number->expr});
-  } else if (const auto* array = value.as<Array>()) {
-    results.items.push_back({.kind = ResultKind::array, .array = store(*array).container(*this)});
-  } else if (const auto* items = value.items()) {
-    if (class_of(value))
-      refuse("a named tuple cannot be returned; return its fields as a plain tuple");
-    const bool list = value.as<Sequence>()->kind == Sequence::Kind::list;
-    results.items.push_back(
-        {list ? ResultKind::list : ResultKind::tuple, static_cast<int>(items->size())});
-    for (const Value& item : *items) flatten(item, results);
-  } else if (value.is_none()) {
-    results.items.emplace_back();
-  } else {
-    refuse("{} cannot be returned; return arrays, numbers, None, or tuples or lists of them",
-           value);
-  }
-}
-
-void Evaluator::finish_with(const Value& value) {
-  if (frame_->on_return) {
-    frame_->result = value;
-    jump(*frame_->on_return);
-  }
-  if (frame_->liveness == nullptr) refuse("syntax error: this is not inside a function");
-  const Setting name(hint, std::string("result"));
-  Return results;
-  flatten(value, results);
-  emit(results);
-  throw Unreachable();
 }
 
 }  // namespace triode::python

@@ -152,7 +152,7 @@ NamedInputs inputs_by_keyword(const CallArguments& arguments, const Program& pro
 
 NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& program,
                             const State& state) {
-  const auto& [trail, nodes] = state.binding;
+  const auto& [trail, nodes, finisher] = state.binding;
   if (!trail.takes(arguments))
     fail("'{}' takes the same parameters as were given to program()", program.name);
   Values values;
@@ -180,7 +180,8 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
     const NamedInputs inputs = state.function ? inputs_by_trail(arguments, version->program, state)
                                               : inputs_by_keyword(arguments, version->program);
     const Kernel kernel = kernel_of(*version, state.backend);
-    return to_python(without_gil([&] { return kernel.call(inputs.tensors()); }), inputs.objects());
+    const auto results = without_gil([&] { return kernel.call(inputs.tensors()); });
+    return finished(to_python(results, inputs.objects()), state.binding.finisher);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "compiler.hpp"
+#include "results.hpp"
 
 namespace triode::python {
 namespace {
@@ -56,10 +57,11 @@ class Recorder final : public Host {
   Reading read(bool strict) {
     ReadRequest request{.host = this, .function = callee(), .strict = strict};
     add_arguments(request);
+    implemented_ = registered("").text;
     const Registry& registry = compiler().registry();
     Specialisation result = registry.get<Format>("py").read(request, registry);
     return {std::move(result.program),
-            {std::move(trail_), std::move(result.inputs)},
+            {std::move(trail_), std::move(result.inputs), finisher_of(result.forms, values_)},
             std::move(values_)};
   }
 
@@ -94,7 +96,19 @@ class Recorder final : public Host {
                format("{}.{}", trail_.nodes[handle].name, name));
   }
 
+  HostValue implementation(const std::string& qualified) override {
+    const bool listed = implemented_.find(" " + qualified + " ") != std::string::npos;
+    return listed ? registered(qualified) : HostValue();
+  }
+
  private:
+  HostValue registered(const std::string& key) {
+    const Ref module = Ref::own(PyImport_ImportModule("triode._implements"));
+    const Ref registry = Ref::own(PyObject_GetAttrString(module.get(), "registry"));
+    return ask({.access = Access::global, .key = interned(key), .scope = registry},
+               key.empty() ? "the set of implemented functions" : key);
+  }
+
   static std::vector<std::string> positional_parameters(PyObject* function) {
     auto names = texts_of(Ref::own(PyCode_GetVarnames(code_of(function))).get());
     names.resize(code_of(function)->co_argcount);
@@ -330,6 +344,7 @@ class Recorder final : public Host {
   std::map<std::pair<int, std::string>, Ref> reflections_;
   std::map<std::pair<PyObject*, bool>, int> met_;
   std::vector<std::shared_ptr<const SourceFile>> sources_;
+  std::string implemented_;
   Py_ssize_t items_left_ = most_items;
   bool made_input_of_capture_ = false;
 };

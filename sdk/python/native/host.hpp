@@ -26,6 +26,8 @@ struct Binding {
   Trail trail;
   /// For each parameter, the node that gives it, or -1 for a symbol that a layout implies.
   std::vector<int> inputs;
+  /// See finisher_of().
+  Ref finisher{};
 };
 
 struct Reading {

@@ -8,6 +8,7 @@
 #include "compiler.hpp"
 #include "function.hpp"
 #include "graph.hpp"
+#include "printer.hpp"
 
 namespace triode::python {
 namespace {
@@ -41,6 +42,7 @@ Ref make_module() {
   add("version", from_text(version()));
   add("Function", make_function_type());
   add("Graph", make_graph_type());
+  print_through_python();
   return module;
 }
 

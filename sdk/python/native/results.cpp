@@ -25,18 +25,6 @@ Ref numpy_scalar(const Tensor& tensor) {
   return Ref::own(PyArray_Scalar(tensor.data, descriptor, nullptr));
 }
 
-/// A writeable array on the tensor's memory, which nothing yet keeps alive.
-Ref window_on(const Tensor& tensor) {
-  if (tensor.rank() > NPY_MAXDIMS)
-    throw Error("ValueError", {{}, format("an array has at most {} axes", NPY_MAXDIMS)});
-  std::array<npy_intp, NPY_MAXDIMS> strides;
-  const int width = size_of(tensor.dtype);
-  for (int axis = 0; axis < tensor.rank(); ++axis) strides[axis] = tensor.strides[axis] * width;
-  return Ref::own(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype), tensor.rank(),
-                                       tensor.shape.data(), strides.data(), tensor.data,
-                                       NPY_ARRAY_WRITEABLE, nullptr));
-}
-
 Ref with_base(Ref array, Ref base) {
   if (PyArray_SetBaseObject(as_array(array.get()), base.release()) < 0) throw PythonError();
   return array;
@@ -125,6 +113,39 @@ class Builder {
 };
 
 }  // namespace
+
+Ref window_on(const Tensor& tensor) {
+  if (tensor.rank() > NPY_MAXDIMS)
+    throw Error("ValueError", {{}, format("an array has at most {} axes", NPY_MAXDIMS)});
+  std::array<npy_intp, NPY_MAXDIMS> strides;
+  const int width = size_of(tensor.dtype);
+  for (int axis = 0; axis < tensor.rank(); ++axis) strides[axis] = tensor.strides[axis] * width;
+  return Ref::own(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype), tensor.rank(),
+                                       tensor.shape.data(), strides.data(), tensor.data,
+                                       NPY_ARRAY_WRITEABLE, nullptr));
+}
+
+Ref finisher_of(std::span<const ResultForm> forms, const Values& values) {
+  if (forms.empty()) return {};
+  const auto tuple = [](const auto& items, const auto& convert) {
+    Ref result = Ref::own(PyTuple_New(std::ssize(items)));
+    for (Py_ssize_t k = 0; k < std::ssize(items); ++k)
+      PyTuple_SET_ITEM(result.get(), k, convert(items[k]).release());
+    return result;
+  };
+  const auto describe = [&](const ResultForm& form) {
+    const Ref place = tuple(form.place, [](int k) { return Ref::own(PyLong_FromLong(k)); });
+    return Ref::own(Py_BuildValue("OiiOOO", place.get(), static_cast<int>(form.sent),
+                                  static_cast<int>(form.kind),
+                                  form.type < 0 ? Py_None : values.at(form.type).get(),
+                                  from_text(form.name).get(), tuple(form.keys, from_text).get()));
+  };
+  return call_helper("triode._results", "finisher", tuple(forms, describe));
+}
+
+Ref finished(Ref result, const Ref& finisher) {
+  return finisher ? Ref::own(PyObject_CallOneArg(finisher.get(), result.get())) : result;
+}
 
 Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs) {
   return results.empty() ? Ref::borrow(Py_None) : Builder(results, inputs).next();

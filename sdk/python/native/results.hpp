@@ -2,13 +2,21 @@
 
 #pragma once
 
-#include "python.hpp"
+#include "trail.hpp"
 
 #include <triode/plugin/backend.hpp>
+#include <triode/plugin/format.hpp>
 
 namespace triode::python {
 
 /// `inputs` are the objects that the program was given; those that are not arrays are ignored.
 Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs);
+
+/// A writeable array on the tensor's memory, which nothing yet keeps alive.
+Ref window_on(const Tensor& tensor);
+
+/// A function that gives a result these forms, or null if there are none. `values` are by handle.
+Ref finisher_of(std::span<const ResultForm> forms, const Values& values);
+Ref finished(Ref result, const Ref& finisher);
 
 }  // namespace triode::python

@@ -98,7 +98,7 @@ Ref Variant::run(const Values& values) const {
 
   std::vector<Result> results;
   if (!without_gil([&] { return kernel_.try_call(arguments, results); })) return {};
-  return to_python(results, arrays);
+  return finished(to_python(results, arrays), binding_.finisher);
 }
 
 }  // namespace triode::python

@@ -2,8 +2,9 @@
 
 from triode import _native
 from triode._errors import CompileError
+from triode._implements import implements
 from triode._jit import jit
 from triode._program import Program, load
 
-__all__ = ["CompileError", "Program", "jit", "load"]
+__all__ = ["CompileError", "Program", "implements", "jit", "load"]
 __version__: str = _native.version

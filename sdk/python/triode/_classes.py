@@ -23,6 +23,10 @@ def answer(subject: object, question: str) -> object:
     kind = subject if isinstance(subject, type) else type(subject)
     if question == "<class>":
         return _describe(kind)
+    if question == "<abstract>":
+        return type(kind) is not type
+    if question.startswith("<written>"):
+        return _is_written(kind, question.removeprefix("<written>"))
     return _role(kind, question.removeprefix("<role>"))
 
 
@@ -34,6 +38,14 @@ def overridden_operator(kind: type) -> str | None:
 
 def _owner(kind: type, name: str) -> type:
     return next((base for base in kind.__mro__ if name in vars(base)), object)
+
+
+def _is_written(kind: type, name: str) -> bool:
+    """Not inherited from a built-in, nor made by `dataclass` or `namedtuple`."""
+    member = vars(_owner(kind, name)).get(name)
+    if not isinstance(member, types.FunctionType) or member.__module__ == "collections":
+        return False
+    return str(inspect.unwrap(member).__code__.co_filename) != "<string>"
 
 
 def _role(kind: type, name: str) -> str:

@@ -16,12 +16,21 @@ from triode import _classes, _native, _source
 
 Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
 
-_PACKAGES = ("numpy", "math", "cmath", "operator", "builtins")
+_PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools")
 _NAMESPACES = (*_PACKAGES, "numpy.linalg", "numpy.fft", "numpy.random")
+
+# By identity: the name, and the function itself to keep that identity its own.
+_implemented: dict[int, tuple[str, object]] = {}
 
 
 def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
     """The kind, with a qualified name, a source text, field names, a type name or a reason."""
+    if id(value) in _implemented:
+        return "library", _implemented[id(value)][0]
+    if type(value) is functools.partial:
+        return "object", "functools.partial"
+    if type(value) is np.vectorize and not (value.signature or value.excluded):
+        return "object", "numpy.vectorize"
     if name := _library_name(value):
         return "library", name
     if isinstance(value, types.FunctionType):
@@ -40,10 +49,16 @@ def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
     return "object", type(value).__name__
 
 
+def treat_as_library(function: object) -> str:
+    """From now on a function goes by a name, which is returned, even if it has a source."""
+    name = _library_name(function) or f"{getattr(function, '__name__', 'function')}#{id(function)}"
+    return _implemented.setdefault(id(function), (name, function))[0]
+
+
 def _why_unusable(value: object) -> str | None:
     kind = type(value)
-    if isinstance(value, functools.partial):
-        return "a functools.partial (write a def or a lambda instead)"
+    if isinstance(value, np.vectorize):
+        return "a numpy.vectorize with a signature or exclusions (write a loop instead)"
     if isinstance(value, np.generic):
         return f"a scalar of type numpy.{kind.__name__}"
     if isinstance(value, types.BuiltinMethodType | types.MethodType | types.MethodWrapperType):

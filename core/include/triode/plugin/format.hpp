@@ -59,6 +59,8 @@ class Host {
   virtual HostValue default_argument(int function, const std::string& parameter) = 0;
   /// Of an object or a named tuple.
   virtual HostValue attribute(int object, const std::string& name) = 0;
+  /// The function that the user has registered for a library's qualified name.
+  virtual HostValue implementation(const std::string&) { return {}; }
 };
 
 struct ReadRequest {
@@ -74,11 +76,35 @@ struct ReadRequest {
   bool strict = false;
 };
 
+/// What an item of a program's result stands for in its source.
+struct ResultForm {
+  enum class Kind : std::uint8_t {
+    plain,
+    named_tuple,  ///< `type`, `name`, `keys`
+    object,       ///< `type`, `keys`: a tuple of its attributes
+    dict,         ///< `keys`: a tuple of its values
+    text,         ///< A position among `keys`.
+    numbers,      ///< A vector for a list of Python's numbers.
+    rows,         ///< An array for the list of what lies along its first axis.
+    columns,      ///< A tuple or list of lists, for a list of such tuples or lists.
+  };
+
+  /// The positions that lead to it. It applies only when the item there is what is `sent`.
+  std::vector<int> place;
+  ResultKind sent;
+  Kind kind = Kind::plain;
+  int type = -1;  ///< The host's handle of the class, if the host holds it.
+  std::string name{};
+  std::vector<std::string> keys{};
+};
+
 struct Specialisation {
   Program program;
   /// For each parameter, the handle of its input, or -1 for a symbol that a layout implies.
   /// A Python int is a symbol, and any other number an array of rank 0.
   std::vector<int> inputs{};
+  /// Those that are not plain.
+  std::vector<ResultForm> forms{};
 };
 
 /// Whether the memory of two arrays may overlap, judged by the bounds of each.

@@ -321,19 +321,14 @@ def test_appending_to_the_list_of_the_loop(x):
     return items
 
 
-@refused(r"return np.array\(\)", LONG)
-def test_returning_a_growing_list(x):
-    return [v for v in x if v > 0]
-
-
 @refused("comes from outside", [1.0])
 def test_changing_an_argument(items):
     items.append(2.0)
 
 
-@refused("dict or an object cannot be changed", LONG)
-def test_changing_a_dict_in_a_long_loop(x):
-    table = {"sum": 0.0}
+@refused("cannot gain an item", LONG)
+def test_adding_to_a_dict_in_a_long_loop(x):
+    table = {}
     for v in x:
-        table["sum"] += v
-    return table["sum"]
+        table["last"] = v
+    return table["last"]

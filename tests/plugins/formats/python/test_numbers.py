@@ -1,5 +1,6 @@
 """Python's own numbers, its numeric built-ins and the math module."""
 
+import cmath
 import math
 
 import numpy as np
@@ -74,11 +75,26 @@ def test_a_constant_that_overflows():
     return 2**64
 
 
-@refused("use np.round", 2.675)
-def test_rounding_to_digits(x):
-    return round(x, 2)
+@agrees(2.675, 0.125, -0.0004, 1e300, 0.285, 1.005, 1234.56785, 5e-13, 7, math.inf)
+def test_round_to_digits(x):
+    return round(x, 0), round(x, 2), round(x, 4), round(x, 12)
 
 
-@refused("print them outside", 1)
-def test_print(x):
-    print(x)
+@agrees(0, 1, 12, 20, -1)
+def test_counting(n):
+    return math.factorial(n), math.comb(3 * n, n), math.comb(n, 13), math.isqrt(n), n.bit_length()
+
+
+@agrees((1.0, 1 + 1e-10), (3.0, 4.0), (math.inf, math.inf), (math.inf, 1.0))
+def test_distances(a, b):
+    return (
+        math.isclose(a, b),
+        math.isclose(a, b, abs_tol=1),
+        math.hypot(a, b, 2),
+        math.dist((a, 1), (0, b)),
+    )
+
+
+@agrees(-4.0, 1 + 2j, 0j, 800.0)
+def test_cmath(z):
+    return cmath.sqrt(z), cmath.polar(z), cmath.rect(2, cmath.pi / 3), cmath.exp(z), cmath.log(z)
