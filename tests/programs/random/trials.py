@@ -176,10 +176,31 @@ class Trial:
         # By name first, or the transformations that match everywhere would crowd out the rest.
         name = rng.choice(sorted({match.name for match in legal}))
         match = rng.choice([match for match in legal if match.name == name])
-        small = rng.randint(1, 3)
-        options = {"MapTiling": {"tile_sizes": [small]}, "MoveMapIntoLoop": {"width": small}}
-        self.note(f"{match} {options.get(name, '')}")
-        program.apply(match, **options.get(name, {}))
+        options = small_options(name, rng)
+        self.note(f"{match} {options}")
+        try:
+            program.apply(match, **options)
+        except triode.CompileError as error:
+            if not options or "cannot apply" not in str(error):
+                raise
+
+
+def small_options(name, rng):
+    """The defaults would make one tile of these small arrays."""
+    small, either = rng.randint(1, 3), rng.random() < 0.5
+    return {
+        "MapTiling": {"tile_sizes": [small], "tile_trivial": either},
+        "BufferTiling": {"tile_sizes": [small]},
+        "StencilTiling": {"strides": [small]},
+        "StripMining": {
+            "tile_size": small,
+            **rng.choice([{}, {"strided": True}, {"tiling_type": "NumberOfTiles"}]),
+        },
+        "Vectorization": {"vector_len": small + 1, "preamble": either},
+        "LoopUnroll": {"count": small - 1},
+        "LoopPeeling": {"count": small, "begin": either},
+        "MoveMapIntoLoop": {"width": small},
+    }.get(name, {})
 
 
 def assert_round_trip(program):
