@@ -30,10 +30,22 @@ Verdict reached_by_name(const Cursor& op, const Container& container) {
   return independent(named, others, op);
 }
 
+bool written_in_parallel(const Cursor& op, const Container& container) {
+  FlatSet<Container> root;
+  root.insert(container.root());
+  for (std::optional<Cursor> up = op.parent(); up; up = up->parent()) {
+    const Op& around = **up;
+    if (around.as<Nest>() && !around.as(Nest::Kind::loop) &&
+        op.aliases().may_share(around.effects().writes, root))
+      return true;
+  }
+  return false;
+}
+
 Verdict keeps_iterations_apart(const Cursor& op, const Region& replacement,
                                const Container& container) {
+  if (!written_in_parallel(op, container)) return legal;
   const std::optional<Cursor> parent = op.parent();
-  if (!parent) return legal;
   const Op changed = parent_with(op, replacement);
   if (const auto* nest = changed.as<Nest>(); nest && nest->kind != Nest::Kind::loop) {
     Footprint accesses = footprint(changed);

@@ -69,8 +69,8 @@ struct StencilTiling {
       param("strides", &Params::strides, "the size of a tile; the last is repeated").at_least(1),
       param("schedule", &Params::schedule, "of the maps in a tile: Default or Sequential")};
 
-  /// Draws in every producer that it can. Legal if there is one.
-  static Verdict draw_all(const Cursor& last, OverlappedTiles& tiles) {
+  /// Draws in every producer that it can, or with `trial` just finds one. Legal if there is one.
+  static Verdict draw_all(const Cursor& last, OverlappedTiles& tiles, bool trial) {
     Verdict outcome = refuse(last->span(), "no map computes a temporary for this");
     std::set<int> pending;
     const auto await_writers = [&](const Cursor& reader) {
@@ -84,6 +84,7 @@ struct StencilTiling {
       const Verdict verdict = tiles.can_draw(producer);
       if (outcome.refused()) outcome = verdict;
       if (verdict.refused()) continue;
+      if (trial) break;
       tiles.draw(producer);
       await_writers(producer);
     }
@@ -95,13 +96,13 @@ struct StencilTiling {
         .and_then([&] { return can_tile(m.last, p.strides); })
         .and_then([&] {
           OverlappedTiles tiles(m.last, p.strides);
-          return draw_all(m.last, tiles);
+          return draw_all(m.last, tiles, true);
         });
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     OverlappedTiles tiles(m.last, p.strides);
-    draw_all(m.last, tiles);
+    draw_all(m.last, tiles, false);
     tiles.commit(rw, *schedule_named(p.schedule));
   }
 };

@@ -59,6 +59,10 @@ struct ReduceExpansion {
     /// Legal if points that differ in this dimension never meet.
     Verdict is_free(const Dim& dim) const {
       const Footprint accesses = footprint(*reduce);
+      const auto moves = [&](const Sym& subscript) { return subscript.uses(dim.index); };
+      for (const Access& access : accesses)
+        if (access.reduction && std::ranges::none_of(access.element.index, moves))
+          return refuse(access.span, "'{}' is reduced over '{}'", access.element, dim.index);
       return independent(accesses, accesses, reduce, Sym(dim.index) < dim.index.twin());
     }
   };

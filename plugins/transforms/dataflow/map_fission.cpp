@@ -13,34 +13,41 @@
 namespace {
 using namespace triode;
 
-/// Legal if the body can be cut just before this position.
-Verdict can_cut(const Cursor& map, int position) {
-  const Region& body = map.get<Nest>().body;
-  for (int k = 0; k < position; ++k) {
-    const Op& op = body.ops()[k];
-    if (!op.as<Nest>() && holds_check(op))
-      return refuse(op.span(), "what follows may rely on this check");
-    for (int use = position; op.as<Let>() && use < std::ssize(body.ops()); ++use)
-      if (body.ops()[use].effects().symbols.contains(op.as<Let>()->symbol))
-        return refuse(body.ops()[use].span(), "this needs '{}'", op.as<Let>()->symbol);
-  }
-  for (const Container& local : body.locals()) {
-    const auto users = body.users(local);
-    if (users.front() >= position || users.back() < position) continue;
-    if (local.role() != Container::Role::temporary || body.exposes(local) ||
-        !map->effects().symbols.includes(local.symbols()))
-      return refuse(body.ops()[users.back()].span(), "'{}' cannot be kept for every point", local);
-    if (Verdict box = is_rectangular(map.get<Nest>().dims, map->span()); box.refused()) return box;
-  }
-  return legal;
-}
+/// Where the parts begin, and where the last ends. `why` is given the first reason for no cut.
+std::vector<int> cuts(const Cursor& map, Verdict& why) {
+  const Nest& nest = map.get<Nest>();
+  const std::vector<Op>& ops = nest.body.ops();
+  const int size = static_cast<int>(ops.size());
+  std::vector<int> reach(size);
+  const auto tie = [&](int first, int last, const Verdict& reason) {
+    if (first == last || !reason.refused()) return;
+    reach[first] = std::max(reach[first], last);
+    if (!why.refused()) why = reason;
+  };
 
-/// Where the parts begin, and where the last ends.
-std::vector<int> cuts(const Cursor& map) {
-  const int size = static_cast<int>(map.get<Nest>().body.ops().size());
+  std::map<Symbol, int> lets;
+  for (int k = 0; k < size; ++k) {
+    for (const Symbol& symbol : ops[k].effects().symbols)
+      if (const auto let = lets.find(symbol); let != lets.end())
+        tie(let->second, k, refuse(ops[k].span(), "this needs '{}'", symbol));
+    if (const auto* let = ops[k].as<Let>()) lets.emplace(let->symbol, k);
+    if (!ops[k].as<Nest>() && holds_check(ops[k]))
+      tie(k, size - 1, refuse(ops[k].span(), "what follows may rely on this check"));
+  }
+  for (const Container& local : nest.body.locals()) {
+    const auto users = nest.body.users(local);
+    const bool widens = local.role() == Container::Role::temporary && !nest.body.exposes(local) &&
+                        map->effects().symbols.includes(local.symbols());
+    tie(users.front(), users.back(),
+        widens ? is_rectangular(nest.dims, map->span())
+               : refuse(ops[users.back()].span(), "'{}' cannot be kept for every point", local));
+  }
+
   std::vector<int> found{0};
-  for (int position = 1; position <= size; ++position)
-    if (position == size || !can_cut(map, position).refused()) found.push_back(position);
+  for (int k = 0, furthest = 0; k < size; ++k) {
+    furthest = std::max(furthest, reach[k]);
+    if (furthest <= k) found.push_back(k + 1);
+  }
   return found;
 }
 
@@ -60,12 +67,14 @@ struct MapFission {
   static Verdict check(const Match& m) {
     if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
       return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
-    return cuts(m.map).size() > 2 ? legal : can_cut(m.map, 1);
+    Verdict why;
+    return cuts(m.map, why).size() > 2 ? legal : why;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     const Nest& nest = m.map.get<Nest>();
-    const std::vector<int> at = cuts(m.map);
+    Verdict unused;
+    const std::vector<int> at = cuts(m.map, unused);
     Shape extents;
     Index point;
     for (const Dim& dim : nest.dims) {

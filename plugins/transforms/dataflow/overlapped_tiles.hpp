@@ -96,6 +96,7 @@ class OverlappedTiles {
   /// Legal if the producer's points for a tile lie within these distances of the tile's own.
   Verdict halo_within(const Cursor& producer, const std::vector<int>& lower,
                       const std::vector<int>& upper) const {
+    if (lower.empty() && upper.empty()) return legal;
     const std::vector<Dim> dims = points_in(needed(producer), producer);
     for (std::size_t k = 0; k < std::min(dims.size(), points_.dims.size()); ++k) {
       const Dim& tile = points_.dims[k];

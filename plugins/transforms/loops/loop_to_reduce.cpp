@@ -12,13 +12,6 @@ namespace {
 using namespace triode;
 using namespace triode::transforms;
 
-/// Whether every iteration means the same element by it.
-bool is_one_place(const Memlet& target, const Op& loop) {
-  const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
-  return loop.effects().writes.contains(target.container) &&
-         std::ranges::all_of(target.index, fixed);
-}
-
 /// Marks the updates of one place as reductions. An element of an array counts only if every
 /// iteration updates it, which shows that it exists.
 Region mark(const Region& region, const Op& loop, bool top) {

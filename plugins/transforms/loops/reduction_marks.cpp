@@ -62,7 +62,11 @@ struct WCRToAugAssign {
   }
 
   static Verdict check(const Match& m) {
-    return keeps_iterations_apart(m.op, Region({spelled_out(m)}), m.tasklet().target.container);
+    const Memlet& target = m.tasklet().target;
+    const std::optional<Cursor> parent = m.op.parent();
+    if (parent && (*parent)->as(Nest::Kind::reduce) && is_one_place(target, **parent))
+      return refuse(m.op->span(), "every iteration updates '{}'", target);
+    return keeps_iterations_apart(m.op, Region({spelled_out(m)}), target.container);
   }
 
   static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, {spelled_out(m)}); }

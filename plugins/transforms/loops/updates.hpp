@@ -27,4 +27,11 @@ inline std::optional<Tasklet> as_reduction(const Tasklet& tasklet) {
   return rest ? std::optional(Tasklet{tasklet.target, *rest, prim}) : std::nullopt;
 }
 
+/// Whether every iteration means the same element by it.
+inline bool is_one_place(const Memlet& target, const Op& loop) {
+  const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
+  return loop.effects().writes.contains(target.container) &&
+         std::ranges::all_of(target.index, fixed);
+}
+
 }  // namespace triode::transforms

@@ -8,6 +8,9 @@
 namespace {
 using namespace triode;
 
+/// In operations. A value that is held for longer would only take a register from others.
+constexpr int reach = 64;
+
 /// An element, and the operations that find the same value in it.
 struct Repeat {
   Memlet element;
@@ -18,7 +21,8 @@ struct Repeat {
 Repeat follow(const Cursor& first, const Memlet& element) {
   Repeat repeat{element};
   const Footprint read{{.element = element, .mode = Access::Mode::read, .span = first->span()}};
-  const int last = first.region().users(element.container).back();
+  const int last =
+      std::min(first.region().users(element.container).back(), first.position() + reach);
   for (int k = first.position(); k <= last; ++k) {
     const Op& op = first.region().ops()[k];
     const int before = repeat.loads;

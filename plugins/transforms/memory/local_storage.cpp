@@ -40,7 +40,10 @@ struct Staging {
       return refuse(nest->span(), "control may leave before '{}' is written back", array);
     return reached_by_name(nest, array)
         .and_then([&] { return T::suits(nest, array); })
-        .and_then([&] { return keeps_iterations_apart(nest, staged(nest, array, p), array); });
+        .and_then([&] {
+          if (!written_in_parallel(nest, array)) return legal;
+          return keeps_iterations_apart(nest, staged(nest, array, p), array);
+        });
   }
 
   /// The first array that can be staged. If there is none, `why` says why not.

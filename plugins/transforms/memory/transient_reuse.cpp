@@ -10,6 +10,9 @@
 namespace {
 using namespace triode;
 
+/// In operations. What was last used before that has left the cache.
+constexpr int reach = 64;
+
 bool alike(const Container& a, const Container& b, const Facts& facts) {
   const auto same = [&](const Sym& x, const Sym& y) { return facts.proves_equal(x, y); };
   return a.dtype() == b.dtype() && a.layout().order == b.layout().order &&
@@ -31,10 +34,11 @@ struct TransientReuse {
         if (heir.rank() == 0 || !region.owns(heir) || region.users(heir).front() != here ||
             !is_private(heir, first_user))
           continue;
-        for (const Container& old : region.locals())
-          if (old.rank() == heir.rank() && region.users(old).back() < here &&
-              is_private(old, first_user) && alike(old, heir, first_user.facts()))
-            return std::pair(heir, old);
+        for (int k = here - 1; k >= std::max(here - reach, 0); --k)
+          for (const Container& old : region.ops()[k].effects().reads)
+            if (region.owns(old) && region.users(old).back() == k && is_private(old, first_user) &&
+                alike(old, heir, first_user.facts()))
+              return std::pair(heir, old);
       }
       return std::nullopt;
     }

@@ -1,6 +1,7 @@
 // Merging branches, and moving them into maps.
 
 #include <triode/analysis/box.hpp>
+#include <triode/analysis/isolation.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -41,6 +42,9 @@ struct ConditionFusion {
       const Branch* found = alone ? then.ops().front().as<Branch>() : nullptr;
       return found && found->otherwise.empty() && first().otherwise.empty() ? found : nullptr;
     }
+    Op joined() const {
+      return branch->with(Branch{first().condition & inner()->condition, inner()->then});
+    }
   };
   static auto pattern() { return match::op<Branch>(&Match::branch); }
 
@@ -53,15 +57,15 @@ struct ConditionFusion {
     m.inner()->condition.each_load([&](const Memlet& element) {
       if (!exists(element, m.branch.facts()))
         safe = refuse(m.branch->span(), "'{}' may exist only under this condition", element);
+      if (!safe.refused())
+        safe = keeps_iterations_apart(m.branch, Region({m.joined()}), element.container);
     });
     return safe;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     const std::optional<Branch> twin = m.twin();
-    if (!twin)
-      return rw.replace(m.branch,
-                        Branch{m.first().condition & m.inner()->condition, m.inner()->then});
+    if (!twin) return rw.replace(m.branch, {m.joined()});
     const auto both = [](const Region& a, const Region& b) {
       return concatenate(a, Remap().refresh_definitions()(b));
     };

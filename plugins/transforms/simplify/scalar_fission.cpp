@@ -28,9 +28,9 @@ struct ScalarFission {
     /// The later users in its region, up to and with the next assignment.
     std::vector<Cursor> users() const {
       std::vector<Cursor> found;
-      for (const int position : assignment.region().users(scalar())) {
-        if (position <= assignment.position()) continue;
-        found.push_back(assignment.sibling(position));
+      const std::span<const int> all = assignment.region().users(scalar());
+      for (auto k = std::ranges::upper_bound(all, assignment.position()); k != all.end(); ++k) {
+        found.push_back(assignment.sibling(*k));
         if (overwrites(*found.back())) break;
       }
       return found;

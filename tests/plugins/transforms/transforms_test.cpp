@@ -48,6 +48,17 @@ TEST_CASE("auto does not block a map that it has just blocked") {
   CHECK(std::ranges::count(recipe, "MoveMapIntoLoop", &Step::transformation) == 1);
 }
 
+TEST_CASE("the cpu backend runs vectors and the buffers of tiles") {
+  const Program original = parse(standard_program(R"(
+    temp t: f64[N, M]
+    map (i in 0:N, j in 0:M) { t[i, j] = A[i, j] + 1.0 }
+    map (i in 1:N, j in 1:M) { B[i, j] = t[i - 1, j] * t[i, j - 1] })"));
+  Program changed = original;
+  for (const char* step : {"BufferTiling(tile_sizes=[4, 8])", "Vectorization at B/B"})
+    apply(changed, parse_step(step), compiler().registry());
+  check_equivalent(original, changed, "cpu");
+}
+
 TEST_CASE("both expansions of matmul agree") {
   const auto product = [](const std::string& implementation) {
     return parse(standard_program(

@@ -10,6 +10,9 @@ namespace triode {
 /// it. Views, carries and overlapping arguments are what stands in the way.
 Verdict reached_by_name(const Cursor& op, const Container& container);
 
+/// Whether a map or a reduce around `op` may write the container's memory, as seen from outside it.
+bool written_in_parallel(const Cursor& op, const Container& container);
+
 /// Legal if, with `replacement` in the place of `op`, the iterations of each map and reduce around
 /// it are still apart in the container's memory.
 Verdict keeps_iterations_apart(const Cursor& op, const Region& replacement,
