@@ -70,9 +70,9 @@ def generate(seed, scale=1):
 
     writer = Idioms(rng, dtype, dtypes)
     # The host compiler's time follows the length, so long programs are few.
-    length = scale * rng.choice([120, 120, 160, 160, 200, 200, 250, 300, 500])
+    length = scale * rng.choice([100, 100, 100, 140, 140, 140, 180, 220, 260, 400])
     for _ in range(6 * scale):
         if len(sample.body) < length:
             sample = extended(sample, writer, writer.statement, length + 150 * scale)
-    sample = extended(sample, writer, writer.results, len(sample.body) + 150 * scale)
+    sample = extended(sample, writer, writer.results, len(sample.body) + 100 * scale)
     return dataclasses.replace(sample, aliases=random_aliases(rng, sample.body))

@@ -21,7 +21,8 @@ class Idioms(Statements):
             *[self.define_closure, self.change_form] * (self.depth == 0),
             lambda: nested and self.pick(self.resize_in_loop, self.widen_in_loop, self.loop_else),
             *[lambda: self.rng.choice(self.methods)()] * (3 * bool(self.methods)),
-            lambda: self.pick(self.unpack, self.guard),
+            lambda: self.pick(self.unpack, self.guard, self.show),
+            lambda: self.pick(self.unpack, self.guard, self.show),
         )
 
     def loop(self, including):
@@ -100,6 +101,8 @@ class Idioms(Statements):
             return f"{name} = 0\n{loop}\n{self.define_total(name)}"
         item, vector = self.fresh("v"), self.array((self.rng.choice(AXES),), 1)
         test = f"{name} is None or {item} > {name}"
+        if self.chance(0.5):
+            test = f"{self.condition(0)} and ({test})"
         loop = f"for {item} in {vector}:\n    if {test}:\n        {name} = {item}"
         return f"{name} = None\n{loop}\n{self.define_total(f'0 if {name} is None else {name}')}"
 
@@ -138,15 +141,16 @@ class Idioms(Statements):
 
     def define_record(self):
         name, shape = self.fresh("o"), self.shape()
-        p, q = self.array(shape, 1), self.array(shape, 1)
+        p, q = (self.pick(self.view(shape), lambda: self.typed(shape, 1)) for _ in range(2))
         value, fields = self.pick(
             (f"tb.Pair({p}, {q})", (".left", ".right")),
             (f"tb.Pair(right={q}, left={q}, count=h)._replace(left={p})", (".left", "[1]")),
             (f"dict(left={p}, right={q})", ('["left"]', '["right"]')),
             (f"[{p}, {q}]", ("[0]", "[-1]")),
         )
-        for field in fields:
-            self.declare(name + field, shape, fixed=True)
+        for field, array in zip(fields, (p, q)):
+            dtype = self.dtype if array.endswith(f"({self.dtype})") else None
+            self.declare(name + field, shape, dtype, fixed="Pair" in value)
         if "Pair" in value:
             self.ints.append(f"{name}.count")
             self.declare(f"{name}.gap()", shape, fixed=True)
@@ -155,23 +159,31 @@ class Idioms(Statements):
     def define_state(self):
         name, shape = self.fresh("o"), self.shape()
         text = f"{name} = tb.State({self.typed(shape, 1)}{self.pick(')', ', step=h)')}"
-        self.declare(f"{name}.u", shape, self.dtype, fixed=True)
+        self.declare(f"{name}.u", shape, self.dtype)
         self.ints.append(f"{name}.step")
+        self.counters.append(f"{name}.step")
         self.finals.append(f"{name}.u")
-        self.methods.append(lambda: f"{name}.relax({self.integer(1)})")
-        return f"{text}\n{self.loop(self.methods[-1])}\n{self.briefly(f'{name}.advance()')}"
+        self.methods += [lambda: f"{name}.advance()", lambda: f"{name}.relax({self.integer(1)})"]
+        return f"{text}\n{self.loop(self.rng.choice(self.methods[-2:]))}"
 
     def define_tally(self):
         name = self.fresh("o")
         text = f"{name} = tb.Tally({self.scalar(0)})"
-        change = f"{name}.add({self.scalar(1)}{self.pick(')', ', weight=h)')}"
         self.floats.append(f"{name}.total")
-        self.finals += [f"{name}.total", f"{name}.count"]
-        return f"{text}\n{self.briefly(change)}"
+        self.totals.append(f"{name}.total")
+        self.counters.append(f"{name}.count")
+        self.methods.append(lambda: f"{name}.add({self.scalar(1)}{self.pick(')', ', weight=h)')}")
+        return f"{text}\n{self.loop(self.methods[-1])}"
 
-    def briefly(self, statement):
-        """Triode unrolls a loop that assigns to a field."""
-        return self.pick(statement, f"for _ in range(2):\n    {statement}")
+    def show(self):
+        """Adding zero drops the sign of a zero, which depends on the order of a sum."""
+        value = self.pick(lambda: self.scalar(1), lambda: self.array(self.shape(), 1))
+        number = self.integer(1)
+        return self.pick(
+            f"print({value} + 0)",
+            f'print({number}, {value} + 0, sep=" | ", end="%s\\n")',
+            f'print(f"at {{{self.integer(0)}:3d}}:", "%.1f" % ({number}))',
+        )
 
     def define_closure(self):
         """A function that reads and writes the arrays around it, and may return early."""
@@ -181,7 +193,7 @@ class Idioms(Statements):
         with self.scope():
             # Assigning to an outer name would make it local.
             self.fixed = set(self.arrays)
-            self.totals, self.counters, self.methods = [], [], []
+            self.totals, self.counters = [], []
             self.declare(array, shape)
             self.ints.append(number)
             self.exit = f"return {self.typed(shape, 0)}"

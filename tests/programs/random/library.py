@@ -165,7 +165,7 @@ np.cross({matrix}[:, :3], {across}[:3])
 np.tensordot({matrix}, {cube}, axes={2|(0, 0)|([1, 0], [1, 0])})
 np.einsum({"ij,ij->i"|"ij,ij"|"ij,kj->ik"|"ij,ik->kj"|"ij,ij->ji"}, {matrix}, {matrix})
 np.einsum({"ii"|"ii->i"|"ij->j"|"ji"}, {square})
-np.einsum("i,ijk,j->{k|ik|kj|}", {down}, {cube}, {across}{|, optimize=True})
+np.einsum("i,ijk,j->{k|ik|kj}", {down}, {cube}, {across}{|, optimize=True})
 """)
 
 # Any shape, and subject to rounding.
@@ -192,6 +192,7 @@ np.linalg.slogdet(tb.dominant({square}))[1]
 np.linalg.solve(tb.dominant({square}), {matrix}{|[:, 0]} % 7)
 np.linalg.lstsq(tb.dominant({square}), {down} % 7)[0]
 np.linalg.{cholesky|eigvalsh|svdvals}(tb.definite({square}))
+np.linalg.{eigh(tb.definite({square}))[0]|svd({matrix} % 7.0)[1]}
 np.abs(np.linalg.qr(tb.dominant({square}))[1])
 np.fft.{fft|ifft|rfft}({small} + 0.0, axis={axis}{|, n=6|, norm="ortho"}).real
 np.fft.{fft2|ifft2|rfft2|fftn}({matrix} % 7).real

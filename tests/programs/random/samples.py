@@ -43,6 +43,7 @@ class Answer(NamedTuple):
     result: object
     """What the function returns, or the exception that it raises."""
     arguments: list
+    printed: str
     work: float
 
 
@@ -125,8 +126,8 @@ class Sample:
     def expect(self, sizes):
         """NumPy's answer. It may raise UnsuitableError."""
         arguments = self.arguments(sizes)
-        result, work = watch.run(self._watched, arguments)
-        return Answer(result, arguments, work)
+        result, printed, work = watch.run(self._watched, arguments)
+        return Answer(result, arguments, printed, work)
 
     def __reduce__(self):
         """Leaves out the cached code, which cannot be pickled."""

@@ -1,5 +1,7 @@
 """The ways in which a sample is compiled and run, each compared with NumPy."""
 
+import contextlib
+import io
 import math
 import random
 import re
@@ -23,7 +25,7 @@ INTERNAL = re.compile(
 # The numbers are even, so that a variant which depends on parity still fits.
 LADDER = ((14, 10), (62, 46), (326, 270))
 LOPSIDED = (1_026, 2)
-ANOTHER_VARIANT = re.compile(r"call program\(\) again|requires|was specialised")
+ANOTHER_VARIANT = re.compile(r"call program\(\) again|requires|must have s|overlap, and")
 # Beyond so many characters, further steps only test the patience of the analyses.
 BLOATED = 20_000
 VALUES = ("result", "arguments", "Not equal", "Arrays are")
@@ -100,7 +102,8 @@ class Trial:
             arguments = self.sample.arguments(sizes)
             raises = isinstance(expected.result, Exception)
             try:
-                result = compiled(*arguments)
+                with contextlib.redirect_stdout(io.StringIO()) as printed:
+                    result = compiled(*arguments)
             except ERRORS as error:
                 assert raises, f"raised: {error!r}"
                 assert not first_error or isinstance(expected.result, type(error)), (
@@ -110,6 +113,7 @@ class Trial:
                 assert not raises, f"missed: {expected.result!r}"
                 assert_same(result, expected.result)
                 assert_same(observed(arguments), observed(expected.arguments), "arguments")
+                assert printed.getvalue() == expected.printed, f"printed: {printed.getvalue()}"
             self.calls += 1
             self.context.pop()
 

@@ -6,6 +6,7 @@ gives the same verdict.
 """
 
 import ast
+import io
 import math
 import re
 import types
@@ -29,6 +30,7 @@ class UnsuitableError(Exception):
 class Watch:
     def __init__(self):
         self.work = 0
+        self.printed = io.StringIO()
 
     def spend(self, steps):
         self.work += steps
@@ -47,6 +49,10 @@ class Watch:
         if largest >= 2**20 and dtype != np.uint32 and (largest >= 2**24 or dtype == np.float32):
             raise UnsuitableError("too large")
         return value
+
+    def print(self, *values, **options):
+        self.spend(3 * sum(min(np.size(v), 1000) for v in values))
+        print(*values, **options, file=self.printed)
 
     def snap(self, value):
         snapped = toolbox.snap(value)
@@ -106,16 +112,16 @@ def instrumented(text):
 
 
 def run(code, arguments):
-    """The result of `f`, or the exception that it raises, and the work that it took."""
+    """The result of `f` or its exception, what it prints, and the work that it takes."""
     watch = Watch()
     tools = types.SimpleNamespace(**vars(toolbox) | {"snap": watch.snap})
-    scope = {"np": np, "math": math, "tb": tools, "_watch": watch.value}
+    scope = {"np": np, "math": math, "tb": tools, "_watch": watch.value, "print": watch.print}
     try:
         with warnings.catch_warnings(action="ignore"):
             exec(code, scope)
-            return scope["f"](*arguments), watch.work
+            return scope["f"](*arguments), watch.printed.getvalue(), watch.work
     except ERRORS as error:
-        return error, watch.work
+        return error, "", watch.work
     except UnsuitableError:
         raise
     except Exception as error:
