@@ -72,8 +72,12 @@ def interp(x, xp, fp, left=None, right=None):
     for a in (x, xp, fp):
         np._require_real(a)
     x, xp, fp = [np.asarray(a, np.float64) for a in (x, xp, fp)]
-    if xp.ndim != 1 or xp.shape != fp.shape or len(xp) == 0:
-        raise ValueError("xp and fp must be one-dimensional, of the same length, and not empty")
+    if xp.ndim != 1 or xp.shape != fp.shape:
+        raise ValueError("xp and fp must be one-dimensional and of the same length")
+    if len(xp) == 0:
+        if x.size > 0:
+            raise ValueError("there are no points to interpolate between")
+        return np.zeros(x.shape)
     below = fp[0] if left is None else np.float64(left)
     above = fp[-1] if right is None else np.float64(right)
 
