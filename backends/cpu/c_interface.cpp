@@ -21,7 +21,7 @@ typedef struct { float re, im; } triode_complex64;
 typedef struct { double re, im; } triode_complex128;
 
 typedef struct {
-  const char* exception;  // As Python names it: "IndexError".
+  char exception[32];  // As Python names it: "IndexError".
   char message[256];
   const char* file;  // Of the program's source; empty if the arguments were refused.
   int line;

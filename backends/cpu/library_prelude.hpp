@@ -57,7 +57,8 @@ inline int show(char* text, i64 room, const triode_value& value) {
 
 inline void describe(triode_error& error, const triode_failure& failure, int count,
                      const triode_value* values) {
-  error = {failure.exception, "", failure.file, failure.line};
+  error = {"", "", failure.file, failure.line};
+  __builtin_snprintf(error.exception, sizeof error.exception, "%s", failure.exception);
   char* text = error.message;
   const char* const last = text + sizeof error.message - 1;
   for (const char* next = failure.message; *next != '\0' && text < last; ++next) {
