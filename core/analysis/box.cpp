@@ -8,6 +8,9 @@ namespace {
 using Kind = Atom::Kind;
 using Bound = std::optional<Sym>;
 
+/// A larger bound on an extent may be far above it, and would waste memory.
+constexpr std::int64_t widest_fixed = 4096;
+
 Bound bound(const Sym& value, const Dim& dim, bool upper, const Facts& facts);
 
 Bound bound(const Atom& atom, const Dim& dim, bool upper, const Facts& facts) {
@@ -88,7 +91,7 @@ Shape room_for(const Box& box, const std::vector<int>& axes, const Facts& facts)
   for (const int axis : axes) {
     const Sym extent = box[axis].end - box[axis].begin;
     const std::optional<std::int64_t> most = ceiling(extent);
-    shape.push_back(facts.simplify(max(most ? Sym(*most) : extent, 0)));
+    shape.push_back(facts.simplify(max(most && *most <= widest_fixed ? Sym(*most) : extent, 0)));
   }
   return shape;
 }

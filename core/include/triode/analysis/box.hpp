@@ -25,8 +25,8 @@ Box bounding_box(const Footprint& accesses, const Facts& facts);
 /// Whether the facts show that the element exists, so that it may be read unasked.
 bool exists(const Memlet& element, const Facts& facts);
 
-/// A dense temporary that holds a box of an array. Its extents are constants where one bounds the
-/// box, and axes of one element are left out.
+/// A dense temporary that holds a box of an array. Its extents are constants where a small one
+/// bounds the box, and axes of one element are left out.
 class Buffer {
  public:
   Buffer(std::string name, Container array, Box box, const Facts& facts);
