@@ -8,6 +8,9 @@ target_compile_definitions(triode_sdk PRIVATE TRIODE_VERSION="${PROJECT_VERSION}
 target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE ${ZIP_LIBRARY})
 target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
+file(GLOB check_programs CONFIGURE_DEPENDS src/check/programs/*.tir)
+triode_embed(triode_sdk programs ${check_programs})
+
 add_subdirectory(driver)
 add_subdirectory(examples/fdtd)
 if(TRIODE_TESTS)

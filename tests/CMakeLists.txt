@@ -19,3 +19,6 @@ target_link_libraries(dump_syntax PRIVATE Triode::core)
 
 triode_add_plugin(faulty core/plugin/faulty_plugin.cpp)
 set_target_properties(faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/faulty)
+
+triode_add_plugin(wrong sdk/wrong_plugins.cpp)
+set_target_properties(wrong PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wrong)

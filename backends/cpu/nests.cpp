@@ -4,6 +4,7 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/footprint.hpp>
+#include <triode/ir/labels.hpp>
 
 #include "emitter.hpp"
 
@@ -145,8 +146,8 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
 std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators* accumulators) {
   const Names::Scope scope(print_.names);
   const Signature outer = signature(op.effects(), accumulators);
-  const std::string name =
-      print_.names.fresh(format("{}_{}{}", op.label(), op.as<Nest>()->kind, ++function_count_));
+  const std::string name = print_.names.fresh(
+      format("{}_{}{}", Label(op.label()).name, op.as<Nest>()->kind, ++function_count_));
   Nest part = *op.as<Nest>();
   std::vector<std::string> own;
   for (std::size_t k = 0; k < split; ++k) {

@@ -124,7 +124,7 @@ class Machine {
   Flow operator()(const Return& results) {
     for (const Return::Item& item : results.items) {
       Result& result = results_.emplace_back(Result{item.kind, item.length});
-      if (item.array) result.value = static_cast<const Tensor&>(tensors_.at(*item.array));
+      if (item.array) result.value = whole(*item.array);
       if (!item.scalar) continue;
       result.value = Tensor::zeros(item.scalar->dtype(), {});
       value(*item.scalar).store(result.value.data);
@@ -150,6 +150,14 @@ class Machine {
     const void* source = address(element);
     if (audit_.is_open()) audit_.read(cell(element, source), element, *where_);
     return Scalar::load(element.container.dtype(), source);
+  }
+
+  const Tensor& whole(const Container& container) const {
+    const Array& array = tensors_.at(container);
+    const auto [begin, end] = memory_of(array);
+    if (array.size() > 0 && (begin < array.storage.range.begin || end > array.storage.range.end))
+      fail(*where_, "'{}' lies outside its storage, or has none", container);
+    return array;
   }
 
   Audit::Cell cell(const Memlet& element, const void* address) const {

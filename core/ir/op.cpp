@@ -13,23 +13,26 @@ std::string default_label(const Op::Variant& what) {
         return op->label().substr(0, op->label().find('#'));
     return otherwise;
   };
-  return std::visit(Overloaded{
-                        [](const Tasklet& t) { return t.target.container.name(); },
-                        [](const Let& let) { return let.symbol.name(); },
-                        [](const Check&) { return std::string("check"); },
-                        [](const Call& call) { return call.kind; },
-                        [&](const Nest& nest) {
-                          if (nest.kind != Nest::Kind::loop || nest.dims.empty())
-                            return last_in(nest.body, "map");
-                          return "for_" + nest.dims.front().index.name();
-                        },
-                        [](const While&) { return std::string("while"); },
-                        [](const Branch&) { return std::string("if"); },
-                        [](const Exit&) { return std::string("exit"); },
-                        [](const Carry&) { return std::string("carry"); },
-                        [](const Return&) { return std::string("return"); },
-                    },
-                    what);
+  return std::visit(
+      Overloaded{
+          [](const Tasklet& t) { return t.target.container.name(); },
+          [](const Let& let) { return let.symbol.name(); },
+          [](const Check&) { return std::string("check"); },
+          [](const Call& call) {
+            return call.outputs.empty() ? call.kind : call.outputs.front().memlet.container.name();
+          },
+          [&](const Nest& nest) {
+            if (nest.kind != Nest::Kind::loop || nest.dims.empty())
+              return last_in(nest.body, "map");
+            return "for_" + nest.dims.front().index.name();
+          },
+          [](const While&) { return std::string("while"); },
+          [](const Branch&) { return std::string("if"); },
+          [](const Exit&) { return std::string("exit"); },
+          [](const Carry&) { return std::string("carry"); },
+          [](const Return&) { return std::string("return"); },
+      },
+      what);
 }
 
 }  // namespace

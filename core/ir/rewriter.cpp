@@ -1,5 +1,7 @@
 #include <triode/ir/rewriter.hpp>
 
+#include <triode/ir/labels.hpp>
+
 namespace triode {
 
 Rewriter::Path Rewriter::record(const Cursor& at) {
@@ -14,6 +16,7 @@ Rewriter::Path Rewriter::record(const Cursor& at) {
 void Rewriter::replace(const Cursor& at, std::vector<Op> ops,
                        const std::vector<Container>& locals) {
   Path path = record(at);
+  for (Op& op : ops) op = inherit_tag(op, *at);
   if (!replaced_.emplace(path, std::move(ops)).second)
     fail(at->span(), "a rewrite replaced '{}' twice", at.place());
   path.pop_back();

@@ -4,6 +4,7 @@
 #include <triode/pattern/pattern.hpp>
 #include <triode/support/log.hpp>
 
+#include "expansion_step.hpp"
 #include "failure.hpp"
 
 namespace triode {
@@ -67,11 +68,24 @@ class Expander {
       fail(op.span(), "this '{}' is malformed: {}", call.kind, verdict.reason().message);
   }
 
+  /// Such a choice does not bind this backend, so the interpreter can run any program.
+  bool is_for_other_backends(const std::string& name, const Call& call) {
+    const auto* expansion = registry_.find<Expansion>(name);
+    bool elsewhere = false;
+    if (expansion != nullptr && !faults_.contains(name))
+      attempt(name, [&] {
+        elsewhere = !expansion->rank(call, backend_) &&
+                    detail::serves_a_backend(*expansion, call, registry_);
+      });
+    return elsewhere;
+  }
+
   std::string choose(const Op& op) {
     const Call& call = *op.as<Call>();
     const auto wanted = call.attributes.find("implementation");
-    const bool any = wanted == call.attributes.end();
     const std::string prefix = call.kind + ".";
+    const bool any =
+        wanted == call.attributes.end() || is_for_other_backends(prefix + wanted->second, call);
     Diagnostic none{op.span(),
                     format("no expansion {}of '{}' serves the {} backend",
                            any ? "" : format("'{}' ", wanted->second), call.kind, backend_)};

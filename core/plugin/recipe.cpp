@@ -2,66 +2,76 @@
 
 #include <triode/plugin/recipe.hpp>
 
+#include <triode/ir/labels.hpp>
 #include <triode/support/log.hpp>
 
 namespace triode {
 namespace {
 
-/// A cursor with its place, which is worth working out only once.
-struct Anchor {
-  Cursor at;
-  std::string place;
-};
-
-/// The operation at `wanted`, or every one if that is empty.
-void find_anchors(const std::vector<Cursor>& cursors, const std::string& wanted,
-                  std::vector<Anchor>& found) {
-  for (const Cursor& at : cursors) {
-    if (!wanted.empty() && wanted.find(at->label()) == std::string::npos) continue;
-    std::string place = at.place();
-    const bool descend = wanted.empty() || wanted.starts_with(place + "/");
-    if (wanted.empty() || wanted == place) found.push_back({at, std::move(place)});
-    if (descend) find_anchors(at.children(), wanted, found);
-  }
-}
-
-std::vector<Anchor> anchors(const Program& program, const std::string& wanted) {
-  std::vector<Anchor> found;
-  find_anchors(Cursor::roots(program), wanted, found);
+std::vector<Cursor> every_operation(const Program& program) {
+  std::vector<Cursor> found;
+  walk(Cursor::roots(program), [&](const Cursor& at) { found.push_back(at); });
   return found;
 }
 
-std::vector<Candidate> candidates_of(const Rule& rule, const Arguments& arguments,
-                                     const std::vector<Anchor>& anchors) {
+Cursor anchor_of(const Program& program, const std::string& place, const Rule& rule) {
+  return find_place(program, place, [&](const Cursor& at) { return !rule.matches_at(at).empty(); });
+}
+
+/// The one match that a step with a place means.
+Site site_of(const Program& program, const Step& step, const Rule& rule) {
+  const Cursor anchor = anchor_of(program, step.place, rule);
+  const std::vector<Site> all = rule.matches_at(anchor);
+  std::vector<Site> sites = all;
+  const std::string around =
+      anchor.place().substr(0, anchor.place().size() - anchor->label().size());
+  for (const std::string& partner : step.partners) {
+    const auto holds = [](const Site& site, const Cursor& wanted) {
+      return std::any_of(site.begin() + 1, site.end(),
+                         [&](const Cursor& at) { return at.place() == wanted.place(); });
+    };
+    const Cursor found = find_place(program, around + partner, [&](const Cursor& at) {
+      return std::ranges::any_of(sites, [&](const Site& site) { return holds(site, at); });
+    });
+    std::erase_if(sites, [&](const Site& site) { return !holds(site, found); });
+  }
+  if (step.ordinal >= 1 && step.ordinal <= std::ssize(sites)) return sites[step.ordinal - 1];
+
+  Diagnostic problem{anchor->span(),
+                     format("{} matches nothing at '{}'", step.transformation, place_of(step))};
+  for (const Site& site : all)
+    problem.note(site.back()->span(), "did you mean '{}'?", place_of(rule.step_at(site, {})));
+  throw Error(problem);
+}
+
+void append_candidates(const Rule& rule, const Arguments& arguments,
+                       const std::vector<Cursor>& anchors, std::vector<Candidate>& all) {
   std::vector<Candidate> found;
-  for (const auto& [at, place] : anchors) {
-    int ordinal = 0;
+  for (const Cursor& at : anchors)
     for (const Site& site : rule.matches_at(at))
-      found.push_back(
-          {{rule.name(), arguments, place, ++ordinal}, at->span(), rule.check(site, arguments)});
-  }
-  return found;
+      found.push_back({rule.step_at(site, arguments), at->span(), rule.check(site, arguments)});
+  std::ranges::move(found, std::back_inserter(all));
 }
 
 Step apply_step(Program& program, const Step& step, const Registry& registry) {
   const Rule rule(step.transformation, registry);
   rule->validate(step.arguments);
   std::optional<Diagnostic> first_refusal;
-  for (const auto& [at, place] : anchors(program, step.place)) {
-    int ordinal = 0;
-    for (const Site& site : rule.matches_at(at)) {
-      if (++ordinal != step.ordinal && !step.place.empty()) continue;
-      const Verdict verdict = rule.check(site, step.arguments);
-      if (!verdict.refused()) {
-        program = rule.rewrite(site, step.arguments);
-        return {step.transformation, step.arguments, place, ordinal};
-      }
-      if (!first_refusal) first_refusal = verdict.reason();
-    }
+  const auto attempt = [&](const Site& site) {
+    const Verdict verdict = rule.check(site, step.arguments);
+    if (!verdict.refused()) program = rule.rewrite(site, step.arguments);
+    if (verdict.refused() && !first_refusal) first_refusal = verdict.reason();
+    return !verdict.refused();
+  };
+  if (!step.place.empty()) {
+    if (const Site site = site_of(program, step, rule); attempt(site))
+      return rule.step_at(site, step.arguments);
+  } else {
+    for (const Cursor& at : every_operation(program))
+      for (const Site& site : rule.matches_at(at))
+        if (attempt(site)) return rule.step_at(site, step.arguments);
   }
-  if (!first_refusal)
-    fail("{} matches nothing{}", step.transformation,
-         step.place.empty() ? "" : format(" at '{}'", step.place));
+  if (!first_refusal) fail("{} matches nothing", step.transformation);
   first_refusal->message =
       format("cannot apply {}: {}", step.transformation, first_refusal->message);
   throw Error(*first_refusal);
@@ -73,17 +83,24 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
                                   const Registry& registry) {
   const Rule rule(request.transformation, registry);
   rule->validate(request.arguments);
-  return candidates_of(rule, request.arguments, anchors(program, request.place));
+  std::vector<Candidate> found;
+  append_candidates(rule, request.arguments,
+                    request.place.empty() ? every_operation(program)
+                                          : std::vector{anchor_of(program, request.place, rule)},
+                    found);
+  return found;
 }
 
 std::vector<Candidate> candidates(const Program& program, const Registry& registry) {
-  const std::vector<Anchor> everywhere = anchors(program, "");
+  const std::vector<Cursor> everywhere = every_operation(program);
   std::vector<Candidate> all;
-  for (const Rule& rule : Rule::all(registry)) {
-    try {
-      for (Candidate& found : candidates_of(rule, {}, everywhere)) all.push_back(std::move(found));
-    } catch (const Error& error) {
-      log::at(log::Level::warn, "{}", error.diagnostic().message);
+  for (const std::vector<Rule>& rules : {Rule::all(registry), Rule::expansions(registry)}) {
+    for (const Rule& rule : rules) {
+      try {
+        append_candidates(rule, {}, everywhere, all);
+      } catch (const Error& error) {
+        log::at(log::Level::warn, "{}", error.diagnostic().message);
+      }
     }
   }
   return all;

@@ -46,9 +46,12 @@ Step read_step(const std::string& line, const Span& origin) {
   std::string word;
   bool sound = !step.transformation.empty();
   if (words >> word) sound = sound && word == "at" && words >> step.place;
-  if (words >> word) sound = sound && word == "match" && words >> step.ordinal && !(words >> word);
+  while (sound && words >> word)
+    sound = word == "with" ? static_cast<bool>(words >> step.partners.emplace_back())
+                           : word == "match" && words >> step.ordinal && !(words >> word);
   if (!sound)
-    fail(origin, "expected 'Name(parameter=value, ...) [at PLACE [match N]]', not '{}'", line);
+    fail(origin,
+         "expected 'Name(parameter=value, ...) [at PLACE [with LABEL] [match N]]', not '{}'", line);
   return step;
 }
 
@@ -59,7 +62,12 @@ std::string to_string(const Step& step) {
   if (!step.arguments.empty())
     text += format("({})",
                    join(step.arguments, ", ", [](auto& a) { return a.first + "=" + a.second; }));
-  if (!step.place.empty()) text += " at " + step.place;
+  return step.place.empty() ? text : format("{} at {}", text, place_of(step));
+}
+
+std::string place_of(const Step& step) {
+  std::string text = step.place;
+  for (const std::string& partner : step.partners) text += " with " + partner;
   return step.ordinal == 1 ? text : format("{} match {}", text, step.ordinal);
 }
 
@@ -84,8 +92,8 @@ Recipe parse_recipe(const std::shared_ptr<const SourceFile>& source) {
     if (!line.starts_with(header)) {
       recipe.push_back(read_step(line, origin));
     } else if (const std::string version = trim(line.substr(header.size()));
-               version != std::to_string(recipe_version)) {
-      fail(origin, "this recipe is in format {}, and this Triode reads format {}", version,
+               version != "1" && version != std::to_string(recipe_version)) {
+      fail(origin, "this recipe is in format {}, and this Triode reads formats up to {}", version,
            recipe_version);
     }
   }

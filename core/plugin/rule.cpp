@@ -2,6 +2,9 @@
 
 #include <triode/plugin/recipe.hpp>
 
+#include <triode/plugin/library.hpp>
+
+#include "expansion_step.hpp"
 #include "failure.hpp"
 
 namespace triode {
@@ -17,6 +20,13 @@ auto blaming(const std::string& name, const Cursor& at, Action action) {
   }
 }
 
+std::shared_ptr<const Transformation> look_up(const std::string& name, const Registry& registry) {
+  // Only expansions have a dot in their names, so the registry suggests the right kind.
+  if (name.find('.') != std::string::npos && registry.find<Transformation>(name) == nullptr)
+    return detail::expansion_step(name, registry);
+  return {std::shared_ptr<void>(), &registry.get<Transformation>(name)};
+}
+
 }  // namespace
 
 std::string to_string(Phase phase) {
@@ -26,7 +36,7 @@ std::string to_string(Phase phase) {
 }
 
 Rule::Rule(std::string name, const Registry& registry)
-    : name_(std::move(name)), transformation_(&registry.get<Transformation>(name_)) {}
+    : name_(std::move(name)), transformation_(look_up(name_, registry)) {}
 
 std::vector<Rule> Rule::all(const Registry& registry) {
   std::vector<Rule> rules;
@@ -35,6 +45,23 @@ std::vector<Rule> Rule::all(const Registry& registry) {
     if (const auto* found = registry.find<Transformation>(name); found && found->alias_of().empty())
       rules.emplace_back(name, registry);
   return rules;
+}
+
+std::vector<Rule> Rule::expansions(const Registry& registry) {
+  std::vector<Rule> rules;
+  for (const std::string& name : registry.names<Expansion>())
+    if (name.find('.') != std::string::npos && registry.find<Expansion>(name) != nullptr)
+      rules.emplace_back(name, registry);
+  return rules;
+}
+
+Step Rule::step_at(const Site& site, const Arguments& arguments) const {
+  Step step{name_, arguments, site.front().place()};
+  const std::size_t around = step.place.size() - site.front()->label().size();
+  for (std::size_t k = 1; k < site.size(); ++k)
+    if (transformation_->pattern().nodes[k].relation != PatternGraph::Relation::only)
+      step.partners.push_back(site[k].place().substr(around));
+  return step;
 }
 
 std::vector<Site> Rule::matches_at(const Cursor& anchor) const {

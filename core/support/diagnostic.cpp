@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-namespace triode {
-namespace {
+#include <triode/support/source_line.hpp>
 
-std::string_view line_of(const Span& span) {
+namespace triode {
+
+std::string_view source_line(const Span& span) {
   std::string_view rest = span.file->text;
   if (span.line < span.file->first_line) return {};
   for (int line = span.file->first_line; line < span.line; ++line) {
@@ -15,6 +16,8 @@ std::string_view line_of(const Span& span) {
   }
   return rest.substr(0, rest.find_first_of("\r\n"));
 }
+
+namespace {
 
 /// One marker per character rather than per byte, and tabs kept, so that it lines up.
 std::string underline(std::string_view line, const Span& span) {
@@ -34,7 +37,7 @@ std::string underline(std::string_view line, const Span& span) {
 std::string render_part(const Span& where, std::string_view severity, std::string_view message) {
   if (!where) return format("{}: {}", severity, message);
   std::string text = format("{}: {}: {}", where, severity, message);
-  if (const std::string_view line = line_of(where); !line.empty()) {
+  if (const std::string_view line = source_line(where); !line.empty()) {
     std::string number = std::to_string(where.line);
     number.insert(0, 5 - std::min<std::size_t>(number.size(), 5), ' ');
     text += format("\n{} | {}\n{} | {}", number, line, std::string(number.size(), ' '),

@@ -1,6 +1,7 @@
 // The builder's operations and structure.
 
 #include <triode/analysis/footprint.hpp>
+#include <triode/ir/labels.hpp>
 
 #include "draft.hpp"
 
@@ -23,7 +24,8 @@ void Builder::Draft::append_to(std::vector<Op>& ops, std::vector<Container>& own
     std::vector<Region> regions;
     for (const Block& block : item.blocks) regions.push_back(block->freeze(loops));
     if (loop) loops.pop_back();
-    ops.emplace_back(shell.with_regions(std::move(regions)).what(), item.span);
+    ops.push_back(
+        inlined(Op(shell.with_regions(std::move(regions)).what(), item.span), item.callers));
   };
   const auto leave = [&](const Leave& item) {
     const auto depth = loops.end() - std::ranges::find(loops, item.body);
@@ -53,7 +55,7 @@ void Builder::emit(Op::Variant what) {
   const Op op(std::move(what), span);
   diverged_ = diverged_ || op.as<Check>() || op.as<Return>() || op.effects().ordered;
   assume(established_by(op));
-  block()->items.emplace_back(op);
+  block()->items.emplace_back(inlined(op, callers));
 }
 
 Container Builder::declare(Container container) {
@@ -146,7 +148,8 @@ Builder::Block Builder::record(const Sym& given, bool certain, const std::functi
 
 void Builder::attach(Op::Variant header, std::vector<Block> blocks) {
   for (const Block& inner : blocks) diverged_ = diverged_ || !inner->completes;
-  block()->items.emplace_back(Draft::Structured{std::move(header), span, std::move(blocks)});
+  block()->items.emplace_back(
+      Draft::Structured{std::move(header), span, std::move(blocks), callers});
 }
 
 void Builder::splice(const Block& inner) {

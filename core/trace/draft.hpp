@@ -11,6 +11,7 @@ struct Builder::Draft {
     Op::Variant header;
     Span span;
     std::vector<Block> blocks;
+    std::vector<Remark> callers;
   };
 
   /// How deep it lies is known only once the loops around it are final.

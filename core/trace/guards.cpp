@@ -1,5 +1,6 @@
 // The builder's knowledge: facts, and the requirements that answers from the example become.
 
+#include <triode/ir/labels.hpp>
 #include <triode/ir/remap.hpp>
 
 #include "draft.hpp"
@@ -112,7 +113,7 @@ Program Builder::finish() {
   program.body = open_.front()->freeze(loops);
   Remap remap;
   for (const auto& [symbol, value] : eliminated_) remap.set(symbol, value);
-  Program result = remap(program);
+  Program result = tag_labels(remap(program));
 
   Facts sizes;
   for (const Symbol& size : sizes_) sizes = sizes.with(Sym(size) >= 0);

@@ -115,6 +115,15 @@ std::string help(const Command& command) {
   return text;
 }
 
+std::string prefixed(std::string_view prefix, const std::string& text) {
+  std::string result(prefix);
+  for (const char c : text.substr(0, text.find_last_not_of('\n') + 1)) {
+    result += c;
+    if (c == '\n') result += prefix;
+  }
+  return result;
+}
+
 std::string padded(std::string text, std::size_t width) {
   if (text.size() < width) text.resize(width, ' ');
   return text;

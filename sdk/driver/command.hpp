@@ -64,6 +64,9 @@ std::string help(const Command& command);
 /// `text` with spaces added, to make a column.
 std::string padded(std::string text, std::size_t width);
 
+/// `text` with `prefix` before each line, and no line end after the last.
+std::string prefixed(std::string_view prefix, const std::string& text);
+
 /// Writes a line to standard output.
 template <class... Args>
 void say(std::string_view pattern, const Args&... args) {
@@ -76,6 +79,8 @@ Command matches_command();
 Command opt_command();
 Command plugins_command();
 Command plugins_new_command();
+Command plugins_check_command();
+Command explain_command();
 Command cache_command();
 Command doctor_command();
 

@@ -2,11 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include <triode/plugin/recipe.hpp>
+
 #include "command.hpp"
 
 namespace triode::driver {
 
 using Json = nlohmann::ordered_json;
+
+Json to_json(const Candidate& match);
 
 /// File names need not be UTF-8.
 inline void say_json(const Json& document) {

@@ -15,9 +15,10 @@ namespace {
 using Words = std::vector<std::string>;
 
 const std::vector<Command>& commands() {
-  static const std::vector<Command> all{run_command(),   compile_command(), matches_command(),
-                                        opt_command(),   plugins_command(), plugins_new_command(),
-                                        cache_command(), doctor_command()};
+  static const std::vector<Command> all{
+      run_command(),     compile_command(), matches_command(),     opt_command(),
+      explain_command(), plugins_command(), plugins_new_command(), plugins_check_command(),
+      cache_command(),   doctor_command()};
   return all;
 }
 

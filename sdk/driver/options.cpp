@@ -12,16 +12,28 @@ namespace {
 
 constexpr int max_threads = 4096;
 
-int thread_count(const std::string& text) {
+}  // namespace
+
+int parse_count(const Option& option, const std::string& text, int most) {
   const char* const end = text.data() + text.size();
   int count = 0;
   const auto [stop, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc{} || stop != end || count < 0 || count > max_threads)
-    misuse("--threads takes a whole number from 0 to {}, not '{}'", max_threads, text);
+  if (error != std::errc{} || stop != end || count < 0 || count > most)
+    misuse("{} takes a whole number from 0 to {}, not '{}'", option.name, most, text);
   return count;
 }
 
-}  // namespace
+Step read_step(const Option& option, const std::string& text) {
+  try {
+    return parse_step(text);
+  } catch (const Error& error) {
+    misuse("{}: {}", option.name, error.diagnostic().message);
+  }
+}
+
+void report_verified(const CommandLine& line) {
+  if (line.has(option::verify)) std::fputs("verified: no step changes the result\n", stderr);
+}
 
 std::vector<Option> with_program_options(std::vector<Option> own) {
   own.insert(own.end(),
@@ -33,7 +45,8 @@ Settings settings_from(const CommandLine& line) {
   Settings settings = Settings::load();
   const std::vector<std::string> folders = line.all(option::plugin_path);
   settings.plugin_path.insert(settings.plugin_path.begin(), folders.begin(), folders.end());
-  if (const auto threads = line.get(option::threads)) settings.threads = thread_count(*threads);
+  if (const auto threads = line.get(option::threads))
+    settings.threads = parse_count(option::threads, *threads, max_threads);
   return settings;
 }
 
@@ -45,12 +58,13 @@ ReadOptions read_options_from(const CommandLine& line) {
           .strict = mode == "strict"};
 }
 
-CompileOptions compile_options_from(const CommandLine& line) {
+CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading) {
   CompileOptions options;
   if (const auto backend = line.get(option::backend)) options.backend = *backend;
   if (const auto recipe = line.get(option::recipe))
     options.recipe = parse_recipe(read_source(*recipe));
   if (line.has(option::unoptimised)) options.strategy.clear();
+  if (line.has(option::verify)) options.verify = reading.inputs;
   return options;
 }
 

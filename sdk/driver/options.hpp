@@ -27,6 +27,8 @@ inline constexpr Option unoptimised{"-O0", nullptr, "leave out the automatic opt
 inline constexpr Option threads{"--threads", "N", "use N threads; 0 means every core"};
 inline constexpr Option refused{"--refused", nullptr,
                                 "also list the refused matches, with reasons"};
+inline constexpr Option verify{"--verify", nullptr,
+                               "run the program after each step, and stop if its result changes"};
 inline constexpr Option json{"--json", nullptr, "print JSON"};
 
 }  // namespace option
@@ -37,7 +39,14 @@ std::vector<Option> with_program_options(std::vector<Option> own);
 /// The user's settings, overridden by the command line.
 Settings settings_from(const CommandLine& line);
 ReadOptions read_options_from(const CommandLine& line);
-CompileOptions compile_options_from(const CommandLine& line);
+CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading);
+
+/// These take an option's value, and throw UsageError.
+int parse_count(const Option& option, const std::string& text, int most);
+Step read_step(const Option& option, const std::string& text);
+
+/// If --verify was given, says on standard error that it found nothing.
+void report_verified(const CommandLine& line);
 
 /// Throws now what writing to `path` would throw later, and leaves the file alone.
 void check_writable(const std::string& path);

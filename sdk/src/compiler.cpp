@@ -1,5 +1,6 @@
 // Making a Compiler, and what it does to a graph short of building it.
 
+#include <triode/ir/labels.hpp>
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/plugin/strategy.hpp>
@@ -7,6 +8,7 @@
 #include <triode/triode.hpp>
 
 #include "sources.hpp"
+#include "verify/watch.hpp"
 
 namespace triode {
 namespace {
@@ -20,6 +22,12 @@ const Strategy* choose_strategy(const std::string& name, const Registry& registr
   return strategy;
 }
 
+std::vector<Candidate> with_sources(std::vector<Candidate> found, const Program& program) {
+  detail::Sources sources(program);
+  for (Candidate& candidate : found) sources.complete(candidate);
+  return found;
+}
+
 }  // namespace
 
 const char* version() { return TRIODE_VERSION; }
@@ -30,14 +38,29 @@ Compiler::Compiler(Settings settings) : settings_(std::move(settings)) {
   registry_ = std::make_shared<const Registry>(settings_);
 }
 
-Recipe Compiler::optimize(Program& program, const CompileOptions& options) const {
+Recipe Compiler::optimize(Program& program, const CompileOptions& options,
+                          const Observer& observer) const {
   const Strategy* strategy = choose_strategy(options.strategy, registry());
   Program result = program;
   Recipe taken;
   detail::showing_source(program, [&] {
-    for (const Step& step : options.recipe) taken.push_back(apply(result, step, registry()));
+    std::optional<detail::Watch> watch;
+    Observer all = observer;
+    if (options.verify) {
+      watch.emplace(*this, program, *options.verify);
+      all.applied = [&](const Step& step, const Span& span, const Program& after) {
+        watch->after(step, span, after);
+        if (observer.applied) observer.applied(step, span, after);
+      };
+    }
+    for (const Step& step : options.recipe) {
+      const Program before = result;
+      taken.push_back(apply(result, step, registry()));
+      if (all.applied)
+        all.applied(taken.back(), find_place(before, taken.back().place)->span(), result);
+    }
     if (strategy == nullptr) return;
-    const auto run = [&] { return strategy->optimize(result, registry(), {}); };
+    const auto run = [&] { return strategy->optimize(result, registry(), all); };
     for (Step& step : on_behalf_of(Strategy::kind, options.strategy, run))
       taken.push_back(std::move(step));
   });
@@ -46,7 +69,12 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options) const
 }
 
 std::vector<Candidate> Compiler::matches(const Program& program) const {
-  return candidates(program, registry());
+  return with_sources(candidates(program, registry()), program);
+}
+
+std::vector<Candidate> Compiler::matches(const Program& program, const Step& step) const {
+  return detail::showing_source(
+      program, [&] { return with_sources(candidates(program, step, registry()), program); });
 }
 
 std::string Compiler::source(const Program& program, const std::string& backend) const {

@@ -109,7 +109,8 @@ class Pipeline {
 
 Kernel Compiler::compile(const Program& program, const CompileOptions& options) const {
   Pipeline pipeline(*this, program, options);
-  Loaded executable = pipeline.recall();
+  // A hit would take no step, and so verify none.
+  Loaded executable = options.verify ? nullptr : pipeline.recall();
   const bool cached = executable != nullptr;
   if (!cached) executable = detail::showing_source(program, [&] { return pipeline.make(); });
   Kernel kernel;

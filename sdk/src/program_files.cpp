@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <triode/ir/labels.hpp>
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
@@ -50,7 +51,8 @@ ReadRequest request_for(const std::string& path, const ReadOptions& options) {
 }
 
 Program read_text_form(const std::string& path, const ReadOptions& options) {
-  Program program = detail::showing_source({}, [&] { return parse(read_source(path)); });
+  Program program =
+      detail::showing_source({}, [&] { return tag_labels(parse(read_source(path))); });
   if (!options.entry.empty() && options.entry != program.name)
     fail("'{}' has no entry '{}'; its program is '{}'", path, options.entry, program.name);
   program.strict |= options.strict;

@@ -9,18 +9,6 @@ namespace {
 
 using Source = std::shared_ptr<const SourceFile>;
 
-/// The line is compared too, because a host may hand over one file in several pieces.
-Source in_program(const Span& wanted, const Program& program) {
-  Source found;
-  walk(program.body, [&](const Op& op) {
-    const Span& span = op.span();
-    if (span && span.line == wanted.line && span.file->name == wanted.file->name &&
-        !span.file->text.empty())
-      found = span.file;
-  });
-  return found;
-}
-
 Source on_disk(const std::string& name) {
   // Reading a pipe or a terminal would block.
   if (std::error_code error; !std::filesystem::is_regular_file(name, error)) return nullptr;
@@ -31,19 +19,45 @@ Source on_disk(const std::string& name) {
   }
 }
 
-void attach(Span& span, const Program& program) {
-  if (!span || !span.file->text.empty()) return;
-  Source source = in_program(span, program);
-  if (!source) source = on_disk(span.file->name);
-  if (source) span.file = std::move(source);
+}  // namespace
+
+/// The line is compared too, because a host may hand over one file in several pieces.
+Source Sources::find(const Span& span) {
+  if (!held_) {
+    held_.emplace();
+    walk(program_.body, [&](const Op& op) {
+      if (const Span& own = op.span(); own && !own.file->text.empty())
+        held_->try_emplace({own.file->name, own.line}, own.file);
+    });
+  }
+  if (const auto held = held_->find({span.file->name, span.line}); held != held_->end())
+    return held->second;
+  const auto [entry, added] = on_disk_.try_emplace(span.file->name);
+  if (added) entry->second = on_disk(span.file->name);
+  return entry->second;
 }
 
-}  // namespace
+void Sources::complete(Span& span) {
+  if (!span || !span.file->text.empty()) return;
+  if (Source source = find(span)) span.file = std::move(source);
+}
+
+void Sources::complete(Diagnostic& diagnostic) {
+  complete(diagnostic.where);
+  for (Remark& note : diagnostic.notes) complete(note.where);
+}
+
+void Sources::complete(Candidate& candidate) {
+  complete(candidate.span);
+  if (!candidate.verdict.refused()) return;
+  Diagnostic reason = candidate.verdict.reason();
+  complete(reason);
+  candidate.verdict = Verdict(std::move(reason));
+}
 
 Error with_source_text(const Error& error, const Program& program) {
   Diagnostic diagnostic = error.diagnostic();
-  attach(diagnostic.where, program);
-  for (Remark& note : diagnostic.notes) attach(note.where, program);
+  Sources(program).complete(diagnostic);
   return {error.exception(), std::move(diagnostic)};
 }
 

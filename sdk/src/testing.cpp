@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include <triode/support/files.hpp>
-#include <triode/triode.hpp>
+#include <triode/verify.hpp>
 
 namespace triode {
 
@@ -49,6 +49,11 @@ bool PluginTest::rewrites(const std::string& step, const std::string& before,
     const std::string actual = print(program, Annotations::omit);
     const std::string expected = print(parse(after), Annotations::omit);
     if (actual != expected) fail("it gives\n{}instead of\n{}", actual, expected);
+    const Reference reference(state_->compiler(), original);
+    if (reference.calls() == 0) fail("no seeded inputs suit the program");
+    if (const auto difference = reference.compare(program))
+      fail("it changes the result on\n{}\n{}", describe(difference->inputs),
+           difference->why.render("note"));
   });
 }
 

@@ -625,7 +625,7 @@ class TestProgramOfFunction:
         before = str(program)
         with pytest.raises(triode.CompileError, match="no parameter 'tiles'"):
             program.apply("MapTiling", tiles=2)
-        with pytest.raises(triode.CompileError, match="matches nothing"):
+        with pytest.raises(triode.CompileError, match="nothing at 'nowhere'"):
             program.apply("MapTiling", at="nowhere")
         assert str(program) == before
         match = next(m for m in program.matches() if m.name == "MapTiling" and not m.refusal)

@@ -17,9 +17,10 @@ std::string tidy(const std::string& text);
 /// The message of the Error that `action` throws; empty if it throws none.
 std::string error_of(const std::function<void()>& action);
 
-/// Runs `expected` on the interpreter and `actual` on the backend, on seeded inputs of several
-/// sizes, 0 and 1 among them. Elements are small integers, so that no order of a sum rounds.
-void check_equivalent(const Program& expected, const Program& actual, const std::string& backend);
+/// Runs `expected` on the interpreter and `actual` on the backend, or without one on the
+/// interpreter too, on seeded inputs.
+void check_equivalent(const Program& expected, const Program& actual,
+                      const std::string& backend = "");
 
 /// Applies a step and compares the text. It also runs both programs, because an expectation can
 /// be wrong too.

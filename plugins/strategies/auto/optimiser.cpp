@@ -99,13 +99,11 @@ bool Optimiser::improve(const Cursor& at, Phase phase) {
 }
 
 std::optional<Optimiser::Outcome> Optimiser::attempt(const Cursor& at, const Rule& rule) {
-  int ordinal = 0;
   for (const Site& site : rule.matches_at(at)) {
-    ++ordinal;
     const std::optional<Arguments> arguments = rule.advise(site);
     if (!arguments) continue;
     const Verdict verdict = rule.check(site, *arguments);
-    const auto step = [&] { return Step{rule.name(), *arguments, at.place(), ordinal}; };
+    const auto step = [&] { return rule.step_at(site, *arguments); };
     if (!verdict.refused()) return Outcome{step(), rule.rewrite(site, *arguments)};
     if (log::enabled(log::Level::debug))
       log::at(log::Level::debug, "refused {}: {}", step(), verdict.reason().message);

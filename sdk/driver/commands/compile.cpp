@@ -12,7 +12,8 @@ int compile(const CommandLine& line) {
   const ReadOptions reading = read_options_from(line);
   check_writable(*path);
   Program program = compiler.read(line.operand, reading);
-  compiler.optimize(program, compile_options_from(line));
+  compiler.optimize(program, compile_options_from(line, reading));
+  report_verified(line);
   compiler.save(program, *path);
   return 0;
 }
@@ -27,7 +28,7 @@ Command compile_command() {
           "A library NAME.so comes with a C header, NAME.h.\n"
           "Inputs give an unannotated function its types; the program is not run.\n\n"
           "  triode compile heat.py --input in.npz -o heat.cpp",
-          with_program_options({output, option::recipe, option::unoptimised}),
+          with_program_options({output, option::recipe, option::unoptimised, option::verify}),
           compile};
 }
 

@@ -4,33 +4,23 @@
 namespace triode::driver {
 namespace {
 
-Json location(const Span& span) {
-  if (!span) return nullptr;
-  return {{"file", span.file->name}, {"line", span.line}, {"column", span.column}};
-}
-
-Json to_json(const Candidate& match) {
-  const Verdict& verdict = match.verdict;
-  return {{"transformation", match.step.transformation},
-          {"place", match.step.place},
-          {"match", match.step.ordinal},
-          {"step", to_string(match.step)},
-          {"location", location(match.span)},
-          {"legal", !verdict.refused()},
-          {"reason", verdict.refused() ? Json(verdict.reason().message) : Json()}};
-}
+constexpr Option only{"--only", "STEP", "list one transformation, with 'Name(parameter=value)'"};
 
 void show(const Candidate& match) {
   say("{}{}", match.step, match.span ? format("  # {}", match.span) : "");
-  if (match.verdict.refused()) say("    refused: {}", match.verdict.reason().message);
+  if (match.verdict.refused())
+    say("{}", prefixed("    ", match.verdict.reason().render("refused")));
 }
 
 int matches(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
   const ReadOptions reading = read_options_from(line);
   Program program = compiler.read(line.operand, reading);
-  compiler.optimize(program, {.recipe = compile_options_from(line).recipe, .strategy = ""});
-  const std::vector<Candidate> found = compiler.matches(program);
+  compiler.optimize(program,
+                    {.recipe = compile_options_from(line, reading).recipe, .strategy = ""});
+  const std::optional<std::string> request = line.get(only);
+  const std::vector<Candidate> found =
+      request ? compiler.matches(program, read_step(only, *request)) : compiler.matches(program);
   if (line.has(option::json)) {
     Json list = Json::array();
     for (const Candidate& match : found) list.push_back(to_json(match));
@@ -55,9 +45,9 @@ int matches(const CommandLine& line) {
 Command matches_command() {
   return {"matches",
           "FILE",
-          "List where each transformation matches",
+          "List where each transformation and expansion matches",
           "Each match is printed as a step, which 'triode opt --apply' and recipes take.",
-          with_program_options({option::json, option::recipe, option::refused}),
+          with_program_options({only, option::json, option::recipe, option::refused}),
           matches};
 }
 

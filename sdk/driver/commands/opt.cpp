@@ -13,17 +13,11 @@ constexpr Option apply_step{"--apply", "STEP", "apply 'Name(parameter=value) [at
 constexpr Option automatic{"--auto", nullptr, "finish with the automatic optimisation"};
 constexpr Option save_recipe{"--save-recipe", "FILE", "write the steps taken, for --recipe"};
 
-Step read_step(const std::string& text) {
-  try {
-    return parse_step(text);
-  } catch (const Error& error) {
-    misuse("--apply: {}", error.diagnostic().message);
-  }
-}
-
-CompileOptions requested(const CommandLine& line, const Registry& registry) {
-  CompileOptions options = compile_options_from(line);
-  for (const std::string& text : line.all(apply_step)) options.recipe.push_back(read_step(text));
+CompileOptions requested(const CommandLine& line, const ReadOptions& reading,
+                         const Registry& registry) {
+  CompileOptions options = compile_options_from(line, reading);
+  for (const std::string& text : line.all(apply_step))
+    options.recipe.push_back(read_step(apply_step, text));
   if (line.has(automatic)) {
     // It was asked for by name, so here its absence is an error.
     registry.get<Strategy>(options.strategy);
@@ -35,14 +29,15 @@ CompileOptions requested(const CommandLine& line, const Registry& registry) {
 
 int opt(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
-  const CompileOptions options = requested(line, compiler.registry());
   const ReadOptions reading = read_options_from(line);
+  const CompileOptions options = requested(line, reading, compiler.registry());
   for (const Option& destination : {output, save_recipe})
     if (const auto path = line.get(destination)) check_writable(*path);
 
   Program program = compiler.read(line.operand, reading);
   const Recipe steps = compiler.optimize(program, options);
   for (const Step& step : steps) std::fputs(format("applied {}\n", step).c_str(), stderr);
+  report_verified(line);
 
   if (const auto path = line.get(output)) {
     compiler.save(program, *path);
@@ -63,7 +58,8 @@ Command opt_command() {
       "The order is --recipe, each --apply, then --auto. Steps are reported on standard error.\n"
       "'triode matches' lists the steps that apply, and 'triode plugins' their parameters.\n\n"
       "  triode opt heat.py --input in.npz --apply 'MapTiling(tile_sizes=32)' -o heat.tir",
-      with_program_options({output, apply_step, automatic, option::recipe, save_recipe}),
+      with_program_options(
+          {output, apply_step, automatic, option::recipe, save_recipe, option::verify}),
       opt};
 }
 

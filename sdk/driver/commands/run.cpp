@@ -71,8 +71,9 @@ int run(const CommandLine& line) {
 
   const Program program = compiler.read(line.operand, reading);
   const std::string only = extension == ".npy" ? only_result(program) : "";
-  const NamedTensors outputs =
-      compiler.compile(program, compile_options_from(line))(reading.inputs);
+  const Kernel kernel = compiler.compile(program, compile_options_from(line, reading));
+  report_verified(line);
+  const NamedTensors outputs = kernel(reading.inputs);
 
   if (!path) {
     for (const auto& [name, tensor] : outputs) say("{}: {}", name, summary(tensor));
@@ -93,8 +94,8 @@ Command run_command() {
           "OUT.npz holds each array argument after the call, and __return (or __return_0, ...).\n"
           "Without --output, a summary of those is printed.\n\n"
           "  triode run heat.py --input in.npz -D steps=100 --output out.npz",
-          with_program_options(
-              {output, option::backend, option::recipe, option::unoptimised, option::threads}),
+          with_program_options({output, option::backend, option::recipe, option::unoptimised,
+                                option::threads, option::verify}),
           run};
 }
 

@@ -15,9 +15,13 @@
 #include <triode/npy.hpp>
 #include <triode/plugin/backend.hpp>
 #include <triode/plugin/format.hpp>
-#include <triode/plugin/recipe.hpp>
+#include <triode/plugin/strategy.hpp>
 
 namespace triode {
+
+namespace detail {
+class Trial;
+}
 
 const char* version();
 
@@ -36,6 +40,9 @@ struct CompileOptions {
   Recipe recipe{};
   /// Applied next; empty for none.
   std::string strategy = "auto";
+  /// Runs the program on the interpreter after each step, on copies of these inputs or, if there
+  /// are none, on seeded ones. The first step that changes the result is an Error. See verify.hpp.
+  std::optional<NamedTensors> verify{};
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.
@@ -59,6 +66,7 @@ class Kernel {
 
  private:
   friend class Compiler;
+  friend class detail::Trial;
   struct State;
   std::shared_ptr<const State> state_;
 };
@@ -76,10 +84,13 @@ class Compiler {
 
   /// Applies the recipe and then the strategy, and returns every step taken. If a step is
   /// refused, `program` is left as it was.
-  Recipe optimize(Program& program, const CompileOptions& options = {}) const;
+  Recipe optimize(Program& program, const CompileOptions& options = {},
+                  const Observer& observer = {}) const;
 
-  /// Every match of every transformation, with default parameters.
+  /// Every match of every transformation and expansion, with default parameters.
   std::vector<Candidate> matches(const Program& program) const;
+  /// Those of one step, with its parameters, and at its place if it has one.
+  std::vector<Candidate> matches(const Program& program, const Step& step) const;
 
   /// What the backend would compile for the program as it stands.
   std::string source(const Program& program, const std::string& backend = "cpu") const;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compiler.hpp"
+#include "named.hpp"
 
 namespace triode::python {
 namespace {
@@ -57,7 +58,10 @@ Ref Dispatcher::try_each(const Variants& variants, const Invocation& call, Value
 
 std::shared_ptr<const Variant> Dispatcher::compile(const Invocation& call, Values& values) {
   Reading reading = read(call.arguments);
-  Kernel kernel = without_gil([&] { return compiler().compile(reading.program, options_); });
+  CompileOptions options = options_;
+  if (options.verify)
+    options.verify = NamedInputs(reading.program, reading.binding.inputs, reading.values).tensors();
+  Kernel kernel = without_gil([&] { return compiler().compile(reading.program, options); });
   values = std::move(reading.values);
   auto variant = std::make_shared<const Variant>(std::move(reading.binding), reading.program,
                                                  std::move(kernel), values);

@@ -4,8 +4,6 @@
 
 #include <structmember.h>
 
-#include <triode/support/files.hpp>
-
 #include "dispatcher.hpp"
 #include "graph.hpp"
 
@@ -31,14 +29,6 @@ PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObj
   });
 }
 
-/// From the bytes of a path, or from a tuple of steps.
-Recipe recipe_of(PyObject* recipe) {
-  if (!PyTuple_Check(recipe)) return parse_recipe(read_source(to_text(recipe)));
-  Recipe steps;
-  for (PyObject* step : items_of(recipe)) steps.push_back(parse_step(to_text(step)));
-  return steps;
-}
-
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
   return guarded([&] {
     PyObject* function = nullptr;
@@ -46,14 +36,18 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
     PyObject* recipe = nullptr;
     int strict = 0;
     int optimize = 0;
-    if (!PyArg_ParseTuple(arguments, "OsOpp", &function, &backend, &recipe, &strict, &optimize))
+    int verify = 0;
+    if (!PyArg_ParseTuple(arguments, "OsOppp", &function, &backend, &recipe, &strict, &optimize,
+                          &verify))
       throw PythonError();
     if (function_of(function) == nullptr)
       fail("triode.jit takes a function written in Python, not {}",
            to_text(Ref::own(PyObject_Repr(function)).get()));
     auto dispatcher = std::make_unique<Dispatcher>(
         Ref::borrow(unwrap_jitted(function)),
-        CompileOptions{backend, recipe_of(recipe), optimize != 0 ? "auto" : ""}, strict != 0);
+        CompileOptions{backend, recipe_of(recipe), optimize != 0 ? "auto" : "",
+                       verify != 0 ? std::optional(NamedTensors()) : std::nullopt},
+        strict != 0);
     Ref self = Ref::own(type->tp_alloc(type, 0));
     as_function(self.get()).vectorcall = call;
     as_function(self.get()).dispatcher = dispatcher.release();

@@ -1,5 +1,10 @@
 #include "graph.hpp"
 
+#include <triode/explain.hpp>
+#include <triode/ir/memory.hpp>
+#include <triode/support/files.hpp>
+#include <triode/verify.hpp>
+
 #include "compiler.hpp"
 #include "named.hpp"
 #include "results.hpp"
@@ -10,7 +15,32 @@ namespace {
 /// A rewrite makes a new one, so work that is under way without the GIL keeps its own.
 struct Version {
   const Program program;
+  /// How it came to be.
+  const Explanation history{compiler(), program};
+  const Recipe recipe{};
   std::optional<Kernel> kernel{};
+};
+
+/// What a program was read for. It must not keep the caller's arrays alive, so it has copies of
+/// them if they are small, and otherwise only their shapes.
+struct Example {
+  static constexpr std::intptr_t most_bytes = 1 << 20;
+
+  NamedTensors inputs{};
+  bool has_elements = true;
+
+  Example() = default;
+  explicit Example(const NamedTensors& given) {
+    std::intptr_t bytes = 0;
+    for (const auto& [name, tensor] : given)
+      bytes += memory_of(tensor).end - memory_of(tensor).begin;
+    has_elements = bytes <= most_bytes;
+    inputs = has_elements ? copy_inputs(given) : given;
+    for (auto& [name, tensor] : inputs)
+      if (!has_elements)
+        tensor = tensor.rank() == 0 ? tensor.clone()
+                                    : Tensor{tensor.dtype, nullptr, tensor.shape, tensor.strides};
+  }
 };
 
 struct State {
@@ -18,6 +48,7 @@ struct State {
   std::string backend = "cpu";
   Ref function{};  ///< Null if the program came from a file.
   Binding binding{};
+  Example example{};
 };
 
 struct Graph {
@@ -67,21 +98,16 @@ Ref from_step(const Step& step) { return from_text(to_string(step)); }
 
 Ref from_candidate(const Candidate& candidate) {
   const auto& [step, span, verdict] = candidate;
-  const Ref refusal =
-      verdict.refused() ? from_text(verdict.reason().message) : Ref::borrow(Py_None);
-  return Ref::own(Py_BuildValue("ssiOO", step.transformation.c_str(), step.place.c_str(),
-                                step.ordinal, from_text(to_string(span)).get(), refusal.get()));
+  const Ref none = Ref::borrow(Py_None);
+  const Ref refusal = verdict.refused() ? from_text(verdict.reason().message) : none;
+  const Ref details = verdict.refused() ? from_text(verdict.reason().render("refused")) : none;
+  const Ref name = from_step({step.transformation, step.arguments});
+  return Ref::own(Py_BuildValue("OOOOO", name.get(), from_text(place_of(step)).get(),
+                                from_text(to_string(span)).get(), refusal.get(), details.get()));
 }
 
 PyObject* text(PyObject* self) {
   return guarded([&] { return from_text(print(program_of(self), Annotations::omit)); });
-}
-
-PyObject* matches(PyObject* self, PyObject*) {
-  return guarded([&] {
-    const Program program = program_of(self);
-    return list_of(without_gil([&] { return compiler().matches(program); }), from_candidate);
-  });
 }
 
 /// The text of a step, with the place and the parameters that override its own.
@@ -102,24 +128,84 @@ Step step_of(PyObject* arguments) {
   return step;
 }
 
-PyObject* apply_step(PyObject* self, PyObject* arguments) {
+PyObject* matches(PyObject* self, PyObject* arguments) {
   return guarded([&] {
-    const Step step = step_of(arguments);
-    Program program = program_of(self);
-    const Step taken =
-        without_gil([&] { return triode::apply(program, step, compiler().registry()); });
-    state_of(self).current = version_of(std::move(program));
-    return from_step(taken);
+    const Program program = program_of(self);
+    const bool all = items_of(arguments).empty();
+    const Step step = all ? Step{} : step_of(arguments);
+    return list_of(without_gil([&] {
+                     return all ? compiler().matches(program) : compiler().matches(program, step);
+                   }),
+                   from_candidate);
   });
 }
 
-PyObject* optimize(PyObject* self, PyObject*) {
+/// The version after `version`, or an Error.
+std::shared_ptr<Version> advanced(const Version& version, const CompileOptions& options) {
+  return without_gil([&] {
+    Program program = version.program;
+    Explanation history = version.history;
+    Recipe recipe = version.recipe;
+    for (Step& step : compiler().optimize(program, options, history.observer()))
+      recipe.push_back(std::move(step));
+    return std::make_shared<Version>(
+        Version{std::move(program), std::move(history), std::move(recipe)});
+  });
+}
+
+/// Returns the steps taken.
+Recipe advance(State& state, CompileOptions options, bool verify) {
+  const std::shared_ptr<Version> before = state.current;
+  if (verify) options.verify = state.example.has_elements ? state.example.inputs : NamedTensors();
+  const std::shared_ptr<Version> after = state.current = advanced(*before, options);
+  return {after->recipe.begin() + std::ssize(before->recipe), after->recipe.end()};
+}
+
+PyObject* apply_step(PyObject* self, PyObject* arguments) {
   return guarded([&] {
-    const CompileOptions options{.backend = state_of(self).backend};
-    Program program = program_of(self);
-    const Recipe steps = without_gil([&] { return compiler().optimize(program, options); });
-    state_of(self).current = version_of(std::move(program));
-    return list_of(steps, from_step);
+    PyObject* step = nullptr;
+    int verify = 0;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &step, &verify)) throw PythonError();
+    const CompileOptions options{.recipe = {step_of(step)}, .strategy = ""};
+    return from_step(advance(state_of(self), options, verify != 0).front());
+  });
+}
+
+PyObject* optimize(PyObject* self, PyObject* arguments) {
+  return guarded([&] {
+    PyObject* recipe = nullptr;
+    const char* strategy = nullptr;
+    int verify = 0;
+    if (!PyArg_ParseTuple(arguments, "Osp", &recipe, &strategy, &verify)) throw PythonError();
+    State& state = state_of(self);
+    const CompileOptions options{state.backend, recipe_of(recipe), strategy};
+    return list_of(advance(state, options, verify != 0), from_step);
+  });
+}
+
+PyObject* recipe(PyObject* self, PyObject*) {
+  return guarded([&] {
+    const std::shared_ptr<Version> version = state_of(self).current;
+    return list_of(version->recipe, from_step);
+  });
+}
+
+PyObject* save_recipe(PyObject* self, PyObject* path) {
+  return guarded([&] {
+    const std::string steps = print(state_of(self).current->recipe);
+    const std::string file = to_text(path);
+    without_gil([&] { write_file(file, steps); });
+    return Ref::borrow(Py_None);
+  });
+}
+
+PyObject* explain(PyObject* self, PyObject* all) {
+  return guarded([&] {
+    const State& state = state_of(self);
+    std::shared_ptr<Version> version = state.current;
+    if (version->recipe.empty()) version = advanced(*version, {.backend = state.backend});
+    return from_text(
+        without_gil([&] { return version->history.text(state.example.inputs, all == Py_True); }));
   });
 }
 
@@ -159,10 +245,7 @@ NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& progr
   if (const Node* changed = trail.follow({state.function.get(), arguments}, values))
     fail("'{}' is not what '{}' was specialised for; call program() again", changed->name,
          program.name);
-  NamedInputs inputs;
-  for (std::size_t k = 0; k < nodes.size(); ++k)
-    if (nodes[k] >= 0) inputs.add(name_of(program.parameters[k]), values[nodes[k]].get());
-  return inputs;
+  return {program, nodes, values};
 }
 
 Kernel kernel_of(Version& version, const std::string& backend) {
@@ -185,15 +268,25 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
   });
 }
 
-PyMethodDef methods[] = {{"matches", matches, METH_NOARGS, nullptr},
+PyMethodDef methods[] = {{"matches", matches, METH_VARARGS, nullptr},
                          {"apply", apply_step, METH_VARARGS, nullptr},
-                         {"optimize", optimize, METH_NOARGS, nullptr},
+                         {"optimize", optimize, METH_VARARGS, nullptr},
+                         {"recipe", recipe, METH_NOARGS, nullptr},
+                         {"save_recipe", save_recipe, METH_O, nullptr},
+                         {"explain", explain, METH_O, nullptr},
                          {"source", source, METH_O, nullptr},
                          {"save", save, METH_O, nullptr},
                          {"run", as_method(run), METH_FASTCALL | METH_KEYWORDS, nullptr},
                          {}};
 
 }  // namespace
+
+Recipe recipe_of(PyObject* recipe) {
+  if (!PyTuple_Check(recipe)) return parse_recipe(read_source(to_text(recipe)));
+  Recipe steps;
+  for (PyObject* step : items_of(recipe)) steps.push_back(parse_step(to_text(step)));
+  return steps;
+}
 
 Ref make_graph_type() {
   PyType_Slot slots[] = {slot(Py_tp_dealloc, destroy),
@@ -211,8 +304,9 @@ Ref make_graph_type() {
 }
 
 Ref make_graph(Reading reading, Ref function, std::string backend) {
+  Example example(NamedInputs(reading.program, reading.binding.inputs, reading.values).tensors());
   return wrap({version_of(std::move(reading.program)), std::move(backend), std::move(function),
-               std::move(reading.binding)});
+               std::move(reading.binding), std::move(example)});
 }
 
 PyObject* load_graph(PyObject*, PyObject* arguments) {
@@ -224,7 +318,8 @@ PyObject* load_graph(PyObject*, PyObject* arguments) {
       throw PythonError();
     const NamedInputs inputs(dict);
     const ReadOptions options{.entry = entry, .inputs = inputs.tensors()};
-    return wrap({version_of(without_gil([&] { return compiler().read(path, options); }))});
+    return wrap({.current = version_of(without_gil([&] { return compiler().read(path, options); })),
+                 .example = Example(options.inputs)});
   });
 }
 

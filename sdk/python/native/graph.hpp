@@ -5,7 +5,12 @@
 
 #include "host.hpp"
 
+#include <triode/plugin/recipe.hpp>
+
 namespace triode::python {
+
+/// From the bytes of a path, or from a tuple of steps.
+Recipe recipe_of(PyObject* recipe);
 
 Ref make_graph_type();
 

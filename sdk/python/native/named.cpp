@@ -24,6 +24,12 @@ NamedInputs::NamedInputs(PyObject* dict) {
     add(to_text(name), value);
 }
 
+NamedInputs::NamedInputs(const Program& program, const std::vector<int>& nodes,
+                         const Values& values) {
+  for (std::size_t k = 0; k < nodes.size(); ++k)
+    if (nodes[k] >= 0) add(name_of(program.parameters[k]), values[nodes[k]].get());
+}
+
 void NamedInputs::add(const std::string& name, PyObject* value) {
   if (const std::optional<Number> number = number_of(value)) {
     tensors_.emplace_back(name, holding(number->exact()));

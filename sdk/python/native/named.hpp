@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "values.hpp"
+#include "trail.hpp"
 
 #include <triode/ir/program.hpp>
 #include <triode/npy.hpp>
@@ -14,6 +14,8 @@ class NamedInputs {
   NamedInputs() = default;
   /// From a dict whose keys are strings.
   explicit NamedInputs(PyObject* dict);
+  /// From what a trail found: `nodes` has each parameter's position in `values`, or -1.
+  NamedInputs(const Program& program, const std::vector<int>& nodes, const Values& values);
 
   /// Borrows an array's elements and copies a number.
   void add(const std::string& name, PyObject* value);

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Literal, ParamSpec, TypeVar, overload
 
 from triode._native import Function
+from triode._program import Recipe, native_recipe
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Recipe = str | os.PathLike[str] | Iterable[str]
 
 
 @overload
@@ -24,6 +23,7 @@ def jit(
     recipe: Recipe | None = ...,
     fp: Literal["fast", "strict"] = ...,
     optimize: bool = ...,
+    verify: bool = ...,
 ) -> Function[P, R]: ...
 
 
@@ -34,6 +34,7 @@ def jit(
     recipe: Recipe | None = ...,
     fp: Literal["fast", "strict"] = ...,
     optimize: bool = ...,
+    verify: bool = ...,
 ) -> Callable[[Callable[P, R]], Function[P, R]]: ...
 
 
@@ -45,6 +46,7 @@ def jit(
     recipe: Recipe | None = None,
     fp: Literal["fast", "strict"] = "fast",
     optimize: bool = True,
+    verify: bool = False,
 ) -> Any:
     """Makes a function that compiles itself for each kind of call it meets.
 
@@ -53,21 +55,25 @@ def jit(
         recipe: The path of a recipe file, or a list of steps. They are applied first.
         fp: "strict" forbids reordered sums, fused multiply-adds and vector maths.
         optimize: Whether the `auto` strategy runs after the recipe.
+        verify: Whether each variant is run on the interpreter after each step, on copies of the
+            arguments that it is compiled for. CompileError names a step that changes the result.
     """
     if fp not in ("fast", "strict"):
         raise ValueError(f"fp must be 'fast' or 'strict', not {fp!r}")
-    steps: bytes | tuple[str, ...]
-    if isinstance(recipe, str | bytes | os.PathLike):
-        steps = os.fsencode(recipe)
-    else:
-        steps = tuple(map(str, recipe or ()))
+    steps = native_recipe(recipe or ())
 
     def decorate(function: Callable[P, R]) -> Function[P, R]:
         if isinstance(function, Function):
             function = function.__wrapped__
-        fast = Function(function, backend, steps, fp == "strict", optimize)
+        fast = Function(function, backend, steps, fp == "strict", optimize, verify)
         functools.update_wrapper(fast, function)
-        fast._options = {"backend": backend, "recipe": steps, "fp": fp, "optimize": optimize}
+        fast._options = {
+            "backend": backend,
+            "recipe": steps,
+            "fp": fp,
+            "optimize": optimize,
+            "verify": verify,
+        }
         return fast
 
     return decorate if function is None else decorate(function)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +19,22 @@ class Match(NamedTuple):
     at: str
     location: str
     refusal: str | None
-    """Why the transformation is illegal here with its default parameters, if it is."""
+    """Why the transformation is illegal here with the parameters asked for, if it is."""
+    details: str | None
+    """The refusal with its notes and source lines, which show the accesses that conflict."""
 
     def __str__(self) -> str:
         return f"{self.name} at {self.at}"
+
+
+Recipe = str | os.PathLike[str] | Iterable[str | Match]
+
+
+def native_recipe(recipe: Recipe) -> bytes | tuple[str, ...]:
+    """The path of a recipe file, or its steps."""
+    if isinstance(recipe, str | bytes | os.PathLike):
+        return os.fsencode(recipe)
+    return tuple(map(str, recipe))
 
 
 class Program:
@@ -32,25 +44,54 @@ class Program:
         self._graph = graph
         self._signature = signature
 
-    def matches(self) -> list[Match]:
-        """Every match of every transformation, legal or not."""
-        return [
-            Match(name, place if ordinal == 1 else f"{place} match {ordinal}", location, refusal)
-            for name, place, ordinal, location, refusal in self._graph.matches()
-        ]
+    def matches(
+        self, name: str | None = None, /, at: str | None = None, **parameters: object
+    ) -> list[Match]:
+        """Every match, legal or not, of one transformation or expansion, or of them all."""
+        if name is not None:
+            return [Match(*found) for found in self._graph.matches(name, at, _texts(parameters))]
+        if at is not None or parameters:
+            raise TypeError("a place or a parameter needs the name of a transformation")
+        return [Match(*found) for found in self._graph.matches()]
 
-    def apply(self, name: str | Match, /, at: str | None = None, **parameters: object) -> str:
-        """Applies a transformation, a match or a step of a recipe, and returns the step taken.
+    def apply(
+        self,
+        name: str | Match,
+        /,
+        at: str | None = None,
+        *,
+        verify: bool = False,
+        **parameters: object,
+    ) -> str:
+        """Applies a transformation, an expansion, a match or a step, and returns the step taken.
 
-        Without a place, it goes to the first match that is legal. If it is refused, CompileError
-        gives the reason and the program stays as it was.
+        Without a place, it goes to the first match that is legal. If it is refused, or if `verify`
+        finds that it changes the result, CompileError says why and the program stays as it was.
         """
-        texts = {key: str(np.asarray(value).tolist()) for key, value in parameters.items()}
-        return self._graph.apply(str(name), at, texts)
+        return self._graph.apply((str(name), at, _texts(parameters)), verify)
 
-    def optimize(self) -> list[str]:
+    def replay(self, recipe: Recipe, *, verify: bool = False) -> list[str]:
+        """Applies a recipe file or a list of steps, wholly or not at all, and returns the steps."""
+        return self._graph.optimize(native_recipe(recipe), "", verify)
+
+    def optimize(self, *, verify: bool = False) -> list[str]:
         """Applies the `auto` strategy and returns its steps, which make a recipe."""
-        return self._graph.optimize()
+        return self._graph.optimize((), "auto", verify)
+
+    @property
+    def recipe(self) -> list[str]:
+        """Every step taken so far."""
+        return self._graph.recipe()
+
+    def explain(self, *, everything: bool = False) -> str:
+        """What was applied and refused, by source line, and the operations and bytes moved.
+
+        Before any step has been taken, it tells what `optimize` would do.
+
+        Args:
+            everything: Whether to list clean-ups and minor refusals too, and each step's place.
+        """
+        return self._graph.explain(bool(everything))
 
     def source(self, backend: str = "cpu") -> str:
         """The code that a backend generates for the program as it stands."""
@@ -59,6 +100,10 @@ class Program:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the program as it stands, in the format that the extension names."""
         self._graph.save(os.fsencode(path))
+
+    def save_recipe(self, path: str | os.PathLike[str]) -> None:
+        """Writes the steps taken so far, for `replay`, `jit` or the driver's `--recipe`."""
+        self._graph.save_recipe(os.fsencode(path))
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         """Runs the program as it stands. One that came from a file takes arguments by name."""
@@ -90,6 +135,10 @@ def program_of(
     signature = inspect.signature(fast.__wrapped__, follow_wrapped=False)
     args, kwargs = _normalise(signature, args, kwargs)
     return Program(fast._read(*args, **kwargs), signature)
+
+
+def _texts(parameters: dict[str, object]) -> dict[str, str]:
+    return {key: str(np.asarray(value).tolist()) for key, value in parameters.items()}
 
 
 def _normalise(

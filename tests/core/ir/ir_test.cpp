@@ -178,7 +178,7 @@ TEST_CASE("iterations are independent only where that is proved") {
 
 TEST_CASE("recipes read back, and name what is wrong") {
   const std::string text =
-      "triode recipe 1\nMapTiling(tile_sizes=[8, 4]) at for_t/B#2\nMapFusion at t match 2\n";
+      "triode recipe 2\nMapTiling(tile_sizes=[8, 4]) at for_t/B#2\nMapFusion at t with u match 2\n";
   const auto read = [](const std::string& s) {
     return parse_recipe(std::make_shared<SourceFile>(SourceFile{"r", s}));
   };
@@ -188,7 +188,7 @@ TEST_CASE("recipes read back, and name what is wrong") {
   check_refusal("MapTilling", chain, "did you mean 'MapTiling'?");
   check_refusal("MapTiling(tile_size=2)", chain, "did you mean 'tile_sizes'?");
   check_refusal("MapTiling(tile_sizes=0)", chain, "at least 1");
-  check_refusal("MapTiling at nowhere", chain, "matches nothing at 'nowhere'");
+  check_refusal("MapTiling at nowhere", chain, "there is nothing at 'nowhere'");
 }
 
 }  // namespace

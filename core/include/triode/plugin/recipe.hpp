@@ -1,11 +1,13 @@
 // Recipes: what was done to a program, as data that can be read, edited and replayed.
 //
-//   triode recipe 1
+//   triode recipe 2
 //   MapTiling(tile_sizes=[32, 32]) at for_t/B
-//   MapFusion at for_t/B match 2
+//   MapFusion at for_t@k3f9a2/B@x81bc0 with A@07mq4e
+//   matmul.pure(now=true) at C
 //
-// A place is the path of labels to the first operation of the pattern. `match` picks among the
-// matches there, counting from 1. Without a place, a step goes to the first match that is legal.
+// A place is the path of labels to the first operation of the pattern; see ir/labels.hpp. `with`
+// names the pattern's other operations, and `match N` counts through the matches that are left.
+// Without a place, a step goes to the first match that is legal.
 
 #pragma once
 
@@ -22,14 +24,18 @@ struct Step {
   Arguments arguments{};
   std::string place{};
   int ordinal = 1;
+  /// Their paths start in the region that holds the place.
+  std::vector<std::string> partners{};
   Span origin{};  ///< Where a recipe file asks for it.
 };
 
 using Recipe = std::vector<Step>;
 
-inline constexpr int recipe_version = 1;
+inline constexpr int recipe_version = 2;
 
 std::string to_string(const Step& step);
+/// All that follows "at".
+std::string place_of(const Step& step);
 std::string print(const Recipe& recipe);
 Step parse_step(const std::string& text);
 Recipe parse_recipe(const std::shared_ptr<const SourceFile>& source);
@@ -45,8 +51,8 @@ struct Candidate {
 std::vector<Candidate> candidates(const Program& program, const Step& request,
                                   const Registry& registry);
 
-/// The same for every transformation, with default parameters. One that fails is reported in the
-/// log and left out.
+/// The same for every transformation and expansion, with default parameters. One that fails is
+/// reported in the log and left out.
 std::vector<Candidate> candidates(const Program& program, const Registry& registry);
 
 /// Changes `program` and returns the step with its place filled in. If the step matches nothing
@@ -54,18 +60,22 @@ std::vector<Candidate> candidates(const Program& program, const Registry& regist
 Step apply(Program& program, const Step& step, const Registry& registry);
 
 /// A transformation under its name. It is a stranger's code, so whatever it throws becomes an
-/// Error that blames it, and so does a graph that it leaves invalid.
+/// Error that blames it, and so does a graph that it leaves invalid. The name of an expansion gives
+/// the transformation that chooses it for a library node. The registry must outlive a rule.
 class Rule {
  public:
   Rule(std::string name, const Registry& registry);
 
-  /// Every one that loads, but for the aliases.
+  /// Every transformation that loads, but for the aliases.
   static std::vector<Rule> all(const Registry& registry);
+  static std::vector<Rule> expansions(const Registry& registry);
 
   const std::string& name() const { return name_; }
-  const Transformation* operator->() const { return transformation_; }
+  const Transformation* operator->() const { return transformation_.get(); }
 
   std::vector<Site> matches_at(const Cursor& anchor) const;
+  /// The step that leads to this match again.
+  Step step_at(const Site& site, const Arguments& arguments) const;
   std::optional<Arguments> advise(const Site& site) const;
   Verdict check(const Site& site, const Arguments& arguments) const;
   /// The program after a rewrite that check() has passed.
@@ -73,7 +83,7 @@ class Rule {
 
  private:
   std::string name_;
-  const Transformation* transformation_;
+  std::shared_ptr<const Transformation> transformation_;
 };
 
 }  // namespace triode

@@ -1,0 +1,60 @@
+#include <triode/explain.hpp>
+
+#include "json.hpp"
+#include "options.hpp"
+
+namespace triode::driver {
+namespace {
+
+constexpr Option everything{"--all", nullptr, "list every step and refusal, with its place"};
+
+Json figure(const Count& symbolic, const Count& numeric) {
+  const std::optional<double> number = numeric.number();
+  return {{"formula", to_string(symbolic)}, {"value", number ? Json(*number) : Json()}};
+}
+
+Json figures(const Traffic& symbolic, const Traffic& numeric) {
+  return {{"operations", figure(symbolic.operations, numeric.operations)},
+          {"bytes", figure(symbolic.bytes, numeric.bytes)}};
+}
+
+Json document(const Explanation& explanation, const NamedTensors& inputs) {
+  Json result{{"applied", Json::array()}, {"refused", Json::array()}};
+  for (const Explanation::Event& event : explanation.events()) {
+    Json item = to_json(event);
+    item["minor"] = event.minor;
+    result[event.verdict.refused() ? "refused" : "applied"].push_back(item);
+  }
+  result["before"] = figures(explanation.before(), explanation.before(inputs));
+  result["after"] = figures(explanation.after(), explanation.after(inputs));
+  return result;
+}
+
+int explain(const CommandLine& line) {
+  const Compiler compiler(settings_from(line));
+  const ReadOptions reading = read_options_from(line);
+  Program program = compiler.read(line.operand, reading);
+  Explanation explanation(compiler, program);
+  compiler.optimize(program, compile_options_from(line, reading), explanation.observer());
+  if (line.has(option::json)) {
+    say_json(document(explanation, reading.inputs));
+  } else {
+    std::fputs(explanation.text(reading.inputs, line.has(everything)).c_str(), stdout);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain",
+          "FILE",
+          "Show what optimisation does to a program, and what stands in its way",
+          "Steps and refusals are grouped by source line. Operations and bytes moved follow, as\n"
+          "formulas and, where inputs give the sizes, as numbers. The program is not run.\n\n"
+          "  triode explain heat.py --input in.npz -D steps=100",
+          with_program_options({everything, option::json, option::recipe, option::unoptimised}),
+          explain};
+}
+
+}  // namespace triode::driver

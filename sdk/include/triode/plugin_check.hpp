@@ -1,0 +1,50 @@
+// Testing transformations and expansions against the interpreter.
+//
+// Each is applied at every match, with default, advised and varied parameters, in bundled programs,
+// in seeded random ones, and in what random sequences of other steps make of both. The first
+// program that a step gets wrong is shrunk to a counterexample.
+
+#pragma once
+
+#include <functional>
+
+#include <triode/verify.hpp>
+
+namespace triode {
+
+struct PluginCheckOptions {
+  std::uint64_t seed = 1;
+  int random_programs = 100;
+  /// How many other steps follow one another in a sequence.
+  int sequence_length = 6;
+  bool bundled_programs = true;
+  /// Programs of your own, for patterns and library nodes that the others lack.
+  std::vector<Program> programs{};
+  /// Told before a plugin's code runs, since a crash there leaves nothing to return.
+  std::function<void(const std::string& name, const std::string& program)> before{};
+};
+
+struct Counterexample {
+  Program program;
+  Step step;
+  /// What the step made of it, unless the step threw or left an invalid graph.
+  std::optional<Program> result;
+  Difference difference;
+};
+
+struct Finding {
+  std::string name;
+  std::size_t matches = 0;
+  /// The rewrites that were run and compared. With none, nothing has been shown.
+  std::size_t rewrites = 0;
+  std::optional<Counterexample> counterexample{};
+};
+
+/// One finding for each name, in order, then one for each other step that proved wrong on the way.
+std::vector<Finding> check_plugins(const Compiler& compiler, const std::vector<std::string>& names,
+                                   const PluginCheckOptions& options = {});
+
+/// A small, well-defined program that depends on the seed alone.
+Program random_program(std::uint64_t seed);
+
+}  // namespace triode

@@ -1,0 +1,90 @@
+// Which events are worth telling, and the figures.
+
+#include <set>
+
+#include <triode/explain.hpp>
+#include <triode/plugin/library.hpp>
+
+#include "implied.hpp"
+#include "sources.hpp"
+
+namespace triode {
+namespace {
+
+std::map<Symbol, std::int64_t> symbol_values(const Program& program, const NamedTensors& inputs) {
+  const auto given = [&](std::size_t k) -> const Tensor* {
+    const auto found =
+        std::ranges::find(inputs, name_of(program.parameters[k]), &NamedTensors::value_type::first);
+    return found == inputs.end() ? nullptr : &found->second;
+  };
+  std::map<Symbol, std::int64_t> values;
+  for (std::size_t k = 0; k < program.parameters.size(); ++k)
+    if (const auto* symbol = std::get_if<Symbol>(&program.parameters[k]))
+      if (const Tensor* value = given(k); value && value->rank() == 0)
+        values.emplace(*symbol, Scalar::load(value->dtype, value->data).cast(DType::i64).integer);
+  for (const detail::Implied& source : detail::implied_symbols(program))
+    if (const Tensor* array = given(source.array); array && source.axis < array->rank())
+      values.emplace(std::get<Symbol>(program.parameters[source.symbol]),
+                     (source.stride ? array->strides : array->shape)[source.axis]);
+  return values;
+}
+
+/// Whether it names two accesses in different statements, which the user might rearrange.
+bool is_conflict(const Diagnostic& reason) {
+  return reason.message.find(" may meet ") != std::string::npos && !reason.notes.empty() &&
+         reason.notes.front().where.line != reason.where.line;
+}
+
+}  // namespace
+
+Observer Explanation::observer() {
+  return {[this](const Step& step, const Span& span, const Program& result) {
+            log_.push_back({step, span, legal});
+            after_ = result;
+          },
+          [this](const Candidate& refusal) { log_.push_back(refusal); }};
+}
+
+std::vector<Explanation::Event> Explanation::events() const {
+  std::vector<Event> events;
+  std::vector<Event> refusals;
+  detail::Sources sources(before_);
+  // A refusal stands unless the same thing was tried again there. A loop that is no map may also
+  // have become a reduction, so any step that frees iterations answers the others.
+  std::set<std::string> tried;
+  for (auto entry = log_.rbegin(); entry != log_.rend(); ++entry) {
+    const Phase phase = Rule(entry->step.transformation, compiler_->registry())->phase();
+    const std::string where = format("{} {}", entry->span, entry->span.length);
+    const bool is_last = tried.insert(entry->step.transformation + where).second;
+    Event event{*entry, phase <= Phase::simplify};
+    sources.complete(event);
+    if (!entry->verdict.refused()) {
+      if (phase == Phase::parallelise) tried.insert(where);
+      events.push_back(std::move(event));
+    } else if (is_last && !(phase == Phase::parallelise && tried.contains(where))) {
+      // The first reason why a loop stays a loop is always worth knowing.
+      event.minor |= phase != Phase::parallelise && !is_conflict(event.verdict.reason());
+      refusals.push_back(std::move(event));
+    }
+  }
+  std::ranges::reverse(events);
+  std::set<std::string> told;
+  for (auto refusal = refusals.rbegin(); refusal != refusals.rend(); ++refusal) {
+    const bool frees =
+        Rule(refusal->step.transformation, compiler_->registry())->phase() == Phase::parallelise;
+    if (frees && !told.insert(to_string(refusal->span)).second) refusal->minor = true;
+    events.push_back(std::move(*refusal));
+  }
+  return events;
+}
+
+Traffic Explanation::traffic_of(const Program& program, const NamedTensors& inputs) const {
+  return traffic(program, symbol_values(program, inputs), [&](const Op& op) {
+    const Call& call = *op.as<Call>();
+    const auto* node = compiler_->registry().find<LibraryNode>(call.kind);
+    const auto* pure = compiler_->registry().find<Expansion>(call.kind + ".pure");
+    return node && pure && !node->check(call).refused() ? pure->expand(call, op.span()) : Region();
+  });
+}
+
+}  // namespace triode

@@ -1,0 +1,111 @@
+// An explanation as a page to read.
+
+#include <set>
+
+#include <triode/explain.hpp>
+#include <triode/support/source_line.hpp>
+
+namespace triode {
+namespace {
+
+using Event = Explanation::Event;
+
+/// "MapFusion, OTFMapFusion (3)", in the order of first use.
+std::string tally(const std::vector<std::string>& names) {
+  std::vector<std::string> parts;
+  for (auto name = names.begin(); name != names.end(); ++name)
+    if (const auto count = std::ranges::count(names, *name);
+        std::find(names.begin(), name, *name) == name)
+      parts.push_back(count == 1 ? *name : format("{} ({} times)", *name, count));
+  return join(parts);
+}
+
+/// Nothing for the line that is being discussed.
+std::string whereabouts(const Span& span, const Span& subject) {
+  if (!span) return "";
+  const bool same_file = subject && span.file->name == subject.file->name;
+  if (same_file) return span.line == subject.line ? "" : format("line {}: ", span.line);
+  return format("{}:{}: ", span.file->name, span.line);
+}
+
+std::string reason_for(const Event& event) {
+  const Diagnostic& reason = event.verdict.reason();
+  std::string text = whereabouts(reason.where, event.span) + reason.message;
+  for (const Remark& note : reason.notes)
+    if (note.where.line != reason.where.line || !note.message.ends_with(" is here"))
+      text += format("\n            {}{}",
+                     note.where.line == event.span.line ? format("line {}: ", note.where.line)
+                                                        : whereabouts(note.where, event.span),
+                     note.message);
+  return text;
+}
+
+std::string paragraph(const std::vector<Event>& events, bool all) {
+  const Span& span = events.front().span;
+  std::string_view code = span ? source_line(span) : "";
+  code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
+  std::vector<std::string> lines{span ? format("{}:{}: {}", span.file->name, span.line, code)
+                                      : "without a source position:"};
+  std::vector<std::string> applied;
+  for (const Event& event : events)
+    if (!event.verdict.refused())
+      applied.push_back(
+          to_string(all ? event.step : Step{event.step.transformation, event.step.arguments}));
+  if (!applied.empty())
+    lines.push_back("  applied " + (all ? join(applied, "\n  applied ") : tally(applied)));
+  // One obstacle may stand in the way of several transformations.
+  std::map<std::string, std::set<std::string>> refused;
+  for (const Event& event : events)
+    if (event.verdict.refused())
+      refused[reason_for(event)].insert(all ? to_string(event.step) : event.step.transformation);
+  for (const auto& [reason, names] : refused)
+    lines.push_back(format("  refused {}: {}", join(names), reason));
+  return join(lines, "\n") + "\n";
+}
+
+std::string counted(std::size_t count, const char* noun) {
+  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string figure(const char* heading, const Count& symbolic, const Count& numeric) {
+  const std::string formula = to_string(symbolic);
+  const std::string number = to_string(numeric);
+  const bool both = numeric.number() && number != formula;
+  return format("  {} {}\n", heading, both ? format("{}  = {}", formula, number) : number);
+}
+
+}  // namespace
+
+std::string Explanation::text(const NamedTensors& inputs, bool all) const {
+  std::map<std::pair<std::string, int>, std::vector<Event>> by_line;
+  std::size_t steps = 0;
+  std::size_t clean_ups = 0;
+  std::size_t minor_refusals = 0;
+  for (const Event& event : events()) {
+    steps += event.verdict.refused() ? 0 : 1;
+    if (event.minor && !all) {
+      ++(event.verdict.refused() ? minor_refusals : clean_ups);
+    } else {
+      by_line[{event.span ? event.span.file->name : "", event.span.line}].push_back(event);
+    }
+  }
+  std::string page;
+  for (const auto& [line, found] : by_line) page += paragraph(found, all);
+  page += format("{}{} taken.", page.empty() ? "" : "\n", counted(steps, "step"));
+  std::vector<std::string> hidden;
+  if (clean_ups > 0) hidden.push_back(counted(clean_ups, "clean-up"));
+  if (minor_refusals > 0) hidden.push_back(counted(minor_refusals, "minor refusal"));
+  if (!hidden.empty()) page += format(" Not shown: {}.", join(hidden, " and "));
+
+  const Traffic was = before();
+  const Traffic is = after();
+  const Traffic was_here = inputs.empty() ? was : before(inputs);
+  const Traffic is_here = inputs.empty() ? is : after(inputs);
+  return format("{}\n\noperations\n{}{}bytes moved\n{}{}", page,
+                figure("before", was.operations, was_here.operations),
+                figure("after ", is.operations, is_here.operations),
+                figure("before", was.bytes, was_here.bytes),
+                figure("after ", is.bytes, is_here.bytes));
+}
+
+}  // namespace triode
