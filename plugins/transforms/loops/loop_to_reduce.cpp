@@ -72,9 +72,13 @@ struct LoopToReduce {
       const Memlet total{totals.emplace_back(Container::temporary("total", update->value.dtype()))};
       ops.emplace_back(Tasklet{total, Expr(*identity(*update->reduction, update->value.dtype()))},
                        span);
-      stores.emplace_back(
-          Tasklet{update->target, Expr(*update->reduction, {Expr(update->target), Expr(total)})},
-          op.span());
+      // What was a reduction already may belong to a reduce further out, and must stay one.
+      const bool marked =
+          m.loop.get<Nest>().body.ops()[&op - body.data()].as<Tasklet>()->reduction.has_value();
+      const Expr sum(*update->reduction, {Expr(update->target), Expr(total)});
+      stores.emplace_back(marked ? Tasklet{update->target, Expr(total), update->reduction}
+                                 : Tasklet{update->target, sum},
+                          op.span());
       op = op.with(Tasklet{total, update->value, update->reduction});
     }
     ops.push_back(
