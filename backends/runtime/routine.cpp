@@ -7,9 +7,6 @@
 namespace triode::runtime {
 namespace {
 
-/// Less takes less time than waking a thread does.
-constexpr double parallel_work = 1 << 16;
-
 constexpr std::pair<std::string_view, void (*)(std::string_view, Operands)> routines[] = {
     {"sort", sort},   {"argsort", argsort}, {"print", print},       {"fft", fft},
     {"solve", solve}, {"pivots", pivots},   {"cholesky", cholesky}, {"qr", qr},
@@ -24,9 +21,7 @@ void run(std::string_view name, std::string_view text, Operands operands) {
 
 }  // namespace
 
-void share_out(Int count, double work, const std::function<void(Int, Int)>& body) {
-  if (count <= 0) return;
-  if (work < parallel_work) return body(0, count);
+void share_out(Int count, const std::function<void(Int, Int)>& body) {
   struct Job {
     const std::function<void(Int, Int)>& body;
     mutable std::atomic<bool> failed{false};

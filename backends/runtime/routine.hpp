@@ -69,9 +69,14 @@ struct Lane {
   T& operator[](Int k) const { return data[k * stride]; }
 };
 
-/// Calls `body` on ranges that make up [0, count), on several threads if `work`, in additions, is
-/// worth it. Passes on what it throws.
-void share_out(Int count, double work, const std::function<void(Int, Int)>& body);
+/// Calls `body` on ranges that make up [0, count), on several threads. Passes on what it throws.
+void share_out(Int count, const std::function<void(Int, Int)>& body);
+/// The same, unless `work`, in additions, takes less time than waking a thread does.
+template <class Body>
+void share_out(Int count, double work, const Body& body) {
+  constexpr double worth_a_thread = 1 << 16;
+  if (count > 0) work < worth_a_thread ? body(0, count) : share_out(count, body);
+}
 
 /// Uninitialised elements from the runtime's pool.
 template <class T>

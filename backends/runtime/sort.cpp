@@ -1,11 +1,13 @@
 // Stable sorting along the last axis, with NaN last.
 //
 // Every real type maps onto unsigned keys in the same order. Items are dealt into buckets that
-// divide the range of their keys evenly, until a bucket is small enough for insertion.
+// divide their range evenly, until a bucket is small enough for insertion. For floats that is at
+// first the range of the values, because their keys crowd into a few exponents.
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -19,14 +21,26 @@ using Key = std::uint64_t;
 constexpr Int insertion_size = 24;
 constexpr int most_bits = 11;
 /// In additions.
-constexpr double work_per_item = 16;
+constexpr double work_per_item = 4;
 
+/// How often values may be dealt before keys must be, which bounds the depth.
+constexpr int linear_rounds = 3;
+
+template <class T>
 struct Ranked {
-  Key key;
+  T value;
   Int position;
 };
 
-Key key_of(const Ranked& item) { return item.key; }
+template <class T>
+T value_of(T value) {
+  return value;
+}
+
+template <class T>
+T value_of(const Ranked<T>& item) {
+  return item.value;
+}
 
 template <class T>
 Key key_of(T value) {
@@ -35,43 +49,60 @@ Key key_of(T value) {
     constexpr Bits sign = Bits(1) << (8 * sizeof(T) - 1);
     // Adding zero makes the two zeros one.
     const auto bits = std::bit_cast<Bits>(value + T(0));
-    return value != value ? ~Bits(0) : bits ^ (sign | (0 - (bits >> (8 * sizeof(T) - 1))));
+    return bits ^ (sign | (0 - (bits >> (8 * sizeof(T) - 1))));
   } else {
     return Key(value) - Key(std::numeric_limits<T>::min());
   }
 }
 
-/// `to` may be `from`.
+/// `to` may be `from`. NaN is not among them.
 template <class T>
 void insert_each(const T* from, T* to, Int size) {
   for (Int next = 0; next < size; ++next) {
     const T item = from[next];
-    const Key key = key_of(item);
     Int k = next;
-    for (; k > 0 && key < key_of(to[k - 1]); --k) to[k] = to[k - 1];
+    for (; k > 0 && value_of(item) < value_of(to[k - 1]); --k) to[k] = to[k - 1];
     to[k] = item;
   }
 }
 
+using Edges = std::array<Int, (1 << most_bits) + 1>;
+
+/// Moves the items to `spare` by bucket, and leaves in `edges` where each bucket starts.
+template <class T, class Bucket>
+void distribute(const T* items, T* spare, Int size, Int buckets, Edges& edges, Bucket bucket) {
+  std::fill_n(edges.begin(), buckets + 1, 0);
+  for (Int k = 0; k < size; ++k) ++edges[bucket(value_of(items[k]))];
+  for (Int b = 0; b < buckets; ++b) edges[b + 1] += edges[b];
+  for (Int k = size; k-- > 0;) spare[--edges[bucket(value_of(items[k]))]] = items[k];
+}
+
 /// Sorts `items` into `result`, which is either that or `spare`. Both are overwritten.
 template <class T>
-void deal(T* items, T* spare, T* result, Int size) {
+void deal(T* items, T* spare, T* result, Int size, int round) {
   if (size <= insertion_size) return insert_each(items, result, size);
-  Key low = ~Key(0), high = 0;
+  using Real = decltype(value_of(*items));
+  Real low = value_of(*items), high = low;
   for (Int k = 0; k < size; ++k) {
-    low = std::min(low, key_of(items[k]));
-    high = std::max(high, key_of(items[k]));
+    low = std::min(low, value_of(items[k]));
+    high = std::max(high, value_of(items[k]));
   }
   if (low == high) return insert_each(items, result, size);
 
   const int bits = std::min<int>(std::bit_width(Key(size)), most_bits);
-  const int shift = std::max<int>(int(std::bit_width(high - low)) - bits, 0);
-  const Int buckets = Int((high - low) >> shift) + 1;
-  std::array<Int, (1 << most_bits) + 1> edges;
-  std::fill_n(edges.begin(), buckets + 1, 0);
-  for (Int k = 0; k < size; ++k) ++edges[(key_of(items[k]) - low) >> shift];
-  for (Int b = 0; b < buckets; ++b) edges[b + 1] += edges[b];
-  for (Int k = size; k-- > 0;) spare[--edges[(key_of(items[k]) - low) >> shift]] = items[k];
+  Int buckets = Int(1) << bits;
+  Edges edges;
+  const double scale = double(buckets - 1) / (double(high) - double(low));
+  if (std::is_floating_point_v<Real> && round < linear_rounds && std::isnormal(scale)) {
+    distribute(items, spare, size, buckets, edges,
+               [=](Real value) { return Int((double(value) - double(low)) * scale); });
+  } else {
+    const Key first = key_of(low), range = key_of(high) - first;
+    const int shift = std::max<int>(int(std::bit_width(range)) - bits, 0);
+    buckets = Int(range >> shift) + 1;
+    distribute(items, spare, size, buckets, edges,
+               [=](Real value) { return (key_of(value) - first) >> shift; });
+  }
 
   // A run of small buckets is nearly sorted, so one pass of insertion does for all of them.
   share_out(buckets, work_per_item * size, [&](Int first, Int last) {
@@ -80,7 +111,7 @@ void deal(T* items, T* spare, T* result, Int size) {
       const Int begin = edges[b], count = edges[b + 1] - begin;
       if (count <= insertion_size) continue;
       insert_each(spare + done, result + done, begin - done);
-      deal(spare + begin, items + begin, result + begin, count);
+      deal(spare + begin, items + begin, result + begin, count, round + 1);
       done = begin + count;
     }
     insert_each(spare + done, result + done, edges[last] - done);
@@ -98,8 +129,12 @@ void sort_lanes(Operands operands, Load load, Store store) {
     for (Int lane = begin; lane < end; ++lane) {
       const Lane<From> input(operands[0], lane);
       const Lane<To> output(operands[1], lane);
-      for (Int k = 0; k < size; ++k) items[k] = load(input[k], k);
-      deal(items, items + size, items, size);
+      Int count = 0;
+      for (Int k = 0; k < size; ++k)
+        if (!std::isnan(input[k])) items[count++] = load(input[k], k);
+      deal(items, items + size, items, count, 0);
+      for (Int k = 0; count < size; ++k)
+        if (std::isnan(input[k])) items[count++] = load(input[k], k);
       for (Int k = 0; k < size; ++k) output[k] = store(items[k]);
     }
   };
@@ -137,8 +172,8 @@ void sort(std::string_view, Operands operands) {
 
 void argsort(std::string_view, Operands operands) {
   with_type(operands[0].dtype, [&]<class T>(T) {
-    const auto load = [](T value, Int position) { return Ranked{key_of(value), position}; };
-    sort_lanes<T, Int>(operands, load, [](const Ranked& item) { return item.position; });
+    const auto load = [](T value, Int position) { return Ranked<T>{value, position}; };
+    sort_lanes<T, Int>(operands, load, [](const Ranked<T>& item) { return item.position; });
   });
 }
 

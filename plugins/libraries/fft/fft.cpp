@@ -1,5 +1,6 @@
 // The library node "fft": the unscaled discrete Fourier transform along the last axis of a
-// complex128 array. The attribute "direction" is "forward" or "inverse".
+// complex128 array. The attribute "direction" is "forward" or "inverse". One operand may be
+// float64 instead, of length n, and the other then has just the first n // 2 + 1 frequencies.
 
 #include <numbers>
 
@@ -8,6 +9,8 @@
 namespace {
 using namespace triode;
 
+DType type_of(const Window& operand) { return operand.memlet.container.dtype(); }
+
 struct Fft final : LibraryNode {
   static constexpr auto name = "fft";
   static constexpr auto help = "The discrete Fourier transform along the last axis";
@@ -15,10 +18,13 @@ struct Fft final : LibraryNode {
   Verdict check(const Call& call) const override {
     if (call.inputs.size() != 1 || call.outputs.size() != 1)
       return refuse({}, "it takes one input and one output");
-    for (const Window& operand : {call.inputs[0], call.outputs[0]})
-      if (operand.memlet.container.dtype() != DType::c128 || operand.dims.empty() ||
-          operand.dims.size() != call.inputs[0].dims.size())
-        return refuse({}, "its operands must be complex128 arrays of one rank");
+    const DType from = type_of(call.inputs[0]);
+    const DType to = type_of(call.outputs[0]);
+    if (real_type(from) != DType::f64 || real_type(to) != DType::f64 ||
+        promote(from, to) != DType::c128 || call.inputs[0].dims.empty() ||
+        call.inputs[0].dims.size() != call.outputs[0].dims.size())
+      return refuse({},
+                    "its operands must be arrays of one rank: complex128, or one of them float64");
     const auto direction = call.attributes.find("direction");
     if (direction == call.attributes.end() ||
         (direction->second != "forward" && direction->second != "inverse"))
@@ -32,7 +38,9 @@ struct Fft final : LibraryNode {
 class Stockham {
  public:
   Stockham(const Call& call, const Span& span)
-      : call_(call), span_(span), n_(call.outputs[0].shape().back()) {}
+      : call_(call),
+        span_(span),
+        n_((is_complex(type_of(call.inputs[0])) ? call.outputs : call.inputs)[0].shape().back()) {}
 
   Region region() const {
     const Shape shape = call_.outputs[0].shape();
@@ -137,15 +145,23 @@ class Stockham {
       return window.at(position);
     };
     const Symbol last("row");
+    const Sym given = call_.inputs[0].shape().back();
     const auto load = [&](const Sym& k) {
-      return Ops{set({work_, {0, k}}, Expr(at(call_.inputs[0], k)))};
+      return Ops{set({work_, {0, k}}, Expr(at(call_.inputs[0], k)).cast(DType::c128))};
     };
+    const auto mirror = [&](const Sym& k) {
+      const Expr z(Memlet{work_, {0, n_ - k}});
+      return Ops{set({work_, {0, k}},
+                     Expr(Prim::complex, {Expr(Prim::real, {z}), -Expr(Prim::imag, {z})}))};
+    };
+    const Window& output = call_.outputs[0];
     const auto store = [&](const Sym& k) {
-      return Ops{set(at(call_.outputs[0], k), Expr(Memlet{work_, {last, k}}))};
+      return Ops{set(at(output, k), Expr(Memlet{work_, {last, k}}).cast(type_of(output)))};
     };
     return Region(
-        {loop(0, n_, load), set(next_stride_, Expr(Sym(1))), set(next_row_, Expr(Sym(0))), passes(),
-         op(Let{last, Expr(next_row_)}), loop(0, n_, store)},
+        {loop(0, given, load), loop(given, n_, mirror), set(next_stride_, Expr(Sym(1))),
+         set(next_row_, Expr(Sym(0))), passes(), op(Let{last, Expr(next_row_)}),
+         loop(0, output.shape().back(), store)},
         {work_, next_stride_.container, next_row_.container, factor_.container, sum_.container});
   }
 

@@ -17,7 +17,7 @@ Form = tuple[tuple[int, ...], int, int, Any, str, tuple[str, ...]]
 _SENT = {1: tuple, 2: list, 3: np.ndarray, 5: int}
 
 
-def finisher(forms: list[Form]) -> Maker:
+def finisher(forms: tuple[Form, ...]) -> Maker:
     """A function from what the program returns to what its source does."""
     makers = {(place, _SENT[sent]): _maker(*rest) for place, sent, *rest in forms}
 
@@ -48,9 +48,10 @@ def _maker(kind: int, made: Any, name: str, keys: tuple[str, ...]) -> Maker:
 @functools.cache
 def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
     """For one that compiled code defined: NumPy's own class if it is one of those."""
-    known = getattr(sys.modules.get("numpy.linalg._linalg"), name, None)
-    if getattr(known, "_fields", None) == fields:
-        return known
+    for module in ("numpy.linalg._linalg", "numpy.lib._arraysetops_impl"):
+        known = getattr(sys.modules.get(module), name, None)
+        if getattr(known, "_fields", None) == fields:
+            return known
     return collections.namedtuple(name, fields)
 
 

@@ -1,6 +1,11 @@
 """Finding positions, and sets."""
 
+import collections
+
 import numpy as np
+
+_Counts = collections.namedtuple("UniqueCountsResult", "values counts")
+_Inverse = collections.namedtuple("UniqueInverseResult", "values inverse_indices")
 
 
 def _best_position(lane, better):
@@ -90,6 +95,14 @@ def unique(
     if return_counts:
         results.append(np.diff(starts, append=len(items)))
     return np._one_or_all(results)
+
+
+def unique_counts(x, /):
+    return _Counts(*unique(x, return_counts=True, equal_nan=False))
+
+
+def unique_inverse(x, /):
+    return _Inverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
 def isin(element, test_elements, *, invert=False):

@@ -132,6 +132,22 @@ def test_the_portable_sort(tmp_path):
     np.testing.assert_array_equal(triode.load(path)(A=a), np.argsort(a, kind="stable"))
 
 
+@pytest.mark.parametrize("n", [6, 7])
+def test_the_portable_real_transforms(tmp_path, n):
+    path = tmp_path / "round_trip.tir"
+    signal, spectrum = "[i] for (i in 0:N)", "H[i] for (i in 0:N // 2 + 1)"
+    path.write_text(f"""triode 1
+    program round_trip(N: index, A: f64[N]) {{
+      temp H: c128[N // 2 + 1]
+      temp B: f64[N]
+      call fft(A{signal}) -> ({spectrum}) [direction = "forward"] [implementation = "pure"]
+      call fft({spectrum}) -> (B{signal}) [direction = "inverse"] [implementation = "pure"]
+      return (H, B)
+    }}""")
+    a = matrices((n,), "f8").copy()
+    oracle.assert_same(triode.load(path)(A=a), (np.fft.rfft(a), n * a))
+
+
 def test_transforms_of_awkward_lengths():
     def transforms(a):
         return np.fft.fft(a), np.fft.ifft(a[:, :94]), np.fft.irfft(np.fft.rfft(a.real), 211)

@@ -3,39 +3,37 @@
 import numpy as np
 
 
-def _fitted(a, n):
-    """The last axis cut or padded to n elements."""
-    if n < 1:
+def _fourier(a, given, wanted, inverse):
+    """Each is the length and the type of the last axis, which is cut or padded to fit."""
+    if min(given[0], wanted[0]) < 1:
         raise ValueError("Invalid number of FFT data points specified.")
-    if n <= a.shape[-1]:
-        return a[..., :n].astype(np.complex128, copy=False)
-    lanes = np.zeros((*a.shape[:-1], n), np.complex128)
-    lanes[..., : a.shape[-1]] = a
-    return lanes
-
-
-def _fourier(a, inverse):
-    lanes = np.empty(a.shape, np.complex128)
-    np._node("fft", (a,), (lanes,), ("direction", "inverse" if inverse else "forward"))
+    if given[0] <= a.shape[-1]:
+        fitted = a[..., : given[0]].astype(given[1], copy=False)
+    else:
+        fitted = np.zeros((*a.shape[:-1], given[0]), given[1])
+        fitted[..., : a.shape[-1]] = a
+    lanes = np.empty((*a.shape[:-1], wanted[0]), wanted[1])
+    np._node("fft", (fitted,), (lanes,), ("direction", "inverse" if inverse else "forward"))
     return lanes
 
 
 def _scale(n, norm, inverse):
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError('Invalid norm value; should be "backward", "ortho" or "forward".')
-    return 1 / np.sqrt(n) if norm == "ortho" else 1.0 if inverse == (norm == "forward") else 1 / n
+    return 1 / np.sqrt(n) if norm == "ortho" else None if inverse == (norm == "forward") else 1 / n
 
 
 def _result(lanes, axis, scale, dtype):
-    return (np.moveaxis(lanes, -1, axis) * scale).astype(dtype, order="C", copy=False)
+    lanes = np.moveaxis(lanes, -1, axis)
+    return (lanes if scale is None else lanes * scale).astype(dtype, order="C", copy=False)
 
 
 def _transform(a, n, axis, norm, inverse, half=False):
     a = np.moveaxis(a, axis, -1)
     n = a.shape[-1] if n is None else np._index(n)
-    lanes = _fourier(_fitted(a, n), inverse)
-    kept = lanes[..., : n // 2 + 1] if half else lanes
-    return _result(kept, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
+    forms = ((n, float), (n // 2 + 1, complex)) if half else ((n, complex), (n, complex))
+    lanes = _fourier(a, *forms, inverse)
+    return _result(lanes, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
 
 
 def fft(a, n=None, axis=-1, norm=None):
@@ -55,12 +53,8 @@ def rfft(a, n=None, axis=-1, norm=None):
 def irfft(a, n=None, axis=-1, norm=None):
     a = np.moveaxis(a, axis, -1)
     n = 2 * (a.shape[-1] - 1) if n is None else np._index(n)
-    # Each missing frequency would add the conjugate of its mirror image, and so as much again
-    # to the real part.
-    half = a[..., : n // 2 + 1]
-    weights = np._tabulate(half.shape[-1], float, lambda k: 2 if 0 < 2 * k[0] < n else 1)
-    lanes = _fourier(_fitted(half * weights, n), True)
-    return _result(lanes.real, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
+    lanes = _fourier(a, (n // 2 + 1, complex), (n, float), True)
+    return _result(lanes, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
 
 
 def _plan(a, s, axes):

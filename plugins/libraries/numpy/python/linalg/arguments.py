@@ -31,3 +31,9 @@ def _working_copy(a, dtype=np.float64):
 
 def _adjoint(a):
     return a.mT.conj()
+
+
+def _for_each(a, attempt, problem):
+    """Calls attempt(index) for every matrix in parallel, and raises afterwards if one is false."""
+    if not np.all(np._tabulate(a.shape[:-2], bool, attempt)):
+        raise np.linalg.LinAlgError(problem)

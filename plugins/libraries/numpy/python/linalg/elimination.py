@@ -30,13 +30,15 @@ def _eliminate(a, b):
 
 
 def _solve_in_place(a, b):
+    """Whether it succeeds."""
     _eliminate(a, b)
     for k in range(len(a) - 1, -1, -1):
         if a[k, k] == 0:
-            raise np.linalg.LinAlgError("Singular matrix")
+            return False
         for j in range(k + 1, len(a)):
             b[k] -= a[k, j] * b[j]
         b[k] /= a[k, k]
+    return True
 
 
 def solve(a, b):
@@ -53,7 +55,7 @@ def solve(a, b):
         np.linalg._factorise("solve", (a, b), (x,), "Singular matrix")
     else:
         work, x = np.linalg._working_copy(a), np.linalg._working_copy(b)
-        np._each(batch, lambda i: _solve_in_place(work[i], x[i]))
+        np.linalg._for_each(a, lambda i: _solve_in_place(work[i], x[i]), "Singular matrix")
     return x.astype(dtype, copy=False)
 
 
@@ -98,25 +100,28 @@ def det(a):
 
 
 def _cholesky_in_place(a):
+    """Whether it succeeds."""
     for i in range(len(a)):
         for j in range(i):
             a[i, j] = (a[i, j] - a[i, :j] @ a[j, :j].conj()) / a[j, j]
         rest = a[i, i].real - np.sum(np._squared_magnitude(a[i, :i]))
         if rest <= 0:
-            raise np.linalg.LinAlgError("Matrix is not positive definite")
+            return False
         a[i, i] = np.sqrt(rest)
         a[i, i + 1 :] = 0
+    return True
 
 
 def cholesky(a, /, *, upper=False):
     a = np.linalg._squares(a)
     if upper:
         return np.linalg._adjoint(cholesky(np.linalg._adjoint(a))).copy()
+    problem = "Matrix is not positive definite"
     if np.linalg._suits_lapack(a):
         work = np.linalg._double(a)
         factor = np.empty(a.shape, work.dtype)
-        np.linalg._factorise("cholesky", (work,), (factor,), "Matrix is not positive definite")
+        np.linalg._factorise("cholesky", (work,), (factor,), problem)
     else:
         factor = np.linalg._working_copy(a)
-        np._each(a.shape[:-2], lambda i: _cholesky_in_place(factor[i]))
+        np.linalg._for_each(a, lambda i: _cholesky_in_place(factor[i]), problem)
     return factor.astype(np.linalg._result_type(a), copy=False)

@@ -6,6 +6,7 @@ Eigenvectors and singular vectors are not offered, because their signs would dif
 import numpy as np
 
 _SWEEPS = 60
+_UNSETTLED = "the decomposition did not converge"
 
 
 def _rotation(app, aqq, apq):
@@ -32,8 +33,8 @@ def _sweep_until_diagonal(n, entries, rotate):
                     rotate(p, q, *_rotation(app, aqq, apq))
                     settled = False
         if settled:
-            return
-    raise np.linalg.LinAlgError("the decomposition did not converge")
+            return True
+    return False
 
 
 def _normalise(a):
@@ -51,13 +52,16 @@ def _diagonalise(a):
         a[p, q] = a[q, p] = 0
 
     scale = _normalise(a)
-    _sweep_until_diagonal(len(a), lambda p, q: (a[p, p].real, a[q, q].real, a[p, q]), rotate)
+    settled = _sweep_until_diagonal(
+        len(a), lambda p, q: (a[p, p].real, a[q, q].real, a[p, q]), rotate
+    )
     a *= scale
+    return settled
 
 
 def _eigenvalues_by_rotation(a):
     work = np.linalg._working_copy(np.tril(a) + np.linalg._adjoint(np.tril(a, -1)))
-    np._each(a.shape[:-2], lambda i: _diagonalise(work[i]))
+    np.linalg._for_each(a, lambda i: _diagonalise(work[i]), _UNSETTLED)
     return np.sort(np.diagonal(work, 0, -2, -1).real).astype(np.linalg._real_type(a))
 
 
@@ -72,10 +76,11 @@ def _orthogonalise(rows, companion, lengths):
         _rotate_rows(companion, p, q, c, s)
 
     scale = _normalise(rows)
-    _sweep_until_diagonal(len(rows), entries, rotate)
+    settled = _sweep_until_diagonal(len(rows), entries, rotate)
     lengths[:] = np.linalg.norm(rows, axis=1)
     rows /= np.where(lengths > 0, lengths, 1)[:, None]
     lengths *= scale
+    return settled
 
 
 def _decompose(a, vectors):
@@ -84,7 +89,7 @@ def _decompose(a, vectors):
     uh = np.empty((*a.shape[:-1], n if vectors else 0), vh.dtype)
     uh[...] = np.eye(n, uh.shape[-1])
     values = np.empty(a.shape[:-1])
-    np._each(a.shape[:-2], lambda i: _orthogonalise(vh[i], uh[i], values[i]))
+    np.linalg._for_each(a, lambda i: _orthogonalise(vh[i], uh[i], values[i]), _UNSETTLED)
     return uh, values, vh
 
 

@@ -1,0 +1,78 @@
+"""The bits of floats and of integers."""
+
+import numpy as np
+
+
+def _floats(x):
+    x = np.asarray(x)
+    np._require_real(x)
+    return x, np.sqrt(np.ones((), x.dtype)).dtype
+
+
+def _power_of_two(k):
+    return np.asarray((k + 1023) << 52).view(np.float64)
+
+
+def frexp(x, /):
+    x, dtype = _floats(x)
+    wide = x.astype(np.float64)
+    # A subnormal number has no exponent to read until it is scaled.
+    tiny = abs(wide) < 2.0**-1000
+    scaled = np.where(tiny, wide * 2.0**100, wide)
+    exponent = (scaled.view(np.int64) >> 52 & 0x7FF) - 1022
+    mantissa = np.asarray(scaled.view(np.int64) - (exponent << 52)).view(np.float64)
+    ordinary = np.isfinite(wide) & (wide != 0)
+    exponent = np.where(ordinary, exponent - 100 * tiny, 0).astype(np.int32)
+    return np._scalar(np.where(ordinary, mantissa, wide).astype(dtype)), np._scalar(exponent)
+
+
+def ldexp(x1, x2, /):
+    x, dtype = _floats(x1)
+    mantissa, exponent = frexp(x.astype(np.float64))
+    # Only the second product can round.
+    total = np.clip(exponent + np.clip(np._integers(x2), -4000, 4000), -2000, 2000)
+    result = mantissa * _power_of_two(total // 2) * _power_of_two(total - total // 2)
+    return result.astype(dtype)
+
+
+def spacing(x, /):
+    x, dtype = _floats(x)
+    x = x.astype(dtype)
+    return np.nextafter(x, np.where(x < 0, -np.inf, np.inf).astype(dtype)) - x
+
+
+def bitwise_count(x, /):
+    x = np.asarray(x)
+    if x.dtype.kind in "fc":
+        raise TypeError("ufunc 'bitwise_count' is supported for integers only")
+    bits = x.astype(np.uint64) if x.dtype.kind == "u" else abs(x.astype(np.int64)).astype(np.uint64)
+    bits = bits - (bits >> 1 & 0x5555555555555555)
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
+    return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56).astype(np.uint8)
+
+
+def _shifts(bitorder):
+    if bitorder not in ("big", "little"):
+        raise ValueError("'order' must be either 'little' or 'big'")
+    return np.arange(8, dtype=np.uint8)[:: -1 if bitorder == "big" else 1]
+
+
+def packbits(a, /, axis=None, bitorder="big"):
+    if np.asarray(a).dtype.kind in "fc":
+        raise TypeError("Expected an input array of integer or boolean data type")
+    a, axis = np._along(a, axis)
+    lanes = np.moveaxis(a, axis, -1)
+    count = (lanes.shape[-1] + 7) // 8
+    bits = np.zeros((*lanes.shape[:-1], 8 * count), np.uint8)
+    bits[..., : lanes.shape[-1]] = lanes != 0
+    octets = bits.reshape(*lanes.shape[:-1], count, 8) << _shifts(bitorder)
+    return np.moveaxis(octets.sum(-1, np.uint8), -1, axis).copy()
+
+
+def unpackbits(a, /, axis=None, *, bitorder="big"):
+    if np.asarray(a).dtype != np.uint8:
+        raise TypeError("Expected an input array of unsigned byte data type")
+    a, axis = np._along(a, axis)
+    lanes = np.moveaxis(a, axis, -1)
+    bits = lanes[..., None] >> _shifts(bitorder) & 1
+    return np.moveaxis(bits.reshape(*lanes.shape[:-1], 8 * lanes.shape[-1]), -1, axis).copy()
