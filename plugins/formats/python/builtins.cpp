@@ -262,21 +262,22 @@ Value lazily(Evaluator& e, Args a) {
   return iterable({e.index(a[0]), at, false});
 }
 
+/// Like a generator's, its items are all computed first.
 Value map(Evaluator& e, Args a) {
   const Iterable rows = e.iterate(e.call("builtins.zip", *a[1].items()));
-  const auto at = [&e, rows, function = a[0]](const Sym& k) {
-    return e.call(function, {*rows.at(k).items()});
-  };
-  return e.iterator({rows.length, at, rows.unrolled});
+  const auto at = [&](const Sym& k) { return e.call(a[0], {*rows.at(k).items()}); };
+  return e.iterator(e.iterate(e.list_of({rows.length, at, rows.unrolled})));
 }
 
 Value sorted(Evaluator& e, Args a) {
   const Iterable all = e.iterate(a[0]);
   const Value items = e.few(all) ? Value::tuple(e.unpack(iterable(all))) : iterable(all);
-  const Value keys = a[1].is_none() ? a[0].as<Array>() ? a[0] : e.list_of(e.iterate(items))
-                                    : e.list_of(e.iterate(e.call("builtins.map", {a[1], items})));
-  return e.list_of(
-      e.iterate(e.call("prelude.sorted", {items, e.call("numpy.array", {keys}), a[2]})));
+  // A list is known by where it is made, and the result is made here too.
+  e.callers.push_back({e.span, "the keys are computed here"});
+  const Value keys = !a[1].is_none() ? e.call("builtins.map", {a[1], items}) : items;
+  const Value table = e.call("numpy.array", {e.list_of(e.iterate(keys))});
+  e.callers.pop_back();
+  return e.list_of(e.iterate(e.call("prelude.sorted", {items, table, a[2]})));
 }
 
 Value update(Evaluator& e, Args a) {
@@ -395,6 +396,7 @@ const std::map<std::string_view, std::string_view> in_prelude{
     {"math.comb", "comb"},
     {"math.isclose", "isclose"},
     {"math.isqrt", "isqrt"},
+    {"math.fsum", "fsum"},
     {"math.hypot", "hypot"},
     {"math.dist", "dist"},
     {"list.insert", "insert"},

@@ -151,11 +151,22 @@ Scope& Evaluator::enter(const Function& function, CallArguments given) {
         return receive(request_.host->default_argument(function.handle, parameter.text),
                        parameter.text);
       });
-  Scope& inner = scopes_.emplace_back(
-      Scope{.locals = local_names(syntax), .parent = function.scope, .library = library});
+  Scope& inner = scopes_.emplace_back(Scope{.locals = local_names(syntax),
+                                            .nonlocals = nonlocal_names(syntax[1], false),
+                                            .parent = function.scope,
+                                            .library = library});
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Setting named(hint, library ? hint : syntax[0][k].text);
     inner.variables[syntax[0][k].text] = settled(values[k]);
+  }
+  if (library) return inner;
+  if (!values.empty()) inner.first = inner.variables.at(syntax[0][0].text);
+  // Any call may change these, so they are kept as a dict's items are, and not as variables.
+  for (const std::string& variable : nonlocal_names(syntax[1], true)) {
+    if (!inner.locals.contains(variable)) continue;
+    if (inner.shared.is_none()) inner.shared = new_dict();
+    const auto given_one = inner.variables.extract(variable);
+    store_item(inner.shared, variable, given_one ? given_one.mapped() : make_object<Unbound>());
   }
   return inner;
 }

@@ -82,19 +82,13 @@ std::shared_ptr<const Class> Evaluator::class_of(const Value& value) const {
 }
 
 bool Evaluator::is_instance_of(const Value& value, const Value& type) {
-  const std::shared_ptr<const Class> own = class_of(usable(value, ""));
-  if (type.as<Class>()) return own.get() == type.as<Class>();
+  if (type.as<Class>()) return class_of(usable(value, "")).get() == type.as<Class>();
   const int wanted = type.as<HostObject>()->handle;
-  Host& host = *request_.host;
-  const int handle = value.as<HostObject>()
-                         ? host.attribute(value.as<HostObject>()->handle, "__class__").handle
-                     : own ? own->handle
-                           : -1;
-  // An abstract class may claim built-in types too.
-  if (host.attribute(wanted, "<abstract>").scalar.integer != 0 && handle < 0)
+  const std::vector<int> classes = ancestry(value);
+  if (std::ranges::count(classes, wanted) > 0) return true;
+  if (request_.host->attribute(wanted, "<abstract>").scalar.integer != 0 && classes.empty())
     refuse("isinstance() cannot be compiled for an abstract class; name the types themselves");
-  return handle >= 0 && std::ranges::count(host.attribute(handle, "__mro__").items, wanted,
-                                           &HostValue::handle) > 0;
+  return false;
 }
 
 bool Evaluator::has_method(const Value& object, const std::string& name) {

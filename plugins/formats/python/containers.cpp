@@ -242,6 +242,10 @@ Value Evaluator::subscript(const Value& object, const Value& key) {
     return call("numpy.ndarray.__getitem__", {object, key});
   if (const auto* named = object.as<Builtin>()) return call(named->name + ".__getitem__", {key});
   if (const auto* dict = object.as<Dict>()) return entry_of(*dict, key);
+  if (object.as<std::string>()) {
+    const Value part = subscript(Value::tuple(unpack(object)), key);
+    return part.items() ? concatenated(*this, *part.items()) : part;
+  }
   if (is_slice(key) && (object.items() || as_growing(object))) return slice_of(object, key);
   if (const auto* items = object.items()) return item_of(*items, key);
   if (auto* list = as_growing(object)) return list->get(position(*list, key));

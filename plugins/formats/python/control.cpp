@@ -29,6 +29,7 @@ Builder::Block Evaluator::diverge(const Sym& given, bool certain,
 Bindings Evaluator::current(const NameSet& names) const {
   Bindings values;
   for (const std::string& name : names) {
+    if (is_shared(name)) continue;
     const auto found = scope().variables.find(name);
     values[name] = found == scope().variables.end() ? make_object<Unbound>() : found->second;
   }
@@ -43,7 +44,7 @@ void Evaluator::adopt(const Bindings& values) {
 NameSet Evaluator::changing(const Node& statement,
                             const std::function<bool(const std::string&)>& live) const {
   NameSet names = bound_names(statement);
-  std::erase_if(names, [&](const std::string& name) { return !live(name); });
+  std::erase_if(names, [&](const std::string& name) { return !live(name) || is_shared(name); });
   return names;
 }
 

@@ -90,6 +90,8 @@ class Evaluator final : public Tracer {
   // classes.cpp
   /// Of an Instance or a named tuple; otherwise null.
   std::shared_ptr<const Class> class_of(const Value& value) const;
+  /// The handles of the host's classes that it belongs to, in their order of precedence.
+  std::vector<int> ancestry(const Value& value);
   bool is_instance_of(const Value& value, const Value& type);
   /// Whether the user has written such a method for the object's class.
   bool has_method(const Value& object, const std::string& name);
@@ -149,6 +151,9 @@ class Evaluator final : public Tracer {
   };
 
   Scope& scope() const { return *frame_->scope; }
+  bool is_shared(const std::string& name) const {
+    return scope().nonlocals.contains(name) || shared_in(scope(), name);
+  }
   Span span_of(const Node& node) const { return scope().library ? span : node.span; }
 
   // statements.cpp
@@ -168,6 +173,7 @@ class Evaluator final : public Tracer {
 
   // exceptions.cpp
   void throw_exception(const Node& exception, const std::string& type, const Expr& unless);
+  void try_statement(const Node& statement);
   void show(const Node& message, std::string& text, std::vector<Expr>& values);
 
   // control.cpp
@@ -240,6 +246,8 @@ class Evaluator final : public Tracer {
   std::optional<Class::Member> host_member(const Class& type, const std::string& name);
   Value host_attribute(const HostObject& object, const std::string& name);
   void check_host_properties() const;
+  Value super_object();
+  Value inherited(const Super& object, const std::string& name);
 
   // calls.cpp
   CallArguments arguments_of(const Node& call, const Value& callee);
@@ -284,6 +292,9 @@ class Evaluator final : public Tracer {
   /// The name of the function being compiled, if it comes from a file.
   std::string entry_;
   Frame* frame_ = nullptr;
+  /// Where a LinAlgError goes, if it is caught, and the message of the one being raised.
+  Target* on_error_ = nullptr;
+  std::string error_message_;
   /// Module-level code goes here, before the entry function.
   Block prologue_;
   /// The innermost block that may run other than exactly once.

@@ -1,4 +1,7 @@
 // Raising exceptions. Their types are exact; their messages show numbers without formatting.
+//
+// Only LinAlgError can be caught. Any other type may come from a check, from which there is no way
+// back; this one always comes from a `raise`, which becomes a jump.
 
 #include "evaluator.hpp"
 #include "text.hpp"
@@ -45,13 +48,45 @@ void Evaluator::throw_exception(const Node& exception, const std::string& type,
     message = called && exception.size() > 1 ? &exception[1] : nullptr;
   }
 
-  fork(unless, [&](bool holds) {
+  fork(unless, [&](bool holds) -> Bindings {
     if (holds) return Bindings{};
     std::string text;
     std::vector<Expr> values;
     if (message && *message) show(*message, text, values);
-    raise(name, text, values);
+    if (name != "LinAlgError" || on_error_ == nullptr) raise(name, text, values);
+    error_message_ = text;
+    jump(*on_error_);
   });
+}
+
+void Evaluator::try_statement(const Node& statement) {
+  const Node& handlers = statement[1];
+  const Value type = handlers.size() == 1 && handlers[0][0] ? evaluate(handlers[0][0]) : Value();
+  if (!type.as<Builtin>() || type.as<Builtin>()->name != "numpy.linalg.LinAlgError" ||
+      !statement.text.empty() || statement[3].size() > 0)
+    refuse(
+        "'try' can be compiled only with one 'except np.linalg.LinAlgError'; catch any other "
+        "exception around the call");
+  const NameSet names = bound_names(statement);
+  Frame* const own = frame_;
+  const auto caught = [&] {
+    const Setting inside(frame_, own);
+    Bindings values = current(names);
+    if (!handlers[0].text.empty()) values[handlers[0].text] = error_message_;
+    return values;
+  };
+  const auto attempt = [&](Target& done) {
+    adopt(escapable(caught, [&](Target& failed) {
+      {
+        const Setting catching(on_error_, &failed);
+        execute(statement[0]);
+      }
+      execute(statement[2]);
+      jump(done);
+    }));
+    execute(handlers[0][1]);
+  };
+  adopt(escapable([&] { return current(names); }, attempt));
 }
 
 }  // namespace triode::python

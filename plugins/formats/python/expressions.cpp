@@ -10,6 +10,30 @@ namespace {
 
 Value boolean(const Expr& holds) { return Number{holds, true}; }
 
+__extension__ using Wide = unsigned __int128;
+
+/// Of literals under `-`, `**` and `<<`, such as 2**64 - 1, if nothing is negative or above 2**64.
+std::optional<Wide> wide_constant(const Node& node) {
+  constexpr Wide limit = Wide(1) << 64;
+  std::uint64_t value = 0;
+  const char* digits = node.text.data();
+  if (node.kind == Kind::integer &&
+      std::from_chars(digits, digits + node.text.size(), value).ec == std::errc())
+    return value;
+  if (node.kind != Kind::binary) return std::nullopt;
+  const std::optional<Wide> a = wide_constant(node[0]);
+  const std::optional<Wide> b = wide_constant(node[1]);
+  if (a && b && node.text == "-" && *a >= *b) return *a - *b;
+  const bool doubles = (node.text == "**" && a == Wide(2)) || (node.text == "<<" && a == Wide(1));
+  return doubles && b && *b <= 64 ? std::optional(limit >> (64 - *b)) : std::nullopt;
+}
+
+/// A constant that fits a uint64, though it or its parts may not fit a Python int of ours.
+std::optional<std::uint64_t> large_constant(const Node& node) {
+  const std::optional<Wide> value = wide_constant(node);
+  return value && *value >> 64 == 0 ? std::optional<std::uint64_t>(*value) : std::nullopt;
+}
+
 }  // namespace
 
 Value Evaluator::evaluate(const Node& node) {
@@ -30,10 +54,15 @@ Value Evaluator::evaluate_here(const Node& node) {
       return Value::sequence(Sequence::Kind::slice,
                              {optional(node[0]), optional(node[1]), optional(node[2])});
     case Kind::call: {
+      if (node.size() == 1 && node[0].kind == Kind::name && node[0].text == "super")
+        return super_object();
       Value callee = evaluate(node[0]);
       if (const auto* named = callee.as<Builtin>();
           named && named->bound.empty() && !scope().library)
         callee = stand_in(named->name).value_or(callee);
+      if (const auto* type = callee.as<DType>(); type && *type == DType::u64 && node.size() == 2)
+        if (const std::optional<std::uint64_t> bits = large_constant(node[1]))
+          return Number{Expr(Scalar{DType::u64, static_cast<std::int64_t>(*bits)})};
       return call(callee, arguments_of(node, callee));
     }
     case Kind::unary: {
@@ -86,7 +115,9 @@ Value Evaluator::literal(const Node& node) {
       std::int64_t value = 0;
       if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec !=
           std::errc())
-        refuse("this integer needs more than 64 bits; write it as a float");
+        refuse(
+            "this integer needs more than 64 bits; write it as a float, or directly inside "
+            "np.uint64()");
       return Value::integer(value);
     }
     case Kind::floating:
@@ -123,10 +154,10 @@ Value Evaluator::f_string(const Node& node) {
 
 Value Evaluator::walrus(const Node& node) {
   const std::string& name = node[0].text;
-  if (!scope().locals.contains(name) && !scope().module)
+  if (!scope().locals.contains(name) && !scope().nonlocals.contains(name) && !scope().module)
     refuse("':=' cannot be compiled in a comprehension; write a loop");
   bind(name, evaluate(node[1]));
-  return scope().variables.at(name);
+  return scope().module ? scope().variables.at(name) : lookup(name);
 }
 
 Value Evaluator::dict_display(const Node& node) {

@@ -1,10 +1,11 @@
 // The host's classes and their instances.
 //
-// Besides real attributes, the host answers four questions that are spelt like them:
+// Besides real attributes, the host answers questions that are spelt like them:
 //
 //   "<class>"      of a class: (name, kind, frozen, obstacle, fields), where a field is
 //                  (name, keyword_only, is_factory, default) or, without a default, the first two;
 //   "<abstract>"   of a class: whether it has a metaclass, and so may claim any instance;
+//   "<owns>name"   of a class: whether it defines the member itself;
 //   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
 //                  has no such member;
 //   "<written>name"  likewise: whether it is a method that somebody wrote in Python.
@@ -76,6 +77,43 @@ Value Evaluator::host_attribute(const HostObject& object, const std::string& nam
   if (value.kind == HostValue::Kind::missing)
     raise("AttributeError", format("{} has no attribute '{}'", object.describe(), name));
   return usable(receive(value, path), name);
+}
+
+std::vector<int> Evaluator::ancestry(const Value& value) {
+  const std::shared_ptr<const Class> own = class_of(usable(value, ""));
+  const auto* object = value.as<HostObject>();
+  const int type = object ? request_.host->attribute(object->handle, "__class__").handle
+                   : own  ? own->handle
+                          : -1;
+  std::vector<int> classes;
+  if (type < 0) return classes;
+  for (const HostValue& base : request_.host->attribute(type, "__mro__").items)
+    if (base.kind == HostValue::Kind::object) classes.push_back(base.handle);
+  return classes;
+}
+
+Value Evaluator::super_object() {
+  const Scope* outer = scope().parent;
+  if (!outer || outer->host_function < 0 || scope().first.is_none())
+    refuse("super() can be compiled only directly in a method, from Python; name the base class");
+  const int own = request_.host->variable(outer->host_function, "__class__").handle;
+  const std::vector<int> classes = ancestry(scope().first);
+  const auto here = std::ranges::find(classes, own);
+  if (here == classes.end()) refuse("super() cannot be compiled here; name the base class");
+  return make_object<Super>(scope().first, std::vector(here + 1, classes.end()));
+}
+
+Value Evaluator::inherited(const Super& object, const std::string& name) {
+  for (const int type : object.classes) {
+    if (!flag(request_.host->attribute(type, "<owns>" + name))) continue;
+    const std::optional<Class::Member> found = host_member(*host_class(type), name);
+    if (!found || found->role == Class::Role::value) break;
+    const Value function = usable(found->value, name);
+    if (found->role == Class::Role::property) return call(function, {{object.self}});
+    return call("prelude.partial", {function, object.self});
+  }
+  if (name == "__init__") return Builtin{"prelude.nothing"};
+  refuse("super().{} cannot be compiled; name the base class", name);
 }
 
 /// What the host computed beforehand would be stale once an argument has been written.

@@ -115,7 +115,7 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
 
   // A trace that is thrown away must leave nothing behind in the joins around it.
   std::vector<std::pair<Join*, std::size_t>> outer;
-  for (const Target* target : {on_break, frame_->on_return})
+  for (const Target* target : {on_break, frame_->on_return, on_error_})
     if (target) outer.emplace_back(target->join, target->join->arrivals());
   settle();
   Join join(*this);

@@ -64,6 +64,7 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
     Frame frame{&module.scope};
     const Setting inside(frame_, &frame);
     const Setting top(context_, prologue_);
+    const Setting<Target*> uncaught(on_error_, nullptr);
     const Setting no_callers(callers, {});
     try {
       resume(prologue_, [&] { execute(statement); });

@@ -53,6 +53,8 @@ Value Evaluator::lookup(const std::string& name) {
     if (level->module) {
       if (const std::optional<Value> value = member(*level->module, name))
         return usable(*value, name);
+    } else if (const Value* shared = shared_in(*level, name)) {
+      return usable(*shared, name);
     } else if (const auto found = level->variables.find(name); found != level->variables.end()) {
       return usable(found->second, name);
     } else if (level->locals.contains(name)) {
@@ -122,6 +124,7 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
     if (const std::optional<Value> value = member(*module->module, name))
       return usable(*value, name);
 
+  if (const auto* above = object.as<Super>()) return inherited(*above, name);
   if (const auto* host = object.as<HostObject>()) return host_attribute(*host, name);
   if (const std::optional<Value> own = own_attribute(object, name)) return usable(*own, name);
   if (const auto* named = object.as<Builtin>()) return builtin(named->name + "." + name);

@@ -46,12 +46,17 @@ struct Scope {
   std::map<std::string, Value> variables{};
   /// The names that belong here even while they are unbound.
   NameSet locals{};
+  NameSet nonlocals{};
   Scope* parent = nullptr;
   /// Where to look after the parents: a module's text, or the host's function.
   Module* module = nullptr;
   int host_function = -1;
   /// It is a plugin's Python, so errors are blamed on the user's call.
   bool library = false;
+  /// The first argument, for super().
+  Value first{};
+  /// A Dict of the variables that inner functions declare nonlocal, if there are any.
+  Value shared{};
   Birth born{};
 };
 
@@ -106,6 +111,16 @@ struct HostObject : Object {
   std::string type_name;
 };
 
+/// What super() gives: the object, and the host's classes in which its members are still sought.
+struct Super : Object {
+  Super(Value object, std::vector<int> later)
+      : self(std::move(object)), classes(std::move(later)) {}
+  std::string describe() const override { return "the result of super()"; }
+
+  Value self;
+  std::vector<int> classes;
+};
+
 /// With strings for keys, in the order of insertion.
 struct Dict : Object {
   std::string describe() const override { return "a dict"; }
@@ -119,6 +134,11 @@ struct Dict : Object {
   mutable std::vector<std::string> keys;
   Value values = Value::sequence(Sequence::Kind::list, {});
 };
+
+/// The variable, if it is one of the scope's that an inner function declares nonlocal.
+inline const Value* shared_in(const Scope& scope, const std::string& name) {
+  return scope.shared.is_none() ? nullptr : scope.shared.as<Dict>()->find(name);
+}
 
 /// Anything that a for loop can run over.
 struct Iterable : Object {

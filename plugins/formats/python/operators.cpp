@@ -48,6 +48,11 @@ const Number* python_number(const Value& value) {
   return number && number->python ? number : nullptr;
 }
 
+bool accepts_complex(const std::string& sign) {
+  return sign == "+" || sign == "-" || sign == "*" || sign == "/" || sign == "**" || sign == "==" ||
+         sign == "!=";
+}
+
 bool is_numpy(const Value& value) {
   return value.as<Array>() || (value.as<Number>() && !python_number(value));
 }
@@ -156,6 +161,10 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
     const Value ufunc = Builtin{"numpy." + ufuncs.at(sign.substr(0, sign.size() - 1))};
     return call(ufunc, {{a, b}, {{"out", a}}});
   }
+  // A float64 is a Python float too, so Python's complex takes it for one.
+  if (python_number(a) && is_complex(python_number(a)->dtype()) && b.as<Number>() &&
+      b.as<Number>()->dtype() == DType::f64 && accepts_complex(sign))
+    return python_arithmetic(*this, sign, *python_number(a), {b.as<Number>()->expr, true});
   if (python_number(a) && python_number(b))
     return python_arithmetic(*this, sign, *python_number(a), *python_number(b));
 

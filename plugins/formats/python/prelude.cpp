@@ -101,10 +101,11 @@ def sorted(items, keys, reverse):
 
 
 def reduce(function, items, /, *initial):
-    result = initial[0] if initial else items[0]
-    for k, item in enumerate(items):
-        if initial or k > 0:
-            result = function(result, item)
+    result = initial[0] if initial else None
+    for item in items:
+        result = item if result is None else function(result, item)
+    if result is None:
+        raise TypeError("reduce() of empty iterable with no initial value")
     return result
 
 
@@ -163,6 +164,17 @@ def hypot(*coordinates):
     return total
 
 
+def fsum(items, /):
+    # Neumaier's method, whose result is that of a sum in twice the precision.
+    total, lost = 0.0, 0.0
+    for item in items:
+        x = float(item)
+        after = total + x
+        lost += (total - after) + x if abs(total) >= abs(x) else (x - after) + total
+        total = after
+    return total + lost if math.isfinite(total) else total
+
+
 def dist(p, q, /):
     return hypot(*[float(a) - float(b) for a, b in zip(p, q, strict=True)])
 
@@ -176,6 +188,10 @@ def bit_length(n):
 
 def bind(function, first, named):
     return lambda *rest, **more: function(*first, *rest, **{**named, **more})
+
+
+def nothing():
+    pass
 
 
 def partial(function, /, *first, **named):

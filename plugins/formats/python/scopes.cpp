@@ -46,6 +46,7 @@ NameSet bound_names(const Node& node) {
   NameSet ignored;
   if (node.kind == Kind::lambda || node.kind == Kind::comprehension) return bound;
   if (is_function(node) || node.kind == Kind::class_) return {node.text};
+  if (node.kind == Kind::handler && !node.text.empty()) bound.insert(node.text);
   if (node.kind == Kind::alias)
     return {node[0] ? node[0].text : node.text.substr(0, node.text.find('.'))};
   for (std::size_t k = 0; k < node.size(); ++k) {
@@ -58,7 +59,16 @@ NameSet bound_names(const Node& node) {
 
 NameSet local_names(const Node& function) {
   NameSet names = bound_names(function[1]);
+  remove(names, nonlocal_names(function[1], false));
   for (const Node& parameter : function[0].children) names.insert(parameter.text);
+  return names;
+}
+
+NameSet nonlocal_names(const Node& body, bool inner) {
+  if (body.kind == Kind::nonlocal) return read_names(body);
+  NameSet names;
+  if (inner || !is_function(body))
+    for (const Node& child : body.children) add(names, nonlocal_names(child, inner));
   return names;
 }
 
@@ -151,6 +161,12 @@ NameSet Liveness::before(const Node& statement, NameSet live, const Exits& exits
     case Kind::for_:
     case Kind::while_: after_[&statement] = live; return before_loop(statement, live, exits);
     case Kind::with: live = before(statement[1], std::move(live), exits); break;
+    case Kind::try_:
+      // A handler may take over anywhere in the body, so what it needs is needed throughout.
+      for (const Node& handler : statement[1].children)
+        add(captured_, before(handler[1], live, exits));
+      live = before(statement[0], before(statement[2], std::move(live), exits), exits);
+      break;
     case Kind::break_: return exits.on_break;
     case Kind::continue_: return exits.on_continue;
     case Kind::return_:

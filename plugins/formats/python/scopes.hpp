@@ -20,6 +20,8 @@ NameSet read_names(const Node& node);
 
 /// A function's parameters and the names that its body binds.
 NameSet local_names(const Node& function);
+/// Those that a function's own body declares nonlocal, or with `inner`, the functions in it too.
+NameSet nonlocal_names(const Node& body, bool inner);
 
 /// Whether a statement of this kind is inside and belongs to `node`, not to a nested loop (for
 /// break and continue) or function.

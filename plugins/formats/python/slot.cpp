@@ -74,6 +74,7 @@ bool Horizon::sees(const Value& value) const {
     return evaluator_->keeps_identity(value, *this) || all(*parts);
   if (const auto* builtin = value.as<Builtin>()) return all(builtin->bound);
   if (const auto* choice = value.as<Choice>()) return sees(choice->position);
+  if (const auto* above = value.as<Super>()) return sees(above->self);
   if (const auto* text = value.as<Text>()) return born_.follows(text->born);
   if (const auto* maybe = value.as<MaybeNone>()) return sees(maybe->present) && sees(maybe->value);
   if (const auto* function = value.as<Function>()) return sees(*function);
@@ -128,6 +129,12 @@ bool Slot::clash(const Value& value) {
   const std::string other =
       to_string(first_) == to_string(value) ? "a different one" : to_string(value);
   conflict_ = unusable ? unusable->reason.message
+              : parts_of(first_) && !identical(first_, value) &&
+                      to_string(first_) == to_string(value) && !first_.items()
+                  ? format(
+                        "it is {} on one path and another on the other, and they differ in their "
+                        "keys or change later; keep the items in variables",
+                        value)
               : identical(first_, value)
                   ? format(
                         "it is {} that was made inside a loop or a branch; use it there, or make "

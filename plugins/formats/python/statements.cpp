@@ -15,10 +15,10 @@ std::string target_name(const Node& target) {
 
 const char* unsupported(Kind kind) {
   switch (kind) {
-    case Kind::try_: return "'try' cannot be compiled; catch the exception around the call instead";
     case Kind::global:
     case Kind::nonlocal:
-      return "a variable of another scope cannot be rebound; return the value, or write into an "
+      return "a variable from outside the compiled code cannot be rebound; return the value, or "
+             "write into an "
              "array";
     case Kind::match: return "'match' cannot be compiled; use 'if' and 'elif'";
     default: return "this statement cannot be compiled; move it out of the compiled function";
@@ -39,6 +39,7 @@ void Evaluator::execute(const Node& statement) {
         "rather than over a tuple or a list",
         statement_limit);
   switch (statement.kind) {
+    case Kind::nonlocal:
     case Kind::pass: return;
     case Kind::expression: evaluate(statement[0]); return;
     case Kind::assign:
@@ -64,8 +65,9 @@ void Evaluator::execute(const Node& statement) {
     }
     case Kind::return_: return finish_with(statement[0] ? evaluate(statement[0]) : Value());
     case Kind::raise:
-      if (!statement[0]) refuse("{}", unsupported(Kind::try_));
+      if (!statement[0]) refuse("a bare 'raise' cannot be compiled; name the exception");
       return throw_exception(statement[0], "", Expr::condition(0));
+    case Kind::try_: return try_statement(statement);
     case Kind::assert_: return throw_exception(statement[1], "AssertionError", test(statement[0]));
     case Kind::function: return bind(statement.text, define(statement));
     case Kind::class_: return bind(statement.text, define_class(statement));
@@ -75,7 +77,8 @@ void Evaluator::execute(const Node& statement) {
       for (const Node& target : statement.children) {
         if (target.kind != Kind::name)
           refuse("only a variable can be deleted; use pop() on a list");
-        scope().variables.erase(target.text);
+        bind(target.text, make_object<Unbound>());
+        if (scope().module) scope().variables.erase(target.text);
       }
       return;
     case Kind::with:
@@ -108,6 +111,12 @@ Value Evaluator::settled(const Value& value) {
 
 void Evaluator::bind(const std::string& name, const Value& value) {
   const Setting named(hint, scope().library ? hint : name);
+  Scope* owner = &scope();
+  if (owner->nonlocals.contains(name)) {
+    while (owner && !owner->locals.contains(name)) owner = owner->parent;
+    if (!owner) refuse("{}", unsupported(Kind::nonlocal));
+  }
+  if (shared_in(*owner, name)) return store_item(owner->shared, name, value);
   scope().variables[name] = settled(value);
 }
 

@@ -25,6 +25,8 @@ def answer(subject: object, question: str) -> object:
         return _describe(kind)
     if question == "<abstract>":
         return type(kind) is not type
+    if question.startswith("<owns>"):
+        return question.removeprefix("<owns>") in vars(kind)
     if question.startswith("<written>"):
         return _is_written(kind, question.removeprefix("<written>"))
     return _role(kind, question.removeprefix("<role>"))

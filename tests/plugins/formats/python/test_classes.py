@@ -169,3 +169,68 @@ def test_an_unusable_item(items):
 @refused("cannot be assigned", Field(X))
 def test_assigning_to_an_argument(field):
     field.values = field.values + 1
+
+
+class Potential:
+    def __init__(self, strength):
+        super().__init__()
+        self.strength = strength
+
+    def __call__(self, x):
+        return self.strength * x
+
+    @property
+    def scale(self):
+        return 2 * self.strength
+
+
+class Shifted(Potential):
+    def __init__(self, strength, centre):
+        super().__init__(strength=strength)
+        self.centre = centre
+
+    def __call__(self, x):
+        return super().__call__(x - self.centre) + super().scale
+
+
+OUTSIDE = Shifted(3.0, 1.0)
+
+
+@agrees(np.arange(3.0))
+def test_super(x):
+    made = Shifted(2.0, x[1])
+    kinds = isinstance(made, Potential), isinstance(OUTSIDE, Shifted), isinstance(x, Potential)
+    return made(x), OUTSIDE(x), kinds, isinstance(Potential(1), Shifted)
+
+
+class Dual:
+    def __init__(self, value, slope=0.0):
+        self.value, self.slope = value, slope
+
+    def __add__(self, other):
+        other = other if isinstance(other, Dual) else Dual(other)
+        return Dual(self.value + other.value, self.slope + other.slope)
+
+    def __mul__(self, other):
+        return Dual(self.value * other.value, self.slope * other.value + self.value * other.slope)
+
+    def __radd__(self, other):
+        return self + other
+
+    def __neg__(self):
+        return Dual(-self.value, -self.slope)
+
+    def __lt__(self, other):
+        return self.value < other
+
+    def __getitem__(self, k):
+        return (self.value, self.slope)[k]
+
+
+@agrees((np.arange(40.0), 0.5))
+def test_operators(coefficients, x):
+    total = Dual(0.0)
+    for c in coefficients:
+        total = total * Dual(x, 1.0) + c
+    total += 1
+    return (-total)[0], (2 + total)[1], total < 3, x > total

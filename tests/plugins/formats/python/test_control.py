@@ -353,6 +353,34 @@ def careful(x):
         return 0.0
 
 
-@refused(r"'try' cannot be compiled; catch(.|\n)*'careful' is called here", X)
+@refused(r"'try' can be compiled only (.|\n)*'careful' is called here", X)
 def test_a_refusal_shows_the_call_chain(x):
     return careful(x)
+
+
+def factor_with_jitter(a):
+    jitter = 1e-3
+    for attempt in range(50):
+        try:
+            shifted = a + jitter * np.eye(len(a))
+            factor = np.linalg.cholesky(shifted)
+        except np.linalg.LinAlgError:
+            jitter *= 4
+            continue
+        else:
+            return factor, attempt, jitter
+    raise np.linalg.LinAlgError("hopeless")
+
+
+@agrees(np.eye(2), -np.ones((3, 3)), -np.ones((13, 13)), -1e300 * np.eye(2), cpu=True)
+def test_catching_a_failed_factorisation(a):
+    stage, result = 0, None
+    try:
+        stage = 1
+        result = factor_with_jitter(a)
+        stage = 2
+        np.linalg.inv(a)
+        stage = 3
+    except np.linalg.LinAlgError as error:
+        return stage, result, str(error)
+    return stage, result, "fine"

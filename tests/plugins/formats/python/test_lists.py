@@ -1,5 +1,10 @@
 """Tuples, lists, dicts and comprehensions, whether fixed when compiling or growing at run time."""
 
+import functools
+import itertools
+import math
+import operator
+
 import numpy as np
 import pytest
 from examples import agrees, refused
@@ -332,3 +337,31 @@ def test_adding_to_a_dict_in_a_long_loop(x):
     for v in x:
         table["last"] = v
     return table["last"]
+
+
+@agrees(LONG, LONG[:3])
+def test_sorted_and_keys(x):
+    order = sorted(range(len(x)), key=lambda i: round(x[i]), reverse=True)
+    return order, x[order[:2]], sorted(x)[1:], sorted((3, 1, 2)), min(x, key=abs), order.index(1)
+
+
+@agrees(LONG)
+def test_queues(x):
+    queue, path = [0], []
+    while queue:
+        k = queue.pop(0)
+        path.insert(0, k)
+        queue.extend([j for j in (2 * k + 1, 2 * k + 2) if j < len(x) and x[j] != x[k]])
+    path.reverse()
+    return path
+
+
+@agrees(LONG[:6])
+def test_standard_helpers(x):
+    total = functools.reduce(operator.add, map(functools.partial(pow, exp=2), x))
+    for i, j in itertools.combinations(range(len(x)), 2):
+        total = total / 2 + x[i] * j
+    for sign, v in itertools.product((-1, 1), x):
+        total = total / 2 + sign * v
+    table = {f"k{n}": x[n] for n in range(2)}
+    return total, {**table, "ab"[1]: 1}, dict(zip("xy", x, strict=False)), 2 in {1, 2}, math.fsum(x)

@@ -108,3 +108,22 @@ def test_one_of_two(a):
     chosen = first if a[0] > 0 else second
     first.n += 1
     return chosen.n
+
+
+@agrees(*DATA)
+def test_nonlocal(a):
+    calls = 0
+
+    def cost(x):
+        nonlocal calls, least
+        calls += 1
+        if x < least:
+            least = float(x)
+        return x * calls
+
+    least, total = 0.0, 0.0
+    for x in a:
+        if x > 0.5:
+            calls = 0
+        total += float(cost(x))
+    return calls, least, total, list(map(cost, a)), calls
