@@ -22,3 +22,4 @@ set_target_properties(faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 
 triode_add_plugin(wrong sdk/wrong_plugins.cpp)
 set_target_properties(wrong PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wrong)
+add_dependencies(triode_tests wrong)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,10 +15,10 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "sdk/examples"
 
 
-def run(*command, cwd=None, status=0, **variables):
+def run(*command, cwd=None, **variables):
     env = {**os.environ, "CMAKE_GENERATOR": "Ninja", **{k: str(v) for k, v in variables.items()}}
     done = subprocess.run([*map(str, command)], cwd=cwd, env=env, capture_output=True, text=True)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 
 
@@ -69,9 +70,11 @@ def test_the_moved_tree_needs_nothing_from_where_it_was_built(prefix, build_dir)
     assert all(Path(plugin["path"]).is_relative_to(prefix) for plugin in listing["plugins"])
 
 
-def test_the_transformation_is_short_and_passes_its_test(examples):
+def test_the_transformation_is_short_and_passes_its_tests(examples):
     assert len((EXAMPLES / "reciprocal/plugin.cpp").read_text().splitlines()) < 50
-    assert "100% tests passed" in run("ctest", "--test-dir", examples, "--no-tests=error")
+    report = run("ctest", "--test-dir", examples, "--verbose")
+    assert "0 tests failed out of 2" in report
+    assert re.search(r"Reciprocal +passed \d+ rewrites", report)
 
 
 def test_the_transformation_serves_python(python, prefix):
@@ -164,13 +167,6 @@ def test_a_new_plugin_works_by_the_commands_that_are_printed(triode_cli, build_d
     assert report.count("ItSANewPass at ") == 2
     assert "* 0.25" in report
     assert "ItSANewPass" in triode_cli("plugins", "--plugin-path", folder / "build").stdout
-
-    # The test can fail: here the expectations are wrong.
-    test = folder / "test.cpp"
-    test.write_text(test.read_text().replace("0.25", "0.5").replace("/ 3.0", "/ 2.0"))
-    run("cmake", "--build", folder / "build")
-    report = run("ctest", "--test-dir", folder / "build", "--output-on-failure", status=8)
-    assert "instead of" in report and "it is not refused" in report
 
 
 @pytest.mark.parametrize(

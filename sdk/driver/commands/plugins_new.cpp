@@ -149,7 +149,7 @@ int plugins_new(const CommandLine& line) {
 Command plugins_new_command() {
   return {"plugins new",
           "DIR",
-          "Start a plugin: a CMake project with a transformation and its test",
+          "Start a plugin: a CMake project with a transformation and its tests",
           "The plugin and its transformation are named after the folder. Nothing is overwritten.",
           {},
           plugins_new};

@@ -8,3 +8,5 @@ enable_testing()
 add_executable(reciprocal_test test.cpp)
 target_link_libraries(reciprocal_test PRIVATE Triode::sdk)
 add_test(NAME reciprocal_rewrites COMMAND reciprocal_test $<TARGET_FILE:reciprocal>)
+add_test(NAME reciprocal_check
+  COMMAND Triode::driver plugins check $<TARGET_FILE:reciprocal> --count 20)
