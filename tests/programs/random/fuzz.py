@@ -32,6 +32,7 @@ def processor_time():
 
 def serve(connection, patience):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    cache = os.environ["TRIODE_CACHE_DIR"] = tempfile.mkdtemp(dir=os.environ["TRIODE_CACHE_DIR"])
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
             sample, modes = connection.recv()
@@ -39,6 +40,9 @@ def serve(connection, patience):
             # This timer counts processor time, and its signal ends even a loop in native code.
             signal.setitimer(signal.ITIMER_PROF, patience)
             outcome = judge(sample, modes, connection.send)
+            # Each store lists the cache, so a full one would slow the later programs.
+            for entry in os.scandir(cache):
+                os.unlink(entry)
             connection.send((outcome, processor_time() - start))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oracle import MODES, assert_same
+from steps import random_step
 from toolbox import State
 from watch import BUDGET, ERRORS, UnsuitableError
 
@@ -26,8 +27,6 @@ INTERNAL = re.compile(
 LADDER = ((14, 10), (62, 46), (326, 270))
 LOPSIDED = (1_026, 2)
 ANOTHER_VARIANT = re.compile(r"call program\(\) again|requires|must have s|overlap, and")
-# Beyond so many characters, further steps only test the patience of the analyses.
-BLOATED = 20_000
 VALUES = ("result", "arguments", "Not equal", "Arrays are")
 AGREED = ("passed", "refused", "unusable")
 
@@ -172,39 +171,10 @@ class Trial:
         self.rewritten("cpu")
 
     def step(self, program, rng):
-        if len(str(program)) > BLOATED:
-            return
-        legal = [match for match in program.matches() if match.refusal is None]
-        if not legal:
-            return
-        # By name first, or the transformations that match everywhere would crowd out the rest.
-        name = rng.choice(sorted({match.name for match in legal}))
-        match = rng.choice([match for match in legal if match.name == name])
-        options = small_options(name, rng)
-        self.note(f"{match} {options}")
-        try:
-            program.apply(match, **options)
-        except triode.CompileError as error:
-            if not options or "cannot apply" not in str(error):
-                raise
-
-
-def small_options(name, rng):
-    """The defaults would make one tile of these small arrays."""
-    small, either = rng.randint(1, 3), rng.random() < 0.5
-    return {
-        "MapTiling": {"tile_sizes": [small], "tile_trivial": either},
-        "BufferTiling": {"tile_sizes": [small]},
-        "StencilTiling": {"strides": [small]},
-        "StripMining": {
-            "tile_size": small,
-            **rng.choice([{}, {"strided": True}, {"tiling_type": "NumberOfTiles"}]),
-        },
-        "Vectorization": {"vector_len": small + 1, "preamble": either},
-        "LoopUnroll": {"count": small - 1},
-        "LoopPeeling": {"count": small, "begin": either},
-        "MoveMapIntoLoop": {"width": small},
-    }.get(name, {})
+        if found := random_step(program, rng):
+            match, parameters = found
+            self.note(f"{match} {parameters}")
+            program.apply(match, **parameters)
 
 
 def assert_round_trip(program):
