@@ -62,6 +62,8 @@ def assert_same(actual, expected, what="result"):
         actual, expected = np.asarray(actual), np.asarray(expected)
         assert actual.dtype == expected.dtype, f"{what}: {actual.dtype} instead of {expected.dtype}"
         assert actual.shape == expected.shape, f"{what}: {actual.shape} instead of {expected.shape}"
+        if np.array_equal(actual, expected):
+            return
         if expected.dtype.kind in "fc":
             tolerance = 1e-5 if np.finfo(expected.dtype).bits == 32 else 1e-10
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)

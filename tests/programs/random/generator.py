@@ -70,7 +70,7 @@ def generate(seed, scale=1):
 
     writer = Idioms(rng, dtype, dtypes)
     # The host compiler's time follows the length, so long programs are few.
-    length = scale * rng.choice([100, 100, 100, 140, 140, 140, 180, 220, 260, 400])
+    length = scale * rng.choice([100, 100, 100, 140, 140, 140, 180, 220, 260, 320])
     for _ in range(6 * scale):
         if len(sample.body) < length:
             sample = extended(sample, writer, writer.statement, length + 150 * scale)

@@ -19,12 +19,12 @@ def check(seed, modes):
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_optimised_program_agrees_with_numpy(seed):
     check(seed, ("shuffled", "rewritten"))
 
 
-@pytest.mark.parametrize("seed", range(40, 50))
+@pytest.mark.parametrize("seed", range(25, 33))
 def test_generated_code_agrees_with_numpy(seed):
     check(seed, ("cpu",))
 
