@@ -171,7 +171,8 @@ std::string magnitude(double size, const Specification& format, bool whole) {
 std::string real(double value, const Specification& format, bool whole) {
   const std::string body = magnitude(std::abs(value), format, whole);
   const bool zero = std::isfinite(value) && body.find_first_of("123456789") >= body.find('e');
-  const bool negative = std::signbit(value) && value == value && !(zero && format.unsigned_zero);
+  const bool negative =
+      std::signbit(value) && !std::isnan(value) && !(zero && format.unsigned_zero);
   const std::size_t leading = std::min(body.find_first_not_of("0123456789"), body.size());
   return format.number(negative, "", body, Int(leading), 3);
 }

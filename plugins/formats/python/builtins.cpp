@@ -12,6 +12,11 @@ using Args = std::span<const Value>;
 
 Value iterable(Iterable items) { return make_object<Iterable>(std::move(items)); }
 
+/// What the prelude may keep in place of `items`, which would stop a growing list from changing.
+Value lasting(const Value& given, const Iterable& items) {
+  return as_growing(given) ? given : iterable(items);
+}
+
 Value range(Evaluator& e, const Sym& start, const Sym& stop, const Sym& step) {
   e.require(!equal(step, 0), "ValueError", "range() arg 3 must not be zero");
   const std::optional<bool> rises = e.decide(step > 0);
@@ -92,9 +97,9 @@ Value reversed(Evaluator& e, Args a) {
 Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
   const Iterable all = e.iterate(given.size() == 1 ? given[0] : a[0]);
-  if (!a[1].is_none())
-    return e.call("prelude.best", {iterable(all), a[1], Value::boolean(*sign == '<')});
-  if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {iterable(all)});
+  const Value source = lasting(given.size() == 1 ? given[0] : a[0], all);
+  if (!a[1].is_none()) return e.call("prelude.best", {source, a[1], Value::boolean(*sign == '<')});
+  if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {source});
   const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
   Value best = items.front();
@@ -119,7 +124,7 @@ Value any_or_all(Evaluator& e, const Value& items, bool all) {
   if (items.as<Array>() && items.as<Array>()->rank() == 1)
     return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
   const Iterable each = e.iterate(items);
-  if (!e.few(each)) return e.call(all ? "prelude.all" : "prelude.any", {iterable(each)});
+  if (!e.few(each)) return e.call(all ? "prelude.all" : "prelude.any", {lasting(items, each)});
   Expr result = Expr::condition(all);
   for (const Value& item : e.unpack(iterable(each)))
     result = all ? result & e.truth(item) : result | e.truth(item);
@@ -271,13 +276,13 @@ Value map(Evaluator& e, Args a) {
 
 Value sorted(Evaluator& e, Args a) {
   const Iterable all = e.iterate(a[0]);
-  const Value items = e.few(all) ? Value::tuple(e.unpack(iterable(all))) : iterable(all);
+  const Value items = e.few(all) ? Value::tuple(e.unpack(iterable(all))) : lasting(a[0], all);
   // A list is known by where it is made, and the result is made here too.
   e.callers.push_back({e.span, "the keys are computed here"});
   const Value keys = !a[1].is_none() ? e.call("builtins.map", {a[1], items}) : items;
   const Value table = e.call("numpy.array", {e.list_of(e.iterate(keys))});
   e.callers.pop_back();
-  return e.list_of(e.iterate(e.call("prelude.sorted", {items, table, a[2]})));
+  return e.list_of(e.iterate(e.call("prelude.in_order", {items, table, a[2]})));
 }
 
 Value update(Evaluator& e, Args a) {
@@ -356,6 +361,11 @@ const std::map<std::string_view, Intrinsic> table{
         return Value::boolean(a[0].as<Function>() || a[0].as<Builtin>() || a[0].as<DType>() ||
                               a[0].as<Class>() || e.has_method(a[0], "__call__"));
       }}},
+    {"list.sort",
+     {"self, /, *, key=None, reverse=False",
+      [](Evaluator& e, Args a) {
+        return e.call("prelude.overwrite", {a[0], sorted(e, a)});
+      }}},
     {"dict.copy", {"self, /, **items", make_dict}},
     {"dict.update", {"self, pairs=(), /, **items", update}},
     {"builtins.slice", {"*args", make_slice}},
@@ -397,6 +407,17 @@ const std::map<std::string_view, std::string_view> in_prelude{
     {"math.isclose", "isclose"},
     {"math.isqrt", "isqrt"},
     {"math.fsum", "fsum"},
+    {"math.lcm", "lcm"},
+    {"math.modf", "modf"},
+    {"math.frexp", "frexp"},
+    {"math.ldexp", "ldexp"},
+    {"list.remove", "remove"},
+    {"list.clear", "clear"},
+    {"builtins.next", "first"},
+    {"itertools.pairwise", "pairwise"},
+    {"copy.copy", "copy"},
+    {"copy.deepcopy", "deepcopy"},
+    {"warnings.warn", "nothing"},
     {"math.hypot", "hypot"},
     {"math.dist", "dist"},
     {"list.insert", "insert"},

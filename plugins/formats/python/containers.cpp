@@ -174,7 +174,10 @@ Value Evaluator::pop(const Value& list, const Value& key) {
     return index(key) == -1 ? growing->pop() : call("prelude.take_out", {list, key});
   }
   std::vector<Value>& items = edit(list, true);
-  const std::size_t k = position(items, key);
+  const Value given = Value::integer(index(key));
+  if (!example(index(given)))
+    needs_growing(list, "this index must be known when compiling; use an array");
+  const std::size_t k = position(items, given);
   Value item = items[k];
   items.erase(items.begin() + k);
   return item;

@@ -129,7 +129,14 @@ Value Evaluator::receive(const HostValue& value, const std::string& name) {
     }
     case library: result = builtin(value.text); break;
     case function: result = receive_function(value); break;
-    case object: result = make_object<HostObject>(value.handle, name, value.text); break;
+    case object:
+      result = make_object<HostObject>(value.handle, name, value.text);
+      if (value.text == "builtins.slice" || value.text == "builtins.range") {
+        for (const char* part : {"start", "stop", "step"})
+          items.push_back(receive(request_.host->attribute(value.handle, part), name + "." + part));
+        result = call(value.text, items);
+      }
+      break;
     case unusable: result = make_object<Unusable>(Diagnostic{{}, "it is " + value.text}); break;
   }
   if (value.handle >= 0) received_[value.handle] = result;

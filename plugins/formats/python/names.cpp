@@ -66,8 +66,8 @@ Value Evaluator::lookup(const std::string& name) {
     known.insert(known.end(), level->locals.begin(), level->locals.end());
   }
   if (name == "__name__") return std::string("module");
-  if (name.ends_with("Error") || name == "Exception" || definition("builtins." + name) ||
-      stand_in("builtins." + name))
+  if (name.ends_with("Error") || name == "Exception" || name == "StopIteration" ||
+      name.ends_with("Warning") || definition("builtins." + name) || stand_in("builtins." + name))
     return Builtin{"builtins." + name};
   refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name,
          suggestion(name, known));

@@ -48,6 +48,11 @@ const Number* python_number(const Value& value) {
   return number && number->python ? number : nullptr;
 }
 
+/// Of an enumeration.
+bool is_member(const Value& value) {
+  return value.as<HostObject>() && value.as<HostObject>()->type_name == "enum.Enum";
+}
+
 bool accepts_complex(const std::string& sign) {
   return sign == "+" || sign == "-" || sign == "*" || sign == "/" || sign == "**" || sign == "==" ||
          sign == "!=";
@@ -115,8 +120,8 @@ Expr contains(Evaluator& evaluator, const Value& whole, const Value& part) {
     return evaluator.truth(evaluator.call("numpy.any", {evaluator.binary("==", whole, part)}));
   const Iterable items = evaluator.iterate(whole);
   if (!evaluator.few(items))
-    return evaluator.truth(
-        evaluator.call("prelude.contains", {make_object<Iterable>(items), part}));
+    return evaluator.truth(evaluator.call(
+        "prelude.contains", {as_growing(whole) ? whole : make_object<Iterable>(items), part}));
   Expr found = Expr::condition(0);
   for (const Value& item : evaluator.unpack(make_object<Iterable>(items)))
     found = found | evaluator.truth(evaluator.compare("==", part, item));
@@ -209,6 +214,16 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
   if (!scope().library && !a.as<DType>() && !b.as<DType>()) {
     require_known(a);
     require_known(b);
+  }
+  if (is_member(a) && is_member(b) && (sign.starts_with("is") || sign == "==" || sign == "!=")) {
+    const bool same = identical(attribute(a, "__class__"), attribute(b, "__class__")) &&
+                      identical(attribute(a, "_name_"), attribute(b, "_name_"));
+    return Value::boolean(same == (sign == "is" || sign == "=="));
+  }
+  if (a.items() && b.items() && is_list(a) == is_list(b) && (sign[0] == '<' || sign[0] == '>')) {
+    const Value x = Value::tuple(*(sign[0] == '<' ? a : b).items());
+    const Value y = Value::tuple(*(sign[0] == '<' ? b : a).items());
+    return call("prelude.precedes", {x, y, Value::boolean(sign.size() == 2)});
   }
   if (sign == "is" || sign == "is not")
     return negated(*this, Number{same_object(*this, a, b), true}, sign != "is");

@@ -93,7 +93,7 @@ def reverse(items):
         items[k], items[-1 - k] = items[-1 - k], items[k]
 
 
-def sorted(items, keys, reverse):
+def in_order(items, keys, reverse):
     if keys.ndim != 1:
         np._refuse("sorted() can be compiled only with a number for a key; use np.lexsort")
     order = len(items) - 1 - keys[::-1].argsort()[::-1] if reverse else keys.argsort()
@@ -149,6 +149,72 @@ def insert(items, position, item, /):
     items[position] = item
 
 
+def overwrite(items, others):
+    for k, item in enumerate(others):
+        items[k] = item
+
+
+def remove(items, wanted, /):
+    items.pop(index(items, wanted))
+
+
+def clear(items):
+    for _ in range(len(items)):
+        items.pop()
+
+
+def first(items, /, *default):
+    # A generator has become a list, and an iterator can be used just once.
+    for item in items:
+        return item
+    if not default:
+        raise StopIteration()
+    return default[0]
+
+
+def pairwise(items, /):
+    return zip(items[:-1], items[1:])
+
+
+def copy(x):
+    return np.copy(x) if isinstance(x, np.ndarray) else x.copy() if isinstance(x, (list, dict)) else deepcopy(x)
+
+
+def deepcopy(x):
+    if not isinstance(x, np.ndarray) and not np.isscalar(x):
+        np._refuse("this can be compiled only for an array or a number; copy the parts one by one")
+    return np.copy(x) if isinstance(x, np.ndarray) else x
+
+
+def lcm(*integers):
+    result = 1
+    for n in integers:
+        result = abs(result // math.gcd(result, n) * np._index(n)) if result != 0 else 0
+    return result
+
+
+def modf(x, /):
+    return tuple([float(part) for part in np.modf(float(x))])
+
+
+def frexp(x, /):
+    mantissa, exponent = np.frexp(float(x))
+    return float(mantissa), int(exponent)
+
+
+def ldexp(x, i, /):
+    result = float(np.ldexp(float(x), np._index(i)))
+    if math.isinf(result) and math.isfinite(x):
+        raise OverflowError("math range error")
+    return result
+
+
+def precedes(a, b, or_equal):
+    if len(a) == 0 or len(b) == 0:
+        return len(a) < len(b) or (or_equal and len(a) == len(b))
+    return precedes(a[1:], b[1:], or_equal) if a[0] == b[0] else bool(a[0] < b[0])
+
+
 def take_out(items, position):
     item = items[position]
     for k in range(position + len(items) if position < 0 else position, len(items) - 1):
@@ -190,7 +256,7 @@ def bind(function, first, named):
     return lambda *rest, **more: function(*first, *rest, **{**named, **more})
 
 
-def nothing():
+def nothing(*args, **kwargs):
     pass
 
 

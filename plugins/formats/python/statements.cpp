@@ -75,8 +75,13 @@ void Evaluator::execute(const Node& statement) {
     case Kind::import_from: return import(statement);
     case Kind::del:
       for (const Node& target : statement.children) {
+        if (const Value list = target.kind == Kind::subscript ? evaluate(target[0]) : Value();
+            is_list(list) && target[1].kind != Kind::slice) {
+          pop(list, evaluate(target[1]));
+          continue;
+        }
         if (target.kind != Kind::name)
-          refuse("only a variable can be deleted; use pop() on a list");
+          refuse("only a variable or one item of a list can be deleted; make a new container");
         bind(target.text, make_object<Unbound>());
         if (scope().module) scope().variables.erase(target.text);
       }

@@ -17,7 +17,7 @@ int with_gil(const Work& work) noexcept {
   return result != nullptr ? 1 : 0;
 }
 
-Ref send(Ref text, bool flush) {
+Ref send(const Ref& text, bool flush) {
   const Ref output = Ref::borrow(PySys_GetObject("stdout"));
   if (!output || output.get() == Py_None) return text;
   if (PyFile_WriteObject(text.get(), output.get(), Py_PRINT_RAW) < 0 || PyErr_CheckSignals() < 0)

@@ -144,7 +144,8 @@ Ref finisher_of(std::span<const ResultForm> forms, const Values& values) {
 }
 
 Ref finished(Ref result, const Ref& finisher) {
-  return finisher ? Ref::own(PyObject_CallOneArg(finisher.get(), result.get())) : result;
+  if (finisher) result = Ref::own(PyObject_CallOneArg(finisher.get(), result.get()));
+  return result;
 }
 
 Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs) {

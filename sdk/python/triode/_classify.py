@@ -4,6 +4,7 @@ The native module recognises numbers, arrays, strings, dtypes and plain containe
 about the rest. This happens while a function is read, never in an ordinary call.
 """
 
+import enum
 import functools
 import inspect
 import sys
@@ -16,7 +17,7 @@ from triode import _classes, _native, _source
 
 Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
 
-_PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools")
+_PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools", "copy")
 _NAMESPACES = (*_PACKAGES, "numpy.linalg", "numpy.fft", "numpy.random")
 
 # By identity: the name, and the function itself to keep that identity its own.
@@ -27,6 +28,10 @@ def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
     """The kind, with a qualified name, a source text, field names, a type name or a reason."""
     if id(value) in _implemented:
         return "library", _implemented[id(value)][0]
+    if type(value) in (slice, range):
+        return "object", f"builtins.{type(value).__name__}"
+    if isinstance(value, enum.Enum) and not isinstance(value, enum.Flag | int | float | str):
+        return "object", "enum.Enum"
     if type(value) is functools.partial:
         return "object", "functools.partial"
     if type(value) is np.vectorize and not (value.signature or value.excluded):
@@ -63,7 +68,7 @@ def _why_unusable(value: object) -> str | None:
         return f"a scalar of type numpy.{kind.__name__}"
     if isinstance(value, types.BuiltinMethodType | types.MethodType | types.MethodWrapperType):
         return f"the built-in method {getattr(value, '__qualname__', value)}"
-    if isinstance(value, range | set | frozenset):
+    if isinstance(value, set | frozenset):
         return f"a {kind.__name__} (use a tuple or an array instead)"
     if kind.__module__ == "builtins" and kind not in (object, property, types.ModuleType):
         return f"a value of type {kind.__name__}"

@@ -13,13 +13,17 @@ def polyval(p, x):
     return y
 
 
-def polyfit(x, y, deg):
+def polyfit(x, y, deg, *, w=None):
     x, y = np.asarray(x) + 0.0, np.asarray(y) + 0.0
     if deg < 0:
         raise ValueError("expected deg >= 0")
     if x.ndim != 1 or y.ndim not in (1, 2) or len(x) == 0 or len(x) != len(y):
         raise TypeError("expected a non-empty vector x, and a y of the same length")
     powers = np.vander(x, int(deg) + 1)
+    if w is not None:
+        if np.shape(w) != x.shape:
+            raise TypeError("expected w and y to have the same length")
+        powers, y = (powers.T * w).T, (y.T * w).T
     scale = np.sqrt(np.sum(powers * powers, 0))
     cutoff = len(x) * np.finfo(x.dtype).eps
     return (np.linalg.lstsq(powers / scale, y, cutoff)[0].T / scale).T

@@ -99,3 +99,13 @@ def correlate(a, v, mode="valid"):
 def convolve(a, v, mode="full"):
     a, v = _vector(a), _vector(v)
     return _correlate(a, v[::-1], mode) if len(a) >= len(v) else _correlate(v, a[::-1], mode)
+
+
+def matvec(x1, x2, /):
+    if np.ndim(x1) < 2 or np.ndim(x2) < 1:
+        raise ValueError("matvec: an operand does not have enough dimensions")
+    return (x1 @ np.asarray(x2)[..., None])[..., 0]
+
+
+def vecmat(x1, x2, /):
+    return matvec(np.matrix_transpose(x2), np.conj(x1))

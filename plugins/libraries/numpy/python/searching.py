@@ -127,3 +127,7 @@ def intersect1d(ar1, ar2):
 def setdiff1d(ar1, ar2):
     items = unique(ar1)
     return items[isin(items, ar2, invert=True)]
+
+
+def setxor1d(ar1, ar2):
+    return np.sort(np.concatenate((setdiff1d(ar1, ar2), setdiff1d(ar2, ar1))))

@@ -82,3 +82,9 @@ def partition(a, kth, axis=-1):
 def argpartition(a, kth, axis=-1):
     _require_kth(a, kth, axis)
     return argsort(a, axis)
+
+
+def sort_complex(a):
+    a = np.asarray(a)
+    narrow = a.dtype == np.complex64 or (a.dtype.kind in "iu" and a.itemsize <= 2)
+    return sort(a).astype(np.complex64 if narrow else np.complex128)

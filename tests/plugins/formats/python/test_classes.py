@@ -6,6 +6,7 @@ import enum
 import typing
 
 import numpy as np
+import oracle
 from examples import agrees, refused
 
 import triode
@@ -75,6 +76,7 @@ class Vector(typing.NamedTuple):
 
 class Mode(enum.Enum):
     FAST = 1
+    SLOW = 2
 
 
 @agrees((X, Point(2.0)))
@@ -146,9 +148,9 @@ def test_a_named_tuple_with_operators(v):
     return (v + v)[0]
 
 
-@refused("cannot be compared", Mode.FAST)
-def test_comparing_objects(mode):
-    return mode == Mode.FAST
+@refused("cannot be compared", Spring(), Spring())
+def test_comparing_objects(a, b):
+    return a == b
 
 
 @refused("truth of", collections.deque())
@@ -234,3 +236,16 @@ def test_operators(coefficients, x):
         total = total * Dual(x, 1.0) + c
     total += 1
     return (-total)[0], (2 + total)[1], total < 3, x > total
+
+
+INSIDE, ROWS = np.s_[1:-1, ::2], range(2, 0, -1)
+
+
+def test_enumerations_slices_and_ranges():
+    def pick(a, mode, part):
+        weight = mode.value if mode is Mode.SLOW else -1
+        return weight * a[INSIDE], mode != Mode.FAST, [a[k, part].sum() for k in ROWS]
+
+    compiled, a = triode.jit(pick, backend="interpreter"), np.arange(16.0).reshape(4, 4)
+    for arguments in [(Mode.FAST, slice(2)), (Mode.SLOW, slice(3)), (Mode.FAST, slice(1, None))]:
+        oracle.assert_same(compiled(a, *arguments), pick(a, *arguments))

@@ -1,5 +1,6 @@
 """Tuples, lists, dicts and comprehensions, whether fixed when compiling or growing at run time."""
 
+import copy
 import functools
 import itertools
 import math
@@ -365,3 +366,30 @@ def test_standard_helpers(x):
         total = total / 2 + sign * v
     table = {f"k{n}": x[n] for n in range(2)}
     return total, {**table, "ab"[1]: 1}, dict(zip("xy", x, strict=False)), 2 in {1, 2}, math.fsum(x)
+
+
+@agrees(LONG, LONG[:3])
+def test_editing(x):
+    items, few = list(x), [3, 1, 2]
+    items.sort(key=abs)
+    items.remove(x[1])
+    del items[0]
+    few.sort(reverse=True)
+    kept = items.copy(), copy.copy(few)
+    items.clear()
+    return items, kept, few, [b - a for a, b in itertools.pairwise(x)], copy.deepcopy(x)
+
+
+@agrees(LONG, -abs(LONG))
+def test_first_and_best(x):
+    best = max((x[0], 1), (x[1], 2)), (1, 2) < (1, 3), [x[0]] >= [x[0], 0], (x[0],) <= (x[0],)
+    return best, next((i for i, v in enumerate(x) if v > 9e9), -1), next(v for v in x if v > 0)
+
+
+@agrees(LONG)
+def test_growing_after_being_searched(x):
+    records = [x[0]]
+    for v in x:
+        if v > max(records) and v not in records and any(records):
+            records.append(v)
+    return records

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import warnings
 
 import numpy as np
 from examples import agrees, refused
@@ -98,3 +99,9 @@ def test_distances(a, b):
 @agrees(-4.0, 1 + 2j, 0j, 800.0)
 def test_cmath(z):
     return cmath.sqrt(z), cmath.polar(z), cmath.rect(2, cmath.pi / 3), cmath.exp(z), cmath.log(z)
+
+
+@agrees((2.5, 6), (-0.0, 0), (1e300, 2000), (-3e-320, -4))
+def test_parts_of_numbers(x, n):
+    warnings.warn("not reproduced", RuntimeWarning, stacklevel=1)
+    return math.modf(x), math.frexp(x), math.lcm(n, 4, -10), math.ldexp(x, n)

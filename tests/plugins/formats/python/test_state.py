@@ -127,3 +127,27 @@ def test_nonlocal(a):
             calls = 0
         total += float(cost(x))
     return calls, least, total, list(map(cost, a)), calls
+
+
+class Monitor:
+    def __init__(self):
+        self.seen, self.best, self.totals = [], None, {"sum": 0.0}
+
+    def see(self, x):
+        if x < 0:
+            return
+        self.seen.append(x)
+        self.totals["sum"] += float(x)
+        if self.best is None or x > self.best:
+            self.best = x
+
+
+@agrees(*DATA)
+def test_nested_state_and_copies(a):
+    up, down, kept = Monitor(), Monitor(), {"sum": 0.0}
+    for x in a:
+        up.see(x)
+        down.see(-x)
+        if x > 0.9:
+            kept = up.totals.copy()
+    return up.seen, up.best, down.best, down.totals, kept

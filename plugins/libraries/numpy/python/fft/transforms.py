@@ -105,3 +105,15 @@ def rfft2(a, s=None, axes=(-2, -1), norm=None):
 
 def irfft2(a, s=None, axes=(-2, -1), norm=None):
     return irfftn(a, s, axes, norm)
+
+
+def _opposite(norm):
+    return "forward" if norm in (None, "backward") else "backward" if norm == "forward" else norm
+
+
+def hfft(a, n=None, axis=-1, norm=None):
+    return irfft(np.conj(a), n, axis, _opposite(norm))
+
+
+def ihfft(a, n=None, axis=-1, norm=None):
+    return rfft(a, n, axis, _opposite(norm)).conj()

@@ -57,12 +57,21 @@ def matrix_norm(x, /, *, keepdims=False, ord="fro"):
     return norm(x, ord, (-2, -1), keepdims)
 
 
+def _condition_by_inverse(x, p):
+    singular = np.linalg.slogdet(x).sign == 0
+    inverse = np.linalg.inv(
+        np.where(singular[..., None, None], np.eye(x.shape[-1], dtype=x.dtype), x)
+    )
+    product = matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p)
+    return np._scalar(np.where(singular, np.inf, product))
+
+
 def cond(x, p=None):
     x = np.linalg._matrices(x)
     if x.shape[-2] * x.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
     if p is not None and p != 2 and p != -2:
-        np._refuse("np.linalg.cond can be compiled for the 2-norm only; use norm and inv")
+        return _condition_by_inverse(np.linalg._squares(x), p)
     values = np.linalg.svdvals(x)
     ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
     return np._scalar(np.where(np.isnan(ratio), np.inf, ratio))

@@ -27,3 +27,25 @@ def multi_dot(arrays, *, out=None):
     for a in tuple(arrays)[-2::-1]:
         result = np.dot(a, result)
     return np._into(out, result)
+
+
+def matmul(x1, x2, /):
+    return np.matmul(x1, x2)
+
+
+def outer(x1, x2, /):
+    if np.ndim(x1) != 1 or np.ndim(x2) != 1:
+        raise ValueError("Input arrays must be one-dimensional")
+    return np.outer(x1, x2)
+
+
+def cross(x1, x2, /, *, axis=-1):
+    return np.cross(x1, x2, axis=axis)
+
+
+def diagonal(x, /, *, offset=0):
+    return np.diagonal(x, offset, -2, -1)
+
+
+def trace(x, /, *, offset=0, dtype=None):
+    return np.trace(x, offset, -2, -1, dtype)
