@@ -121,5 +121,9 @@ struct OTFMapFusion {
 };
 
 TRIODE_PLUGIN(OTFMapFusion)
+TRIODE_ALIAS(RedundantSecondArray, OTFMapFusion)
+TRIODE_ALIAS(RedundantArrayCopying, OTFMapFusion)
+TRIODE_ALIAS(RedundantArrayCopying2, OTFMapFusion)
+TRIODE_ALIAS(RedundantArrayCopying3, OTFMapFusion)
 
 }  // namespace
