@@ -1,4 +1,4 @@
-"""Small programs that the optimiser once got wrong."""
+"""Small programs on which a difference was once found."""
 
 import pytest
 from samples import Sample, Sizes
@@ -12,6 +12,7 @@ BODIES = {
 for i in range(n):
     t[i] = A[i].reshape(2, 2)[1, 1]
 return t + 1""",
+    "update_changes_its_own_subscript": "u = np.zeros(n, np.int64)\nu[u[0]] += 99\nreturn u",
 }
 
 

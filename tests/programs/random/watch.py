@@ -85,13 +85,12 @@ class _Instrument(ast.NodeTransformer):
         return _watched(node)
 
     def visit_AugAssign(self, node):
-        target = ast.parse(ast.unparse(node.target)).body[0].value
+        target = ast.unparse(node.target)
         self.generic_visit(node)
-        # Evaluating a call again would repeat its effects.
-        repeatable = not any(
-            isinstance(part, ast.Call) and _acts(part) for part in ast.walk(target)
-        )
-        return [node, ast.Expr(_watched(target))] if repeatable else node
+        # Reading the target again must not repeat a helper's effects, nor raise because the
+        # assignment has changed its own subscript.
+        again = f"try: _watch({target})\nexcept (IndexError, ValueError, ZeroDivisionError): pass"
+        return node if "tb." in target else [node, *ast.parse(again).body]
 
     def visit_For(self, node):
         self.generic_visit(node)
@@ -99,10 +98,6 @@ class _Instrument(ast.NodeTransformer):
         return node
 
     visit_While = visit_For
-
-
-def _acts(call):
-    return ast.unparse(call.func).startswith("tb.")
 
 
 def instrumented(text):
