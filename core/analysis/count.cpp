@@ -58,10 +58,13 @@ std::optional<double> Count::number() const {
   return terms_.size() == 1 && terms_.contains({}) ? std::optional(terms_.at({})) : std::nullopt;
 }
 
-double Count::at(double size) const {
+double Count::evaluate(const std::function<double(const Symbol&)>& value) const {
   double total = 0;
-  for (const auto& [powers, coefficient] : terms_)
-    total += coefficient * std::pow(size, degree(powers));
+  for (const auto& [powers, coefficient] : terms_) {
+    double term = coefficient;
+    for (const auto& [symbol, power] : powers) term *= std::pow(value(symbol), power);
+    total += term;
+  }
   return total;
 }
 

@@ -5,7 +5,6 @@
 namespace triode {
 namespace {
 
-/// Where a choice must be made between symbolic amounts, each symbol is taken to be this large.
 constexpr double large = 10'000;
 /// Points to visit in a nest whose inner ranges vary. Each level takes the square root of the rest.
 constexpr std::int64_t samples_in_a_nest = 4096;
@@ -88,7 +87,7 @@ class Counter {
     if (const Sym* condition = branch.condition.symbolic())
       if (const auto holds = resolve(*condition).constant())
         return of(*holds != 0 ? branch.then : branch.otherwise);
-    const auto weight = [](const Traffic& t) { return (t.operations + t.bytes).at(large); };
+    const auto weight = [&](const Traffic& t) { return typical(t.operations + t.bytes); };
     return std::max({of(branch.then), of(branch.otherwise)},
                     [&](const Traffic& a, const Traffic& b) { return weight(a) < weight(b); });
   }
@@ -121,7 +120,7 @@ class Counter {
       if (!shapes(dim.index, dims.subspan(1), body)) return static_cast<double>(*length) * rest();
       return sampled(dim.index, begin, *length, rest);
     }
-    indices_.insert(dim.index);
+    middles_[dim.index] = typical(smooth(begin + end)) / 2;
     const Traffic inner = rest();
     const Count low = smooth(begin);
     const Count high = smooth(end, tiles_.contains(dim.index));
@@ -151,6 +150,13 @@ class Counter {
   Symbol unknown(const std::string& name, const Span& span) {
     const std::string full = format("{}@{}", name, span.line);
     return unknowns_.try_emplace(full, full).first->second;
+  }
+
+  /// For choosing between amounts: sizes are large, and each index is halfway along its range.
+  double typical(const Count& count) const {
+    return count.evaluate([&](const Symbol& symbol) {
+      return middles_.contains(symbol) ? middles_.at(symbol) : large;
+    });
   }
 
   Sym resolve(const Sym& value) const {
@@ -192,18 +198,18 @@ class Counter {
       const Count value = smooth(operand);
       for (const Symbol& symbol : operand.symbols()) {
         const Sym slope = operand.slope(symbol).value_or(1);
-        if (sign > 0 || !indices_.contains(symbol) || slope == 1 || slope == -1) continue;
+        if (sign > 0 || !middles_.contains(symbol) || slope == 1 || slope == -1) continue;
         tiles_.insert(symbol);
         return value;
       }
-      if (!best || sign * value.at(large) > sign * best->at(large)) best = value;
+      if (!best || sign * typical(value) > sign * typical(*best)) best = value;
     }
     return *best;
   }
 
   std::map<Symbol, Sym> known_;
   const std::function<Region(const Op&)>& expand_;
-  FlatSet<Symbol> indices_;
+  std::map<Symbol, double> middles_;
   /// Indices that count tiles.
   FlatSet<Symbol> tiles_;
   std::map<std::string, Symbol> unknowns_;

@@ -239,6 +239,13 @@ def test_figures_sum_triangles_and_see_through_tiles(tmp_path):
     assert figures(program) == ["0.167 N^3  = 56"] * 2 + ["2 N^3  = 528"] * 2
 
 
+def test_unrolling_a_triangle_leaves_its_operations_alone():
+    cholesky = load(PROGRAMS / "kernels/cholesky.py")
+    before, after, *_ = figures(triode.jit(cholesky.kernel).program(*cholesky.inputs(20)))
+    assert before == after
+    assert before.startswith("0.333 ")
+
+
 def test_figures_name_the_loops_that_depend_on_data():
     program = traced("while a[0, 0] < 9:", "    a += b")
     assert all("trips@2" in figure for figure in figures(program))

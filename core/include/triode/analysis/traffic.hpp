@@ -22,8 +22,7 @@ class Count {
   explicit Count(const Symbol& symbol);
 
   std::optional<double> number() const;
-  /// With the same value for every symbol.
-  double at(double size) const;
+  double evaluate(const std::function<double(const Symbol&)>& value) const;
   /// The sum over `begin <= index < end`.
   Count sum(const Symbol& index, const Count& begin, const Count& end) const;
   /// Of the term that grows fastest.
