@@ -43,12 +43,12 @@ def shift(tmp_path):
 def test_a_wrong_step_gets_a_small_counterexample(triode_cli, wrong, tmp_path, name, symptom):
     done = triode_cli("plugins", "check", wrong, "--only", name)
     assert done.returncode == 1, done.stderr
-    assert re.match(rf"# {name} +WRONG\n", done.stdout)
-    example = done.stdout.split("\nprogram ")[1]
+    assert re.match(rf"# {name} +WRONG\n\nprogram ", done.stdout)
+    example = done.stdout
     assert symptom in example
-    assert sum(not line.startswith("#") for line in example.splitlines()) <= 12
+    assert sum(not line.startswith("#") for line in example.splitlines()) <= 13
 
-    (tmp_path / "example.tir").write_text("program " + example)
+    (tmp_path / "example.tir").write_text(example)
     step = re.search(r"# The step\n#   (.*)", example)[1]
     again = ["opt", tmp_path / "example.tir", "--plugin-path", wrong.parent, "--apply", step]
     assert triode_cli(*again).returncode == 0
@@ -58,6 +58,7 @@ def test_a_wrong_step_gets_a_small_counterexample(triode_cli, wrong, tmp_path, n
 def test_a_step_that_never_matches_is_untested(triode_cli, wrong):
     done = triode_cli("plugins", "check", wrong, "--only", "Choosy", "--count", 0)
     assert re.search("Choosy +untested: it never matched", done.stdout)
+    assert done.returncode == 0
 
 
 def test_a_crash_shows_the_program(triode_cli, wrong, tmp_path):

@@ -65,7 +65,7 @@ std::vector<std::string> steps_in(const std::vector<const Manifest*>& plugins,
   for (const std::string& name : line.all(only))
     if (std::ranges::count(names, name) == 0)
       fail("'{}' does not provide '{}'{}", line.operand, name, suggestion(name, names));
-  return line.has(only) ? line.all(only) : names;
+  return names;
 }
 
 std::string commented(const std::string& text) { return prefixed("#   ", text); }
@@ -94,13 +94,18 @@ int check(const CommandLine& line) {
   options.seed = whole_number(line, seed, 1);
   options.random_programs = whole_number(line, count, options.random_programs);
   const TemporaryFolder folder;
+  LastWords last_words;
   const Compiler compiler(settings_with(line, folder));
-  const std::vector<std::string> names =
+  std::vector<std::string> names =
       steps_in(libraries(line.operand, compiler.registry(), folder), line, compiler.registry());
+  if (line.has(only)) {
+    // The rest of a library under test may be wrong too, while installed ones make the sequences.
+    if (fs::is_regular_file(line.operand)) options.excluded = names;
+    names = line.all(only);
+  }
   for (const std::string& path : line.all(own_program))
     options.programs.push_back(compiler.read(path));
 
-  LastWords last_words;
   options.before = [&](const std::string& name, const std::string& program) {
     last_words.set(format("while {} was at work on this program:\n{}", name, program));
   };

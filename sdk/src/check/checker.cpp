@@ -58,6 +58,9 @@ class Checker {
     // A sequence goes on from what a library node expands to, as well.
     for (const Rule& rule : Rule::expansions(compiler.registry()))
       if (rule.name().ends_with(".pure")) helpers_.push_back(rule);
+    std::erase_if(helpers_, [&](const Rule& rule) {
+      return std::ranges::count(options.excluded, rule.name()) > 0;
+    });
   }
 
   std::vector<Finding> findings;
