@@ -133,7 +133,7 @@ TEST_CASE("Random programs are well defined, and depend on the seed alone") {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const Program program = random_program(seed);
     INFO(print(program, Annotations::omit));
-    const Reference reference(compiler(), program, Sampling{seed, 1000});
+    const Reference reference(compiler(), program, Sampling{seed, 1000, 1});
     CHECK(reference.calls() > 0);
     if (reference.flaw()) FAIL_CHECK(reference.flaw()->why.render());
   }

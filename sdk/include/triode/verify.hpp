@@ -18,6 +18,8 @@ struct Sampling {
   std::uint64_t seed = 1;
   /// Roughly the most operations that one run should take, unless the requirements need more.
   double work = 200'000;
+  /// How many calls to draw from each range of small sizes.
+  int draws = 4;
 };
 
 /// Seeded calls that meet the program's requirements, small ones first. Where it allows them, there

@@ -72,7 +72,7 @@ class Checker {
   /// Every match in the program, then some in each program along a random sequence of steps.
   void examine(const Program& start, std::uint64_t seed) {
     dice_ = Dice(seed);
-    sampling_ = {seed, work_for_a_call};
+    sampling_ = {seed, work_for_a_call, 1};
     announce("the interpreter", start);
     const Reference reference(compiler_, start, sampling_);
     if (reference.calls() == 0) return;

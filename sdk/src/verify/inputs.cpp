@@ -110,14 +110,18 @@ std::vector<NamedTensors> sample_inputs(const Program& program, const Sampling& 
   double spent = 0;
   for (const Plan& plan : plans) {
     if (plan.only_if_overlapping && program.overlaps.empty()) continue;
-    std::optional<Sizes> sizes;
-    for (int attempt = 0; attempt < attempts && !sizes; ++attempt)
-      sizes = Sizes::draw(program, plan.low, plan.high, sampling.work, dice);
-    const double work = sizes ? sizes->work() : hopeless_work;
-    if (work >= hopeless_work) continue;
-    samples.push_back(make_inputs(program, *sizes, plan, dice));
-    // Where the requirements fix large sizes, the other plans would come to the same.
-    if (spent += work; spent > 4 * sampling.work) break;
+    const bool small = plan.low < plan.high && plan.high < 10;
+    for (int draw = 0; draw < (small ? sampling.draws : 1); ++draw) {
+      std::optional<Sizes> sizes;
+      for (int attempt = 0; attempt < attempts && !sizes; ++attempt)
+        sizes = Sizes::draw(program, plan.low, plan.high, sampling.work, dice);
+      const double work = sizes ? sizes->work() : hopeless_work;
+      if (work >= hopeless_work) break;
+      samples.push_back(make_inputs(program, *sizes, plan, dice));
+      // Where the requirements fix large sizes, the other plans would come to the same.
+      if (spent += work; spent > 4 * sampling.work) return samples;
+      if (4 * sampling.draws * work > sampling.work) break;
+    }
   }
   return samples;
 }
