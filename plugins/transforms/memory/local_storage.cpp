@@ -39,6 +39,10 @@ struct Staging {
     if (nest->effects().exits > 0 && nest->effects().writes.contains(array))
       return refuse(nest->span(), "control may leave before '{}' is written back", array);
     return reached_by_name(nest, array)
+        .and_then([&] {
+          if (!nest->effects().exposed.contains(array)) return legal;
+          return refuse(nest->span(), "this also reaches '{}' through a view", array);
+        })
         .and_then([&] { return T::suits(nest, array); })
         .and_then([&] {
           if (!written_in_parallel(nest, array)) return legal;
