@@ -20,6 +20,7 @@ constexpr int attempts = 8;
 
 bool any(const Variable&) { return true; }
 bool is_writable(const Variable& v) { return v.writable; }
+bool is_writable_scalar(const Variable& v) { return v.writable && v.axes.empty(); }
 bool is_constant(const Variable& v) { return v.constant; }
 bool is_matrix(const Variable& v) { return v.axes.size() == 2 && v.is_whole(); }
 bool is_viewable(const Variable& v) { return !v.axes.empty() && v.is_whole() && v.row_major; }
@@ -34,14 +35,13 @@ class Generator {
   std::string program() {
     Scope scope;
     header(scope);
-    const std::size_t arguments = scope.variables.size();
     const std::vector<Variable> given = scope.variables;
     for (int count = dice_.between(2, 4); count > 0; --count) statement(scope);
     std::vector<std::string> results;
     for (const Variable& v : scope.variables)
       if (std::ranges::count(given, v.name, &Variable::name) == 0 && dice_.percent(25))
         results.push_back(v.axes.empty() ? format("numpy({})", v.name) : v.name);
-    if (scope.variables.size() > arguments) map(scope);
+    if (scope.variables.size() > given.size()) map(scope);
     if (!results.empty()) line("return ({})", join(results));
     return text_ + "}\n";
   }
@@ -213,6 +213,9 @@ class Generator {
   void scalar(Scope& scope) {
     const Variable variable = declare("s", {});
     line("{} = {}", variable.name, expression(scope));
+    // An update by way of a copy is how a front end writes a variable that a loop carries.
+    const std::optional<Variable> older = scope.choose(is_writable_scalar, dice_);
+    if (older && dice_.percent(40)) line("{} = {}", older->name, variable.name);
     scope.variables.push_back(variable);
   }
 
