@@ -1,24 +1,26 @@
 // Threads. All parallel work, BLAS included, runs in one TBB arena, so nothing fights over cores.
 
-#include <tbb/blocked_range.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include <triode/runtime.h>
 
+#include "crew.hpp"
+
 namespace {
+
+using triode::runtime::Crew;
 
 /// Work that has been shared out is not shared again.
 thread_local bool sharing = false;
 /// Each calling thread makes its own choice.
 thread_local int wanted = 0;
-thread_local tbb::task_arena* current = nullptr;
+thread_local std::optional<Crew> current;
 
 /// Arenas are never destroyed, because a call on another thread may still be inside one.
 tbb::task_arena& arena_of(int threads) {
@@ -36,18 +38,35 @@ tbb::task_arena& arena_of(int threads) {
   return arenas.try_emplace(count, count).first->second;
 }
 
-tbb::task_arena& arena() {
-  if (current == nullptr) current = &arena_of(wanted);
-  return *current;
-}
+Crew& crew() { return current ? *current : current.emplace(arena_of(wanted)); }
+
+struct Job {
+  void (*body)(const void*, triode_int, triode_int);
+  const void* closure;
+  triode_int count;
+  int shares;
+  bool even;
+  mutable std::atomic<triode_int> next{0};
+
+  void run(int share) const {
+    if (even) {
+      const auto cut = [&](int k) { return count / shares * k + count % shares * k / shares; };
+      body(closure, cut(share), cut(share + 1));
+      return;
+    }
+    const triode_int step = count / (triode_int{32} * shares) + 1;
+    for (triode_int begin = 0; (begin = next.fetch_add(step, std::memory_order_relaxed)) < count;)
+      body(closure, begin, std::min(begin + step, count));
+  }
+};
 
 }  // namespace
 
 void triode_set_threads(int threads) {
-  if (std::exchange(wanted, threads) != threads) current = nullptr;
+  if (std::exchange(wanted, threads) != threads) current.reset();
 }
 
-int triode_threads() { return sharing ? 1 : arena().max_concurrency(); }
+int triode_threads() { return sharing ? 1 : crew().size(); }
 
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
                      const void* closure) {
@@ -55,17 +74,12 @@ void triode_parallel(triode_int count, int even, void (*body)(const void*, triod
     body(closure, 0, count);
     return;
   }
-  const tbb::blocked_range<triode_int> all(0, count);
-  const auto part = [&](const auto& range) {
-    const bool before = std::exchange(sharing, true);
-    body(closure, range.begin(), range.end());
-    sharing = before;
+  const auto shares = static_cast<int>(std::min<triode_int>(count, crew().size()));
+  const Job job{body, closure, count, shares, even != 0};
+  const auto task = [](const void* shared, int share) {
+    sharing = true;
+    static_cast<const Job*>(shared)->run(share);
+    sharing = false;
   };
-  arena().execute([&] {
-    if (even != 0) {
-      tbb::parallel_for(all, part, tbb::static_partitioner());
-    } else {
-      tbb::parallel_for(all, part, tbb::auto_partitioner());
-    }
-  });
+  crew().run(shares, task, &job);
 }

@@ -1,6 +1,7 @@
 #include <triode/analysis/dependence.hpp>
 
 #include <triode/analysis/aliases.hpp>
+#include <triode/analysis/order.hpp>
 
 namespace triode {
 namespace {
@@ -87,13 +88,18 @@ Verdict iterations_independent(const Cursor& nest, Reductions reductions) {
   return iterations_independent(*nest, nest, reductions);
 }
 
-Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions reductions) {
+Verdict can_reorder_iterations(const Op& nest) {
   const Effects& body = nest.as<Nest>()->body.effects();
   if (body.exits > 0) return refuse(nest.span(), "control may leave an iteration early");
   if (body.ordered) return refuse(nest.span(), "its effects must happen in order");
   for (const Container& written : body.writes)
     if (body.carries && written.role() == Container::Role::carried)
       return refuse(nest.span(), "'{}' may be handed from one iteration to the next", written);
+  return legal;
+}
+
+Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions reductions) {
+  if (Verdict plain = can_reorder_iterations(nest); plain.refused()) return plain;
   Sym distinct = 0;
   for (const Dim& dim : nest.as<Nest>()->dims)
     distinct = distinct || Sym(dim.index) < dim.index.twin();

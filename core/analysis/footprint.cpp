@@ -27,7 +27,7 @@ class Collector {
 
   Footprint accesses;
 
-  void collect(const Op& op, Context context) {
+  void collect(const Op& op, const Context& context) {
     if (only_ && !op.effects().touches(*only_)) return;
     for (const Expr& expr : op.expressions())
       expr.each_load([&](const Memlet& element) { add(op, element, Mode::read, context); });
@@ -46,8 +46,9 @@ class Collector {
                      for (const Window& output : call.outputs) window(output, Mode::write);
                    },
                    [&](const Nest& nest) {
-                     context.enter(nest.dims);
-                     collect(nest.body, context);
+                     Context inside = context;
+                     inside.enter(nest.dims);
+                     collect(nest.body, std::move(inside));
                    },
                    [&](const While& loop) { collect(loop.body, context); },
                    [&](const Branch& branch) {
@@ -80,7 +81,7 @@ class Collector {
     for (const Op& op : region.ops()) {
       collect(op, context);
       if (const auto* let = op.as<Let>()) context.inner.insert(let->symbol);
-      context.domain = context.domain && established_by(op);
+      if (const Sym fact = established_by(op); fact != 1) context.domain = context.domain && fact;
     }
   }
 

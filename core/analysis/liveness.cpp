@@ -15,6 +15,7 @@ bool exposed_read(const Region& region, int from, int to, const Container& conta
   for (const int position : region.users(container)) {
     if (position < from || position >= to) continue;
     const Op& op = region.ops()[position];
+    if (kills.empty() && !op.effects().writes.contains(container)) return true;
     const Footprint accesses = footprint(op, container);
     const bool uncovered =
         std::ranges::any_of(accesses, [&](const Access& a) { return a.reads() && !killed(a); });

@@ -1,9 +1,12 @@
 // Division, extrema and conditions, with the rules that hold for all values of their operands.
 
+#include <array>
 #include <numeric>
 
 #include <triode/support/integer.hpp>
 #include <triode/symbolic/sym.hpp>
+
+#include "memo.hpp"
 
 namespace triode {
 namespace {
@@ -91,6 +94,23 @@ Sym connective(Kind kind, std::span<const Sym> conditions) {
   return operands.size() == 1 ? operands.front() : make(kind, std::move(operands));
 }
 
+Sym at_least(const Sym& a, const Sym& b) { return non_negative(a - b); }
+Sym same(const Sym& a, const Sym& b) { return zero_test(Kind::zero, a - b); }
+Sym both(const Sym& a, const Sym& b) { return connective(Kind::all, std::array{a, b}); }
+Sym either(const Sym& a, const Sym& b) { return connective(Kind::any, std::array{a, b}); }
+
+Sym negation(const Sym& condition, const Sym&) {
+  const Atom* atom = condition.atom();
+  if (atom == nullptr || !atom->is_condition()) return zero_test(Kind::zero, condition);
+  const Sym& first = atom->operands().front();
+  if (atom->kind() == Kind::non_negative) return non_negative(-first - 1);
+  if (atom->kind() == Kind::zero) return make(Kind::non_zero, {first});
+  if (atom->kind() == Kind::non_zero) return make(Kind::zero, {first});
+  std::vector<Sym> negated;
+  for (const Sym& operand : atom->operands()) negated.push_back(!operand);
+  return connective(atom->kind() == Kind::all ? Kind::any : Kind::all, negated);
+}
+
 }  // namespace
 
 Sym floor_div(const Sym& a, const Sym& b) {
@@ -121,26 +141,15 @@ Sym select(const Sym& condition, const Sym& then, const Sym& otherwise) {
 
 Sym operator>=(const Sym& a, const Sym& b) {
   // Constants are compared directly, because their difference may wrap.
-  return a.constant() && b.constant() ? a.offset() >= b.offset() : non_negative(a - b);
+  return a.constant() && b.constant() ? a.offset() >= b.offset() : detail::remembered(at_least, a, b);
 }
 Sym operator<=(const Sym& a, const Sym& b) { return b >= a; }
 Sym operator<(const Sym& a, const Sym& b) { return !(a >= b); }
 Sym operator>(const Sym& a, const Sym& b) { return b < a; }
-Sym equal(const Sym& a, const Sym& b) { return zero_test(Kind::zero, a - b); }
-Sym operator&&(const Sym& a, const Sym& b) { return connective(Kind::all, std::vector{a, b}); }
-Sym operator||(const Sym& a, const Sym& b) { return connective(Kind::any, std::vector{a, b}); }
-
-Sym operator!(const Sym& condition) {
-  const Atom* atom = condition.atom();
-  if (atom == nullptr || !atom->is_condition()) return zero_test(Kind::zero, condition);
-  const Sym& first = atom->operands().front();
-  if (atom->kind() == Kind::non_negative) return non_negative(-first - 1);
-  if (atom->kind() == Kind::zero) return make(Kind::non_zero, {first});
-  if (atom->kind() == Kind::non_zero) return make(Kind::zero, {first});
-  std::vector<Sym> negated;
-  for (const Sym& operand : atom->operands()) negated.push_back(!operand);
-  return connective(atom->kind() == Kind::all ? Kind::any : Kind::all, negated);
-}
+Sym equal(const Sym& a, const Sym& b) { return detail::remembered(same, a, b); }
+Sym operator&&(const Sym& a, const Sym& b) { return detail::remembered(both, a, b); }
+Sym operator||(const Sym& a, const Sym& b) { return detail::remembered(either, a, b); }
+Sym operator!(const Sym& condition) { return detail::remembered(negation, condition); }
 
 std::vector<Sym> conjuncts(const Sym& condition) {
   if (condition == 1) return {};

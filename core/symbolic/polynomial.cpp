@@ -5,6 +5,8 @@
 #include <triode/support/integer.hpp>
 #include <triode/symbolic/sym.hpp>
 
+#include "memo.hpp"
+
 namespace triode {
 namespace {
 
@@ -46,6 +48,31 @@ std::int64_t evaluate_atom(const Atom& atom,
     case Atom::Kind::any: return std::ranges::any_of(atom.operands(), holds);
   }
   return 0;
+}
+
+Sym add(const Sym& a, const Sym& b) {
+  std::vector<Term> terms(a.terms().begin(), a.terms().end());
+  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
+  return Sym::sum(integer::add(a.offset(), b.offset()), std::move(terms));
+}
+
+Sym multiply(const Sym& a, const Sym& b) {
+  std::vector<Term> terms;
+  const auto scale = [&](const Sym& value, std::int64_t by) {
+    if (by == 0) return;
+    for (const Term& term : value.terms())
+      terms.push_back({integer::multiply(term.coefficient, by), term.factors});
+  };
+  scale(a, b.offset());
+  scale(b, a.offset());
+  for (const Term& x : a.terms()) {
+    for (const Term& y : b.terms()) {
+      terms.push_back({integer::multiply(x.coefficient, y.coefficient), x.factors});
+      Term& both = terms.back();
+      both.factors.insert(both.factors.end(), y.factors.begin(), y.factors.end());
+    }
+  }
+  return Sym::sum(integer::multiply(a.offset(), b.offset()), std::move(terms));
 }
 
 }  // namespace
@@ -92,7 +119,13 @@ Atom::Kind Atom::kind() const { return node_->kind; }
 std::span<const Sym> Atom::operands() const { return node_->operands; }
 const FlatSet<Symbol>& Atom::symbols() const { return node_->symbols; }
 std::size_t Atom::hash() const { return node_->hash; }
-Sym Atom::value() const { return Sym::sum(0, {{1, {*this}}}); }
+
+Sym Atom::value() const {
+  if (kind() == Kind::symbol) return symbols().back();
+  std::vector<Term> terms(1, {1, {}});
+  terms.front().factors.push_back(*this);
+  return Sym::sum(0, std::move(terms));
+}
 
 // Newest symbol first, and an atom before those inside it: the order in which a prover should
 // eliminate them.
@@ -110,7 +143,12 @@ struct Sym::Terms {
   std::size_t hash = 0;
 };
 
-Sym::Sym(const Symbol& symbol) : Sym(Atom(symbol).value()) {}
+Sym::Sym(const Symbol& symbol) : offset_(0) {
+  thread_local std::vector<std::shared_ptr<const Terms>> recent(512);
+  std::shared_ptr<const Terms>& known = recent[symbol.id() % recent.size()];
+  if (!known || known->symbols.back() != symbol) known = sum(0, {{1, {Atom(symbol)}}}).terms_;
+  terms_ = known;
+}
 
 Sym Sym::sum(std::int64_t offset, std::vector<Term> terms) {
   for (Term& term : terms)
@@ -118,6 +156,7 @@ Sym Sym::sum(std::int64_t offset, std::vector<Term> terms) {
   std::ranges::sort(terms, [](auto& a, auto& b) { return compare_factors(a, b) < 0; });
 
   Terms merged;
+  merged.list.reserve(terms.size());
   for (Term& term : terms) {
     if (term.factors.empty()) {
       offset = integer::add(offset, term.coefficient);
@@ -241,30 +280,18 @@ Sym operator+(const Sym& a, const Sym& b) {
     result.offset_ = offset;
     return result;
   }
-  std::vector<Term> terms = a.terms_->list;
-  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
-  return Sym::sum(offset, std::move(terms));
+  // Without their offsets, the sums in a stencil are all the same one.
+  Sym result = detail::remembered(add, a + Sym(integer::multiply(a.offset_, -1)),
+                                  b + Sym(integer::multiply(b.offset_, -1)));
+  result.offset_ = offset;
+  return result;
 }
 
 Sym operator*(const Sym& a, const Sym& b) {
   if (a.constant() == 1) return b;
   if (b.constant() == 1) return a;
-  std::vector<Term> terms;
-  const auto scale = [&](const Sym& value, std::int64_t by) {
-    if (by == 0) return;
-    for (const Term& term : value.terms())
-      terms.push_back({integer::multiply(term.coefficient, by), term.factors});
-  };
-  scale(a, b.offset());
-  scale(b, a.offset());
-  for (const Term& x : a.terms()) {
-    for (const Term& y : b.terms()) {
-      terms.push_back({integer::multiply(x.coefficient, y.coefficient), x.factors});
-      Term& both = terms.back();
-      both.factors.insert(both.factors.end(), y.factors.begin(), y.factors.end());
-    }
-  }
-  return Sym::sum(integer::multiply(a.offset(), b.offset()), std::move(terms));
+  if (a.constant() && b.constant()) return integer::multiply(a.offset(), b.offset());
+  return detail::remembered(multiply, a, b);
 }
 
 Sym operator-(const Sym& a) { return a * -1; }

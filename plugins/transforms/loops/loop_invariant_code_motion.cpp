@@ -1,0 +1,92 @@
+// Moves out of a nest an operation that gives the same result in every iteration.
+//
+//   loop (t in T) { c = exp(x); S }   =>   c = exp(x); loop (t in T) { S }
+//
+// It may then run although the nest does not. Arithmetic cannot fail, but an element may not exist,
+// so whatever reads one stays behind a test of the range.
+
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+struct LoopInvariantCodeMotion {
+  static constexpr auto name = "LoopInvariantCodeMotion";
+  static constexpr auto help = "Moves an operation that every iteration repeats out of its nest";
+  static constexpr Phase phase = Phase::simplify;
+
+  struct Match {
+    Cursor op;
+
+    Cursor nest() const { return *op.parent(); }
+    Sym runs() const {
+      Sym all = 1;
+      for (const Dim& dim : nest().get<Nest>().dims) all = all && dim.extent() > 0;
+      return all;
+    }
+  };
+  static auto pattern() { return match::op<Tasklet, Nest, Call>(&Match::op); }
+
+  static Verdict check(const Match& m) {
+    const Span& where = m.op->span();
+    if (!m.op.parent() || !m.nest()->as<Nest>()) return refuse(where, "this is not in a nest");
+    const Effects& effects = m.op->effects();
+    const Effects& whole = m.nest()->effects();
+    const Region& body = m.op.region();
+    for (const Symbol& symbol : effects.symbols)
+      if (!whole.symbols.contains(symbol)) return refuse(where, "it depends on '{}'", symbol);
+    if (!whole.symbols.includes(m.runs().symbols()))
+      return refuse(where, "one range of the nest depends on another");
+    if (effects.exits > 0 || effects.ordered || effects.carries || effects.raises)
+      return refuse(where, "it may raise, leave early or be observed");
+    for (const Container& read : effects.reads)
+      if (!effects.writes.contains(read) && body.owns(read))
+        return refuse(where, "each iteration has its own '{}'", read);
+    for (const Container& written : effects.writes) {
+      const auto other_writer = [&](int k) {
+        return k != m.op.position() && body.ops()[k].effects().writes.contains(written);
+      };
+      if (!body.owns(written) || !is_private(written, m.op) ||
+          std::ranges::any_of(body.users(written), other_writer))
+        return refuse(where, "'{}' is not its alone to write", written);
+    }
+    if (m.op.aliases().may_share(effects.reads, whole.writes))
+      return refuse(where, "the nest may change what it reads");
+    // An earlier check or exit may be what keeps it within bounds.
+    for (int k = 0; k < m.op.position() && reads_elements(m); ++k)
+      if (const Op& before = body.ops()[k]; before.effects().raises || before.effects().exits > 0)
+        return refuse(where, "it may rely on a test").note(before.span(), "the test is here");
+    return legal;
+  }
+
+  static bool reads_elements(const Match& m) {
+    const auto is_array = [](const Container& c) { return c.rank() > 0; };
+    return std::ranges::any_of(m.op->effects().reads, is_array) || !m.op->as<Tasklet>();
+  }
+
+  /// The host compiler would hoist a scalar too, but here it may stand between two nests.
+  static bool advise(const Match& m) {
+    return m.op.parent() && m.nest()->as<Nest>() &&
+           m.nest()->effects().symbols.includes(m.op->effects().symbols) &&
+           (!reads_elements(m) || m.op.parent()->facts().proves(m.runs())) &&
+           !(m.op->as<Tasklet>() && m.op.get<Tasklet>().value.constant());
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Cursor nest = m.nest();
+    const FlatSet<Container>& results = m.op->effects().writes;
+    std::vector<Op> ops = m.op.region().ops();
+    std::vector<Container> locals = m.op.region().locals();
+    ops.erase(ops.begin() + m.op.position());
+    std::erase_if(locals, [&](const Container& local) { return results.contains(local); });
+    const bool safe = !reads_elements(m) || nest.facts().proves(m.runs());
+    const Op moved =
+        safe ? *m.op : Op(Branch{Expr::condition(m.runs()), Region({*m.op})}, m.op->span());
+    rw.replace(nest, {moved, nest->with_regions({Region(std::move(ops), std::move(locals))})},
+               {results.begin(), results.end()});
+  }
+};
+
+TRIODE_PLUGIN(LoopInvariantCodeMotion)
+
+}  // namespace
