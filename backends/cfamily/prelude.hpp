@@ -99,6 +99,9 @@ TRIODE_COMPLEX(Complex<T>, -) { return {a.re - b.re, a.im - b.im}; }
 TRIODE_COMPLEX(Complex<T>, *) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
 TRIODE_COMPLEX(bool, ==) { return (a.re == b.re) & (a.im == b.im); }
 TRIODE_COMPLEX(bool, !=) { return !(a == b); }
+template <class T> TRIODE_INLINE Complex<T> select(bool c, Complex<T> a, Complex<T> b) {
+  return {c ? a.re : b.re, c ? a.im : b.im};
+}
 template <class T> TRIODE_INLINE Complex<T> operator-(Complex<T> a) { return {-a.re, -a.im}; }
 // clang-format on
 
@@ -131,10 +134,43 @@ TRIODE_INLINE To cast(From a) {
   }
 }
 
+#ifdef TRIODE_VECTOR_MATH
+// These two stay in vector registers, where a call to the C library would not.
+
+/// Scaled by a power of two where a square would overflow or vanish.
+template <class T>
+TRIODE_INLINE T modulus(T re, T im) {
+  constexpr T far = __is_same(T, f32) ? 0x1p40 : 0x1p400;
+  constexpr T shift = __is_same(T, f32) ? 0x1p90 : 0x1p700;
+  re = libm::fabs(re), im = libm::fabs(im);
+  const T size = re + im;
+  const T scale = size > far ? 1 / shift : size < 1 / far ? shift : 1;
+  const T back = size > far ? shift : size < 1 / far ? 1 / shift : 1;
+  const T length = sqrt((re * scale) * (re * scale) + (im * scale) * (im * scale)) * back;
+  return (re == T(inf)) | (im == T(inf)) ? T(inf) : length;
+}
+
+/// In two halves, since a factor may overflow where the product does not.
+template <class T>
+TRIODE_INLINE Complex<T> exp(Complex<T> a) {
+  const bool large = a.re > 80;
+  const T size = exp(large ? a.re / 2 : a.re);
+  const T rest = large ? size : 1;
+  const T angle = (size == 0) & (a.im - a.im != 0) ? 0 : a.im;
+  const T re = cos(angle) * size * rest;
+  return {(size == T(inf)) & (re != re) ? size : re, a.im == 0 ? a.im : sin(angle) * size * rest};
+}
+#else
+template <class T>
+TRIODE_INLINE T modulus(T re, T im) {
+  return hypot(re, im);
+}
+#endif
+
 template <class T>
 TRIODE_INLINE auto abs(T a) {
   if constexpr (is_complex<T>) {
-    return hypot(a.re, a.im);
+    return modulus(a.re, a.im);
   } else if constexpr (is_float<T>) {
     return libm::fabs(a);
   } else {

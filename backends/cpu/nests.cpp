@@ -15,15 +15,6 @@ namespace {
 constexpr double small_work = 1 << 14;
 constexpr int vector_step = 64;
 
-/// Nothing in it keeps the vectoriser away: no loop, no early return, no allocation.
-bool is_straight(const Region& body) {
-  if (!std::ranges::all_of(body.locals(), &Container::is_scalar)) return false;
-  return std::ranges::all_of(body.ops(), [](const Op& op) {
-    return op.as<Tasklet>() || op.as<Let>() ||
-           (op.as<Branch>() && std::ranges::all_of(op.regions(), is_straight));
-  });
-}
-
 }  // namespace
 
 /// Nothing if the iterations also meet in an array, or if their order must be kept.

@@ -1,7 +1,6 @@
 #include "crew.hpp"
 
 #include <chrono>
-#include <optional>
 #include <thread>
 
 namespace triode::runtime {
@@ -41,14 +40,15 @@ bool Crew::Post::take(int share) {
 // A share that is posted just as its worker leaves is noticed by one of the two.
 void Crew::Post::man(int share) {
   do {
-    std::optional<Clock::time_point> idle_since;
+    // Set only once it has been idle for a while, since reading the clock takes time.
+    Clock::time_point deadline = Clock::time_point::max();
     for (unsigned turns = 0;;) {
       if (take(share)) {
         turns = 0;
-        idle_since.reset();
+        deadline = Clock::time_point::max();
       } else if (spin(turns)) {
-        if (!idle_since) idle_since = Clock::now();
-        if (Clock::now() - *idle_since > patience) break;
+        if (Clock::now() > deadline) break;
+        deadline = std::min(deadline, Clock::now() + patience);
       }
     }
     manned = false;

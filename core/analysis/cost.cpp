@@ -100,6 +100,14 @@ bool is_even(const Op& nest) {
   return even;
 }
 
+bool is_straight(const Region& body) {
+  if (!std::ranges::all_of(body.locals(), &Container::is_scalar)) return false;
+  return std::ranges::all_of(body.ops(), [](const Op& op) {
+    return op.as<Tasklet>() || op.as<Let>() ||
+           (op.as<Branch>() && std::ranges::all_of(op.regions(), is_straight));
+  });
+}
+
 Stride stride_along(const Memlet& element, const Symbol& index) {
   const std::optional<Sym> step = element.container.address(element.index).slope(index);
   if (step == Sym(0)) return Stride::fixed;

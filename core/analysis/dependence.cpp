@@ -142,6 +142,18 @@ Verdict can_delay(const Cursor& op, const Cursor& until) {
   return legal;
 }
 
+Gathering::Gathering(const Cursor& first, const Cursor& second) {
+  const std::vector<Op>& ops = first.region().ops();
+  for (int k = first.position() + 1; k < second.position() && !verdict.refused(); ++k) {
+    const auto holds_back = [&](int earlier) {
+      return commute(ops[earlier], ops[k], first).refused();
+    };
+    if (!holds_back(first.position()) && std::ranges::none_of(displaced, holds_back)) continue;
+    displaced.push_back(k);
+    verdict = commute(ops[k], *second, first);
+  }
+}
+
 Verdict can_advance(const Cursor& op, const Cursor& after) {
   for (int k = op.position() - 1; k > after.position(); --k)
     if (Verdict verdict = commute(*op.sibling(k), *op, after); verdict.refused()) return verdict;

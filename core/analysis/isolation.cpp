@@ -1,23 +1,9 @@
 #include <triode/analysis/isolation.hpp>
 
 #include <triode/analysis/aliases.hpp>
+#include <triode/ir/nests.hpp>
 
 namespace triode {
-namespace {
-
-/// The parent of `op` as it would be.
-Op parent_with(const Cursor& op, const Region& replacement) {
-  std::vector<Op> ops = op.region().ops();
-  ops.insert(ops.erase(ops.begin() + op.position()), replacement.ops().begin(),
-             replacement.ops().end());
-  std::vector<Container> locals = op.region().locals();
-  locals.insert(locals.end(), replacement.locals().begin(), replacement.locals().end());
-  std::vector<Region> regions = (*op.parent())->regions();
-  regions[op.arm()] = Region(std::move(ops), std::move(locals));
-  return (*op.parent())->with_regions(std::move(regions));
-}
-
-}  // namespace
 
 Verdict reached_by_name(const Cursor& op, const Container& container) {
   Footprint named;

@@ -34,6 +34,15 @@ bool exposed_read(const Region& region, int from, int to, const Container& conta
   return false;
 }
 
+/// A temporary that no carry has yet given a second name. Views and results count as reads of it.
+bool is_unshared_so_far(const Cursor& op, const Container& container) {
+  const Region& region = op.region();
+  return container.role() == Container::Role::temporary && region.owns(container) &&
+         std::ranges::none_of(region.users(container), [&](int position) {
+           return position <= op.position() && region.ops()[position].effects().carries;
+         });
+}
+
 }  // namespace
 
 bool is_private(const Container& container, const Cursor& at) {
@@ -47,7 +56,7 @@ bool live_on_entry(const Region& region, const Container& container, const Facts
 }
 
 bool live_after(const Cursor& op, const Container& container) {
-  if (!is_private(container, op)) return true;
+  if (!is_private(container, op) && !is_unshared_so_far(op, container)) return true;
   for (Cursor at = op;; at = *at.parent()) {
     const Region& region = at.region();
     Footprint kills;

@@ -21,4 +21,35 @@ Region guarded(const Sym& condition, const Region& body, const Facts& facts, con
   return Region({Op(Branch{Expr::condition(condition), body}, span)});
 }
 
+Op parent_with(const Cursor& op, const Region& replacement) {
+  std::vector<Op> ops = op.region().ops();
+  ops.insert(ops.erase(ops.begin() + op.position()), replacement.ops().begin(),
+             replacement.ops().end());
+  std::vector<Container> locals = op.region().locals();
+  locals.insert(locals.end(), replacement.locals().begin(), replacement.locals().end());
+  std::vector<Region> regions = (*op.parent())->regions();
+  regions[op.arm()] = Region(std::move(ops), std::move(locals));
+  return (*op.parent())->with_regions(std::move(regions));
+}
+
+Window whole(const Container& array) {
+  Window all{{}, {array}};
+  for (const Sym& extent : array.shape()) {
+    all.dims.push_back({Symbol("i"), 0, extent});
+    all.memlet.index.emplace_back(all.dims.back().index);
+  }
+  return all;
+}
+
+Op over(const std::vector<Dim>& dims, const Tasklet& tasklet, const Span& span) {
+  if (dims.empty()) return {tasklet, span};
+  const Op map(Nest{Nest::Kind::map, dims, Region({Op(tasklet, span)})}, span);
+  return Remap().refresh_definitions()(map);
+}
+
+bool is_shared_out(const Cursor& op) {
+  const std::optional<Cursor> up = op.parent();
+  return up && (((*up)->as<Nest>() && !(*up)->as(Nest::Kind::loop)) || is_shared_out(*up));
+}
+
 }  // namespace triode

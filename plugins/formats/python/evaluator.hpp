@@ -281,6 +281,7 @@ class Evaluator final : public Tracer {
 
   // host.cpp
   Value receive(const HostValue& value, const std::string& name);
+  void pin_short_axes();
   Value receive_input(const HostValue& value, const std::string& name);
   Value receive_function(const HostValue& value);
   Layout layout_of(const Tensor& tensor, const std::string& name, const std::vector<int>& order);

@@ -38,6 +38,7 @@ Specialisation Evaluator::run() {
     finish_with({});
   });
 
+  pin_short_axes();
   Specialisation result{finish()};
   check_copies(program, copies);
   check_host_properties();

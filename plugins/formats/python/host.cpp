@@ -59,6 +59,18 @@ Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name,
   return layout;
 }
 
+// Three coordinates or nine directions will be as many in the next call, and are worth unrolling.
+// In a call that is small throughout, they are more likely a trial of a size that will grow.
+void Evaluator::pin_short_axes() {
+  constexpr std::int64_t short_axis = 12;
+  constexpr std::int64_t trial = 128;
+  const auto is_trial = [&](const auto& given) { return given.second.size() < trial; };
+  if (std::ranges::all_of(arrays_, is_trial)) return;
+  for (const auto& [array, tensor] : arrays_)
+    for (int axis = 0; axis < tensor.rank() && tensor.rank() > 1 && tensor.size() > 0; ++axis)
+      if (tensor.shape[axis] <= short_axis) pin(array.shape()[axis]);
+}
+
 Value Evaluator::receive_input(const HostValue& value, const std::string& wanted) {
   const bool array = value.kind == HostValue::Kind::array;
   const std::vector<int> order = array ? memory_order(value.tensor) : std::vector<int>();

@@ -37,10 +37,13 @@ class Plan {
     const Array& source = selection_.source;
     Index index(source.rank());
     auto map = maps_.begin();
-    for (int axis = 0; axis < source.rank(); ++axis)
-      if (const std::optional<Array>& subscripts = selection_.indices[axis])
-        index[axis] =
-            normalise(t, t.symbol(subscripts->at((*map++)(point))), source.shape()[axis], axis);
+    for (int axis = 0; axis < source.rank(); ++axis) {
+      const std::optional<Array>& subscripts = selection_.indices[axis];
+      if (!subscripts) continue;
+      index[axis] = t.symbol(subscripts->at((*map++)(point)));
+      if (!selection_.masked.contains(axis))
+        index[axis] = normalise(t, index[axis], source.shape()[axis], axis);
+    }
     t.nest(Nest::Kind::map, plain, {}, [&](const Index& rest) {
       auto next = rest.begin();
       for (int axis = 0; axis < source.rank(); ++axis)
@@ -55,26 +58,19 @@ class Plan {
   std::size_t first_ = 0;
 };
 
-Value list_positions(Tracer& t, const Array& mask) {
-  t.store(mask);
-  const auto chosen = [&](const Index& index) { return mask.at(index).cast(DType::b8); };
+Value list_positions(Tracer& t, const Array& array) {
+  const Array mask = array.dtype() == DType::b8 ? t.store(array) : copy(t, array, DType::b8, {});
   const Sym count =
       t.symbol(reduce(t, Prim::add, Expr(Sym(0)), mask.shape(), mask.order(),
-                      [&](const Index& index) { return chosen(index).cast(DType::i64); }));
+                      [&](const Index& index) { return mask.at(index).cast(DType::i64); }));
   t.assume(count >= 0);
   std::vector<Value> positions;
-  for (int axis = 0; axis < mask.rank(); ++axis)
+  Call call{"nonzero", {mask.window()}, {}};
+  for (int axis = 0; axis < mask.rank(); ++axis) {
     positions.emplace_back(t.allocate(DType::i64, {count}));
-  const Memlet next{t.temporary(DType::i64)};
-  t.emit(Tasklet{next, Expr(Sym(0))});
-  t.nest(Nest::Kind::loop, mask.shape(), {}, [&](const Index& index) {
-    t.branch(chosen(index), [&] {
-      const Sym k = t.symbol(Expr(next));
-      for (int axis = 0; axis < mask.rank(); ++axis)
-        t.emit(Tasklet{positions[axis].as<Array>()->element({k}), Expr(index[axis])});
-      t.emit(Tasklet{next, Expr(k + 1)});
-    });
-  });
+    call.outputs.push_back(positions.back().as<Array>()->window());
+  }
+  t.emit(call);
   return Value::tuple(std::move(positions));
 }
 
@@ -95,8 +91,10 @@ Array gather(Tracer& t, const Selection& selection) {
 void scatter(Tracer& t, const Selection& selection, const Value& value, const Value* combine) {
   const DType dtype = selection.source.dtype();
   Selection own = selection;
-  for (std::optional<Array>& index : own.indices)
-    if (index && index->dtype() == dtype) index = copy(t, *index, dtype, {});
+  for (int axis = 0; axis < std::ssize(own.indices); ++axis)
+    if (auto& index = own.indices[axis];
+        index && index->dtype() == dtype && !own.masked.contains(axis))
+      index = copy(t, *index, dtype, {});
   const Plan plan(t, own);
   const Value operand = to_operand(t, value);
   const DType given = combine ? result_type({&operand, 1}) : dtype;

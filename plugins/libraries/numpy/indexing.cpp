@@ -136,6 +136,7 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
   std::vector<Source> sources;
   Shape shape;
   std::vector<std::optional<Array>> indices;
+  FlatSet<int> masked;
   const auto keep = [&](const Range& range, std::optional<Array> index) {
     sources.push_back({range.start, range.step, shape.size()});
     shape.push_back(range.length);
@@ -154,8 +155,10 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
       keep({0, 1, array.shape()[axis]}, t.store(index));
     } else {
       require_mask_fits(t, index, array, axis);
-      for (const Array& positions : nonzero(t, index))
+      for (const Array& positions : nonzero(t, index)) {
+        masked.insert(static_cast<int>(indices.size()));
         keep({0, 1, array.shape()[sources.size()]}, positions);
+      }
     }
   }
 
@@ -171,7 +174,7 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
       result.push_back(step == 0 ? start : start + step * index[axis]);
     return result;
   };
-  return {t.store(array).view(shape, map, order), indices, key.advanced && separated(key)};
+  return {t.store(array).view(shape, map, order), indices, key.advanced && separated(key), masked};
 }
 
 Value get(Tracer& t, Args a) {

@@ -104,6 +104,8 @@ struct Selection {
   std::vector<std::optional<Array>> indices;
   /// Whether the axes of the index arrays go first, rather than where they stand.
   bool leading = false;
+  /// The axes whose index arrays come from a mask, and so need no check.
+  FlatSet<int> masked{};
 };
 
 Array gather(Tracer& t, const Selection& selection);

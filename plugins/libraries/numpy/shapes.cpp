@@ -79,7 +79,8 @@ Array reshape(Tracer& t, const Array& array, const Shape& shape) {
   const std::vector<int> from = long_axes(array.shape());
   const std::vector<int> to = long_axes(shape);
   if (std::ranges::equal(from, to, [&](int a, int b) {
-        return t.simplify(array.shape()[a]) == t.simplify(shape[b]);
+        const Sym same = t.simplify(equal(array.shape()[a], shape[b]));
+        return same == 1 || (t.example(same) == 1 && *t.decide(same));
       })) {
     std::vector<int> order = *Layout::dense(shape).order;
     auto place = to.begin();

@@ -5,6 +5,7 @@
 // The result is right if whatever the two have in common, they have at the same point of the
 // joined dimensions. Softmax thus becomes one pass over each row.
 
+#include <triode/analysis/order.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
@@ -69,13 +70,8 @@ struct Fusion {
                  param("only_if_common_ancestor", &Params::only_if_common_ancestor,
                        "only if the two read something in common")};
 
-  static bool is_inner(const Cursor& op) {
-    const std::optional<Cursor> up = op.parent();
-    return up && (((*up)->as<Nest>() && !(*up)->as(Nest::Kind::loop)) || is_inner(*up));
-  }
-
   static Verdict check(const Match& m, const Params& p) {
-    if (is_inner(m.first) ? p.only_toplevel_maps : p.only_inner_maps)
+    if (is_shared_out(m.first) ? p.only_toplevel_maps : p.only_inner_maps)
       return refuse(m.first->span(), "maps at this level were ruled out");
     if (p.only_if_common_ancestor &&
         !m.first->effects().reads.intersects(m.second->effects().reads))
@@ -83,8 +79,7 @@ struct Fusion {
     if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule)
       return refuse(m.second->span(), "the schedules differ");
     if (Verdict why; m.depth(why) == 0) return why;
-    const Verdict delay = can_delay(m.first, m.second);
-    return delay.refused() && can_advance(m.second, m.first).refused() ? delay : legal;
+    return Gathering(m.first, m.second).verdict;
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
@@ -97,9 +92,13 @@ struct Fusion {
     if (m.second->as(Nest::Kind::reduce)) fused.kind = Nest::Kind::reduce;
     fused.body = concatenate(head, tail);
 
-    const bool delay = !can_delay(m.first, m.second).refused();
-    rw.replace(delay ? m.second : m.first, {m.second->with(fused)});
-    rw.erase(delay ? m.first : m.second);
+    std::vector<Op> ops{m.second->with(fused)};
+    for (const int position : Gathering(m.first, m.second).displaced) {
+      ops.push_back(*m.first.sibling(position));
+      rw.erase(m.first.sibling(position));
+    }
+    rw.replace(m.second, ops);
+    rw.erase(m.first);
   }
 };
 
@@ -125,6 +124,27 @@ struct MapFusionHorizontal : Fusion {
     return std::ranges::any_of(m.first->effects().reads, [&](const Container& c) {
       return c.rank() > 0 && m.second->effects().touches(c);
     });
+  }
+};
+
+struct SweepFusion : MapFusionHorizontal {
+  static constexpr auto name = "SweepFusion";
+  static constexpr auto help =
+      "Joins a pass over a matrix with the next, across passes over vectors";
+
+  static auto pattern() {
+    const auto is_deep = [](const Op& op) {
+      const Nest& nest = *op.as<Nest>();
+      return nest.dims.size() > 1 ||
+             std::ranges::any_of(nest.body.ops(), [](const Op& inner) { return inner.as<Nest>(); });
+    };
+    return match::unordered(&Pair::first)
+        .where(is_deep)
+        .followed_by(match::unordered(&Pair::second).where(is_deep));
+  }
+
+  static bool advise(const Match& m) {
+    return m.second.position() > m.first.position() + 1 && MapFusionHorizontal::advise(m);
   }
 };
 
@@ -181,6 +201,7 @@ struct FullMapFusion {
 
 TRIODE_PLUGIN(MapFusion)
 TRIODE_PLUGIN(MapFusionHorizontal)
+TRIODE_PLUGIN(SweepFusion)
 TRIODE_PLUGIN(FullMapFusion)
 TRIODE_ALIAS(MapFusionVertical, MapFusion)
 TRIODE_ALIAS(MapReduceFusion, MapFusion)

@@ -3,6 +3,7 @@
 //   loop (k in K) { s = s + A[k] }         =>   reduce (k in K) { s += A[k] }
 //   loop (k in K) { B[i] = B[i] - A[k] }   =>   t = 0.0; reduce (k in K) { t += -A[k] }
 //                                               B[i] = B[i] + t
+//   loop (k in K) { H[f(k)] = H[f(k)] + 1 }   =>   reduce (k in K) { H[f(k)] += 1 }
 
 #include <triode/plugin.hpp>
 
@@ -12,17 +13,15 @@ namespace {
 using namespace triode;
 using namespace triode::transforms;
 
-/// Marks the updates of one place as reductions. An element of an array counts only if every
-/// iteration updates it, which shows that it exists.
-Region mark(const Region& region, const Op& loop, bool top) {
+/// Marks the updates of what the loop writes as reductions, if `marks` accepts their targets.
+Region mark(const Region& region, const std::function<bool(const Memlet&)>& marks) {
   std::vector<Op> ops;
   for (const Op& op : region.ops()) {
     const auto* tasklet = op.as<Tasklet>();
-    const bool candidate = tasklet && is_one_place(tasklet->target, loop) &&
-                           (top || tasklet->target.container.is_scalar());
+    const bool candidate = tasklet && marks(tasklet->target);
     const std::optional<Tasklet> reduction = candidate ? as_reduction(*tasklet) : std::nullopt;
     std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = mark(inner, loop, false);
+    for (Region& inner : regions) inner = mark(inner, marks);
     ops.push_back(reduction ? op.with(*reduction) : op.with_regions(regions));
   }
   return Region(std::move(ops), region.locals());
@@ -36,7 +35,18 @@ struct LoopToReduce {
   struct Match {
     Cursor loop;
 
-    Op marked() const { return loop->with_regions({mark(loop.get<Nest>().body, *loop, true)}); }
+    /// The updates of one place, and those of an array that is used for nothing else.
+    Op marked() const {
+      const auto with_marks = [&](const std::function<bool(const Memlet&)>& marks) {
+        return loop->with_regions({mark(loop.get<Nest>().body, marks)});
+      };
+      FlatSet<Container> totals = loop->effects().writes;
+      for (const Access& access : footprint(with_marks([](const Memlet&) { return true; })))
+        if (!access.reduction) totals.erase(access.container());
+      return with_marks([&](const Memlet& target) {
+        return totals.contains(target.container) || is_one_place(target, *loop);
+      });
+    }
   };
   static auto pattern() { return match::loop(&Match::loop); }
 
@@ -64,6 +74,7 @@ struct LoopToReduce {
     std::vector<Op> body = nest.body.ops();
     std::vector<Op> stores;
     std::vector<Container> totals;
+    // An element that every iteration updates certainly exists, and can wait in a scalar.
     for (Op& op : body) {
       const auto* update = op.as<Tasklet>();
       if (!update || !update->reduction || update->target.container.is_scalar() ||

@@ -8,9 +8,10 @@
 //                 map (j) { B[j] = t[j] } }
 //
 // Each j still does the same things in the same order, and no j depends on another, so there is
-// no dependence to test. Scalars that last across a loop get an element for each j of a block.
+// no dependence to test. Locals that last across a loop get an element for each j of a block.
 
 #include <triode/analysis/cost.hpp>
+#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -30,11 +31,13 @@ bool within_one_run(const Region& region, int first, int last, const Symbol& mov
                       [&](const Op& op) { return is_entered(op, moved); });
 }
 
-Verdict can_distribute(const Region& region, const Symbol& moved) {
+/// `outside` are the symbols that are defined outside the map.
+Verdict can_distribute(const Region& region, const Symbol& moved, const FlatSet<Symbol>& outside) {
   for (const Container& local : region.locals())
-    if (!local.is_scalar() || region.exposes(local))
+    if (local.role() != Container::Role::temporary || region.exposes(local) ||
+        !outside.includes(local.symbols()))
       return refuse(region.ops()[region.users(local).front()].span(),
-                    "each iteration has its own array '{}'", local);
+                    "'{}' cannot be kept for every point of a block", local);
   for (int k = 0; k < std::ssize(region.ops()); ++k) {
     const Op& op = region.ops()[k];
     for (int use = k; op.as<Let>() && use < std::ssize(region.ops()); ++use)
@@ -42,7 +45,8 @@ Verdict can_distribute(const Region& region, const Symbol& moved) {
           !within_one_run(region, k, use, moved))
         return refuse(op.span(), "'{}' is needed across a loop", op.as<Let>()->symbol);
     if (!is_entered(op, moved)) continue;
-    if (Verdict inner = can_distribute(op.as<Nest>()->body, moved); inner.refused()) return inner;
+    if (Verdict inner = can_distribute(op.as<Nest>()->body, moved, outside); inner.refused())
+      return inner;
   }
   return legal;
 }
@@ -53,19 +57,26 @@ Nest around(const Region& run, const Dim& block, const FlatSet<Container>& total
   return {reduces ? Nest::Kind::reduce : Nest::Kind::map, {block}, run};
 }
 
-Region distribute(const Region& original, const Dim& block, int width,
+Region distribute(const Region& original, const Dim& block, const Sym& width,
                   const FlatSet<Container>& totals) {
   Remap widen;
-  for (const Container& local : original.locals())
-    if (!within_one_run(original, original.users(local).front(), original.users(local).back(),
-                        block.index))
-      widen.set(local, Container::temporary(local.name(), local.dtype(), {width}),
-                [&](const Index&) { return Index{block.index - block.begin}; });
+  std::vector<Container> narrow;
+  std::vector<Container> wide;
+  for (const Container& local : original.locals()) {
+    const std::span<const int> users = original.users(local);
+    if (within_one_run(original, users.front(), users.back(), block.index)) {
+      narrow.push_back(local);
+      continue;
+    }
+    Shape shape = local.shape();
+    shape.push_back(width);
+    wide.push_back(Container::temporary(local.name(), local.dtype(), shape));
+    widen.set(local, wide.back(), [&](Index index) {
+      index.push_back(block.index - block.begin);
+      return index;
+    });
+  }
   const Region region = widen(original);
-  std::vector<Container> scalars;
-  std::vector<Container> arrays;
-  for (const Container& local : region.locals())
-    (local.is_scalar() ? scalars : arrays).push_back(local);
 
   std::vector<Op> ops;
   for (auto next = region.ops().begin(); next != region.ops().end();) {
@@ -75,11 +86,11 @@ Region distribute(const Region& original, const Dim& block, int width,
       ops.push_back(next->with_regions({distribute(next->as<Nest>()->body, block, width, totals)}));
       ++next;
     } else {
-      ops.emplace_back(around(Region({next, end}, scalars), block, totals), next->span());
+      ops.emplace_back(around(Region({next, end}, narrow), block, totals), next->span());
       next = end;
     }
   }
-  return Region(std::move(ops), std::move(arrays));
+  return Region(std::move(ops), std::move(wide));
 }
 
 constexpr int narrowest = 64;
@@ -90,16 +101,66 @@ Sym balanced(const Sym& extent, int width) {
   return min(max(16 * ceil_div(extent, 16 * count), narrowest), width);
 }
 
+struct Move {
+  Cursor map;
+
+  const Dim& moved() const { return map.get<Nest>().dims.back(); }
+  const Region& body() const { return map.get<Nest>().body; }
+
+  Verdict check() const {
+    if (std::ranges::none_of(body().ops(), [&](auto& op) { return is_entered(op, moved().index); }))
+      return refuse(map->span(), "its body has no loop whose range is the same for every '{}'",
+                    moved().index);
+    if (map->as(Nest::Kind::reduce) && map.program().strict)
+      return refuse(map->span(), "strict arithmetic keeps a reduction in order");
+    return can_distribute(body(), moved().index, map->effects().symbols);
+  }
+
+  Region distributed(const Dim& block, const Sym& width) const {
+    FlatSet<Container> totals;
+    for (const Access& access : footprint(*map))
+      if (access.reduction && map->as(Nest::Kind::reduce)) totals.insert(access.container());
+    return distribute(body(), block, width, totals);
+  }
+};
+
+/// How the innermost accesses to what is outside the map would fare.
+struct Prospects {
+  int jumps_before = 0;
+  int jumps_after = 0;
+  /// Never so along an index of blocks, which keeps a move from being advised for its own result.
+  bool contiguous = false;
+  /// One of its loops is innermost and runs in order, so that as it stands it fills no vector.
+  bool recurrent = false;
+
+  explicit Prospects(const Move& m) {
+    for (const Op& op : m.body().ops())
+      recurrent |= op.as(Nest::Kind::loop) && is_straight(op.as<Nest>()->body) &&
+                   is_entered(op, m.moved().index);
+    walk(m.body(), [&](const Op& op) {
+      const auto* inner = op.as<Nest>();
+      if (!inner ||
+          std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); }))
+        return;
+      each_element(inner->body, [&](const Memlet& element) {
+        jumps_before +=
+            stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
+        const Stride stride = stride_along(element, m.moved().index);
+        jumps_after += stride == Stride::scattered ? 1 : 0;
+        contiguous = contiguous || stride == Stride::unit;
+      });
+    });
+  }
+
+  bool straightens() const { return contiguous && jumps_after < jumps_before; }
+};
+
 struct MoveMapIntoLoop {
   static constexpr auto name = "MoveMapIntoLoop";
   static constexpr auto help = "Moves a map's last dimension inside the loops of its body";
   static constexpr Phase phase = Phase::schedule;
 
-  struct Match {
-    Cursor map;
-
-    const Dim& moved() const { return map.get<Nest>().dims.back(); }
-  };
+  using Match = Move;
   static auto pattern() { return match::unordered(&Match::map); }
 
   struct Params {
@@ -108,36 +169,17 @@ struct MoveMapIntoLoop {
   static constexpr auto params =
       std::tuple{param("width", &Params::width, "most points in a block").at_least(1)};
 
-  static Verdict check(const Match& m, const Params&) {
-    const Region& body = m.map.get<Nest>().body;
-    if (std::ranges::none_of(body.ops(),
-                             [&](const Op& op) { return is_entered(op, m.moved().index); }))
-      return refuse(m.map->span(), "its body has no loop whose range is the same for every '{}'",
-                    m.moved().index);
-    if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
-      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
-    return can_distribute(body, m.moved().index);
-  }
+  static Verdict check(const Match& m, const Params&) { return m.check(); }
 
-  /// It pays if more of the innermost accesses become contiguous than cease to be. Nothing is
-  /// contiguous along an index of blocks, so it is not advised for its own result.
-  static bool advise(const Match& m) {
-    if (m.moved().extent().constant().value_or(4) < 4) return false;
-    int gain = 0;
-    bool contiguous = false;
-    walk(m.map.get<Nest>().body, [&](const Op& op) {
-      const auto* inner = op.as<Nest>();
-      if (!inner ||
-          std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); }))
-        return;
-      each_element(inner->body, [&](const Memlet& element) {
-        gain += stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
-        const Stride stride = stride_along(element, m.moved().index);
-        gain -= stride == Stride::scattered ? 1 : 0;
-        contiguous = contiguous || stride == Stride::unit;
-      });
-    });
-    return contiguous && gain > 0;
+  /// Contiguous accesses want wide blocks, unless each point brings arrays of its own. Recurrences
+  /// along rows want just enough of them to hide each other's latency.
+  static std::optional<Params> advise(const Match& m) {
+    if (m.moved().extent().constant().value_or(4) < 4) return std::nullopt;
+    const Prospects p(m);
+    if (!p.straightens() && !p.recurrent) return std::nullopt;
+    if (!p.straightens() && p.jumps_after > 0) return Params{8};
+    const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
+    return Params{!light ? 32 : p.straightens() ? 1024 : 256};
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
@@ -151,16 +193,65 @@ struct MoveMapIntoLoop {
       size = named;
     }
     const auto [blocks, block] = strip_mine(m.moved(), size);
+    const bool single = extent.constant().value_or(narrowest + 1) <= std::min(p.width, narrowest);
+    map.body = single ? m.distributed(m.moved(), max(extent, 0)) : m.distributed(block, p.width);
     map.dims.back() = blocks;
-    FlatSet<Container> totals;
-    for (const Access& access : footprint(*m.map))
-      if (access.reduction && map.kind == Nest::Kind::reduce) totals.insert(access.container());
-    map.body = distribute(map.body, block, p.width, totals);
-    ops.push_back(m.map->with(map));
-    rw.replace(m.map, ops);
+    if (!single) {
+      ops.push_back(m.map->with(map));
+      return rw.replace(m.map, ops);
+    }
+    map.dims.pop_back();
+    map.dims.empty() ? rw.replace(m.map, map.body) : rw.replace(m.map, map);
+  }
+};
+
+// With one block for all, the inner loop becomes the outer one. A column sum can then share its
+// pass over the rows with its neighbours.
+struct MapLoopInterchange {
+  static constexpr auto name = "MapLoopInterchange";
+  static constexpr auto help = "Moves a whole map of one dimension inside the loops of its body";
+  static constexpr Phase phase = Phase::recognise;
+
+  using Match = Move;
+  static auto pattern() {
+    return match::map(&Match::map).where([](const Op& op) {
+      return op.as<Nest>()->dims.size() == 1;
+    });
+  }
+
+  static Verdict check(const Match& m) { return m.check(); }
+
+  /// It pays for sums down the columns of a matrix that is narrow, or that a neighbour also sweeps.
+  static bool advise(const Match& m) {
+    const auto is_sum = [](const Op& op) { return op.as(Nest::Kind::reduce) != nullptr; };
+    const auto fits = [&](const Op& op) { return op.as<Tasklet>() || is_sum(op); };
+    if (std::ranges::count_if(m.body().ops(), is_sum) != 1 || is_shared_out(m.map) ||
+        !std::ranges::all_of(m.body().ops(), fits) || !Prospects(m).straightens())
+      return false;
+    if (m.moved().extent().constant().value_or(narrowest) < narrowest) return true;
+    const Op& sum = *std::ranges::find_if(m.body().ops(), is_sum);
+    const auto sweeps_rows = [&](const Container& matrix, int position) {
+      const Nest* other = m.map.sibling(position)->as(Nest::Kind::map);
+      return matrix.rank() > 1 && other && std::abs(position - m.map.position()) <= 2 &&
+             position != m.map.position() &&
+             other->dims.front().extent() == sum.as<Nest>()->dims.front().extent() &&
+             std::ranges::all_of(footprint(*m.map.sibling(position), matrix), [&](const Access& a) {
+               return stride_along(a.element, other->dims.front().index) == Stride::scattered;
+             });
+    };
+    for (const Container& matrix : sum.effects().reads)
+      for (const int position : m.map.region().users(matrix))
+        if (sweeps_rows(matrix, position)) return true;
+    return false;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Sym width = m.map.facts().simplify(max(m.moved().extent(), 0));
+    rw.replace(m.map, m.distributed(m.moved(), width));
   }
 };
 
 TRIODE_PLUGIN(MoveMapIntoLoop)
+TRIODE_PLUGIN(MapLoopInterchange)
 
 }  // namespace

@@ -6,6 +6,8 @@
 //   =>
 //   map (i in I by 2) { S(i); S(i + 1); reduce (k in K) { T(i, k); T(i + 1, k) }; U(i); U(i + 1) }
 //   and the original over the points that are left
+//
+// Other nests beside the inner one are jammed too, where they can be.
 
 #include <triode/analysis/cost.hpp>
 #include <triode/plugin.hpp>
@@ -34,8 +36,13 @@ struct UnrollAndJam {
       std::tuple{param("factor", &Params::factor, "points that run together").at_least(2)};
 
   static Verdict check(const Match& m, const Params& p) {
+    if (p.factor > 64)
+      return refuse(m.inner->span(), "a factor above 64 would only bloat the code");
+    return can_jam(m);
+  }
+
+  static Verdict can_jam(const Match& m) {
     const Span& where = m.inner->span();
-    if (p.factor > 64) return refuse(where, "a factor above 64 would only bloat the code");
     Sym apart = 0;
     for (const Dim& dim : m.inner.get<Nest>().dims) {
       const FlatSet<Symbol>& outside = m.outer->effects().symbols;
@@ -56,15 +63,34 @@ struct UnrollAndJam {
     return independent(accesses, accesses, m.outer, apart);
   }
 
-  /// It pays for a cheap reduction that streams through a matrix and reuses a vector.
+  static bool is_jammed(const Match& m, int position) {
+    const Cursor op = m.inner.sibling(position);
+    return op->as<Nest>() && !op->as(Nest::Kind::loop) && !can_jam({m.outer, op}).refused();
+  }
+
+  /// It pays for cheap reductions that stream through a matrix and reuse a vector.
   static std::optional<Params> advise(const Match& m) {
     const Nest& inner = m.inner.get<Nest>();
-    const auto* tasklet =
-        inner.body.ops().size() == 1 ? inner.body.ops().front().as<Tasklet>() : nullptr;
-    const auto is_nest = [](const Op& op) { return !op.regions().empty(); };
-    if (!tasklet || !tasklet->reduction || distinct_cost(tasklet->value) > 8 ||
-        std::ranges::count_if(m.inner.region().ops(), is_nest) > 1)
+    const std::vector<Op>& beside = m.inner.region().ops();
+    const auto reduces = [](const Op& op) {
+      return op.as<Tasklet>() && op.as<Tasklet>()->reduction;
+    };
+    if (std::ranges::none_of(inner.body.ops(), reduces) || inner.body.ops().size() > 3 ||
+        inner.dims.size() > 1)
       return std::nullopt;
+    int cost = 0;
+    int sums = 0;
+    for (int k = 0; k < std::ssize(beside); ++k) {
+      if (beside[k].regions().empty() && !beside[k].as<Call>()) continue;
+      if (!is_jammed(m, k) ||
+          beside[k].as<Nest>()->dims.back().extent().constant().value_or(16) < 16)
+        return std::nullopt;
+      for (const Op& op : beside[k].as<Nest>()->body.ops()) {
+        if (!op.as<Tasklet>()) return std::nullopt;
+        cost += distinct_cost(op.as<Tasklet>()->value);
+        sums += beside[k].as(Nest::Kind::reduce) && reduces(op) ? 1 : 0;
+      }
+    }
     bool streams = false;
     bool reuses = false;
     each_element(inner.body, [&](const Memlet& element) {
@@ -72,40 +98,48 @@ struct UnrollAndJam {
       (stride_along(element, m.unrolled().index) == Stride::fixed ? reuses : streams) = true;
     });
     // Each copy of a sum needs vector registers of its own.
-    const Params p{inner.kind == Nest::Kind::reduce ? 4 : 8};
+    const Params p{sums > 0 || cost > 8 ? 4 : 8};
     const bool leftover = m.outer.facts().proves(m.unrolled().extent() < p.factor);
-    return streams && reuses && !leftover ? std::optional(p) : std::nullopt;
+    return streams && reuses && !leftover && cost <= 16 && sums <= 2 ? std::optional(p)
+                                                                     : std::nullopt;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Nest& outer = m.outer.get<Nest>();
     const Dim& dim = m.unrolled();
     const Dim groups{Symbol(dim.index.name() + "_group"), 0, floor_div(dim.extent(), p.factor)};
-
-    Nest jammed = m.inner.get<Nest>();
-    jammed.body = Region();
-    std::vector<Op> before;
-    std::vector<Op> after;
+    std::vector<Region> copies;
     std::vector<Container> locals;
     for (int k = 0; k < p.factor; ++k) {
-      const Region copy = Remap()
-                              .set(dim.index, dim.begin + p.factor * Sym(groups.index) + k)
-                              .refresh_definitions()(outer.body);
-      const auto inner = copy.ops().begin() + m.inner.position();
-      Remap same_point;
-      for (std::size_t d = 0; d < jammed.dims.size(); ++d)
-        same_point.set(inner->as<Nest>()->dims[d].index, jammed.dims[d].index);
-      jammed.body = concatenate(jammed.body, same_point(inner->as<Nest>()->body));
-      before.insert(before.end(), copy.ops().begin(), inner);
-      after.insert(after.end(), inner + 1, copy.ops().end());
-      locals.insert(locals.end(), copy.locals().begin(), copy.locals().end());
+      copies.push_back(Remap()
+                           .set(dim.index, dim.begin + p.factor * Sym(groups.index) + k)
+                           .refresh_definitions()(outer.body));
+      locals.insert(locals.end(), copies.back().locals().begin(), copies.back().locals().end());
     }
-    before.push_back(m.inner->with(jammed));
-    before.insert(before.end(), after.begin(), after.end());
+
+    std::vector<Op> ops;
+    const int size = static_cast<int>(outer.body.ops().size());
+    for (int begin = 0, end = 0; end <= size; ++end) {
+      if (end < size && !is_jammed(m, end)) continue;
+      for (const Region& copy : copies)
+        ops.insert(ops.end(), copy.ops().begin() + begin, copy.ops().begin() + end);
+      begin = end + 1;
+      if (end == size) break;
+      Nest jammed = *outer.body.ops()[end].as<Nest>();
+      jammed.body = Region();
+      for (const Region& copy : copies) {
+        const Nest& inner = *copy.ops()[end].as<Nest>();
+        Remap same_point;
+        for (std::size_t d = 0; d < jammed.dims.size(); ++d)
+          same_point.set(inner.dims[d].index, jammed.dims[d].index);
+        jammed.body = concatenate(jammed.body, same_point(inner.body));
+      }
+      ops.push_back(outer.body.ops()[end].with(jammed));
+    }
 
     Nest most = outer;
     most.dims.back() = groups;
-    most.body = Region(std::move(before), std::move(locals));
+    most.body = Region(std::move(ops), std::move(locals));
     Nest rest = outer;
     rest.dims.back().begin = dim.begin + p.factor * max(groups.end, 0);
     rw.replace(m.outer, {m.outer->with(most), Remap().refresh_definitions()(m.outer->with(rest))});

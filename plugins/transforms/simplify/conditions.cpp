@@ -18,6 +18,7 @@ Verdict condition_lasts(const Cursor& branch) {
 struct ConditionFusion {
   static constexpr auto name = "ConditionFusion";
   static constexpr auto help = "Merges a branch with the next one, or with the one inside it";
+  static constexpr Phase phase = Phase::simplify;
 
   struct Match {
     Cursor branch;
@@ -62,6 +63,9 @@ struct ConditionFusion {
     });
     return safe;
   }
+
+  /// Groups are there to be apart.
+  static bool advise(const Match& m) { return !m.first().condition.constant() && m.twin(); }
 
   static void apply(const Match& m, Rewriter& rw) {
     const std::optional<Branch> twin = m.twin();

@@ -40,9 +40,8 @@ struct TaskletFusion {
       return refuse(where, "'{}' is also used as an array", m.scalar());
     if (inputs.reads.contains(m.scalar()))
       return refuse(where, "'{}' depends on its old value", m.scalar());
-    const auto* tasklet = m.consumer->as<Tasklet>();
     const bool structured = !m.consumer->regions().empty();
-    if (m.consumer->effects().writes.contains(m.scalar()) && (!tasklet || tasklet->reduction))
+    if (m.consumer->effects().writes.contains(m.scalar()) && !m.consumer->as<Tasklet>())
       return refuse(where, "this also changes '{}'", m.scalar());
     if (calls_touch(*m.consumer, m.scalar()))
       return refuse(where, "a library node reads '{}'", m.scalar());
@@ -65,8 +64,12 @@ struct TaskletFusion {
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    rw.replace(m.consumer, {Remap().set_loads(
-                               m.scalar(), [&](const Index&) { return m.value(); })(*m.consumer)});
+    Op reader = *m.consumer;
+    if (const auto* t = reader.as<Tasklet>();
+        t && t->reduction && t->target.container == m.scalar())
+      reader = reader.with(Tasklet{t->target, Expr(*t->reduction, {Expr(t->target), t->value})});
+    rw.replace(m.consumer,
+               {Remap().set_loads(m.scalar(), [&](const Index&) { return m.value(); })(reader)});
     if (m.only_use()) rw.erase(m.producer);
   }
 

@@ -16,6 +16,9 @@ int distinct_cost(const Expr& expr);
 /// Whether every iteration of a nest does about the same work.
 bool is_even(const Op& nest);
 
+/// Nothing in it keeps a vector away: no loop, no early return, no allocation.
+bool is_straight(const Region& body);
+
 /// How an access moves through memory as one index advances.
 enum class Stride : std::uint8_t { fixed, unit, scattered };
 

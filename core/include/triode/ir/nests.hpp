@@ -1,9 +1,8 @@
-// Taking nests apart.
+// Taking nests apart, and putting them together.
 
 #pragma once
 
-#include <triode/analysis/facts.hpp>
-#include <triode/ir/op.hpp>
+#include <triode/ir/cursor.hpp>
 
 namespace triode {
 
@@ -16,5 +15,17 @@ Region iteration(const Op& nest, const Sym& value);
 
 /// `body` under a branch on `condition`, or less if the facts settle that.
 Region guarded(const Sym& condition, const Region& body, const Facts& facts, const Span& span);
+
+/// The parent of `op` as it would be with `replacement` in its place.
+Op parent_with(const Cursor& op, const Region& replacement);
+
+/// Every element of an array, under new indices.
+Window whole(const Container& array);
+
+/// A map of one tasklet, under indices of its own. Without dimensions, just the tasklet.
+Op over(const std::vector<Dim>& dims, const Tasklet& tasklet, const Span& span);
+
+/// Whether a map or a reduce is around the operation, at any distance.
+bool is_shared_out(const Cursor& op);
 
 }  // namespace triode

@@ -4,14 +4,26 @@
 //   map (i in I) { t = A[i]; B[i] = t }
 //   =>   map (i in I) { t[i] = A[i] }; map (i in I) { B[i] = t[i] }
 //
-// Each point still does the same things in the same order, and no point depends on another, so
-// there is no dependence to test.
+// Each point still does the same things in the same order. In a map no point depends on another. In
+// a loop, a part must not need what a later part did in an earlier iteration.
 
 #include <triode/analysis/isolation.hpp>
+#include <triode/analysis/order.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
+
+Verdict flows_forward(const Cursor& loop, int position) {
+  const Nest& nest = loop.get<Nest>();
+  const auto cut = nest.body.ops().begin() + position;
+  const auto accesses = [&](std::vector<Op> part) {
+    return footprint(loop->with_regions({Region(std::move(part), nest.body.locals())}));
+  };
+  const Symbol& index = nest.dims.front().index;
+  return independent(accesses({cut, nest.body.ops().end()}),
+                     accesses({nest.body.ops().begin(), cut}), loop, Sym(index) < index.twin());
+}
 
 /// Where the parts begin, and where the last ends. `why` is given the first reason for no cut.
 std::vector<int> cuts(const Cursor& map, Verdict& why) {
@@ -42,6 +54,7 @@ std::vector<int> cuts(const Cursor& map, Verdict& why) {
         widens ? is_rectangular(nest.dims, map->span())
                : refuse(ops[users.back()].span(), "'{}' cannot be kept for every point", local));
   }
+  for (int k = 1; k < size && nest.kind == Nest::Kind::loop; ++k) tie(k - 1, k, flows_forward(map, k));
 
   std::vector<int> found{0};
   for (int k = 0, furthest = 0; k < size; ++k) {
@@ -58,11 +71,8 @@ struct MapFission {
   struct Match {
     Cursor map;
   };
-  static auto pattern() {
-    return match::unordered(&Match::map).where([](const Op& op) {
-      return op.as<Nest>()->body.ops().size() > 1;
-    });
-  }
+  static bool has_parts(const Op& op) { return op.as<Nest>()->body.ops().size() > 1; }
+  static auto pattern() { return match::unordered(&Match::map).where(has_parts); }
 
   static Verdict check(const Match& m) {
     if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
@@ -107,13 +117,27 @@ struct MapFission {
       const auto reduces = [&](const Access& a) {
         return a.reduction && m.map->effects().writes.contains(a.container());
       };
-      if (std::ranges::none_of(footprint(m.map->with(part)), reduces)) part.kind = Nest::Kind::map;
+      if (nest.kind == Nest::Kind::reduce &&
+          std::ranges::none_of(footprint(m.map->with(part)), reduces))
+        part.kind = Nest::Kind::map;
       parts.push_back(Remap().refresh_definitions()(Op(part, m.map->span())));
     }
     rw.replace(m.map, parts, arrays);
   }
 };
 
+struct LoopFission : MapFission {
+  static constexpr auto name = "LoopFission";
+  static constexpr auto help = "Gives each part of a loop's body that can have one its own loop";
+
+  static auto pattern() { return match::loop(&Match::map).where(has_parts); }
+
+  static Verdict check(const Match& m) {
+    return can_reorder_iterations(*m.map).and_then([&] { return MapFission::check(m); });
+  }
+};
+
 TRIODE_PLUGIN(MapFission)
+TRIODE_PLUGIN(LoopFission)
 
 }  // namespace

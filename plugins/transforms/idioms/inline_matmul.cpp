@@ -1,0 +1,56 @@
+// Spells a matrix product out as a map of sums, which can fuse with what is around it.
+
+#include <triode/plugin.hpp>
+
+#include "products.hpp"
+
+namespace {
+using namespace triode;
+
+struct InlineMatmul {
+  static constexpr auto name = "InlineMatmul";
+  static constexpr auto help = "Replaces a matrix product by a map of sums";
+  static constexpr Phase phase = Phase::inline_;
+
+  struct Match {
+    Cursor call;
+
+    const Window& a() const { return call.get<Call>().inputs[0]; }
+    const Window& b() const { return call.get<Call>().inputs[1]; }
+    const Window& c() const { return call.get<Call>().outputs[0]; }
+  };
+  static auto pattern() {
+    return match::op<Call>(&Match::call).where([](const Op& op) {
+      const Call& call = *op.as<Call>();
+      const auto is_matrix = [](const Window& operand) { return operand.dims.size() == 2; };
+      return call.kind == "matmul" && call.inputs.size() == 2 && call.outputs.size() == 1 &&
+             std::ranges::all_of(call.inputs, is_matrix) && is_matrix(call.outputs[0]);
+    });
+  }
+
+  static Verdict check(const Match&) { return legal; }
+
+  static bool advise(const Match& m) {
+    return m.call.get<Call>().attributes.empty() &&
+           transforms::is_small_product(m.c().shape()[0], m.c().shape()[1], m.a().shape()[1]);
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Span& span = m.call->span();
+    const Dim i{Symbol("i"), 0, m.c().shape()[0]};
+    const Dim j{Symbol("j"), 0, m.c().shape()[1]};
+    const Dim k{Symbol("k"), 0, m.a().shape()[1]};
+    const Memlet sum{Container::temporary("sum", m.c().memlet.container.dtype())};
+    const Expr term = Expr(m.a().at({i.index, k.index})) * Expr(m.b().at({k.index, j.index}));
+    const Region body(
+        {Op(Tasklet{sum, Expr::number(0, term.dtype())}, span),
+         Op(Nest{Nest::Kind::reduce, {k}, Region({Op(Tasklet{sum, term, Prim::add}, span)})}, span),
+         Op(Tasklet{m.c().at({i.index, j.index}), Expr(sum)}, span)},
+        {sum.container});
+    rw.replace(m.call, Nest{Nest::Kind::map, {i, j}, body});
+  }
+};
+
+TRIODE_PLUGIN(InlineMatmul)
+
+}  // namespace

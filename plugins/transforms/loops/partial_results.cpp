@@ -1,0 +1,153 @@
+// Lets threads share a reduction into arrays, such as a histogram: each part of the range adds to
+// copies of its own, which are then combined in order.
+//
+//   reduce (i in I) { H[k] += x }
+//   =>   map (p in 0:parts) { h = 0; reduce (i in part p of I) { h[k] += x }; partial[p] = h }
+//        reduce (p in 0:parts) { map (k) { H[k] += partial[p, k] } }
+//
+// The number of parts follows from the sizes alone, and so does the result. Where the copies would
+// cost more than they save, the original runs instead.
+
+#include <triode/analysis/isolation.hpp>
+#include <triode/ir/nests.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+/// A part must make this many updates, and this many more for each element that it copies.
+constexpr int least_updates = 1 << 14;
+constexpr int updates_per_element = 32;
+
+/// Adding it changes nothing, not even the sign of a zero.
+Expr neutral(Prim prim, DType dtype) {
+  const Expr value(*identity(prim, dtype));
+  return prim == Prim::add && is_inexact(dtype) ? -value : value;
+}
+
+struct PartialResults {
+  static constexpr auto name = "PartialResults";
+  static constexpr auto help = "Splits a reduction into arrays into parts that threads can share";
+  static constexpr Phase phase = Phase::finish;
+
+  struct Match {
+    Cursor reduce;
+
+    const Dim& split() const { return reduce.get<Nest>().dims.front(); }
+
+    /// Those in which different points of the first dimension may meet.
+    std::map<Container, Prim> totals() const {
+      const Footprint accesses = footprint(*reduce);
+      std::map<Container, Prim> found;
+      for (const Access& a : accesses)
+        if (a.reduction && !found.contains(a.container()) &&
+            independent({a}, accesses, reduce, !equal(split().index, split().index.twin()))
+                .refused())
+          found.emplace(a.container(), *a.reduction);
+      return found;
+    }
+
+    /// As many as can be told from outside.
+    Sym updates() const {
+      const Footprint accesses = footprint(*reduce);
+      const auto depth = [](const Access& access) { return access.dims.size(); };
+      Sym points = 1;
+      for (const Dim& dim : std::ranges::max_element(accesses, {}, depth)->dims)
+        if (const Sym extent = dim.extent(); reduce->effects().symbols.includes(extent.symbols()))
+          points = points * extent;
+      return points;
+    }
+  };
+  static auto pattern() {
+    return match::unordered(&Match::reduce).where([](const Op& op) {
+      return op.as(Nest::Kind::reduce) != nullptr;
+    });
+  }
+
+  struct Params {
+    int parts = 0;
+  };
+  static constexpr auto params = std::tuple{
+      param("parts", &Params::parts, "how many; 0 chooses up to 64 from the sizes").at_least(0)};
+
+  static Verdict check(const Match& m, const Params&) {
+    const Span& where = m.reduce->span();
+    if (is_shared_out(m.reduce)) return refuse(where, "it is within a map or a reduction");
+    const std::map<Container, Prim> totals = m.totals();
+    if (std::ranges::none_of(totals, [](const auto& total) { return total.first.rank() > 0; }))
+      return refuse(where, "its iterations do not meet in an array");
+    for (const Access& access : footprint(*m.reduce)) {
+      const auto total = totals.find(access.container());
+      if (total == totals.end()) continue;
+      const DType dtype = total->first.dtype();
+      if (access.reduction != total->second)
+        return refuse(access.span, "'{}' is also used otherwise", total->first);
+      if (rounds(total->second, dtype) && (m.reduce.program().strict || total->second == Prim::mul))
+        return refuse(access.span, "this must keep its order");
+    }
+    for (const auto& [total, prim] : totals)
+      for (const auto* used : {&m.reduce->effects().reads, &m.reduce->effects().writes})
+        for (const Container& other : *used)
+          if (other != total && m.reduce.aliases().may_share(other, total))
+            return refuse(where, "'{}' may share memory with '{}'", total, other);
+    return legal;
+  }
+
+  static bool advise(const Match& m) {
+    const auto is_array = [](const Container& c) { return c.rank() > 0; };
+    return m.reduce.get<Nest>().schedule.empty() && !is_shared_out(m.reduce) &&
+           std::ranges::any_of(m.reduce->effects().writes, is_array) &&
+           !m.reduce.facts().proves(m.split().extent() < 16) &&
+           m.updates().constant().value_or(2 * least_updates) >= 2 * least_updates;
+  }
+
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    const Span& span = m.reduce->span();
+    const Symbol count("parts");
+    const Dim part{Symbol("part"), 0, count};
+    std::vector<Op> work;
+    std::vector<Op> saves;
+    std::vector<Op> merges;
+    std::vector<Container> copies;
+    std::vector<Container> partials;
+    Remap redirect;
+    Sym elements = 0;
+    for (const auto& [total, prim] : m.totals()) {
+      Shape shape = total.shape();
+      elements = elements + product(shape);
+      const Window all = whole(total);
+      const Memlet copy{Container::temporary(total.name(), total.dtype(), shape), all.memlet.index};
+      shape.insert(shape.begin(), count);
+      Memlet partial{Container::temporary(total.name() + "_parts", total.dtype(), shape),
+                     copy.index};
+      partial.index.insert(partial.index.begin(), part.index);
+      work.push_back(over(all.dims, Tasklet{copy, neutral(prim, total.dtype())}, span));
+      saves.push_back(over(all.dims, Tasklet{partial, Expr(copy)}, span));
+      merges.push_back(over(all.dims, Tasklet{all.memlet, Expr(partial), prim}, span));
+      copies.push_back(copy.container);
+      partials.push_back(partial.container);
+      redirect.set(total, copy.container);
+    }
+
+    Nest some = *redirect.refresh_definitions()(*m.reduce).as<Nest>();
+    const Sym extent = m.split().extent();
+    some.dims.front().begin = m.split().begin + floor_div(extent * part.index, count);
+    some.dims.front().end = m.split().begin + floor_div(extent * (part.index + Sym(1)), count);
+    work.push_back(m.reduce->with(some));
+    work.insert(work.end(), saves.begin(), saves.end());
+    const Region shared({m.reduce->with(Nest{Nest::Kind::map, {part}, Region(work, copies)}),
+                         Op(Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential"}, span)},
+                        partials);
+    Nest alone = m.reduce.get<Nest>();
+    alone.schedule = "sequential";
+    const Sym affordable = floor_div(m.updates(), least_updates + updates_per_element * elements);
+    const Sym chosen = p.parts > 0 ? p.parts : 2 * floor_div(min(min(affordable, extent), 64), 2);
+    const Branch choice{Expr::condition(count > Sym(1) && extent > 0), shared,
+                        Region({m.reduce->with(alone)})};
+    rw.replace(m.reduce, {Op(Let{count, Expr(chosen)}, span), m.reduce->with(choice)});
+  }
+};
+
+TRIODE_PLUGIN(PartialResults)
+
+}  // namespace

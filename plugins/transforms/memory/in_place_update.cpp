@@ -1,0 +1,97 @@
+// Updates an array in place, saving only the rows and columns that every point reads.
+//
+//   map (i, j) { t[i, j] = A[i, j] + A[k, j] }; map (i, j) { A[i, j] = t[i, j] }
+//   =>   map (j) { row[j] = A[k, j] }; map (i, j) { A[i, j] = A[i, j] + row[j] }
+
+#include <triode/analysis/box.hpp>
+#include <triode/ir/nests.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+struct InPlaceUpdate {
+  static constexpr auto name = "InPlaceUpdate";
+  static constexpr auto help = "Saves what an update broadcasts, instead of computing it in a copy";
+  static constexpr Phase phase = Phase::recognise;
+
+  struct Match {
+    Cursor map, update, back, copy;
+
+    const Tasklet& computed() const { return update.get<Tasklet>(); }
+    const Tasklet& copied() const { return copy.get<Tasklet>(); }
+
+    /// The saves, and last the update in place.
+    Region rewritten() const {
+      const std::vector<Dim>& dims = map.get<Nest>().dims;
+      std::vector<Op> ops;
+      std::vector<Container> saved;
+      const Expr value = computed().value.transform([&](const Expr& e) {
+        if (!e.load() || !map.aliases().may_share(e.load()->container, copied().target.container))
+          return e;
+        std::vector<Dim> used = dims;
+        std::erase_if(used, [&](const Dim& dim) {
+          return std::ranges::none_of(e.load()->index, [&](auto& s) { return s.uses(dim.index); });
+        });
+        if (used.size() == dims.size() || !exists(*e.load(), map.facts().with(used))) return e;
+        Shape shape;
+        Index index;
+        for (const Dim& dim : used) {
+          shape.push_back(map.facts().simplify(max(dim.extent(), 0)));
+          index.push_back(dim.index - dim.begin);
+        }
+        saved.push_back(Container::temporary(e.load()->container.name(), e.dtype(), shape));
+        ops.push_back(over(used, Tasklet{{saved.back(), index}, e}, update->span()));
+        return Expr(Memlet{saved.back(), index});
+      });
+      Remap same_point;
+      for (std::size_t k = 0; k < dims.size(); ++k)
+        same_point.set(back.get<Nest>().dims[k].index, dims[k].index);
+      const Op store = copy->with(Tasklet{same_point(copied().target), value});
+      ops.push_back(back->with(Nest{Nest::Kind::map, dims, Region({store})}));
+      return Region(std::move(ops), std::move(saved));
+    }
+  };
+  static auto pattern() {
+    const auto assigns = [](const Op& op) { return !op.as<Tasklet>()->reduction; };
+    const auto copies = [](const Op& op) { return op.as<Tasklet>()->value.load() != nullptr; };
+    return match::map(&Match::map)
+        .only(match::op<Tasklet>(&Match::update).where(assigns))
+        .feeding(match::map(&Match::back)
+                     .only(match::op<Tasklet>(&Match::copy).where(assigns).where(copies)));
+  }
+
+  static Verdict check(const Match& m) {
+    const Span& where = m.back->span();
+    const Memlet& temporary = m.computed().target;
+    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    const std::vector<Dim>& again = m.back.get<Nest>().dims;
+    const Region& region = m.map.region();
+    if (m.back.position() != m.map.position() + 1 || !region.owns(temporary.container) ||
+        region.users(temporary.container).size() > 2 || m.update->loads(temporary.container) ||
+        m.back->effects().writes.contains(temporary.container) ||
+        !is_private(temporary.container, m.map) || !m.update.region().locals().empty() ||
+        !m.copy.region().locals().empty())
+      return refuse(where, "'{}' is not just copied back", temporary.container);
+    Remap same_point;
+    bool same = dims.size() == again.size();
+    for (std::size_t k = 0; same && k < dims.size(); ++k) {
+      same = dims[k].begin == again[k].begin && dims[k].end == again[k].end;
+      same_point.set(again[k].index, dims[k].index);
+    }
+    if (!same || same_point(m.copied().value) != Expr(temporary))
+      return refuse(where, "this does not copy point for point");
+    return is_rectangular(dims, where).and_then([&] {
+      return iterations_independent(m.rewritten().ops().back(), m.map);
+    });
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    rw.erase(m.map);
+    rw.replace(m.back, m.rewritten());
+  }
+};
+
+TRIODE_PLUGIN(InPlaceUpdate)
+
+}  // namespace
