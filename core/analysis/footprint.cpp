@@ -108,10 +108,23 @@ class Collector {
   const Container* only_;
 };
 
-Footprint collect(const Op& op, const Container* only) {
-  Collector collector(op, only);
-  collector.collect(op, {});
-  return std::move(collector.accesses);
+/// Several transformations in a row ask about the same few operations, so each thread keeps some.
+const Footprint& collect(const Op& op, const Container* only) {
+  struct Entry {
+    std::optional<Op> op;
+    std::uint64_t only = 0;
+    Footprint accesses;
+  };
+  thread_local std::vector<Entry> recent(256);
+  const std::uint64_t id = only ? only->id() : 0;
+  const std::uint64_t key = reinterpret_cast<std::uintptr_t>(&op.what()) + id;
+  Entry& entry = recent[key * 0x9e3779b97f4a7c15ULL >> 56U];
+  if (!entry.op || !entry.op->is(op) || entry.only != id) {
+    Collector collector(op, only);
+    collector.collect(op, {});
+    entry = {op, id, std::move(collector.accesses)};
+  }
+  return entry.accesses;
 }
 
 }  // namespace

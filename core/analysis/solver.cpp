@@ -20,11 +20,39 @@ constexpr std::size_t memo_limit = 50000;
 
 struct Hash {
   std::size_t operator()(const Sym& value) const { return value.hash(); }
-  std::size_t operator()(const std::vector<Sym>& values) const {
-    std::size_t seed = 0;
-    for (const Sym& value : values) seed = seed * 31 + value.hash();
-    return seed;
+};
+
+/// Spells conditions out with their symbols numbered in order. A program asks the same question of
+/// many nests, each under its own indices, and they then share an answer.
+class Question {
+ public:
+  explicit Question(const std::vector<Sym>& conditions) {
+    for (const Sym& condition : conditions) symbols_.merge(condition.symbols());
+    for (const Sym& condition : conditions) spell(condition);
   }
+
+  std::string text;
+
+ private:
+  void number(std::int64_t value) { text.append(reinterpret_cast<const char*>(&value), sizeof value); }
+
+  void spell(const Sym& value) {
+    number(value.offset());
+    for (const Term& term : value.terms()) {
+      text += '+';
+      number(term.coefficient);
+      for (const Atom& factor : term.factors) {
+        text += static_cast<char>('a' + static_cast<int>(factor.kind()));
+        if (factor.kind() == Kind::symbol)
+          number(std::ranges::lower_bound(symbols_, factor.symbols().back()) - symbols_.begin());
+        number(std::ssize(factor.operands()));
+        for (const Sym& operand : factor.operands()) spell(operand);
+      }
+    }
+    text += ';';
+  }
+
+  FlatSet<Symbol> symbols_;
 };
 
 bool is_piecewise_affine(const Term& term) {
@@ -129,19 +157,20 @@ class Solver {
   ~Solver() { isl_ctx_free(context_); }
 
   bool contradictory(const std::vector<Sym>& conditions) {
-    if (const auto known = memo_.find(conditions); known != memo_.end()) return known->second;
+    const Question question(conditions);
+    if (const auto known = memo_.find(question.text); known != memo_.end()) return known->second;
     if (memo_.size() >= memo_limit) memo_.clear();
     isl_ctx_reset_operations(context_);
     isl_ctx_reset_error(context_);
     isl_set* solutions = Translation(context_, conditions).conjunction(conditions);
     const bool empty = isl_set_is_empty(solutions) == isl_bool_true;
     isl_set_free(solutions);
-    return memo_[conditions] = empty && isl_ctx_last_error(context_) == isl_error_none;
+    return memo_[question.text] = empty && isl_ctx_last_error(context_) == isl_error_none;
   }
 
  private:
   isl_ctx* context_;
-  std::unordered_map<std::vector<Sym>, bool, Hash> memo_;
+  std::unordered_map<std::string, bool> memo_;
 };
 
 }  // namespace

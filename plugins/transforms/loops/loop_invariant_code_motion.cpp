@@ -16,22 +16,20 @@ struct LoopInvariantCodeMotion {
   static constexpr Phase phase = Phase::simplify;
 
   struct Match {
-    Cursor op;
+    Cursor nest, op;
 
-    Cursor nest() const { return *op.parent(); }
     Sym runs() const {
       Sym all = 1;
-      for (const Dim& dim : nest().get<Nest>().dims) all = all && dim.extent() > 0;
+      for (const Dim& dim : nest.get<Nest>().dims) all = all && dim.extent() > 0;
       return all;
     }
   };
-  static auto pattern() { return match::op<Tasklet, Nest, Call>(&Match::op); }
+  static auto pattern() { return match::op<Nest>(&Match::nest).containing(match::op<Tasklet, Nest>(&Match::op)); }
 
   static Verdict check(const Match& m) {
     const Span& where = m.op->span();
-    if (!m.op.parent() || !m.nest()->as<Nest>()) return refuse(where, "this is not in a nest");
     const Effects& effects = m.op->effects();
-    const Effects& whole = m.nest()->effects();
+    const Effects& whole = m.nest->effects();
     const Region& body = m.op.region();
     for (const Symbol& symbol : effects.symbols)
       if (!whole.symbols.contains(symbol)) return refuse(where, "it depends on '{}'", symbol);
@@ -66,14 +64,13 @@ struct LoopInvariantCodeMotion {
 
   /// The host compiler would hoist a scalar too, but here it may stand between two nests.
   static bool advise(const Match& m) {
-    return m.op.parent() && m.nest()->as<Nest>() &&
-           m.nest()->effects().symbols.includes(m.op->effects().symbols) &&
-           (!reads_elements(m) || m.op.parent()->facts().proves(m.runs())) &&
+    return m.nest->effects().symbols.includes(m.op->effects().symbols) &&
+           (!reads_elements(m) || m.nest.facts().proves(m.runs())) &&
            !(m.op->as<Tasklet>() && m.op.get<Tasklet>().value.constant());
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    const Cursor nest = m.nest();
+    const Cursor& nest = m.nest;
     const FlatSet<Container>& results = m.op->effects().writes;
     std::vector<Op> ops = m.op.region().ops();
     std::vector<Container> locals = m.op.region().locals();
