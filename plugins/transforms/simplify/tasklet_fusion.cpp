@@ -60,7 +60,12 @@ struct TaskletFusion {
     for (const Expr& expr : m.consumer->expressions())
       expr.each_load(
           [&](const Memlet& element) { reads += element.container == m.scalar() ? 1 : 0; });
-    return reads == 1 && m.only_use() && m.value().cost() < 200;
+    const auto* update = m.consumer->as<Tasklet>();
+    const bool replaced = update && update->target.container == m.scalar() &&
+                          *std::ranges::upper_bound(m.producer.region().users(m.scalar()),
+                                                    m.producer.position()) == m.consumer.position();
+    reads += replaced && update->reduction ? 1 : 0;
+    return reads == 1 && (replaced || m.only_use()) && m.value().cost() < 200;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
