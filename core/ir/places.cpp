@@ -99,20 +99,23 @@ class Search {
   const Label wanted = parts_of(place).back().label;
   std::vector<Cursor> moved;
   std::vector<Cursor> namesakes;
-  std::vector<std::string> names;
+  std::vector<Cursor> similar;
   walk(Cursor::roots(program), [&](const Cursor& at) {
     if (suits && !suits(at)) return;
     const Label label(at->label());
-    names.emplace_back(label.name);
-    if (label.name != wanted.name) return;
-    (wanted.is_tagged() && label.line == wanted.line ? moved : namesakes).push_back(at);
+    if (label.name == wanted.name) {
+      (wanted.is_tagged() && label.line == wanted.line ? moved : namesakes).push_back(at);
+    } else if (!suggestion(wanted.name, std::vector{std::string(label.name)}).empty()) {
+      similar.push_back(at);
+    }
   });
   const char* cause = !wanted.is_tagged() ? ""
                       : moved.empty()     ? ": its statement has been changed or removed"
                                           : ": its statement has been moved, repeated or removed";
-  const std::vector<Cursor>& choices = moved.empty() ? namesakes : moved;
-  std::string hint = choices.empty() ? suggestion(wanted.name, names) : "";
-  if (choices.empty() && hint.empty()) hint = "; 'triode matches' lists the places";
+  const std::vector<Cursor>& choices = !moved.empty()       ? moved
+                                       : !namesakes.empty() ? namesakes
+                                                            : similar;
+  const char* hint = choices.empty() ? "; 'triode matches' lists the places" : "";
   offer({{}, format("there is nothing at '{}'{}{}", place, cause, hint)}, choices);
 }
 

@@ -135,6 +135,14 @@ def test_a_place_that_is_gone_or_ambiguous_is_an_error():
     assert traced("a[:] = 1", "b[:] = 2").apply("MapTiling", at="b").startswith("MapTiling at b@")
 
 
+def test_a_misspelt_place_gets_a_whole_one_suggested():
+    program = traced(
+        "for row in range(len(a)):", "    for col in range(4):", "        a[row, col] = 1"
+    )
+    with pytest.raises(triode.CompileError, match=r"did you mean 'for_row@\w+/for_col@\w+'"):
+        program.apply("LoopToMap", at="for_row/for_cl")
+
+
 def test_a_recipe_is_replayed_wholly_or_not_at_all(tmp_path):
     program = traced("a[:] = 1")
     before = str(program)
