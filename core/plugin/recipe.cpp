@@ -3,7 +3,6 @@
 #include <triode/plugin/recipe.hpp>
 
 #include <triode/ir/labels.hpp>
-#include <triode/support/log.hpp>
 
 namespace triode {
 namespace {
@@ -44,15 +43,6 @@ Site site_of(const Program& program, const Step& step, const Rule& rule) {
   throw Error(problem);
 }
 
-void append_candidates(const Rule& rule, const Arguments& arguments,
-                       const std::vector<Cursor>& anchors, std::vector<Candidate>& all) {
-  std::vector<Candidate> found;
-  for (const Cursor& at : anchors)
-    for (const Site& site : rule.matches_at(at))
-      found.push_back({rule.step_at(site, arguments), at->span(), rule.check(site, arguments)});
-  std::ranges::move(found, std::back_inserter(all));
-}
-
 Step apply_step(Program& program, const Step& step, const Registry& registry) {
   const Rule rule(step.transformation, registry);
   rule->validate(step.arguments);
@@ -84,26 +74,13 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
   const Rule rule(request.transformation, registry);
   rule->validate(request.arguments);
   std::vector<Candidate> found;
-  append_candidates(rule, request.arguments,
-                    request.place.empty() ? every_operation(program)
-                                          : std::vector{anchor_of(program, request.place, rule)},
-                    found);
+  for (const Cursor& at : request.place.empty()
+                              ? every_operation(program)
+                              : std::vector{anchor_of(program, request.place, rule)})
+    for (const Site& site : rule.matches_at(at))
+      found.push_back(
+          {rule.step_at(site, request.arguments), at->span(), rule.check(site, request.arguments)});
   return found;
-}
-
-std::vector<Candidate> candidates(const Program& program, const Registry& registry) {
-  const std::vector<Cursor> everywhere = every_operation(program);
-  std::vector<Candidate> all;
-  for (const std::vector<Rule>& rules : {Rule::all(registry), Rule::expansions(registry)}) {
-    for (const Rule& rule : rules) {
-      try {
-        append_candidates(rule, {}, everywhere, all);
-      } catch (const Error& error) {
-        log::at(log::Level::warn, "{}", error.diagnostic().message);
-      }
-    }
-  }
-  return all;
 }
 
 Step apply(Program& program, const Step& step, const Registry& registry) {

@@ -56,16 +56,17 @@ std::int64_t common_factor(const Sym& value) {
 }
 
 Sym non_negative(const Sym& value) {
-  if (const auto constant = value.constant()) return *constant >= 0;
+  if (const auto constant = value.constant()) return Sym::truth(*constant >= 0);
   const std::int64_t factor = common_factor(value);
   return make(Kind::non_negative, {factor == 1 ? value : divide(value, factor).quotient});
 }
 
 Sym zero_test(Kind kind, const Sym& value) {
-  if (const auto constant = value.constant()) return (*constant == 0) == (kind == Kind::zero);
+  if (const auto constant = value.constant())
+    return Sym::truth((*constant == 0) == (kind == Kind::zero));
   if (value.atom() && value.atom()->is_condition()) return kind == Kind::zero ? !value : value;
   const std::int64_t factor = common_factor(value);
-  if (value.offset() % factor != 0) return kind == Kind::non_zero;
+  if (value.offset() % factor != 0) return Sym::truth(kind == Kind::non_zero);
   const Sym reduced = factor == 1 ? value : divide(value, factor).quotient;
   return make(kind, {reduced.terms().front().coefficient < 0 ? -reduced : reduced});
 }
@@ -80,7 +81,7 @@ Sym connective(Kind kind, std::span<const Sym> conditions) {
   std::vector<Sym> operands;
   for (const Sym& condition : conditions) {
     if (const auto constant = condition.constant()) {
-      if ((*constant != 0) != neutral) return !neutral;
+      if ((*constant != 0) != neutral) return Sym::truth(!neutral);
     } else if (is(condition, kind)) {
       const auto inner = condition.atom()->operands();
       operands.insert(operands.end(), inner.begin(), inner.end());
@@ -90,7 +91,7 @@ Sym connective(Kind kind, std::span<const Sym> conditions) {
   }
   std::ranges::sort(operands, [](const Sym& a, const Sym& b) { return compare(a, b) < 0; });
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
-  if (operands.empty()) return neutral;
+  if (operands.empty()) return Sym::truth(neutral);
   return operands.size() == 1 ? operands.front() : make(kind, std::move(operands));
 }
 
@@ -141,7 +142,8 @@ Sym select(const Sym& condition, const Sym& then, const Sym& otherwise) {
 
 Sym operator>=(const Sym& a, const Sym& b) {
   // Constants are compared directly, because their difference may wrap.
-  return a.constant() && b.constant() ? a.offset() >= b.offset() : detail::remembered(at_least, a, b);
+  return a.constant() && b.constant() ? Sym::truth(a.offset() >= b.offset())
+                                      : detail::remembered(at_least, a, b);
 }
 Sym operator<=(const Sym& a, const Sym& b) { return b >= a; }
 Sym operator<(const Sym& a, const Sym& b) { return !(a >= b); }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -48,6 +49,12 @@ class Sym {
   // Implicit, so that `2 * n + 1` reads as it should.
   Sym(std::int64_t value = 0) : offset_(value) {}
   Sym(const Symbol& symbol);
+  /// `<` between two Symbols orders their identities and gives a bool. For a condition on their
+  /// values, make one of them a Sym.
+  template <std::same_as<bool> T>
+  Sym(T) = delete;
+  /// The condition that always holds, or the one that never does.
+  static Sym truth(bool holds) { return holds ? 1 : 0; }
 
   /// The value is offset() plus the terms, which are ordered newest symbol first.
   std::int64_t offset() const { return offset_; }
