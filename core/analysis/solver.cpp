@@ -34,7 +34,9 @@ class Question {
   std::string text;
 
  private:
-  void number(std::int64_t value) { text.append(reinterpret_cast<const char*>(&value), sizeof value); }
+  void number(std::int64_t value) {
+    text.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
 
   void spell(const Sym& value) {
     number(value.offset());

@@ -141,7 +141,8 @@ Sym select(const Sym& condition, const Sym& then, const Sym& otherwise) {
 
 Sym operator>=(const Sym& a, const Sym& b) {
   // Constants are compared directly, because their difference may wrap.
-  return a.constant() && b.constant() ? a.offset() >= b.offset() : detail::remembered(at_least, a, b);
+  return a.constant() && b.constant() ? a.offset() >= b.offset()
+                                      : detail::remembered(at_least, a, b);
 }
 Sym operator<=(const Sym& a, const Sym& b) { return b >= a; }
 Sym operator<(const Sym& a, const Sym& b) { return !(a >= b); }

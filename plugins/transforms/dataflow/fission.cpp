@@ -54,7 +54,8 @@ std::vector<int> cuts(const Cursor& map, Verdict& why) {
         widens ? is_rectangular(nest.dims, map->span())
                : refuse(ops[users.back()].span(), "'{}' cannot be kept for every point", local));
   }
-  for (int k = 1; k < size && nest.kind == Nest::Kind::loop; ++k) tie(k - 1, k, flows_forward(map, k));
+  for (int k = 1; k < size && nest.kind == Nest::Kind::loop; ++k)
+    tie(k - 1, k, flows_forward(map, k));
 
   std::vector<int> found{0};
   for (int k = 0, furthest = 0; k < size; ++k) {

@@ -38,7 +38,8 @@ struct LoopInterchange : Loops {
       return refuse(m.inner->span(), "the range of '{}' is not linear in '{}'", m.j().index,
                     m.i().index);
     const Footprint accesses = footprint(*m.outer);
-    const Sym crossed = Sym(m.i().index) < m.i().index.twin() && Sym(m.j().index) > m.j().index.twin();
+    const Sym crossed =
+        Sym(m.i().index) < m.i().index.twin() && Sym(m.j().index) > m.j().index.twin();
     return can_reorder_iterations(*m.outer)
         .and_then([&] { return can_reorder_iterations(*m.inner); })
         .and_then([&] { return independent(accesses, accesses, m.outer, crossed); });

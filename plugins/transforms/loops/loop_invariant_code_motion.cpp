@@ -24,7 +24,9 @@ struct LoopInvariantCodeMotion {
       return all;
     }
   };
-  static auto pattern() { return match::op<Nest>(&Match::nest).containing(match::op<Tasklet, Nest>(&Match::op)); }
+  static auto pattern() {
+    return match::op<Nest>(&Match::nest).containing(match::op<Tasklet, Nest>(&Match::op));
+  }
 
   static Verdict check(const Match& m) {
     const Span& where = m.op->span();
@@ -85,5 +87,6 @@ struct LoopInvariantCodeMotion {
 };
 
 TRIODE_PLUGIN(LoopInvariantCodeMotion)
+TRIODE_ALIAS(HoistState, LoopInvariantCodeMotion)
 
 }  // namespace

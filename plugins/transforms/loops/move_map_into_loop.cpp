@@ -7,8 +7,9 @@
 //                 reduce (i in I) { map (j) { t[j] += A[i, j] } }
 //                 map (j) { B[j] = t[j] } }
 //
-// Each j still does the same things in the same order, and no j depends on another, so there is
-// no dependence to test. Locals that last across a loop get an element for each j of a block.
+// Each j still does the same things in the same order, and no j of a map depends on another, so
+// only a reduction has a dependence to test. Locals that last across a loop get an element for each
+// j of a block.
 
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
@@ -113,7 +114,25 @@ struct Move {
                     moved().index);
     if (map->as(Nest::Kind::reduce) && map.program().strict)
       return refuse(map->span(), "strict arithmetic keeps a reduction in order");
-    return can_distribute(body(), moved().index, map->effects().symbols);
+    return can_distribute(body(), moved().index, map->effects().symbols).and_then([&] {
+      return map->as(Nest::Kind::reduce) ? inner_maps_stay_apart() : legal;
+    });
+  }
+
+  /// Points of a map that are apart for one step of the reduction may still meet in two.
+  Verdict inner_maps_stay_apart() const {
+    Verdict verdict;
+    walk(body(), [&](const Op& op) {
+      const Nest* inner = op.as(Nest::Kind::map);
+      if (!inner || verdict.refused() || !is_entered(op, moved().index)) return;
+      Footprint accesses = footprint(*map);
+      std::erase_if(accesses,
+                    [&](const Access& a) { return !a.inner.contains(inner->dims[0].index); });
+      Sym apart = 0;
+      for (const Dim& dim : inner->dims) apart = apart || Sym(dim.index) < dim.index.twin();
+      verdict = independent(accesses, accesses, map, apart);
+    });
+    return verdict;
   }
 
   Region distributed(const Dim& block, const Sym& width) const {

@@ -85,5 +85,6 @@ struct RedundantArray {
 };
 
 TRIODE_PLUGIN(RedundantArray)
+TRIODE_ALIAS(RedundantArrayCopyingIn, RedundantArray)
 
 }  // namespace
