@@ -145,6 +145,8 @@ TEST_CASE("Every built-in transformation passes the plugin check") {
   for (const Rule& rule : Rule::all(compiler().registry())) names.push_back(rule.name());
   for (const Finding& finding : check_plugins(compiler(), names, {.random_programs = 10})) {
     INFO(finding.name);
+    // If this fails, add a program that it applies to under sdk/src/check/programs.
+    CHECK((finding.rewrites > 0 || finding.counterexample));
     if (const auto& example = finding.counterexample)
       FAIL_CHECK(to_string(example->step)
                  << "\n"
