@@ -112,7 +112,7 @@ Box bounding_box(const Footprint& accesses, const Facts& facts) {
 
 bool exists(const Memlet& element, const Facts& facts) {
   // A carried container has no storage until it is handed some.
-  Sym within = element.container.root().role() != Container::Role::carried;
+  Sym within = Sym::truth(element.container.root().role() != Container::Role::carried);
   for (int axis = 0; axis < element.container.rank(); ++axis)
     within =
         within && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];

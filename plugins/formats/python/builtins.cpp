@@ -98,7 +98,7 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
   const Iterable all = e.iterate(given.size() == 1 ? given[0] : a[0]);
   const Value source = lasting(given.size() == 1 ? given[0] : a[0], all);
-  if (!a[1].is_none()) return e.call("prelude.best", {source, a[1], Value::boolean(*sign == '<')});
+  if (!a[1].is_none()) return e.call("prelude.best", {source, a[1], Value::boolean(Sym::truth(*sign == '<'))});
   if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {source});
   const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
@@ -125,7 +125,7 @@ Value any_or_all(Evaluator& e, const Value& items, bool all) {
     return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
   const Iterable each = e.iterate(items);
   if (!e.few(each)) return e.call(all ? "prelude.all" : "prelude.any", {lasting(items, each)});
-  Expr result = Expr::condition(all);
+  Expr result = Expr::condition(Sym::truth(all));
   for (const Value& item : e.unpack(iterable(each)))
     result = all ? result & e.truth(item) : result | e.truth(item);
   return Number{result, true};
@@ -358,8 +358,8 @@ const std::map<std::string_view, Intrinsic> table{
       [](Evaluator& e, Args a) {
         e.usable(a[0], "");
         if (a[0].as<HostObject>()) e.wrong_type(a[0], "may or may not be callable");
-        return Value::boolean(a[0].as<Function>() || a[0].as<Builtin>() || a[0].as<DType>() ||
-                              a[0].as<Class>() || e.has_method(a[0], "__call__"));
+        return Value::boolean(Sym::truth(a[0].as<Function>() || a[0].as<Builtin>() || a[0].as<DType>() ||
+                              a[0].as<Class>() || e.has_method(a[0], "__call__")));
       }}},
     {"list.sort",
      {"self, /, *, key=None, reverse=False",
@@ -371,7 +371,7 @@ const std::map<std::string_view, Intrinsic> table{
     {"builtins.slice", {"*args", make_slice}},
     {"builtins.isinstance",
      {"obj, kind, /",
-      [](Evaluator& e, Args a) { return Value::boolean(is_instance(e, a[0], a[1])); }}},
+      [](Evaluator& e, Args a) { return Value::boolean(Sym::truth(is_instance(e, a[0], a[1]))); }}},
     {"slice.range", {"self, length", slice_range}},
     {"slice.start.get",
      {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(0); }}},

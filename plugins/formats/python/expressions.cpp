@@ -109,7 +109,7 @@ Value Evaluator::literal(const Node& node) {
   switch (node.kind) {
     case Kind::none: return {};
     case Kind::ellipsis: return Ellipsis{};
-    case Kind::boolean: return Value::boolean(node.text == "True");
+    case Kind::boolean: return Value::boolean(Sym::truth(node.text == "True"));
     case Kind::string: return node.text;
     case Kind::integer: {
       std::int64_t value = 0;
@@ -188,8 +188,8 @@ std::vector<Value> Evaluator::elements(const Node& node) {
 Expr Evaluator::truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return number->expr.cast(DType::b8);
   if (value.as<Array>()) return truth(call("numpy.ndarray.__bool__", {value}));
-  if (const auto* items = value.items()) return Expr::condition(!items->empty());
-  if (const auto* text = value.as<std::string>()) return Expr::condition(!text->empty());
+  if (const auto* items = value.items()) return Expr::condition(Sym::truth(!items->empty()));
+  if (const auto* text = value.as<std::string>()) return Expr::condition(Sym::truth(!text->empty()));
   if (const auto* dict = value.as<Dict>()) return truth(dict->values);
   if (auto* list = as_growing(value)) return Expr::condition(list->length() > 0);
   if (const auto* range = value.as<Iterable>())
@@ -208,7 +208,7 @@ Expr Evaluator::truth(const Value& value) {
     if ((instance && class_member(*instance->type, method)) ||
         (host && request_.host->attribute(host->handle, method).kind != HostValue::Kind::missing))
       refuse("the truth of {} cannot be compiled; test 'is not None', or pass a bool", value);
-  return Expr::condition(!value.is_none());
+  return Expr::condition(Sym::truth(!value.is_none()));
 }
 
 Expr Evaluator::test(const Node& node) {
@@ -224,7 +224,7 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
   const auto rest = [&] { return logical(node, from + 1, as_test); };
   const auto stop = [&]() -> Value {
     const auto* number = first.as<Number>();
-    return number && number->dtype() == DType::b8 ? Number{Expr::condition(!all), number->python}
+    return number && number->dtype() == DType::b8 ? Number{Expr::condition(Sym::truth(!all)), number->python}
                                                   : first;
   };
   return choose(all ? truth(first) : ~truth(first), rest, stop, bound_names(node));

@@ -72,7 +72,7 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
     const auto type = [&](const Value& v) {
       return *evaluator.call("numpy.dtype", {v}).as<DType>();
     };
-    return Expr::condition(!a.is_none() && !b.is_none() && type(a) == type(b));
+    return Expr::condition(Sym::truth(!a.is_none() && !b.is_none() && type(a) == type(b)));
   }
   if (const auto* choice = a.as<Choice>()) {
     Expr any = Expr::condition(0);
@@ -84,7 +84,7 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
   for (const Value* side : {&a, &b})
     if (side->as<std::shared_ptr<Object>>() && !a.is_none() && !b.is_none() && !identical(a, b))
       evaluator.refuse("{} cannot be compared in compiled code; compare numbers or strings", *side);
-  if (!a.items() || !b.items()) return Expr::condition(identical(a, b));
+  if (!a.items() || !b.items()) return Expr::condition(Sym::truth(identical(a, b)));
   if (a.as<Sequence>()->kind != b.as<Sequence>()->kind || a.items()->size() != b.items()->size())
     return Expr::condition(0);
   Expr all = Expr::condition(1);
@@ -112,7 +112,7 @@ Expr same_object(Evaluator& evaluator, const Value& a, const Value& b) {
 Expr contains(Evaluator& evaluator, const Value& whole, const Value& part) {
   if (const auto* text = whole.as<std::string>()) {
     if (!part.as<std::string>()) evaluator.wrong_type(part, "cannot be looked for in a string");
-    return Expr::condition(text->find(*part.as<std::string>()) != std::string::npos);
+    return Expr::condition(Sym::truth(text->find(*part.as<std::string>()) != std::string::npos));
   }
   if (evaluator.has_method(whole, "__contains__"))
     return evaluator.truth(evaluator.call(evaluator.attribute(whole, "__contains__"), {{part}}));
@@ -218,12 +218,12 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
   if (is_member(a) && is_member(b) && (sign.starts_with("is") || sign == "==" || sign == "!=")) {
     const bool same = identical(attribute(a, "__class__"), attribute(b, "__class__")) &&
                       identical(attribute(a, "_name_"), attribute(b, "_name_"));
-    return Value::boolean(same == (sign == "is" || sign == "=="));
+    return Value::boolean(Sym::truth(same == (sign == "is" || sign == "==")));
   }
   if (a.items() && b.items() && is_list(a) == is_list(b) && (sign[0] == '<' || sign[0] == '>')) {
     const Value x = Value::tuple(*(sign[0] == '<' ? a : b).items());
     const Value y = Value::tuple(*(sign[0] == '<' ? b : a).items());
-    return call("prelude.precedes", {x, y, Value::boolean(sign.size() == 2)});
+    return call("prelude.precedes", {x, y, Value::boolean(Sym::truth(sign.size() == 2))});
   }
   if (sign == "is" || sign == "is not")
     return negated(*this, Number{same_object(*this, a, b), true}, sign != "is");

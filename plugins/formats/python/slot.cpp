@@ -324,7 +324,7 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
   if (bound_) {
     const auto* maybe = given.as<MaybeBound>();
     transfer.scalars.push_back(
-        {{*bound_}, maybe ? maybe->bound : Expr::condition(!given.as<Unbound>())});
+        {{*bound_}, maybe ? maybe->bound : Expr::condition(Sym::truth(!given.as<Unbound>()))});
   }
   const Value& value = if_present(if_bound(given));
   const bool absent = given.as<Unbound>() || value.is_none();

@@ -182,12 +182,12 @@ const std::map<std::string_view, Intrinsic> table{
     {"str.startswith",
      {"self, prefix, /",
       [](Evaluator& e, Args a) {
-        return Value::boolean(fixed(e, a[0]).starts_with(fixed(e, a[1])));
+        return Value::boolean(Sym::truth(fixed(e, a[0]).starts_with(fixed(e, a[1]))));
       }}},
     {"str.endswith",
      {"self, suffix, /",
       [](Evaluator& e, Args a) {
-        return Value::boolean(fixed(e, a[0]).ends_with(fixed(e, a[1])));
+        return Value::boolean(Sym::truth(fixed(e, a[0]).ends_with(fixed(e, a[1]))));
       }}},
 };
 

@@ -193,7 +193,7 @@ Value deliver_exactly(Tracer& t, const Value& value, const Value& out) {
   const auto* target = out.as<Array>();
   if (target == nullptr) return deliver(t, value, out);
   const Array given = to_array(t, value);
-  Sym fits = given.rank() == target->rank();
+  Sym fits = Sym::truth(given.rank() == target->rank());
   for (int axis = 0; axis < given.rank() && fits != 0; ++axis)
     fits = fits && equal(given.shape()[axis], target->shape()[axis]);
   t.require(fits, "ValueError", "the output array has the wrong shape");

@@ -27,7 +27,7 @@ void collect(Tracer& t, const Value& value, const Index& position, Shape& shape,
   const bool first = std::ranges::all_of(position, [](const Sym& k) { return k == 0; });
   if (first) shape.insert(shape.end(), own.begin(), own.end());
   const std::size_t depth = position.size() + own.size();
-  Sym agrees = items ? depth <= shape.size() : depth == shape.size();
+  Sym agrees = Sym::truth(items ? depth <= shape.size() : depth == shape.size());
   for (std::size_t k = 0; k < own.size() && agrees != 0; ++k)
     agrees = agrees && equal(own[k], shape[position.size() + k]);
   t.require(

@@ -129,7 +129,7 @@ void define_primitives(Table& table) {
   table["_index"] =
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
   table["_is_text"] = Native{
-      "value", [](Tracer&, Args a) { return Value::boolean(a[0].as<std::string>() != nullptr); }};
+      "value", [](Tracer&, Args a) { return Value::boolean(Sym::truth(a[0].as<std::string>() != nullptr)); }};
   table["_into"] =
       Native{"out, value", [](Tracer& t, Args a) { return deliver_exactly(t, a[1], a[0]); }};
   table["_refuse"] = Native{

@@ -56,8 +56,8 @@ Value is_subtype(Tracer& t, Args a) {
       {"numpy.floating", "f"},      {"numpy.complexfloating", "c"}};
   const DType type = to_dtype(t, a[0]);
   const auto family = a[1].as<Builtin>() ? families.find(a[1].as<Builtin>()->name) : families.end();
-  if (family == families.end()) return Value::boolean(type == to_dtype(t, a[1]));
-  return Value::boolean(family->second.find(kind_of(type)) != std::string_view::npos);
+  if (family == families.end()) return Value::boolean(Sym::truth(type == to_dtype(t, a[1])));
+  return Value::boolean(Sym::truth(family->second.find(kind_of(type)) != std::string_view::npos));
 }
 
 }  // namespace

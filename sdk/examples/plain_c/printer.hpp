@@ -22,6 +22,11 @@ class Printer {
 typedef long i64;
 typedef struct { void* data; const i64 *shape, *strides; } Argument;
 typedef void Deliver(void* host, int kind, int rank, const double*, const i64*, const i64*);
+static i64 min(i64 a, i64 b) { return a < b ? a : b; }
+static i64 max(i64 a, i64 b) { return a > b ? a : b; }
+static i64 mod(i64 a, i64 b) { return b ? (a % b + b) % b : 0; }
+static i64 floor_div(i64 a, i64 b) { return b ? (a - mod(a, b)) / b : 0; }
+#define select(c, a, b) ((c) ? (a) : (b))
 static void release(double** storage) { free(*storage); }
 int run(const Argument* arguments, Deliver* deliver, void* host) {
 )";
@@ -58,12 +63,12 @@ int run(const Argument* arguments, Deliver* deliver, void* host) {
     return names_.define(container);
   }
 
-  /// A polynomial, or a condition on polynomials. The rest would be printed as C++ templates.
+  /// Core writes C++, whose functions of integers are templates.
   std::string text(const Sym& value) const {
     const SymStyle style{[&](const Symbol& symbol) { return names_(symbol); }, true};
     std::string c = value.atom() && value.atom()->is_condition() ? print_condition(value, style)
                                                                  : print_integer(value, style);
-    if (c.find("i64") != std::string::npos) lacks(format("the index {}", value));
+    for (std::size_t k = 0; (k = c.find("<i64>")) != std::string::npos;) c.erase(k, 5);
     return c;
   }
 
@@ -96,6 +101,11 @@ int run(const Argument* arguments, Deliver* deliver, void* host) {
       for (; next != body.locals().end() && op.effects().touches(*next); ++next) local(*next);
       std::visit([&](const auto& what) { statement(what); }, op.what());
     }
+  }
+
+  void statement(const Let& let) {
+    const std::string value = text(let.value);
+    line("i64 {} = {};", names_.define(let.symbol), value);
   }
 
   void local(const Container& container) {
