@@ -47,7 +47,8 @@ std::vector<std::vector<Findings>> survey(const Program& program, const std::vec
     });
   };
   std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min<std::size_t>(found.size() / 2, std::thread::hardware_concurrency()))
+  while (others.size() + 1 <
+         std::min<std::size_t>(found.size() / 2, std::thread::hardware_concurrency()))
     others.push_back(std::async(work));
   work();
   for (std::future<void>& other : others) other.get();
@@ -67,7 +68,8 @@ std::vector<Candidate> candidates(const Program& program, const Registry& regist
   std::vector<Candidate> all;
   all.reserve(total);
   for (std::size_t k = 0; k < rules.size(); ++k) {
-    const auto failed = std::ranges::find_if(batches, [&](auto& b) { return !b[k].failure.empty(); });
+    const auto failed =
+        std::ranges::find_if(batches, [&](auto& b) { return !b[k].failure.empty(); });
     if (failed != batches.end()) {
       log::at(log::Level::warn, "{}", (*failed)[k].failure);
       continue;

@@ -98,7 +98,8 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
   const std::vector<Value>& given = *a[0].items();
   const Iterable all = e.iterate(given.size() == 1 ? given[0] : a[0]);
   const Value source = lasting(given.size() == 1 ? given[0] : a[0], all);
-  if (!a[1].is_none()) return e.call("prelude.best", {source, a[1], Value::boolean(Sym::truth(*sign == '<'))});
+  if (!a[1].is_none())
+    return e.call("prelude.best", {source, a[1], Value::boolean(Sym::truth(*sign == '<'))});
   if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {source});
   const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
@@ -358,8 +359,9 @@ const std::map<std::string_view, Intrinsic> table{
       [](Evaluator& e, Args a) {
         e.usable(a[0], "");
         if (a[0].as<HostObject>()) e.wrong_type(a[0], "may or may not be callable");
-        return Value::boolean(Sym::truth(a[0].as<Function>() || a[0].as<Builtin>() || a[0].as<DType>() ||
-                              a[0].as<Class>() || e.has_method(a[0], "__call__")));
+        return Value::boolean(Sym::truth(a[0].as<Function>() || a[0].as<Builtin>() ||
+                                         a[0].as<DType>() || a[0].as<Class>() ||
+                                         e.has_method(a[0], "__call__")));
       }}},
     {"list.sort",
      {"self, /, *, key=None, reverse=False",

@@ -189,7 +189,8 @@ Expr Evaluator::truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return number->expr.cast(DType::b8);
   if (value.as<Array>()) return truth(call("numpy.ndarray.__bool__", {value}));
   if (const auto* items = value.items()) return Expr::condition(Sym::truth(!items->empty()));
-  if (const auto* text = value.as<std::string>()) return Expr::condition(Sym::truth(!text->empty()));
+  if (const auto* text = value.as<std::string>())
+    return Expr::condition(Sym::truth(!text->empty()));
   if (const auto* dict = value.as<Dict>()) return truth(dict->values);
   if (auto* list = as_growing(value)) return Expr::condition(list->length() > 0);
   if (const auto* range = value.as<Iterable>())
@@ -224,8 +225,9 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
   const auto rest = [&] { return logical(node, from + 1, as_test); };
   const auto stop = [&]() -> Value {
     const auto* number = first.as<Number>();
-    return number && number->dtype() == DType::b8 ? Number{Expr::condition(Sym::truth(!all)), number->python}
-                                                  : first;
+    return number && number->dtype() == DType::b8
+               ? Number{Expr::condition(Sym::truth(!all)), number->python}
+               : first;
   };
   return choose(all ? truth(first) : ~truth(first), rest, stop, bound_names(node));
 }

@@ -128,8 +128,9 @@ void define_primitives(Table& table) {
       Native{"shape", [](Tracer& t, Args a) { return Value::tuple(to_shape(t, a[0])); }};
   table["_index"] =
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
-  table["_is_text"] = Native{
-      "value", [](Tracer&, Args a) { return Value::boolean(Sym::truth(a[0].as<std::string>() != nullptr)); }};
+  table["_is_text"] = Native{"value", [](Tracer&, Args a) {
+                               return Value::boolean(Sym::truth(a[0].as<std::string>() != nullptr));
+                             }};
   table["_into"] =
       Native{"out, value", [](Tracer& t, Args a) { return deliver_exactly(t, a[1], a[0]); }};
   table["_refuse"] = Native{

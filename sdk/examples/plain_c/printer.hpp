@@ -26,6 +26,7 @@ static i64 min(i64 a, i64 b) { return a < b ? a : b; }
 static i64 max(i64 a, i64 b) { return a > b ? a : b; }
 static i64 mod(i64 a, i64 b) { return b ? (a % b + b) % b : 0; }
 static i64 floor_div(i64 a, i64 b) { return b ? (a - mod(a, b)) / b : 0; }
+#define i64(condition) (condition)
 #define select(c, a, b) ((c) ? (a) : (b))
 static void release(double** storage) { free(*storage); }
 int run(const Argument* arguments, Deliver* deliver, void* host) {
