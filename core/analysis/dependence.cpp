@@ -22,12 +22,51 @@ Sym eliminate(Sym condition, const FlatSet<Symbol>& unknowns) {
   return condition;
 }
 
+/// Where a subscript starts, if it goes up one by one for as long as some size allows.
+std::optional<std::int64_t> ray_start(const Access& access, std::size_t axis) {
+  const Sym& subscript = access.element.index[axis];
+  const std::optional<Symbol> index = (subscript - subscript.offset()).symbol();
+  const auto dim = index ? std::ranges::find(access.dims, *index, &Dim::index) : access.dims.end();
+  const auto moves = [&](const Sym& other) { return other.uses(*index); };
+  if (dim == access.dims.end() || !dim->begin.constant() || dim->end.constant() ||
+      dim->end.symbols().intersects(access.inner) ||
+      std::ranges::count_if(access.element.index, moves) > 1)
+    return std::nullopt;
+  return dim->begin.offset() + subscript.offset();
+}
+
+/// Most accesses that meet do so obviously, and saying so needs no proof.
+bool plainly_meet(const Access& a, const Access& b) {
+  if (!a.exact || !b.exact || a.container() != b.container()) return false;
+  for (std::size_t axis = 0; axis < a.element.index.size(); ++axis) {
+    const auto x = ray_start(a, axis);
+    const auto y = ray_start(b, axis);
+    const Sym& p = a.element.index[axis];
+    const Sym& q = b.element.index[axis];
+    const bool fixed = p.constant() && p == q;
+    if (!(x && y) && !(x && q.constant() >= x) && !(y && p.constant() >= y) && !fixed) return false;
+  }
+  return true;
+}
+
 bool may_meet(const Access& a, const Access& b, const Sym& when, const Cursor& at) {
+  if (when == 1 && plainly_meet(a, b)) return true;
   const auto again = [&](const Sym& value) {
     return value.substitute([&](const Symbol& symbol) {
       return b.inner.contains(symbol) ? std::optional<Sym>(symbol.twin()) : std::nullopt;
     });
   };
+  // Equal subscripts fix one index by another, which often rules the rest out at once.
+  Sym narrowed = when;
+  for (std::size_t axis = 0;
+       axis < b.element.index.size() && a.container() == b.container() && !a.anywhere; ++axis) {
+    const Sym& subscript = b.element.index[axis];
+    const std::optional<Symbol> index = (subscript - subscript.offset()).symbol();
+    if (index && b.inner.contains(*index))
+      narrowed = narrowed.substitute(index->twin(), a.element.index[axis] - subscript.offset());
+  }
+  if (narrowed == 0) return false;
+
   Sym meeting = when;
   if (a.container() == b.container() && !a.anywhere && !b.anywhere)
     for (std::size_t axis = 0; axis < a.element.index.size(); ++axis)

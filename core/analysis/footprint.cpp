@@ -115,10 +115,10 @@ const Footprint& collect(const Op& op, const Container* only) {
     std::uint64_t only = 0;
     Footprint accesses;
   };
-  thread_local std::vector<Entry> recent(256);
+  thread_local std::vector<Entry> recent(32);
   const std::uint64_t id = only ? only->id() : 0;
   const std::uint64_t key = reinterpret_cast<std::uintptr_t>(&op.what()) + id;
-  Entry& entry = recent[key * 0x9e3779b97f4a7c15ULL >> 56U];
+  Entry& entry = recent[key * 0x9e3779b97f4a7c15ULL >> 59U];
   if (!entry.op || !entry.op->is(op) || entry.only != id) {
     Collector collector(op, only);
     collector.collect(op, {});

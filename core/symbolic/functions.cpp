@@ -146,10 +146,14 @@ Sym operator>=(const Sym& a, const Sym& b) {
                                       : detail::remembered(at_least, a, b);
 }
 Sym operator<=(const Sym& a, const Sym& b) { return b >= a; }
-Sym operator<(const Sym& a, const Sym& b) { return !(a >= b); }
+Sym operator<(const Sym& a, const Sym& b) {
+  return a.constant() && b.constant() ? Sym::truth(a.offset() < b.offset()) : b - 1 >= a;
+}
 Sym operator>(const Sym& a, const Sym& b) { return b < a; }
 Sym equal(const Sym& a, const Sym& b) { return detail::remembered(same, a, b); }
-Sym operator&&(const Sym& a, const Sym& b) { return detail::remembered(both, a, b); }
+Sym operator&&(const Sym& a, const Sym& b) {
+  return a.constant() == 1 && !b.constant() ? b : detail::remembered(both, a, b);
+}
 Sym operator||(const Sym& a, const Sym& b) { return detail::remembered(either, a, b); }
 Sym operator!(const Sym& condition) { return detail::remembered(negation, condition); }
 

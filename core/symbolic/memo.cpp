@@ -7,7 +7,7 @@ Sym remembered(SymFunction function, const Sym& a, const Sym& b) {
     SymFunction function = nullptr;
     Sym a, b, result;
   };
-  constexpr unsigned bits = 12;
+  constexpr unsigned bits = 9;
   thread_local std::vector<Entry> table(1U << bits);
 
   const std::uint64_t key = a.hash() + 3 * b.hash() + reinterpret_cast<std::uintptr_t>(function);

@@ -139,14 +139,15 @@ int compare(const Atom& a, const Atom& b) {
 
 struct Sym::Terms {
   std::vector<Term> list;
-  FlatSet<Symbol> symbols;
+  FlatSet<Symbol> symbols{};
   std::size_t hash = 0;
 };
 
 Sym::Sym(const Symbol& symbol) : offset_(0) {
   thread_local std::vector<std::shared_ptr<const Terms>> recent(512);
   std::shared_ptr<const Terms>& known = recent[symbol.id() % recent.size()];
-  if (!known || known->symbols.back() != symbol) known = sum(0, {{1, {Atom(symbol)}}}).terms_;
+  if (!known || known->list.front().factors.front().symbols().back() != symbol)
+    known = sum(0, {{1, {Atom(symbol)}}}).terms_;
   terms_ = known;
 }
 
@@ -155,28 +156,32 @@ Sym Sym::sum(std::int64_t offset, std::vector<Term> terms) {
     std::ranges::sort(term.factors, [](auto& a, auto& b) { return compare(a, b) < 0; });
   std::ranges::sort(terms, [](auto& a, auto& b) { return compare_factors(a, b) < 0; });
 
-  Terms merged;
-  merged.list.reserve(terms.size());
+  auto last = terms.begin();
   for (Term& term : terms) {
     if (term.factors.empty()) {
       offset = integer::add(offset, term.coefficient);
-    } else if (!merged.list.empty() && compare_factors(merged.list.back(), term) == 0) {
-      Term& like = merged.list.back();
-      like.coefficient = integer::add(like.coefficient, term.coefficient);
+    } else if (last != terms.begin() && compare_factors(last[-1], term) == 0) {
+      last[-1].coefficient = integer::add(last[-1].coefficient, term.coefficient);
     } else {
-      merged.list.push_back(std::move(term));
+      std::swap(*last++, term);
     }
   }
-  std::erase_if(merged.list, [](const Term& term) { return term.coefficient == 0; });
+  terms.erase(last, terms.end());
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  if (terms.empty()) return offset;
+
+  Terms merged{std::move(terms)};
+  // Most have a single atom, whose symbols then serve.
+  const bool single = merged.list.size() == 1 && merged.list.front().factors.size() == 1;
   for (const Term& term : merged.list) {
     merged.hash = mix(merged.hash, term.coefficient);
     for (const Atom& factor : term.factors) {
-      merged.symbols.merge(factor.symbols());
+      if (!single) merged.symbols.merge(factor.symbols());
       merged.hash = mix(merged.hash, factor.hash());
     }
   }
   Sym result(offset);
-  if (!merged.list.empty()) result.terms_ = std::make_shared<const Terms>(std::move(merged));
+  result.terms_ = std::make_shared<const Terms>(std::move(merged));
   return result;
 }
 
@@ -200,7 +205,8 @@ std::optional<Symbol> Sym::symbol() const {
 
 const FlatSet<Symbol>& Sym::symbols() const {
   static const FlatSet<Symbol> none;
-  return terms_ ? terms_->symbols : none;
+  if (!terms_) return none;
+  return terms_->symbols.empty() ? terms_->list.front().factors.front().symbols() : terms_->symbols;
 }
 
 std::size_t Sym::hash() const { return mix(terms_ ? terms_->hash : 0, offset_); }
@@ -217,6 +223,7 @@ Sym Sym::substitute(const std::function<std::optional<Sym>(const Symbol&)>& valu
     for (const Sym& operand : atom.operands()) operands.push_back(operand.substitute(value));
     return combine(atom.kind(), operands);
   };
+  if (const Atom* only = atom()) return replace(*only);
   Sym result = offset_;
   for (const Term& term : terms()) {
     Sym part = term.coefficient;

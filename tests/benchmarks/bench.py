@@ -3,6 +3,7 @@
 Usage: ./run bench [NAME...]
 """
 
+import collections
 import copy
 import os
 import statistics
@@ -19,10 +20,11 @@ import numpy as np
 import triode
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from oracle import PROGRAMS, assert_same, load  # noqa: E402
+from oracle import PROGRAMS, assert_same, load, programs  # noqa: E402
 
 KERNELS = PROGRAMS / "kernels"
 DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
+BLAS = "kernels bound by BLAS"
 ROUNDS = 3
 CALLS = 3
 # Long enough for the other side's idle threads to stop spinning.
@@ -33,7 +35,7 @@ PAUSE = 0.15
 class Benchmark:
     path: Path
     sizes: tuple
-    blas: bool = False
+    group: str = "kernels"
 
 
 BENCHMARKS = [
@@ -46,9 +48,10 @@ BENCHMARKS = [
     Benchmark(KERNELS / "gravity.py", (2500,)),
     Benchmark(KERNELS / "cholesky.py", (500,)),
     Benchmark(KERNELS / "sparse_product.py", (2000,)),
-    Benchmark(KERNELS / "matrix_chain.py", (1200,), blas=True),
-    Benchmark(KERNELS / "perceptron.py", (1400,), blas=True),
-    Benchmark(KERNELS / "power_iteration.py", (3000, 5), blas=True),
+    Benchmark(KERNELS / "matrix_chain.py", (1200,), BLAS),
+    Benchmark(KERNELS / "perceptron.py", (1400,), BLAS),
+    Benchmark(KERNELS / "power_iteration.py", (3000, 5), BLAS),
+    *(Benchmark(path, (True,), "applications") for path in programs("applications")),
 ]
 
 
@@ -101,22 +104,20 @@ def call_overhead():
 
 def report(chosen, folder):
     print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
-    print(f"{'program':<18}{'NumPy ms':>10}{'Triode ms':>11}{'speed-up':>10}{'compile s':>11}")
-    ratios, compiles = {False: [], True: []}, []
+    print(f"{'program':<22}{'NumPy ms':>10}{'Triode ms':>11}{'speed-up':>10}{'compile s':>11}")
+    ratios, compiles = collections.defaultdict(list), []
     for benchmark in chosen:
         theirs, ours, compiling = measure(benchmark)
-        ratios[benchmark.blas].append(theirs / ours)
+        ratios[benchmark.group].append(theirs / ours)
         compiles.append(compiling)
-        name = benchmark.path.stem + (" *" if benchmark.blas else "")
         figures = (
             f"{theirs * 1e3:>10.1f}{ours * 1e3:>11.1f}{theirs / ours:>9.2f}x{compiling:>11.2f}"
         )
-        print(f"{name:<18}{figures}", flush=True)
+        print(f"{benchmark.path.stem:<22}{figures}", flush=True)
     print()
-    if ratios[False]:
-        print(f"geometric mean, not bound by BLAS  {statistics.geometric_mean(ratios[False]):.2f}x")
-    if ratios[True]:
-        print(f"worst of those bound by BLAS (*)   {min(ratios[True]):.2f}x")
+    for group, values in ratios.items():
+        mean = statistics.geometric_mean(values)
+        print(f"{group:<35}{mean:.2f}x in geometric mean, {min(values):.2f}x at worst")
     print(f"median cold compile                {statistics.median(compiles):.2f} s")
     print(f"a cached program, start to exit    {cached_start(folder) * 1e3:.1f} ms")
     print(f"a call from Python                 {call_overhead() * 1e6:.2f} us")

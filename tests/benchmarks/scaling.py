@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -50,15 +51,15 @@ def operations(graph: Path) -> int:
 
 
 def measure(*arguments: object) -> tuple[float, float]:
-    """The least processor seconds of three runs of the driver, and its peak memory in MB."""
+    """The least seconds of three runs of the driver, and its peak memory in MB."""
     runs = []
     for _ in range(3):
-        quiet = subprocess.DEVNULL
+        quiet, start = subprocess.DEVNULL, time.perf_counter()
         process = subprocess.Popen([DRIVER, *map(str, arguments)], stdout=quiet, stderr=quiet)
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             sys.exit(f"triode {arguments[0]} failed")
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3))
+        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1e3))
     return min(runs)
 
 
@@ -72,7 +73,7 @@ def main() -> None:
             reading, _ = measure("opt", graph)
             listing, first = measure("matches", graph)
             optimising, second = measure("opt", graph, "--auto")
-            times = " | ".join(f"{t:.2f} s" for t in (reading, listing, optimising))
+            times = " | ".join(f"{t:.2f} s" for t in (reading, listing - reading, optimising - reading))
             print(f"| {operations(graph):,} | {times} | {max(first, second):.0f} MB |")
 
 

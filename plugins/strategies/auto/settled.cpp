@@ -3,6 +3,9 @@
 namespace triode::strategies {
 namespace {
 
+/// A container may have any number of users, and only this many on each side are likely to care.
+constexpr std::size_t nearest = 6;
+
 unsigned bit(Phase phase) { return 1U << static_cast<unsigned>(phase); }
 
 bool holds(std::span<const Op> ops, const Op& op) {
@@ -33,11 +36,14 @@ void Settled::update(const Region& before, const Region& after) {
   update(before, after, change);
 }
 
-void Settled::erase_users(const Op& op, const Container& container) {
+void Settled::erase_users(const Op& op, const Container& container, bool last) {
   erase(op);
-  for (const Region& region : op.regions())
-    for (const int position : region.users(container))
-      erase_users(region.ops()[position], container);
+  for (const Region& region : op.regions()) {
+    const std::span<const int> users = region.users(container);
+    const std::size_t count = std::min(users.size(), op.as<Branch>() ? 2 : nearest);
+    for (const int position : last ? users.last(count) : users.first(count))
+      erase_users(region.ops()[position], container, last);
+  }
 }
 
 void Settled::update(const Region& before, const Region& after, Change& change) {
@@ -49,8 +55,10 @@ void Settled::update(const Region& before, const Region& after, Change& change) 
     old = old.first(old.size() - 1), now = now.first(now.size() - 1);
   if (old.empty() && now.empty()) return;
 
-  if (old.size() == 1 && now.size() == 1 && same_shell(old.front(), now.front()) &&
-      old.front().expressions() == now.front().expressions()) {
+  const bool descended = old.size() == 1 && now.size() == 1 &&
+                         same_shell(old.front(), now.front()) &&
+                         old.front().expressions() == now.front().expressions();
+  if (descended) {
     erase(old.front());
     for (std::size_t arm = 0; arm < old.front().regions().size(); ++arm)
       update(old.front().regions()[arm], now.front().regions()[arm], change);
@@ -69,15 +77,13 @@ void Settled::update(const Region& before, const Region& after, Change& change) 
   const auto first = static_cast<int>(now.data() - after.ops().data());
   if (first > 0) erase(after.ops()[first - 1]);
   for (const Container& container : change.containers) {
-    std::span<const int> users = after.users(container);
-    // An argument may have any number of users, and only the nearest are likely to care.
-    if (container.role() == Container::Role::argument) {
-      const auto next = std::ranges::lower_bound(users, first);
-      users = {next - (next == users.begin() ? 0 : 1), next};
-    }
-    for (const int position : users)
-      if (!holds(now, after.ops()[position]) || now.size() > 1)
-        erase_users(after.ops()[position], container);
+    const std::span<const int> users = after.users(container);
+    const std::size_t next = std::ranges::lower_bound(users, first) - users.begin();
+    // Nothing is gained or lost by an argument's later users.
+    const bool temporary = container.role() != Container::Role::argument;
+    const std::size_t end = std::min(users.size(), next + (temporary ? nearest : 0));
+    for (std::size_t k = next - std::min(next, temporary ? nearest : 1); k < end; ++k)
+      if (users[k] != first || !descended) erase_users(after.ops()[users[k]], container, k < next);
   }
   for (const Op& op : std::span(after.ops()).first(first))
     if (op.as<Let>() && change.symbols.contains(op.as<Let>()->symbol)) erase(op);

@@ -31,7 +31,8 @@ class Settled {
 
   void update(const Region& before, const Region& after, Change& change);
   void erase(const Op& op) { entries_.erase(&op.what()); }
-  void erase_users(const Op& op, const Container& container);
+  /// The operation, and the first or last few inside it that use the container.
+  void erase_users(const Op& op, const Container& container, bool last);
 
   std::unordered_map<const void*, Entry> entries_;
 };

@@ -82,6 +82,13 @@ struct Fusion {
     return Gathering(m.first, m.second).verdict;
   }
 
+  /// A longer body saves little more traffic, and is slow to analyse and to compile.
+  static bool advise(const Match& m) {
+    int size = 0;
+    for (const Cursor& nest : {m.first, m.second}) walk(*nest, [&](const Op&) { ++size; });
+    return size <= 96;
+  }
+
   static void apply(const Match& m, const Params&, Rewriter& rw) {
     Verdict unused;
     const std::size_t depth = m.depth(unused);
@@ -121,9 +128,10 @@ struct MapFusionHorizontal : Fusion {
 
   /// It pays if an array is then fetched once instead of twice.
   static bool advise(const Match& m) {
-    return std::ranges::any_of(m.first->effects().reads, [&](const Container& c) {
-      return c.rank() > 0 && m.second->effects().touches(c);
-    });
+    return Fusion::advise(m) &&
+           std::ranges::any_of(m.first->effects().reads, [&](const Container& c) {
+             return c.rank() > 0 && m.second->effects().touches(c);
+           });
   }
 };
 

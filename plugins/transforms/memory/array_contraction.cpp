@@ -38,7 +38,9 @@ std::vector<int> moving_axes(const Cursor& user, const Container& container) {
 std::vector<Plan> plans(const Cursor& user) {
   std::vector<Plan> found;
   const std::vector<Region> bodies = user->regions();
-  const Facts inside = user->as<Nest>() ? user.facts().with(user->as<Nest>()->dims) : user.facts();
+  const auto inside = [&] {
+    return user->as<Nest>() ? user.facts().with(user->as<Nest>()->dims) : user.facts();
+  };
   for (const Container& c : user->effects().writes) {
     if (!user.region().owns(c) || user.region().users(c).size() > 1 || !is_private(c, user))
       continue;
@@ -47,7 +49,7 @@ std::vector<Plan> plans(const Cursor& user) {
     if (arm == 0 && bodies.size() > 1 && bodies.back().effects().touches(c)) continue;
     // A map's iterations cannot pass values to each other, but a loop's can.
     const bool repeats = !user->as<Branch>() && !user->as(Nest::Kind::map);
-    if (repeats && live_on_entry(bodies.front(), c, inside)) continue;
+    if (repeats && live_on_entry(bodies.front(), c, inside())) continue;
     Plan plan{c, arm, moving_axes(user, c)};
     // A whole array for each point of a map would cost more than it saves.
     if (user->as<Nest>() && !user->as(Nest::Kind::loop) && c.rank() > 0 &&

@@ -68,7 +68,13 @@ struct ScalarReplacement {
       return std::nullopt;
     }
   };
-  static auto pattern() { return match::op<Tasklet, Nest, Branch>(&Match::writer); }
+  static auto pattern() {
+    return match::op<Tasklet, Nest, Branch>(&Match::writer).where([](const Op& op) {
+      return std::ranges::any_of(op.effects().writes, [](const Container& c) {
+        return c.rank() > 0 && c.shape().front().constant();
+      });
+    });
+  }
 
   static Verdict check(const Match& m) {
     return m.array()
