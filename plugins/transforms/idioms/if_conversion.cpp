@@ -63,7 +63,7 @@ Region selections(const Op& op) {
 struct IfConversion {
   static constexpr auto name = "IfConversion";
   static constexpr auto help = "Replaces a branch by selections between the results of its arms";
-  static constexpr Phase phase = Phase::finish;
+  static constexpr Phase phase = Phase::schedule;
 
   struct Match {
     Cursor branch;

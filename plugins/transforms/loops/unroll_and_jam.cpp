@@ -68,7 +68,7 @@ struct UnrollAndJam {
     return op->as<Nest>() && !op->as(Nest::Kind::loop) && !can_jam({m.outer, op}).refused();
   }
 
-  /// It pays for cheap reductions that stream through a matrix and reuse a vector.
+  /// It pays for cheap reductions that reuse a vector.
   static std::optional<Params> advise(const Match& m) {
     const Nest& inner = m.inner.get<Nest>();
     const std::vector<Op>& beside = m.inner.region().ops();
@@ -100,8 +100,9 @@ struct UnrollAndJam {
     // Each copy of a sum needs vector registers of its own.
     const Params p{sums > 0 || cost > 8 ? 4 : 8};
     const bool leftover = m.outer.facts().proves(m.unrolled().extent() < p.factor);
-    return streams && reuses && !leftover && cost <= 16 && sums <= 2 ? std::optional(p)
-                                                                     : std::nullopt;
+    return (streams || sums > 0) && reuses && !leftover && cost <= 16 && sums <= 2
+               ? std::optional(p)
+               : std::nullopt;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
