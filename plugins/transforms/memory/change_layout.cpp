@@ -13,8 +13,8 @@ struct Relayout {
     /// Among the arrays that the operation is the first to use.
     std::optional<Container> array(const std::string& wanted) const {
       for (const Container& c : writer->effects().writes)
-        if (c.rank() > 1 && (wanted.empty() || c.name() == wanted) && writer.region().owns(c) &&
-            writer.region().users(c).front() == writer.position())
+        if (c.rank() > 1 && c.layout().order && (wanted.empty() || c.name() == wanted) &&
+            writer.region().owns(c) && writer.region().users(c).front() == writer.position())
           return c;
       return std::nullopt;
     }
