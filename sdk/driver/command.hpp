@@ -77,6 +77,7 @@ Command run_command();
 Command compile_command();
 Command matches_command();
 Command opt_command();
+Command tune_command();
 Command plugins_command();
 Command plugins_new_command();
 Command plugins_check_command();

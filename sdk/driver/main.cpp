@@ -16,9 +16,9 @@ using Words = std::vector<std::string>;
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      run_command(),     compile_command(), matches_command(),     opt_command(),
-      explain_command(), plugins_command(), plugins_new_command(), plugins_check_command(),
-      cache_command(),   doctor_command()};
+      run_command(),           compile_command(), matches_command(), opt_command(),
+      explain_command(),       tune_command(),    plugins_command(), plugins_new_command(),
+      plugins_check_command(), cache_command(),   doctor_command()};
   return all;
 }
 

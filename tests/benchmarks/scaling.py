@@ -73,7 +73,9 @@ def main() -> None:
             reading, _ = measure("opt", graph)
             listing, first = measure("matches", graph)
             optimising, second = measure("opt", graph, "--auto")
-            times = " | ".join(f"{t:.2f} s" for t in (reading, listing - reading, optimising - reading))
+            times = " | ".join(
+                f"{t:.2f} s" for t in (reading, listing - reading, optimising - reading)
+            )
             print(f"| {operations(graph):,} | {times} | {max(first, second):.0f} MB |")
 
 

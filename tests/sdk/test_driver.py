@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-COMMANDS = ["run", "compile", "matches", "opt", "explain", "plugins", "cache", "doctor"]
+COMMANDS = ["run", "compile", "matches", "opt", "explain", "tune", "plugins", "cache", "doctor"]
 FDTD = Path(__file__).parents[2] / "sdk/examples/fdtd/fdtd.py"
 
 SCALE = """\

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include <triode/ir/memory.hpp>
+#include <triode/tune.hpp>
 
 #include "options.hpp"
 
@@ -71,7 +72,8 @@ int run(const CommandLine& line) {
 
   const Program program = compiler.read(line.operand, reading);
   const std::string only = extension == ".npy" ? only_result(program) : "";
-  const Kernel kernel = compiler.compile(program, compile_options_from(line, reading));
+  const Kernel kernel =
+      compile_for(compiler, program, reading.inputs, compile_options_from(line, reading));
   report_verified(line);
   const NamedTensors outputs = kernel(reading.inputs);
 

@@ -14,6 +14,10 @@
 
 namespace triode {
 
+namespace detail {
+class Search;
+}
+
 struct Sampling {
   std::uint64_t seed = 1;
   /// Roughly the most operations that one run should take, unless the requirements need more.
@@ -45,8 +49,10 @@ class Reference {
  public:
   /// On seeded inputs. Those on which the program goes out of bounds or does not end are dropped.
   Reference(const Compiler& compiler, const Program& program, const Sampling& sampling = {});
-  /// On copies of the given inputs. Throws Error if the program cannot run on them.
-  Reference(const Compiler& compiler, const Program& program, const NamedTensors& inputs);
+  /// On copies of the given inputs. Throws Error if the program cannot run on them. For inputs
+  /// that are too large for the interpreter, name a backend to run it on as it stands.
+  Reference(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
+            const std::string& backend = "");
 
   /// How many calls a comparison makes. With none, it shows nothing.
   std::size_t calls() const;
@@ -60,6 +66,9 @@ class Reference {
   std::optional<Difference> compare(const Program& changed, const std::string& backend = "") const;
 
  private:
+  friend class detail::Search;
+  std::optional<Difference> compare(const detail::Trial& changed) const;
+
   struct State;
   std::shared_ptr<const State> state_;
 };

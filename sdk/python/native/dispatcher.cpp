@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <triode/tune.hpp>
+
 #include "compiler.hpp"
 #include "named.hpp"
 
@@ -59,9 +61,10 @@ Ref Dispatcher::try_each(const Variants& variants, const Invocation& call, Value
 std::shared_ptr<const Variant> Dispatcher::compile(const Invocation& call, Values& values) {
   Reading reading = read(call.arguments);
   CompileOptions options = options_;
-  if (options.verify)
-    options.verify = NamedInputs(reading.program, reading.binding.inputs, reading.values).tensors();
-  Kernel kernel = without_gil([&] { return compiler().compile(reading.program, options); });
+  const NamedInputs inputs(reading.program, reading.binding.inputs, reading.values);
+  if (options.verify) options.verify = inputs.tensors();
+  Kernel kernel = without_gil(
+      [&] { return compile_for(compiler(), reading.program, inputs.tensors(), options); });
   values = std::move(reading.values);
   auto variant = std::make_shared<const Variant>(std::move(reading.binding), reading.program,
                                                  std::move(kernel), values);

@@ -96,7 +96,7 @@ struct Reference::State {
   std::optional<Difference> flaw{};
 
   State(const Compiler& owner, const Program& program, const std::vector<NamedTensors>& calls,
-        bool made_up)
+        bool made_up, const std::string& backend = "")
       : compiler(owner), strict(program.strict), seeded(made_up) {
     each_element(program.body, [&](const Memlet& touched) {
       if (real_type(touched.container.dtype()) == DType::f32) tolerance = 1e-4;
@@ -105,8 +105,10 @@ struct Reference::State {
       if (const auto* check = op.as<Check>()) exceptions.insert(check->exception);
     });
     const std::int64_t limit = seeded ? original_limit : 0;
-    const Trial ordered(compiler, program, {"interpreter", false, limit});
-    const Trial audited(compiler, program, {"shuffled", true, limit});
+    const bool native = !backend.empty();
+    const Trial ordered(compiler, program,
+                        {native ? backend : "interpreter", false, limit, !native});
+    const Trial audited = native ? ordered : Trial(compiler, program, {"shuffled", true, limit});
     for (const NamedTensors& inputs : calls) {
       Case call{inputs, ordered(inputs)};
       if (call.expected.faulted() && !seeded) throw Error(*call.expected.error);
@@ -212,34 +214,34 @@ struct Reference::State {
 Reference::Reference(const Compiler& compiler, const Program& program, const Sampling& sampling)
     : state_(std::make_shared<State>(compiler, program, sample_inputs(program, sampling), true)) {}
 
-Reference::Reference(const Compiler& compiler, const Program& program, const NamedTensors& inputs)
-    : state_(
-          std::make_shared<State>(compiler, program, std::vector(1, copy_inputs(inputs)), false)) {}
+Reference::Reference(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
+                     const std::string& backend)
+    : state_(std::make_shared<State>(compiler, program, std::vector(1, copy_inputs(inputs)), false,
+                                     backend)) {}
 
 std::size_t Reference::calls() const { return state_->cases.size(); }
 const std::optional<Difference>& Reference::flaw() const { return state_->flaw; }
 
+std::optional<Difference> Reference::compare(const Trial& changed) const {
+  for (const Case& call : state_->cases)
+    if (const auto why = state_->differ(call, changed(call.inputs), true))
+      return Difference{*why, call.inputs};
+  return std::nullopt;
+}
+
 std::optional<Difference> Reference::compare(const Program& changed,
                                              const std::string& backend) const {
   const State& state = *state_;
-  const std::int64_t limit = state.seeded && backend.empty() ? changed_limit : 0;
-  const Trial first(state.compiler, changed,
-                    {backend.empty() ? "interpreter" : backend, false, limit, backend.empty()});
-  std::optional<Trial> second;
-  if (backend.empty())
-    second.emplace(
-        state.compiler, changed,
-        Trial::Options{"shuffled", std::ranges::all_of(state.cases, &Case::audited), limit});
-
+  if (!backend.empty()) return compare(Trial(state.compiler, changed, {backend, false, 0, false}));
+  const std::int64_t limit = state.seeded ? changed_limit : 0;
+  const Trial first(state.compiler, changed, {"interpreter", false, limit});
+  const Trial second(state.compiler, changed,
+                     {"shuffled", std::ranges::all_of(state.cases, &Case::audited), limit});
   for (const Case& call : state.cases) {
     const Outcome ordered = first(call.inputs);
     std::optional<Diagnostic> why = state.differ(call, ordered, true);
-    if (!second) {
-      if (why) return Difference{*why, call.inputs};
-      continue;
-    }
     if (why && ordered.error) return Difference{*why, call.inputs};
-    const Outcome shuffled = (*second)(call.inputs);
+    const Outcome shuffled = second(call.inputs);
     const std::optional<Diagnostic> again = state.differ(call, shuffled, true);
     if (!why && !again) continue;
     const bool steady = why && again && why->message == again->message;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <fstream>
 
@@ -97,7 +98,10 @@ Outcome Trial::operator()(const NamedTensors& inputs) const {
   Outcome outcome{.values = copy_inputs(inputs)};
   std::vector<Result> results;
   try {
+    const auto start = std::chrono::steady_clock::now();
     results = kernel_.call(outcome.values);
+    outcome.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   } catch (const Error& error) {
     return {error};
   } catch (const std::exception& error) {

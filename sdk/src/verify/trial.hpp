@@ -13,6 +13,8 @@ struct Outcome {
   std::string structure{};
   /// The arguments and then the results, under names that suit a message.
   NamedTensors values{};
+  /// Of the call alone.
+  double seconds = 0;
 
   bool faulted() const { return error && error->exception().empty(); }
 };
