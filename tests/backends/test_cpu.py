@@ -186,3 +186,28 @@ def test_one_array_read_forwards_and_backwards_in_steps(dtype):
         return a[:-1:2] - a[-2::-2], a[::3] + a[::-3], (a[::4] * a[::-4]).sum(), a - a[::-1]
 
     agree(folds, lambda: (np.arange(37).astype(dtype),))
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_complex_modulus_and_exponential_keep_their_range(dtype):
+    limits = np.finfo(dtype)
+    edge = float(np.log(limits.max)) + 0.2
+    parts = [0.0, 1.0, -2.5, edge, -edge, limits.tiny, limits.max / 2, np.inf, -np.inf, np.nan]
+    z = np.array([complex(re, im) for re in parts for im in parts], dtype)
+    moderate = z[(np.abs(z.imag) < 3) | np.isinf(z.real)]
+    moderate = moderate[np.abs(moderate.imag) != limits.max / 2]
+    modulus, power = triode.jit(lambda a, b: (np.abs(a), np.exp(b)))(z, moderate)
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(modulus, np.abs(z), rtol=8 * limits.eps)
+        for part in (np.real, np.imag):
+            expected = part(np.exp(moderate))
+            np.testing.assert_allclose(part(power), expected, rtol=8 * limits.eps, atol=limits.tiny)
+
+
+def test_short_axes_are_fixed_only_in_a_call_that_is_not_small():
+    centre = triode.jit(lambda points: points - points.mean(axis=0))
+    assert ", 3]" in str(centre.program(np.ones((100, 3))))
+    assert ", 3]" not in str(centre.program(np.ones((10, 3))))
+    for width in (3, 4, 40):
+        points = np.arange(64.0 * width).reshape(64, width)
+        assert np.array_equal(centre(points), points - points.mean(axis=0))

@@ -117,7 +117,8 @@ struct LiftEinsum {
     // Over no depth nothing is added, even if a scale is infinite.
     Sym deep = 1;
     for (const Dim& dim : found.depth) deep = deep && dim.extent() > 0;
-    if (std::ranges::count(sums, found.total(sums)) == 0 && !found.total(sums).is(Prim::cast))
+    const Expr total = found.total(sums);
+    if (total != sums.front().cast(total.dtype()))
       rest = guarded(deep, rest, m.reduce.facts(), span);
 
     for (Cursor at = m.reduce; !at->is(*found.outermost); at = *at.parent())

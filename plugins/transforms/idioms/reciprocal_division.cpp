@@ -33,7 +33,7 @@ struct ReciprocalDivision {
         const Memlet* element = leaf.load();
         fixed = fixed && (!leaf.symbolic() || nest.symbols.includes(leaf.symbolic()->symbols())) &&
                 (!element || (element->index.empty() && nest.reads.contains(element->container) &&
-                              !nest.writes.contains(element->container)));
+                              !tasklet.aliases().may_share(FlatSet(std::vector{element->container}), nest.writes)));
       });
       return fixed;
     }

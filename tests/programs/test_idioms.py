@@ -1,0 +1,89 @@
+"""What `auto` recognises, at sizes where its tiles, parts and threads come into play."""
+
+import numpy as np
+import pytest
+from oracle import agree
+
+import triode
+
+
+def waves(u, v, source, steps):
+    for t in range(steps):
+        u[0, :] = source[t]
+        old = u.copy()
+        u[1:-1, 1:-1] += 0.1 * (v[2:, 1:-1] - v[:-2, 1:-1]) + 0.2 * (old[:-2, 2:] - old[2:, :-2])
+        v[2:-2] -= 0.1 * (u[4:] - u[:-4])
+        v[-1] = v[-3]
+
+
+def lower_products(a, b):
+    c = np.zeros((len(a), len(a)))
+    for i in range(len(a)):
+        for k in range(a.shape[1]):
+            c[i, : i + 1] += a[: i + 1, k] * b[i, k] - 2.0 * b[: i + 1, k] * a[i, k]
+    return c
+
+
+def filter_bank(signal, taps):
+    out = np.empty((len(signal) - len(taps) + 1, taps.shape[2]))
+    for i in range(len(out)):
+        out[i] = (signal[i : i + len(taps), :, None] * taps).sum(axis=(0, 1))
+    return out
+
+
+def normal_equations(a, x):
+    return (a @ x) @ a
+
+
+def deposit(x, weights):
+    grid = np.zeros(50)
+    np.add.at(grid, (x * 40).astype(np.int64) - 7, weights)
+    return grid
+
+
+def clipped_mean(a, b):
+    high = a > 0.6
+    a[high] = np.sqrt(a[high]) - b[high]
+    return b[high].mean()
+
+
+def smoothing(a):
+    forward = np.empty_like(a)
+    forward[:, 0] = a[:, 0]
+    for j in range(1, a.shape[1]):
+        forward[:, j] = 0.5 * forward[:, j - 1] + a[:, j]
+    for j in range(a.shape[1] - 2, -1, -1):
+        a[:, j] = 0.25 * a[:, j + 1] + forward[:, j]
+
+
+def shortest_paths(d):
+    for k in range(len(d)):
+        d[:] = np.minimum(d, d[:, k, None] + d[k])
+
+
+def rotate(points, matrix):
+    return np.linalg.norm(points @ matrix - points.mean(axis=0), axis=1)
+
+
+CASES = [
+    (waves, "TimeTiling", [(1201, 503), (1201, 503), (19,), 19]),
+    (lower_products, "LiftEinsum", [(67, 45), (67, 45)]),
+    (filter_bank, "LiftEinsum", [(301, 3), (5, 3, 17)]),
+    (normal_equations, "MapLoopInterchange", [(1003, 301), (301,)]),
+    (deposit, "PartialResults", [(100_003,), (100_003,)]),
+    (clipped_mean, "MaskFusion", [(301, 403), (301, 403)]),
+    (smoothing, "MoveLoopIntoMap", [(203, 301)]),
+    (shortest_paths, "InPlaceUpdate", [(131, 131)]),
+    (rotate, "InlineMatmul", [(50_001, 3), (3, 3)]),
+]
+
+
+@pytest.mark.parametrize(("function", "step", "shapes"), CASES, ids=[c[0].__name__ for c in CASES])
+def test_an_idiom_is_recognised_and_gives_numpys_answer(function, step, shapes):
+    def inputs():
+        rng = np.random.default_rng(0)
+        return [rng.random(shape) if isinstance(shape, tuple) else shape for shape in shapes]
+
+    steps = triode.jit(function).program(*inputs()).optimize()
+    assert any(str(taken).startswith(step) for taken in steps)
+    agree(function, inputs)
