@@ -195,7 +195,7 @@ class Counter {
   Count extremum(std::span<const Sym> operands, double sign) {
     std::optional<Count> best;
     for (const Sym& operand : operands) {
-      const Count value = smooth(operand);
+      Count value = smooth(operand);
       for (const Symbol& symbol : operand.symbols()) {
         const Sym slope = operand.slope(symbol).value_or(1);
         if (sign > 0 || !middles_.contains(symbol) || slope == 1 || slope == -1) continue;

@@ -203,7 +203,7 @@ Value interpolated(Evaluator& evaluator, const std::string& pattern, const Value
     if (skip(rest, "%")) {
       parts.emplace_back(std::string("%"));
     } else if (skip(rest, "(")) {
-      const Value item = evaluator.subscript(values, take_until(rest, ")"));
+      Value item = evaluator.subscript(values, take_until(rest, ")"));
       skip(rest, ")");
       parts.push_back(conversion(evaluator, rest, [&] { return item; }));
     } else {
