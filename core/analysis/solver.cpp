@@ -15,7 +15,9 @@ namespace {
 
 using Kind = Atom::Kind;
 
-constexpr unsigned long operation_budget = 200000;
+/// Useful proofs take far fewer. A hopeless one takes them all, and each is dearer than the last as
+/// the coefficients grow.
+constexpr unsigned long operation_budget = 15000;
 constexpr std::size_t memo_limit = 50000;
 
 struct Hash {
