@@ -69,7 +69,7 @@ def main() -> None:
         folder = Path(name)
         density = operations(write_graph(folder, 200)) / 200
         for size in (1_000, 10_000):
-            graph = write_graph(folder, round(1.02 * size / density))
+            graph = write_graph(folder, round(0.955 * size / density))
             reading, _ = measure("opt", graph)
             listing, first = measure("matches", graph)
             optimising, second = measure("opt", graph, "--auto")

@@ -33,7 +33,8 @@ struct ReciprocalDivision {
         const Memlet* element = leaf.load();
         fixed = fixed && (!leaf.symbolic() || nest.symbols.includes(leaf.symbolic()->symbols())) &&
                 (!element || (element->index.empty() && nest.reads.contains(element->container) &&
-                              !tasklet.aliases().may_share(FlatSet(std::vector{element->container}), nest.writes)));
+                              !tasklet.aliases().may_share(FlatSet(std::vector{element->container}),
+                                                           nest.writes)));
       });
       return fixed;
     }
