@@ -193,10 +193,4 @@ Gathering::Gathering(const Cursor& first, const Cursor& second) {
   }
 }
 
-Verdict can_advance(const Cursor& op, const Cursor& after) {
-  for (int k = op.position() - 1; k > after.position(); --k)
-    if (Verdict verdict = commute(*op.sibling(k), *op, after); verdict.refused()) return verdict;
-  return legal;
-}
-
 }  // namespace triode

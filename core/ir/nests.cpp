@@ -32,6 +32,14 @@ Op parent_with(const Cursor& op, const Region& replacement) {
   return (*op.parent())->with_regions(std::move(regions));
 }
 
+bool same_scope(const Op& a, const Op& b) {
+  const auto* nest = a.as<Nest>();
+  const auto* other = b.as<Nest>();
+  if (a.what().index() != b.what().index()) return false;
+  return !nest || (nest->kind == other->kind &&
+                   std::ranges::equal(nest->dims, other->dims, {}, &Dim::index, &Dim::index));
+}
+
 Window whole(const Container& array) {
   Window all{{}, {array}};
   for (const Sym& extent : array.shape()) {

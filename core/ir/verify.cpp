@@ -11,19 +11,11 @@
 // That a map's iterations are independent is not checked: it is a promise by whoever made the
 // map, often for reasons that no analysis sees. The interpreter's shuffled order tests it.
 
+#include <triode/ir/nests.hpp>
 #include <triode/ir/program.hpp>
 
 namespace triode {
 namespace {
-
-/// Whether both open the same scope, so that what was sound in one is sound in the other.
-bool same_scope(const Op& a, const Op& b) {
-  const auto* nest = a.as<Nest>();
-  const auto* other = b.as<Nest>();
-  if (a.what().index() != b.what().index()) return false;
-  return !nest || (nest->kind == other->kind &&
-                   std::ranges::equal(nest->dims, other->dims, {}, &Dim::index, &Dim::index));
-}
 
 class Verifier {
  public:

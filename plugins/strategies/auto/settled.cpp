@@ -1,5 +1,7 @@
 #include "settled.hpp"
 
+#include <triode/ir/nests.hpp>
+
 namespace triode::strategies {
 namespace {
 
@@ -10,14 +12,6 @@ unsigned bit(Phase phase) { return 1U << static_cast<unsigned>(phase); }
 
 bool holds(std::span<const Op> ops, const Op& op) {
   return std::ranges::any_of(ops, [&](const Op& other) { return other.is(op); });
-}
-
-/// Whether they differ only within their regions, as far as a glance shows.
-bool same_shell(const Op& a, const Op& b) {
-  const auto same = [](const Dim& x, const Dim& y) { return x.index == y.index; };
-  const auto* nest = a.as<Nest>();
-  return a.what().index() == b.what().index() && !a.regions().empty() &&
-         (!nest || (b.as(nest->kind) && std::ranges::equal(nest->dims, b.as<Nest>()->dims, same)));
 }
 
 }  // namespace
@@ -55,8 +49,8 @@ void Settled::update(const Region& before, const Region& after, Change& change) 
     old = old.first(old.size() - 1), now = now.first(now.size() - 1);
   if (old.empty() && now.empty()) return;
 
-  const bool descended = old.size() == 1 && now.size() == 1 &&
-                         same_shell(old.front(), now.front()) &&
+  const bool descended = old.size() == 1 && now.size() == 1 && !old.front().regions().empty() &&
+                         same_scope(old.front(), now.front()) &&
                          old.front().expressions() == now.front().expressions();
   if (descended) {
     erase(old.front());

@@ -37,7 +37,4 @@ Verdict inputs_unchanged(const Cursor& op, int until);
 /// Legal if `op` may be delayed until just before its later sibling `until`.
 Verdict can_delay(const Cursor& op, const Cursor& until);
 
-/// Legal if `op` may be brought forward to just after its earlier sibling `after`.
-Verdict can_advance(const Cursor& op, const Cursor& after);
-
 }  // namespace triode

@@ -19,6 +19,9 @@ Region guarded(const Sym& condition, const Region& body, const Facts& facts, con
 /// The parent of `op` as it would be with `replacement` in its place.
 Op parent_with(const Cursor& op, const Region& replacement);
 
+/// Whether both are of one kind and define the same indices for what is inside them.
+bool same_scope(const Op& a, const Op& b);
+
 /// Every element of an array, under new indices.
 Window whole(const Container& array);
 
