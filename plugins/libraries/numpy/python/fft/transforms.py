@@ -3,18 +3,21 @@
 import numpy as np
 
 
-def _fourier(a, given, wanted, inverse):
-    """Each is the length and the type of the last axis, which is cut or padded to fit."""
+def _step(a, axis, given, wanted, inverse):
+    """Unscaled. Each form is the length and the type of the axis, which is cut or padded to fit."""
     if min(given[0], wanted[0]) < 1:
         raise ValueError("Invalid number of FFT data points specified.")
-    if given[0] <= a.shape[-1]:
-        fitted = a[..., : given[0]].astype(given[1], copy=False)
+    rows = np.moveaxis(a, axis, -1)
+    if given[0] <= rows.shape[-1]:
+        fitted = rows[..., : given[0]].astype(given[1], copy=False)
     else:
-        fitted = np.zeros((*a.shape[:-1], given[0]), given[1])
-        fitted[..., : a.shape[-1]] = a
-    lanes = np.empty((*a.shape[:-1], wanted[0]), wanted[1])
-    np._node("fft", (fitted,), (lanes,), ("direction", "inverse" if inverse else "forward"))
-    return lanes
+        fitted = np.zeros((*rows.shape[:-1], given[0]), given[1])
+        fitted[..., : rows.shape[-1]] = rows
+    axis %= a.ndim
+    out = np.empty((*a.shape[:axis], wanted[0], *a.shape[axis + 1 :]), wanted[1])
+    direction = "inverse" if inverse else "forward"
+    np._node("fft", (fitted,), (np.moveaxis(out, axis, -1),), ("direction", direction))
+    return out
 
 
 def _scale(n, norm, inverse):
@@ -23,38 +26,45 @@ def _scale(n, norm, inverse):
     return 1 / np.sqrt(n) if norm == "ortho" else None if inverse == (norm == "forward") else 1 / n
 
 
-def _result(lanes, axis, scale, dtype):
-    lanes = np.moveaxis(lanes, -1, axis)
-    return (lanes if scale is None else lanes * scale).astype(dtype, order="C", copy=False)
-
-
-def _transform(a, n, axis, norm, inverse, half=False):
-    a = np.moveaxis(a, axis, -1)
-    n = a.shape[-1] if n is None else np._index(n)
-    forms = ((n, float), (n // 2 + 1, complex)) if half else ((n, complex), (n, complex))
-    lanes = _fourier(a, *forms, inverse)
-    return _result(lanes, axis, _scale(n, norm, inverse), np.result_type(a, 1j))
+def _transform(a, steps, norm, inverse, real=None):
+    """Each step is a length, or None, and an axis. The one numbered `real` has a real side."""
+    a = np.asarray(a)
+    if len(steps) == 0:
+        return a
+    if real is not None and not inverse and np.iscomplexobj(a):
+        raise TypeError("rfft is not supported for complex input")
+    dtype = np.result_type(a.real, 1.0) if real is not None and inverse else np.result_type(a, 1j)
+    points = 1
+    for number, (n, axis) in enumerate(steps):
+        length = np.moveaxis(a, axis, -1).shape[-1]
+        if n is None:
+            n = 2 * (length - 1) if number == real and inverse else length
+        n = np._index(n)
+        if number != real:
+            a = _step(a, axis, (n, complex), (n, complex), inverse)
+        elif inverse:
+            a = _step(a, axis, (n // 2 + 1, complex), (n, float), inverse)
+        else:
+            a = _step(a, axis, (n, float), (n // 2 + 1, complex), inverse)
+        points *= n
+    scale = _scale(points, norm, inverse)
+    return (a if scale is None else a * scale).astype(dtype, copy=False)
 
 
 def fft(a, n=None, axis=-1, norm=None):
-    return _transform(a, n, axis, norm, False)
+    return _transform(a, [(n, axis)], norm, False)
 
 
 def ifft(a, n=None, axis=-1, norm=None):
-    return _transform(a, n, axis, norm, True)
+    return _transform(a, [(n, axis)], norm, True)
 
 
 def rfft(a, n=None, axis=-1, norm=None):
-    if np.iscomplexobj(a):
-        raise TypeError("rfft is not supported for complex input")
-    return _transform(a, n, axis, norm, False, half=True)
+    return _transform(a, [(n, axis)], norm, False, real=0)
 
 
 def irfft(a, n=None, axis=-1, norm=None):
-    a = np.moveaxis(a, axis, -1)
-    n = 2 * (a.shape[-1] - 1) if n is None else np._index(n)
-    lanes = _fourier(a, (n // 2 + 1, complex), (n, float), True)
-    return _result(lanes, axis, _scale(n, norm, True), np.result_type(a.real, 1.0))
+    return _transform(a, [(n, axis)], norm, True, real=0)
 
 
 def _plan(a, s, axes):
@@ -67,28 +77,21 @@ def _plan(a, s, axes):
     return [(np.shape(a)[k] if n == -1 else n, k) for n, k in zip(lengths, axes)]
 
 
-def _chain(transform, a, steps, norm):
-    for n, axis in steps:
-        a = transform(a, n, axis, norm)
-    return a
-
-
 def fftn(a, s=None, axes=None, norm=None):
-    return _chain(fft, a, _plan(a, s, axes)[::-1], norm)
+    return _transform(a, _plan(a, s, axes)[::-1], norm, False)
 
 
 def ifftn(a, s=None, axes=None, norm=None):
-    return _chain(ifft, a, _plan(a, s, axes)[::-1], norm)
+    return _transform(a, _plan(a, s, axes)[::-1], norm, True)
 
 
 def rfftn(a, s=None, axes=None, norm=None):
-    steps = _plan(a, s, axes)
-    return _chain(fft, rfft(a, *steps[-1], norm), steps[-2::-1], norm)
+    return _transform(a, _plan(a, s, axes)[::-1], norm, False, real=0)
 
 
 def irfftn(a, s=None, axes=None, norm=None):
     steps = _plan(a, s, axes)
-    return irfft(_chain(ifft, a, steps[:-1], norm), *steps[-1], norm)
+    return _transform(a, steps, norm, True, real=len(steps) - 1)
 
 
 def fft2(a, s=None, axes=(-2, -1), norm=None):
