@@ -6,55 +6,18 @@
 #include <climits>
 #include <cmath>
 #include <complex>
-#include <memory>
+#include <optional>
 #include <string>
 
-#include <triode/runtime.h>
-
+#include "matrix.hpp"
 #include "openblas.hpp"
 
 namespace {
 
-using triode::runtime::OpenBlas;
-using Int = triode_int;
+using namespace triode::runtime;
 
-/// In multiplications. Below the first a call costs more than the product; below the second,
-/// waking a thread does.
+/// In multiplications. Below this, a call costs more than the product.
 constexpr double blas_work = 128;
-constexpr double parallel_work = 1 << 19;
-
-template <class T>
-struct Matrix {
-  T* data;
-  Int rows, columns, row_stride, column_stride;
-
-  static Matrix of(const triode_value& v) {
-    return {static_cast<T*>(const_cast<void*>(v.data)), v.shape[0], v.shape[1], v.strides[0],
-            v.strides[1]};
-  }
-
-  T& operator()(Int i, Int j) const { return data[i * row_stride + j * column_stride]; }
-  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
-  Matrix row_range(Int begin, Int end) const {
-    return {data + begin * row_stride, end - begin, columns, row_stride, column_stride};
-  }
-  Matrix column_range(Int begin, Int end) const {
-    return transposed().row_range(begin, end).transposed();
-  }
-  bool operator==(const Matrix&) const = default;
-
-  /// BLAS's leading dimension if the columns are contiguous, otherwise 0.
-  int leading() const {
-    const Int stride = columns == 1 ? rows : column_stride;
-    return (row_stride == 1 || rows == 1) && stride >= rows && stride <= INT_MAX ? stride : 0;
-  }
-};
-
-template <class T>
-void copy(const Matrix<T>& from, const Matrix<T>& to) {
-  for (Int j = 0; j < from.columns; ++j)
-    for (Int i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
-}
 
 template <class T>
 void multiply_by_loops(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
@@ -107,14 +70,6 @@ class Routines {
   T zero_ = 0;
 };
 
-template <class Task>
-void on_each_thread(Int threads, const Task& task) {
-  const auto body = [](const void* closure, Int begin, Int end) {
-    for (Int k = begin; k < end; ++k) (*static_cast<const Task*>(closure))(k);
-  };
-  triode_parallel(threads, 1, body, &task);
-}
-
 /// A cut at a fraction of an extent, on a multiple of what BLAS's kernels work in.
 Int cut(Int extent, double fraction) {
   return fraction >= 1 ? extent : static_cast<Int>(extent * fraction) / 8 * 8;
@@ -161,57 +116,57 @@ void square_in_strips(const Routines<T>& blas, Matrix<T> a, Matrix<T> c, Int thr
 }
 
 template <class T>
-bool multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
+void multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
   const double work = static_cast<double>(c.rows) * c.columns * a.columns;
   const bool suits = work >= blas_work && std::max({c.rows, c.columns, a.columns}) <= INT_MAX;
+  if constexpr (std::is_floating_point_v<T>)
+    if (suits && multiply_directly(a, b, c)) return;
   const OpenBlas* blas = suits ? OpenBlas::get() : nullptr;
-  if (blas == nullptr) {
-    multiply_by_loops(a, b, c);
-    return true;
-  }
+  if (blas == nullptr) return multiply_by_loops(a, b, c);
   if (c.leading() == 0 && c.transposed().leading() != 0)
     return multiply(prefix, b.transposed(), a.transposed(), c.transposed());
 
   // An operand that BLAS cannot address goes through a packed copy.
   const Matrix<T> result = c;
-  std::array<std::shared_ptr<void>, 3> buffers;
+  std::array<std::optional<Buffer<T>>, 3> buffers;
   const std::array operands{&a, &b, &c};
   for (std::size_t k = 0; k < operands.size(); ++k) {
     Matrix<T>& m = *operands.at(k);
     if (m.leading() != 0 || m.transposed().leading() != 0) continue;
-    buffers.at(k).reset(triode_allocate(m.rows * m.columns * sizeof(T)), triode_release);
-    if (!buffers.at(k)) return false;
-    const Matrix<T> packed{static_cast<T*>(buffers.at(k).get()), m.rows, m.columns, 1, m.rows};
+    const Matrix<T> packed{buffers.at(k).emplace(m.rows * m.columns).get(), m.rows, m.columns, 1,
+                           m.rows};
     if (&m != &c) copy(m, packed);
     m = packed;
   }
   static const Routines<T> routines(*blas, prefix);
   const OpenBlas::Use use(*blas);
-  const Int shares = blas->threaded() ? 1 : static_cast<Int>(work / parallel_work) + 1;
-  const Int threads = std::min<Int>(shares, triode_threads());
+  const Int threads = blas->threaded() ? 1 : threads_for(work);
   if (a == b.transposed()) {
     square_in_strips(routines, a, c, threads);
   } else {
     product_in_tiles(routines, a, b, c, threads);
   }
   if (c.data != result.data) copy(c, result);
-  return true;
 }
 
 template <class T>
 bool multiply(const char* prefix, const triode_value& a, const triode_value& b,
               const triode_value& c) {
-  return multiply(prefix, Matrix<T>::of(a), Matrix<T>::of(b), Matrix<T>::of(c));
+  try {
+    multiply(prefix, Matrix<T>::of(a), Matrix<T>::of(b), Matrix<T>::of(c));
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 }  // namespace
 
 int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c) {
-  enum { float32 = 9, float64, complex64 };
   switch (c->dtype) {
-    case float32: return multiply<float>("s", *a, *b, *c);
-    case float64: return multiply<double>("d", *a, *b, *c);
-    case complex64: return multiply<std::complex<float>>("c", *a, *b, *c);
+    case f32: return multiply<float>("s", *a, *b, *c);
+    case f64: return multiply<double>("d", *a, *b, *c);
+    case c64: return multiply<std::complex<float>>("c", *a, *b, *c);
     default: return multiply<std::complex<double>>("z", *a, *b, *c);
   }
 }

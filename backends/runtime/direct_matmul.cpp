@@ -1,0 +1,177 @@
+// Matrix products that are thin or small.
+//
+// BLAS first copies both operands into blocks that suit its kernels. That pays if each element is
+// used many times. Here it is not, so the large operand is read where it lies, once and in order.
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "matrix.hpp"
+#include "processor.hpp"
+
+TRIODE_BEGIN_WIDE_VECTORS
+
+namespace triode::runtime {
+namespace {
+
+constexpr int vector_bytes = 32;
+template <class T>
+constexpr Int lanes = vector_bytes / sizeof(T);
+
+/// One block of c, held in registers, gains a @ b. It may be short of rows or of columns, but the
+/// rows of b are contiguous and can be read in whole vectors.
+template <int height, int width, class T>
+[[gnu::always_inline]] inline void block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
+                                         bool first) {
+  using Vector [[gnu::vector_size(vector_bytes)]] = T;
+  using Unaligned [[gnu::vector_size(vector_bytes), gnu::aligned(1), gnu::may_alias]] = T;
+  // The processor cannot foresee so many rows at once.
+  constexpr int ahead = 640 / vector_bytes;
+  Vector sums[height][width] = {};
+  const T* rows[height];
+#pragma GCC unroll 8
+  for (Int i = 0; i < height; ++i) rows[i] = &a(std::min(i, a.rows - 1), 0);
+
+  for (Int k = 0; k < a.columns; ++k) {
+    const auto* row = reinterpret_cast<const Unaligned*>(&b(k, 0));
+    for (int j = 0; width > 1 && j < width; j += 2) __builtin_prefetch(row + ahead + j);
+#pragma GCC unroll 8
+    for (int i = 0; i < height; ++i)
+#pragma GCC unroll 4
+      for (int j = 0; j < width; ++j) sums[i][j] += rows[i][k * a.column_stride] * row[j];
+  }
+
+  const bool whole = c.column_stride == 1 && c.columns == width * lanes<T>;
+#pragma GCC unroll 8
+  for (int i = 0; i < height; ++i) {
+    if (i == c.rows) break;
+    T spilled[width * lanes<T>];
+    auto* row = reinterpret_cast<Unaligned*>(whole ? &c(i, 0) : spilled);
+#pragma GCC unroll 4
+    for (int j = 0; j < width; ++j) row[j] = first || !whole ? sums[i][j] : row[j] + sums[i][j];
+    for (Int j = 0; !whole && j < c.columns; ++j) c(i, j) = spilled[j] + (first ? 0 : c(i, j));
+  }
+}
+
+template <int height, int width, class T>
+void strip(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, bool first) {
+  for (Int top = 0; top < c.rows; top += height) {
+    const Int bottom = std::min(top + height, c.rows);
+    block<height, width>(a.row_range(top, bottom), b, c.row_range(top, bottom), first);
+  }
+}
+
+/// c = a @ b, taking `depth` rows of b at a time.
+template <class T>
+void sweep(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Int depth) {
+  for (Int k = 0; k < b.rows; k += depth) {
+    const Int end = std::min(k + depth, b.rows);
+    for (Int left = 0, right = 0; left < c.columns; left = right) {
+      const Int remaining = (c.columns - left + lanes<T> - 1) / lanes<T>;
+      const Int width = remaining == 4 ? 2 : std::min<Int>(remaining, 3);
+      right = std::min(left + width * lanes<T>, c.columns);
+      const auto run = width == 3 ? strip<4, 3, T> : width == 2 ? strip<4, 2, T> : strip<8, 1, T>;
+      run(a.column_range(k, end), b.row_range(k, end).column_range(left, right),
+          c.column_range(left, right), k == 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace triode::runtime
+
+TRIODE_END_WIDE_VECTORS
+
+namespace triode::runtime {
+namespace {
+
+constexpr Int thin = 16;
+/// In bytes: an operand that stays in a core's own cache.
+constexpr Int small = 128 << 10;
+
+/// Calls body(begin, end) on each thread's share of an extent, cut at multiples of `step`.
+template <class Body>
+void in_shares(Int extent, Int step, Int threads, const Body& body) {
+  const Int pieces = (extent + step - 1) / step;
+  on_each_thread(threads, [&](Int share) {
+    body(pieces * share / threads * step, std::min(pieces * (share + 1) / threads * step, extent));
+  });
+}
+
+template <class T>
+Int threads_for(const Matrix<T>& a, const Matrix<T>& c) {
+  return runtime::threads_for(static_cast<double>(c.rows) * c.columns * a.columns);
+}
+
+/// Goes down the rows of a, with b in cache.
+template <class T>
+void downwards(const Matrix<T>& a, Matrix<T> b, const Matrix<T>& c) {
+  constexpr Int height = 32, depth = 512;
+  std::optional<Buffer<T>> buffer;
+  if (b.column_stride != 1 || b.columns % lanes<T> != 0) {
+    const Int padded = (b.columns + lanes<T> - 1) / lanes<T> * lanes<T>;
+    const Matrix<T> packed{buffer.emplace(b.rows * padded).get(), b.rows, b.columns, padded, 1};
+    std::fill_n(packed.data, b.rows * padded, T(0));
+    copy(b, packed);
+    b = packed;
+  }
+  in_shares(c.rows, 8, threads_for(a, c), [&](Int begin, Int end) {
+    for (Int top = begin; top < end; top += height) {
+      const Int bottom = std::min(top + height, end);
+      sweep(a.row_range(top, bottom), b, c.row_range(top, bottom), depth);
+    }
+  });
+}
+
+/// Goes along a few contiguous rows of b at a time, with part of c in cache.
+template <class T>
+void across(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
+  constexpr Int depth = 16;
+  if (c.column_stride != 1) {
+    const Buffer<T> buffer(c.rows * c.columns);
+    const Matrix<T> packed{buffer.get(), c.rows, c.columns, c.columns, 1};
+    across(a, b, packed);
+    return copy(packed, c);
+  }
+  const Int whole = c.columns / lanes<T> * lanes<T>;
+  const Int length = 2 * small / Int(sizeof(T)) / c.rows / lanes<T> * lanes<T>;
+  in_shares(whole, 2 * lanes<T>, threads_for(a, c), [&](Int begin, Int end) {
+    for (Int left = begin; left < end; left += length) {
+      const Int right = std::min(left + length, end);
+      sweep(a, b.column_range(left, right), c.column_range(left, right), depth);
+    }
+  });
+  if (whole < c.columns)
+    downwards(a, b.column_range(whole, c.columns), c.column_range(whole, c.columns));
+}
+
+}  // namespace
+
+template <class T>
+bool multiply_directly(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
+  if (!has_wide_vectors()) return false;
+  const auto is_small = [](const Matrix<T>& m) {
+    return m.rows * m.columns <= Int(small / sizeof(T));
+  };
+  // A product with its own transpose must come out exactly symmetric, and BLAS halves its work.
+  if (a == b.transposed()) return false;
+  if (is_small(a) && is_small(b) && is_small(c) && !has_wider_vectors()) {
+    downwards(a, b, c);
+    return true;
+  }
+  if (std::min(c.rows, c.columns) > thin || std::max(c.rows, c.columns) <= 2 * thin) return false;
+  if (c.rows < c.columns) return multiply_directly(b.transposed(), a.transposed(), c.transposed());
+  if (a.row_stride == 1) {
+    across(b.transposed(), a.transposed(), c.transposed());
+  } else {
+    downwards(a, b, c);
+  }
+  return true;
+}
+
+template bool multiply_directly(const Matrix<float>&, const Matrix<float>&, const Matrix<float>&);
+template bool multiply_directly(const Matrix<double>&, const Matrix<double>&,
+                                const Matrix<double>&);
+
+}  // namespace triode::runtime

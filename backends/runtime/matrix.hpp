@@ -1,0 +1,65 @@
+// Strided matrices, for the products.
+
+#pragma once
+
+#include <algorithm>
+#include <climits>
+
+#include "routine.hpp"
+
+namespace triode::runtime {
+
+template <class T>
+struct Matrix {
+  T* data;
+  Int rows, columns, row_stride, column_stride;
+
+  static Matrix of(const triode_value& v) {
+    return {static_cast<T*>(const_cast<void*>(v.data)), v.shape[0], v.shape[1], v.strides[0],
+            v.strides[1]};
+  }
+
+  T& operator()(Int i, Int j) const { return data[i * row_stride + j * column_stride]; }
+  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+  Matrix row_range(Int begin, Int end) const {
+    return {data + begin * row_stride, end - begin, columns, row_stride, column_stride};
+  }
+  Matrix column_range(Int begin, Int end) const {
+    return transposed().row_range(begin, end).transposed();
+  }
+  bool operator==(const Matrix&) const = default;
+
+  /// BLAS's leading dimension if the columns are contiguous, otherwise 0.
+  int leading() const {
+    const Int stride = columns == 1 ? rows : column_stride;
+    return (row_stride == 1 || rows == 1) && stride >= rows && stride <= INT_MAX ? stride : 0;
+  }
+};
+
+template <class T>
+void copy(const Matrix<T>& from, const Matrix<T>& to) {
+  if (to.row_stride > to.column_stride) return copy(from.transposed(), to.transposed());
+  for (Int j = 0; j < from.columns; ++j)
+    for (Int i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
+}
+
+/// Calls task(0), task(1) and so on, each on a thread of its own. It must not throw.
+template <class Task>
+void on_each_thread(Int threads, const Task& task) {
+  const auto body = [](const void* closure, Int begin, Int end) {
+    for (Int k = begin; k < end; ++k) (*static_cast<const Task*>(closure))(k);
+  };
+  triode_parallel(threads, 1, body, &task);
+}
+
+/// How many threads a product of so many multiplications is worth.
+inline Int threads_for(double work) {
+  constexpr double worth_a_thread = 1 << 19;
+  return std::min<Int>(static_cast<Int>(work / worth_a_thread) + 1, triode_threads());
+}
+
+/// c = a @ b without BLAS, if the shapes favour that. Says whether they did. For float and double.
+template <class T>
+bool multiply_directly(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c);
+
+}  // namespace triode::runtime
