@@ -19,7 +19,7 @@ constexpr std::string_view reserved =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array call chunks fail fold in_chunks inf most_chunks nan parallel power"
-    " Range result Scalar Scratch Storage ";
+    " Range result Scalar Scratch Storage wide_cast ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -80,6 +80,12 @@ Precedence precedence_of(const Expr& expr) {
   return expr.operands().size() == 1 ? Precedence::unary : Precedence::any;
 }
 
+bool is_wide_cast(const Expr& cast) {
+  const DType from = cast.operand(0).dtype();
+  return from == DType::i64 ? real_type(cast.dtype()) == DType::f64
+                            : is_float(from) && cast.dtype() == DType::i64;
+}
+
 std::string literal(const Scalar& value) {
   if (is_integer(value.dtype))
     return value.dtype == DType::u64 ? format("u64({}u)", value)
@@ -101,7 +107,17 @@ Expressions::Expressions(bool strict)
       style_{[this](const Symbol& symbol) { return names(symbol); }, true} {}
 
 std::string Expressions::operator()(const Sym& value, Precedence context) const {
-  return print_integer(value, style_, context);
+  if (hoisted.empty()) return print_integer(value, style_, context);
+  Sym shorter = value.offset();
+  for (const Term& term : value.terms()) {
+    Sym part = term.coefficient;
+    for (const Atom& factor : term.factors) {
+      const auto known = std::ranges::find(hoisted, factor, &std::pair<Atom, Symbol>::first);
+      part = part * (known == hoisted.end() ? factor.value() : known->second);
+    }
+    shorter = shorter + part;
+  }
+  return print_integer(shorter, style_, context);
 }
 
 std::string Expressions::condition(const Sym& holds) const {
@@ -161,7 +177,9 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
     return expr.dtype() == DType::b8 ? print_condition(*value, style_, context)
                                      : (*this)(*value, context);
   if (const auto value = expr.constant()) return literal(*value);
-  if (expr.is(Prim::cast)) return format("cast<{}>({})", expr.dtype(), (*this)(expr.operand(0)));
+  if (expr.is(Prim::cast))
+    return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
+                  (*this)(expr.operand(0)));
   if (expr.is(Prim::pow))
     if (const auto reduced = constant_power(expr)) return *reduced;
 

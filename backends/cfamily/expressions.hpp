@@ -21,6 +21,10 @@ class Expressions {
   Names names;
   /// Rank-0 containers that are plain variables, or stand-ins for them, and how each is written.
   std::map<Container, std::string> variables;
+  /// Parts of subscripts whose values are already in variables.
+  std::vector<std::pair<Atom, Symbol>> hoisted;
+  /// Whether what is printed is meant for the vectoriser.
+  bool vector = false;
 
   std::string operator()(const Sym& value, Precedence context = Precedence::any) const;
   std::string operator()(const Memlet& element) const;

@@ -107,14 +107,13 @@ template <class T> TRIODE_INLINE Complex<T> operator-(Complex<T> a) { return {-a
 
 // Smith's method, which does not overflow where the quotient does not.
 TRIODE_COMPLEX(Complex<T>, /) {
-  if (b.re == 0 && b.im == 0) return {a.re / libm::fabs(b.re), a.im / libm::fabs(b.im)};
-  if (!(libm::fabs(b.re) >= libm::fabs(b.im))) {
-    a = {a.im, -a.re};
-    b = {b.im, -b.re};
-  }
-  const T ratio = b.im / b.re;
-  const T scale = 1 / (b.re + b.im * ratio);
-  return {(a.re + a.im * ratio) * scale, (a.im - a.re * ratio) * scale};
+  const bool zero = (b.re == 0) & (b.im == 0);
+  const bool flat = libm::fabs(b.re) >= libm::fabs(b.im);
+  a = select(flat, a, {a.im, -a.re});
+  b = select(flat, b, {b.im, -b.re});
+  const T ratio = b.im / (zero ? 1 : b.re);
+  const T scale = 1 / (zero ? 0 : b.re + b.im * ratio);
+  return {(zero ? a.re : a.re + a.im * ratio) * scale, (zero ? a.im : a.im - a.re * ratio) * scale};
 }
 
 template <class To, class From>
@@ -122,9 +121,11 @@ TRIODE_INLINE To cast(From a) {
   if constexpr (is_complex<To> && is_complex<From>) {
     return {typename To::Part(a.re), typename To::Part(a.im)};
   } else if constexpr (is_complex<To>) {
-    return {typename To::Part(a), 0};
+    return {cast<typename To::Part>(a), 0};
   } else if constexpr (is_complex<From>) {
     return __is_same(To, bool) ? To(a.re != 0 || a.im != 0) : cast<To>(a.re);
+  } else if constexpr (__is_same(From, bool)) {
+    return a ? To(1) : To(0);
   } else if constexpr (is_float<From> && !is_float<To> && !__is_same(To, bool)) {
     // Through a signed type that is wide enough, so that a negative value wraps.
     if constexpr (sizeof(To) < 4 || __is_same(To, i32)) return To(i32(a));
@@ -132,6 +133,28 @@ TRIODE_INLINE To cast(From a) {
   } else {
     return To(a);
   }
+}
+
+/// cast(), for a vector loop. AVX2 cannot convert between floats and 64-bit integers, so the two
+/// halves go through the low bits of doubles.
+template <class To, class From>
+TRIODE_INLINE To wide_cast(From a) {
+#if defined(__AVX2__) && !defined(__AVX512DQ__)
+  constexpr u64 low = 0xffffffff;
+  if constexpr (__is_same(To, c128)) {
+    return {wide_cast<f64>(a), 0};
+  } else if constexpr (__is_same(To, f64)) {
+    const f64 high = __builtin_bit_cast(f64, (u64(a) >> 32U) ^ 0x4530000080000000U);
+    return (high - 0x1.00000801p84) + __builtin_bit_cast(f64, (u64(a) & low) | 0x4330000000000000U);
+  } else {
+    const f64 whole = trunc<f64>(a), high = floor(whole * 0x1p-32);
+    const u64 bits = __builtin_bit_cast(u64, high + 0x1.8p52) << 32U |
+                     (__builtin_bit_cast(u64, whole - high * 0x1p32 + 0x1p52) & low);
+    return libm::fabs(whole) < 0x1p63 ? i64(bits) : -__INT64_MAX__ - 1;
+  }
+#else
+  return cast<To>(a);
+#endif
 }
 
 #ifdef TRIODE_VECTOR_MATH
@@ -158,7 +181,8 @@ TRIODE_INLINE Complex<T> exp(Complex<T> a) {
   const T rest = large ? size : 1;
   const T angle = (size == 0) & (a.im - a.im != 0) ? 0 : a.im;
   const T re = cos(angle) * size * rest;
-  return {(size == T(inf)) & (re != re) ? size : re, a.im == 0 ? a.im : sin(angle) * size * rest};
+  const T im = sin(angle) * size * rest;
+  return {(size == T(inf)) & (re != re) ? size : re, a.im == 0 ? a.im : im};
 }
 #else
 template <class T>
@@ -188,7 +212,14 @@ TRIODE_INLINE T fmod(T a, T b) {
 }
 
 template <class T>
+TRIODE_INLINE bool is_known_power_of_two(T b) {
+  return __builtin_constant_p(b) && b > 0 && (b & (b - 1)) == 0;
+}
+
+template <class T>
 TRIODE_INLINE T mod(T a, T b) {
+  if constexpr (!is_float<T>)
+    if (is_known_power_of_two(b)) return a & (b - 1);
   if (b > 0 && a > 0 && a < b) return a;
   const T rest = fmod(a, b);
   if constexpr (is_float<T>)
@@ -198,6 +229,8 @@ TRIODE_INLINE T mod(T a, T b) {
 
 template <class T>
 TRIODE_INLINE T floor_div(T a, T b) {
+  if constexpr (!is_float<T>)
+    if (is_known_power_of_two(b)) return a >> __builtin_ctzll(b);
   const T rest = fmod(a, b);
   const bool down = rest != 0 && (rest < 0) != (b < 0);
   if constexpr (is_float<T>) {

@@ -62,6 +62,7 @@ class Emitter {
   void nest(const Op& op);
   void loops(const Nest& nest, std::size_t first, const Accumulators* accumulators);
   void open_for(const Dim& dim);
+  void vector_loop(const Nest& nest, const Accumulators& accumulators);
   void lanes(const Nest& nest, const Accumulators& accumulators);
   void parallel_map(const Op& op);
   void parallel_reduce(const Op& op, const Accumulators& accumulators);

@@ -12,8 +12,27 @@ namespace triode::cpu {
 namespace {
 
 /// Work that is known to be less than this is not even offered to the runtime.
-constexpr double small_work = 1 << 14;
+constexpr double small_work = 1 << 13;
 constexpr int vector_step = 64;
+
+/// Whether each point of the nest has elements of the array to itself, as its subscripts show.
+bool is_divided_among(const Op& nest, const Container& array, const Aliases& aliases) {
+  for (const Container& other : nest.effects().writes)
+    if (other != array && aliases.may_share(other, array)) return false;
+  const Footprint accesses = footprint(nest, array);
+  const Index& model = accesses.front().element.index;
+  return std::ranges::all_of(nest.as<Nest>()->dims, [&](const Dim& dim) {
+    for (std::size_t axis = 0; axis < model.size(); ++axis) {
+      const auto agrees = [&](const Access& a) {
+        return !a.anywhere && a.element.index[axis] == model[axis];
+      };
+      if (nest.effects().symbols.includes((model[axis] - dim.index).symbols()) &&
+          std::ranges::all_of(accesses, agrees))
+        return true;
+    }
+    return false;
+  });
+}
 
 }  // namespace
 
@@ -23,6 +42,9 @@ std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const
   Accumulators found;
   for (const Access& access : accesses)
     if (access.reduction) found.emplace(access.container(), *access.reduction);
+  std::erase_if(found, [&](const auto& total) {
+    return total.first.layout().order && is_divided_among(nest, total.first, aliases_);
+  });
   for (const Access& access : accesses) {
     const auto total = found.find(access.container());
     if (total == found.end()) continue;
@@ -75,13 +97,44 @@ void Emitter::open_for(const Dim& dim) {
 void Emitter::loops(const Nest& nest, std::size_t first, const Accumulators* accumulators) {
   if (first == nest.dims.size()) return region(nest.body);
   const Names::Scope scope(print_.names);
-  if (accumulators && first + 1 == nest.dims.size() && is_straight(nest.body)) {
-    if (!accumulators->empty()) return lanes(nest, *accumulators);
-    out_.line("#pragma omp simd");
-  }
+  if (accumulators && first + 1 == nest.dims.size() && is_straight(nest.body))
+    return vector_loop(nest, *accumulators);
   open_for(nest.dims[first]);
   loops(nest, first + 1, accumulators);
   out_.close();
+}
+
+/// A remainder or a selection in a subscript is a branch to the host compiler, even if it is the
+/// same for every point. Such parts are therefore computed first.
+void Emitter::vector_loop(const Nest& nest, const Accumulators& accumulators) {
+  const FlatSet<Symbol>& outside = nest.body.effects().symbols;
+  each_element(nest.body, [&](const Memlet& element) {
+    for (const Sym& subscript : element.index) {
+      for (const Term& term : subscript.terms()) {
+        for (const Atom& part : term.factors) {
+          if (part.kind() == Atom::Kind::symbol || !outside.includes(part.symbols()) ||
+              part.symbols().contains(nest.dims.back().index) ||
+              std::ranges::count(print_.hoisted, part, &std::pair<Atom, Symbol>::first) > 0)
+            continue;
+          if (print_.hoisted.empty()) out_.open("");
+          const Symbol name("offset");
+          out_.line("const i64 {} = {};", print_.names.define(name), print_(part.value()));
+          print_.hoisted.emplace_back(part, name);
+        }
+      }
+    }
+  });
+  print_.vector = true;
+  if (accumulators.empty()) {
+    out_.line("#pragma omp simd");
+    open_for(nest.dims.back());
+    region(nest.body);
+    out_.close();
+  } else {
+    lanes(nest, accumulators);
+  }
+  print_.vector = false;
+  if (!std::exchange(print_.hoisted, {}).empty()) out_.close();
 }
 
 /// Each accumulator is spread over enough lanes to fill several vector registers, which hides the
@@ -193,6 +246,7 @@ void Emitter::parallel_map(const Op& op) {
 void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
   const Dim& dim = op.as<Nest>()->dims.front();
   const std::string call = outline(op, 1, &accumulators);
+  const std::string effort = print_.names.fresh("work");
   const std::string count = print_.names.fresh("count");
   const std::string chunk = print_.names.fresh("chunk");
   const std::string from = print_.names.fresh("from");
@@ -201,14 +255,15 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
   std::string captures = "=";
 
   out_.open("");
-  out_.line("const i64 {} = chunks({}, {});", count, print_(work(op)), print_(dim.extent()));
+  out_.line("const f64 {} = {};", effort, print_(work(op)));
+  out_.line("const i64 {} = chunks({}, {});", count, effort, print_(dim.extent()));
   for (const auto& [target, prim] : accumulators) {
     const std::string parts = print_.names.fresh(target.name() + "_parts");
     out_.line("{} {}[most_chunks];", target.dtype(), parts);
     captures += ", &" + parts;
     arguments.push_back(format("{}[{}]", parts, chunk));
   }
-  out_.open("in_chunks({}, {}, {}, [{}](i64 {}, i64 {}, i64 {})", count,
+  out_.open("in_chunks({}, {}, {}, {}, [{}](i64 {}, i64 {}, i64 {})", count, effort,
             is_even(op) ? "true" : "false", print_.list({dim.begin, dim.end}), captures, chunk,
             from, to);
   out_.line("{}", format(call, join(arguments)));

@@ -93,8 +93,13 @@ template <class... Values>
     call->fail(call, &failure, sizeof...(items), values);
 }
 
-/// Work is counted in additions. Less than this takes less time than waking a thread does.
-constexpr f64 grain = 1 << 16;
+/// Work is counted in additions. Less than this takes less time than handing it over does.
+constexpr f64 grain = 1 << 14;
+
+/// A little work stays where its data is: with the threads if they have just had it, or else here.
+TRIODE_INLINE bool worth_sharing(f64 work) {
+  return work >= grain && (work >= 4 * grain || triode_is_warm());
+}
 
 template <class Body>
 void share(i64 count, bool even, const Body& body) {
@@ -116,7 +121,7 @@ struct Range {
 /// Calls body(from, to) on parts of the range.
 template <class Body>
 TRIODE_INLINE void parallel(f64 work, bool even, Range range, Body body) {
-  if (work < grain || range.end <= range.begin) return body(range.begin, range.end);
+  if (!worth_sharing(work) || range.end <= range.begin) return body(range.begin, range.end);
   share(range.pieces(), even, [=](i64 from, i64 to) { body(range.cut(from), range.cut(to)); });
 }
 
@@ -124,7 +129,7 @@ TRIODE_INLINE void parallel(f64 work, bool even, Range range, Body body) {
 /// of a field, is too short to share out evenly.
 template <class Body>
 TRIODE_INLINE void parallel(f64 work, bool even, Range first, Range second, Body body) {
-  if (work < grain || first.end <= first.begin)
+  if (!worth_sharing(work) || first.end <= first.begin)
     return body(first.begin, first.end, second.begin, second.end);
   const bool outer = first.pieces() >= min<i64>(32, second.pieces());
   share((outer ? first : second).pieces(), even, [=](i64 from, i64 to) {
@@ -136,18 +141,19 @@ TRIODE_INLINE void parallel(f64 work, bool even, Range first, Range second, Body
 /// The number of parts that a reduction is summed in. It depends on the sizes alone.
 constexpr i64 most_chunks = 64;
 TRIODE_INLINE i64 chunks(f64 work, i64 count) {
-  const i64 wanted = min(i64(min<f64>(work / (grain / 2), most_chunks)), count);
+  const i64 wanted = min(i64(min<f64>(1.5 + work / (2 * grain), most_chunks)), count);
   return wanted < 2 ? 1 : wanted & ~i64(1);
 }
 
 /// Calls body(chunk, from, to) for each of that many equal parts of [begin, end).
 template <class Body>
-TRIODE_INLINE void in_chunks(i64 count, bool even, i64 begin, i64 end, Body body) {
+TRIODE_INLINE void in_chunks(i64 count, f64 work, bool even, i64 begin, i64 end, Body body) {
   if (count == 1) return body(0, begin, end);
-  share(count, even, [=](i64 from, i64 to) {
+  const auto some = [=](i64 from, i64 to) {
     for (i64 k = from; k < to; ++k)
       body(k, begin + (end - begin) * k / count, begin + (end - begin) * (k + 1) / count);
-  });
+  };
+  worth_sharing(work) ? share(count, even, some) : some(0, count);
 }
 
 /// Combines the lanes of a vector accumulator, half with half.

@@ -9,6 +9,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto patience = std::chrono::microseconds(300);
+constexpr auto warmth = std::chrono::microseconds(2);
 
 /// One turn of a busy wait. Returns true now and then, having let another thread have the core.
 bool spin(unsigned& turns) {
@@ -70,6 +71,9 @@ void Crew::run(int count, Task task, const void* closure) {
   for (int share = 1; share < count; ++share)
     for (unsigned turns = 0; posts[share - 1].state.load(std::memory_order_acquire) != State::idle;)
       spin(turns);
+  finished_ = Clock::now();
 }
+
+bool Crew::is_warm() const { return Clock::now() - finished_ < warmth; }
 
 }  // namespace triode::runtime

@@ -10,6 +10,7 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,9 @@ class Crew {
   explicit Crew(tbb::task_arena& arena);
 
   int size() const { return static_cast<int>(posts_->size()) + 1; }
+
+  /// Whether it has only just finished some work.
+  bool is_warm() const;
 
   /// Runs the shares from 0 to `count`, at most size(), and returns when all are done. A share goes
   /// to the same thread each time if it can, which keeps its data in one core's cache.
@@ -44,6 +48,7 @@ class Crew {
   tbb::task_arena& arena_;
   /// Shared, because a worker may outlast the thread that it serves.
   std::shared_ptr<std::vector<Post>> posts_;
+  std::chrono::steady_clock::time_point finished_;
 };
 
 }  // namespace triode::runtime

@@ -207,10 +207,11 @@ class Fourier {
   static void each_group(const triode_value& input, const triode_value& output, bool inverse) {
     const Int size = std::min(stack_size(input, 0), stack_size(output, 0));
     const Int rows = size > 0 ? stack_size(input, 1) : 0;
-    share_out((rows + width - 1) / width, 16.0 * size, [&](Int begin, Int end) {
+    const auto some = [&](Int begin, Int end) {
       for (Int row = begin * width; row < end * width; row += width)
         transform(Rows<From>(input, row, rows), Rows<To>(output, row, rows), inverse);
-    });
+    };
+    share_out((rows + width - 1) / width, 16.0 * size, some, true);
   }
 };
 

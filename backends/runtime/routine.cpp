@@ -21,7 +21,7 @@ void run(std::string_view name, std::string_view text, Operands operands) {
 
 }  // namespace
 
-void share_out(Int count, const std::function<void(Int, Int)>& body) {
+void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body) {
   struct Job {
     const std::function<void(Int, Int)>& body;
     mutable std::atomic<bool> failed{false};
@@ -36,7 +36,7 @@ void share_out(Int count, const std::function<void(Int, Int)>& body) {
       if (!shared.failed.exchange(true)) shared.error = std::current_exception();
     }
   };
-  triode_parallel(count, 0, part, &job);
+  triode_parallel(count, even, part, &job);
   if (job.error) std::rethrow_exception(job.error);
 }
 

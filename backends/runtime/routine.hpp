@@ -70,12 +70,12 @@ struct Lane {
 };
 
 /// Calls `body` on ranges that make up [0, count), on several threads. Passes on what it throws.
-void share_out(Int count, const std::function<void(Int, Int)>& body);
+void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body);
 /// The same, unless `work`, in additions, takes less time than waking a thread does.
 template <class Body>
-void share_out(Int count, double work, const Body& body) {
+void share_out(Int count, double work, const Body& body, bool even = false) {
   constexpr double worth_a_thread = 1 << 16;
-  if (count > 0) work < worth_a_thread ? body(0, count) : share_out(count, body);
+  if (count > 0) work < worth_a_thread ? body(0, count) : on_threads(count, even, body);
 }
 
 /// Uninitialised elements from the runtime's pool.

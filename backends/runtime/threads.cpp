@@ -66,6 +66,8 @@ void triode_set_threads(int threads) {
   if (std::exchange(wanted, threads) != threads) current.reset();
 }
 
+int triode_is_warm() { return !sharing && current && current->is_warm(); }
+
 int triode_threads() { return sharing ? 1 : crew().size(); }
 
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),

@@ -142,11 +142,57 @@ def test_matrix_products_in_every_layout(shape, dtype):
     agree(products, lambda: (A * (1 + 2j) if dtype == "complex128" else A, np.asfortranarray(B)))
 
 
+def in_both_orders(A, B):
+    AF, BF = np.asfortranarray(A), np.asfortranarray(B)
+    return A @ B, AF @ B, A @ BF, AF @ BF, B.T @ A.T, BF.T @ AF.T, A[::-1] @ B[:, ::-1]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(13, 70, 6011), (16, 1031, 136), (14, 520, 33), (45, 37, 51)])
+def test_thin_and_small_products_with_every_kind_of_edge(shape, dtype):
+    m, k, n = shape
+    rng = np.random.default_rng(0)
+    A, B = (rng.integers(-4, 5, size).astype(dtype) for size in ((m, k), (k, n)))
+    agree(in_both_orders, lambda: (A, B))
+
+
+def test_conversions_in_a_vector_loop_are_exact():
+    rng = np.random.default_rng(0)
+    whole = rng.integers(-(2**63), 2**63, 4001) >> rng.integers(0, 64, 4001)
+    whole[:6] = -(2**63), 2**63 - 1, 2**53 + 1, 2**53 + 3, -(2**32), 2**32 - 1
+    real = whole / rng.choice([1.5, 2, 3e5], 4001)
+    real[:5] = -(2.0**63), 2.0**63 - 1024, -0.5, -1.0, -(2.0**32) - 0.5
+
+    def convert(k, x):
+        return (
+            k.astype(float),
+            k + 0j,
+            x.astype(int),
+            (x / 2).astype(np.float32).astype(int),
+            k % 8,
+            k // 8,
+        )
+
+    for ours, theirs in zip(triode.jit(convert)(whole, real), convert(whole, real), strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_division_of_awkward_values(dtype):
+    parts = [0.0, -0.0, 1.0, -3.0, 1e30, np.inf, np.nan]
+    numbers = [complex(*pair) for pair in itertools.product(parts, repeat=2)]
+    z, w = np.array(list(itertools.product(numbers, repeat=2)), dtype).T.copy()
+    with np.errstate(all="ignore"):
+        expected = z / w
+    actual = triode.jit(lambda z, w: z / w)(z, w)
+    np.testing.assert_allclose(actual.view(z.real.dtype), expected.view(z.real.dtype), 1e-6, 1e-7)
+
+
 def spectra(x):
     return np.fft.fft(x), np.fft.ifft(x.T), np.fft.irfft2(np.fft.rfft2(x), x.shape)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 30), (96, 121)])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 30), (96, 121), (47, 106)])
 def test_fourier_transforms_of_every_radix(shape):
     agree(spectra, lambda: (np.random.default_rng(0).random(shape),))
 

@@ -57,6 +57,9 @@ void triode_release(void* storage);
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
                      const void* closure);
 
+// Whether this thread's last shared work has only just ended.
+int triode_is_warm(void);
+
 // For the programs that this thread calls. 0 means every core that the process may use.
 void triode_set_threads(int threads);
 int triode_threads(void);
