@@ -52,14 +52,24 @@ class Estimator {
     Expr points = count(1);
     for (const Dim& dim : dims) {
       Remap& where = is_tile(dim) ? first_ : middle_;
-      const Sym begin = where(dim.begin);
-      const Sym end = where(dim.end);
+      const Sym begin = where(widest(dim.begin));
+      const Sym end = where(widest(dim.end));
       first_.set(dim.index, first_(dim.begin));
       middle_.set(dim.index, floor_div(begin + end, 2));
       const Sym extent = end - begin;
       points = points * count(extent.symbols().intersects(unknown_) ? unknown_trips : extent);
     }
     return points;
+  }
+
+  /// A bound that depends on data is taken at the limit that it is clamped to, if there is one.
+  Sym widest(const Sym& bound) const {
+    const Atom* atom = bound.atom();
+    if (!atom || (atom->kind() != Atom::Kind::min && atom->kind() != Atom::Kind::max) ||
+        !bound.symbols().intersects(unknown_))
+      return bound;
+    const std::span<const Sym> x = atom->operands();
+    return x[0].symbols().intersects(unknown_) ? x[1] : x[0];
   }
 
   Remap first_;

@@ -12,7 +12,7 @@ def roll(a, shift, axis=None):
     shifts, axes = np._items(shift), np._items(axis)
     if len(shifts) == 1 or len(axes) == 1:
         shifts, axes = shifts * len(axes), axes * len(shifts)
-    moves = [(int(places), np._axis(k, a.ndim)) for places, k in zip(shifts, axes, strict=True)]
+    moves = [(np._index(int(p)), np._axis(k, a.ndim)) for p, k in zip(shifts, axes, strict=True)]
     back = [sum(p for p, along in moves if along == k) % max(n, 1) for k, n in enumerate(a.shape)]
     # A subscript that falls below zero counts from the end, which is the wrapping.
     return np._tabulate(a.shape, a.dtype, lambda i: a[tuple(k - b for k, b in zip(i, back))])
