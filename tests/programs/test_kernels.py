@@ -9,12 +9,18 @@ FDTD = PROGRAMS.parents[1] / "sdk" / "examples" / "fdtd" / "fdtd.py"
 LARGE = {"cpu": 601, "interpreter": 66, "shuffled": 66}
 
 
+def side(path, n):
+    """A cube is given about as many points as a square of side n has."""
+    return round(n ** (2 / 3)) if path.stem.endswith("3d") else n
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("size", [0, 1, 2, 17, "large"])
 @pytest.mark.parametrize("path", programs("kernels"), ids=lambda path: path.stem)
 def test_kernel_gives_numpys_answer(path, size, mode):
     program = load(path)
-    agree(program.kernel, lambda: program.inputs(LARGE[mode] if size == "large" else size), mode)
+    n = side(path, LARGE[mode]) if size == "large" else size
+    agree(program.kernel, lambda: program.inputs(n), mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -28,4 +34,4 @@ def test_demo_gives_numpys_answer(size, mode):
 @pytest.mark.parametrize("path", programs("kernels"), ids=lambda path: path.stem)
 def test_kernel_gives_numpys_answer_when_strict(path):
     program = load(path)
-    agree(program.kernel, lambda: program.inputs(101), fp="strict")
+    agree(program.kernel, lambda: program.inputs(side(path, 101)), fp="strict")
