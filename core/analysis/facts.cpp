@@ -86,6 +86,12 @@ Sym Facts::simplify(const Sym& value) const {
   for (const Term& term : value.terms()) {
     Sym part = term.coefficient;
     for (const Atom& factor : term.factors) part = part * simplify_atom(*this, factor);
+    // A broadcast's (n != 1) * i is just i where i is less than n.
+    if (const std::vector<Atom>& x = term.factors; x.size() == 2)
+      for (const int k : {0, 1})
+        if (const Sym other = x[1 - k].value();
+            x[k].kind() == Kind::non_zero && with(!x[k].value()).proves_equal(other, 0))
+          part = term.coefficient * simplify(other);
     result = result + part;
   }
   return result;

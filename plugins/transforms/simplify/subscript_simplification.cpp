@@ -32,7 +32,8 @@ struct SubscriptSimplification {
       const auto look = [&](const Memlet& element) {
         for (const Sym& subscript : element.index)
           for (const Term& term : subscript.terms())
-            involved = involved || term.factors.front().kind() != Atom::Kind::symbol;
+            for (const Atom& factor : term.factors)
+              involved = involved || factor.kind() != Atom::Kind::symbol;
       };
       look(op.as<Tasklet>()->target);
       op.as<Tasklet>()->value.each_load(look);

@@ -52,8 +52,8 @@ def _even_bin(edges, x):
     """Arithmetic finds the bin to within rounding, and the edges have the last word."""
     last = len(edges) - 2
     guess = (np.float64(x) - edges[0]) / (edges[-1] - edges[0]) * (last + 1)
-    k = np.minimum(guess.astype(np.int64), last)
-    return k - 1 if x < edges[k] else k + 1 if k < last and x >= edges[k + 1] else k
+    k = max(min(np._index(guess.astype(np.int64)), last), 0)
+    return k - 1 if x < edges[k] else min(k + 1, last) if x >= edges[k + 1] else k
 
 
 def _bins_of(values, edges, even):
