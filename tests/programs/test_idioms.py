@@ -65,7 +65,46 @@ def rotate(points, matrix):
     return np.linalg.norm(points @ matrix - points.mean(axis=0), axis=1)
 
 
+def leapfrog(e, h, steps):
+    for t in range(steps):
+        h[:-1, :-1] -= 0.2 * (e[1:, :-1] - e[:-1, 1:])
+        e[1:, 1:, 1:] -= 0.2 * (h[1:, :-1, 1:] - h[:-1, 1:, :-1])
+        e[40, 50, 60] += t
+
+
+def ripples(old, now, steps):
+    new = np.zeros_like(now)
+    for _ in range(steps):
+        around = now[2:, 1:-1, 1:-1] + now[1:-1, :-2, 1:-1] + now[1:-1, 1:-1, 2:]
+        new[1:-1, 1:-1, 1:-1] = 0.3 * around - old[1:-1, 1:-1, 1:-1]
+        old, now, new = now, new, old
+    return now
+
+
+def advection(u, shift):
+    ahead = np.roll(u, (1, -1), axis=(0, 1))
+    return np.where(ahead > u, np.exp(ahead), np.roll(u, shift, axis=1)), np.sum(ahead > u)
+
+
+def two_histograms(x, weights):
+    return np.histogram(x, 30, weights=weights)[0] / np.histogram(x, 30)[0]
+
+
+def pair_forces(x):
+    i, j = np.triu_indices(len(x), k=1)
+    push = x[i] - x[j]
+    close = np.abs(push) < 0.3
+    total = np.zeros_like(x)
+    np.add.at(total, i[close], push[close])
+    return total, np.sum(push[close] ** 2)
+
+
 CASES = [
+    (leapfrog, "TimeTiling", [(101, 93, 110), (101, 93, 110), 19]),
+    (ripples, "RotationUnrolling", [(91, 83, 100), (91, 83, 100), 53]),
+    (advection, "IndexSetSplitting", [(203, 301), -1234]),
+    (two_histograms, "CommonSubgraphElimination", [(100_003,), (100_003,)]),
+    (pair_forces, "AccumulatorPromotion", [(701,)]),
     (waves, "TimeTiling", [(1201, 503), (1201, 503), (19,), 19]),
     (lower_products, "LiftEinsum", [(67, 45), (67, 45)]),
     (filter_bank, "LiftEinsum", [(301, 3), (5, 3, 17)]),

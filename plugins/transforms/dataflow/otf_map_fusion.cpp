@@ -17,6 +17,13 @@ constexpr int elementary_function = 20;
 constexpr int largest_tree = 2000;
 constexpr int largest_repeat = 120;
 
+/// Without an elementary function, which no number of additions beside it would hide.
+bool is_arithmetic(const Expr& value) {
+  int own = value.cost();
+  for (const Expr& operand : value.operands()) own -= operand.cost();
+  return own < elementary_function && std::ranges::all_of(value.operands(), is_arithmetic);
+}
+
 struct OTFMapFusion {
   static constexpr auto name = "OTFMapFusion";
   static constexpr auto help = "Recomputes a map's results inside the operations that read them";
@@ -108,7 +115,7 @@ struct OTFMapFusion {
     }
     if (loads == 0) return false;
     const std::size_t passes = m.readers().size();
-    return (copies == 1 || (cost < elementary_function && (copies - 1) * cost <= round_trip)) &&
+    return (copies == 1 || (is_arithmetic(m.value()) && (copies - 1) * cost <= round_trip)) &&
            m.value().cost() <= (loads == 1 ? largest_tree : largest_repeat / loads) &&
            passes * arrays.size() <= arrays.size() + 2 + passes;
   }

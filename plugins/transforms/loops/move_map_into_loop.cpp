@@ -143,6 +143,12 @@ struct Move {
   }
 };
 
+bool is_short(const Op& nest) {
+  const auto few = [](const Dim& dim) { return dim.extent().constant().value_or(13) <= 12; };
+  return std::ranges::all_of(nest.as<Nest>()->dims, few) && is_straight(nest.as<Nest>()->body) &&
+         !nest.as(Nest::Kind::map) && work(nest).constant().value_or(Scalar::of(1e9)).real <= 200;
+}
+
 /// How the innermost accesses to what is outside the map would fare.
 struct Prospects {
   int jumps_before = 0;
@@ -151,6 +157,8 @@ struct Prospects {
   bool contiguous = false;
   /// One of its loops is innermost and runs in order, so that as it stands it fills no vector.
   bool recurrent = false;
+  /// Its loops are so short that they are better written out, which leaves the map innermost.
+  bool unrollable = true;
 
   explicit Prospects(const Move& m) {
     for (const Op& op : m.body().ops())
@@ -158,6 +166,7 @@ struct Prospects {
                    is_entered(op, m.moved().index);
     walk(m.body(), [&](const Op& op) {
       const auto* inner = op.as<Nest>();
+      if (inner) unrollable = unrollable && is_short(op);
       if (!inner ||
           std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); }))
         return;
@@ -196,6 +205,7 @@ struct MoveMapIntoLoop {
     if (m.moved().extent().constant().value_or(4) < 4) return std::nullopt;
     const Prospects p(m);
     if (!p.straightens() && !p.recurrent) return std::nullopt;
+    if (p.unrollable && p.jumps_after == 0) return std::nullopt;
     if (!p.straightens() && p.jumps_after > 0) return Params{8};
     const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
     return Params{!light ? 32 : p.straightens() ? 1024 : 256};
@@ -216,7 +226,8 @@ struct MoveMapIntoLoop {
     map.body = single ? m.distributed(m.moved(), max(extent, 0)) : m.distributed(block, p.width);
     map.dims.back() = blocks;
     if (!single) {
-      ops.push_back(m.map->with(map));
+      // Proofs by bounds need an index to be newer than the symbols of its range.
+      ops.push_back(Remap().refresh_definitions()(m.map->with(map)));
       return rw.replace(m.map, ops);
     }
     map.dims.pop_back();

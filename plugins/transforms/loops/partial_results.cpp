@@ -8,6 +8,7 @@
 // The number of parts follows from the sizes alone, and so does the result. Where the copies would
 // cost more than they save, the original runs instead.
 
+#include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
@@ -15,9 +16,9 @@
 namespace {
 using namespace triode;
 
-/// A part must make this many updates, and this many more for each element that it copies.
-constexpr int least_updates = 1 << 14;
-constexpr int updates_per_element = 32;
+/// A part must do this much work, and this much more for each element that it copies.
+constexpr int least_work = 1 << 15;
+constexpr int work_per_element = 128;
 
 /// Adding it changes nothing, not even the sign of a zero.
 Expr neutral(Prim prim, DType dtype) {
@@ -45,17 +46,6 @@ struct PartialResults {
                 .refused())
           found.emplace(a.container(), *a.reduction);
       return found;
-    }
-
-    /// As many as can be told from outside.
-    Sym updates() const {
-      const Footprint accesses = footprint(*reduce);
-      const auto depth = [](const Access& access) { return access.dims.size(); };
-      Sym points = 1;
-      for (const Dim& dim : std::ranges::max_element(accesses, {}, depth)->dims)
-        if (const Sym extent = dim.extent(); reduce->effects().symbols.includes(extent.symbols()))
-          points = points * extent;
-      return points;
     }
   };
   static auto pattern() {
@@ -95,17 +85,18 @@ struct PartialResults {
 
   static bool advise(const Match& m) {
     const auto is_array = [](const Container& c) { return c.rank() > 0; };
+    const std::optional<Scalar> known = work(*m.reduce).constant();
     return m.reduce.get<Nest>().schedule.empty() && !is_shared_out(m.reduce) &&
            std::ranges::any_of(m.reduce->effects().writes, is_array) &&
            !m.reduce.facts().proves(m.split().extent() < 16) &&
-           m.updates().constant().value_or(2 * least_updates) >= 2 * least_updates;
+           (!known || known->real >= 2 * least_work);
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Span& span = m.reduce->span();
     const Symbol count("parts");
     const Dim part{Symbol("part"), 0, count};
-    std::vector<Op> work;
+    std::vector<Op> steps;
     std::vector<Op> saves;
     std::vector<Op> merges;
     std::vector<Container> copies;
@@ -121,7 +112,7 @@ struct PartialResults {
       Memlet partial{Container::temporary(total.name() + "_parts", total.dtype(), shape),
                      copy.index};
       partial.index.insert(partial.index.begin(), part.index);
-      work.push_back(over(all.dims, Tasklet{copy, neutral(prim, total.dtype())}, span));
+      steps.push_back(over(all.dims, Tasklet{copy, neutral(prim, total.dtype())}, span));
       saves.push_back(over(all.dims, Tasklet{partial, Expr(copy)}, span));
       merges.push_back(over(all.dims, Tasklet{all.memlet, Expr(partial), prim}, span));
       copies.push_back(copy.container);
@@ -133,18 +124,21 @@ struct PartialResults {
     const Sym extent = m.split().extent();
     some.dims.front().begin = m.split().begin + floor_div(extent * part.index, count);
     some.dims.front().end = m.split().begin + floor_div(extent * (part.index + Sym(1)), count);
-    work.push_back(m.reduce->with(some));
-    work.insert(work.end(), saves.begin(), saves.end());
-    const Region shared({m.reduce->with(Nest{Nest::Kind::map, {part}, Region(work, copies)}),
+    steps.push_back(m.reduce->with(some));
+    steps.insert(steps.end(), saves.begin(), saves.end());
+    const Region shared({m.reduce->with(Nest{Nest::Kind::map, {part}, Region(steps, copies)}),
                          Op(Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential"}, span)},
                         partials);
     Nest alone = m.reduce.get<Nest>();
     alone.schedule = "sequential";
-    const Sym affordable = floor_div(m.updates(), least_updates + updates_per_element * elements);
+    const Symbol effort("effort");
+    const Sym affordable = floor_div(effort, least_work + work_per_element * elements);
     const Sym chosen = p.parts > 0 ? p.parts : 2 * floor_div(min(min(affordable, extent), 64), 2);
     const Branch choice{Expr::condition(count > Sym(1) && extent > 0), shared,
                         Region({m.reduce->with(alone)})};
-    rw.replace(m.reduce, {Op(Let{count, Expr(chosen)}, span), m.reduce->with(choice)});
+    std::vector<Op> ops{Op(Let{count, Expr(chosen)}, span), m.reduce->with(choice)};
+    if (p.parts == 0) ops.emplace(ops.begin(), Let{effort, work(*m.reduce).cast(DType::i64)}, span);
+    rw.replace(m.reduce, ops);
   }
 };
 

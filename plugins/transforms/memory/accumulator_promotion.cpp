@@ -1,0 +1,84 @@
+// Keeps in a scalar what a reduction adds to one element of an array. A scalar can be spread over
+// the lanes of a vector, and over threads.
+//
+//   reduce (j in J) { F[i] += x }   =>   t = -0.0; reduce (j in J) { t += x }; F[i] += t
+
+#include <triode/analysis/box.hpp>
+#include <triode/analysis/cost.hpp>
+#include <triode/analysis/isolation.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+struct AccumulatorPromotion {
+  static constexpr auto name = "AccumulatorPromotion";
+  static constexpr auto help = "Lets a reduction into one element of an array run on a scalar";
+  static constexpr Phase phase = Phase::finish;
+
+  struct Match {
+    Cursor reduce, update;
+
+    const Tasklet& tasklet() const { return update.get<Tasklet>(); }
+  };
+  static auto pattern() {
+    const auto reduces_into_array = [](const Op& op) {
+      return op.as<Tasklet>()->reduction && op.as<Tasklet>()->target.container.rank() > 0;
+    };
+    return match::unordered(&Match::reduce)
+        .containing(match::op<Tasklet>(&Match::update).where(reduces_into_array));
+  }
+
+  static bool stays_put(const Match& m) {
+    const Effects& outside = m.reduce->effects();
+    const Memlet& total = m.tasklet().target;
+    return outside.writes.contains(total.container) &&
+           std::ranges::all_of(total.index,
+                               [&](const Sym& s) { return outside.symbols.includes(s.symbols()); });
+  }
+
+  static Verdict check(const Match& m) {
+    const auto& [total, value, reduction] = m.tasklet();
+    const Span& where = m.update->span();
+    if (!stays_put(m)) return refuse(where, "'{}' is not one element throughout", total);
+    if (rounds(*reduction, value.dtype()) && (m.reduce.program().strict || reduction == Prim::mul))
+      return refuse(where, "this must keep its order");
+    if (!exists(total, m.reduce.facts()))
+      return refuse(where, "'{}' may exist only where the reduction runs", total);
+    // The element is now updated even if the range is empty.
+    Access write{.element = total, .mode = Access::Mode::reduce, .span = where};
+    write.reduction = reduction;
+    return independent({write}, footprint(*m.reduce), m.reduce, 1, Reductions::commute)
+        .and_then([&] { return keeps_iterations_apart(m.reduce, promoted(m), total.container); });
+  }
+
+  static bool advise(const Match& m) {
+    const Nest& nest = m.reduce.get<Nest>();
+    return stays_put(m) && is_straight(nest.body) &&
+           nest.dims.back().extent().constant().value_or(16) >= 16;
+  }
+
+  static Region promoted(const Match& m) {
+    const auto& [total, value, reduction] = m.tasklet();
+    const Span& span = m.update->span();
+    const Memlet part{Container::temporary(total.container.name(), value.dtype())};
+    // Adding a negative zero changes nothing, not even the sign of a zero.
+    Expr nothing(*identity(*reduction, value.dtype()));
+    if (reduction == Prim::add && is_inexact(value.dtype())) nothing = -nothing;
+
+    Nest nest = m.reduce.get<Nest>();
+    std::vector<Op> ops = nest.body.ops();
+    ops[m.update.position()] = m.update->with(Tasklet{part, value, reduction});
+    nest.kind = Nest::Kind::reduce;
+    nest.body = Region(std::move(ops), nest.body.locals());
+    return Region({Op(Tasklet{part, nothing}, span), m.reduce->with(nest),
+                   Op(Tasklet{total, Expr(part), reduction}, span)},
+                  {part.container});
+  }
+
+  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.reduce, promoted(m)); }
+};
+
+TRIODE_PLUGIN(AccumulatorPromotion)
+
+}  // namespace
