@@ -1,136 +1,125 @@
-"""Times Triode beside NumPy in one run, checking every result. docs/performance.md has the method.
+"""Times Triode beside NumPy, and Numba and JAX where installed, checking every result.
 
-Usage: ./run bench [NAME...]
+docs/performance.md has the method.
 """
 
-import collections
-import copy
+import argparse
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
+import isolated
+import limits
 import numpy as np
+import roofline
+from suite import BY_NAME, Benchmark, call, race
 
 import triode
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from oracle import PROGRAMS, assert_same, load, programs  # noqa: E402
 
-KERNELS = PROGRAMS / "kernels"
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
-BLAS = "kernels bound by BLAS"
-ROUNDS = 3
-CALLS = 3
-# Long enough for the other side's idle threads to stop spinning.
-PAUSE = 0.15
+@dataclass
+class Row:
+    benchmark: Benchmark
+    seconds: dict  # For NumPy and for each compiler that gives its answer.
+    compiling: float
+    least_seconds: float | None
+    memory: tuple = ()  # NumPy's and Triode's.
 
-
-@dataclass(frozen=True)
-class Benchmark:
-    path: Path
-    sizes: tuple
-    group: str = "kernels"
+    def speed_ups(self):
+        return {k: self.seconds["NumPy"] / t for k, t in self.seconds.items() if k != "NumPy"}
 
 
-BENCHMARKS = [
-    Benchmark(PROGRAMS.parents[1] / "sdk/examples/fdtd/fdtd.py", (96, 20)),
-    Benchmark(KERNELS / "heat_2d.py", (800, 40)),
-    Benchmark(KERNELS / "shallow_water.py", (800, 20)),
-    Benchmark(KERNELS / "black_scholes.py", (1400,)),
-    Benchmark(KERNELS / "softmax.py", (2048,)),
-    Benchmark(KERNELS / "standardise.py", (2000,)),
-    Benchmark(KERNELS / "gravity.py", (2500,)),
-    Benchmark(KERNELS / "cholesky.py", (500,)),
-    Benchmark(KERNELS / "sparse_product.py", (2000,)),
-    Benchmark(KERNELS / "matrix_chain.py", (1200,), BLAS),
-    Benchmark(KERNELS / "perceptron.py", (1400,), BLAS),
-    Benchmark(KERNELS / "power_iteration.py", (3000, 5), BLAS),
-    *(Benchmark(path, (True,), "applications") for path in programs("applications")),
-]
-
-
-def call(function, inputs):
-    """The seconds that one call on a fresh copy takes, and all that can be observed of it."""
-    arguments = copy.deepcopy(inputs)
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, (result, arguments)
-
-
-def measure(benchmark):
-    """Seconds for NumPy, for Triode, and for the cold compile."""
-    program = load(benchmark.path)
-    inputs = program.inputs(*benchmark.sizes)
-    compiled = triode.jit(program.kernel)
+def measure(benchmark, peaks, peers):
+    kernel, inputs = benchmark.program.kernel, benchmark.inputs()
+    compiled = triode.jit(kernel)
     first, outcome = call(compiled, inputs)
-    assert_same(outcome, call(program.kernel, inputs)[1], benchmark.path.stem)
+    benchmark.check(outcome)
+    least = roofline.least_seconds(compiled, outcome, peaks)
     del outcome
-
-    best = {program.kernel: np.inf, compiled: np.inf}
-    for _ in range(ROUNDS):
-        for function in best:
-            time.sleep(PAUSE)
-            best[function] = min(best[function], *(call(function, inputs)[0] for _ in range(CALLS)))
-    return best[program.kernel], best[compiled], first - best[compiled]
-
-
-def cached_start(folder):
-    """The whole process, for a small run of the demo's program that is already in the cache."""
-    path = BENCHMARKS[0].path
-    program = load(path)
-    names = program.kernel.__code__.co_varnames
-    np.savez(folder / "in.npz", **dict(zip(names, program.inputs(8, 2), strict=False)))
-    command = [DRIVER, "run", path, "--input", folder / "in.npz", "--output", folder / "out.npz"]
-    times = timeit.repeat(lambda: subprocess.run(command, check=True), repeat=12, number=1)
-    return statistics.median(times[1:])
+    theirs, ours = race([kernel, compiled], inputs)
+    row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, first - ours, least)
+    for peer in peers:
+        if seconds := isolated.run(peer, benchmark):
+            row.seconds[peer] = seconds
+    if benchmark.group == "applications":
+        row.memory = tuple(isolated.run(f"{k}_memory", benchmark) for k in ("numpy", "triode"))
+    return row
 
 
-def axpy(a, x, y):
-    return a * x + y
+def show(name, *cells):
+    print(f"{name:<22}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
 
 
-def call_overhead():
-    """A call with two short arrays and a float, which returns a new array."""
-    compiled, x = triode.jit(axpy), np.ones(4)
-    compiled(2.0, x, y := x.copy())
-    return min(timeit.repeat(lambda: compiled(2.0, x, y), repeat=7, number=20000)) / 20000
+def show_row(row, peers):
+    ratios, ours = row.speed_ups(), row.seconds["Triode"]
+    show(
+        row.benchmark.name,
+        f"{row.seconds['NumPy'] * 1e3:.1f}",
+        f"{ours * 1e3:.1f}",
+        *(f"{ratios[k]:.2f}x" if k in ratios else "-" for k in ("Triode", *peers)),
+        f"{row.least_seconds / ours:.0%}" if row.least_seconds else "-",
+        f"{row.compiling:.2f}",
+        *(f"{size / 2**20:.1f}" for size in row.memory),
+    )
 
 
-def report(chosen, folder):
-    print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
-    print(f"{'program':<22}{'NumPy ms':>10}{'Triode ms':>11}{'speed-up':>10}{'compile s':>11}")
-    ratios, compiles = collections.defaultdict(list), []
-    for benchmark in chosen:
-        theirs, ours, compiling = measure(benchmark)
-        ratios[benchmark.group].append(theirs / ours)
-        compiles.append(compiling)
-        figures = (
-            f"{theirs * 1e3:>10.1f}{ours * 1e3:>11.1f}{theirs / ours:>9.2f}x{compiling:>11.2f}"
-        )
-        print(f"{benchmark.path.stem:<22}{figures}", flush=True)
+def summarise(rows):
+    for group in dict.fromkeys(row.benchmark.group for row in rows):
+        ratios = [row.speed_ups()["Triode"] for row in rows if row.benchmark.group == group]
+        mean = statistics.geometric_mean(ratios)
+        print(f"{group:<36}{mean:.2f}x in geometric mean, {min(ratios):.2f}x at worst")
+    print(f"{'median cold compile':<36}{statistics.median(row.compiling for row in rows):.2f} s")
+
+
+def show_limits(peaks, folder):
+    for name, share in limits.streaming(peaks):
+        print(f"{'streaming: ' + name:<36}{share:.0%} of the triad's bandwidth")
+    print(f"{'time tiling of a 3-D stencil':<36}{limits.time_tiling():.2f}x")
+    for name, gain in limits.second_core():
+        print(f"{'a second core: ' + name:<36}{gain:.2f}x")
+    print(f"{'a cached program, start to exit':<36}{limits.cached_start(folder) * 1e3:.1f} ms")
+    print(f"{'a call from Python':<36}{limits.call_overhead() * 1e6:.2f} us")
+
+
+def report(options, folder):
+    peaks = roofline.measure_peaks(folder)
+    peers = [] if options.no_peers else isolated.PEERS
+    print(
+        f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores, "
+        f"{peaks.bytes_a_second / 1e9:.1f} GB/s, {peaks.operations_a_second / 1e9:.0f} Gflop/s\n"
+    )
+    times = ("NumPy ms", "Triode ms", "Triode", *peers, "roofline", "compile s")
+    show("program", *times, "NumPy MB", "Triode MB")
+    rows = []
+    for name in options.names or BY_NAME:
+        rows.append(measure(BY_NAME[name], peaks, peers))
+        show_row(rows[-1], peers)
+    options.chart.write_text(chart.draw({row.benchmark.name: row.speed_ups() for row in rows}))
     print()
-    for group, values in ratios.items():
-        mean = statistics.geometric_mean(values)
-        print(f"{group:<35}{mean:.2f}x in geometric mean, {min(values):.2f}x at worst")
-    print(f"median cold compile                {statistics.median(compiles):.2f} s")
-    print(f"a cached program, start to exit    {cached_start(folder) * 1e3:.1f} ms")
-    print(f"a call from Python                 {call_overhead() * 1e6:.2f} us")
+    summarise(rows)
+    if not options.names:
+        show_limits(peaks, folder)
+    print(f"\nThe chart is in {options.chart}")
 
 
-def main(names):
-    known = [benchmark.path.stem for benchmark in BENCHMARKS]
-    if unknown := set(names) - set(known):
-        sys.exit(f"no benchmark is called {', '.join(unknown)}; there are {', '.join(known)}")
+def main():
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="by default, everything")
+    parser.add_argument("--no-peers", action="store_true", help="leave out Numba and JAX")
+    default = limits.DRIVER.parents[1] / "benchmarks.svg"
+    parser.add_argument("--chart", type=Path, default=default, help="where to write the SVG")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BY_NAME):
+        parser.error(f"no benchmark is called {', '.join(unknown)}; there are {', '.join(BY_NAME)}")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TRIODE_CACHE_DIR"] = f"{folder}/cache"
-        report([b for b in BENCHMARKS if not names or b.path.stem in names], Path(folder))
+        # A recipe that `triode tune` has stored would be used.
+        os.environ["TRIODE_DATA_DIR"] = f"{folder}/data"
+        report(options, Path(folder))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

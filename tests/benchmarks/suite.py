@@ -1,0 +1,76 @@
+"""The benchmark programs with their sizes, and how a call is timed."""
+
+import copy
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from oracle import PROGRAMS, assert_same, load, programs  # noqa: E402
+
+KERNELS = PROGRAMS / "kernels"
+BLAS = "kernels bound by BLAS"
+ROUNDS = 3
+CALLS = 3
+# Long enough for the other side's idle threads to stop spinning.
+PAUSE = 0.15
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    path: Path
+    sizes: tuple
+    group: str = "kernels"
+
+    @property
+    def name(self):
+        return self.path.stem
+
+    @property
+    def program(self):
+        return load(self.path)
+
+    def inputs(self):
+        return self.program.inputs(*self.sizes)
+
+    def check(self, outcome):
+        """Raises unless the outcome of a call() is NumPy's."""
+        assert_same(outcome, call(self.program.kernel, self.inputs())[1], self.name)
+
+
+BENCHMARKS = [
+    Benchmark(PROGRAMS.parents[1] / "sdk/examples/fdtd/fdtd.py", (96, 20)),
+    Benchmark(KERNELS / "heat_2d.py", (800, 40)),
+    Benchmark(KERNELS / "heat_3d.py", (160, 8)),
+    Benchmark(KERNELS / "shallow_water.py", (800, 20)),
+    Benchmark(KERNELS / "black_scholes.py", (1400,)),
+    Benchmark(KERNELS / "softmax.py", (2048,)),
+    Benchmark(KERNELS / "standardise.py", (2000,)),
+    Benchmark(KERNELS / "gravity.py", (2500,)),
+    Benchmark(KERNELS / "cholesky.py", (500,)),
+    Benchmark(KERNELS / "sparse_product.py", (2000,)),
+    Benchmark(KERNELS / "matrix_chain.py", (1200,), BLAS),
+    Benchmark(KERNELS / "perceptron.py", (1400,), BLAS),
+    Benchmark(KERNELS / "power_iteration.py", (3000, 5), BLAS),
+    *(Benchmark(path, (True,), "applications") for path in programs("applications")),
+]
+BY_NAME = {benchmark.name: benchmark for benchmark in BENCHMARKS}
+
+
+def call(function, inputs):
+    """The seconds that one call on a fresh copy takes, and all that can be observed of it."""
+    arguments = copy.deepcopy(inputs)
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, (result, arguments)
+
+
+def race(functions, inputs):
+    """The best seconds of each. They take turns, so that a slow spell falls on all of them."""
+    best = [float("inf")] * len(functions)
+    for _ in range(ROUNDS):
+        for k, function in enumerate(functions):
+            time.sleep(PAUSE)
+            best[k] = min(best[k], *(call(function, inputs)[0] for _ in range(CALLS)))
+    return best
