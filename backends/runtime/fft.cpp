@@ -8,12 +8,19 @@
 #include "processor.hpp"
 
 void triode::runtime::fft(std::string_view direction, Operands operands) {
-  // A plan for vectors is four times the size, so long rows would leave the cache.
-  constexpr Int longest_in_vectors = 1 << 16;
+  // A plan for four rows is four times the size, so long ones would leave the cache.
+  constexpr Int longest_by_rows = 1 << 12;
   const triode_value& input = operands[0];
-  const bool vectors = has_wide_vectors() && stack_size(input, 1) > 1 &&
-                       input.shape[input.rank - 1] <= longest_in_vectors;
-  (vectors ? fourier_in_vectors : Fourier<double>::run)(input, operands[1], direction == "inverse");
+  const triode_value& signal = operands[input.dtype == f64 ? 0 : 1];
+  const Int length = signal.shape[signal.rank - 1];
+  const Int rows = stack_size(input, 1);
+  auto* run = Fourier<double>::run;
+  if (has_wide_vectors() && length % 8 == 0 && (rows < 4 || length > longest_by_rows)) {
+    run = fourier_by_quarters;
+  } else if (has_wide_vectors() && rows > 1 && length <= 16 * longest_by_rows) {
+    run = fourier_by_rows;
+  }
+  run(input, operands[1], direction == "inverse");
 }
 
 #else

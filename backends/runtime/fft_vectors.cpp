@@ -1,4 +1,4 @@
-// The vector that lets KISS FFT transform four rows at once.
+// The vector that lets KISS FFT transform four rows, or four parts of one, at once.
 
 #ifdef TRIODE_KISSFFT
 
@@ -51,11 +51,70 @@ class Pack {
 
 TRIODE_BEGIN_WIDE_VECTORS
 #include "fourier.hpp"
+
+namespace triode::runtime {
+namespace {
+
+/// Transforms one row as the four that take every fourth element, and then combines them.
+class Quarters {
+ public:
+  using Number = std::complex<double>;
+
+  Quarters(Int length, bool inverse)
+      : part_(length / 4),
+        sign_(inverse ? 1 : -1),
+        kiss_(part_, inverse),
+        from_(part_),
+        to_(part_) {
+    const double turn = sign_ * 2 * std::numbers::pi / length;
+    for (Int k = 0; k < part_; ++k) {
+      const Number roots[] = {1, std::polar(1.0, turn * k), std::polar(1.0, turn * (2 * k)),
+                              std::polar(1.0, turn * (3 * k))};
+      roots_.push_back(pack(roots));
+    }
+  }
+
+  void transform(const Number* input, Number* output) {
+    for (Int k = 0; k < part_; ++k) from_[k] = pack(input + 4 * k);
+    kiss_.transform(from_.data(), to_.data());
+    for (Int k = 0; k < part_; ++k) {
+      const std::complex<Pack> turned = to_[k] * roots_[k];
+      const auto z = [&](Int part) { return Number(turned.real()[part], turned.imag()[part]); };
+      const Number odd = z(1) - z(3);
+      const Number across(-sign_ * odd.imag(), sign_ * odd.real());
+      output[k] = (z(0) + z(2)) + (z(1) + z(3));
+      output[k + part_] = (z(0) - z(2)) + across;
+      output[k + 2 * part_] = (z(0) + z(2)) - (z(1) + z(3));
+      output[k + 3 * part_] = (z(0) - z(2)) - across;
+    }
+  }
+
+ private:
+  static std::complex<Pack> pack(const Number* z) {
+    return {{z[0].real(), z[1].real(), z[2].real(), z[3].real()},
+            {z[0].imag(), z[1].imag(), z[2].imag(), z[3].imag()}};
+  }
+
+  Int part_;
+  double sign_;
+  kissfft<Pack> kiss_;
+  std::vector<std::complex<Pack>> from_, to_, roots_;
+};
+
+}  // namespace
+}  // namespace triode::runtime
 TRIODE_END_WIDE_VECTORS
 
-void triode::runtime::fourier_in_vectors(const triode_value& input, const triode_value& output,
-                                         bool inverse) {
+namespace triode::runtime {
+
+void fourier_by_rows(const triode_value& input, const triode_value& output, bool inverse) {
   Fourier<Pack>::run(input, output, inverse);
 }
+
+void fourier_by_quarters(const triode_value& input, const triode_value& output, bool inverse) {
+  Fourier<double, Quarters>::run(input, output, inverse);
+}
+
+}  // namespace triode::runtime
 
 #endif

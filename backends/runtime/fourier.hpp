@@ -18,8 +18,8 @@
 
 namespace triode::runtime {
 
-/// `Real` is double, or a vector of them that has subscripts.
-template <class Real>
+/// `Real` is double, or a vector of them that has subscripts. `Kernel` works as KISS FFT does.
+template <class Real, class Kernel = kissfft<Real>>
 class Fourier {
  public:
   static void run(const triode_value& input, const triode_value& output, bool inverse) {
@@ -147,7 +147,7 @@ class Fourier {
     Int length_;
     bool inverse_;
     Int padded_;
-    kissfft<Real> kiss_;
+    Kernel kiss_;
     std::vector<Complex> from_, to_, spectrum_;
     std::vector<Number> chirp_, half_turns_;
   };
@@ -215,7 +215,9 @@ class Fourier {
   }
 };
 
-/// Fourier::run() on vectors. It needs has_wide_vectors().
-void fourier_in_vectors(const triode_value& input, const triode_value& output, bool inverse);
+/// Fourier::run() on vectors, which hold either four rows, or four parts of a row whose length is a
+/// multiple of eight. Both need has_wide_vectors().
+void fourier_by_rows(const triode_value& input, const triode_value& output, bool inverse);
+void fourier_by_quarters(const triode_value& input, const triode_value& output, bool inverse);
 
 }  // namespace triode::runtime

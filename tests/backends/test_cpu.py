@@ -192,7 +192,9 @@ def spectra(x):
     return np.fft.fft(x), np.fft.ifft(x.T), np.fft.irfft2(np.fft.rfft2(x), x.shape)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 30), (96, 121), (47, 106)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (2, 3), (7, 30), (96, 121), (47, 106), (1, 8), (3, 376), (2, 6000)]
+)
 def test_fourier_transforms_of_every_radix(shape):
     agree(spectra, lambda: (np.random.default_rng(0).random(shape),))
 
