@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <complex>
+#include <numeric>
 #include <vector>
 
 #include "openblas.hpp"
@@ -21,6 +22,8 @@ constexpr bool is_real = std::is_same_v<T, double>;
 
 /// In multiplications. A smaller factorisation gains less than starting threads costs.
 constexpr double threaded_work = 2e7;
+/// So many right-hand sides are dear to copy into Fortran's order and back.
+constexpr int many_columns = 16;
 
 /// LAPACK's integers have 32 bits.
 int narrow(double size) {
@@ -37,7 +40,7 @@ const OpenBlas& library() {
 }
 
 /// A Fortran routine. It takes everything by address, then the verdict, and then the length of
-/// each string.
+/// each string. OpenBLAS's own routines ignore both.
 class Driver {
  public:
   explicit Driver(const char* name) : entry_(library().find<void()>(name)) {
@@ -140,10 +143,36 @@ struct Problem {
   /// a, b -> x
   int solve() const {
     static const Driver gesv = driver("dgesv_", "zgesv_");
+    const triode_value& x = operands[2];
+    if (columns_of(x) >= many_columns && x.strides[x.rank - 1] == 1 &&
+        x.strides[x.rank - 2] == columns_of(x))
+      return solve_by_rows();
     const Matrix<T> b = loaded<T>(operands[1], number);
     const int verdict =
         gesv(n, b.columns, a.data(), a.leading, Buffer<int>(n).get(), b.data(), b.leading);
     b.store(operands[2], number);
+    return verdict;
+  }
+
+  /// To BLAS a row-major x is its transpose, so it is solved for where it lies, from the right.
+  int solve_by_rows() const {
+    static const Driver getrf = driver("dgetrf_", "zgetrf_");
+    static const Driver trsm = driver("dtrsm_", "ztrsm_");
+    const Buffer<int> exchanges(n);
+    const int verdict = getrf(n, n, a.data(), a.leading, exchanges.get());
+    std::vector<Int> order(n);
+    std::iota(order.begin(), order.end(), 0);
+    for (int k = 0; k < n; ++k) std::swap(order[k], order[exchanges[k] - 1]);
+
+    const int columns = columns_of(operands[2]);
+    T* const x = stack_item<T>(operands[2], 2, number);
+    for (Int k = 0; k < n; ++k) {
+      const Lane<T> row(operands[1], number * n + order[k]);
+      for (Int j = 0; j < columns; ++j) x[k * columns + j] = row[j];
+    }
+    const T one = 1;
+    trsm("R", "L", "T", "U", columns, n, &one, a.data(), a.leading, x, columns);
+    trsm("R", "U", "T", "N", columns, n, &one, a.data(), a.leading, x, columns);
     return verdict;
   }
 

@@ -91,6 +91,15 @@ def test_the_forms_without_lapack():
     oracle.assert_same(triode.jit(portable, backend="interpreter")(a), expected)
 
 
+@pytest.mark.parametrize("dtype", ["f8", "c16"])
+def test_many_right_hand_sides_follow_the_pivots(dtype):
+    def solve(a, b):
+        return la.solve(a, b), la.solve(a, b[0, ::-1]), la.solve(a[1], b.transpose(0, 2, 1)[:, :21])
+
+    oracle.agree(solve, lambda: (matrices((2, 21, 21), dtype), matrices((2, 21, 37), dtype)))
+    oracle.agree(solve, lambda: (np.ones((2, 21, 21), dtype), matrices((2, 21, 37), dtype)))
+
+
 def test_large_factorisations_beside_other_threads():
     def work(a, stack):
         return la.solve(a, a @ a), la.inv(stack)
