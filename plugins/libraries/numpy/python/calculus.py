@@ -81,14 +81,22 @@ def interp(x, xp, fp, left=None, right=None):
     below = fp[0] if left is None else np.float64(left)
     above = fp[-1] if right is None else np.float64(right)
 
+    last = len(xp) - 1
+    density = last / (xp[-1] - xp[0])
+
     def value(i):
-        if np.isnan(x[i]):
-            return x[i] if len(xp) > 1 else fp[0]
-        if x[i] >= xp[-1]:
-            return fp[-1] if x[i] == xp[-1] else above
-        k = np._bisect(xp, x[i], "right")
-        if k == 0:
+        at = x[i]
+        if np.isnan(at):
+            return at if last > 0 else fp[0]
+        if at >= xp[-1]:
+            return fp[-1] if at == xp[-1] else above
+        if at < xp[0]:
             return below
-        return _between(x[i], xp[k - 1], xp[k], fp[k - 1], fp[k])
+        # Where the points are evenly spaced, as they usually are, there is no need to search.
+        k = max(min(np._index(((at - xp[0]) * density).astype(np.int64)), last - 1), 0)
+        if not xp[k] <= at < xp[min(k + 1, last)]:
+            k = np._bisect(xp, at, "right") - 1
+        k = max(min(np._index(k), last - 1), 0)
+        return _between(at, xp[k], xp[min(k + 1, last)], fp[k], fp[min(k + 1, last)])
 
     return np._scalar(np._tabulate(x.shape, np.float64, value))

@@ -14,9 +14,11 @@ def _open_grid(vectors):
 
 
 def _full_grid(vectors, dtype):
-    grid = np.empty((len(vectors), *[len(vector) for vector in vectors]), dtype)
+    """As one expression, so that whoever takes a coordinate computes it, and nothing is stored."""
+    axis = _on_axis(np.arange(len(vectors)), 0, len(vectors) + 1)
+    grid = np.zeros((len(vectors), *[len(vector) for vector in vectors]), dtype)
     for k, coordinate in tuple(enumerate(_open_grid(vectors))):
-        grid[k] = coordinate
+        grid = np.where(axis == k, coordinate, grid)
     return grid
 
 

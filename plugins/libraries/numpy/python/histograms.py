@@ -5,12 +5,13 @@ import numpy as np
 
 def bincount(x, /, weights=None, minlength=0):
     x = np._integers(x)
-    if x.ndim != 1 or minlength < 0 or np.any(x < 0):
+    least, most = np.min(x, initial=0), np.max(x, initial=0)
+    if x.ndim != 1 or minlength < 0 or least < 0:
         raise ValueError("bincount needs one dimension, and no negative element or minlength")
     if weights is not None and np.shape(weights) != x.shape:
         raise ValueError("The weights and list don't have the same length.")
     np._require_real(0 if weights is None else weights)
-    length = max(int(np.max(x, initial=-1)) + 1, np._index(minlength))
+    length = max(int(most) + min(x.size, 1), np._index(minlength))
     counts = np.zeros(length, np.int64 if weights is None else np.float64)
     np.add.at(counts, x, 1 if weights is None else np.asarray(weights, np.float64))
     return counts
