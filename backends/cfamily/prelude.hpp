@@ -81,10 +81,10 @@ TRIODE_SCALAR(nextafter)         TRIODE_SCALAR(tgamma)            TRIODE_SCALAR(
 namespace libm { TRIODE_VECTOR(pow, 2) TRIODE_SCALAR(fmod) TRIODE_SCALAR(fabs) }
 
 template <class T> TRIODE_INLINE T select(bool c, T a, T b) { return c ? a : b; }
-template <class T> TRIODE_INLINE T min(T a, T b) { return ((a < b) | (a != a)) ? a : b; }
-template <class T> TRIODE_INLINE T max(T a, T b) { return ((a > b) | (a != a)) ? a : b; }
-template <class T> TRIODE_INLINE T fmin(T a, T b) { return ((a < b) | (b != b)) ? a : b; }
-template <class T> TRIODE_INLINE T fmax(T a, T b) { return ((a > b) | (b != b)) ? a : b; }
+template <class T> TRIODE_INLINE T min(T a, T b) { return select(a != a, a, a < b ? a : b); }
+template <class T> TRIODE_INLINE T max(T a, T b) { return select(a != a, a, a > b ? a : b); }
+template <class T> TRIODE_INLINE T fmin(T a, T b) { return select(b != b, a, a < b ? a : b); }
+template <class T> TRIODE_INLINE T fmax(T a, T b) { return select(b != b, a, a > b ? a : b); }
 template <class T> TRIODE_INLINE bool signbit(T a) { return copysign<T>(1, T(a)) < 0; }
 template <class T> TRIODE_INLINE T shl(T a, T b) { return u64(b) < 8 * sizeof(T) ? a << b : 0; }
 template <class T> TRIODE_INLINE T shr(T a, T b) { return u64(b) < 8 * sizeof(T) ? a >> b : -(a < 0); }
@@ -218,8 +218,9 @@ TRIODE_INLINE bool is_known_power_of_two(T b) {
 
 template <class T>
 TRIODE_INLINE T mod(T a, T b) {
+  // g++ would narrow a lone bit to a bool, for which it has no vectors. A comparison has them.
   if constexpr (!is_float<T>)
-    if (is_known_power_of_two(b)) return a & (b - 1);
+    if (is_known_power_of_two(b)) return b == 2 ? T(i64(u64(a) << 63U) < 0) : T(a & (b - 1));
   if (b > 0 && a > 0 && a < b) return a;
   const T rest = fmod(a, b);
   if constexpr (is_float<T>)

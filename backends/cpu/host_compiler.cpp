@@ -95,7 +95,7 @@ std::string HostCompiler::compile(const std::string& source, bool strict,
   if (!clang) add({"-fsimd-cost-model=dynamic", "-fpeel-loops", "--param=vect-epilogues-nomask=0"});
   // A recurrence then keeps in a register what it has just stored.
   if (!clang) add({"-fpredictive-commoning"});
-  // These turn selections into branches around calls, or over bools, which no vector can follow.
+  // These passes turn selections into branches around calls, which no vector can follow.
   if (!clang) add({"-fno-tree-sink", "-fno-thread-jumps"});
   if (vector_math) add({clang ? "-fveclib=libmvec" : "-DTRIODE_VECTOR_MATH"});
   // The C++ library is not needed, and reading it would double the time that linking takes.

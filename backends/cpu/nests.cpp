@@ -34,6 +34,23 @@ bool is_divided_among(const Op& nest, const Container& array, const Aliases& ali
   });
 }
 
+/// Whether it runs over a few components, each with long maps of its own. Those share out more
+/// evenly, and give each thread the same rows as the maps around them do.
+bool is_over_components(const Nest& nest) {
+  constexpr int most_components = 12;
+  const auto is_long_map = [](const Op& op) {
+    const Nest* map = op.as(Nest::Kind::map);
+    return map && map->schedule.empty() && !map->dims.front().extent().constant();
+  };
+  const auto fits = [&](const Op& op) {
+    return op.regions().empty() ? !op.as<Call>() : is_long_map(op);
+  };
+  return nest.dims.size() == 1 &&
+         nest.dims.front().extent().constant().value_or(INT64_MAX) <= most_components &&
+         std::ranges::any_of(nest.body.ops(), is_long_map) &&
+         std::ranges::all_of(nest.body.ops(), fits);
+}
+
 }  // namespace
 
 /// Nothing if the iterations also meet in an array, or if their order must be kept.
@@ -74,7 +91,7 @@ void Emitter::nest(const Op& op) {
   const bool separable = own && std::ranges::all_of(op.effects().writes, [&](const Container& c) {
                            return own->contains(c) || !print_.variables.contains(c);
                          });
-  if (!separable) return loops(nest, 0, nullptr);
+  if (!separable || is_over_components(nest)) return loops(nest, 0, nullptr);
   const std::optional<Scalar> known = work(op).constant();
   const bool small = known && known->real < small_work;
   if (in_parallel_ || small || !nest.schedule.empty() || op.effects().carries)

@@ -99,7 +99,22 @@ def pair_forces(x):
     return total, np.sum(push[close] ** 2)
 
 
+def shock_tube(state, steps):
+    for _ in range(steps):
+        density, momentum, energy = state
+        flux = np.array([momentum, momentum**2 / (1 + density), energy * momentum])
+        state[:, 1:-1] -= 0.01 * (flux[:, 2:] - flux[:, :-2])
+
+
+def slopes(n):
+    y, x = np.mgrid[:n, :n]
+    gradient = np.stack([np.sin(x * 0.1 + y), np.cos(x - y * 0.2)])
+    return np.hypot(gradient[0, 1:], gradient[1, :-1])
+
+
 CASES = [
+    (shock_tube, "MapFusion", [(3, 30_001), 5]),
+    (slopes, "ArraySplitting", [301]),
     (leapfrog, "TimeTiling", [(101, 93, 110), (101, 93, 110), 19]),
     (ripples, "RotationUnrolling", [(91, 83, 100), (91, 83, 100), 53]),
     (advection, "IndexSetSplitting", [(203, 301), -1234]),

@@ -79,8 +79,10 @@ struct IfConversion {
     }
     Footprint accesses = footprint(*m.branch);
     for (Access& access : accesses) access.domain = 1;
+    std::vector<Memlet> tested;
+    m.branch.get<Branch>().condition.each_load([&](const Memlet& e) { tested.push_back(e); });
     for (const Access& a : accesses) {
-      if (!exists(a.element, m.branch.facts()))
+      if (std::ranges::count(tested, a.element) == 0 && !exists(a.element, m.branch.facts()))
         return refuse(a.span, "'{}' may exist only under the condition", a.element);
       const bool changes_identity =
           a.reduction && (m.branch.program().strict || a.reduction == Prim::mul);

@@ -208,7 +208,7 @@ struct MoveMapIntoLoop {
     if (p.unrollable && p.jumps_after == 0) return std::nullopt;
     if (!p.straightens() && p.jumps_after > 0) return Params{8};
     const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
-    return Params{!light ? 32 : p.straightens() ? 1024 : 256};
+    return Params{!light ? 32 : p.straightens() ? 1024 : narrowest};
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

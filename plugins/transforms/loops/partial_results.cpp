@@ -19,6 +19,8 @@ using namespace triode;
 /// A part must do this much work, and this much more for each element that it copies.
 constexpr int least_work = 1 << 15;
 constexpr int work_per_element = 128;
+/// Two parts are worth more than that if nothing inside could use the threads instead.
+constexpr int work_per_element_of_two = 16;
 
 /// Adding it changes nothing, not even the sign of a zero.
 Expr neutral(Prim prim, DType dtype) {
@@ -132,7 +134,10 @@ struct PartialResults {
     Nest alone = m.reduce.get<Nest>();
     alone.schedule = "sequential";
     const Symbol effort("effort");
-    const Sym affordable = floor_div(effort, least_work + work_per_element * elements);
+    const auto paid_at = [&](int rate) { return floor_div(effort, least_work + rate * elements); };
+    Sym affordable = paid_at(work_per_element);
+    if (std::ranges::none_of(alone.body.ops(), [](const Op& op) { return op.as<Nest>(); }))
+      affordable = max(affordable, min(paid_at(work_per_element_of_two), 2));
     const Sym chosen = p.parts > 0 ? p.parts : 2 * floor_div(min(min(affordable, extent), 64), 2);
     const Branch choice{Expr::condition(count > Sym(1) && extent > 0), shared,
                         Region({m.reduce->with(alone)})};

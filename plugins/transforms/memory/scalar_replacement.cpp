@@ -1,20 +1,29 @@
-// Replaces a temporary array whose subscripts are all constants by a scalar for each element.
+// Splits a temporary array along the axes on which its subscripts are all constants.
 //
 //   temp d: f64[2]; d[0] = x; d[1] = y; s = d[0] * d[1]   =>   d_0 = x; d_1 = y; s = d_0 * d_1
+//
+// If other axes are left, the parts are arrays. Each can then be inlined, fused or shrunk by
+// itself.
 
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
 
-class Scalars {
+struct Split {
+  Container array;
+  /// For each axis, whether it goes.
+  std::vector<bool> along;
+};
+
+class Parts {
  public:
-  explicit Scalars(Container array) : array_(std::move(array)) {}
+  explicit Parts(Split split) : split_(std::move(split)) {}
 
   std::vector<Container> made;
 
   Op operator()(const Op& op) {
-    if (!op.effects().touches(array_)) return op;
+    if (!op.effects().touches(split_.array)) return op;
     std::vector<Region> regions = op.regions();
     for (Region& region : regions) {
       std::vector<Op> ops;
@@ -31,71 +40,104 @@ class Scalars {
 
  private:
   Memlet of(const Memlet& element) {
-    if (element.container != array_) return element;
-    const std::string name = format("{}_{}", array_, join(element.index, "_"));
+    const Container& array = split_.array;
+    if (element.container != array) return element;
+    std::string name = array.name();
+    Index index;
+    Shape shape;
+    for (int axis = 0; axis < array.rank(); ++axis) {
+      if (split_.along[axis]) {
+        name += format("_{}", element.index[axis]);
+      } else {
+        index.push_back(element.index[axis]);
+        shape.push_back(array.shape()[axis]);
+      }
+    }
     const auto known = std::ranges::find(made, name, &Container::name);
-    return {known != made.end() ? *known
-                                : made.emplace_back(Container::temporary(name, array_.dtype()))};
+    if (known != made.end()) return {*known, index};
+    return {made.emplace_back(Container::temporary(name, array.dtype(), shape)), index};
   }
 
-  Container array_;
+  Split split_;
 };
 
-struct ScalarReplacement {
-  static constexpr auto name = "ScalarReplacement";
-  static constexpr auto help = "Turns a temporary with constant subscripts into scalars";
-  static constexpr Phase phase = Phase::simplify;
+template <bool into_scalars>
+struct Splitting {
+  static constexpr Phase phase = into_scalars ? Phase::simplify : Phase::inline_;
 
   struct Match {
     Cursor writer;
 
-    std::optional<Container> array() const {
+    std::optional<Split> split() const {
       const Region& region = writer.region();
-      const auto constant = [](const Sym& s) { return s.constant().has_value(); };
       for (const Container& c : writer->effects().writes) {
-        const auto by_constants = [&](int position) {
+        if (!has_constant_axis(c) || !region.owns(c) ||
+            region.users(c).front() != writer.position() || !is_private(c, writer))
+          continue;
+        Split split{c, {}};
+        for (const Sym& extent : c.shape()) split.along.push_back(extent.constant().has_value());
+        for (const int position : region.users(c)) {
           const Op& user = region.ops()[position];
-          return !calls_touch(user, c) &&
-                 std::ranges::all_of(footprint(user, c), [&](auto& access) {
-                   return std::ranges::all_of(access.element.index, constant);
-                 });
-        };
-        if (c.rank() > 0 && std::ranges::all_of(c.shape(), constant) && region.owns(c) &&
-            region.users(c).front() == writer.position() && is_private(c, writer) &&
-            std::ranges::all_of(region.users(c), by_constants))
-          return c;
+          if (calls_touch(user, c)) split.along.assign(c.rank(), false);
+          for (const Access& access : footprint(user, c))
+            for (int axis = 0; axis < c.rank(); ++axis)
+              split.along[axis] = split.along[axis] && access.element.index[axis].constant();
+        }
+        const auto gone = std::ranges::count(split.along, true);
+        if (into_scalars ? gone == c.rank() : gone > 0 && gone < c.rank()) return split;
       }
       return std::nullopt;
     }
   };
+
+  static bool has_constant_axis(const Container& c) {
+    const auto constant = [](const Sym& extent) { return extent.constant().has_value(); };
+    const auto count = std::ranges::count_if(c.shape(), constant);
+    return count > 0 && (into_scalars ? count == c.rank() : c.rank() > 1);
+  }
+
   static auto pattern() {
     return match::op<Tasklet, Nest, Branch>(&Match::writer).where([](const Op& op) {
-      return std::ranges::any_of(op.effects().writes, [](const Container& c) {
-        return c.rank() > 0 && c.shape().front().constant();
-      });
+      return std::ranges::any_of(op.effects().writes, has_constant_axis);
     });
   }
 
   static Verdict check(const Match& m) {
-    return m.array()
+    return m.split()
                ? legal
-               : refuse(m.writer->span(), "it creates no array whose subscripts are constants");
+               : refuse(m.writer->span(), "it creates no array whose subscripts are constants{}",
+                        into_scalars ? "" : " on some axes");
   }
 
-  static bool advise(const Match& m) { return m.array().has_value(); }
+  /// The parts are row-major, which an array in another order has chosen not to be.
+  static bool advise(const Match& m) {
+    const std::optional<Split> split = m.split();
+    return split && (into_scalars || split->array.layout() == Layout::dense(split->array.shape()));
+  }
 
   static void apply(const Match& m, Rewriter& rw) {
-    const Container array = *m.array();
-    Scalars scalars(array);
-    const std::span<const int> users = m.writer.region().users(array);
+    const Split split = *m.split();
+    Parts parts(split);
+    const std::span<const int> users = m.writer.region().users(split.array);
     for (const int position : users) {
-      const Op changed = scalars(*m.writer.sibling(position));
+      const Op changed = parts(*m.writer.sibling(position));
       rw.replace(m.writer.sibling(position), {changed},
-                 position == users.back() ? scalars.made : std::vector<Container>());
+                 position == users.back() ? parts.made : std::vector<Container>());
     }
   }
 };
 
+struct ScalarReplacement : Splitting<true> {
+  static constexpr auto name = "ScalarReplacement";
+  static constexpr auto help = "Turns a temporary with constant subscripts into scalars";
+};
+
+struct ArraySplitting : Splitting<false> {
+  static constexpr auto name = "ArraySplitting";
+  static constexpr auto help = "Turns a temporary into one array for each of its components";
+};
+
 TRIODE_PLUGIN(ScalarReplacement)
+TRIODE_PLUGIN(ArraySplitting)
 
 }  // namespace
