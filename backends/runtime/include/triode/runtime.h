@@ -65,7 +65,7 @@ void triode_set_threads(int threads);
 int triode_threads(void);
 
 // c = a @ b for matrices of one float or complex type, with any strides. Returns 0 if there is no
-// memory. Small products, and all of them where OpenBLAS is absent, use plain loops.
+// memory. Where OpenBLAS is absent, large products use plain loops.
 int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c);
 
 // Runs the routine that a library node names, such as "sort", on its inputs and then its outputs.

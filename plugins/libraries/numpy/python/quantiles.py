@@ -13,7 +13,7 @@ def _sorted_statistic(a, axis, keepdims, skip_nan, dtype, count, statistic):
     def value(i):
         ordered = lanes[i[len(count) :]]
         n = len(ordered) - int(np.sum(np.isnan(ordered))) if skip_nan else len(ordered)
-        if a.dtype.kind == "f" and (n == 0 or np.isnan(ordered[n - 1])):
+        if dtype.kind == "f" and (n == 0 or np.isnan(ordered[n - 1])):
             return dtype.type(np.nan)
         return statistic(ordered, n, i[: len(count)])
 
