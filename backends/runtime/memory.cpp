@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
@@ -57,8 +58,10 @@ class Pool {
         idle_bytes_ -= block.size;
         return block;
       }
-      // Giving back as much as is about to be taken keeps idle blocks from raising the peak.
-      shrink_to(std::max(idle_bytes_ - std::min(idle_bytes_, size), always_kept));
+      // Giving back as much as is about to be taken keeps idle blocks from raising the peak. But a
+      // block that is wanted again after that belongs to a loop, so more are kept from then on.
+      if (std::ranges::any_of(given_back_, fits)) kept_ = std::min(kept_ + size, limit_);
+      shrink_to(std::max(idle_bytes_ - std::min(idle_bytes_, size), kept_));
     }
     void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return {nullptr, 0};
@@ -74,7 +77,6 @@ class Pool {
   }
 
  private:
-  static constexpr std::size_t always_kept = 64 << 20;
   static constexpr std::size_t most_blocks = 256;
 
   Pool() : limit_(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 16) {
@@ -87,6 +89,8 @@ class Pool {
     while (idle_bytes_ > bytes || idle_.size() > most_blocks) {
       munmap(idle_.front().start, idle_.front().size);
       idle_bytes_ -= idle_.front().size;
+      std::shift_right(given_back_.begin(), given_back_.end(), 1);
+      given_back_.front() = idle_.front();
       idle_.erase(idle_.begin());
     }
   }
@@ -94,6 +98,9 @@ class Pool {
   std::mutex mutex_;
   std::vector<Block> idle_;
   std::size_t idle_bytes_ = 0;
+  /// The latest, of which only the sizes still mean anything.
+  std::array<Block, 16> given_back_{};
+  std::size_t kept_ = 0;
   std::size_t limit_;
 };
 

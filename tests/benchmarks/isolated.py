@@ -76,11 +76,21 @@ def resident(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) << 10
 
 
+@triode.jit
+def start_threads(x):
+    """NumPy's have been running since it was imported."""
+    x *= 2
+
+
 def peak_memory(benchmark, function):
-    """The bytes by which a large call raises the process's peak, after a small one."""
+    """The bytes by which the first large call raises the process's peak, apart from compiling."""
     function(*benchmark.program.inputs(False))
+    start_threads(np.ones(200_000))
     inputs = copy.deepcopy(benchmark.inputs())
     ctypes.CDLL(None).malloc_trim(0)
+    if function is not benchmark.program.kernel:
+        function.program(*inputs)
+
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
     function(*inputs)
