@@ -19,7 +19,7 @@ constexpr std::string_view reserved =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array call chunks fail fold in_chunks inf most_chunks nan parallel power"
-    " Range result Scalar Scratch Storage wide_cast ";
+    " Range result routine Scalar Scratch Storage wide_cast ";
 
 std::string identifier(const std::string& name) {
   std::string text;

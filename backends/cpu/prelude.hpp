@@ -29,7 +29,7 @@ class Storage {
 };
 
 template <class T, class... Extents>
-TRIODE_INLINE T* allocate(Extents... extents) {
+[[gnu::noinline, gnu::malloc]] T* allocate(Extents... extents) {
   i64 bytes = sizeof(T);
   const bool empty = (false || ... || (extents <= 0));
   const bool overflow = (false || ... || __builtin_mul_overflow(bytes, extents, &bytes));
@@ -82,6 +82,14 @@ template <class Value>
 void result(triode_call* call, int kind, const Value& item) {
   const triode_value value = item.value();
   call->result(call, kind, 0, &value);
+}
+
+/// Kept out of line, as allocate() is, because the host compiler is slow on a long function.
+template <class... Arrays>
+[[gnu::noinline]] const triode_failure* routine(const char* name, const char* text,
+                                                const Arrays&... arrays) {
+  const triode_value operands[] = {arrays.value()..., {}};
+  return triode_routine(name, text, sizeof...(arrays), operands);
 }
 
 /// Reports the first failure of a call. The caller then returns, as does each of its callers.

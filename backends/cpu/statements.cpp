@@ -131,14 +131,12 @@ void Emitter::foreign(const Call& call, const Span& span) {
     fail(span, "the library node '{}' has not been expanded", call.kind);
   std::vector<std::string> parameters;
   std::vector<std::string> operands;
-  std::string values;
   const auto pass = [&](const std::vector<Window>& windows, const char* stem) {
     for (const Window& window : windows) {
       const auto strides = window.strides();
       if (!strides) fail(span, "foreign code needs evenly spaced operands");
       const DType type = window.memlet.container.dtype();
       parameters.push_back(format("auto {}{}", stem, &window - windows.data()));
-      values += format("{}{}.value(), ", stem, &window - windows.data());
       operands.push_back(format("Array<{}, {}>{{}, ({}*)&{}, {{}}, {{}}, nullptr}", stored(type),
                                 window.dims.size(), static_cast<int>(type), stored(type),
                                 print_(window.at(Index(window.dims.size()))),
@@ -150,19 +148,17 @@ void Emitter::foreign(const Call& call, const Span& span) {
   const auto attribute = [&](const char* key, const char* otherwise) {
     return call.attributes.contains(key) ? call.attributes.at(key) : otherwise;
   };
-  // A lambda keeps the user's names out of the code's sight.
   if (call.attributes.contains("routine")) {
     const std::string failure = print_.names.fresh("failure");
     may_fail_ = true;
-    out_.open("if (const auto* {} = []({})", failure, join(parameters));
-    out_.line("const triode_value operands[] = {{}{}};", values, "{}");
-    out_.line("return triode_routine({}, {}, {}, operands);", quote(attribute("routine", "")),
-              quote(attribute("text", "")), operands.size());
-    out_.reopen(format("({}))", join(operands)));
+    operands.insert(operands.begin(),
+                    {quote(attribute("routine", "")), quote(attribute("text", ""))});
+    out_.open("if (const auto* {} = routine({}))", failure, join(operands));
     out_.line("return fail(call, {{}->exception, {}->message, {}, {}, {}, {}});", failure, failure,
               quote(span ? span.file->name : ""), span.line, span.column, span.length);
     return out_.close();
   }
+  // A lambda keeps the user's names out of the code's sight.
   out_.open("if (![]({}) -> bool", join(parameters));
   out_.line("{}", call.attributes.at("code"));
   out_.reopen(format("({}))", join(operands)));
