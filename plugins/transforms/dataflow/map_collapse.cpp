@@ -29,7 +29,15 @@ struct MapCollapse {
   static Verdict check(const Match& m, const Params& p) {
     const Nest& outer = m.outer.get<Nest>();
     const Nest& inner = m.inner.get<Nest>();
-    if (Verdict nest = is_rectangular_nest(m.outer, m.inner); nest.refused()) return nest;
+    // The inner iterations share such a container, and would each get their own.
+    if (const auto& locals = outer.body.locals(); !locals.empty())
+      return refuse(m.inner->span(), "'{}' is declared between the two", locals.front());
+    for (const Dim& dim : inner.dims)
+      for (const Dim& around : outer.dims)
+        if (dim.range_uses(around.index))
+          return refuse(m.inner->span(), "the range of '{}' depends on '{}'", dim.index,
+                        around.index)
+              .note(m.outer->span(), "the outer range is here");
     if (outer.kind != inner.kind)
       return refuse(m.inner->span(), "this is a {} within a {}", inner.kind, outer.kind);
     if (outer.schedule != inner.schedule) return refuse(m.inner->span(), "the schedules differ");

@@ -66,7 +66,13 @@ struct OTFMapFusion {
     const Access write = footprint(*m.map, temporary).front();
     const Access everything{
         .element = {temporary}, .mode = Access::Mode::read, .span = {}, .anywhere = true};
-    if (!covers(write, everything, m.map.facts()))
+    const auto finds_it_written = [&](int position) {
+      return std::ranges::all_of(footprint(region.ops()[position], temporary),
+                                 [&](auto& read) { return covers(write, read, m.map.facts()); });
+    };
+    if (!covers(write, everything, m.map.facts()) &&
+        !(invert(m.map.get<Nest>().dims, m.target().index, m.target().index) &&
+          std::ranges::all_of(m.readers(), finds_it_written)))
       return refuse(m.map->span(), "this may not fill '{}'", temporary);
 
     for (const int position : m.readers()) {
