@@ -23,3 +23,6 @@ set_target_properties(faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 triode_add_plugin(wrong sdk/wrong_plugins.cpp)
 set_target_properties(wrong PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wrong)
 add_dependencies(triode_tests wrong)
+
+# The benchmarks compile this for the machine that they run on. It is listed here to be linted.
+add_library(peaks OBJECT EXCLUDE_FROM_ALL benchmarks/peaks.cpp)

@@ -31,7 +31,7 @@ class Fourier {
  private:
   using Number = std::complex<double>;
   using Complex = std::complex<Real>;
-  static constexpr Int width = sizeof(Real) / sizeof(double);
+  static constexpr Int width = sizeof(Complex) / sizeof(std::array<double, 2>);
 
   static Complex spread(Number z) { return {z.real(), z.imag()}; }
 

@@ -32,12 +32,12 @@ class Row:
         return {k: self.seconds["NumPy"] / t for k, t in self.seconds.items() if k != "NumPy"}
 
 
-def measure(benchmark, peaks, peers):
+def measure(benchmark, machine, peers):
     kernel, inputs = benchmark.program.kernel, benchmark.inputs()
     compiled = triode.jit(kernel)
     first, outcome = call(compiled, inputs)
     benchmark.check(outcome)
-    least = roofline.least_seconds(compiled, outcome, peaks)
+    least = roofline.least_seconds(compiled, outcome, machine.peaks())
     del outcome
     theirs, ours = race([kernel, compiled], inputs)
     row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, first - ours, least)
@@ -74,10 +74,12 @@ def summarise(rows):
     print(f"{'median cold compile':<36}{statistics.median(row.compiling for row in rows):.2f} s")
 
 
-def show_limits(peaks, folder):
-    for name, share in limits.streaming(peaks):
+def show_limits(machine, folder):
+    for name, share in limits.streaming(machine):
         print(f"{'streaming: ' + name:<36}{share:.0%} of the triad's bandwidth")
-    print(f"{'time tiling of a 3-D stencil':<36}{limits.time_tiling():.2f}x")
+    # A power of two is the worst case, since the planes then compete for the same cache sets.
+    for side in (256, 300):
+        print(f"{f'time tiling of a cube of side {side}':<36}{limits.time_tiling(side):.2f}x")
     for name, gain in limits.second_core():
         print(f"{'a second core: ' + name:<36}{gain:.2f}x")
     print(f"{'a cached program, start to exit':<36}{limits.cached_start(folder) * 1e3:.1f} ms")
@@ -85,23 +87,21 @@ def show_limits(peaks, folder):
 
 
 def report(options, folder):
-    peaks = roofline.measure_peaks(folder)
+    machine = roofline.Machine(folder)
     peers = [] if options.no_peers else isolated.PEERS
-    print(
-        f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores, "
-        f"{peaks.bytes_a_second / 1e9:.1f} GB/s, {peaks.operations_a_second / 1e9:.0f} Gflop/s\n"
-    )
+    print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
     times = ("NumPy ms", "Triode ms", "Triode", *peers, "roofline", "compile s")
     show("program", *times, "NumPy MB", "Triode MB")
     rows = []
     for name in options.names or BY_NAME:
-        rows.append(measure(BY_NAME[name], peaks, peers))
+        rows.append(measure(BY_NAME[name], machine, peers))
         show_row(rows[-1], peers)
     options.chart.write_text(chart.draw({row.benchmark.name: row.speed_ups() for row in rows}))
     print()
     summarise(rows)
     if not options.names:
-        show_limits(peaks, folder)
+        show_limits(machine, folder)
+    print(f"{'the peaks of this machine':<36}{machine}")
     print(f"\nThe chart is in {options.chart}")
 
 

@@ -26,20 +26,22 @@ def distance(a, b, c):
     return np.sum(c * (a - b) ** 2)
 
 
-def streaming(peaks):
+def streaming(machine):
     """Each kernel's share of the triad's bandwidth. A pass over an array counts once."""
     arrays = np.random.default_rng(0).random((3, 40_000_000))
     for kernel in (triad, update, distance):
         compiled = triode.jit(kernel)
         assert_same(call(compiled, tuple(arrays))[1], call(kernel, tuple(arrays))[1])
+        before = machine.peaks()
         (seconds,) = race([lambda compiled=compiled: compiled(*arrays)], ())
-        yield kernel.__name__, arrays.nbytes / seconds / peaks.bytes_a_second
+        peak = max(before.bytes_a_second, machine.peaks().bytes_a_second)
+        yield kernel.__name__, arrays.nbytes / seconds / peak
 
 
-def time_tiling():
+def time_tiling(side):
     """The gain on a 3-D stencil that no cache holds, over the steps of `auto` that come before."""
     program = BY_NAME["heat_3d"].program
-    inputs = program.inputs(256, 24)
+    inputs = program.inputs(side, 32)
     tiled = triode.jit(program.kernel)
     steps = tiled.program(*inputs).optimize()
     first = next(k for k, step in enumerate(steps) if step.startswith("TimeTiling"))

@@ -14,11 +14,24 @@ class Peaks:
     operations_a_second: float
 
 
-def measure_peaks(folder):
-    source, program = Path(__file__).with_name("peaks.cpp"), folder / "peaks"
-    flags = ["-std=c++20", "-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
-    subprocess.run(["c++", *flags, source, "-o", program], check=True)
-    return Peaks(*map(float, subprocess.check_output([program]).split()))
+class Machine:
+    """A shared machine's peaks drift, so they are measured anew beside whatever they judge."""
+
+    def __init__(self, folder):
+        self._program = folder / "peaks"
+        self.seen = []
+        source = Path(__file__).with_name("peaks.cpp")
+        flags = ["-std=c++20", "-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
+        subprocess.run(["c++", *flags, source, "-o", self._program], check=True)
+
+    def peaks(self):
+        self.seen.append(Peaks(*map(float, subprocess.check_output([self._program]).split())))
+        return self.seen[-1]
+
+    def __str__(self):
+        rates = sorted(peaks.bytes_a_second / 1e9 for peaks in self.seen)
+        most = max(peaks.operations_a_second / 1e9 for peaks in self.seen)
+        return f"{rates[0]:.1f} to {rates[-1]:.1f} GB/s, up to {most:.0f} Gflop/s"
 
 
 def arrays_in(value):
@@ -33,11 +46,14 @@ def least_seconds(compiled, outcome, peaks):
     None if the number of operations depends on the data.
     """
     explanation = compiled.program(*outcome[1]).explain()
-    counted = re.search(r"^operations\n.*\n  after  (?:.* = )?([\d.e+]+)$", explanation, re.M)
+    operations = explanation[
+        explanation.rindex("\noperations\n") : explanation.rindex("bytes moved")
+    ]
+    counted = re.findall(r"^  (?:before|after ) (?:.* = )?([\d.e+]+)$", operations, re.M)
     if not counted:
         return None
     arrays = {id(array): array for array in arrays_in(outcome)}.values()
     # A vector holds twice as many numbers of single precision.
     width = 2 if all(array.dtype == np.float32 for array in arrays) else 1
     moving = sum(array.nbytes for array in arrays) / peaks.bytes_a_second
-    return max(float(counted[1]) / width / peaks.operations_a_second, moving)
+    return max(min(map(float, counted)) / width / peaks.operations_a_second, moving)

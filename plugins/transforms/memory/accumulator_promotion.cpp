@@ -38,16 +38,17 @@ struct AccumulatorPromotion {
   }
 
   static Verdict check(const Match& m) {
-    const auto& [total, value, reduction] = m.tasklet();
+    const Memlet& total = m.tasklet().target;
+    const Prim reduction = *m.tasklet().reduction;
     const Span& where = m.update->span();
     if (!stays_put(m)) return refuse(where, "'{}' is not one element throughout", total);
-    if (rounds(*reduction, value.dtype()) && (m.reduce.program().strict || reduction == Prim::mul))
+    if (rounds(reduction, total.container.dtype()) &&
+        (m.reduce.program().strict || reduction == Prim::mul))
       return refuse(where, "this must keep its order");
     if (!exists(total, m.reduce.facts()))
       return refuse(where, "'{}' may exist only where the reduction runs", total);
     // The element is now updated even if the range is empty.
-    Access write{.element = total, .mode = Access::Mode::reduce, .span = where};
-    write.reduction = reduction;
+    const Access write{total, Access::Mode::reduce, where, reduction};
     return independent({write}, footprint(*m.reduce), m.reduce, 1, Reductions::commute)
         .and_then([&] { return keeps_iterations_apart(m.reduce, promoted(m), total.container); });
   }
