@@ -5,6 +5,8 @@
 //
 // The two masks of `a[a > 0] = f(a[a > 0])` thus become one, as do the bins of two histograms.
 
+#include <numeric>
+
 #include <triode/plugin.hpp>
 
 namespace {
@@ -129,7 +131,7 @@ struct CommonSubgraphElimination {
     std::optional<Remap> original() const {
       const std::vector<int> own = makers(repeat);
       const Effects& effects = repeat->effects();
-      for (int k = 0; !own.empty() && k < own.front(); ++k) {
+      for (const int k : own.empty() ? own : candidates(own.front())) {
         const Op& other = repeat.region().ops()[k];
         if (other.effects().reads.size() != effects.reads.size() ||
             other.effects().writes.size() != effects.writes.size() ||
@@ -145,6 +147,19 @@ struct CommonSubgraphElimination {
         if (std::ranges::equal(makers(repeat.sibling(k)), own, repeats)) return likeness.names;
       }
       return std::nullopt;
+    }
+
+    /// The positions before `end` that may hold the original. It uses every input that this does.
+    std::vector<int> candidates(int end) const {
+      std::optional<std::span<const int>> fewest;
+      for (const Container& input : repeat->effects().reads)
+        if (const auto users = repeat.region().users(input);
+            !repeat->effects().writes.contains(input) && (!fewest || users.size() < fewest->size()))
+          fewest = users;
+      if (fewest) return {fewest->begin(), std::ranges::lower_bound(*fewest, end)};
+      std::vector<int> all(end);
+      std::iota(all.begin(), all.end(), 0);
+      return all;
     }
 
     bool shares_inputs(const Op& other) const {
