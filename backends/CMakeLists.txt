@@ -30,10 +30,16 @@ target_link_libraries(triode_cfamily PUBLIC Triode::core)
 triode_builtin(interpreter interpreter)
 target_link_libraries(interpreter PRIVATE triode_runtime)
 
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+triode_sources(sources host)
+add_library(triode_host STATIC ${sources})
+target_link_libraries(triode_host PUBLIC triode_cfamily triode_runtime ${CMAKE_DL_LIBS})
+triode_embed(triode_host scalars
+  ${here}/cfamily/types.hpp ${here}/host/maths.hpp ${here}/cfamily/arithmetic.hpp)
+triode_embed(triode_host prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp)
+
 triode_builtin(cpu cpu)
-target_link_libraries(cpu PRIVATE triode_cfamily triode_runtime ${CMAKE_DL_LIBS})
-triode_embed(cpu prelude
-  ${CMAKE_CURRENT_SOURCE_DIR}/runtime/include/triode/runtime.h
-  ${CMAKE_CURRENT_SOURCE_DIR}/cfamily/prelude.hpp
-  ${CMAKE_CURRENT_SOURCE_DIR}/cpu/prelude.hpp)
-triode_embed(cpu library_prelude ${CMAKE_CURRENT_SOURCE_DIR}/cpu/library_prelude.hpp)
+target_link_libraries(cpu PRIVATE triode_host)
+triode_embed(cpu library_prelude ${here}/cpu/library_prelude.hpp)
+
+add_subdirectory(cuda)

@@ -3,7 +3,12 @@
 
 include(CMakePackageConfigHelpers)
 
-foreach(part core sdk runtime driver)
+set(parts core sdk runtime driver)
+if(TARGET triode_cuda)
+  list(APPEND parts cuda)
+  install(DIRECTORY backends/cuda/runtime/include/ DESTINATION include)
+endif()
+foreach(part IN LISTS parts)
   set_target_properties(triode_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS triode_${part} EXPORT TriodeTargets
     RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)

@@ -24,7 +24,7 @@ endif()
 triode_builtin(sorting libraries/sorting)
 triode_builtin(printing libraries/printing)
 
-foreach(group simplify dataflow loops memory idioms)
+foreach(group simplify dataflow loops memory idioms offload)
   triode_builtin(${group} transforms/${group})
 endforeach()
 

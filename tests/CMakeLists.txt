@@ -24,5 +24,9 @@ triode_add_plugin(wrong sdk/wrong_plugins.cpp)
 set_target_properties(wrong PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wrong)
 add_dependencies(triode_tests wrong)
 
+if(TARGET triode_cuda)
+  add_subdirectory(backends/cuda/standin)
+endif()
+
 # The benchmarks compile this for the machine that they run on. It is listed here to be linted.
 add_library(peaks OBJECT EXCLUDE_FROM_ALL benchmarks/peaks.cpp)

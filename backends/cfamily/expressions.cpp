@@ -41,44 +41,12 @@ std::string identifier(const std::string& name) {
   return taken ? text + "_" : text;
 }
 
-const char* sign_of(Prim prim, DType dtype) {
-  switch (prim) {
-    case Prim::add: return " + ";
-    case Prim::sub: return " - ";
-    case Prim::mul: return " * ";
-    case Prim::div: return " / ";
-    case Prim::bit_and: return " & ";
-    case Prim::bit_or: return " | ";
-    case Prim::bit_xor: return " ^ ";
-    case Prim::eq: return " == ";
-    case Prim::ne: return " != ";
-    case Prim::lt: return " < ";
-    case Prim::le: return " <= ";
-    case Prim::neg: return "-";
-    case Prim::invert: return dtype == DType::b8 ? "!" : "~";
-    default: return nullptr;
-  }
+bool may_overflow(Prim prim) {
+  return prim == Prim::add || prim == Prim::sub || prim == Prim::mul || prim == Prim::neg;
 }
 
 /// C++ widens these to int, so their results must be narrowed again.
 bool is_promoted(DType dtype) { return size_of(dtype) < 4; }
-
-/// How tightly the text for `expr` binds. Bitwise operators get parentheses wherever they nest.
-Precedence precedence_of(const Expr& expr) {
-  const DType operands = expr.operands().back().dtype();
-  if (!sign_of(expr.prim(), operands)) return Precedence::primary;
-  switch (expr.prim()) {
-    case Prim::eq:
-    case Prim::ne:
-    case Prim::lt:
-    case Prim::le: return Precedence::comparison;
-    default: break;
-  }
-  if (is_promoted(operands)) return Precedence::primary;
-  if (expr.is(Prim::add) || expr.is(Prim::sub)) return Precedence::sum;
-  if (expr.is(Prim::mul) || expr.is(Prim::div)) return Precedence::product;
-  return expr.operands().size() == 1 ? Precedence::unary : Precedence::any;
-}
 
 bool is_wide_cast(const Expr& cast) {
   const DType from = cast.operand(0).dtype();
@@ -101,10 +69,48 @@ std::string literal(const Scalar& value) {
 
 }  // namespace
 
-Expressions::Expressions(bool strict)
+Expressions::Expressions(bool strict, Target target)
     : names(identifier),
       strict_(strict),
+      target_(target),
       style_{[this](const Symbol& symbol) { return names(symbol); }, true} {}
+
+const char* Expressions::sign_of(Prim prim, DType dtype) const {
+  if (target_ == Target::device && is_integer(dtype) && may_overflow(prim)) return nullptr;
+  switch (prim) {
+    case Prim::add: return " + ";
+    case Prim::sub: return " - ";
+    case Prim::mul: return " * ";
+    case Prim::div: return " / ";
+    case Prim::bit_and: return " & ";
+    case Prim::bit_or: return " | ";
+    case Prim::bit_xor: return " ^ ";
+    case Prim::eq: return " == ";
+    case Prim::ne: return " != ";
+    case Prim::lt: return " < ";
+    case Prim::le: return " <= ";
+    case Prim::neg: return "-";
+    case Prim::invert: return dtype == DType::b8 ? "!" : "~";
+    default: return nullptr;
+  }
+}
+
+/// How tightly the text for `expr` binds. Bitwise operators get parentheses wherever they nest.
+Precedence Expressions::precedence_of(const Expr& expr) const {
+  const DType operands = expr.operands().back().dtype();
+  if (!sign_of(expr.prim(), operands)) return Precedence::primary;
+  switch (expr.prim()) {
+    case Prim::eq:
+    case Prim::ne:
+    case Prim::lt:
+    case Prim::le: return Precedence::comparison;
+    default: break;
+  }
+  if (is_promoted(operands)) return Precedence::primary;
+  if (expr.is(Prim::add) || expr.is(Prim::sub)) return Precedence::sum;
+  if (expr.is(Prim::mul) || expr.is(Prim::div)) return Precedence::product;
+  return expr.operands().size() == 1 ? Precedence::unary : Precedence::any;
+}
 
 std::string Expressions::operator()(const Sym& value, Precedence context) const {
   if (hoisted.empty()) return print_integer(value, style_, context);
@@ -141,10 +147,14 @@ std::string Expressions::operator()(const Memlet& element) const {
                         : format("{} * {}", (*this)(subscript, Precedence::product),
                                  (*this)(stride, Precedence::product)));
   }
-  return format("{}[{}]", names(element.container), parts.empty() ? "0" : join(parts, " + "));
+  const bool narrow =
+      target_ == Target::device && !element.container.address(element.index).constant();
+  return format(narrow ? "{}[ix({})]" : "{}[{}]", names(element.container),
+                parts.empty() ? "0" : join(parts, " + "));
 }
 
-std::string Expressions::apply(Prim prim, DType dtype, const std::vector<std::string>& operands) {
+std::string Expressions::apply(Prim prim, DType dtype,
+                               const std::vector<std::string>& operands) const {
   const char* sign = sign_of(prim, dtype);
   // An explicit type keeps an integer literal, which is an int, from deciding.
   if (sign == nullptr)
@@ -173,9 +183,12 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
 std::string Expressions::operator()(const Expr& expr, Precedence context) const {
   if (expr.load())
     return format(expr.dtype() == DType::b8 ? "bool({})" : "{}", (*this)(*expr.load()));
-  if (const Sym* value = expr.symbolic())
-    return expr.dtype() == DType::b8 ? print_condition(*value, style_, context)
-                                     : (*this)(*value, context);
+  if (const Sym* value = expr.symbolic()) {
+    const SymStyle style{style_.name, true, target_ == Target::device};
+    if (expr.dtype() == DType::b8) return print_condition(*value, style, context);
+    return style.unsigned_products ? print_integer(*value, style, context)
+                                   : (*this)(*value, context);
+  }
   if (const auto value = expr.constant()) return literal(*value);
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),

@@ -1,4 +1,4 @@
-// Names and expressions in C++, written against prelude.hpp. Every C-family backend shares them.
+// Names and expressions in C++, written against arithmetic.hpp. Every C-family backend shares them.
 
 #pragma once
 
@@ -14,9 +14,12 @@ namespace triode::cfamily {
 /// of `bool`, and because NumPy takes any byte but 0 as true.
 constexpr DType stored(DType type) { return type == DType::b8 ? DType::u8 : type; }
 
+/// A device's compiler cannot be told that integers wrap, and it is slow on 64-bit subscripts.
+enum class Target : std::uint8_t { host, device };
+
 class Expressions {
  public:
-  explicit Expressions(bool strict);
+  explicit Expressions(bool strict, Target target = Target::host);
 
   Names names;
   /// Rank-0 containers that are plain variables, or stand-ins for them, and how each is written.
@@ -33,12 +36,16 @@ class Expressions {
   std::string list(const std::vector<Sym>& values) const;
 
   /// `prim` applied to operands that are already text and need no parentheses.
-  static std::string apply(Prim prim, DType dtype, const std::vector<std::string>& operands);
+  std::string apply(Prim prim, DType dtype, const std::vector<std::string>& operands) const;
 
  private:
   std::optional<std::string> constant_power(const Expr& expr) const;
+  /// Null for what is written as a function.
+  const char* sign_of(Prim prim, DType dtype) const;
+  Precedence precedence_of(const Expr& expr) const;
 
   bool strict_;
+  Target target_;
   SymStyle style_;
 };
 

@@ -86,7 +86,7 @@ class Machine {
     std::vector<triode_value> operands;
     for (const Tensor& tensor : tensors)
       operands.push_back({static_cast<int>(tensor.dtype), tensor.rank(), tensor.data,
-                          tensor.shape.data(), tensor.strides.data(), nullptr});
+                          tensor.shape.data(), tensor.strides.data(), nullptr, 0});
     const auto text = call.attributes.find("text");
     if (const triode_failure* failure = triode_routine(
             routine->second.c_str(), text == call.attributes.end() ? "" : text->second.c_str(),

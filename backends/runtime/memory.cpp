@@ -34,6 +34,8 @@ struct Block {
 struct Header {
   Block block;
   std::atomic<std::int64_t> holders;
+  /// Of adopted storage, whose data is a pointer to the object.
+  void (*dispose)(void*) = nullptr;
 };
 
 Header& header_of(void* storage) { return *(static_cast<Header*>(storage) - 1); }
@@ -125,6 +127,14 @@ void* triode_allocate(triode_int bytes) {
   return data;
 }
 
+void* triode_adopt(void* object, void (*dispose)(void*)) {
+  void* storage = triode_allocate(sizeof object);
+  if (storage == nullptr) return nullptr;
+  *static_cast<void**>(storage) = object;
+  header_of(storage).dispose = dispose;
+  return storage;
+}
+
 void triode_retain(void* storage) {
   if (storage != nullptr) header_of(storage).holders.fetch_add(1, std::memory_order_relaxed);
 }
@@ -132,6 +142,7 @@ void triode_retain(void* storage) {
 void triode_release(void* storage) {
   if (storage == nullptr || header_of(storage).holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
+  if (const auto dispose = header_of(storage).dispose) dispose(*static_cast<void**>(storage));
   const Block block = header_of(storage).block;
   if (block.size < pooled_size) {
     std::free(block.start);

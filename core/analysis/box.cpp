@@ -119,6 +119,19 @@ bool exists(const Memlet& element, const Facts& facts) {
   return facts.proves(within);
 }
 
+std::optional<Sym> largest(Sym value, std::span<const Dim> dims) {
+  if (dims.empty()) return value;
+  const Dim& last = dims.back();
+  const auto outer = dims.first(dims.size() - 1);
+  if (!value.uses(last.index)) return largest(std::move(value), outer);
+  const std::optional<Sym> slope = value.slope(last.index);
+  if (!slope) return std::nullopt;
+  const auto at_start = largest(value.substitute(last.index, last.begin), outer);
+  auto at_end = largest(value.substitute(last.index, last.end - 1), outer);
+  if (slope->constant()) return *slope->constant() > 0 ? at_end : at_start;
+  return at_start && at_end ? std::optional(max(*at_start, *at_end)) : std::nullopt;
+}
+
 Buffer::Buffer(std::string name, Container array, Box box, const Facts& facts)
     : array_(std::move(array)),
       box_(std::move(box)),

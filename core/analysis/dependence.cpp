@@ -146,6 +146,24 @@ Verdict iterations_independent(const Op& nest, const Cursor& at, Reductions redu
   return independent(accesses, accesses, at, distinct, reductions);
 }
 
+bool is_divided_among(const Op& nest, const Container& array, const Aliases& aliases) {
+  for (const Container& other : nest.effects().writes)
+    if (other != array && aliases.may_share(other, array)) return false;
+  const Footprint accesses = footprint(nest, array);
+  const Index& model = accesses.front().element.index;
+  return std::ranges::all_of(nest.as<Nest>()->dims, [&](const Dim& dim) {
+    for (std::size_t axis = 0; axis < model.size(); ++axis) {
+      const auto agrees = [&](const Access& a) {
+        return !a.anywhere && a.element.index[axis] == model[axis];
+      };
+      if (nest.effects().symbols.includes((model[axis] - dim.index).symbols()) &&
+          std::ranges::all_of(accesses, agrees))
+        return true;
+    }
+    return false;
+  });
+}
+
 Verdict is_rectangular(const std::vector<Dim>& dims, const Span& where) {
   for (const Dim& inner : dims)
     for (const Dim& outer : dims)

@@ -35,6 +35,7 @@ struct Container::Data {
   std::optional<Container> base{};
   Sym offset{};
   FlatSet<Symbol> symbols{};
+  std::string place{};
 };
 
 Container::Container(Data data) {
@@ -60,6 +61,13 @@ Container Container::view(std::string name, DType dtype, Layout layout, Containe
                         std::move(offset)});
 }
 
+Container Container::placed(std::string place) const {
+  Data data = *data_;
+  data.place = std::move(place);
+  return Container(std::move(data));
+}
+
+const std::string& Container::place() const { return root().data_->place; }
 Container::Role Container::role() const { return data_->role; }
 const std::string& Container::name() const { return data_->name; }
 DType Container::dtype() const { return data_->dtype; }

@@ -50,6 +50,7 @@ Container Remap::copy(const Container& c) {
   Container result = c.base() ? Container::view(c.name(), c.dtype(), layout, (*this)(*c.base()),
                                                 (*this)(c.offset()))
                               : Container(c.role(), c.name(), c.dtype(), layout);
+  if (!c.base() && !c.place().empty()) result = result.placed(c.place());
   set(c, result);
   return result;
 }

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <new>
 
+#include <triode/support/diagnostic.hpp>
+
 namespace triode {
 namespace {
 
@@ -43,6 +45,7 @@ std::int64_t Tensor::size() const {
 }
 
 Tensor Tensor::clone() const {
+  if (!place.empty()) fail("this array lies in {} memory, which the host cannot read", place);
   Tensor copy = zeros(dtype, shape);
   char* target = copy.as<char>();
   if (size() > 0) gather(*this, 0, as<const char>(), target);

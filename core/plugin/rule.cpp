@@ -31,7 +31,7 @@ std::shared_ptr<const Transformation> look_up(const std::string& name, const Reg
 
 std::string to_string(Phase phase) {
   constexpr std::array names{"partition", "simplify", "inline", "parallelise", "recognise",
-                             "fuse",      "schedule", "finish", "manual"};
+                             "fuse",      "schedule", "finish", "offload",     "manual"};
   return names.at(static_cast<std::size_t>(phase));
 }
 

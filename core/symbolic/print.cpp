@@ -57,6 +57,29 @@ std::string print_term(const Term& term, const SymStyle& style, Precedence conte
   return wrap(scale + sorted(factors, " * "), Precedence::product, context);
 }
 
+bool may_overflow(const Sym& value) {
+  constexpr std::int64_t large = 1 << 16;
+  const auto is_large = [](std::int64_t n, std::int64_t limit) { return n > limit || n < -limit; };
+  return is_large(value.offset(), large * large) ||
+         std::ranges::any_of(value.terms(), [&](const Term& term) {
+           return term.factors.size() > 1 || is_large(term.coefficient, large);
+         });
+}
+
+std::string print_unsigned(const Sym& value, const SymStyle& style) {
+  const auto number = [](std::int64_t n) { return format("{}u", static_cast<std::uint64_t>(n)); };
+  std::vector<std::string> terms;
+  for (const Term& term : value.terms()) {
+    std::vector<std::string> factors;
+    if (term.coefficient != 1) factors.push_back(number(term.coefficient));
+    for (const Atom& factor : term.factors)
+      factors.push_back(format("u64({})", print_atom(factor, style, Precedence::any)));
+    terms.push_back(sorted(factors, " * "));
+  }
+  if (value.offset() != 0) terms.push_back(number(value.offset()));
+  return format("i64({})", sorted(terms, " + "));
+}
+
 /// `value` compared with zero, with terms moved so that neither side subtracts.
 std::string print_comparison(const Atom& atom, const SymStyle& style) {
   const Sym& value = atom.operands().front();
@@ -84,6 +107,7 @@ std::string print_integer(const Sym& value, const SymStyle& style, Precedence co
   if (value.constant())
     return wrap(std::to_string(value.offset()),
                 value.offset() < 0 ? Precedence::unary : Precedence::primary, context);
+  if (style.unsigned_products && may_overflow(value)) return print_unsigned(value, style);
   if (value.offset() == 0 && value.terms().size() == 1 && value.terms().front().coefficient > 0)
     return print_term(value.terms().front(), style, context);
 

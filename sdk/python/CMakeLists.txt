@@ -8,7 +8,7 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/triode)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/triode
-  triode/*.py triode/*.pyi triode/py.typed)
+  triode/*.py triode/cuda/*.py triode/*.pyi triode/py.typed)
 foreach(module IN LISTS modules)
   add_custom_command(OUTPUT ${package}/${module} DEPENDS triode/${module} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/triode/${module} ${package}/${module})
@@ -22,7 +22,11 @@ target_link_libraries(triode_python PRIVATE Triode::sdk triode_runtime Python3::
 set_target_properties(triode_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
   INSTALL_RPATH $ORIGIN/../../lib)
+if(TARGET triode_cuda)
+  target_link_libraries(triode_python PRIVATE triode_cuda)
+  target_compile_definitions(triode_python PRIVATE TRIODE_CUDA)
+endif()
 add_dependencies(triode_python triode_plugins triode_python_modules)
 
 install(TARGETS triode_python LIBRARY DESTINATION python/triode)
-install(FILES ${modules} DESTINATION python/triode)
+install(DIRECTORY triode DESTINATION python PATTERN __pycache__ EXCLUDE)

@@ -68,10 +68,14 @@ void Binding::bind(const std::string& name, const Tensor& input) {
   if (input.strides.size() != input.shape.size())
     fail("the argument '{}' must have one stride for each axis", name);
 
+  if (const std::string place = array_at(k) ? array_at(k)->place() : ""; input.place != place)
+    fail("the argument '{}' must lie in {} memory", name, place.empty() ? "host" : place);
+
   const DType dtype = array_at(k) ? array_at(k)->dtype() : DType::i64;
   const int rank = array_at(k) ? array_at(k)->rank() : 0;
   // What the program wrote to a converted scalar would never reach the caller.
-  const bool converts = rank == 0 && kind_of(input.dtype) <= kind_of(dtype) && !is_written(k);
+  const bool converts =
+      rank == 0 && kind_of(input.dtype) <= kind_of(dtype) && !is_written(k) && input.place.empty();
   if (input.rank() != rank || (input.dtype != dtype && !converts))
     fail("the argument '{}' must be {}, not {}", name, describe(dtype, rank),
          describe(input.dtype, input.rank()));

@@ -14,9 +14,11 @@ namespace triode {
 namespace {
 
 /// The default strategy is a plugin like any other, and programs must run without it.
-const Strategy* choose_strategy(const std::string& name, const Registry& registry) {
+const Strategy* choose_strategy(const CompileOptions& options, const Registry& registry) {
+  std::string name = options.strategy;
   if (name.empty()) return nullptr;
   if (name != CompileOptions{}.strategy) return &registry.get<Strategy>(name);
+  if (const auto* backend = registry.find<Backend>(options.backend)) name = backend->strategy();
   const auto* strategy = registry.find<Strategy>(name);
   if (strategy == nullptr) log::at(log::Level::info, "no plugin provides the strategy '{}'", name);
   return strategy;
@@ -40,7 +42,7 @@ Compiler::Compiler(Settings settings) : settings_(std::move(settings)) {
 
 Recipe Compiler::optimize(Program& program, const CompileOptions& options,
                           const Observer& observer) const {
-  const Strategy* strategy = choose_strategy(options.strategy, registry());
+  const Strategy* strategy = choose_strategy(options, registry());
   Program result = program;
   Recipe taken;
   detail::showing_source(program, [&] {
@@ -77,11 +79,21 @@ std::vector<Candidate> Compiler::matches(const Program& program, const Step& ste
       program, [&] { return with_sources(candidates(program, step, registry()), program); });
 }
 
+Program Compiler::lower(const Program& program, const std::string& backend) const {
+  return detail::showing_source(program, [&] {
+    Program result = expand_library_nodes(program, backend, registry());
+    for (const std::string& name : registry().get<Backend>(backend).lowering()) {
+      if (result.body.empty()) break;
+      apply(result, {name}, registry());
+      result = expand_library_nodes(result, backend, registry());
+    }
+    return result;
+  });
+}
+
 std::string Compiler::source(const Program& program, const std::string& backend) const {
   const auto& target = registry().get<Backend>(backend);
-  const auto print = [&] {
-    return target.source(expand_library_nodes(program, backend, registry()));
-  };
+  const auto print = [&] { return target.source(lower(program, backend)); };
   return detail::showing_source(program,
                                 [&] { return on_behalf_of(Backend::kind, backend, print); });
 }

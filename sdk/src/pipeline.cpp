@@ -4,7 +4,6 @@
 // optimisation makes of it. So a hit runs no transformation and loads none of their libraries.
 
 #include <triode/plugin/blame.hpp>
-#include <triode/plugin/library.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 #include <triode/triode.hpp>
@@ -71,7 +70,7 @@ class Pipeline {
     Program program = program_;
     const Recipe steps = compiler_.optimize(program, options_);
     watch_.lap(format("applied {} steps", steps.size()));
-    program = expand_library_nodes(program, options_.backend, compiler_.registry());
+    program = compiler_.lower(program, options_.backend);
     watch_.lap("expanded");
     std::string artefact = ask([&] { return backend_.build(program, compiler_.settings()); });
     watch_.lap("built");
@@ -108,6 +107,18 @@ class Pipeline {
 }  // namespace
 
 Kernel Compiler::compile(const Program& program, const CompileOptions& options) const {
+  const auto& backend = registry().get<Backend>(options.backend);
+  for (const Parameter& parameter : program.parameters) {
+    const auto* array = std::get_if<Container>(&parameter);
+    if (array == nullptr || array->place().empty()) continue;
+    if (!backend.reaches(array->place()))
+      fail(
+          "'{}' lies in {} memory, which the {} backend does not reach; pass a copy on the host, "
+          "or use backend 'cuda'",
+          *array, array->place(), options.backend);
+    if (options.verify)
+      fail("'{}' lies in {} memory; verify with a copy on the host", *array, array->place());
+  }
   Pipeline pipeline(*this, program, options);
   // A hit would take no step, and so verify none.
   Loaded executable = options.verify ? nullptr : pipeline.recall();

@@ -65,7 +65,8 @@ std::string contents_for(const Program& program, const std::string& path,
   const std::string extension = extension_of(path);
   if (extension == "tir") return print(program);
   if (extension == "cpp") return compiler.source(program, "cpu");
-  const Format& writer = format_of(path, {"tir", "cpp", "so"}, registry);
+  if (extension == "cu") return compiler.source(program, "cuda");
+  const Format& writer = format_of(path, {"tir", "cpp", "cu", "so"}, registry);
   return on_behalf_of(Format::kind, extension, [&] { return writer.write(program); });
 }
 

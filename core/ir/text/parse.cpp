@@ -156,8 +156,11 @@ class Parser {
     if (!dtype) in_.unexpected("an element type");
     in_.next();
     const Layout placement = layout();
-    if (role != Container::Role::view)
-      return define(Container(role, name, *dtype, placement), where);
+    if (role != Container::Role::view) {
+      const Container plain(role, name, *dtype, placement);
+      const bool elsewhere = in_.same_line() && in_.accept("in");
+      return define(elsewhere ? plain.placed(in_.name()) : plain, where);
+    }
     in_.expect("=");
     const Container base = container();
     const Index offset = subscripts();

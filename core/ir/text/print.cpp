@@ -173,8 +173,10 @@ class Printer {
     std::string text = format("{}: {}", name(container), container.dtype());
     if (container.rank() > 0) text += format("[{}]", integers(container.shape()));
     const auto& order = container.layout().order;
-    if (!order) return text + format(" strides({})", integers(container.strides()));
-    return std::ranges::is_sorted(*order) ? text : text + format(" order({})", join(*order));
+    if (!order) text += format(" strides({})", integers(container.strides()));
+    if (order && !std::ranges::is_sorted(*order)) text += format(" order({})", join(*order));
+    if (container.base() || container.place().empty()) return text;
+    return format("{} in {}", text, spell(container.place()));
   }
 
   std::string local(const Container& container) {

@@ -80,8 +80,9 @@ Value Evaluator::receive_input(const HostValue& value, const std::string& wanted
   if (!array && value.python && value.scalar.dtype == DType::i64)
     return Value::integer(index_parameter(name, value.scalar.integer));
 
-  const Container container(Container::Role::argument, name,
-                            array ? value.tensor.dtype : value.scalar.dtype, layout);
+  const Container container = Container(Container::Role::argument, name,
+                                        array ? value.tensor.dtype : value.scalar.dtype, layout)
+                                  .placed(value.tensor.place);
   program.parameters.emplace_back(container);
   if (!array) return Number{Expr(Memlet{container}), value.python};
   for (const auto& [other, tensor] : arrays_)

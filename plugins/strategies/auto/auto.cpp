@@ -1,18 +1,18 @@
-// The default strategy. It knows no transformation by name: it applies, phase by phase, each that
-// has declared a phase, wherever that one advises it and finds it legal.
+// The default strategies. They know no transformation by name: they apply, phase by phase, each
+// that has declared a phase, wherever that one advises it and finds it legal.
 
 #include "optimiser.hpp"
 
 namespace {
 using namespace triode;
 
-struct Auto final : Strategy {
-  static constexpr auto name = "auto";
-  static constexpr auto help = "Simplifies, parallelises, fuses and schedules";
+class Phases : public Strategy {
+ public:
+  explicit Phases(strategies::Target target) : target_(target) {}
 
   Recipe optimize(Program& program, const Registry& registry,
                   const Observer& observer) const override {
-    strategies::Optimiser optimiser(program, registry, observer);
+    strategies::Optimiser optimiser(program, registry, observer, target_);
     const auto simplify = [&] {
       while (optimiser.sweep(Phase::simplify)) {
       }
@@ -33,10 +33,29 @@ struct Auto final : Strategy {
     }
     run(Phase::schedule);
     run(Phase::finish);
+    run(Phase::offload);
     return optimiser.recipe();
   }
+
+ private:
+  strategies::Target target_;
+};
+
+struct Auto final : Phases {
+  static constexpr auto name = "auto";
+  static constexpr auto help = "Simplifies, parallelises, fuses and schedules";
+
+  Auto() : Phases(strategies::Target::cpu) {}
+};
+
+struct AutoGpu final : Phases {
+  static constexpr auto name = "auto.gpu";
+  static constexpr auto help = "As auto, but shapes nests for a GPU instead of caches and vectors";
+
+  AutoGpu() : Phases(strategies::Target::gpu) {}
 };
 
 TRIODE_PLUGIN(Auto)
+TRIODE_PLUGIN(AutoGpu)
 
 }  // namespace

@@ -28,13 +28,20 @@ std::optional<Cursor> same_place(const Cursor& old, const Program& program, bool
   return first->sibling(std::min(old.position(), count));
 }
 
+bool serves(const Rule& rule, Target target) {
+  if (rule->phase() == Phase::offload) return target == Target::gpu;
+  return target == Target::cpu || rule->phase() < Phase::schedule || rule->is_portable();
+}
+
 int depth_of(const Cursor& at) { return at.parent() ? 1 + depth_of(*at.parent()) : 0; }
 
 }  // namespace
 
-Optimiser::Optimiser(Program& program, const Registry& registry, const Observer& observer)
+Optimiser::Optimiser(Program& program, const Registry& registry, const Observer& observer,
+                     Target target)
     : program_(program), observer_(observer) {
-  for (const Rule& rule : Rule::all(registry)) rules_[rule->phase()].push_back(rule);
+  for (const Rule& rule : Rule::all(registry))
+    if (serves(rule, target)) rules_[rule->phase()].push_back(rule);
   walk(program.body, [&](const Op&) { budget_ += steps_per_operation; });
 }
 

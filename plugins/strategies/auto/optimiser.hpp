@@ -10,9 +10,11 @@
 
 namespace triode::strategies {
 
+enum class Target : std::uint8_t { cpu, gpu };
+
 class Optimiser {
  public:
-  Optimiser(Program& program, const Registry& registry, const Observer& observer);
+  Optimiser(Program& program, const Registry& registry, const Observer& observer, Target target);
 
   /// One pass in program order, and whether it changed anything. After a change, it looks at the
   /// same place again.

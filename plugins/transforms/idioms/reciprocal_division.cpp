@@ -17,6 +17,7 @@ struct ReciprocalDivision {
   static constexpr auto name = "ReciprocalDivision";
   static constexpr auto help = "Multiplies by the reciprocal of a divisor that does not change";
   static constexpr Phase phase = Phase::finish;
+  static constexpr bool portable = true;
 
   struct Match {
     Cursor tasklet;

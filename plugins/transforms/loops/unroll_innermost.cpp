@@ -16,6 +16,7 @@ struct UnrollInnermost {
   static constexpr auto name = "UnrollInnermost";
   static constexpr auto help = "Writes out the last dimension of a nest, if its extent is constant";
   static constexpr Phase phase = Phase::schedule;
+  static constexpr bool portable = true;
 
   struct Match {
     Cursor nest;

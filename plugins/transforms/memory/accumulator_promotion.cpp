@@ -15,6 +15,7 @@ struct AccumulatorPromotion {
   static constexpr auto name = "AccumulatorPromotion";
   static constexpr auto help = "Lets a reduction into one element of an array run on a scalar";
   static constexpr Phase phase = Phase::finish;
+  static constexpr bool portable = true;
 
   struct Match {
     Cursor reduce, update;

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "options.hpp"
 
 namespace triode::driver {
@@ -12,7 +14,18 @@ int compile(const CommandLine& line) {
   const ReadOptions reading = read_options_from(line);
   check_writable(*path);
   Program program = compiler.read(line.operand, reading);
-  compiler.optimize(program, compile_options_from(line, reading));
+  CompileOptions options = compile_options_from(line, reading);
+  const std::string extension = std::filesystem::path(*path).extension();
+  const bool for_cpu = extension == ".cpp" || extension == ".so";
+  if (extension == ".cu" || for_cpu) {
+    const char* implied = for_cpu ? "cpu" : "cuda";
+    if (line.get(option::backend).value_or(implied) != implied)
+      misuse("a {} file is the {} backend's, not {}'s", extension, implied, options.backend);
+    options.backend = implied;
+  }
+  compiler.optimize(program, options);
+  if (line.has(option::backend) && extension != ".cu")
+    program = compiler.lower(program, options.backend);
   report_verified(line);
   compiler.save(program, *path);
   return 0;
@@ -23,12 +36,15 @@ int compile(const CommandLine& line) {
 Command compile_command() {
   return {"compile",
           "FILE",
-          "Optimise a program and write it as a graph, as C++ or as a library",
-          "The output's extension chooses: .tir, .cpp, .so, or one that a format plugin provides.\n"
+          "Optimise a program and write it as a graph, as C++ or CUDA, or as a library",
+          "The output's extension chooses: .tir, .cpp, .cu, .so, or a format plugin's.\n"
+          "With --backend, a graph is written as that backend receives it: for cuda, with its\n"
+          "kernels and transfers.\n"
           "A library NAME.so comes with a C header, NAME.h.\n"
           "Inputs give an unannotated function its types; the program is not run.\n\n"
           "  triode compile heat.py --input in.npz -o heat.cpp",
-          with_program_options({output, option::recipe, option::unoptimised, option::verify}),
+          with_program_options(
+              {output, option::backend, option::recipe, option::unoptimised, option::verify}),
           compile};
 }
 

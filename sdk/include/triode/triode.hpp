@@ -38,7 +38,7 @@ struct CompileOptions {
   std::string backend = "cpu";
   /// Applied first.
   Recipe recipe{};
-  /// Applied next; empty for none.
+  /// Applied next; empty for none. "auto" is the backend's own choice.
   std::string strategy = "auto";
   /// Runs the program on the interpreter after each step, on copies of these inputs or, if there
   /// are none, on seeded ones. The first step that changes the result is an Error. See verify.hpp.
@@ -92,10 +92,14 @@ class Compiler {
   /// Those of one step, with its parameters, and at its place if it has one.
   std::vector<Candidate> matches(const Program& program, const Step& step) const;
 
+  /// The program as the backend receives it: with its library nodes expanded and, for a GPU, with
+  /// its kernels and transfers.
+  Program lower(const Program& program, const std::string& backend) const;
+
   /// What the backend would compile for the program as it stands.
   std::string source(const Program& program, const std::string& backend = "cpu") const;
 
-  /// Writes the program as it stands, by extension: .tir, .cpp, .so, or a format plugin's.
+  /// Writes the program as it stands, by extension: .tir, .cpp, .cu, .so, or a format plugin's.
   void save(const Program& program, const std::string& path) const;
 
   /// Optimises and builds, unless the cache has the result.

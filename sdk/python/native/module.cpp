@@ -6,6 +6,7 @@
 #include <triode/plugin/functions.hpp>
 
 #include "compiler.hpp"
+#include "cuda/bindings.hpp"
 #include "function.hpp"
 #include "graph.hpp"
 #include "printer.hpp"
@@ -42,6 +43,7 @@ Ref make_module() {
   add("version", from_text(version()));
   add("Function", make_function_type());
   add("Graph", make_graph_type());
+  add("cuda", make_cuda_module());
   print_through_python();
   return module;
 }

@@ -1,5 +1,7 @@
 #include "named.hpp"
 
+#include "device.hpp"
+
 namespace triode::python {
 namespace {
 
@@ -21,7 +23,7 @@ NamedInputs::NamedInputs(PyObject* dict) {
   PyObject* name = nullptr;
   PyObject* value = nullptr;
   for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &name, &value) != 0;)
-    add(to_text(name), value);
+    add(to_text(name), seen_through(Ref::borrow(value)).get());
 }
 
 NamedInputs::NamedInputs(const Program& program, const std::vector<int>& nodes,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "device.hpp"
 #include "values.hpp"
 
 namespace triode::python {
@@ -23,11 +24,6 @@ Ref numpy_scalar(const Tensor& tensor) {
   PyArray_Descr* descriptor = descriptor_of(tensor.dtype);
   const Ref held = Ref::own(reinterpret_cast<PyObject*>(descriptor));
   return Ref::own(PyArray_Scalar(tensor.data, descriptor, nullptr));
-}
-
-Ref with_base(Ref array, Ref base) {
-  if (PyArray_SetBaseObject(as_array(array.get()), base.release()) < 0) throw PythonError();
-  return array;
 }
 
 Ref capsule_of(const Owner& owner) {
@@ -62,7 +58,7 @@ class Builder {
       case ResultKind::none: break;
       case ResultKind::tuple: return filled(Ref::own(PyTuple_New(length)));
       case ResultKind::list: return filled(Ref::own(PyList_New(length)));
-      case ResultKind::array: return value.owner ? owned(value) : borrowed(value);
+      case ResultKind::array: return shown(value.owner ? owned(value) : borrowed(value));
       case ResultKind::numpy_scalar: return numpy_scalar(value);
       case ResultKind::python_scalar: return python_scalar(Scalar::load(value.dtype, value.data));
     }
@@ -80,7 +76,7 @@ class Builder {
   Ref owned(const Tensor& tensor) {
     for (PyObject* earlier : made_)
       if (coincide(tensor, as_array(earlier))) return Ref::borrow(earlier);
-    Ref array = with_base(window_on(tensor), capsule_of(tensor.owner));
+    Ref array = owning_window(tensor);
     if (position_ < results_.size()) made_.push_back(array.get());
     return array;
   }
@@ -99,6 +95,7 @@ class Builder {
     Ref view = window_on(tensor);
     const ByteRange bytes = bytes_of(as_array(view.get()));
     PyObject* base = input_where([&](PyArrayObject* a) { return bytes_of(a).contains(bytes); });
+    if (base == nullptr && !tensor.place.empty()) return view;
     // It is empty, or it lies in a number, whose storage ends with the call.
     if (base == nullptr) return Ref::own(PyArray_NewCopy(as_array(view.get()), NPY_KEEPORDER));
     if (!PyArray_ISWRITEABLE(as_array(base)))
@@ -120,9 +117,19 @@ Ref window_on(const Tensor& tensor) {
   std::array<npy_intp, NPY_MAXDIMS> strides;
   const int width = size_of(tensor.dtype);
   for (int axis = 0; axis < tensor.rank(); ++axis) strides[axis] = tensor.strides[axis] * width;
-  return Ref::own(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(tensor.dtype), tensor.rank(),
+  PyTypeObject* type = tensor.place.empty() ? &PyArray_Type : device_window_type();
+  return Ref::own(PyArray_NewFromDescr(type, descriptor_of(tensor.dtype), tensor.rank(),
                                        tensor.shape.data(), strides.data(), tensor.data,
                                        NPY_ARRAY_WRITEABLE, nullptr));
+}
+
+Ref with_base(Ref array, Ref base) {
+  if (PyArray_SetBaseObject(as_array(array.get()), base.release()) < 0) throw PythonError();
+  return array;
+}
+
+Ref owning_window(const Tensor& tensor) {
+  return with_base(window_on(tensor), capsule_of(tensor.owner));
 }
 
 Ref finisher_of(std::span<const ResultForm> forms, const Values& values) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device.hpp"
 #include "function.hpp"
 
 namespace triode::python {
@@ -84,20 +85,7 @@ bool fits(const Expectation& expected, PyObject* value, const Values& values) {
   return false;
 }
 
-}  // namespace
-
-PyObject* function_of(PyObject* object) {
-  object = unwrap_jitted(object);
-  if (PyMethod_Check(object)) object = unwrap_jitted(PyMethod_GET_FUNCTION(object));
-  return PyFunction_Check(object) ? object : nullptr;
-}
-
-PyObject* self_of(PyObject* object) {
-  object = unwrap_jitted(object);
-  return PyMethod_Check(object) ? PyMethod_GET_SELF(object) : nullptr;
-}
-
-Ref fetch(const Route& route, const Invocation& call, const Values& values) {
+Ref reach(const Route& route, const Invocation& call, const Values& values) {
   PyObject* parent = route.parent < 0 ? nullptr : values[route.parent].get();
   switch (route.access) {
     case Access::callee: return Ref::borrow(call.callee);
@@ -115,6 +103,23 @@ Ref fetch(const Route& route, const Invocation& call, const Values& values) {
     case Access::fixed: return route.scope;
   }
   return {};
+}
+
+}  // namespace
+
+PyObject* function_of(PyObject* object) {
+  object = unwrap_jitted(object);
+  if (PyMethod_Check(object)) object = unwrap_jitted(PyMethod_GET_FUNCTION(object));
+  return PyFunction_Check(object) ? object : nullptr;
+}
+
+PyObject* self_of(PyObject* object) {
+  object = unwrap_jitted(object);
+  return PyMethod_Check(object) ? PyMethod_GET_SELF(object) : nullptr;
+}
+
+Ref fetch(const Route& route, const Invocation& call, const Values& values) {
+  return seen_through(reach(route, call, values));
 }
 
 bool array_fits(const Expectation& expected, PyObject* value) {

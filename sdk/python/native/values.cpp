@@ -5,6 +5,8 @@
 
 #include <triode/support/diagnostic.hpp>
 
+#include "device.hpp"
+
 namespace triode::python {
 namespace {
 
@@ -32,7 +34,7 @@ std::optional<Number> numpy_scalar(PyObject* object) {
 
 /// Other subclasses, such as matrices and masked arrays, change what the operators mean.
 bool behaves_as_ndarray(PyObject* array) {
-  if (PyArray_CheckExact(array)) return true;
+  if (PyArray_CheckExact(array) || is_device_window(array)) return true;
   const Ref numpy = Ref::own(PyImport_ImportModule("numpy"));
   const Ref memmap = Ref::own(PyObject_GetAttrString(numpy.get(), "memmap"));
   return reinterpret_cast<PyObject*>(Py_TYPE(array)) == memmap.get();
@@ -96,6 +98,7 @@ std::string array_problem(PyObject* array) {
 Tensor tensor_of(PyObject* object) {
   PyArrayObject* array = as_array(object);
   Tensor tensor{.dtype = *dtype_of(PyArray_DESCR(array)), .data = PyArray_DATA(array)};
+  if (is_device_window(object)) tensor.place = device_place;
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
     tensor.shape.push_back(PyArray_DIM(array, axis));
     tensor.strides.push_back(PyArray_STRIDE(array, axis) / PyArray_ITEMSIZE(array));

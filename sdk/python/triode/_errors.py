@@ -11,11 +11,19 @@ class CompileError(Exception):
     __module__ = "triode"
 
 
+class CudaError(RuntimeError):
+    """The CUDA driver, or one of the toolkit's libraries, reports a failure."""
+
+    __module__ = "triode.cuda"
+
+
 def type_named(name: str) -> type[BaseException]:
     """The type for an exception that a program raised, or with no name, for a refusal."""
     match name:
         case "":
             return CompileError
+        case "CudaError":
+            return CudaError
         case "AxisError":
             return np.exceptions.AxisError
         case "LinAlgError":

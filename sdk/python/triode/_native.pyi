@@ -2,12 +2,14 @@ from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, Self, TypeVar, final, overload
 
 from triode._program import Program
+from triode.cuda._native import Native
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _Match = tuple[str, str, str, str | None, str | None]
 
 version: str
+cuda: Native | None
 
 @final
 class Function(Generic[_P, _R]):

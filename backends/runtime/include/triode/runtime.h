@@ -21,6 +21,7 @@ typedef struct {
   const triode_int* shape;
   const triode_int* strides;
   void* storage;  // From triode_allocate, or null if the data lies elsewhere.
+  int device;     // Whether the data lies in a GPU's memory.
 } triode_value;
 
 typedef struct {
@@ -51,6 +52,8 @@ int triode_main(triode_call* call, const triode_argument* arguments);
 __attribute__((malloc)) void* triode_allocate(triode_int bytes);
 void triode_retain(void* storage);
 void triode_release(void* storage);
+// Counted storage that stands for something else. Its last release calls `dispose`.
+void* triode_adopt(void* object, void (*dispose)(void*));
 
 // Calls `body` on ranges that together make up [0, count). Even work is dealt out in equal,
 // repeatable shares, which keeps data in each core's cache; uneven work is balanced as it goes.

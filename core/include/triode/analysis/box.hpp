@@ -25,6 +25,9 @@ Box bounding_box(const Footprint& accesses, const Facts& facts);
 /// Whether the facts show that the element exists, so that it may be read unasked.
 bool exists(const Memlet& element, const Facts& facts);
 
+/// A bound on `value` as the indices of `dims` run through their ranges, if it is linear in each.
+std::optional<Sym> largest(Sym value, std::span<const Dim> dims);
+
 /// A dense temporary that holds a box of an array. Its extents are constants where a small one
 /// bounds the box, and axes of one element are left out.
 class Buffer {

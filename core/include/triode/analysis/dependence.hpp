@@ -26,6 +26,9 @@ Verdict iterations_independent(const Cursor& nest, Reductions reductions = Reduc
 Verdict iterations_independent(const Op& nest, const Cursor& at,
                                Reductions reductions = Reductions::conflict);
 
+/// Whether each point of the nest has elements of the array to itself, as its subscripts show.
+bool is_divided_among(const Op& nest, const Container& array, const Aliases& aliases);
+
 /// Legal if no range uses the index of another.
 Verdict is_rectangular(const std::vector<Dim>& dims, const Span& where);
 /// The same for a nest and the one that is its whole body, with nothing declared between them.

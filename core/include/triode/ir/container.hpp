@@ -44,12 +44,17 @@ class Container {
   /// `offset` counts elements of `dtype` from the base's first.
   static Container view(std::string name, DType dtype, Layout layout, Container base, Sym offset);
 
+  /// A new container like this one, in other memory. A view lies where its base does.
+  Container placed(std::string place) const;
+
   /// Grows with the time of definition.
   std::uint64_t id() const { return id_; }
   Role role() const;
   const std::string& name() const;
   DType dtype() const;
   const Layout& layout() const;
+  /// A backend's word for the memory that it lies in, such as "device". Empty for the host's.
+  const std::string& place() const;
   const Shape& shape() const { return layout().shape; }
   const std::vector<Sym>& strides() const { return layout().strides; }
   int rank() const { return static_cast<int>(shape().size()); }

@@ -1,9 +1,10 @@
-// Tensors: arrays in host memory, as programs take and return them.
+// Tensors: arrays in memory, as programs take and return them.
 
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <triode/ir/dtype.hpp>
@@ -17,6 +18,8 @@ struct Tensor {
   std::vector<std::int64_t> shape{};
   std::vector<std::int64_t> strides{};  ///< In elements.
   std::shared_ptr<void> owner{};        ///< Keeps `data` alive; null when it is borrowed.
+  /// As a Container's. Only the backend that knows a place may read elements there.
+  std::string place{};
 
   /// Row-major and filled with zeros.
   static Tensor zeros(DType dtype, std::vector<std::int64_t> shape);

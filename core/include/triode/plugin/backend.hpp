@@ -46,6 +46,16 @@ class Backend : public Extension {
  public:
   static constexpr auto kind = "backend";
 
+  /// The strategy that "auto" stands for.
+  virtual std::string strategy() const { return "auto"; }
+
+  /// Transformations without which it cannot run a program. Each is applied once, at its first
+  /// match, after library nodes have been expanded and whatever the strategy.
+  virtual std::vector<std::string> lowering() const { return {}; }
+
+  /// Whether it takes arguments that lie in this place.
+  virtual bool reaches(const std::string& place) const { return place.empty(); }
+
   /// What it would compile, for people to read.
   virtual std::string source(const Program& program) const = 0;
 

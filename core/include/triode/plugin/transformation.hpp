@@ -9,6 +9,7 @@
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
+//   portable                        optional: true if its `schedule` or `finish` pays on a GPU too
 //   alias_of                        optional: the transformation that it is another name for
 
 #pragma once
@@ -37,6 +38,7 @@ enum class Phase : std::uint8_t {
   fuse,         ///< Joins nests.
   schedule,     ///< Shapes nests for caches and threads.
   finish,       ///< Shapes them for registers, which makes them hard to analyse.
+  offload,      ///< Shapes them for a GPU instead. Only the strategy `auto.gpu` has this stage.
   manual,       ///< Only when asked for.
 };
 
@@ -56,6 +58,7 @@ class Transformation : public Extension {
   virtual const PatternGraph& pattern() const = 0;
   virtual std::vector<ParamInfo> parameters() const = 0;
   virtual Phase phase() const = 0;
+  virtual bool is_portable() const { return false; }
   /// Empty unless it is another name for a transformation. Lists of matches and strategies then
   /// leave it out.
   virtual std::string_view alias_of() const = 0;
@@ -115,6 +118,11 @@ class TransformationAdapter final : public Transformation {
   Phase phase() const override {
     if constexpr (requires { T::phase; }) return T::phase;
     return Phase::manual;
+  }
+
+  bool is_portable() const override {
+    if constexpr (requires { T::portable; }) return T::portable;
+    return false;
   }
 
   std::string_view alias_of() const override {

@@ -165,6 +165,8 @@ Sym combine(Atom::Kind kind, std::span<const Sym> operands);
 struct SymStyle {
   std::function<std::string(const Symbol&)> name = &Symbol::name;
   bool cpp = false;
+  /// For a C++ compiler that assumes no overflow: what might overflow is computed unsigned.
+  bool unsigned_products = false;
 };
 
 /// Binding strength, for deciding on parentheses.

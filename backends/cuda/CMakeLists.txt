@@ -1,0 +1,42 @@
+# The plugin is always built, since printing CUDA needs no toolkit. The runtime needs the toolkit's
+# headers, and links none of its libraries: it opens them on first use.
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(triode_cuda_prelude STATIC prelude/text.cpp)
+target_link_libraries(triode_cuda_prelude PUBLIC triode_cfamily)
+triode_embed(triode_cuda_prelude device
+  ${PROJECT_SOURCE_DIR}/backends/cfamily/types.hpp ${here}/prelude/maths.hpp ${PROJECT_SOURCE_DIR}/backends/cfamily/arithmetic.hpp
+  ${here}/prelude/context.h ${here}/prelude/device.hpp)
+triode_embed(triode_cuda_prelude launch
+  ${here}/runtime/include/triode/gpu.h ${here}/prelude/context.h ${here}/prelude/launch.hpp)
+
+triode_builtin(cuda plugin)
+target_link_libraries(cuda PRIVATE triode_host triode_cuda_prelude)
+
+if(NOT TRIODE_CUDA)
+  return()
+endif()
+find_path(CUDA_INCLUDE_DIR nvrtc.h
+  HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
+foreach(header cuda.h nvrtc.h cublas_v2.h cusolverDn.h cufft.h)
+  if(NOT EXISTS ${CUDA_INCLUDE_DIR}/${header})
+    message(STATUS "Building without the CUDA runtime: ${header} was not found")
+    return()
+  endif()
+endforeach()
+cmake_path(GET CUDA_INCLUDE_DIR PARENT_PATH toolkit)
+
+triode_sources(sources runtime)
+add_library(triode_cuda SHARED ${sources})
+add_library(Triode::cuda ALIAS triode_cuda)
+target_include_directories(triode_cuda PUBLIC $<BUILD_INTERFACE:${here}/runtime/include>)
+target_include_directories(triode_cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+target_compile_definitions(triode_cuda PRIVATE TRIODE_CUDA_TOOLKIT="${toolkit}")
+target_link_libraries(triode_cuda
+  PUBLIC Triode::core triode_runtime PRIVATE $<BUILD_INTERFACE:triode_cuda_prelude> ${CMAKE_DL_LIBS})
+set_target_properties(triode_cuda PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
+target_link_options(triode_cuda PRIVATE
+  LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+
+target_link_libraries(cuda PRIVATE triode_cuda)
+target_compile_definitions(cuda PRIVATE TRIODE_CUDA)

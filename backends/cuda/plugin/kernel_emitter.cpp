@@ -1,0 +1,259 @@
+// A kernel's parameters, how its points are dealt out, and its reductions over the grid.
+
+#include "kernel_emitter.hpp"
+
+#include <triode/analysis/box.hpp>
+#include <triode/analysis/cost.hpp>
+
+namespace triode::cuda {
+namespace {
+
+using cfamily::stored;
+
+constexpr int block_size = 256;
+/// A team that has the device to itself.
+constexpr int lone_team_size = 512;
+/// A thread that takes several points of a long row has several loads in flight.
+constexpr int points_per_thread = 4;
+constexpr int cheap_body = 24;
+
+/// What the prelude or CUDA's headers define, beyond the C++ printer's own list.
+constexpr std::array reserved{
+    "atomic_add", "atomically",  "blockDim", "blockIdx", "context", "Context", "EOF",
+    "errno",      "first_x",     "first_y",  "first_z",  "Grid",    "gridDim", "has_failed",
+    "INFINITY",   "Interleaved", "ix",       "M_E",      "M_PI",    "NAN",     "NULL",
+    "peel",       "report",      "step_x",   "step_y",   "step_z",  "team",    "Team",
+    "threadIdx",  "totals",      "Totals",   "warpSize"};
+
+/// The last dimensions, as many as have ranges that do not depend on each other.
+std::size_t rectangular_tail(std::span<const Dim> dims) {
+  std::size_t count = 1;
+  for (; count < dims.size(); ++count) {
+    const Symbol& index = dims[dims.size() - count - 1].index;
+    if (std::ranges::any_of(dims.last(count), [&](const Dim& d) { return d.range_uses(index); }))
+      break;
+  }
+  return count;
+}
+
+Sym points_of(std::span<const Dim> dims) {
+  if (dims.size() == 1) return dims.front().extent();
+  Sym points = 1;
+  for (const Dim& dim : dims) points = points * max(dim.extent(), 0);
+  return points;
+}
+
+bool is_cheap(const Region& body) {
+  int cost = 0;
+  walk(body, [&](const Op& op) {
+    for (const Expr& expr : op.expressions()) cost += expr.cost();
+  });
+  return is_straight(body) && cost <= cheap_body;
+}
+
+}  // namespace
+
+KernelEmitter::KernelEmitter(const Program& program, const Aliases& aliases,
+                             std::vector<Failure>& failures, bool guarded)
+    : Statements(program, aliases, cfamily::Target::device),
+      failures_(failures),
+      guarded_(guarded) {
+  for (const char* word : reserved) print_.names.fresh(word);
+}
+
+/// A team's threads see each other's writes, so only what nobody writes is `restrict` to them.
+std::vector<std::string> KernelEmitter::parameters(const Op& op) {
+  const Effects& effects = op.effects();
+  std::vector<std::string> list;
+  outside_ = effects.symbols;
+  for (const Symbol& symbol : effects.symbols) {
+    kernel_.symbols.push_back(symbol);
+    list.push_back("i64 " + print_.names.define(symbol));
+  }
+  FlatSet<Container> used;
+  for (const Access& access : footprint(op)) used.insert(access.container());
+  for (const Container& container : used) {
+    kernel_.containers.push_back(container);
+    const std::string name = print_.names.define(container);
+    const bool written = effects.writes.contains(container);
+    if (is_on_device(container)) {
+      const bool sole = !is_aliased(container, effects) && !(written && in_step_) &&
+                        !atomic_.contains(container.root());
+      list.push_back(format("{}{}* {}{}", written ? "" : "const ", stored(container.dtype()),
+                            sole ? "__restrict " : "", name));
+      continue;
+    }
+    if (container.rank() > 0 || written || effects.exposed.contains(container))
+      fail(span_, "this kernel uses '{}', which does not lie on the device", container);
+    print_.variables[container] = name;
+    private_.insert(container.root());
+    list.push_back(format("{} {}", stored(container.dtype()), name));
+  }
+  return list;
+}
+
+Sym KernelEmitter::share_size(std::span<const Dim> dims, const Sym& otherwise) {
+  std::vector<Dim> around = scope_;
+  const std::size_t tail = rectangular_tail(dims);
+  around.insert(around.end(), dims.begin(), dims.end() - tail);
+  std::vector<Dim> bounded;
+  for (Dim dim : dims.last(tail)) {
+    // A tile ends at the least of several bounds, and any of them will do.
+    const Atom* atom = dim.end.atom();
+    std::vector<Sym> ends{dim.end};
+    if (atom && atom->kind() == Atom::Kind::min)
+      ends.insert(ends.end(), atom->operands().begin(), atom->operands().end());
+    std::optional<Sym> best;
+    for (const Sym& end : ends)
+      if (const auto most = largest(end - dim.begin, around);
+          most && outside_.includes(most->symbols()))
+        best = best ? min(*best, *most) : *most;
+    bounded.push_back({dim.index, 0, best.value_or(otherwise)});
+  }
+  return points_of(bounded);
+}
+
+int KernelEmitter::open_share(std::span<const Dim> dims, const std::string& first,
+                              const std::string& step) {
+  const std::span<const Dim> tail = dims.last(rectangular_tail(dims));
+  for (const Dim& dim : dims.first(dims.size() - tail.size())) open_for(dim);
+  scope_.insert(scope_.end(), dims.begin(), dims.end());
+  const auto from = [&](const Dim& dim, const std::string& offset) {
+    return dim.begin == 0 ? offset : format("{} + {}", print_(dim.begin, Precedence::sum), offset);
+  };
+  if (tail.size() == 1) {
+    const std::string begin = from(tail.front(), first);
+    const std::string end = print_(tail.front().end, Precedence::sum);
+    const std::string& i = print_.names.define(tail.front().index);
+    out_.open("for (i64 {} = {}; {} < {}; {} += {})", i, begin, i, end, i, step);
+  } else {
+    const std::string point = print_.names.fresh("point");
+    const std::string rest = print_.names.fresh("rest");
+    out_.open("for (i64 {} = {}; {} < {}; {} += {})", point, first, point,
+              print_(points_of(tail), Precedence::sum), point, step);
+    out_.line("i64 {} = {};", rest, point);
+    for (auto dim = tail.rbegin(); dim != tail.rend(); ++dim) {
+      const bool slowest = dim + 1 == tail.rend();
+      const std::string offset =
+          slowest ? rest : format("peel({}, {})", rest, print_(dim->extent()));
+      out_.line("const i64 {} = {};", print_.names.define(dim->index), from(*dim, offset));
+    }
+  }
+  return static_cast<int>(dims.size() - tail.size()) + 1;
+}
+
+void KernelEmitter::body_within(const Nest& nest, int blocks) {
+  region(nest.body);
+  scope_.erase(scope_.end() - nest.dims.size(), scope_.end());
+  for (int k = 0; k < blocks; ++k) out_.close();
+}
+
+void KernelEmitter::in_order(const Nest& nest) {
+  kernel_.shape = "blocks";
+  kernel_.sizes = {1, 1};
+  sequential(nest);
+}
+
+/// The last dimension goes along x, so that neighbouring threads touch neighbouring elements.
+void KernelEmitter::by_threads(const Nest& nest) {
+  constexpr int unknown_size = 1024;
+  const std::span<const Dim> dims = nest.dims;
+  const std::size_t rank = dims.size();
+  kernel_.shape = "threads";
+  kernel_.sizes.resize(std::min<std::size_t>(rank, 3));
+  const bool unrolls = is_cheap(nest.body) && (rank == 1 || kernel_.reduces);
+  int blocks = 0;
+  for (std::size_t axis = kernel_.sizes.size(); axis-- > 0;) {
+    const auto along = axis == 2 ? dims.first(rank - 2) : dims.subspan(rank - axis - 1, 1);
+    kernel_.sizes[axis] = share_size(along, unknown_size);
+    if (axis == 0) out_.line("#pragma unroll {}", unrolls ? points_per_thread : 1);
+    blocks +=
+        open_share(along, format("first_{}()", "xyz"[axis]), format("step_{}()", "xyz"[axis]));
+  }
+  if (unrolls && rank == 1) kernel_.sizes.insert(kernel_.sizes.end(), {1, 1, points_per_thread});
+  body_within(nest, blocks);
+}
+
+void KernelEmitter::by_teams(const Nest& nest, const Schedule& schedule) {
+  constexpr int unknown_size = 1024;
+  const Sym points = share_size(nest.dims, unknown_size);
+  out_.line(is_grid_ ? "const Grid team(context);" : "const Team team;");
+  body_within(nest, open_share(nest.dims, "team.number()", "team.count()"));
+  if (is_grid_) {
+    kernel_.shape = "grid";
+    kernel_.sizes = {points, length_};
+  } else if (schedule.team_size > 0 || has_shared_) {
+    kernel_.shape = "blocks";
+    kernel_.sizes = {points, schedule.team_size > 0 ? schedule.team_size : block_size};
+  } else {
+    kernel_.shape = "teams";
+    kernel_.sizes = {points, length_, points == 1 ? lone_team_size : block_size};
+  }
+}
+
+void KernelEmitter::open_totals(const Meetings& meetings) {
+  for (const Meetings::Total& total : meetings.totals) {
+    const Container& target = total.element.container;
+    totals_.push_back({total, print_.names.fresh(target.name() + "_part")});
+    out_.line("{} {} = {};", target.dtype(), totals_.back().variable, identity_of(total));
+  }
+}
+
+void KernelEmitter::close_grid_totals() {
+  const std::vector<Total> totals = std::exchange(totals_, {});
+  const auto combine = [&](const Total& total) {
+    return combiner(total.prim, total.element.container.dtype());
+  };
+  in_step_ = false;
+  out_.line("const Totals totals(context);");
+  for (const Total& total : totals)
+    out_.line("totals.offer({}, {}, {});", &total - totals.data(), total.variable, combine(total));
+  out_.line("if (!totals.is_last()) return;");
+  for (const Total& total : totals) {
+    out_.line("{} = totals.collect({}, {}({}), {});", total.variable, &total - totals.data(),
+              total.element.container.dtype(), identity_of(total), combine(total));
+    out_.open(
+        "if (totals.leads(){})",
+        total.touched == 1 ? "" : " && " + print_(Expr::condition(total.touched), Precedence::all));
+    update(total.element, total.prim, total.variable);
+    out_.close();
+  }
+}
+
+Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
+  const Nest& nest = *op.as<Nest>();
+  const Schedule schedule(op);
+  const std::optional<Meetings> meetings = meetings_of(op, program_, aliases_);
+  const bool alone =
+      !meetings || (schedule.kind == Schedule::Kind::points && points_of(nest.dims) == 1);
+  span_ = op.span();
+  in_step_ = !alone && schedule.kind != Schedule::Kind::points;
+  is_grid_ = in_step_ && schedule.kind == Schedule::Kind::grid;
+  if (is_grid_ && op.effects().raises)
+    fail(span_, "a kernel with the schedule gpu_grid cannot hold a check");
+  // A grid is one team, which takes the points one after another.
+  if (!alone && !is_grid_) atomic_ = meetings->atomic;
+  kernel_.reduces = !alone && !is_grid_ && !meetings->totals.empty();
+  kernel_.uses_context = guarded_ || kernel_.reduces || is_grid_;
+  std::vector<std::string> list = parameters(op);
+
+  out_.open("");
+  if (guarded_) out_.line("if (has_failed(context)) return;");
+  if (kernel_.reduces) open_totals(*meetings);
+  const bool joins = kernel_.reduces && op.effects().raises;
+  if (joins) give_up_ = "goto finish;";
+  alone ? in_order(nest) : in_step_ ? by_teams(nest, schedule) : by_threads(nest);
+  if (joins) out_.line("finish:;");
+  if (kernel_.reduces) close_grid_totals();
+  out_.close("\n");
+
+  if (kernel_.uses_context) list.insert(list.begin(), "Context* context");
+  list.insert(list.end(), slab_parameters_.begin(), slab_parameters_.end());
+  const bool sized = kernel_.shape == "blocks" || kernel_.shape == "teams";
+  kernel_.text = format("{}extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {}",
+                        span_ ? format("// {}\n", quote(to_string(span_))) : "",
+                        sized ? kernel_.sizes.back() : block_size, name, join(list), out_.text());
+  return std::move(kernel_);
+}
+
+}  // namespace triode::cuda

@@ -1,0 +1,70 @@
+#include "meetings.hpp"
+
+#include <triode/analysis/dependence.hpp>
+
+#include "cuda/prelude/context.h"
+
+namespace triode::cuda {
+namespace {
+
+/// Nothing if that cannot be told from outside the nest.
+std::optional<Sym> when_touched(const Access& access) {
+  const Container& array = access.container();
+  Sym exists = 1;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const Sym& subscript = access.element.index[axis];
+    if (subscript.symbols().intersects(access.inner)) return std::nullopt;
+    exists = exists && 0 <= subscript && subscript < array.shape()[axis];
+  }
+  return exists;
+}
+
+std::optional<std::vector<Meetings::Total>> totals_in(const Footprint& accesses) {
+  std::vector<Meetings::Total> totals;
+  for (const Access& access : accesses) {
+    if (access.anywhere || !access.reduction || access.reduction != accesses.front().reduction)
+      return std::nullopt;
+    const std::optional<Sym> touched = when_touched(access);
+    if (!touched) return std::nullopt;
+    if (std::ranges::count(totals, access.element, &Meetings::Total::element) == 0)
+      totals.push_back({access.element, *access.reduction, *touched});
+  }
+  return totals;
+}
+
+}  // namespace
+
+std::optional<Meetings> meetings_of(const Op& nest, const Program& program, const Aliases& aliases,
+                                    const FlatSet<Container>& settled) {
+  Meetings found;
+  if (!nest.as(Nest::Kind::reduce)) return found;
+  const Footprint all = footprint(nest);
+  FlatSet<Container> seen = settled;
+  for (const Access& access : all) {
+    const Container& array = access.container();
+    if (!access.reduction || !seen.insert(array)) continue;
+    if (array.layout().order && is_divided_among(nest, array, aliases)) continue;
+
+    Footprint own;
+    bool alone = true;
+    for (const Access& other : all) {
+      if (other.container() == array) own.push_back(other);
+      if (other.container() != array && aliases.may_share(other.container(), array)) alone = false;
+    }
+    const auto totals = alone ? totals_in(own) : std::nullopt;
+    const bool registers = totals && found.totals.size() + totals->size() <= triode_gpu_most_totals;
+    for (const Access& other : own) {
+      if (!other.reduction) continue;
+      // A view that is made within the nest may have another type.
+      const bool complex = is_complex(array.dtype()) || other.anywhere;
+      if (program.strict && (rounds(*other.reduction, array.dtype()) || other.anywhere))
+        return std::nullopt;
+      if (!registers && complex && other.reduction == Prim::mul) return std::nullopt;
+    }
+    if (registers) found.totals.insert(found.totals.end(), totals->begin(), totals->end());
+    if (!registers) found.atomic.insert(array.root());
+  }
+  return found;
+}
+
+}  // namespace triode::cuda

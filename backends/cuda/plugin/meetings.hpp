@@ -1,0 +1,28 @@
+// Where the points of a nest meet, and so what it takes to give them to different threads.
+
+#pragma once
+
+#include <triode/analysis/aliases.hpp>
+
+namespace triode::cuda {
+
+struct Meetings {
+  /// One element that every point reduces into. Each thread keeps a part of it in a register.
+  struct Total {
+    Memlet element;
+    Prim prim;
+    /// Otherwise no point touches it, and it may not exist.
+    Sym touched;
+  };
+
+  std::vector<Total> totals;
+  /// Arrays in which points meet at elements that vary.
+  FlatSet<Container> atomic;
+};
+
+/// Nothing if the points must run in order: for strict rounding, or because no atomic can serve.
+/// `settled` holds the containers whose totals are kept further out.
+std::optional<Meetings> meetings_of(const Op& nest, const Program& program, const Aliases& aliases,
+                                    const FlatSet<Container>& settled = {});
+
+}  // namespace triode::cuda

@@ -1,0 +1,165 @@
+// From source to a cubin, by NVRTC or nvcc, through the shared cache.
+
+#include "compile.hpp"
+
+#include <nvrtc.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include <triode/support/files.hpp>
+#include <triode/support/process.hpp>
+
+#include "driver.hpp"
+#include "includes.hpp"
+
+namespace triode::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An entry is the sizes of the image and the log on one line, and then both.
+constexpr auto entry_format = "cubin 1";
+
+const detail::Library& nvrtc() {
+  static const detail::Library library(format("libnvrtc.so.{}", CUDA_VERSION / 1000),
+                                       "NVRTC from the CUDA Toolkit (CUDA_HOME names its folder)");
+  return library;
+}
+
+#define TRIODE_NVRTC(name, ...) check_status(TRIODE_SYMBOL(nvrtc(), name)(__VA_ARGS__), #name)
+
+void check_status(nvrtcResult status, const char* call) {
+  if (status != NVRTC_SUCCESS)
+    fail("{} failed: {}", call, TRIODE_SYMBOL(nvrtc(), nvrtcGetErrorString)(status));
+}
+
+std::string find_nvcc() {
+  for (const std::string& toolkit : detail::toolkits())
+    if (const auto found = find_program(toolkit + "/bin/nvcc")) return *found;
+  if (const auto found = find_program("nvcc")) return *found;
+  fail("nvcc was not found; put it on PATH, or name the CUDA Toolkit's folder in CUDA_HOME");
+}
+
+std::string nvcc_version() {
+  static const std::string version = run_process({find_nvcc(), "--version"}).output;
+  std::string all = version;
+  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
+    all += format("\n{}", std::getenv(variable) ? std::getenv(variable) : "");
+  return all;
+}
+
+[[noreturn]] void reject(const std::string& compiler, const SourceOptions& options,
+                         const std::string& log) {
+  fail("{} cannot compile '{}'{}:\n{}", compiler, options.path,
+       options.options.empty() ? "" : " with " + join(options.options, " "), log);
+}
+
+std::string folder_of(const SourceOptions& options) {
+  return (fs::current_path() / options.path).parent_path();
+}
+
+Cubin by_nvrtc(const std::string& text, const SourceOptions& options) {
+  nvrtcProgram handle = nullptr;
+  TRIODE_NVRTC(nvrtcCreateProgram, &handle, text.c_str(), options.path.c_str(), 0, nullptr,
+               nullptr);
+  const auto destroy = [](nvrtcProgram old) { TRIODE_SYMBOL(nvrtc(), nvrtcDestroyProgram)(&old); };
+  const std::unique_ptr<_nvrtcProgram, decltype(destroy)> program(handle, destroy);
+
+  std::vector<std::string> words = options.options;
+  words.push_back(format("--gpu-architecture=sm_{}", options.architecture));
+  words.push_back("-I" + folder_of(options));
+  for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
+  for (const std::string& toolkit : detail::toolkits())
+    for (const char* folder : {"/include", "/include/cccl"})
+      words.push_back("-I" + toolkit + folder);
+  std::vector<const char*> pointers;
+  for (const std::string& word : words) pointers.push_back(word.c_str());
+  const nvrtcResult status = TRIODE_SYMBOL(nvrtc(), nvrtcCompileProgram)(
+      handle, static_cast<int>(pointers.size()), pointers.data());
+
+  Cubin cubin;
+  std::size_t size = 0;
+  TRIODE_NVRTC(nvrtcGetProgramLogSize, handle, &size);
+  cubin.log.resize(size);
+  TRIODE_NVRTC(nvrtcGetProgramLog, handle, cubin.log.data());
+  cubin.log.resize(std::min(cubin.log.find('\0'), size));
+  if (status != NVRTC_SUCCESS) reject("NVRTC", options, cubin.log);
+  TRIODE_NVRTC(nvrtcGetCUBINSize, handle, &size);
+  if (size == 0) reject("NVRTC", options, "these options leave no cubin");
+  cubin.image.resize(size);
+  TRIODE_NVRTC(nvrtcGetCUBIN, handle, cubin.image.data());
+  return cubin;
+}
+
+/// nvcc hands paths to a shell, so it is given links with plain names to the user's folders.
+Cubin by_nvcc(const std::string& text, const SourceOptions& options) {
+  const TemporaryFolder work;
+  const std::string input = work.path() + "/triode-input.cu";
+  const std::string output = work.path() + "/triode-output.cubin";
+  write_file(input, format("#line 1 {}\n{}\n", quote(options.path), text));
+  std::vector<std::string> command{
+      find_nvcc(), "--cubin", format("-arch=sm_{}", options.architecture), input, "-o", output};
+  std::vector<std::string> folders{folder_of(options)};
+  folders.insert(folders.end(), options.include_folders.begin(), options.include_folders.end());
+  for (const std::string& folder : folders) {
+    const std::string link = format("{}/folder{}", work.path(), command.size());
+    fs::create_directory_symlink(fs::current_path() / folder, link);
+    command.push_back("-I" + link);
+  }
+  command.insert(command.end(), options.options.begin(), options.options.end());
+  const ProcessResult result = run_process(command);
+  if (result.status != 0) reject("nvcc", options, result.output);
+  return {read_file(output), result.output};
+}
+
+/// Nothing if the entry has been evicted meanwhile.
+std::optional<Cubin> read_entry(const std::string& path) try {
+  const std::string entry = read_file(path);
+  char* end = nullptr;
+  const std::size_t image = std::strtoull(entry.c_str(), &end, 10);
+  const std::size_t log = std::strtoull(end, &end, 10);
+  const std::size_t start = end + 1 - entry.c_str();
+  return Cubin{entry.substr(start, image), entry.substr(start + image, log), true};
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string detail::nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  TRIODE_NVRTC(nvrtcVersion, &major, &minor);
+  return format("NVRTC {}.{}", major, minor);
+}
+
+Cubin compile(const std::string& source, const SourceOptions& given, const Settings& settings) {
+  SourceOptions options = given;
+  if (options.architecture == 0) options.architecture = device().architecture;
+  if (source.find('\0') != std::string::npos) fail("'{}' holds a null character", options.path);
+  // On the first line, so that the log's line numbers are the user's.
+  const std::string text =
+      options.extern_c ? "extern \"C\" {\n#line 1\n" + source + "\n}\n" : source;
+
+  Digest key;
+  key.add(entry_format).add(options.nvcc ? nvcc_version() : detail::nvrtc_version());
+  key.add(format("sm_{}, {}-bit pointers", options.architecture, 8 * sizeof(void*)));
+  key.add(text).add(options.path);
+  for (const auto* list : {&options.options, &options.include_folders}) {
+    key.add(text_of(list->size()));
+    for (const std::string& word : *list) key.add(word);
+  }
+  const bool keeps = options.cache && detail::digest_includes(source, options, key);
+  const Cache cache(settings.cache_dir, settings.cache_limit_mb << 20);
+  if (const auto path = keeps ? cache.find(key) : std::nullopt)
+    if (std::optional<Cubin> cubin = read_entry(*path)) return std::move(*cubin);
+
+  Cubin cubin = options.nvcc ? by_nvcc(text, options) : by_nvrtc(text, options);
+  if (keeps)
+    cache.store(key,
+                format("{} {}\n", cubin.image.size(), cubin.log.size()) + cubin.image + cubin.log);
+  return cubin;
+}
+
+}  // namespace triode::cuda

@@ -1,0 +1,52 @@
+// Calls to the driver, each in the device's context and with its status checked.
+
+#pragma once
+
+#include <cuda.h>
+
+#include <triode/cuda.hpp>
+
+#include "libraries.hpp"
+
+namespace triode::cuda::detail {
+
+const Library& driver();
+
+/// Throws Error unless the status is success.
+void check(CUresult status, const char* call);
+/// For destructors: a failure is logged.
+void note(CUresult status, const char* call) noexcept;
+
+/// Makes the device's context current. If the thread had another, that returns afterwards.
+class Current {
+ public:
+  Current();
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+
+ private:
+  CUcontext other_ = nullptr;
+};
+
+#define TRIODE_DRIVER(name) TRIODE_SYMBOL(::triode::cuda::detail::driver(), name)
+#define TRIODE_CU_STATUS(name, ...) \
+  (::triode::cuda::detail::Current(), TRIODE_DRIVER(name)(__VA_ARGS__))
+#define TRIODE_CU(name, ...) \
+  ::triode::cuda::detail::check(TRIODE_CU_STATUS(name, __VA_ARGS__), #name)
+#define TRIODE_CU_QUIETLY(name, ...) \
+  ::triode::cuda::detail::note(TRIODE_CU_STATUS(name, __VA_ARGS__), #name)
+
+inline CUdeviceptr address_of(const void* data) { return reinterpret_cast<CUdeviceptr>(data); }
+inline CUstream stream_of(const Stream& stream) { return static_cast<CUstream>(stream.handle()); }
+
+int attribute(CUdevice_attribute which);
+
+/// Tells the pool that a stream other than the default one may be using its memory.
+void note_work(const Stream& stream);
+
+[[noreturn]] inline void raise(std::string exception, std::string message) {
+  throw Error(std::move(exception), {{}, std::move(message)});
+}
+
+}  // namespace triode::cuda::detail

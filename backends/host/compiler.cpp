@@ -1,0 +1,125 @@
+#include "compiler.hpp"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+
+#include <triode/runtime.h>
+#include <triode/support/files.hpp>
+#include <triode/support/process.hpp>
+
+namespace triode::host {
+namespace {
+
+/// The lines of /proc/cpuinfo that say what the first processor is and can do.
+std::string processor() {
+  std::ifstream info("/proc/cpuinfo");
+  std::string description;
+  for (std::string line; std::getline(info, line) && !line.empty();)
+    for (const char* key : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU ", "isa"})
+      if (line.starts_with(key)) description += line + "\n";
+  return description;
+}
+
+/// glibc has had vector forms of all the functions that the prelude declares since 2.35.
+bool has_vector_math() {
+#ifdef __x86_64__
+  return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+#else
+  return false;
+#endif
+}
+
+std::string library_of(void* function) {
+  Dl_info info{};
+  dladdr(function, &info);
+  return info.dli_fname;
+}
+
+std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triode_allocate)); }
+
+std::string version_of(const std::string& path) {
+  static std::mutex mutex;
+  static std::map<std::string, std::string> known;
+  const std::lock_guard lock(mutex);
+  if (!known.contains(path)) {
+    const ProcessResult answer = run_process({path, "--version"});
+    if (answer.status != 0)
+      fail("the host compiler '{}' does not run: it ended with status {}", path, answer.status);
+    known[path] = answer.output.substr(0, answer.output.find('\n'));
+  }
+  return known[path];
+}
+
+}  // namespace
+
+Compiler::Compiler(const Settings& settings) {
+  const std::optional<std::string> found = find_program(settings.compiler);
+  if (!found)
+    fail(
+        "compiled code needs a C++ compiler, and '{}' was not found; install g++, name another "
+        "in TRIODE_COMPILER, or use the interpreter backend",
+        settings.compiler);
+  path_ = *found;
+  version_ = version_of(path_);
+}
+
+Compiler& Compiler::link(void* function) {
+  libraries_.push_back(library_of(function));
+  return *this;
+}
+
+std::string Compiler::fingerprint() const {
+  static const std::string machine = processor();
+  return format("{} ({})\nglibc {}\n{}", version_, path_, gnu_get_libc_version(), machine);
+}
+
+std::string Compiler::compile(const std::string& source, bool strict,
+                              const std::string& name) const {
+  const TemporaryFolder folder;
+  const std::string input = folder.path() + "/program.cpp";
+  const std::string output = folder.path() + "/program.so";
+  write_file(input, source);
+
+  const bool clang = version_.find("clang") != std::string::npos;
+  const bool vector_math = has_vector_math() && !strict;
+  std::vector<std::string> command{path_, input, "-o", output, "-shared", "-fPIC", "-pipe", "-w"};
+  const auto add = [&](std::initializer_list<std::string> words) {
+    command.insert(command.end(), words);
+  };
+  add({"-std=c++20", "-O2", "-march=native", "-fopenmp-simd", "-fno-exceptions", "-fno-plt"});
+  // NumPy's integers wrap, and views let one buffer be read as two types.
+  add({"-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math"});
+  // g++ 12 may address a reversed, strided access from a null base, then take the loop for one that
+  // cannot run and drop the calls to its function.
+  add({"-fno-delete-null-pointer-checks"});
+  add({strict ? "-ffp-contract=off" : "-ffp-contract=fast"});
+  if (!clang) add({"-fsimd-cost-model=dynamic", "-fpeel-loops", "--param=vect-epilogues-nomask=0"});
+  // A recurrence then keeps in a register what it has just stored.
+  if (!clang) add({"-fpredictive-commoning"});
+  // These passes turn selections into branches around calls, which no vector can follow.
+  if (!clang) add({"-fno-tree-sink", "-fno-thread-jumps"});
+  if (vector_math) add({clang ? "-fveclib=libmvec" : "-DTRIODE_VECTOR_MATH"});
+  command.insert(command.end(), libraries_.begin(), libraries_.end());
+  // The C++ library is not needed, and reading it would double the time that linking takes.
+  add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library(), "-lm", "-lc", "-lgcc"});
+  if (!name.empty()) {
+    // Every such library has a triode_main, and must call its own.
+    add({"-Wl,-Bsymbolic", "-Xlinker", "-soname=" + name});
+    const std::string runtime = std::filesystem::canonical(runtime_library()).parent_path();
+    add({"-Xlinker", "-rpath=$ORIGIN:" + runtime});
+  }
+
+  const ProcessResult result = run_process(command);
+  if (result.status != 0)
+    fail("the host compiler '{}' failed on the generated code, with status {}:\n{}", path_,
+         result.status, result.output.substr(0, 2000));
+  return read_file(output);
+}
+
+}  // namespace triode::host

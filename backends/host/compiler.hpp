@@ -1,0 +1,32 @@
+// The machine's C++ compiler, which turns generated source into a shared library.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <triode/support/settings.hpp>
+
+namespace triode::host {
+
+class Compiler {
+ public:
+  /// Throws Error if there is none.
+  explicit Compiler(const Settings& settings);
+
+  /// Programs will also need the library that holds this function.
+  Compiler& link(void* function);
+
+  /// Its version, and the processor that "native" resolves to.
+  std::string fingerprint() const;
+
+  /// The library's bytes. One that has a file name is for applications to link.
+  std::string compile(const std::string& source, bool strict, const std::string& name = "") const;
+
+ private:
+  std::string path_;
+  std::string version_;
+  std::vector<std::string> libraries_;
+};
+
+}  // namespace triode::host

@@ -1,0 +1,85 @@
+// Prints a program as C++ for the host.
+//
+// An outermost map or reduce becomes a function of its own over a part of its range, which the
+// runtime calls on several threads when the work is large enough. Its pointers are `restrict`
+// where the alias analysis allows. Innermost loops are marked for the vectoriser.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cfamily/statements.hpp"
+
+namespace triode::host {
+
+using cfamily::stored;
+
+/// What generated code needs before it: everything, or what follows another target's functions.
+std::string prelude();
+std::string prelude_after_arithmetic();
+
+/// On its own, it takes every container to lie in the host's memory and leaves a GPU's schedules
+/// open, so that a graph which was shaped for one runs here too.
+class Emitter : public cfamily::Statements {
+ public:
+  Emitter(const Program& program, const Aliases& aliases);
+
+  /// Without the prelude.
+  std::string program();
+
+ protected:
+  // statements.cpp
+  void declare(const Container& local, const Region& owner, const Span& span) override;
+  void release(const Container& local) override;
+  void foreign(const Call& call, const Span& span) override;
+  void carry(const Carry& carry) override;
+  void results(const Return& results) override;
+  void raise(std::string_view exception, std::string_view message, const Span& span,
+             const std::vector<Expr>& values) override;
+  std::string operand(const Window& window, const Span& span) const;
+  /// The last fields of a triode_failure.
+  static std::string position(const Span& span);
+
+  // nests.cpp
+  void nest(const Op& op) override;
+  /// A nest's reductions into scalars that are defined outside it.
+  using Accumulators = std::map<Container, Prim>;
+  void loops(const Nest& nest, std::size_t first, const Accumulators* accumulators);
+
+  // emitter.cpp
+  virtual bool is_on_device(const Container&) const { return false; }
+  /// The entry point's last statements but one, which have `invocation` to make.
+  virtual void invoke(const std::string& invocation) { out_.line("{}", invocation); }
+
+  /// The variable that holds each allocation.
+  std::map<Container, std::string> storage_;
+  std::string functions_;
+
+ private:
+  struct Signature {
+    std::vector<std::string> parameters;
+    std::vector<std::string> arguments;
+  };
+
+  std::string storage(const Container& container) const;
+  std::string scalar(const Expr& value) const;
+
+  void vector_loop(const Nest& nest, const Accumulators& accumulators);
+  void lanes(const Nest& nest, const Accumulators& accumulators);
+  void parallel_map(const Op& op);
+  void parallel_reduce(const Op& op, const Accumulators& accumulators);
+  /// Returns the call, with `{}` in place of the leading arguments.
+  std::string outline(const Op& op, std::size_t split, const Accumulators* accumulators);
+  std::optional<Accumulators> accumulators(const Op& nest) const;
+
+  Signature signature(const Effects& effects, const Accumulators* accumulators) const;
+  void entry(const std::string& body, const Signature& signature);
+
+  int function_count_ = 0;
+  bool in_parallel_ = false;
+  /// Something printed since this was last cleared can fail.
+  bool may_fail_ = false;
+};
+
+}  // namespace triode::host

@@ -1,0 +1,204 @@
+// Vector casts, storage, failures, results and threads, on the runtime's interface.
+
+#ifndef TRIODE_HOST
+#define TRIODE_HOST
+#define TRIODE_HOT [[gnu::always_inline]] inline
+namespace triode::kernel {
+
+/// cast(), for a vector loop. AVX2 cannot convert between floats and 64-bit integers, so the two
+/// halves go through the low bits of doubles.
+template <class To, class From>
+TRIODE_HOT To wide_cast(From a) {
+#if defined(__AVX2__) && !defined(__AVX512DQ__)
+  constexpr u64 low = 0xffffffff;
+  if constexpr (is_same<To, c128>) {
+    return {wide_cast<f64>(a), 0};
+  } else if constexpr (is_same<To, f64>) {
+    const f64 high = __builtin_bit_cast(f64, (u64(a) >> 32U) ^ 0x4530000080000000U);
+    return (high - 0x1.00000801p84) + __builtin_bit_cast(f64, (u64(a) & low) | 0x4330000000000000U);
+  } else {
+    const f64 whole = trunc<f64>(a), high = floor(whole * 0x1p-32);
+    const u64 bits = __builtin_bit_cast(u64, high + 0x1.8p52) << 32U |
+                     (__builtin_bit_cast(u64, whole - high * 0x1p32 + 0x1p52) & low);
+    return libm::fabs(whole) < 0x1p63 ? i64(bits) : -__INT64_MAX__ - 1;
+  }
+#else
+  return cast<To>(a);
+#endif
+}
+
+/// A counted hold on allocated storage.
+class Storage {
+ public:
+  Storage() = default;
+  explicit Storage(void* data) : data_(data) {}
+  Storage(const Storage& other) : data_(other.data_) { triode_retain(data_); }
+  Storage& operator=(const Storage& other) {
+    triode_retain(other.data_);
+    release();
+    data_ = other.data_;
+    return *this;
+  }
+  ~Storage() { release(); }
+
+  void release() {
+    if (data_ != nullptr) triode_release(data_);
+    data_ = nullptr;
+  }
+  void* get() const { return data_; }
+
+ private:
+  void* data_ = nullptr;
+};
+
+template <class T, class... Extents>
+[[gnu::noinline, gnu::malloc]] T* allocate(Extents... extents) {
+  i64 bytes = sizeof(T);
+  const bool empty = (false || ... || (extents <= 0));
+  const bool overflow = (false || ... || __builtin_mul_overflow(bytes, extents, &bytes));
+  return static_cast<T*>(triode_allocate(empty ? 0 : overflow ? -1 : bytes));
+}
+
+/// Storage that lies on the stack if it is small enough.
+template <class T>
+class Scratch {
+ public:
+  template <class... Extents>
+  TRIODE_HOT T* take(Extents... extents) {
+    if ((f64(extents) * ...) <= capacity) return small_;
+    large_ = allocate<T>(extents...);
+    return large_;
+  }
+  void release() {
+    if (large_ != nullptr) triode_release(large_);
+    large_ = nullptr;
+  }
+  ~Scratch() { release(); }
+
+ private:
+  static constexpr i64 capacity = 2048 / sizeof(T);
+  alignas(64) T small_[capacity];
+  T* large_ = nullptr;
+};
+
+/// A value together with what it points to.
+template <class T, int rank>
+struct Array {
+  int dtype;
+  T* data;
+  i64 shape[rank + 1];
+  i64 strides[rank + 1];
+  void* storage;
+  bool device = false;
+
+  triode_value value() const { return {dtype, rank, data, shape, strides, storage, device}; }
+};
+
+template <class T>
+struct Scalar {
+  int dtype;
+  T data;
+
+  triode_value value() const { return {dtype, 0, &data, nullptr, nullptr, nullptr}; }
+};
+
+template <class Value>
+void result(triode_call* call, int kind, const Value& item) {
+  const triode_value value = item.value();
+  call->result(call, kind, 0, &value);
+}
+
+/// Kept out of line, as allocate() is, because the host compiler is slow on a long function.
+template <class... Arrays>
+[[gnu::noinline]] const triode_failure* routine(const char* name, const char* text,
+                                                const Arrays&... arrays) {
+  const triode_value operands[] = {arrays.value()..., {}};
+  return triode_routine(name, text, sizeof...(arrays), operands);
+}
+
+/// Reports the first failure of a call. The caller then returns, as does each of its callers.
+template <class... Values>
+[[gnu::cold, gnu::noinline]] void fail(triode_call* call, const triode_failure& failure,
+                                       Values... items) {
+  const triode_value values[] = {items.value()..., {}};
+  if (__atomic_exchange_n(&call->failed, 1, __ATOMIC_RELAXED) == 0)
+    call->fail(call, &failure, sizeof...(items), values);
+}
+
+/// Work is counted in additions. Less than this takes less time than handing it over does.
+constexpr f64 grain = 1 << 14;
+
+/// A little work stays where its data is: with the threads if they have just had it, or else here.
+TRIODE_HOT bool worth_sharing(f64 work) {
+  return work >= grain && (work >= 4 * grain || triode_is_warm());
+}
+
+template <class Body>
+void share(i64 count, bool even, const Body& body) {
+  const auto thunk = [](const void* closure, i64 begin, i64 end) {
+    (*static_cast<const Body*>(closure))(begin, end);
+  };
+  triode_parallel(count, even, thunk, &body);
+}
+
+/// Cuts fall on multiples of `step`, so that which elements a vector loop leaves to its scalar tail
+/// does not depend on the number of threads.
+struct Range {
+  i64 begin, end, step;
+
+  i64 pieces() const { return (end - begin + step - 1) / step; }
+  i64 cut(i64 piece) const { return min(begin + piece * step, end); }
+};
+
+/// Calls body(from, to) on parts of the range.
+template <class Body>
+TRIODE_HOT void parallel(f64 work, bool even, Range range, Body body) {
+  if (!worth_sharing(work) || range.end <= range.begin) return body(range.begin, range.end);
+  share(range.pieces(), even, [=](i64 from, i64 to) { body(range.cut(from), range.cut(to)); });
+}
+
+/// The same for two dimensions. The second is cut if the first, which may be just the components
+/// of a field, is too short to share out evenly.
+template <class Body>
+TRIODE_HOT void parallel(f64 work, bool even, Range first, Range second, Body body) {
+  if (!worth_sharing(work) || first.end <= first.begin)
+    return body(first.begin, first.end, second.begin, second.end);
+  const bool outer = first.pieces() >= min<i64>(32, second.pieces());
+  share((outer ? first : second).pieces(), even, [=](i64 from, i64 to) {
+    if (outer) return body(first.cut(from), first.cut(to), second.begin, second.end);
+    body(first.begin, first.end, second.cut(from), second.cut(to));
+  });
+}
+
+/// The number of parts that a reduction is summed in. It depends on the sizes alone.
+constexpr i64 most_chunks = 64;
+TRIODE_HOT i64 chunks(f64 work, i64 count) {
+  const i64 wanted = min(i64(min<f64>(1.5 + work / (2 * grain), most_chunks)), count);
+  return wanted < 2 ? 1 : wanted & ~i64(1);
+}
+
+/// Calls body(chunk, from, to) for each of that many equal parts of [begin, end).
+template <class Body>
+TRIODE_HOT void in_chunks(i64 count, f64 work, bool even, i64 begin, i64 end, Body body) {
+  if (count == 1) return body(0, begin, end);
+  const auto some = [=](i64 from, i64 to) {
+    for (i64 k = from; k < to; ++k)
+      body(k, begin + (end - begin) * k / count, begin + (end - begin) * (k + 1) / count);
+  };
+  worth_sharing(work) ? share(count, even, some) : some(0, count);
+}
+
+/// Combines the lanes of a vector accumulator, half with half.
+template <int count, class T, class Combine>
+TRIODE_HOT T fold(T* lanes, Combine combine) {
+  if constexpr (count == 1) {
+    return lanes[0];
+  } else {
+#pragma omp simd
+    for (int k = 0; k < count / 2; ++k) lanes[k] = combine(lanes[k], lanes[k + count / 2]);
+    return fold<count / 2>(lanes, combine);
+  }
+}
+
+}  // namespace triode::kernel
+#endif

@@ -1,0 +1,63 @@
+// Expansions into cuBLAS and cuSOLVER, which the CUDA runtime calls.
+
+#include <triode/plugin/routine.hpp>
+
+namespace {
+using namespace triode;
+
+/// LAPACK has finished such a matrix, transfers and all, before cuSOLVER has launched its kernels.
+constexpr std::int64_t small_matrix = 32;
+
+struct CuBlas final : Expansion {
+  static constexpr auto name = "matmul.cuBLAS";
+  static constexpr auto help = "cuBLAS's gemm";
+
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    const bool serves = backend == "cuda" && runs_routine(call, backend) &&
+                        is_inexact(call.outputs[0].memlet.container.dtype());
+    return serves ? std::optional(20) : std::nullopt;
+  }
+
+  Region expand(const Call& call, const Span& span) const override {
+    return device_routine_call(call, "matmul", "", span);
+  }
+};
+
+TRIODE_PLUGIN(CuBlas)
+
+#ifdef TRIODE_OPENBLAS
+
+struct CuSolver : Expansion {
+  static constexpr auto help = "cuSOLVER, for a single matrix";
+
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    const Shape shape = call.inputs[0].shape();
+    if (backend != "cuda" || !runs_routine(call, backend) || shape.size() != 2) return std::nullopt;
+    const auto is_small = [](const Sym& n) {
+      return n.constant().value_or(small_matrix) < small_matrix;
+    };
+    return std::ranges::all_of(shape, is_small) ? 5 : 20;
+  }
+
+  Region expand(const Call& call, const Span& span) const override {
+    const auto triangle = call.attributes.find("triangle");
+    return device_routine_call(call, call.kind,
+                               triangle == call.attributes.end() ? "" : triangle->second, span);
+  }
+};
+
+#define TRIODE_CUSOLVER(kind)                       \
+  struct kind##_cusolver final : CuSolver {         \
+    static constexpr auto name = #kind ".cuSOLVER"; \
+  };                                                \
+  TRIODE_PLUGIN(kind##_cusolver)
+
+TRIODE_CUSOLVER(solve)
+TRIODE_CUSOLVER(pivots)
+TRIODE_CUSOLVER(cholesky)
+TRIODE_CUSOLVER(qr)
+TRIODE_CUSOLVER(eigh)
+
+#endif
+
+}  // namespace

@@ -1,0 +1,42 @@
+// Moves a whole program to the GPU: chooses its kernels, and then places their data. The CUDA
+// backend applies it last, so it must mend what other steps have left half done.
+
+#include <triode/plugin.hpp>
+
+#include "placement.hpp"
+#include "selection.hpp"
+
+namespace triode::offload {
+namespace {
+
+struct GPUTransformSDFG {
+  static constexpr auto name = "GPUTransformSDFG";
+  static constexpr auto help = "Makes kernels of a program's nests, and moves their data";
+
+  struct Match {
+    Cursor first;
+  };
+  static auto pattern() { return match::op(&Match::first); }
+
+  using Params = Choices;
+  static constexpr auto params = std::tuple{
+      param("sequential_innermaps", &Params::sequential_inner,
+            "gives each point one thread, even where a team would suit"),
+      param("host_maps", &Params::host_nests, "the labels of nests that stay on the host"),
+      param("host_data", &Params::host_data, "containers whose nests stay on the host")};
+
+  static Verdict check(const Match& m, const Params&) {
+    if (m.first.parent() || m.first.position() > 0)
+      return refuse(m.first->span(), "it takes the whole program, at its first operation");
+    return legal;
+  }
+
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    rw.replace_region(m.first, with_transfers(with_kernels(m.first.program(), p)));
+  }
+};
+
+TRIODE_PLUGIN(GPUTransformSDFG)
+
+}  // namespace
+}  // namespace triode::offload

@@ -1,0 +1,41 @@
+#include "device.hpp"
+
+namespace triode::python {
+namespace {
+
+/// Null until the first window is made, so that programs for the host pay nothing.
+PyTypeObject* window_type = nullptr;
+
+bool offers_device_memory(PyObject* object) {
+  static PyObject* const interface = PyUnicode_InternFromString("__cuda_array_interface__");
+  static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack_device__");
+  if (PyArray_Check(object) || PyFloat_CheckExact(object) || PyLong_CheckExact(object))
+    return false;
+  return _PyType_Lookup(Py_TYPE(object), interface) != nullptr ||
+         _PyType_Lookup(Py_TYPE(object), dlpack) != nullptr;
+}
+
+}  // namespace
+
+bool is_device_window(PyObject* object) { return Py_TYPE(object) == window_type; }
+
+PyTypeObject* device_window_type() {
+  if (window_type == nullptr) {
+    const Ref module = Ref::own(PyImport_ImportModule("triode.cuda._window"));
+    window_type = reinterpret_cast<PyTypeObject*>(
+        Ref::own(PyObject_GetAttrString(module.get(), "Window")).release());
+  }
+  return window_type;
+}
+
+Ref seen_through(Ref object) {
+  if (!object || !offers_device_memory(object.get())) return object;
+  return call_helper("triode.cuda._array", "argument_of", object);
+}
+
+Ref shown(Ref object) {
+  if (!is_device_window(object.get())) return object;
+  return call_helper("triode.cuda._array", "result_of", object);
+}
+
+}  // namespace triode::python

@@ -1,0 +1,31 @@
+# The stand-in is one library under the driver's name, in <build>/tests/standin. Beside it, an empty
+# library with the name of each of NVIDIA's others leads to it.
+
+find_package(Boost 1.81 REQUIRED COMPONENTS context)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../../lib)
+find_library(NVRTC_LIBRARY nvrtc HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib REQUIRED)
+file(REAL_PATH ${NVRTC_LIBRARY} real_nvrtc)
+
+triode_sources(sources .)
+add_library(standin SHARED ${sources})
+target_include_directories(standin SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+target_compile_definitions(standin PRIVATE STANDIN_REAL_NVRTC="${real_nvrtc}")
+target_link_libraries(standin PRIVATE Triode::core Boost::context ${CMAKE_DL_LIBS})
+target_link_options(standin PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+triode_embed(standin device ${CMAKE_CURRENT_SOURCE_DIR}/device.h)
+
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
+function(stand_in_for name header pattern)
+  file(STRINGS ${CUDA_INCLUDE_DIR}/${header} line REGEX "#define ${pattern}")
+  string(REGEX MATCH "${pattern}" line "${line}")
+  add_library(standin_${name} SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+  target_link_libraries(standin_${name} PRIVATE standin)
+  target_link_options(standin_${name} PRIVATE LINKER:--no-as-needed)
+  set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${CMAKE_MATCH_1})
+endfunction()
+stand_in_for(nvrtc cuda.h "CUDA_VERSION +([0-9][0-9])")
+stand_in_for(cublas cublas_api.h "CUBLAS_VER_MAJOR +([0-9]+)")
+stand_in_for(cusolver cusolver_common.h "CUSOLVER_VER_MAJOR +([0-9]+)")
+stand_in_for(cufft cufft.h "CUFFT_VER_MAJOR +([0-9]+)")

@@ -1,0 +1,50 @@
+"""The device that the CUDA tests run on: a real one if there is one, and else the stand-in."""
+
+import ctypes
+import functools
+import gc
+import subprocess
+import sys
+from pathlib import Path
+
+import triode
+from triode import _native
+
+STANDIN = Path(triode.__file__).parents[2] / "tests" / "standin"
+HAS_RUNTIME = _native.cuda is not None
+
+
+class State(ctypes.Structure):
+    """tests/backends/cuda/standin/standin.hpp says what these mean."""
+
+    COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies"
+    OTHERS = "allocations allocated_bytes handles faults"
+    SETTINGS = "memory_limit calls_until_failure order dropped_barrier"
+    _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]
+
+    def reset(self):
+        for name in f"{self.COUNTERS} faults {self.SETTINGS}".split():
+            setattr(self, name, 0)
+
+
+@functools.cache
+def has_hardware():
+    """Asked of another process, since a driver that has been loaded cannot be replaced."""
+    probe = "import sys, triode; sys.exit(triode.cuda.device().name == 'Stand-in')"
+    return subprocess.run([sys.executable, "-c", probe], capture_output=True).returncode == 0
+
+
+@functools.cache
+def standin():
+    """Puts the stand-in in the driver's place, and gives its state. None on real hardware."""
+    if has_hardware():
+        return None
+    libraries = {path.name: ctypes.CDLL(str(path)) for path in sorted(STANDIN.glob("*.so.*"))}
+    return State.in_dll(libraries["libcuda.so.1"], "standin_state")
+
+
+def release_memory():
+    """So that new arrays start as poison, and the old ones' red zones are looked at."""
+    if triode.cuda.pool_usage().used:
+        gc.collect(1)
+    triode.cuda.trim_pool()
