@@ -14,3 +14,4 @@ add_subdirectory(bits)        # A library node, its function and two expansions
 add_subdirectory(plain_c)     # A backend
 add_subdirectory(graph)       # An application that builds a graph, optimises it and runs it
 add_subdirectory(exported)    # An application that links a compiled program
+add_subdirectory(cuda)        # An application that launches a kernel of its own

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from oracle import PROGRAMS, assert_same, load, programs  # noqa: E402
+from oracle import FDTD, PROGRAMS, assert_same, load, programs  # noqa: E402
 
 KERNELS = PROGRAMS / "kernels"
 BLAS = "kernels bound by BLAS"
@@ -40,7 +40,7 @@ class Benchmark:
 
 
 BENCHMARKS = [
-    Benchmark(PROGRAMS.parents[1] / "sdk/examples/fdtd/fdtd.py", (96, 20)),
+    Benchmark(FDTD, (96, 20)),
     Benchmark(KERNELS / "heat_2d.py", (800, 40)),
     Benchmark(KERNELS / "heat_3d.py", (160, 8)),
     Benchmark(KERNELS / "shallow_water.py", (800, 20)),

@@ -1,9 +1,7 @@
 """The benchmark programs give NumPy's answer at sizes 0, 1, odd and large."""
 
 import pytest
-from oracle import MODES, PROGRAMS, agree, load, programs
-
-FDTD = PROGRAMS.parents[1] / "sdk" / "examples" / "fdtd" / "fdtd.py"
+from oracle import FDTD, MODES, agree, load, programs
 
 # Large enough for threads, vector lanes, blocks and BLAS; the interpreter is far slower.
 LARGE = {"cpu": 601, "interpreter": 66, "shuffled": 66}

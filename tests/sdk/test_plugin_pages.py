@@ -65,7 +65,7 @@ def test_the_reference_is_current(triode_cli):
     assert (DOCS / "reference.md").read_text() == page
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "embedding.md"])
+@pytest.mark.parametrize("page", ["plugins.md", "embedding.md", "cuda.md"])
 def test_quoted_code_is_the_code_that_is_built(page):
     """A block after `<!-- from FILE -->` stands in that file. The tutorial has no other code."""
     text = (DOCS / page).read_text()

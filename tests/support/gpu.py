@@ -1,5 +1,6 @@
 """The device that the CUDA tests run on: a real one if there is one, and else the stand-in."""
 
+import contextlib
 import ctypes
 import functools
 import gc
@@ -19,7 +20,7 @@ class State(ctypes.Structure):
 
     COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies"
     OTHERS = "allocations allocated_bytes handles faults"
-    SETTINGS = "memory_limit calls_until_failure order dropped_barrier"
+    SETTINGS = "memory_limit calls_until_failure order dropped_barrier dropped_copy"
     _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]
 
     def reset(self):
@@ -41,6 +42,21 @@ def standin():
         return None
     libraries = {path.name: ctypes.CDLL(str(path)) for path in sorted(STANDIN.glob("*.so.*"))}
     return State.in_dll(libraries["libcuda.so.1"], "standin_state")
+
+
+@contextlib.contextmanager
+def watched():
+    """Fails if the stand-in sees a misuse. It gives the stand-in's state, counting from zero."""
+    state = standin()
+    if state:
+        state.reset()
+    try:
+        yield state
+    finally:
+        if state:
+            state.calls_until_failure = 0
+        release_memory()
+    assert not state or state.faults == 0, "the stand-in has printed what was wrong"
 
 
 def release_memory():

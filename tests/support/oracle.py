@@ -13,6 +13,7 @@ import numpy as np
 import triode
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
+FDTD = PROGRAMS.parents[1] / "sdk" / "examples" / "fdtd" / "fdtd.py"
 
 # The unoptimised graph tests the front end; the shuffled one, that every map is really a map.
 MODES = {
@@ -20,6 +21,8 @@ MODES = {
     "shuffled": {"backend": "shuffled"},
     "cpu": {"backend": "cpu"},
 }
+# These need a device, which gpu.py provides.
+GPU_MODES = {"cuda": {"backend": "cuda"}, "cuda -O0": {"backend": "cuda", "optimize": False}}
 
 
 def load(path):
@@ -74,7 +77,7 @@ def assert_same(actual, expected, what="result"):
 
 def agree(function, inputs, mode="cpu", **options):
     """`inputs` makes the same fresh arguments each time. If NumPy raises, so must Triode."""
-    compiled = triode.jit(function, **MODES[mode], **options)
+    compiled = triode.jit(function, **(MODES | GPU_MODES)[mode], **options)
     theirs = inputs()
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -233,28 +233,32 @@ class Grid {
   Context* context_;
 };
 
+template <bool wide>
+struct AtomicWord {
+  using type = u32;
+};
+template <>
+struct AtomicWord<true> {
+  using type = unsigned long long;
+};
+
 /// An element that is narrower than a word is changed within its word.
 template <class T, class Combine>
 TRIODE_DEVICE void atomically(T& target, T value, Combine combine) {
-  const auto update = [&](auto* word, int shift) {
-    using Word = decltype(*word + 0);
-    union {
-      Word bits;
-      T element;
-    } part;
-    const Word field = sizeof(T) < 4 ? ((Word(1) << 8 * (sizeof(T) % 4)) - 1) << shift : ~Word(0);
-    for (Word seen = *word, expected;;) {
-      part.bits = (expected = seen) >> shift;
-      part.element = combine(part.element, value);
-      const Word wanted = (expected & ~field) | (part.bits << shift & field);
-      if ((seen = atomicCAS(word, expected, wanted)) == expected) return;
-    }
-  };
-  if constexpr (sizeof(T) == 8) {
-    update(reinterpret_cast<unsigned long long*>(&target), 0);
-  } else {
-    const u64 address = reinterpret_cast<u64>(&target);
-    update(reinterpret_cast<u32*>(address & ~u64(3)), 8 * int(address & 3));
+  using Word = typename AtomicWord<sizeof(T) == 8>::type;
+  const u64 address = reinterpret_cast<u64>(&target);
+  Word* const word = reinterpret_cast<Word*>(address - address % sizeof(Word));
+  const int shift = 8 * int(address % sizeof(Word));
+  const Word field = ~Word(0) >> 8 * (sizeof(Word) - sizeof(T)) << shift;
+  union {
+    Word bits;
+    T element;
+  } part;
+  for (Word seen = *word, expected;;) {
+    part.bits = (expected = seen) >> shift;
+    part.element = combine(part.element, value);
+    const Word wanted = (expected & ~field) | (part.bits << shift & field);
+    if ((seen = atomicCAS(word, expected, wanted)) == expected) return;
   }
 }
 

@@ -30,6 +30,24 @@ Verdict sizes_are_known(const Op& op, const FlatSet<Symbol>& known, std::vector<
   return legal;
 }
 
+/// Up to a warp.
+std::int64_t most_trips(const Dim& dim, const std::vector<Dim>& scope) {
+  const std::optional<Sym> most = largest(dim.extent(), scope);
+  return std::clamp<std::int64_t>(most ? most->constant().value_or(warp) : warp, 0, warp);
+}
+
+int depth_within(const Op& op, std::vector<Dim> scope) {
+  int own = op.as<While>() ? 1 : 0;
+  for (const Dim& dim : op.as<Nest>() ? op.as<Nest>()->dims : std::vector<Dim>()) {
+    own += most_trips(dim, scope) < warp ? 0 : 1;
+    scope.push_back(dim);
+  }
+  int deepest = 0;
+  for (const Region& region : op.regions())
+    for (const Op& inner : region.ops()) deepest = std::max(deepest, depth_within(inner, scope));
+  return own + deepest;
+}
+
 bool is_worth_sharing(const Op& op) {
   return is_shared_by_team(op) || (is_open(op) && !is_tiny(*op.as<Nest>()));
 }
@@ -136,18 +154,27 @@ bool is_tiny(const Nest& nest) {
   return points.constant().value_or(warp) < warp;
 }
 
-bool has_parallel_work(const Op& op) {
-  return holds(op, [](const Op& part) { return is_worth_sharing(part) || runs_on_device(part); });
-}
+bool is_parallel(const Op& op) { return is_worth_sharing(op) || runs_on_device(op); }
 
-int depth_of(const Op& op) {
-  int deepest = 0;
-  for (const Region& region : op.regions())
-    for (const Op& inner : region.ops()) deepest = std::max(deepest, depth_of(inner));
-  if (const auto* nest = op.as<Nest>())
-    for (const Dim& dim : nest->dims)
-      deepest += dim.extent().constant().value_or(warp) < warp ? 0 : 1;
-  return deepest + (op.as<While>() ? 1 : 0);
+int depth_of(const Op& op) { return depth_within(op, {}); }
+
+Region with_tiny_nests_marked(const Region& region, const std::vector<Dim>& scope) {
+  std::vector<Op> ops;
+  for (const Op& op : region.ops()) {
+    std::vector<Dim> inner = scope;
+    std::int64_t points = 1;
+    for (const Dim& dim : op.as<Nest>() ? op.as<Nest>()->dims : std::vector<Dim>()) {
+      points = std::min(points * most_trips(dim, inner), warp);
+      inner.push_back(dim);
+    }
+    std::vector<Region> regions = op.regions();
+    for (Region& body : regions) body = with_tiny_nests_marked(body, inner);
+    ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+    if (is_open(op) && points < warp && !is_tiny(*op.as<Nest>()) &&
+        !holds(ops.back().regions()[0], is_parallel))
+      ops.back() = scheduled(ops.back(), "sequential");
+  }
+  return Region(std::move(ops), region.locals());
 }
 
 Op collapsed(const Op& op) {

@@ -15,8 +15,11 @@ Verdict fits_kernel(const Op& op);
 /// Too few points to be worth a launch, or a team's threads.
 bool is_tiny(const Nest& nest);
 
-/// Whether it holds a nest or a library node that a GPU would be good for.
-bool has_parallel_work(const Op& op);
+/// Schedules as sequential the nests that are tiny by the ranges around them.
+Region with_tiny_nests_marked(const Region& region, const std::vector<Dim>& scope = {});
+
+/// A nest or a library node that a GPU would be good for.
+bool is_parallel(const Op& op);
 
 /// How many loops of unknown or great length lie around its deepest statement.
 int depth_of(const Op& op);

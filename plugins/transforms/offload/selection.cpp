@@ -1,5 +1,7 @@
 #include "selection.hpp"
 
+#include <utility>
+
 #include <triode/analysis/dependence.hpp>
 #include <triode/ir/labels.hpp>
 
@@ -58,7 +60,7 @@ class Parallel {
  private:
   Op select(const Op& op) const {
     if (is_kernel(op)) return residence_.sees_overlap(op, "") ? scheduled(op, "host") : op;
-    if (is_for_host(op) || !has_parallel_work(op) ||
+    if (is_for_host(op) || !holds(op, [&](const Op& part) { return is_wanted(part); }) ||
         (placed_ && !touches(op, is_on_device) && !holds(op, runs_on_device)))
       return op;
     if (is_open(op) && is_kept(op)) return scheduled(op, "host");
@@ -81,6 +83,17 @@ class Parallel {
     return holds(inside, runs_on_device) ? as_loops(inside) : op;
   }
 
+  /// Filling or copying an array is no reason to move it.
+  bool is_wanted(const Op& op) const {
+    const auto computes = [](const Op& part) {
+      const auto* tasklet = part.as<Tasklet>();
+      if (tasklet == nullptr) return !part.as(Nest::Kind::map);
+      return tasklet->reduction || tasklet->value.kind() == Expr::Kind::apply;
+    };
+    const auto is_resident = [&](const Container& c) { return residence_.is_resident(c); };
+    return is_parallel(op) && (holds(op, computes) || touches(op, is_resident));
+  }
+
   static int inner_depth(const Op& op) {
     int deepest = 0;
     walk(op.as<Nest>()->body, [&](const Op& inner) {
@@ -93,7 +106,7 @@ class Parallel {
     Sym points = 1;
     for (const Dim& dim : op.as<Nest>()->dims) points = points * dim.extent();
     return points.constant().value_or(few_points) < few_points &&
-           std::ranges::any_of(op.as<Nest>()->body.ops(), has_parallel_work);
+           holds(op.as<Nest>()->body, is_parallel);
   }
 
   bool keeps_order(const Op& op) const {
@@ -188,8 +201,18 @@ class Sequential {
 }  // namespace
 
 Program with_kernels(Program program, const Choices& choices) {
-  program.body = Parallel(program, choices)(program.body);
-  program.body = Sequential(program)(program.body);
+  const auto kernels = [&] {
+    int count = 0;
+    walk(program.body, [&](const Op& op) { count += is_kernel(op) ? 1 : 0; });
+    return count;
+  };
+  program.body = with_tiny_nests_marked(program.body);
+  // What one kernel brings to the device may draw others after it.
+  for (int settled = -1; std::exchange(settled, kernels()) != kernels();) {
+    for (int count = -1; std::exchange(count, kernels()) != kernels();)
+      program.body = Parallel(program, choices)(program.body);
+    program.body = Sequential(program)(program.body);
+  }
   return program;
 }
 

@@ -128,7 +128,7 @@ struct GPUPersistentKernel {
       if (m.loop->effects().raises)
         return refuse(m.loop->span(),
                       "it holds a check, at which blocks would wait for each other");
-      return has_parallel_work(*m.loop)
+      return holds(*m.loop, is_parallel)
                  ? legal
                  : refuse(m.loop->span(), "it holds no map or reduction to share");
     });

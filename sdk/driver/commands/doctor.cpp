@@ -33,6 +33,7 @@ class Report {
   void ok(const char* subject, const std::string& text) const { row("ok", subject, text); }
   /// Programs run, though not as well as they might.
   void warn(const char* subject, const std::string& text) const { row("warn", subject, text); }
+  void absent(const char* subject, const std::string& text) const { row("none", subject, text); }
 
   /// Runs `check`, which fails by throwing. Returns whether it passed.
   template <class Check>
@@ -112,6 +113,15 @@ void check_trial(Settings settings, const Report& report) {
   }
 }
 
+/// A GPU is optional, so its absence is no failure.
+void check_gpu(const Compiler& compiler, const Report& report) try {
+  const std::string fingerprint =
+      compiler.registry().get<Backend>("cuda").fingerprint(compiler.settings());
+  report.ok("cuda", fingerprint.substr(0, fingerprint.find('\n')));
+} catch (const Error& error) {
+  report.absent("cuda", error.diagnostic().message);
+}
+
 int doctor(const CommandLine& line) {
   Settings settings = settings_from(line);
   // The report says what the warnings would.
@@ -125,6 +135,7 @@ int doctor(const CommandLine& line) {
   check_cache(settings, report);
   if (report.attempt("compiler", [&] { check_compiler(compiler, report); }))
     report.attempt("trial", [&] { check_trial(settings, report); });
+  check_gpu(compiler, report);
   if (!report.failed().empty()) fail("the {} check failed", join(report.failed()));
   return 0;
 }
@@ -136,8 +147,8 @@ Command doctor_command() {
       "doctor",
       "",
       "Check that this machine can compile and run programs",
-      "Reports the plugins, cache, host compiler, processor, threads and BLAS, and compiles and\n"
-      "runs a small program. Exits with 1 if that cannot be done.",
+      "Reports the plugins, cache, host compiler, processor, threads, BLAS and GPU, and compiles\n"
+      "and runs a small program. Exits with 1 if that cannot be done.",
       {option::threads, option::plugin_path},
       doctor};
 }

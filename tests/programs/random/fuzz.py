@@ -19,7 +19,7 @@ from generator import generate
 from shrinker import shrink
 from trials import AGREED, Outcome, judge
 
-MODES = ("shuffled", "rewritten", "cpu", "rewritten_cpu")
+MODES = ("shuffled", "rewritten", "cpu", "rewritten_cpu", "cuda", "rewritten_cuda")
 # Forking is not safe once there are threads.
 PROCESSES = multiprocessing.get_context("spawn")
 

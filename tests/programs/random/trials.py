@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import gpu
 from oracle import MODES, assert_same
 from steps import random_step
 from toolbox import State
@@ -133,10 +134,10 @@ class Trial:
     def shuffled(self):
         self.compare(triode.jit(self.function, **MODES["shuffled"]), self.expected.items())
 
-    def cpu(self):
+    def cpu(self, backend="cpu"):
         """The host compiler runs once. Every eighth sample spends that on its oddest call."""
         for example in self.ordinary[-1:] if self.sample.seed % 8 == 7 else self.ordinary[:1]:
-            program = self.program(example, "cpu")
+            program = self.program(example, backend)
             program.optimize()
             self.compare_widely(program, example)
 
@@ -156,19 +157,27 @@ class Trial:
             for steps in (rng.randint(0, 8), rng.randint(2, 6)):
                 for _ in range(steps):
                     self.step(program, rng)
-                if backend != "cpu":
+                if backend == "shuffled":
                     self.compare(program, [call])
                 assert_round_trip(program)
                 self.note("auto")
                 program.optimize()
             self.step(program, rng)
-            if backend == "cpu":
+            if backend != "shuffled":
                 self.compare_widely(program, sizes)
             else:
                 self.compare(program, [call])
 
     def rewritten_cpu(self):
         self.rewritten("cpu")
+
+    def cuda(self):
+        with gpu.watched():
+            self.cpu("cuda")
+
+    def rewritten_cuda(self):
+        with gpu.watched():
+            self.rewritten("cuda")
 
     def step(self, program, rng):
         if found := random_step(program, rng):

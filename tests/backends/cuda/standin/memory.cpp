@@ -51,6 +51,7 @@ CUresult copy(char* to, const char* from, std::size_t bytes, bool up, bool down,
   standin_state.bytes_to_device += up ? static_cast<long>(bytes) : 0;
   standin_state.bytes_to_host += down ? static_cast<long>(bytes) : 0;
   standin_state.copies += up || down ? 1 : 0;
+  if ((up || down) && standin_state.copies == standin_state.dropped_copy) return CUDA_SUCCESS;
   enqueue([=] { std::memmove(to, from, bytes); });
   const bool pageable = (up && !is_pinned(from)) || (down && !is_pinned(to));
   return queued && !pageable ? CUDA_SUCCESS : drain();

@@ -34,6 +34,8 @@ extern "C" struct StandinState {
   long order;
   /// If positive, modules are loaded without the barrier of this number, counting from 1.
   long dropped_barrier;
+  /// If positive, the copy that brings `copies` to this number moves nothing.
+  long dropped_copy;
 } standin_state;
 
 namespace standin {

@@ -1,0 +1,143 @@
+"""What the generated code does on the device: its launches, transfers, barriers and subscripts."""
+
+import numpy as np
+import pytest
+from oracle import FDTD, PROGRAMS, agree, assert_same, load
+
+import triode
+from triode import cuda
+
+HEAT = load(PROGRAMS / "kernels" / "heat_2d.py")
+
+
+def optimised(function, *arguments):
+    program = triode.jit(function, backend="cuda").program(*arguments)
+    program.optimize()
+    return program
+
+
+def kernels_of(program):
+    """Without the prelude before them or the host's code after."""
+    source = program.source("cuda").split("#ifndef __CUDACC_RTC__")[0]
+    return source[source.index("__global__") :]
+
+
+def test_fdtd_moves_no_field_in_its_time_loop(standin):
+    fdtd, n = load(FDTD), 14
+    counts = []
+    for steps in (2, 60):
+        standin.reset()
+        agree(fdtd.kernel, lambda steps=steps: fdtd.inputs(n, steps), "cuda")
+        counts.append((standin.bytes_to_device, standin.bytes_to_host, standin.launches))
+    (up, down, few), (up_again, down_again, many) = counts
+    field = 8 * n**3
+    assert up == up_again and up // field == 8
+    assert down == down_again and down // field == 6
+    assert many - few == 58 * 3
+    assert standin.graph_launches > 0
+
+
+def test_only_what_the_host_needs_comes_back(standin):
+    def norm(x, scratch):
+        y = np.exp(x) + scratch[0]
+        return np.sqrt(np.sum(y * y))
+
+    agree(norm, lambda: (np.linspace(0, 1, 5000), np.ones(1)), "cuda")
+    assert (standin.launches, standin.bytes_to_host) == (1, 8)
+
+
+def test_an_array_that_is_overwritten_is_not_sent(standin):
+    def fill(x, y):
+        y[:] = x * x
+
+    agree(fill, lambda: (np.arange(500.0), np.ones(500)), "cuda")
+    assert (standin.bytes_to_device, standin.bytes_to_host) == (4000, 4000)
+
+
+def test_atomics_are_used_only_where_writes_may_meet():
+    def sums(m):
+        return m.sum(axis=0), m.sum(axis=1)
+
+    def histogram(counts, bins, weights):
+        np.add.at(counts, bins, weights)
+
+    assert "atomic" not in kernels_of(optimised(sums, np.ones((99, 99))))
+    assert "atomic" in kernels_of(optimised(histogram, np.ones(99), np.ones(99, int), np.ones(99)))
+
+
+def staged_heat():
+    program = triode.jit(HEAT.kernel, backend="cuda").program(*HEAT.inputs(40))
+    steps = program.optimize()
+    program = triode.jit(HEAT.kernel, backend="cuda").program(*HEAT.inputs(40))
+    program.replay(steps[: next(k for k, step in enumerate(steps) if "GPU" in step)])
+    return program
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "GPUStencilTiling(tile_sizes=[8, 16])",
+        "GPURegisterTiling(rows=3)",
+        "AddThreadBlockMap(block_size=[16, 4])",
+        "GPUTransformMap",
+        "GPUTransformLocalStorage(fullcopy=true)",
+    ],
+)
+def test_a_stencil_under_each_transformation(step):
+    program = staged_heat()
+    program.apply(step)
+    assert_same(program(*HEAT.inputs(40)), HEAT.kernel(*HEAT.inputs(40)))
+
+
+def smooth_rows(a, b, steps):
+    for _ in range(steps):
+        b[:] = a / a.sum(axis=1, keepdims=True)
+        a[1:] = b[1:] + b[:-1]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "WarpTiling",
+        "GPUGridStridedTiling(max_grid_dim=3, block_dim=64)",
+        "GPUPersistentKernel",
+        "CopyToDevice",
+        "GPUTransformSDFG(sequential_innermaps=true)",
+    ],
+)
+def test_a_loop_under_each_transformation(step):
+    def inputs():
+        return np.random.default_rng(0).random((20, 45)), np.zeros((20, 45)), 3
+
+    agree(smooth_rows, inputs, "cuda", recipe=[step], optimize=False)
+
+
+def test_removing_a_barrier_is_noticed(standin):
+    program = staged_heat()
+    program.apply("GPUStencilTiling(tile_sizes=[4, 32])")
+    assert "__shared__" in kernels_of(program) and "team.sync();" in kernels_of(program)
+    standin.dropped_barrier = 1
+    with pytest.raises(AssertionError, match="Not equal"):
+        assert_same(program(*HEAT.inputs(40)), HEAT.kernel(*HEAT.inputs(40)))
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_removing_any_transfer_is_noticed(number, standin):
+    def axpy(x, y):
+        y += 2 * x
+
+    standin.dropped_copy = number
+    with pytest.raises(AssertionError, match="Not equal"):
+        agree(axpy, lambda: (np.ones(99), np.ones(99)), "cuda")
+    assert standin.copies == 3
+
+
+def test_subscripts_widen_for_an_array_beyond_2_gib():
+    def bump(x):
+        x += 1
+
+    memory = cuda.empty(2**31 + 2**27, np.uint8)
+    sparse = memory[:: 2**25]
+    sparse[...] = np.arange(len(sparse))
+    triode.jit(bump, backend="cuda")(sparse)
+    assert np.array_equal(sparse.get(), np.arange(len(sparse)) + 1)

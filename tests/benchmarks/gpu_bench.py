@@ -1,0 +1,197 @@
+"""Times the CUDA backend beside CuPy and JAX where installed, checking every result.
+
+Arguments are on the device before the clock starts. docs/cuda.md has the method.
+"""
+
+import argparse
+import contextlib
+import importlib.util
+import statistics
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from suite import BY_NAME, assert_same
+
+import triode
+from triode import cuda
+
+CALLS = 7
+
+
+def total(a):
+    return np.sum(a)
+
+
+def inner_product(a, b):
+    return np.sum(a * b)
+
+
+def row_maxima(a):
+    return np.max(a, axis=1)
+
+
+def column_sums(a):
+    return np.sum(a, axis=0)
+
+
+def matrices(count):
+    return lambda n: tuple(np.random.default_rng(k).random((n, n)) for k in range(count))
+
+
+@dataclass
+class Case:
+    kernel: object
+    inputs: object
+    sizes: tuple
+    # How often the first argument's size must cross the memory bus, for those bound by it.
+    passes: int = 0
+
+
+def from_suite(name, sizes, passes=0):
+    program = BY_NAME[name].program
+    return name, Case(program.kernel, program.inputs, sizes, passes)
+
+
+CASES = dict(
+    [
+        # A step reads 6 arrays and writes 3 for H, and reads 8 and writes 3 for E.
+        from_suite("fdtd", (320, 40), passes=20 * 40 + 3 + 7),
+        from_suite("heat_2d", (8000, 40), passes=2 * 40),
+        from_suite("heat_3d", (400, 20), passes=4 * 20),
+        from_suite("shallow_water", (4000, 20)),
+        from_suite("black_scholes", (6000,)),
+        from_suite("softmax", (8192,), passes=2),
+        from_suite("standardise", (6000,)),
+        from_suite("gravity", (16000,)),
+        from_suite("matrix_chain", (4000,)),
+        from_suite("perceptron", (4000,)),
+        from_suite("power_iteration", (8000, 10)),
+        ("total", Case(total, matrices(1), (12000,), passes=1)),
+        ("inner_product", Case(inner_product, matrices(2), (12000,), passes=2)),
+        ("row_maxima", Case(row_maxima, matrices(1), (12000,), passes=1)),
+        ("column_sums", Case(column_sums, matrices(1), (12000,), passes=1)),
+    ]
+)
+
+
+@contextlib.contextmanager
+def numpy_as(module, kernel):
+    """The program's own text then runs on another library."""
+    scope = kernel.__globals__
+    scope["np"] = module
+    try:
+        yield
+    finally:
+        scope["np"] = np
+
+
+def each_array(change, values):
+    if isinstance(values, tuple):
+        return tuple(each_array(change, value) for value in values)
+    return change(values) if hasattr(values, "shape") else values
+
+
+def by_triode(kernel, inputs):
+    return triode.jit(kernel, backend="cuda"), each_array(cuda.to_device, inputs)
+
+
+def by_cupy(kernel, inputs):
+    import cupy
+
+    def run(*arguments):
+        with numpy_as(cupy, kernel):
+            return kernel(*arguments)
+
+    return run, each_array(cupy.asarray, inputs)
+
+
+def by_jax(kernel, inputs):
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    fixed = [k for k, value in enumerate(inputs) if isinstance(value, int)]
+    compiled = jax.jit(kernel, static_argnums=fixed)
+
+    def run(*arguments):
+        with numpy_as(jax.numpy, kernel):
+            return jax.block_until_ready(compiled(*arguments))
+
+    return run, each_array(lambda x: jax.device_put(x, jax.devices("gpu")[0]), inputs)
+
+
+PEERS = {"CuPy": by_cupy, "JAX": by_jax}
+
+
+def fetched(value):
+    return np.asarray(value.get() if hasattr(value, "get") else value)[()]
+
+
+def best_seconds(work):
+    times = []
+    for _ in range(CALLS):
+        cuda.synchronize()
+        start = time.perf_counter()
+        work()
+        cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def measure(prepare, case, inputs, expected):
+    run, arguments = prepare(case.kernel, inputs)
+    result = each_array(fetched, run(*arguments))
+    assert_same((result, each_array(fetched, arguments)), expected)
+    return best_seconds(lambda: run(*arguments))
+
+
+def copy_bandwidth(size):
+    source, target = cuda.zeros(size, np.uint8), cuda.empty(size, np.uint8)
+    return 2 * size / best_seconds(lambda: cuda.copy(target, source))
+
+
+def compare(name, small, peers, bandwidth):
+    """Prints a row, and returns Triode's speed-up over each peer that runs the program."""
+    case = CASES[name]
+    sizes = (14, *(2 for _ in case.sizes[1:])) if small else case.sizes
+    inputs, theirs = case.inputs(*sizes), case.inputs(*sizes)
+    # NumPy would take minutes at these sizes, and the tests hold the CPU backend to it.
+    expected = ((case.kernel if small else triode.jit(case.kernel))(*theirs), theirs)
+    ours = measure(by_triode, case, inputs, expected)
+    ratios, notes = {}, ""
+    for peer in peers:
+        cuda.trim_pool()
+        try:
+            ratios[peer] = measure(PEERS[peer], case, inputs, expected) / ours
+        except Exception as error:
+            notes += f"  {peer}: {type(error).__name__}"
+    share = f"{case.passes * inputs[0].nbytes / ours / bandwidth:.0%}" if case.passes else "-"
+    cells = [f"{ratios[peer]:.2f}x" if peer in ratios else "-" for peer in peers]
+    show(name, f"{ours * 1e3:.3f}", share, *cells, end=notes)
+    return ratios
+
+
+def show(name, *cells, end=""):
+    print(f"{name:<18}" + "".join(f"{cell:>12}" for cell in cells) + end, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="by default, everything")
+    parser.add_argument("--small", action="store_true", help="tiny sizes, to try the script")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(CASES):
+        parser.error(f"no benchmark is called {', '.join(unknown)}; there are {', '.join(CASES)}")
+    peers = [peer for peer in PEERS if importlib.util.find_spec(peer.lower())]
+    bandwidth = copy_bandwidth(1 << (16 if options.small else 30))
+    print(f"{cuda.device().name}: a copy reads and writes {bandwidth / 1e9:.0f} GB/s\n")
+    show("program", "Triode ms", "of a copy", *(f"over {peer}" for peer in peers))
+    rows = [compare(name, options.small, peers, bandwidth) for name in options.names or CASES]
+    for peer in peers:
+        if ratios := [row[peer] for row in rows if peer in row]:
+            mean = statistics.geometric_mean(ratios)
+            print(f"\n{mean:.2f}x the speed of {peer}, in geometric mean over {len(ratios)}")
+
+
+if __name__ == "__main__":
+    main()
