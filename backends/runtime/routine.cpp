@@ -42,11 +42,17 @@ void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body)
 
 }  // namespace triode::runtime
 
+static std::atomic<decltype(&triode_routine)> collectives;
+
+void triode_set_collectives(decltype(&triode_routine) serve) { collectives = serve; }
+
 const triode_failure* triode_routine(const char* name, const char* text, int count,
                                      const triode_value* operands) {
   using triode::runtime::Failure;
   thread_local std::string message;
   thread_local triode_failure failure;
+  if (std::string_view(name).starts_with("mesh.") && collectives != nullptr)
+    return collectives.load()(name, text, count, operands);
   try {
     triode::runtime::run(name, text, {operands, operands + count});
     return nullptr;

@@ -36,6 +36,7 @@ struct Container::Data {
   Sym offset{};
   FlatSet<Symbol> symbols{};
   std::string place{};
+  Sharding sharding{};
 };
 
 Container::Container(Data data) {
@@ -67,6 +68,14 @@ Container Container::placed(std::string place) const {
   return Container(std::move(data));
 }
 
+Container Container::sharded(Sharding sharding) const {
+  if (sharding) sharding.check(rank());
+  Data data = *data_;
+  data.sharding = std::move(sharding);
+  return Container(std::move(data));
+}
+
+const Sharding& Container::sharding() const { return data_->sharding; }
 const std::string& Container::place() const { return root().data_->place; }
 Container::Role Container::role() const { return data_->role; }
 const std::string& Container::name() const { return data_->name; }

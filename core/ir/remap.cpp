@@ -51,6 +51,7 @@ Container Remap::copy(const Container& c) {
                                                 (*this)(c.offset()))
                               : Container(c.role(), c.name(), c.dtype(), layout);
   if (!c.base() && !c.place().empty()) result = result.placed(c.place());
+  if (c.sharding()) result = result.sharded(c.sharding());
   set(c, result);
   return result;
 }

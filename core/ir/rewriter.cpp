@@ -75,6 +75,7 @@ Region Rewriter::rebuild(const Region& region, Path& path) const {
 
 Program Rewriter::commit() const {
   Program result = program_;
+  result.parameters.insert(result.parameters.end(), added_.begin(), added_.end());
   Path path{0};
   result.body = rebuild(program_.body, path);
   verify(result, program_);

@@ -30,8 +30,8 @@ std::shared_ptr<const Transformation> look_up(const std::string& name, const Reg
 }  // namespace
 
 std::string to_string(Phase phase) {
-  constexpr std::array names{"partition", "simplify", "inline", "parallelise", "recognise",
-                             "fuse",      "schedule", "finish", "offload",     "manual"};
+  constexpr std::array names{"partition",  "simplify", "inline", "parallelise", "recognise", "fuse",
+                             "distribute", "schedule", "finish", "offload",     "manual"};
   return names.at(static_cast<std::size_t>(phase));
 }
 

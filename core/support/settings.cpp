@@ -24,6 +24,7 @@ using Json = nlohmann::json;
 
 constexpr int file_version = 1;
 constexpr std::uint64_t max_threads = 4096;
+constexpr std::uint64_t max_count = 1 << 20;
 constexpr std::uint64_t max_cache_limit_mb = 1'000'000'000;
 
 /// Unset and empty mean the same.
@@ -82,9 +83,9 @@ struct Value {
     return json.get<std::string>();
   }
 
-  std::uint64_t count(std::uint64_t most) const {
-    if (!json.is_number_unsigned() || json.get<std::uint64_t>() > most)
-      expected(format("a whole number from 0 to {}", most));
+  std::uint64_t count(std::uint64_t most, std::uint64_t least = 0) const {
+    if (!json.is_number_unsigned() || json > most || json < least)
+      expected(format("a whole number from {} to {}", least, most));
     return json.get<std::uint64_t>();
   }
 
@@ -131,7 +132,7 @@ struct Option {
   void (*set)(Settings&, Value);
 };
 
-constexpr std::array<Option, 7> options{{
+constexpr std::array<Option, 15> options{{
     {"cache_dir", "TRIODE_CACHE_DIR", as_text,
      [](Settings& s, Value v) { s.cache_dir = v.path(); }},
     {"cache_limit_mb", "TRIODE_CACHE_LIMIT_MB", as_number,
@@ -139,6 +140,24 @@ constexpr std::array<Option, 7> options{{
     {"compiler", "TRIODE_COMPILER", as_text,
      [](Settings& s, Value v) { s.compiler = v.program(); }},
     {"data_dir", "TRIODE_DATA_DIR", as_text, [](Settings& s, Value v) { s.data_dir = v.path(); }},
+    {"execution/general/host", "TRIODE_HOST", as_text,
+     [](Settings& s, Value v) { s.execution.host = v.text(); }},
+    {"execution/general/workdir", "TRIODE_WORKDIR", as_text,
+     [](Settings& s, Value v) { s.execution.workdir = v.text(); }},
+    {"execution/general/execcmd", "TRIODE_EXECCMD", as_text,
+     [](Settings& s, Value v) { s.execution.execcmd = v.text(); }},
+    {"execution/general/copycmd_l2r", "TRIODE_COPYCMD_L2R", as_text,
+     [](Settings& s, Value v) { s.execution.copycmd_l2r = v.text(); }},
+    {"execution/general/copycmd_r2l", "TRIODE_COPYCMD_R2L", as_text,
+     [](Settings& s, Value v) { s.execution.copycmd_r2l = v.text(); }},
+    {"execution/mpi/mpiexec", "TRIODE_MPIEXEC", as_text,
+     [](Settings& s, Value v) { s.execution.mpiexec = v.text(); }},
+    {"execution/general/repetitions", "TRIODE_REPETITIONS", as_number,
+     [](Settings& s, Value v) {
+       s.execution.repetitions = static_cast<int>(v.count(max_count, 1));
+     }},
+    {"execution/mpi/num_procs", "TRIODE_NUM_PROCS", as_number,
+     [](Settings& s, Value v) { s.execution.num_procs = static_cast<int>(v.count(max_count, 1)); }},
     {"log_level", "TRIODE_LOG", as_text, [](Settings& s, Value v) { s.log_level = v.log_level(); }},
     {"plugin_path", "TRIODE_PLUGIN_PATH", as_list,
      [](Settings& s, Value v) { s.plugin_path = v.paths(); }},

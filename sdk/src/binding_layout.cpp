@@ -1,8 +1,9 @@
 // What happens when a program declines its arguments: a memory order is put right by copying, and
 // anything else is explained. These tests mirror EntryConditions, one array at a time.
 
-#include <cstring>
 #include <numeric>
+
+#include <triode/ir/memory.hpp>
 
 #include "binding.hpp"
 
@@ -12,18 +13,6 @@ namespace {
 template <class T>
 std::string tuple(const std::vector<T>& items) {
   return format(items.size() == 1 ? "({},)" : "({})", join(items));
-}
-
-void copy_elements(const Tensor& from, const Tensor& to, int axis = 0, std::int64_t source = 0,
-                   std::int64_t target = 0) {
-  if (axis == from.rank()) {
-    const int width = size_of(from.dtype);
-    std::memcpy(to.as<char>() + target * width, from.as<char>() + source * width, width);
-    return;
-  }
-  for (std::int64_t k = 0; k < from.shape[axis]; ++k)
-    copy_elements(from, to, axis + 1, source + k * from.strides[axis],
-                  target + k * to.strides[axis]);
 }
 
 /// From slowest to fastest. Free strides suit any order that puts their unit stride last.

@@ -223,7 +223,9 @@ def test_compile_goes_by_extension(triode):
     assert triode("run", "out.tir", *RUN_SCALE[2:]).stdout == triode(*RUN_SCALE).stdout
     assert "triode_main" in Path("out.cpp").read_text()
     assert Path("out.so").read_bytes().startswith(b"\x7fELF")
-    assert ".tir, .cpp, .so" in message(triode("compile", "scale.tir", "-o", "out.c", status=1))
+    assert ".tir, .cpp, .cu, .so" in message(
+        triode("compile", "scale.tir", "-o", "out.c", status=1)
+    )
 
 
 def test_compile_optimises_python_unless_told_not_to(triode):

@@ -130,8 +130,8 @@ TRIODE_INLINE c128 asinh(c128 z) { return over_i(asin(times_i(z))); }
 // clang-format off
 #define TRIODE_PLANE(name)                                         \
   template <class T> TRIODE_INLINE Complex<T> name(Complex<T> a) { \
-    const c128 z = (plane::name)({a.re, a.im});                    \
-    return {T(z.re), T(z.im)};                                     \
+    const c128 z = (plane::name)(c128{a.re, a.im});                \
+    return Complex<T>{T(z.re), T(z.im)};                           \
   }
 TRIODE_PLANE(exp)   TRIODE_PLANE(log)   TRIODE_PLANE(sqrt) TRIODE_PLANE(sin)  TRIODE_PLANE(cos)
 TRIODE_PLANE(tan)   TRIODE_PLANE(sinh)  TRIODE_PLANE(cosh) TRIODE_PLANE(tanh) TRIODE_PLANE(asinh)

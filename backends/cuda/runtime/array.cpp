@@ -2,6 +2,7 @@
 
 #include <triode/cuda_array.hpp>
 
+#include <numbers>
 #include <numeric>
 
 #include <triode/ir/memory.hpp>
@@ -146,6 +147,8 @@ Array apply(Prim given, const std::vector<Operand>& operands, const std::optiona
   if (std::ssize(operands) != arity(given))
     raise("TypeError", format("'{}' takes {} operands", given, arity(given)));
   const DType common = common_type(operands);
+  if (given == Prim::log10 && is_complex(common))
+    return apply(Prim::mul, {apply(Prim::log, operands), std::numbers::log10e}, out);
   const bool same = leaves_as_is(given, common);
   const std::pair<Prim, DType> loop = same ? std::pair(given, common) : resolve(given, common);
   const DType result = same ? common : result_type(loop.first, loop.second);

@@ -148,6 +148,21 @@ class Parser {
     return Layout::dense(shape, order);
   }
 
+  Container with_sharding(const Container& array) {
+    const Span where = in_.peek().span;
+    Sharding sharding;
+    list("(", ")", [&] { sharding.mesh.push_back(in_.small_integer()); });
+    in_.expect("split");
+    list("(", ")",
+         [&] { sharding.axes.push_back(in_.accept("_") ? Sharding::whole : in_.small_integer()); });
+    try {
+      sharding.check(array.rank());
+    } catch (const Error& error) {
+      fail(where, "{}", error.diagnostic().message);
+    }
+    return array.sharded(sharding);
+  }
+
   Container declaration(Container::Role role) {
     const Span where = in_.peek().span;
     const std::string name = in_.name();
@@ -157,7 +172,8 @@ class Parser {
     in_.next();
     const Layout placement = layout();
     if (role != Container::Role::view) {
-      const Container plain(role, name, *dtype, placement);
+      Container plain(role, name, *dtype, placement);
+      if (role == Container::Role::argument && in_.accept("mesh")) plain = with_sharding(plain);
       const bool elsewhere = in_.same_line() && in_.accept("in");
       return define(elsewhere ? plain.placed(in_.name()) : plain, where);
     }

@@ -175,6 +175,7 @@ class Printer {
     const auto& order = container.layout().order;
     if (!order) text += format(" strides({})", integers(container.strides()));
     if (order && !std::ranges::is_sorted(*order)) text += format(" order({})", join(*order));
+    if (container.sharding()) text += format(" {}", container.sharding());
     if (container.base() || container.place().empty()) return text;
     return format("{} in {}", text, spell(container.place()));
   }

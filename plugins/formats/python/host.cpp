@@ -64,17 +64,20 @@ Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name,
 void Evaluator::pin_short_axes() {
   constexpr std::int64_t short_axis = 12;
   constexpr std::int64_t trial = 128;
-  const auto is_trial = [&](const auto& given) { return given.second.size() < trial; };
+  const auto is_trial = [&](const auto& given) { return given.second.outline().size() < trial; };
   if (std::ranges::all_of(arrays_, is_trial)) return;
-  for (const auto& [array, tensor] : arrays_)
+  for (const auto& [array, given] : arrays_) {
+    const Tensor tensor = given.outline();
     for (int axis = 0; axis < tensor.rank() && tensor.rank() > 1 && tensor.size() > 0; ++axis)
       if (tensor.shape[axis] <= short_axis) pin(array.shape()[axis]);
+  }
 }
 
 Value Evaluator::receive_input(const HostValue& value, const std::string& wanted) {
   const bool array = value.kind == HostValue::Kind::array;
-  const std::vector<int> order = array ? memory_order(value.tensor) : std::vector<int>();
-  const Layout layout = array ? layout_of(value.tensor, wanted, order) : Layout{};
+  const Tensor outline = value.tensor.outline();
+  const std::vector<int> order = array ? memory_order(outline) : std::vector<int>();
+  const Layout layout = array ? layout_of(outline, wanted, order) : Layout{};
   const std::string name = parameter_name(wanted);
   inputs_[name] = value.handle;
   if (!array && value.python && value.scalar.dtype == DType::i64)
@@ -82,7 +85,8 @@ Value Evaluator::receive_input(const HostValue& value, const std::string& wanted
 
   const Container container = Container(Container::Role::argument, name,
                                         array ? value.tensor.dtype : value.scalar.dtype, layout)
-                                  .placed(value.tensor.place);
+                                  .placed(value.tensor.place)
+                                  .sharded(value.tensor.sharding);
   program.parameters.emplace_back(container);
   if (!array) return Number{Expr(Memlet{container}), value.python};
   for (const auto& [other, tensor] : arrays_)

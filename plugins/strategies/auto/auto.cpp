@@ -29,7 +29,7 @@ class Phases : public Strategy {
     for (bool changed = true; changed;) {
       changed = run(Phase::inline_);
       changed = run(Phase::parallelise) || changed;
-      changed = changed || run(Phase::recognise) || run(Phase::fuse);
+      changed = changed || run(Phase::recognise) || run(Phase::fuse) || run(Phase::distribute);
     }
     run(Phase::schedule);
     run(Phase::finish);

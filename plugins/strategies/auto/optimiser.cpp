@@ -30,7 +30,7 @@ std::optional<Cursor> same_place(const Cursor& old, const Program& program, bool
 
 bool serves(const Rule& rule, Target target) {
   if (rule->phase() == Phase::offload) return target == Target::gpu;
-  return target == Target::cpu || rule->phase() < Phase::schedule || rule->is_portable();
+  return target == Target::cpu || rule->is_portable();
 }
 
 int depth_of(const Cursor& at) { return at.parent() ? 1 + depth_of(*at.parent()) : 0; }

@@ -241,6 +241,8 @@ struct MapLoopInterchange {
   static constexpr auto name = "MapLoopInterchange";
   static constexpr auto help = "Moves a whole map of one dimension inside the loops of its body";
   static constexpr Phase phase = Phase::recognise;
+  /// On a GPU the rows would then meet in atomics.
+  static constexpr bool portable = false;
 
   using Match = Move;
   static auto pattern() {

@@ -11,8 +11,14 @@ bool offers_device_memory(PyObject* object) {
   static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack_device__");
   if (PyArray_Check(object) || PyFloat_CheckExact(object) || PyLong_CheckExact(object))
     return false;
-  return _PyType_Lookup(Py_TYPE(object), interface) != nullptr ||
-         _PyType_Lookup(Py_TYPE(object), dlpack) != nullptr;
+  if (_PyType_Lookup(Py_TYPE(object), interface) != nullptr ||
+      _PyType_Lookup(Py_TYPE(object), dlpack) != nullptr)
+    return true;
+  if (!PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE)) return false;
+  // The instance itself may hold the interface. This asks no __getattr__, and raises nothing.
+  PyObject* own = _PyObject_GenericGetAttrWithDict(object, interface, nullptr, 1);
+  Py_XDECREF(own);
+  return own != nullptr;
 }
 
 }  // namespace

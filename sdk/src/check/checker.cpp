@@ -141,7 +141,8 @@ class Checker {
           if (rule.check(site, arguments).refused()) continue;
           const Program result = rule.rewrite(site, arguments);
           if (!seen_.insert(rule.name() + print(result, Annotations::omit)).second) continue;
-          if (!backend_for(attempt).empty() && ++compilations_[rule.name()] > most_compilations)
+          if (const std::string backend = backend_for(attempt);
+              !backend.empty() && (!can_run(backend) || ++compilations_[rule.name()] > most_compilations))
             continue;
           ++finding(rule).rewrites;
           if (const auto difference = compare(attempt, result, reference)) {
@@ -159,6 +160,14 @@ class Checker {
       return std::nullopt;
     }
     return last;
+  }
+
+  /// An expansion for a device that this machine lacks is untested, not wrong.
+  bool can_run(const std::string& backend) const try {
+    compiler_.registry().get<Backend>(backend).fingerprint(compiler_.settings());
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 
   /// Empty for the interpreter, which runs all but some expansions.

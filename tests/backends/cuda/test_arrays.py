@@ -88,7 +88,7 @@ def test_constructors():
 
 
 @pytest.mark.parametrize(
-    "name", "add sub mul truediv floordiv mod lt ge eq".split(), ids=lambda name: name
+    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "lt", "ge", "eq"], ids=lambda name: name
 )
 def test_arithmetic_broadcasts_and_promotes(name):
     apply = getattr(operator, name)
@@ -103,7 +103,7 @@ def test_python_numbers_adapt_and_numpy_scalars_do_not():
     same(cuda.to_device(a) * 0.1, a * 0.1)
     same(cuda.to_device(a) * np.float64(0.1), a * np.float64(0.1))
     same(cuda.to_device(a) * 1j, a * 1j)
-    same(-abs(cuda.to_device(a)) ** 2, -(abs(a) ** 2))
+    same(-(abs(cuda.to_device(a)) ** 2), -(abs(a) ** 2))
     small = sample(np.int8)
     same(cuda.to_device(small) * 100, small * 100)
     with pytest.raises(OverflowError):
@@ -145,10 +145,7 @@ def test_reductions_of_strided_and_empty_arrays():
 # The greatest error in ulps that CUDA's Programming Guide allows is 4. Complex functions are built
 # of several real ones.
 ULPS = {"f": 4, "c": 8}
-FUNCTIONS = (
-    "ceil floor fabs exp log log10 sqrt sin cos tan arcsin arccos arctan "
-    "sinh cosh tanh arcsinh arccosh arctanh"
-).split()
+FUNCTIONS = ["ceil", "floor", "fabs", "exp", "log", "log10", "sqrt", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"]
 
 
 @pytest.mark.parametrize("dtype", INEXACT)
@@ -184,7 +181,7 @@ def test_functions_of_integers_have_numpys_type(name):
         (lambda a: a + cuda.empty(4), ValueError, "broadcast"),
         (lambda a: a[[0, 1]], IndexError, "triode.jit"),
         (lambda a: a[3], IndexError, "out of bounds"),
-        (lambda a: a.dot(cuda.empty(4)), ValueError, "not aligned"),
+        (lambda a: a.dot(cuda.empty(4)), ValueError, "two vectors of one length"),
         (lambda a: a.get(np.empty(3, int)), TypeError, "float64"),
         (lambda a: a.get(np.empty(4)), ValueError, "shape"),
         (lambda a: operator.iadd(cuda.empty(3, int), a), TypeError, "cast"),

@@ -118,7 +118,8 @@ def test_without_a_driver_the_rest_works(standin, tmp_path):
 
 def test_a_fault_in_a_kernel_is_an_exception(device, tmp_path):
     done = in_fresh_process(
-        "triode.cuda.Module('__global__ void f() { __trap(); }')['f'](grid=1, block=1)\n"
+        "module = triode.cuda.Module('__global__ void f() { __trap(); }')\n"
+        "module['f'](grid=1, block=1)\n"
         "triode.cuda.synchronize()",
         tmp_path,
         LD_LIBRARY_PATH=str(gpu.STANDIN) if device else os.environ.get("LD_LIBRARY_PATH", ""),

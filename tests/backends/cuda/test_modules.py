@@ -42,9 +42,9 @@ def test_a_prepared_call_keeps_its_arguments_alive():
 def test_templates_namespaces_variables_and_dynamic_shared_memory():
     module = cuda.Module("""
         __constant__ int offset;
+        extern __shared__ double staged[];
         namespace ops {
         template <class T> __global__ void flip(T* x) {
-          extern __shared__ double staged[];
           staged[8000 + threadIdx.x] = x[threadIdx.x];
           __syncthreads();
           x[threadIdx.x] = staged[8000 + blockDim.x - 1 - threadIdx.x] + offset;

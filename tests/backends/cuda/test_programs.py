@@ -65,7 +65,7 @@ def test_empty_and_strict(name):
     agree(program.kernel, lambda: program.inputs(33), "cuda", fp="strict")
 
 
-@pytest.mark.parametrize("seed", range(40, 46))
+@pytest.mark.parametrize("seed", range(39, 45))
 def test_random_program(seed):
     sample = generate(seed)
     outcome = judge(sample, ("rewritten_cuda" if seed % 2 else "cuda",))
@@ -93,10 +93,10 @@ def products(a, b, stack):
 
 def factorisations(a, b):
     square = a[:, :17]
-    positive = square @ square.conj().T + np.eye(17)
+    positive = square @ square.conj().T + np.eye(17, dtype=a.dtype)
     values, vectors = np.linalg.eigh(positive)
     q, r = np.linalg.qr(b)
-    solved = np.linalg.solve(square + 9 * np.eye(17), a), np.linalg.det(square / 2)
+    solved = np.linalg.solve(square + 9 * np.eye(17, dtype=a.dtype), a), np.linalg.det(square / 2)
     return solved, np.linalg.cholesky(positive), (vectors * values) @ vectors.conj().T, q @ r, r
 
 

@@ -46,6 +46,7 @@ def test_memory_is_shared(foreign, dtype):
 
 @pytest.mark.parametrize("foreign", FOREIGN)
 def test_memory_lives_as_long_as_either_side(foreign):
+    gc.collect()
     before = cuda.pool_usage().used
     shared = cuda.asarray(foreign(cuda.empty(1000)))
     gc.collect()

@@ -44,8 +44,10 @@ def test_the_driver_runs_on_the_device(run, build_dir, fdtd, tmp_path):
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")
 def test_nvcc_accepts_the_exported_source(run, build_dir, fdtd, tmp_path):
     run(build_dir / "bin/triode", "compile", *fdtd, "-o", tmp_path / "x.cu")
-    assert "#include" not in re.sub(r"(?s)#ifndef TRIODE_RUNTIME_H\n#include.*?\n", "", (tmp_path / "x.cu").read_text())
-    options = "-arch=sm_80 -shared -Xcompiler -fPIC -Xlinker --no-undefined".split()
+    assert "#include" not in re.sub(
+        r"(?s)#ifndef TRIODE_RUNTIME_H\n#include.*?\n", "", (tmp_path / "x.cu").read_text()
+    )
+    options = ["-arch=sm_80", "-shared", "-Xcompiler", "-fPIC", "-Xlinker", "--no-undefined"]
     libraries = [f"-L{build_dir}/lib", "-ltriode_cuda", "-ltriode_runtime"]
     assert not run("nvcc", *options, tmp_path / "x.cu", *libraries, "-o", tmp_path / "x.so")
 
@@ -53,7 +55,12 @@ def test_nvcc_accepts_the_exported_source(run, build_dir, fdtd, tmp_path):
 def test_the_cpp_example(run, build_dir, tmp_path):
     folders = [build_dir, ROOT / "core", ROOT / "backends/cuda/runtime"]
     options = [f"-I{folder}/include" for folder in folders]
-    options += [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-ltriode_cuda", "-ltriode_core"]
+    options += [
+        f"-L{build_dir}/lib",
+        f"-Wl,-rpath,{build_dir}/lib",
+        "-ltriode_cuda",
+        "-ltriode_core",
+    ]
     run("c++", "-std=c++20", ROOT / "sdk/examples/cuda/main.cpp", *options, "-o", tmp_path / "a")
     assert run(tmp_path / "a") == "2998\n"
 

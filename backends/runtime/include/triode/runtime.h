@@ -76,6 +76,11 @@ int triode_matmul(const triode_value* a, const triode_value* b, const triode_val
 const triode_failure* triode_routine(const char* name, const char* text, int count,
                                      const triode_value* operands);
 
+// Serves the routines whose names start with "mesh.", by which ranks exchange data.
+void triode_set_collectives(const triode_failure* (*serve)(const char* name, const char* text,
+                                                           int count,
+                                                           const triode_value* operands));
+
 // Where the whole process's programs print. `write` takes UTF-8, and `write_array` shows an array
 // as str() or repr() would. They return 0 on failure. Null, the default, means standard output.
 typedef struct {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <triode/ir/dtype.hpp>
+#include <triode/ir/sharding.hpp>
 #include <triode/symbolic/sym.hpp>
 
 namespace triode {
@@ -46,6 +47,8 @@ class Container {
 
   /// A new container like this one, in other memory. A view lies where its base does.
   Container placed(std::string place) const;
+  /// Likewise, divided among ranks. Only an argument is: the rest follows when it is distributed.
+  Container sharded(Sharding sharding) const;
 
   /// Grows with the time of definition.
   std::uint64_t id() const { return id_; }
@@ -55,6 +58,7 @@ class Container {
   const Layout& layout() const;
   /// A backend's word for the memory that it lies in, such as "device". Empty for the host's.
   const std::string& place() const;
+  const Sharding& sharding() const;
   const Shape& shape() const { return layout().shape; }
   const std::vector<Sym>& strides() const { return layout().strides; }
   int rank() const { return static_cast<int>(shape().size()); }

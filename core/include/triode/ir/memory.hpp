@@ -21,6 +21,9 @@ struct MemoryRange {
 /// From the lowest byte of any element to just past the highest; zeros if there is no element.
 MemoryRange memory_of(const Tensor& tensor);
 
+/// Between arrays on the host of one type and shape, with any strides.
+void copy_elements(const Tensor& from, const Tensor& to);
+
 /// The element at a row-major position.
 void* element_at(const Tensor& tensor, std::int64_t position);
 

@@ -29,6 +29,11 @@ struct Program {
   Region body{};
 };
 
+/// The mesh of its sharded parameters, or nothing if it has none. Throws Error if they differ.
+std::vector<int> mesh_of(const Program& program);
+/// Whether it is one rank's part of a program; see rank_parameter.
+bool is_distributed(const Program& program);
+
 /// Throws Error at the first operation that breaks an invariant of the IR.
 void verify(const Program& program);
 /// The same for a program that was made from a sound one. What the two share is not read again.

@@ -28,6 +28,9 @@ class Rewriter {
   /// Replaces the whole region that it stands in.
   void replace_region(const Cursor& at, Region region);
 
+  /// Appends one, for a lowering whose executable supplies it.
+  void add_parameter(Parameter parameter) { added_.push_back(std::move(parameter)); }
+
   /// The verified result. Temporaries that nothing uses any more are gone from it.
   Program commit() const;
 
@@ -39,6 +42,7 @@ class Rewriter {
   Op rebuild(const Op& op, Path& path) const;
 
   Program program_;
+  std::vector<Parameter> added_;
   std::map<Path, std::vector<Op>> replaced_;
   std::map<Path, std::vector<Container>> declared_;
   std::map<Path, Region> regions_;

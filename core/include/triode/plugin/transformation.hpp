@@ -9,8 +9,9 @@
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
-//   portable                        optional: true if its `schedule` or `finish` pays on a GPU too
-//   alias_of                        optional: the transformation that it is another name for
+//   portable                        optional: whether it pays on a GPU; by default, if before
+//   `schedule` alias_of                        optional: the transformation that it is another name
+//   for
 
 #pragma once
 
@@ -36,6 +37,7 @@ enum class Phase : std::uint8_t {
   parallelise,  ///< Frees iterations from their order.
   recognise,    ///< Replaces an idiom by a better way to compute it.
   fuse,         ///< Joins nests.
+  distribute,   ///< Makes one rank's part of a sharded program, which goes through the above again.
   schedule,     ///< Shapes nests for caches and threads.
   finish,       ///< Shapes them for registers, which makes them hard to analyse.
   offload,      ///< Shapes them for a GPU instead. Only the strategy `auto.gpu` has this stage.
@@ -58,7 +60,7 @@ class Transformation : public Extension {
   virtual const PatternGraph& pattern() const = 0;
   virtual std::vector<ParamInfo> parameters() const = 0;
   virtual Phase phase() const = 0;
-  virtual bool is_portable() const { return false; }
+  virtual bool is_portable() const { return phase() < Phase::schedule; }
   /// Empty unless it is another name for a transformation. Lists of matches and strategies then
   /// leave it out.
   virtual std::string_view alias_of() const = 0;
@@ -122,7 +124,7 @@ class TransformationAdapter final : public Transformation {
 
   bool is_portable() const override {
     if constexpr (requires { T::portable; }) return T::portable;
-    return false;
+    return Transformation::is_portable();
   }
 
   std::string_view alias_of() const override {

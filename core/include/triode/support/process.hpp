@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,5 +19,19 @@ std::optional<std::string> find_program(const std::string& name);
 
 /// Runs to completion with no input. Throws Error if the program cannot be started.
 ProcessResult run_process(const std::vector<std::string>& command);
+
+struct Conversation {
+  /// Takes what the child prints as it comes, from descriptor 1 or 2.
+  std::function<void(int, std::string_view)> hear;
+  /// Asked ten times a second for a few bytes of input. Nothing closes the input, and gives the
+  /// child a few seconds to end before it is killed.
+  std::function<std::optional<std::string>()> say;
+  /// Files that take the place of its input or its standard output.
+  std::string input{};
+  std::string output{};
+};
+
+/// Runs to completion, and returns the status.
+int converse(const std::vector<std::string>& command, const Conversation& conversation);
 
 }  // namespace triode
