@@ -5,7 +5,7 @@ add_library(triode_sdk SHARED ${sources})
 add_library(Triode::sdk ALIAS triode_sdk)
 target_include_directories(triode_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_definitions(triode_sdk PRIVATE TRIODE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE ${ZIP_LIBRARY})
+target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE triode_runtime ${ZIP_LIBRARY})
 target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
 file(GLOB check_programs CONFIGURE_DEPENDS src/check/programs/*.tir)

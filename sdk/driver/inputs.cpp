@@ -39,14 +39,12 @@ Named define(const std::string& definition) {
   return {definition.substr(0, sign), tensor};
 }
 
-/// A path may hold '=' too, as in runs/n=3/in.npz.
-NamedTensors load(const std::string& source) {
-  const std::size_t sign = source.find_first_of("=/");
-  const bool named = sign != 0 && sign != std::string::npos && source[sign] == '=';
-  if (named && !source.ends_with(".npz"))
-    return {{source.substr(0, sign), read_npy(source.substr(sign + 1))}};
-  if (source.ends_with(".npy")) misuse("an .npy file needs a name: --input NAME={}", source);
-  return read_npz(source);
+NamedTensors load(const Source& source, const Portion& portion) {
+  if (source.name.empty()) return read_npz(source.path, portion);
+  const auto own = [&](const std::string&, const Tensor& outline) {
+    return portion ? portion(source.name, outline) : Sharding();
+  };
+  return {{source.name, read_npy(source.path, own)}};
 }
 
 void set(NamedTensors& inputs, const Named& input) {
@@ -56,14 +54,23 @@ void set(NamedTensors& inputs, const Named& input) {
 
 }  // namespace
 
+/// A path may hold '=' too, as in runs/n=3/in.npz.
+Source parse_source(const std::string& text) {
+  const std::size_t sign = text.find_first_of("=/");
+  const bool named = sign != 0 && sign != std::string::npos && text[sign] == '=';
+  if (named && !text.ends_with(".npz")) return {text.substr(0, sign), text.substr(sign + 1)};
+  if (text.ends_with(".npy")) misuse("an .npy file needs a name: --input NAME={}", text);
+  return {"", text};
+}
+
 NamedTensors gather_inputs(const std::vector<std::string>& sources,
-                           const std::vector<std::string>& definitions) {
+                           const std::vector<std::string>& definitions, const Portion& portion) {
   // Parsed first, so that a slip shows before large files are read.
   NamedTensors scalars;
   for (const std::string& definition : definitions) scalars.push_back(define(definition));
   NamedTensors inputs;
   for (const std::string& source : sources)
-    for (const Named& input : load(source)) set(inputs, input);
+    for (const Named& input : load(parse_source(source), portion)) set(inputs, input);
   for (const Named& scalar : scalars) set(inputs, scalar);
   return inputs;
 }

@@ -6,8 +6,15 @@
 
 namespace triode::driver {
 
+struct Source {
+  std::string name;  ///< Empty for an .npz file.
+  std::string path;
+};
+
+Source parse_source(const std::string& text);
+
 /// Reads each IN.npz or NAME=FILE.npy, then each NAME=VALUE. A later one replaces its namesake.
 NamedTensors gather_inputs(const std::vector<std::string>& sources,
-                           const std::vector<std::string>& definitions);
+                           const std::vector<std::string>& definitions, const Portion& portion);
 
 }  // namespace triode::driver

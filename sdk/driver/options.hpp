@@ -21,7 +21,7 @@ inline constexpr Option fp{"--fp", "MODE",
 inline constexpr Option plugin_path{"--plugin-path", "DIR", "look here first for plugins", nullptr,
                                     true};
 inline constexpr Option backend{"--backend", "NAME",
-                                "cpu (the default), interpreter, or a plugin's"};
+                                "cpu (the default), cuda, interpreter, or a plugin's"};
 inline constexpr Option recipe{"--recipe", "FILE", "apply these steps before any others"};
 inline constexpr Option unoptimised{"-O0", nullptr, "leave out the automatic optimisation"};
 inline constexpr Option threads{"--threads", "N", "use N threads; 0 means every core"};
@@ -38,7 +38,7 @@ std::vector<Option> with_program_options(std::vector<Option> own);
 
 /// The user's settings, overridden by the command line.
 Settings settings_from(const CommandLine& line);
-ReadOptions read_options_from(const CommandLine& line);
+ReadOptions read_options_from(const CommandLine& line, const Portion& portion = {});
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading);
 
 /// These take an option's value, and throw UsageError.

@@ -8,7 +8,7 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/triode)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/triode
-  triode/*.py triode/cuda/*.py triode/*.pyi triode/py.typed)
+  triode/*.py triode/*/*.py triode/*.pyi triode/py.typed)
 foreach(module IN LISTS modules)
   add_custom_command(OUTPUT ${package}/${module} DEPENDS triode/${module} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/triode/${module} ${package}/${module})

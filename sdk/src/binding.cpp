@@ -3,6 +3,7 @@
 #include "binding.hpp"
 
 #include <triode/plugin/format.hpp>
+#include <triode/sharding.hpp>
 
 namespace triode::detail {
 namespace {
@@ -57,7 +58,7 @@ bool Binding::is_written(std::size_t k) const {
 
 bool Binding::conflict(std::size_t a, std::size_t b) const {
   return a != b && array_at(a) && array_at(b) && (is_written(a) || is_written(b)) &&
-         may_overlap(*values_[a], *values_[b]);
+         may_overlap(memory_at(a), memory_at(b));
 }
 
 void Binding::bind(const std::string& name, const Tensor& input) {
@@ -80,6 +81,21 @@ void Binding::bind(const std::string& name, const Tensor& input) {
     fail("the argument '{}' must be {}, not {}", name, describe(dtype, rank),
          describe(input.dtype, input.rank()));
   values_[k] = input.dtype == dtype ? input : convert(name, input, dtype);
+  if (input.sharding || (array_at(k) && array_at(k)->sharding())) bind_shard(k, input);
+}
+
+void Binding::bind_shard(std::size_t k, const Tensor& input) {
+  const std::string& name = name_of(program_.parameters[k]);
+  const Sharding wanted = array_at(k) ? array_at(k)->sharding() : Sharding();
+  if (input.sharding != wanted)
+    fail("the argument '{}' must be {}", name, wanted ? format("sharded as {}", wanted) : "whole");
+  if (input.whole.size() != input.shape.size() ||
+      input.shape != wanted.shard_shape(input.whole, sharding::rank()) ||
+      input.strides != Tensor::row_major_strides(input.shape))
+    fail("the argument '{}' is not this rank's shard, in row-major order", name);
+  shards_[k] = input;
+  values_[k] = input.outline();
+  values_[k]->data = input.data;
 }
 
 void Binding::check_complete() const {
@@ -119,8 +135,9 @@ std::vector<Argument> Binding::arguments() const {
 }
 
 void Binding::adopt(Tensor& result) const {
-  for (const std::optional<Tensor>& given : values_)
-    if (!result.owner && given && may_overlap(result, *given)) result.owner = given->owner;
+  for (std::size_t k = 0; k < values_.size(); ++k)
+    if (!result.owner && values_[k] && may_overlap(result, memory_at(k)))
+      result.owner = memory_at(k).owner;
 }
 
 }  // namespace triode::detail

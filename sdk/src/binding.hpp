@@ -33,6 +33,10 @@ class Binding {
   /// Whether the two may share memory, and the program writes one of them.
   bool conflict(std::size_t a, std::size_t b) const;
 
+  const Tensor& memory_at(std::size_t k) const {
+    return shards_.contains(k) ? shards_.at(k) : *values_[k];
+  }
+  void bind_shard(std::size_t k, const Tensor& input);
   void bind(const std::string& name, const Tensor& input);
   void check_complete() const;
   void check_overlaps() const;
@@ -46,6 +50,8 @@ class Binding {
   const Program& program_;
   std::span<const Implied> implied_;
   std::vector<std::optional<Tensor>> values_;
+  /// A sharded value has the whole array's layout. Its memory is here, by position.
+  std::map<std::size_t, Tensor> shards_;
   /// The inputs that copies stand in for, by position.
   std::map<std::size_t, Tensor> originals_;
 };

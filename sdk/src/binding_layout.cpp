@@ -69,7 +69,7 @@ void Binding::repack() {
     // A copy would not see what is written through another argument.
     bool shared = false;
     for (std::size_t other = 0; other < values_.size(); ++other) shared |= conflict(k, other);
-    if (shared || !values_[k]->place.empty()) continue;
+    if (shared || shards_.contains(k) || !values_[k]->place.empty()) continue;
     const Tensor& input = originals_[k] = *values_[k];
     values_[k] = dense_copy(input, order_of(*array_at(k)));
   }

@@ -49,6 +49,8 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
     std::optional<detail::Watch> watch;
     Observer all = observer;
     if (options.verify) {
+      if (!mesh_of(program).empty())
+        fail("a sharded program cannot be verified; verify it on whole arrays");
       watch.emplace(*this, program, *options.verify);
       all.applied = [&](const Step& step, const Span& span, const Program& after) {
         watch->after(step, span, after);
@@ -81,7 +83,12 @@ std::vector<Candidate> Compiler::matches(const Program& program, const Step& ste
 
 Program Compiler::lower(const Program& program, const std::string& backend) const {
   return detail::showing_source(program, [&] {
-    Program result = expand_library_nodes(program, backend, registry());
+    Program result = program;
+    if (!mesh_of(result).empty() && !is_distributed(result)) {
+      if (result.body.empty()) result.body = Region({Op(Return{{{}}}, {})});
+      apply(result, {"Distribute"}, registry());
+    }
+    result = expand_library_nodes(result, backend, registry());
     for (const std::string& name : registry().get<Backend>(backend).lowering()) {
       if (result.body.empty()) break;
       apply(result, {name}, registry());

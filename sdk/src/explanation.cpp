@@ -22,10 +22,14 @@ std::map<Symbol, std::int64_t> symbol_values(const Program& program, const Named
     if (const auto* symbol = std::get_if<Symbol>(&program.parameters[k]))
       if (const Tensor* value = given(k); value && value->rank() == 0)
         values.emplace(*symbol, Scalar::load(value->dtype, value->data).cast(DType::i64).integer);
+  if (const auto rank = std::ranges::find(program.parameters, rank_parameter, name_of);
+      rank != program.parameters.end() && !inputs.empty())
+    values.emplace(std::get<Symbol>(*rank), 0);
   for (const detail::Implied& source : detail::implied_symbols(program))
     if (const Tensor* array = given(source.array); array && source.axis < array->rank())
-      values.emplace(std::get<Symbol>(program.parameters[source.symbol]),
-                     (source.stride ? array->strides : array->shape)[source.axis]);
+      values.emplace(
+          std::get<Symbol>(program.parameters[source.symbol]),
+          (source.stride ? array->outline().strides : array->outline().shape)[source.axis]);
   return values;
 }
 
@@ -40,6 +44,7 @@ bool is_conflict(const Diagnostic& reason) {
 Observer Explanation::observer() {
   return {[this](const Step& step, const Span& span, const Program& result) {
             log_.push_back({step, span, legal});
+            if (is_distributed(result) && !is_distributed(after_)) distributed_ = result;
             after_ = result;
           },
           [this](const Candidate& refusal) { log_.push_back(refusal); }};
@@ -76,6 +81,11 @@ std::vector<Explanation::Event> Explanation::events() const {
     events.push_back(std::move(*refusal));
   }
   return events;
+}
+
+std::vector<sharding::Exchange> Explanation::exchanges(const NamedTensors& inputs) const {
+  if (!distributed_ || inputs.empty()) return {};
+  return sharding::exchanges(*distributed_, symbol_values(*distributed_, inputs));
 }
 
 Traffic Explanation::traffic_of(const Program& program, const NamedTensors& inputs) const {

@@ -74,6 +74,23 @@ std::string figure(const char* heading, const Count& symbolic, const Count& nume
   return format("  {} {}\n", heading, both ? format("{}  = {}", formula, number) : number);
 }
 
+/// Those in a loop by its iteration.
+std::string communication(const std::vector<sharding::Exchange>& exchanges) {
+  std::string rows;
+  std::array<double, 2> totals{};
+  const auto whole = [](double bytes) { return static_cast<std::int64_t>(bytes); };
+  for (const sharding::Exchange& one : exchanges) {
+    const auto steps = static_cast<double>(std::max<std::int64_t>(one.steps, 1));
+    totals[one.steps > 0 ? 1 : 0] += one.bytes / steps;
+    rows += format("  {}: {} of '{}', {} {}, at most {} from one rank{}\n", one.where, one.purpose,
+                   one.array, whole(one.bytes / steps), one.steps > 0 ? "per step" : "once",
+                   whole(one.most_bytes / steps),
+                   one.purpose == "replicate" ? "; every rank repeats this statement" : "");
+  }
+  return format("bytes sent by all ranks\n{}  in all, {} per step and {} once\n", rows,
+                whole(totals[1]), whole(totals[0]));
+}
+
 }  // namespace
 
 std::string Explanation::text(const NamedTensors& inputs, bool all) const {
@@ -101,11 +118,12 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
   const Traffic is = after();
   const Traffic was_here = inputs.empty() ? was : before(inputs);
   const Traffic is_here = inputs.empty() ? is : after(inputs);
-  return format("{}\n\noperations\n{}{}bytes moved\n{}{}", page,
+  return format("{}\n\noperations\n{}{}bytes moved\n{}{}{}", page,
                 figure("before", was.operations, was_here.operations),
                 figure("after ", is.operations, is_here.operations),
                 figure("before", was.bytes, was_here.bytes),
-                figure("after ", is.bytes, is_here.bytes));
+                figure("after ", is.bytes, is_here.bytes),
+                distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
 }
 
 }  // namespace triode

@@ -1,5 +1,7 @@
 #include <triode/npy.hpp>
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,6 +11,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include <triode/ir/memory.hpp>
+#include <triode/sharding.hpp>
 #include <triode/support/files.hpp>
 
 #include "npy_format.hpp"
@@ -17,7 +21,7 @@ namespace triode {
 namespace {
 
 using detail::ReadBytes;
-using Shape = std::vector<std::int64_t>;
+using Extents = std::vector<std::int64_t>;
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
@@ -60,7 +64,7 @@ struct Header {
   DType dtype = DType::f64;
   bool swapped = false;
   bool fortran_order = false;
-  Shape shape;
+  Extents shape;
 };
 
 /// Reads {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), } in any order and spacing.
@@ -232,8 +236,8 @@ void make_native(const Header& header, std::span<char> bytes) {
     std::ranges::reverse(bytes.subspan(k, width));
 }
 
-Shape dense_strides(const Shape& shape, bool fortran_order) {
-  Shape strides(shape.size());
+Extents dense_strides(const Extents& shape, bool fortran_order) {
+  Extents strides(shape.size());
   std::int64_t stride = 1;
   for (std::size_t k = 0; k < shape.size(); ++k) {
     const std::size_t axis = fortran_order ? k : shape.size() - 1 - k;
@@ -245,24 +249,53 @@ Shape dense_strides(const Shape& shape, bool fortran_order) {
 
 bool is_dense(const Tensor& tensor, bool fortran_order) {
   if (tensor.size() == 0) return true;
-  const Shape dense = dense_strides(tensor.shape, fortran_order);
+  const Extents dense = dense_strides(tensor.shape, fortran_order);
   for (int axis = 0; axis < tensor.rank(); ++axis)
     if (tensor.shape[axis] > 1 && tensor.strides[axis] != dense[axis]) return false;
   return true;
 }
 
-/// Version 1.0 always serves: the later ones exist for the long headers of structured types.
-std::string encode_header(const Tensor& tensor, bool fortran_order) {
-  if (tensor.shape.size() > max_rank) fail("NumPy arrays have at most {} axes", max_rank);
-  std::string text =
-      format("{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }",
-             size_of(tensor.dtype) == 1 ? '|' : native_order, type_code(tensor.dtype),
-             fortran_order ? "True" : "False", join(tensor.shape), tensor.rank() == 1 ? "," : "");
-  const std::size_t prefix = magic.size() + 4;
-  text.append(header_alignment - 1 - (prefix + text.size()) % header_alignment, ' ') += '\n';
-  std::string header(magic);
-  header += {1, 0, static_cast<char>(text.size() & 0xff), static_cast<char>(text.size() >> 8)};
-  return header + text;
+/// Addresses of its own, so that it overlaps no other array.
+Tensor unread(Tensor outline, std::size_t size) {
+  void* start =
+      ::mmap(nullptr, size + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) fail("the shape ({}) is too large", join(outline.shape));
+  outline.data = start;
+  outline.owner = {start, [size](void* old) { ::munmap(old, size + 1); }};
+  return outline;
+}
+
+Tensor read_shard(const ReadBytes& read, const detail::SkipBytes& skip, const Header& header,
+                  const Sharding& sharding) {
+  Tensor shard = sharding::empty(header.dtype, header.shape, sharding);
+  // A file in Fortran order holds the transpose.
+  Extents whole = header.shape;
+  Sharding stored = sharding;
+  Tensor landing = shard;
+  if (header.fortran_order) {
+    std::ranges::reverse(whole);
+    std::ranges::reverse(stored.axes);
+    landing = Tensor::zeros(shard.dtype, shard.shape);
+    landing.strides = dense_strides(shard.shape, true);
+  }
+  const auto take = [&](char* into, std::size_t size) {
+    if (read_fully(read, into, size) < size)
+      fail("truncated: it holds less data than the header promises");
+  };
+  const std::int64_t width = size_of(header.dtype);
+  std::string passed(1 << 16, '\0');
+  std::int64_t position = 0;
+  char* next = landing.as<char>();
+  detail::each_run(whole, stored, sharding::rank(), [&](std::int64_t first, std::int64_t count) {
+    std::int64_t gap = (first - std::exchange(position, first + count)) * width;
+    if (gap > std::ssize(passed) && skip(gap)) gap = 0;
+    for (; gap > 0; gap -= std::ssize(passed))
+      take(passed.data(), std::min(gap, std::ssize(passed)));
+    take(std::exchange(next, next + count * width), count * width);
+  });
+  make_native(header, {landing.as<char>(), next});
+  if (header.fortran_order) copy_elements(landing, shard);
+  return shard;
 }
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
@@ -277,22 +310,56 @@ File open_file(const std::string& path, const char* mode) {
 
 }  // namespace
 
-Tensor detail::decode_npy(const ReadBytes& read) {
+/// Version 1.0 always serves: the later ones exist for the long headers of structured types.
+std::string detail::encode_header(const Tensor& tensor, bool fortran_order) {
+  if (tensor.shape.size() > max_rank) fail("NumPy arrays have at most {} axes", max_rank);
+  std::string text =
+      format("{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }",
+             size_of(tensor.dtype) == 1 ? '|' : native_order, type_code(tensor.dtype),
+             fortran_order ? "True" : "False", join(tensor.shape), tensor.rank() == 1 ? "," : "");
+  const std::size_t prefix = magic.size() + 4;
+  text.append(header_alignment - 1 - (prefix + text.size()) % header_alignment, ' ') += '\n';
+  std::string header(magic);
+  header += {1, 0, static_cast<char>(text.size() & 0xff), static_cast<char>(text.size() >> 8)};
+  return header + text;
+}
+
+void detail::each_run(const Extents& whole, const Sharding& sharding, int rank,
+                      const std::function<void(std::int64_t, std::int64_t)>& visit) {
+  const Extents strides = dense_strides(whole, false);
+  int last = static_cast<int>(whole.size()) - 1;
+  while (last > 0 && sharding.axes[last] == Sharding::whole) --last;
+  const std::function<void(int, std::int64_t)> descend = [&](int axis, std::int64_t first) {
+    const auto [begin, end] = sharding.block(axis, whole[axis], rank);
+    if (axis == last) return visit(first + begin * strides[axis], (end - begin) * strides[axis]);
+    for (std::int64_t k = begin; k < end; ++k) descend(axis + 1, first + k * strides[axis]);
+  };
+  descend(0, 0);
+}
+
+Tensor detail::decode_npy(const ReadBytes& read, const SkipBytes& skip, const std::string& name,
+                          const Portion& portion) {
   const Header header = read_header(read);
   const std::size_t size = element_bytes(header);
+  Tensor tensor{header.dtype, nullptr, header.shape,
+                dense_strides(header.shape, header.fortran_order)};
+  if (portion && tensor.rank() > 0) {
+    const std::optional<Sharding> sharding = portion(name, tensor);
+    if (!sharding) return unread(tensor, size);
+    if (*sharding) return read_shard(read, skip, header, *sharding);
+  }
   const std::shared_ptr<void> owner = read_elements(read, size);
   // Reaching the end is also what makes an archive check the member's CRC.
   if (!read_up_to(read, 1).empty())
     fail("it holds more than the {} bytes of data that the header promises", size);
   make_native(header, {static_cast<char*>(owner.get()), size});
-  return {.dtype = header.dtype,
-          .data = owner.get(),
-          .shape = header.shape,
-          .strides = dense_strides(header.shape, header.fortran_order),
-          .owner = owner};
+  tensor.data = owner.get();
+  tensor.owner = owner;
+  return tensor;
 }
 
 detail::EncodedNpy detail::encode_npy(const Tensor& tensor) {
+  if (tensor.sharding) fail("this is one shard of an array; write it with sharding::save");
   const bool row_major = is_dense(tensor, false);
   const bool fortran_order = !row_major && is_dense(tensor, true);
   return {encode_header(tensor, fortran_order),
@@ -304,14 +371,16 @@ std::string_view detail::EncodedNpy::elements() const {
   return {dense.as<const char>(), static_cast<std::size_t>(dense.size() * size_of(dense.dtype))};
 }
 
-Tensor read_npy(const std::string& path) {
+Tensor read_npy(const std::string& path, const Portion& portion) {
   try {
     const File file = open_file(path, "rbe");
-    return detail::decode_npy([&](char* into, std::size_t size) {
+    const auto read = [&](char* into, std::size_t size) {
       const std::size_t count = std::fread(into, 1, size, file.get());
       if (std::ferror(file.get())) throw_errno();
       return count;
-    });
+    };
+    const auto skip = [&](std::int64_t size) { return ::fseeko(file.get(), size, SEEK_CUR) == 0; };
+    return detail::decode_npy(read, skip, "", portion);
   } catch (const Error& error) {
     fail("cannot read '{}': {}", path, error.diagnostic().message);
   } catch (const std::system_error& error) {

@@ -37,14 +37,21 @@ std::string why_not_an_archive(const std::string& path) {
                                  : "it is not an .npz archive";
 }
 
-Tensor read_member(zip_t* archive, zip_int64_t index) {
+Tensor read_member(zip_t* archive, zip_int64_t index, const std::string& name,
+                   const Portion& portion) {
   const Member member(zip_fopen_index(archive, index, 0), &zip_fclose);
   if (!member) fail("{}", zip_strerror(archive));
-  return detail::decode_npy([&](char* into, std::size_t size) {
+  const auto read = [&](char* into, std::size_t size) {
     const zip_int64_t count = zip_fread(member.get(), into, size);
     if (count < 0) fail("the archive is damaged ({})", zip_file_strerror(member.get()));
     return static_cast<std::size_t>(count);
-  });
+  };
+  const auto skip = [&](std::int64_t size) {
+    zip_stat_t stored{};
+    return zip_stat_index(archive, index, 0, &stored) == 0 && stored.comp_method == ZIP_CM_STORE &&
+           zip_fseek(member.get(), size, SEEK_CUR) == 0;
+  };
+  return detail::decode_npy(read, skip, name, portion);
 }
 
 std::string array_name(zip_t* archive, zip_int64_t index) {
@@ -55,7 +62,8 @@ std::string array_name(zip_t* archive, zip_int64_t index) {
 }
 
 /// Reads `file`, and calls it `path` in errors.
-NamedTensors read_archive(const std::string& file, const std::string& path) {
+NamedTensors read_archive(const std::string& file, const std::string& path,
+                          const Portion& portion) {
   int code = 0;
   const Archive archive(zip_open(file.c_str(), ZIP_RDONLY, &code), &zip_discard);
   if (!archive)
@@ -68,7 +76,7 @@ NamedTensors read_archive(const std::string& file, const std::string& path) {
     if (name.ends_with('/')) continue;
     if (!names.insert(name).second) fail("cannot read '{}': two arrays are named '{}'", path, name);
     try {
-      tensors.emplace_back(name, read_member(archive.get(), index));
+      tensors.emplace_back(name, read_member(archive.get(), index, name, portion));
     } catch (const Error& error) {
       fail("cannot read '{}' in '{}': {}", name, path, error.diagnostic().message);
     }
@@ -80,12 +88,10 @@ zip_buffer_fragment_t fragment(std::string_view bytes) {
   return {reinterpret_cast<zip_uint8_t*>(const_cast<char*>(bytes.data())), bytes.size()};
 }
 
-/// `array` is borrowed until the archive closes. As numpy.savez does, this stores it uncompressed
-/// and dates it 1980-01-01, so that equal arrays give equal files.
-bool add_member(zip_t* archive, const std::string& name, const detail::EncodedNpy& array) {
+/// As numpy.savez does, this stores it uncompressed and dates it 1980-01-01, so that equal arrays
+/// give equal files.
+bool add_member(zip_t* archive, const std::string& name, zip_source_t* source) {
   constexpr zip_uint16_t first_dos_date = 1 << 5 | 1;
-  const std::array parts{fragment(array.header), fragment(array.elements())};
-  zip_source_t* const source = zip_source_buffer_fragment(archive, parts.data(), parts.size(), 0);
   if (source == nullptr) return false;
   const std::string member = name + std::string(member_suffix);
   const zip_int64_t index = zip_file_add(archive, member.c_str(), source, ZIP_FL_ENC_UTF_8);
@@ -95,15 +101,18 @@ bool add_member(zip_t* archive, const std::string& name, const detail::EncodedNp
 }
 
 /// Writes `file`, and calls it `path` in errors.
-void write_archive(const std::string& file, const std::string& path, const NamedTensors& tensors) {
-  std::vector<detail::EncodedNpy> arrays;
-  for (const auto& [name, tensor] : tensors) arrays.push_back(detail::encode_npy(tensor));
+template <class Member, class Source>
+void write_archive(const std::string& file, const std::string& path,
+                   const std::vector<std::pair<std::string, Member>>& members,
+                   const Source& source) {
+  // libzip deletes an archive that has no members, where NumPy writes the closing record alone.
+  if (members.empty()) return write_file(file, "PK\5\6" + std::string(18, '\0'));
   int code = 0;
   Archive archive(zip_open(file.c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code), &zip_discard);
   if (!archive) fail("cannot write '{}': {}", path, describe(code));
-  for (std::size_t k = 0; k < tensors.size(); ++k)
-    if (!add_member(archive.get(), tensors[k].first, arrays[k]))
-      fail("cannot write '{}' in '{}': {}", tensors[k].first, path, zip_strerror(archive.get()));
+  for (const auto& [name, member] : members)
+    if (!add_member(archive.get(), name, source(archive.get(), member)))
+      fail("cannot write '{}' in '{}': {}", name, path, zip_strerror(archive.get()));
   if (zip_close(archive.get()) != 0)
     fail("cannot write '{}': {}", path, zip_strerror(archive.get()));
   std::ignore = archive.release();
@@ -111,15 +120,15 @@ void write_archive(const std::string& file, const std::string& path, const Named
 
 }  // namespace
 
-NamedTensors read_npz(const std::string& path) {
+NamedTensors read_npz(const std::string& path, const Portion& portion) {
   if (std::error_code error; std::filesystem::is_regular_file(path, error))
-    return read_archive(path, path);
+    return read_archive(path, path, portion);
   // An archive is read from its end, so a pipe must be copied first.
   const std::string bytes = read_file(path);
   const TemporaryFolder folder;
   const std::string copy = folder.path() + "/copy.npz";
   write_file(copy, bytes);
-  return read_archive(copy, path);
+  return read_archive(copy, path, portion);
 }
 
 void write_npz(const std::string& path, const NamedTensors& tensors) {
@@ -127,9 +136,20 @@ void write_npz(const std::string& path, const NamedTensors& tensors) {
   for (const auto& [name, tensor] : tensors)
     if (!names.insert(name).second)
       fail("cannot write '{}': two arrays are named '{}'", path, name);
-  // libzip deletes an archive that has no members, where NumPy writes the closing record alone.
-  if (tensors.empty()) return write_file(path, "PK\5\6" + std::string(18, '\0'));
-  replace_file(path, [&](const std::string& draft) { write_archive(draft, path, tensors); });
+  std::vector<std::pair<std::string, detail::EncodedNpy>> arrays;
+  for (const auto& [name, tensor] : tensors) arrays.emplace_back(name, detail::encode_npy(tensor));
+  const auto source = [](zip_t* archive, const detail::EncodedNpy& array) {
+    const std::array parts{fragment(array.header), fragment(array.elements())};
+    return zip_source_buffer_fragment(archive, parts.data(), parts.size(), 0);
+  };
+  replace_file(path, [&](const std::string& draft) { write_archive(draft, path, arrays, source); });
+}
+
+void detail::pack_npz(const std::string& file, const std::string& path,
+                      const std::vector<std::pair<std::string, std::string>>& members) {
+  write_archive(file, path, members, [](zip_t* archive, const std::string& member) {
+    return zip_source_file(archive, member.c_str(), 0, 0);
+  });
 }
 
 }  // namespace triode

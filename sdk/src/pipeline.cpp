@@ -9,6 +9,7 @@
 #include <triode/triode.hpp>
 
 #include "kernel_state.hpp"
+#include "sharding/distributed.hpp"
 #include "sources.hpp"
 #include "stopwatch.hpp"
 
@@ -19,8 +20,10 @@ using Loaded = std::shared_ptr<const Executable>;
 
 class Pipeline {
  public:
-  Pipeline(const Compiler& compiler, const Program& program, const CompileOptions& options)
+  Pipeline(const Compiler& compiler, const Program& program, const CompileOptions& options,
+           const Settings& settings)
       : compiler_(compiler),
+        settings_(settings),
         program_(program),
         options_(options),
         watch_(program.name),
@@ -50,7 +53,7 @@ class Pipeline {
   }
 
   Loaded load(const std::string& path) const {
-    return ask([&] { return backend_.load(path, compiler_.settings()); });
+    return ask([&] { return backend_.load(path, settings_); });
   }
 
   /// The text keeps its annotations, because the code reports errors by source position.
@@ -96,6 +99,7 @@ class Pipeline {
   }
 
   const Compiler& compiler_;
+  const Settings& settings_;
   const Program& program_;
   const CompileOptions& options_;
   detail::Stopwatch watch_;
@@ -119,14 +123,21 @@ Kernel Compiler::compile(const Program& program, const CompileOptions& options) 
     if (options.verify)
       fail("'{}' lies in {} memory; verify with a copy on the host", *array, array->place());
   }
-  Pipeline pipeline(*this, program, options);
-  // A hit would take no step, and so verify none.
-  Loaded executable = options.verify ? nullptr : pipeline.recall();
-  const bool cached = executable != nullptr;
-  if (!cached) executable = detail::showing_source(program, [&] { return pipeline.make(); });
+  bool cached = false;
+  const auto make = [&](const Settings& settings) {
+    Pipeline pipeline(*this, program, options, settings);
+    // A hit would take no step, and so verify none.
+    const Loaded known = options.verify ? nullptr : pipeline.recall();
+    cached = known != nullptr;
+    return cached ? known : detail::showing_source(program, [&] { return pipeline.make(); });
+  };
+  const Program seen = sharding::detail::as_callers_see(program);
+  Loaded executable = mesh_of(seen).empty()
+                          ? make(settings_)
+                          : sharding::detail::make_on_every_rank(seen, settings_, make);
   Kernel kernel;
   kernel.state_ = std::make_shared<const Kernel::State>(
-      Kernel::State{program, detail::implied_symbols(program), std::move(executable), cached});
+      Kernel::State{seen, detail::implied_symbols(seen), std::move(executable), cached});
   return kernel;
 }
 

@@ -9,6 +9,7 @@
 #include <triode/support/files.hpp>
 #include <triode/triode.hpp>
 
+#include "sharding/distributed.hpp"
 #include "sources.hpp"
 #include "stopwatch.hpp"
 
@@ -98,7 +99,7 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
   Program program = extension == "tir" ? read_text_form(path, options)
                                        : on_behalf_of(Format::kind, extension, by_plugin).program;
   watch.lap("read");
-  return program;
+  return sharding::detail::with_shardings(program, options.inputs);
 }
 
 void Compiler::save(const Program& program, const std::string& path) const {

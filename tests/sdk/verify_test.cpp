@@ -143,6 +143,8 @@ TEST_CASE("Random programs are well defined, and depend on the seed alone") {
 TEST_CASE("Every built-in transformation passes the plugin check") {
   std::vector<std::string> names;
   for (const Rule& rule : Rule::all(compiler().registry())) names.push_back(rule.name());
+  // It needs ranks; tests/sharding has its random programs.
+  std::erase(names, "Distribute");
   for (const Finding& finding : check_plugins(compiler(), names, {.random_programs = 10})) {
     INFO(finding.name);
     // If this fails, add a program that it applies to under sdk/src/check/programs.

@@ -19,7 +19,7 @@ class State(ctypes.Structure):
     """tests/backends/cuda/standin/standin.hpp says what these mean."""
 
     COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies"
-    OTHERS = "allocations allocated_bytes handles faults"
+    OTHERS = "allocations allocated_bytes handles messages device faults"
     SETTINGS = "memory_limit calls_until_failure order dropped_barrier dropped_copy"
     _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]
 

@@ -15,6 +15,7 @@
 #include <triode/cuda.hpp>
 
 #include "cuda/runtime/compile.hpp"
+#include "cuda/runtime/courier.hpp"
 #include "cuda/runtime/kernels.hpp"
 #endif
 
@@ -88,6 +89,17 @@ struct Cuda final : Printer {
     return std::make_shared<Loaded>(path, settings);
   }
 };
+
+struct Nccl final : Transport {
+  static constexpr auto name = "device";
+  static constexpr auto help = "Messages between GPUs, by NCCL or through the hosts";
+
+  std::shared_ptr<Courier> open(Ranks* ranks) const override {
+    return detail::open_courier(*ranks);
+  }
+};
+
+TRIODE_PLUGIN(Nccl)
 
 #else
 

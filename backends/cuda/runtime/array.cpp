@@ -217,10 +217,10 @@ void check_reachable(const void* address) {
   if (status == CUDA_ERROR_INVALID_VALUE)
     raise("ValueError", "this array's address is not one of the device's");
   detail::check(status, "cuPointerGetAttribute");
-  if (ordinal != 0)
-    raise("ValueError", format("this array lies on device {}, and Triode uses device 0; choose "
+  if (ordinal != device().ordinal)
+    raise("ValueError", format("this array lies on device {}, and Triode uses device {}; choose "
                                "with CUDA_VISIBLE_DEVICES",
-                               ordinal));
+                               ordinal, device().ordinal));
 }
 
 }  // namespace triode::cuda

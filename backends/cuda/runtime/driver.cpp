@@ -2,6 +2,8 @@
 
 #include "driver.hpp"
 
+#include <cstdlib>
+
 #include <triode/support/log.hpp>
 
 namespace triode::cuda {
@@ -15,6 +17,13 @@ std::string describe(CUresult status) {
       TRIODE_DRIVER(cuGetErrorString)(status, &text) != CUDA_SUCCESS || text == nullptr)
     return format("status {}", static_cast<int>(status));
   return format("{} ({})", text, name);
+}
+
+/// The ranks on a machine take its devices in turn.
+int local_rank() {
+  for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"})
+    if (const char* value = std::getenv(variable)) return std::max(std::atoi(value), 0);
+  return 0;
 }
 
 struct Primary {
@@ -31,7 +40,9 @@ struct Primary {
     if (version / 1000 < CUDA_VERSION / 1000)
       fail("Triode was built for CUDA {}, and the driver serves only CUDA {}; update the driver",
            CUDA_VERSION / 1000, version / 1000);
-    check(TRIODE_DRIVER(cuDeviceGet)(&device, 0), "cuDeviceGet");
+    int count = 0;
+    check(TRIODE_DRIVER(cuDeviceGetCount)(&count), "cuDeviceGetCount");
+    check(TRIODE_DRIVER(cuDeviceGet)(&device, local_rank() % std::max(count, 1)), "cuDeviceGet");
     check(TRIODE_DRIVER(cuDevicePrimaryCtxRetain)(&context, device), "cuDevicePrimaryCtxRetain");
   }
 };
@@ -101,7 +112,8 @@ const Device& device() {
     return Device{name.data(),
                   10 * detail::attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                       detail::attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                  detail::attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), memory};
+                  detail::attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), memory,
+                  detail::primary().device};
   }();
   return found;
 }

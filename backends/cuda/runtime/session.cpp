@@ -123,6 +123,12 @@ class Session : public triode_call {
         transfer(tensor_of(values[0]), tensor_of(values[1]));
       return;
     }
+    if (name.starts_with("mesh.")) {
+      const triode_failure* failure =
+          triode_routine(name.data(), text.data(), static_cast<int>(values.size()), values.data());
+      if (failure != nullptr) raise(failure->exception, failure->message);
+      return;
+    }
     std::vector<Array> operands;
     for (const triode_value& value : values) operands.emplace_back(tensor_of(value));
     if (name == "matmul") return matmul(operands);

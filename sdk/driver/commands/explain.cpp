@@ -1,7 +1,7 @@
 #include <triode/explain.hpp>
 
 #include "json.hpp"
-#include "options.hpp"
+#include "ranks.hpp"
 
 namespace triode::driver {
 namespace {
@@ -19,7 +19,7 @@ Json figures(const Traffic& symbolic, const Traffic& numeric) {
 }
 
 Json document(const Explanation& explanation, const NamedTensors& inputs) {
-  Json result{{"applied", Json::array()}, {"refused", Json::array()}};
+  Json result{{"applied", Json::array()}, {"refused", Json::array()}, {"exchanges", Json::array()}};
   for (const Explanation::Event& event : explanation.events()) {
     Json item = to_json(event);
     item["minor"] = event.minor;
@@ -27,12 +27,22 @@ Json document(const Explanation& explanation, const NamedTensors& inputs) {
   }
   result["before"] = figures(explanation.before(), explanation.before(inputs));
   result["after"] = figures(explanation.after(), explanation.after(inputs));
+  for (const sharding::Exchange& one : explanation.exchanges(inputs))
+    result["exchanges"].push_back({{"location", to_string(one.where)},
+                                   {"array", one.array},
+                                   {"purpose", one.purpose},
+                                   {"steps", one.steps},
+                                   {"bytes", one.bytes},
+                                   {"most_bytes", one.most_bytes},
+                                   {"most_messages", one.most_messages}});
   return result;
 }
 
 int explain(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
+  const ReadOptions reading = line.has(option::ranks) || line.has(option::shard)
+                                  ? outlines_from(line, mesh_from(line, compiler.settings()))
+                                  : read_options_from(line);
   Program program = compiler.read(line.operand, reading);
   Explanation explanation(compiler, program);
   compiler.optimize(program, compile_options_from(line, reading), explanation.observer());
@@ -51,9 +61,11 @@ Command explain_command() {
           "FILE",
           "Show what optimisation does to a program, and what stands in its way",
           "Steps and refusals are grouped by source line. Operations and bytes moved follow, as\n"
-          "formulas and, where inputs give the sizes, as numbers. The program is not run.\n\n"
+          "formulas and, where inputs give the sizes, as numbers. The program is not run.\n"
+          "With --ranks it also shows what they would send.\n\n"
           "  triode explain heat.py --input in.npz -D steps=100",
-          with_program_options({everything, option::json, option::recipe, option::unoptimised}),
+          with_program_options({everything, option::json, option::recipe, option::unoptimised,
+                                option::ranks, option::shard}),
           explain};
 }
 

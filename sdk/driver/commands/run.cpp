@@ -1,32 +1,41 @@
+#include <chrono>
 #include <filesystem>
 
 #include <triode/ir/memory.hpp>
+#include <triode/sharding.hpp>
 #include <triode/tune.hpp>
 
-#include "options.hpp"
+#include "launch.hpp"
 
 namespace triode::driver {
 namespace {
 
-constexpr Option output{"--output", "FILE",
-                        "write the results: OUT.npz, or OUT.npy if there is one", "-o"};
+constexpr int most_repetitions = 1 << 20;
 constexpr std::int64_t shown_elements = 6;
 
 Scalar element(const Tensor& tensor, std::int64_t position) {
+  if (tensor.sharding) {
+    std::vector<std::int64_t> begin = tensor.whole;
+    std::vector<std::int64_t> end = begin;
+    for (int axis = tensor.rank(); axis-- > 0; position /= tensor.whole[axis])
+      end[axis] = (begin[axis] = position % tensor.whole[axis]) + 1;
+    return element(sharding::gather(tensor, begin, end), 0);
+  }
   return Scalar::load(tensor.dtype, element_at(tensor, position));
 }
 
 std::string summary(const Tensor& tensor) {
   if (tensor.rank() == 0) return format("{} = {}", numpy_name(tensor.dtype), element(tensor, 0));
+  const Tensor whole = tensor.outline();
   std::vector<std::string> elements;
-  for (std::int64_t k = 0; k < tensor.size(); ++k) {
-    if (k == shown_elements / 2 && tensor.size() > shown_elements) {
+  for (std::int64_t k = 0; k < whole.size(); ++k) {
+    if (k == shown_elements / 2 && whole.size() > shown_elements) {
       elements.emplace_back("...");
-      k = tensor.size() - shown_elements / 2;
+      k = whole.size() - shown_elements / 2;
     }
     elements.push_back(to_string(element(tensor, k)));
   }
-  return format("{}[{}] = [{}]", numpy_name(tensor.dtype), join(tensor.shape), join(elements));
+  return format("{}[{}] = [{}]", numpy_name(tensor.dtype), join(whole.shape), join(elements));
 }
 
 /// The names of what the program returns or, if that is nothing, of the arguments that it writes.
@@ -54,36 +63,75 @@ std::string only_result(const Program& program) {
 }
 
 void write_only_result(const std::string& path, const std::string& name,
-                       const NamedTensors& outputs) {
+                       const NamedTensors& outputs, bool sharded) {
   // The one value in a tuple is numbered.
   for (const auto& [found, tensor] : outputs)
-    if (found == name || found.starts_with("__return_")) return write_npy(path, tensor);
+    if (found == name || found.starts_with("__return_"))
+      return sharded ? sharding::save(path, tensor) : write_npy(path, tensor);
   fail("the program returned None, so there is nothing to write to '{}'", path);
 }
 
-int run(const CommandLine& line) {
-  const std::optional<std::string> path = line.get(output);
+/// Each later run has its inputs read afresh, which takes less memory than a copy would.
+NamedTensors run_repeatedly(const Kernel& kernel, NamedTensors inputs, int count,
+                            const std::function<NamedTensors()>& read) {
+  for (int number = 1;; ++number) {
+    const auto start = std::chrono::steady_clock::now();
+    NamedTensors outputs = kernel(inputs);
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    if (count > 0 && sharding::rank() == 0) say("run {}: {} s", number, time.count());
+    std::fflush(stdout);
+    if (number >= count) return outputs;
+    outputs.clear();
+    inputs.clear();
+    inputs = read();
+  }
+}
+
+int run_here(const CommandLine& line, const Compiler& compiler, const std::vector<int>& mesh) {
+  const std::optional<std::string> path = line.get(option::output);
   const std::string extension = std::filesystem::path(path.value_or("")).extension();
   if (!extension.empty() && extension != ".npz" && extension != ".npy")
-    misuse("--output takes an .npz or .npy file, not '{}'", *path);
-  const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
-  if (path) check_writable(*path);
+    misuse("--output takes an .npz or .npy file or a FOLDER/, not '{}'", *path);
+  const int repetitions = parse_count(
+      option::repetitions, line.get(option::repetitions).value_or("0"), most_repetitions);
+  const bool sharded = !mesh.empty();
+  const bool launches = line.has(option::on) || (sharded && !sharding::is_launched());
+  ReadOptions reading = sharded || launches ? outlines_from(line, mesh) : read_options_from(line);
+  if (path && !path->ends_with('/') && !sharding::is_launched()) check_writable(*path);
 
   const Program program = compiler.read(line.operand, reading);
   const std::string only = extension == ".npy" ? only_result(program) : "";
+  if (launches) return launch(line, compiler, program);
+  const auto read = [&] {
+    return sharded ? shards_from(line, program) : read_options_from(line).inputs;
+  };
+  if (sharded) reading.inputs = read();
   const Kernel kernel =
       compile_for(compiler, program, reading.inputs, compile_options_from(line, reading));
   report_verified(line);
-  const NamedTensors outputs = kernel(reading.inputs);
+  const NamedTensors outputs = run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
 
   if (!path) {
-    for (const auto& [name, tensor] : outputs) say("{}: {}", name, summary(tensor));
-  } else if (only.empty()) {
-    write_npz(*path, outputs);
+    for (const auto& [name, tensor] : outputs)
+      if (const std::string text = summary(tensor); sharding::rank() == 0)
+        say("{}: {}", name, text);
+  } else if (!only.empty()) {
+    write_only_result(*path, only, outputs, sharded);
   } else {
-    write_only_result(*path, only, outputs);
+    sharded || path->ends_with('/') ? sharding::save(*path, outputs) : write_npz(*path, outputs);
   }
+  return 0;
+}
+
+/// What goes wrong on all ranks is told once.
+int run(const CommandLine& line) try {
+  const Compiler compiler(settings_from(line));
+  return run_here(line, compiler, mesh_from(line, compiler.settings()));
+} catch (const std::exception& error) {
+  if (!sharding::is_launched()) throw;
+  sharding::fail_together(error.what());
+  if (sharding::rank() == 0) throw;
+  // mpirun would end the first rank before it had spoken.
   return 0;
 }
 
@@ -95,9 +143,11 @@ Command run_command() {
           "Compile a program and run it",
           "OUT.npz holds each array argument after the call, and __return (or __return_0, ...).\n"
           "Without --output, a summary of those is printed.\n\n"
-          "  triode run heat.py --input in.npz -D steps=100 --output out.npz",
-          with_program_options({output, option::backend, option::recipe, option::unoptimised,
-                                option::threads, option::verify}),
+          "  triode run heat.py --input in.npz -D steps=100 --output out.npz\n"
+          "  triode run heat.py --input in.npz --ranks 2x2 --on cluster --output results/",
+          with_program_options({option::output, option::backend, option::recipe,
+                                option::unoptimised, option::threads, option::ranks, option::shard,
+                                option::on, option::repetitions, option::verify}),
           run};
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <triode/analysis/traffic.hpp>
+#include <triode/sharding.hpp>
 #include <triode/triode.hpp>
 
 namespace triode {
@@ -32,6 +33,9 @@ class Explanation {
   Traffic before(const NamedTensors& inputs = {}) const { return traffic_of(before_, inputs); }
   Traffic after(const NamedTensors& inputs = {}) const { return traffic_of(after_, inputs); }
 
+  /// What the ranks send, once the program has been distributed.
+  std::vector<sharding::Exchange> exchanges(const NamedTensors& inputs) const;
+
   /// By source line. With `all`, every event is listed with its step.
   std::string text(const NamedTensors& inputs = {}, bool all = false) const;
 
@@ -41,6 +45,7 @@ class Explanation {
   const Compiler* compiler_;
   Program before_;
   Program after_;
+  std::optional<Program> distributed_;
   std::vector<Candidate> log_;
 };
 

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,9 +14,13 @@ namespace triode {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-/// Gives native byte order and keeps Fortran order.
-Tensor read_npy(const std::string& path);
-NamedTensors read_npz(const std::string& path);
+/// Given the name and the outline of an array, says how much of it to read: with a sharding this
+/// rank's shard, and with an empty one all. Nothing leaves the elements unread and untouchable.
+using Portion = std::function<std::optional<Sharding>(const std::string&, const Tensor&)>;
+
+/// Gives native byte order and, but for a shard, keeps Fortran order.
+Tensor read_npy(const std::string& path, const Portion& portion = {});
+NamedTensors read_npz(const std::string& path, const Portion& portion = {});
 
 /// Take any strides. The file is replaced whole or not at all.
 void write_npy(const std::string& path, const Tensor& tensor);

@@ -1,16 +1,21 @@
 #include "device.hpp"
 
+#include "shards.hpp"
+
 namespace triode::python {
 namespace {
 
 /// Null until the first window is made, so that programs for the host pay nothing.
 PyTypeObject* window_type = nullptr;
 
+bool is_sharded_array(PyObject* object) {
+  static PyObject* const mark = PyUnicode_InternFromString("_shard_window");
+  return _PyType_Lookup(Py_TYPE(object), mark) != nullptr;
+}
+
 bool offers_device_memory(PyObject* object) {
   static PyObject* const interface = PyUnicode_InternFromString("__cuda_array_interface__");
   static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack_device__");
-  if (PyArray_Check(object) || PyFloat_CheckExact(object) || PyLong_CheckExact(object))
-    return false;
   if (_PyType_Lookup(Py_TYPE(object), interface) != nullptr ||
       _PyType_Lookup(Py_TYPE(object), dlpack) != nullptr)
     return true;
@@ -35,11 +40,17 @@ PyTypeObject* device_window_type() {
 }
 
 Ref seen_through(Ref object) {
-  if (!object || !offers_device_memory(object.get())) return object;
+  if (!object || PyArray_Check(object.get()) || PyFloat_CheckExact(object.get()) ||
+      PyLong_CheckExact(object.get()))
+    return object;
+  if (is_sharded_array(object.get()))
+    return call_helper("triode.sharding._array", "argument_of", object);
+  if (!offers_device_memory(object.get())) return object;
   return call_helper("triode.cuda._array", "argument_of", object);
 }
 
 Ref shown(Ref object) {
+  if (is_shard(object.get())) return call_helper("triode.sharding._array", "result_of", object);
   if (!is_device_window(object.get())) return object;
   return call_helper("triode.cuda._array", "result_of", object);
 }

@@ -17,7 +17,8 @@ inline constexpr auto device_place = "device";
 bool is_device_window(PyObject* object);
 PyTypeObject* device_window_type();
 
-/// A window on an object that offers device memory by either protocol; any other object itself.
+/// A window on a sharded array, or on an object that offers device memory by either protocol; any
+/// other object itself.
 Ref seen_through(Ref object);
 
 /// What the user sees of a window; any other object itself.

@@ -34,14 +34,17 @@ struct Example {
     std::intptr_t bytes = 0;
     for (const auto& [name, tensor] : given)
       bytes += memory_of(tensor).end - memory_of(tensor).begin;
-    const auto is_on_host = [](const auto& input) { return input.second.place.empty(); };
+    const auto is_on_host = [](const auto& input) {
+      return input.second.place.empty() && !input.second.sharding;
+    };
     has_elements = bytes <= most_bytes && std::ranges::all_of(given, is_on_host);
     inputs = has_elements ? copy_inputs(given) : given;
     for (auto& [name, tensor] : inputs)
       if (!has_elements)
-        tensor = tensor.rank() == 0 && tensor.place.empty()
-                     ? tensor.clone()
-                     : Tensor{tensor.dtype, nullptr, tensor.shape, tensor.strides};
+        tensor =
+            tensor.rank() == 0 && tensor.place.empty()
+                ? tensor.clone()
+                : Tensor{tensor.dtype, nullptr, tensor.outline().shape, tensor.outline().strides};
   }
 };
 

@@ -10,6 +10,7 @@
 #include "function.hpp"
 #include "graph.hpp"
 #include "printer.hpp"
+#include "shards.hpp"
 
 namespace triode::python {
 namespace {
@@ -44,6 +45,7 @@ Ref make_module() {
   add("Function", make_function_type());
   add("Graph", make_graph_type());
   add("cuda", make_cuda_module());
+  add("sharding", make_sharding_module());
   print_through_python();
   return module;
 }

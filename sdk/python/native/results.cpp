@@ -4,6 +4,7 @@
 #include <array>
 
 #include "device.hpp"
+#include "shards.hpp"
 #include "values.hpp"
 
 namespace triode::python {
@@ -95,7 +96,7 @@ class Builder {
     Ref view = window_on(tensor);
     const ByteRange bytes = bytes_of(as_array(view.get()));
     PyObject* base = input_where([&](PyArrayObject* a) { return bytes_of(a).contains(bytes); });
-    if (base == nullptr && !tensor.place.empty()) return view;
+    if (base == nullptr && (!tensor.place.empty() || tensor.sharding)) return view;
     // It is empty, or it lies in a number, whose storage ends with the call.
     if (base == nullptr) return Ref::own(PyArray_NewCopy(as_array(view.get()), NPY_KEEPORDER));
     if (!PyArray_ISWRITEABLE(as_array(base)))
@@ -118,6 +119,7 @@ Ref window_on(const Tensor& tensor) {
   const int width = size_of(tensor.dtype);
   for (int axis = 0; axis < tensor.rank(); ++axis) strides[axis] = tensor.strides[axis] * width;
   PyTypeObject* type = tensor.place.empty() ? &PyArray_Type : device_window_type();
+  if (tensor.sharding) type = reinterpret_cast<PyTypeObject*>(shard_type(tensor).get());
   return Ref::own(PyArray_NewFromDescr(type, descriptor_of(tensor.dtype), tensor.rank(),
                                        tensor.shape.data(), strides.data(), tensor.data,
                                        NPY_ARRAY_WRITEABLE, nullptr));

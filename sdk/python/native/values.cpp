@@ -6,6 +6,7 @@
 #include <triode/support/diagnostic.hpp>
 
 #include "device.hpp"
+#include "shards.hpp"
 
 namespace triode::python {
 namespace {
@@ -34,7 +35,7 @@ std::optional<Number> numpy_scalar(PyObject* object) {
 
 /// Other subclasses, such as matrices and masked arrays, change what the operators mean.
 bool behaves_as_ndarray(PyObject* array) {
-  if (PyArray_CheckExact(array) || is_device_window(array)) return true;
+  if (PyArray_CheckExact(array) || is_device_window(array) || is_shard(array)) return true;
   const Ref numpy = Ref::own(PyImport_ImportModule("numpy"));
   const Ref memmap = Ref::own(PyObject_GetAttrString(numpy.get(), "memmap"));
   return reinterpret_cast<PyObject*>(Py_TYPE(array)) == memmap.get();
@@ -103,6 +104,7 @@ Tensor tensor_of(PyObject* object) {
     tensor.shape.push_back(PyArray_DIM(array, axis));
     tensor.strides.push_back(PyArray_STRIDE(array, axis) / PyArray_ITEMSIZE(array));
   }
+  if (is_shard(object)) describe_shard(object, tensor);
   return tensor;
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "results.hpp"
+#include "shards.hpp"
 
 namespace triode::python {
 namespace {
@@ -44,6 +45,8 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
     : binding_(std::move(binding)), kernel_(std::move(kernel)) {
   const FlatSet<Container>& written = program.body.effects().writes;
   for (std::size_t second = 0; second < program.parameters.size(); ++second) {
+    if (is_array(second) && is_shard(values[binding_.inputs[second]].get()))
+      outlines_[second] = tensor_of(values[binding_.inputs[second]].get()).outline();
     for (std::size_t first = 0; first < second; ++first) {
       if (!is_array(first) || !is_array(second)) continue;
       const auto& a = std::get<Container>(program.parameters[first]);
@@ -93,6 +96,8 @@ Ref Variant::run(const Values& values) const {
     arguments[k] = array_argument(as_array(value), scratch);
     bytes[k] = bytes_of(as_array(value));
   }
+  for (const auto& [k, whole] : outlines_)
+    arguments[k] = {arguments[k].data, whole.shape.data(), whole.strides.data()};
   for (const Pair& pair : pairs_)
     if (bytes[pair.first].meets(bytes[pair.second]) != pair.overlap) return {};
 

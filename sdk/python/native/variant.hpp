@@ -34,6 +34,8 @@ class Variant {
   Binding binding_;
   Kernel kernel_;
   std::vector<Pair> pairs_;
+  /// Of the sharded parameters, which the guards on their types keep as they are.
+  std::map<std::size_t, Tensor> outlines_;
 };
 
 }  // namespace triode::python

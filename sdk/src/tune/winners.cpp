@@ -33,7 +33,8 @@ std::string detail::winner_path(const Compiler& compiler, const Program& program
 Kernel compile_for(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
                    const CompileOptions& options) {
   if (!options.recipe.empty() || options.strategy != CompileOptions{}.strategy || options.verify ||
-      compiler.settings().data_dir.empty() || !is_there(folder_of(compiler)))
+      !mesh_of(program).empty() || compiler.settings().data_dir.empty() ||
+      !is_there(folder_of(compiler)))
     return compiler.compile(program, options);
   const std::string path = detail::winner_path(compiler, program, inputs, options.backend);
   try {

@@ -88,7 +88,7 @@ def test_constructors():
 
 
 @pytest.mark.parametrize(
-    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "lt", "ge", "eq"], ids=lambda name: name
+    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "lt", "ge", "eq"]
 )
 def test_arithmetic_broadcasts_and_promotes(name):
     apply = getattr(operator, name)
@@ -145,7 +145,8 @@ def test_reductions_of_strided_and_empty_arrays():
 # The greatest error in ulps that CUDA's Programming Guide allows is 4. Complex functions are built
 # of several real ones.
 ULPS = {"f": 4, "c": 8}
-FUNCTIONS = ["ceil", "floor", "fabs", "exp", "log", "log10", "sqrt", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"]
+FUNCTIONS = ["ceil", "floor", "fabs", "exp", "log", "log10", "sqrt"]
+FUNCTIONS += [a + f + h for a in ("", "arc") for f in ("sin", "cos", "tan") for h in ("", "h")]
 
 
 @pytest.mark.parametrize("dtype", INEXACT)

@@ -1,4 +1,4 @@
-"""The driver, the exported source, the C++ API, the benchmarks and the manual, as users meet them."""
+"""The driver, the exported source, the C++ API, the benchmarks and the manual."""
 
 import os
 import re

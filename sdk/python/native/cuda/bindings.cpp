@@ -16,23 +16,6 @@ triode::python::Ref triode::python::make_cuda_module() { return Ref::borrow(Py_N
 namespace triode::python {
 namespace {
 
-Ref none() { return Ref::borrow(Py_None); }
-Ref truth(bool value) { return Ref::borrow(value ? Py_True : Py_False); }
-bool is_true(PyObject* object) { return PyObject_IsTrue(object) == 1; }
-
-std::int64_t integer(PyObject* object) {
-  const std::int64_t value = PyLong_AsLongLong(object);
-  if (PyErr_Occurred() != nullptr) throw PythonError();
-  return value;
-}
-
-template <class Convert>
-auto each(PyObject* sequence, Convert convert) {
-  std::vector<std::invoke_result_t<Convert, PyObject*> > items;
-  for (PyObject* item : items_of(sequence)) items.push_back(convert(item));
-  return items;
-}
-
 template <class T>
 Ref box(T value) {
   auto held = std::make_unique<T>(std::move(value));
@@ -103,8 +86,8 @@ Ref waiting(const Work& work) {
 
 Ref device(Given) {
   const cuda::Device& found = *without_gil([] { return &cuda::device(); });
-  return Ref::own(Py_BuildValue("siin", found.name.c_str(), found.architecture, found.processors,
-                                static_cast<Py_ssize_t>(found.memory)));
+  return Ref::own(Py_BuildValue("siini", found.name.c_str(), found.architecture, found.processors,
+                                static_cast<Py_ssize_t>(found.memory), found.ordinal));
 }
 
 Ref synchronize(Given) { return waiting(cuda::synchronize); }
@@ -242,18 +225,9 @@ Ref launch(Given g) {
       [call = unbox<cuda::PreparedCall>(g[0]), queue = stream_of(g[1])] { call(queue); });
 }
 
-template <Ref (*function)(Given)>
-PyMethodDef method(const char* name) {
-  const auto call = +[](PyObject*, PyObject* const* values, Py_ssize_t count) {
-    return guarded([&] { return function({values, static_cast<std::size_t>(count)}); });
-  };
-  return {name, as_method(call), METH_FASTCALL, nullptr};
-}
-
 }  // namespace
 
 Ref make_cuda_module() {
-#define TRIODE_METHOD(name) method<name>(#name)
   static PyMethodDef methods[] = {TRIODE_METHOD(device),
                                   TRIODE_METHOD(synchronize),
                                   TRIODE_METHOD(trim_pool),
@@ -287,9 +261,7 @@ Ref make_cuda_module() {
                                   TRIODE_METHOD(to_dlpack),
                                   TRIODE_METHOD(from_dlpack),
                                   {}};
-  Ref made = Ref::own(PyModule_New("triode._native.cuda"));
-  if (PyModule_AddFunctions(made.get(), methods) < 0) throw PythonError();
-  return made;
+  return module_of("triode._native.cuda", methods);
 }
 
 }  // namespace triode::python

@@ -3,14 +3,12 @@
 
 #pragma once
 
-#include "../python.hpp"
+#include "../methods.hpp"
 
 namespace triode::python {
 
 /// None if Triode was built without the CUDA Toolkit.
 Ref make_cuda_module();
-
-using Given = std::span<PyObject* const>;
 
 // dlpack.cpp
 Ref to_dlpack(Given given);

@@ -65,7 +65,7 @@ Ref capsule_of(PyObject* window) {
   Managed& managed = holder->managed;
   managed.tensor = {array.size() == 0 ? nullptr : array.data,
                     cuda_device,
-                    0,
+                    cuda::device().ordinal,
                     array.rank(),
                     code_of(array.dtype),
                     static_cast<std::uint8_t>(8 * size_of(array.dtype)),

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from triode.cuda import _memory, _protocols
 from triode.cuda._memory import Memory
 from triode.cuda._native import Host, native
-from triode.cuda._streams import Stream, handle_of
+from triode.cuda._streams import Stream, device, handle_of
 from triode.cuda._window import Window, integers
 
 Order = Literal["C", "F"]
@@ -78,7 +78,8 @@ class Array:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._window.dtype)
+        dtype: np.dtype[Any] = self._window.dtype
+        return dtype
 
     @property
     def ndim(self) -> int:
@@ -222,7 +223,7 @@ class Array:
         return _protocols.interface_of(self._window)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _protocols.CUDA, 0
+        return _protocols.CUDA, device().ordinal
 
     def __dlpack__(
         self,

@@ -14,10 +14,12 @@ class Device(NamedTuple):
     processors: int
     memory: int
     """In bytes."""
+    ordinal: int
+    """Among the visible devices."""
 
 
 def device() -> Device:
-    """The first visible GPU, which is the one in use. CompileError says what is missing."""
+    """The GPU in use: the first, or an MPI rank's own. CompileError says what is missing."""
     return Device(*native.device())
 
 

@@ -139,7 +139,7 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute which, CUdevice
   const auto lock = enter();
   if (which != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL || !is_on_device(pointer(address), 0))
     return CUDA_ERROR_INVALID_VALUE;
-  *static_cast<int*>(answer) = 0;
+  *static_cast<int*>(answer) = static_cast<int>(standin_state.device);
   return CUDA_SUCCESS;
 }
 

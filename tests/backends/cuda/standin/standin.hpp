@@ -26,7 +26,9 @@ extern "C" struct StandinState {
   long allocations;  ///< Those that are live, as are the next two.
   long allocated_bytes;
   long handles;
-  long faults;  ///< Misuses that a real device might not have reported.
+  long messages;  ///< NCCL's sends and receives.
+  long device;    ///< The one in use, of the number in STANDIN_DEVICES.
+  long faults;    ///< Misuses that a real device might not have reported.
   long memory_limit;
   /// Counts down with each call that may fail, and the one that brings it to zero does.
   long calls_until_failure;

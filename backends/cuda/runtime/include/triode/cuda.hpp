@@ -4,9 +4,10 @@
 //   cuda::Array x = cuda::to_device(tensor);
 //   module.function("twice")({.grid = {1}, .block = {32}}, {x});
 //
-// A process uses the first visible device, through its primary context. The driver and the toolkit
-// are loaded on first use. Failures throw Error: a refusal for what is missing or does not compile,
-// "MemoryError" for memory, "TypeError" for arguments, and "CudaError" for any other status.
+// A process uses one device, through its primary context: the first, or for an MPI rank, its own.
+// The driver and the toolkit are loaded on first use. Failures throw Error: a refusal for what is
+// missing or does not compile, "MemoryError" for memory, "TypeError" for arguments, and "CudaError"
+// for any other status.
 
 #pragma once
 
@@ -32,6 +33,7 @@ struct Device {
   int architecture;  ///< 90 for sm_90.
   int processors;
   std::size_t memory;  ///< In bytes.
+  int ordinal;         ///< Among the visible devices.
 };
 
 const Device& device();

@@ -1,0 +1,139 @@
+// Makes one rank's part of a program with sharded arguments.
+//
+// Each rank stores its own block of an array and nothing more: what it needs of its neighbours'
+// goes into copies that last for one statement. Scalars and control flow are the same on all ranks.
+
+#include <triode/ir/nests.hpp>
+#include <triode/plugin.hpp>
+
+#include "preparation.hpp"
+#include "share.hpp"
+
+namespace triode::distribute {
+namespace {
+
+class Lowering {
+ public:
+  explicit Lowering(const Program& given)
+      : prepared_(prepare(given)),
+        shards_{Mesh(mesh_of(given)), Symbol(rank_parameter), prepared_.divisions} {
+    parameters.emplace_back(shards_.rank);
+    for (const auto& [array, division] : shards_.divisions) {
+      Shape shape;
+      for (const Dim& dim : shards_.mesh.owned(array, division, shards_.rank))
+        shape.push_back(dim.extent());
+      const std::string name = array.name() + (array.sharding() ? ".shard" : "");
+      shards_.storage.emplace(
+          array,
+          Container(array.role(), name, array.dtype(), Layout::dense(shape)).placed(array.place()));
+    }
+    for (const Parameter& parameter : given.parameters)
+      if (const auto* array = std::get_if<Container>(&parameter);
+          array && shards_.storage.contains(*array))
+        parameters.emplace_back(shards_.storage.at(*array));
+  }
+
+  std::vector<Parameter> parameters;
+
+  Region body(const Span& span) const {
+    const Sym exists = Dim{shards_.rank, 0, shards_.mesh.size()}.contains(shards_.rank);
+    const Op check(Check{Expr::condition(exists), "ValueError", "the mesh has no such rank"}, span);
+    const Region shared = with_statements(
+        prepared_.program.body, facts_of(prepared_.program).with(exists),
+        [&](const Op& op, const Facts& facts) { return statement(op, facts); }, shards_.storage);
+    return concatenate(Region({check}), printing_once(shared));
+  }
+
+ private:
+  Region statement(const Op& op, const Facts& facts) const {
+    if (const auto* results = op.as<Return>()) return Region({op.with(described(*results))});
+    if (const auto* carry = op.as<Carry>()) {
+      Carry local = *carry;
+      for (auto& [target, source] : local.moves) target = stored(target), source = stored(source);
+      return Region({op.with(std::move(local))});
+    }
+    if (!shards_.divisions.touch(op.effects())) return Region({op});
+    const Statement whole(op);
+    const Plan plan =
+        plan_of(whole, shards_.divisions, shards_.mesh.axes(), facts, prepared_.program.strict);
+    return share_of(whole, plan, shards_, facts);
+  }
+
+  const Container& stored(const Container& array) const {
+    return shards_.storage.contains(array) ? shards_.storage.at(array) : array;
+  }
+
+  /// The pair of the results and a list that has, for each sharded one, its position among the
+  /// items, and then for each axis its mesh axis and its whole extent.
+  Return described(const Return& results) const {
+    Return pair{{{ResultKind::tuple, 2}}};
+    std::vector<Sym> notes;
+    for (Return::Item item : results.items) {
+      if (item.array && shards_.divisions.contains(*item.array)) {
+        const Sharding sharding =
+            shards_.mesh.sharding(*item.array, shards_.divisions.at(*item.array));
+        notes.emplace_back(std::ssize(pair.items) - 1);
+        for (int axis = 0; axis < item.array->rank(); ++axis)
+          notes.insert(notes.end(), {sharding.axes[axis], item.array->shape()[axis]});
+        item.array = stored(*item.array);
+      }
+      pair.items.push_back(std::move(item));
+    }
+    pair.items.push_back({ResultKind::list, static_cast<int>(notes.size())});
+    for (const Sym& note : notes)
+      pair.items.push_back({.kind = ResultKind::python_scalar, .scalar = Expr(note)});
+    return pair;
+  }
+
+  Region printing_once(const Region& region) const {
+    std::vector<Op> ops;
+    for (const Op& op : region.ops()) {
+      std::vector<Region> regions = op.regions();
+      for (Region& inner : regions) inner = printing_once(inner);
+      ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+      if (op.as<Call>() && op.as<Call>()->kind == "print")
+        ops.back() = op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
+    }
+    return Region(std::move(ops), region.locals());
+  }
+
+  Prepared prepared_;
+  Shards shards_;
+};
+
+struct Distribute {
+  static constexpr auto name = "Distribute";
+  static constexpr auto help = "Makes one rank's part of a program with sharded arguments";
+  static constexpr Phase phase = Phase::distribute;
+
+  struct Match {
+    Cursor first;
+  };
+  static auto pattern() { return match::op(&Match::first); }
+
+  static Verdict check(const Match& m) {
+    const Program& program = m.first.program();
+    const Span& where = m.first->span();
+    if (m.first.parent() || m.first.position() > 0)
+      return refuse(where, "it takes the whole program, at its first operation");
+    if (mesh_of(program).empty()) return refuse(where, "no argument is sharded");
+    if (is_distributed(program)) return refuse(where, "it is one rank's part already");
+    for (const auto& [a, b] : program.overlaps)
+      if (a.sharding() || b.sharding())
+        return refuse(where, "the shards of '{}' and '{}' overlap; pass a copy of one", a, b);
+    return legal;
+  }
+
+  static bool advise(const Match& m) { return !check(m).refused(); }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Lowering lowering(m.first.program());
+    for (const Parameter& parameter : lowering.parameters) rw.add_parameter(parameter);
+    rw.replace_region(m.first, lowering.body(m.first->span()));
+  }
+};
+
+TRIODE_PLUGIN(Distribute)
+
+}  // namespace
+}  // namespace triode::distribute

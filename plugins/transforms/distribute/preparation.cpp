@@ -1,0 +1,199 @@
+#include "preparation.hpp"
+
+#include <triode/ir/nests.hpp>
+#include <triode/ir/remap.hpp>
+
+#include "fission.hpp"
+#include "plan.hpp"
+#include "propagation.hpp"
+
+namespace triode::distribute {
+namespace {
+
+/// The rows of a factor that travel at once. Fewer would make adding up the parts costly.
+constexpr int panel_depth = 512;
+
+Op copy(const Container& from, const Container& to, const Span& span) {
+  const Window all = whole(from);
+  return over(all.dims, Tasklet{{to, all.memlet.index}, Expr(all.memlet)}, span);
+}
+
+/// Branches and returns then read no array.
+Region with_loads_ahead(const Region& region) {
+  std::vector<Op> ops;
+  std::vector<Container> locals = region.locals();
+  for (const Op& op : region.ops()) {
+    const auto name = [&](const Expr& part) {
+      if (!part.load() || part.load()->index.empty()) return part;
+      const Memlet scalar{
+          locals.emplace_back(Container::temporary(part.load()->container.name(), part.dtype()))};
+      ops.emplace_back(Tasklet{scalar, part}, op.span());
+      return Expr(scalar);
+    };
+    Op changed = op;
+    if (op.as<Return>() || is_control(op))
+      changed = op.with_expressions([&](const Expr& expr) { return expr.transform(name); });
+    std::vector<Region> regions = op.regions();
+    for (Region& inner : regions) inner = with_loads_ahead(inner);
+    ops.push_back(is_control(op) ? changed.with_regions(std::move(regions)) : changed);
+  }
+  return Region(std::move(ops), std::move(locals));
+}
+
+/// A view that is only returned, and steps forwards along each axis of its base, becomes a copy.
+/// Its base then need not be replicated.
+std::optional<Memlet> element_under(const Container& view, const Window& all, const Facts& facts) {
+  const Container& base = *view.base();
+  if (base.base() || view.dtype() != base.dtype() || !base.layout().order) return std::nullopt;
+  Sym rest = view.offset() + view.address(all.memlet.index);
+  const Facts within = facts.with(all.dims);
+  Index index(base.rank());
+  for (const int axis : *base.layout().order) {
+    // The terms of the address that are multiples of this axis's stride.
+    const Sym& stride = base.strides()[axis];
+    for (const Term& term : std::vector(rest.terms().begin(), rest.terms().end())) {
+      const Sym part = Sym::sum(0, {term});
+      if (const Sym times = floor_div(part, stride); times * stride == part)
+        index[axis] = index[axis] + times;
+    }
+    if (stride == 1) index[axis] = rest;
+    rest = rest - index[axis] * stride;
+    if (!within.proves(0 <= index[axis] && index[axis] < base.shape()[axis])) return std::nullopt;
+  }
+  return rest == 0 ? std::optional(Memlet{base, index}) : std::nullopt;
+}
+
+Region with_returned_views_copied(const Op& op, const Facts& facts, const Divisions& reached) {
+  Return results = *op.as<Return>();
+  std::vector<Op> ops;
+  std::vector<Container> locals;
+  for (Return::Item& item : results.items) {
+    if (!item.array || !item.array->base() || !reached.contains(item.array->root())) continue;
+    const Window all = whole(*item.array);
+    const std::optional<Memlet> element = element_under(*item.array, all, facts);
+    if (!element) continue;
+    item.array = locals.emplace_back(
+        Container::temporary(item.array->name(), item.array->dtype(), item.array->shape()));
+    ops.push_back(
+        over(all.dims, Tasklet{{*item.array, all.memlet.index}, Expr(*element)}, op.span()));
+  }
+  ops.push_back(op.with(std::move(results)));
+  return Region(std::move(ops), std::move(locals));
+}
+
+/// The program works on a copy of the argument, which may be divided in another way.
+Region staged(const Region& body, const Container& argument) {
+  const Container stage(
+      Container::Role::temporary, argument.name(), argument.dtype(),
+      Layout::dense(argument.shape(), argument.layout().order.value_or(std::vector<int>())));
+  Span span;
+  for (const int user : body.users(argument)) span = span ? span : body.ops()[user].span();
+  const bool changes = body.effects().writes.contains(argument);
+  const auto back = [&] { return changes ? Region({copy(stage, argument, span)}) : Region(); };
+  Region result =
+      with_statements(Remap().set(argument, stage)(body), {}, [&](const Op& op, const Facts&) {
+        return concatenate(op.as<Return>() ? back() : Region(), Region({op}));
+      });
+  if (!result.ops().back().as<Return>()) result = concatenate(result, back());
+  return concatenate(Region({copy(argument, stage, span)}, {stage}), result);
+}
+
+bool are_alike(const Division& a, const Division& b) {
+  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
+    return x.first == y.first && x.second.axis == y.second.axis;
+  });
+}
+
+//   C = A @ B   =>   C = 0; for each panel k { C += A[:, k] @ B[k, :] }
+Region in_panels(const Statement& product) {
+  const Span& span = product.op().span();
+  std::vector<Dim> dims = product.dims();
+  const auto [panel, depth] = strip_mine(dims[2], panel_depth);
+  dims[2] = depth;
+  Call part = *product.over(dims).as<Call>();
+  const Window result = part.outputs[0];
+  const DType dtype = result.memlet.container.dtype();
+  const Memlet term{Container::temporary("part", dtype, result.shape()),
+                    {dims[0].index, dims[1].index}};
+  part.outputs[0].memlet = term;
+  const Region body(
+      {Remap().refresh_definitions()(product.op().with(part)),
+       over(result.dims, Tasklet{result.memlet, Expr(result.memlet) + Expr(term)}, span)},
+      {term.container});
+  return Region({over(result.dims, Tasklet{result.memlet, Expr::number(0, dtype)}, span),
+                 Op(Nest{Nest::Kind::loop, {panel}, body}, span)});
+}
+
+/// Whether a rank would need the whole depth of a factor that is cut across it.
+bool needs_panels(const Statement& product, const Plan& plan, const Divisions& divisions) {
+  const Dim& depth = product.dims()[2];
+  return std::ranges::any_of(product.accesses(), [&](const Access& factor) {
+    return std::ranges::any_of(plan.splits, [&](const auto& split) {
+      const Cut* cut = divisions.cut(factor.container(), split.first);
+      return cut && split.second.dim != 2 && factor.element.index[cut->axis].uses(depth.index);
+    });
+  });
+}
+
+/// Whether a nest inside it runs across the cuts of one of its largest arrays.
+bool hides_a_cut(const Statement& statement, const Divisions& divisions) {
+  int widest = 0;
+  for (const Access& access : statement.accesses())
+    if (divisions.contains(access.container())) widest = std::max(widest, breadth_of(access));
+  for (const Access& access : statement.accesses()) {
+    if (!divisions.contains(access.container()) || breadth_of(access) < widest || access.anywhere)
+      continue;
+    for (const auto& [m, cut] : divisions.at(access.container()))
+      for (std::size_t k = statement.dims().size(); k < access.dims.size(); ++k)
+        if (access.element.index[cut.axis].slope(access.dims[k].index) == 1) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Prepared prepare(Program program) {
+  const Facts facts = facts_of(program);
+  const int mesh_axes = static_cast<int>(mesh_of(program).size());
+  program.body = with_loads_ahead(program.body);
+
+  // Which arrays would be divided if no view were returned.
+  Program bare = program;
+  bare.body = with_statements(program.body, facts, [](const Op& op, const Facts&) {
+    return Region({op.as<Return>() ? op.with(Return{{{}}}) : op});
+  });
+  const Divisions reached = propagate(bare);
+  program.body = with_statements(program.body, facts, [&](const Op& op, const Facts& known) {
+    return op.as<Return>() ? with_returned_views_copied(op, known, reached) : Region({op});
+  });
+
+  Divisions divisions = propagate(program);
+  for (bool panelled = false, changed = true; std::exchange(changed, false);) {
+    for (const Parameter& parameter : program.parameters) {
+      const auto* array = std::get_if<Container>(&parameter);
+      if (!array || are_alike(division_of(*array),
+                              divisions.contains(*array) ? divisions.at(*array) : Division()))
+        continue;
+      program.body = staged(program.body, *array);
+      divisions = propagate(program);
+    }
+    program.body = with_statements(program.body, facts, [&](const Op& op, const Facts& known) {
+      if (!divisions.touch(op.effects()) || !(op.as<Nest>() || op.as<Call>())) return Region({op});
+      const Statement statement(op);
+      const Plan plan = plan_of(statement, divisions, mesh_axes, known, program.strict);
+      std::optional<Region> parts;
+      if (statement.is_product()) {
+        if (!panelled && needs_panels(statement, plan, divisions)) parts = in_panels(statement);
+      } else if (plan.hindered || hides_a_cut(statement, divisions)) {
+        parts = taken_apart(op, plan.hindered);
+      }
+      changed |= parts.has_value();
+      return parts.value_or(Region({op}));
+    });
+    panelled = true;
+    divisions = propagate(program);
+  }
+  return {std::move(program), std::move(divisions)};
+}
+
+}  // namespace triode::distribute

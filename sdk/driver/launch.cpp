@@ -1,0 +1,83 @@
+#include "launch.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include <triode/execution.hpp>
+#include <triode/support/files.hpp>
+
+#include "inputs.hpp"
+
+namespace triode::driver {
+namespace {
+
+using Kind = Job::Word::Kind;
+
+std::atomic<int> signalled = 0;
+
+Job job_for(const CommandLine& line, const Settings& settings, const std::string& program) {
+  const bool remote = line.has(option::on);
+  Job job{{{"run"}, {program, Kind::input}}};
+  const auto pass = [&](const Option& option, const Job::Word& value) {
+    job.arguments.insert(job.arguments.end(), {{option.name}, value});
+  };
+  for (const std::string& source : line.all(option::input)) {
+    const auto [name, path] = parse_source(source);
+    pass(option::input, {path, Kind::input, name.empty() ? "" : name + "="});
+  }
+  for (const Option& option : {option::define, option::backend, option::threads,
+                               option::repetitions, option::entry, option::fp})
+    for (const std::string& value : line.all(option)) pass(option, {value});
+  if (line.has(option::unoptimised)) job.arguments.push_back({option::unoptimised.name});
+  if (line.has(option::verify)) job.arguments.push_back({option::verify.name});
+  if (const auto path = line.get(option::recipe)) pass(option::recipe, {*path, Kind::input});
+  if (const auto path = line.get(option::output)) pass(option::output, {*path, Kind::output});
+  if (line.has(option::ranks)) {
+    const std::vector<int> mesh = mesh_from(line, settings);
+    job.ranks = Sharding{mesh}.ranks();
+    pass(option::ranks, {join(mesh, "x")});
+  }
+  if (remote && !line.has(option::repetitions))
+    pass(option::repetitions, {text_of(settings.execution.repetitions)});
+  if (remote && line.get(option::on) != "auto") job.host = *line.get(option::on);
+  // A remote job is given the plugins themselves.
+  for (const std::string& folder :
+       remote ? std::vector<std::string>() : line.all(option::plugin_path))
+    pass(option::plugin_path, {folder});
+  job.output = [](int number, std::string_view text) {
+    std::FILE* stream = number == 1 ? stdout : stderr;
+    std::fwrite(text.data(), 1, text.size(), stream);
+    std::fflush(stream);
+  };
+  return job;
+}
+
+}  // namespace
+
+int launch(const CommandLine& line, const Compiler& compiler, const Program& program) {
+  // Ranks on this machine's network see its files, and their messages can then quote the source.
+  const TemporaryFolder folder;
+  const std::string graph = folder.path() + "/program.tir";
+  const bool remote = line.has(option::on);
+  if (remote) compiler.save(program, graph);
+  Job job = job_for(line, compiler.settings(), remote ? graph : line.operand);
+  for (const std::string& spec : remote ? std::vector<std::string>() : line.all(option::shard))
+    job.arguments.insert(job.arguments.end(), {{option::shard.name}, {spec}});
+
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
+    std::signal(number, [](int which) { signalled = which; });
+  Execution execution(compiler, remote ? "ssh" : "mpi", std::move(job));
+  while (!execution.ends_within(std::chrono::milliseconds(50)))
+    if (signalled != 0) execution.cancel();
+  const int status = execution.wait();
+  if (signalled != 0 && status != 0) {
+    std::fputs("the job was cancelled\n", stderr);
+    return 128 + signalled;
+  }
+  if (status > 2)
+    fail("the job ended with status {}{}", status,
+         status > 128 ? format(" (signal {})", status - 128) : "");
+  return status;
+}
+
+}  // namespace triode::driver

@@ -1,0 +1,22 @@
+// Handing `triode run` to an executor: for MPI ranks, or for another machine.
+
+#pragma once
+
+#include "ranks.hpp"
+
+namespace triode::driver {
+
+namespace option {
+
+inline constexpr Option output{
+    "--output", "FILE", "write the results: OUT.npz, OUT.npy if there is one, or a FOLDER/", "-o"};
+inline constexpr Option on{"--on", "HOST", "run there, through ssh; auto takes the setting"};
+inline constexpr Option repetitions{"--repetitions", "N",
+                                    "run N times on the same inputs, and print each time"};
+
+}  // namespace option
+
+/// A remote job gets the program as a graph, so it needs none of the files that this was read from.
+int launch(const CommandLine& line, const Compiler& compiler, const Program& program);
+
+}  // namespace triode::driver

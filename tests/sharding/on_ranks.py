@@ -1,0 +1,40 @@
+"""Under mpirun: MESH BACKEND NAME... Compares programs with NumPy, and their bytes with the model's."""
+
+import re
+import sys
+
+import numpy as np
+from programs import PROGRAMS
+from ranks import agree, mesh_of, spread
+
+from triode import sharding
+
+
+def sent_by_all(mesh, work):
+    before = sharding.bytes_sent()
+    work()
+    line = sharding.Mesh([sharding.size()], ["rank"])
+    mine = sharding.bytes_sent() - before
+    counts = sharding.zeros(sharding.size(), sharding.NamedSharding(line, ["rank"]), int)
+    counts.local[:] = mine
+    return counts.gather().sum()
+
+
+def main(mesh_text, backend, *names):
+    mesh = mesh_of(mesh_text)
+    for name in names:
+        function, inputs = PROGRAMS[name]
+        compiled, arguments = agree(function, inputs, mesh, backend=backend)
+        report = compiled.program(*arguments).explain()
+        assert "replicate" not in report, report
+        if name in ("fdtd", "advect", "staggered_wave"):
+            each, once = map(int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups())
+            fresh = spread(inputs(), mesh, backend="gpu" if backend == "cuda" else "cpu")
+            measured = sent_by_all(mesh, lambda: compiled(*fresh))  # noqa: B023
+            assert np.isclose(measured, each * inputs()[-1] + once, rtol=0.01), (measured, report)
+        if sharding.rank() == 0:
+            print(name, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
