@@ -26,7 +26,8 @@ def main(mesh_text, backend, *names):
         function, inputs = PROGRAMS[name]
         compiled, arguments = agree(function, inputs, mesh, backend=backend)
         report = compiled.program(*arguments).explain()
-        assert "replicate" not in report, report
+        # Whole rows are transformed, so they are gathered if the mesh cuts them.
+        assert ("replicate" in report) == (name == "spectrum" and len(mesh.shape) > 1), report
         if name in ("fdtd", "advect", "staggered_wave"):
             each, once = map(int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups())
             fresh = spread(inputs(), mesh, backend="gpu" if backend == "cuda" else "cpu")

@@ -10,24 +10,35 @@ class Planner {
   Planner(const Statement& statement, const Divisions& divisions, const Facts& facts, bool strict)
       : statement_(statement), divisions_(divisions), facts_(facts), strict_(strict) {}
 
-  std::optional<Plan> operator()(const std::map<int, Split>& splits) const {
+  /// Along the axes in `widened`, a rank runs more points than fall to it, so nothing is aligned.
+  std::optional<Plan> operator()(const std::map<int, Split>& splits,
+                                 const FlatSet<int>& widened = {}) const {
     Plan plan{splits, {}};
-    bool overlaps = false;
+    FlatSet<int> wider = widened;
     bool accumulates = false;
     for (const Container& array : statement_.arrays()) {
       const Footprint accesses = statement_.accesses(array);
-      Operand operand = reading(accesses, splits);
+      Operand operand = reading(accesses, splits, widened);
       if (operand.written && !can_write(operand, accesses, splits)) return std::nullopt;
-      overlaps |= operand.written && operand.reach != Reach::own && operand.reach != Reach::all;
+      for (const auto& [m, split] : splits)
+        if (operand.written && operand.merged.empty() &&
+            !is_aligned(operand.offsets.at(m).front(), *divisions_.cut(array, m), split))
+          wider.insert(m);
       accumulates |= operand.reduction.has_value();
       if (divisions_.contains(array) || !operand.merged.empty())
         plan.operands.emplace(array, operand);
     }
-    // Ranks that each run a point, for the elements that they own, would each add its term.
-    return overlaps && accumulates && !splits.empty() ? std::nullopt : std::optional(plan);
+    // Two ranks that run one point would both add its term.
+    if (accumulates && !wider.empty()) return std::nullopt;
+    return wider == widened ? plan : (*this)(splits, wider);
   }
 
  private:
+  bool is_aligned(const Offset& offset, const Cut& cut, const Split& split) const {
+    return !offset.wraps && facts_.proves_equal(offset.distance, cut.shift) &&
+           facts_.proves_equal(cut.reference, split.reference);
+  }
+
   /// Nothing unless every access has one.
   std::optional<std::vector<Offset>> offsets(const Footprint& accesses, int axis,
                                              const Split& split) const {
@@ -40,7 +51,8 @@ class Planner {
     return all;
   }
 
-  Operand reading(const Footprint& accesses, const std::map<int, Split>& splits) const {
+  Operand reading(const Footprint& accesses, const std::map<int, Split>& splits,
+                  const FlatSet<int>& widened) const {
     Operand operand{.written = std::ranges::any_of(accesses, &Access::writes)};
     const auto division = divisions_.find(accesses.front().container());
     if (division == divisions_.end()) return operand;
@@ -53,12 +65,10 @@ class Planner {
         continue;
       }
       operand.offsets[m] = *found;
-      const auto is_aligned = [&, shift = cut.shift](const Offset& offset) {
-        return !offset.wraps && facts_.proves_equal(offset.distance, shift);
+      const auto stays = [&, &own = cut](const Offset& offset) {
+        return is_aligned(offset, own, split->second);
       };
-      if (std::ranges::all_of(*found, is_aligned) &&
-          facts_.proves_equal(cut.reference, split->second.reference))
-        continue;
+      if (!widened.contains(m) && std::ranges::all_of(*found, stays)) continue;
       operand.strays.insert(m);
       // Unwrapped, an element that is written might have two places in one copy.
       const bool doubles = operand.written && std::ranges::any_of(*found, &Offset::wraps);
@@ -86,10 +96,12 @@ class Planner {
       const Cut* cut = divisions_.cut(array, m);
       const std::optional<Sym> distance =
           cut ? write_distance(accesses, cut->axis, split) : std::nullopt;
-      if (!distance) operand.merged.insert(m);
+      const bool aligned = distance && is_aligned({*distance}, *cut, split);
+      // It is cheaper to merge a row of results than to move the rows of a matrix to their owners.
+      const bool is_minor =
+          !aligned && breadth_of(*std::ranges::find_if(accesses, &Access::writes)) < split.breadth;
+      if (!distance || is_minor) operand.merged.insert(m);
       if (distance && !operand.offsets.contains(m)) operand.offsets[m] = {{*distance}};
-      const bool aligned = distance && facts_.proves_equal(*distance, cut->shift) &&
-                           facts_.proves_equal(cut->reference, split.reference);
       if (!split.dim && !aligned) return false;
     }
     if (operand.merged.empty()) return true;
@@ -149,7 +161,7 @@ std::vector<Split> candidates(const Statement& statement, const Divisions& divis
       const Dim& dim = statement.dims()[k];
       if (is_steady(position - dim.index) && is_steady(dim.begin) && is_steady(dim.end) &&
           position.uses(dim.index))
-        found.push_back({k, position, cut->reference});
+        found.push_back({k, position, cut->reference, breadth_of(access)});
     }
   }
   return found;

@@ -16,6 +16,8 @@ struct Split {
   std::optional<std::size_t> dim;
   Sym position;
   Sym reference;
+  /// Of the access that it follows.
+  int breadth = 0;
 };
 
 struct Operand {
@@ -53,7 +55,7 @@ Plan plan_of(const Statement& statement, const Divisions& divisions, int mesh_ax
 /// The splits that its arrays suggest along one mesh axis, the best first.
 std::vector<Split> candidates(const Statement& statement, const Divisions& divisions, int m);
 
-/// In how many of the statement's dimensions an access moves.
+/// Along how many axes an access moves.
 int breadth_of(const Access& access);
 
 }  // namespace triode::distribute
