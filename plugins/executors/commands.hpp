@@ -71,7 +71,6 @@ inline Words driver_command(const Job& job) {
 /// does.
 inline int run_tethered(const Words& command, const Job& job, const std::stop_token& stop) {
   constexpr auto tether = R"sh(
-    trap '' INT
     exec 3<&0
     setsid "$@" </dev/null 3<&- &
     job=$!
@@ -80,7 +79,8 @@ inline int run_tethered(const Words& command, const Job& job, const std::stop_to
     status=$?
     kill $! 2>/dev/null
     exit $status)sh";
-  Words words{"sh", "-c", tether, "sh"};
+  // In a session of its own, the tether outlives a signal to this process's group.
+  Words words{"setsid", "sh", "-c", tether, "sh"};
   words.insert(words.end(), command.begin(), command.end());
   const auto say = [&] {
     return stop.stop_requested() ? std::nullopt : std::optional<std::string>("");

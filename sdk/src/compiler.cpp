@@ -86,7 +86,7 @@ Program Compiler::lower(const Program& program, const std::string& backend) cons
     Program result = program;
     if (!mesh_of(result).empty() && !is_distributed(result)) {
       if (result.body.empty()) result.body = Region({Op(Return{{{}}}, {})});
-      apply(result, {"Distribute"}, registry());
+      apply(result, {"Distribute", {{"time_block", "1"}}}, registry());
     }
     result = expand_library_nodes(result, backend, registry());
     for (const std::string& name : registry().get<Backend>(backend).lowering()) {

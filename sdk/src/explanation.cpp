@@ -22,9 +22,6 @@ std::map<Symbol, std::int64_t> symbol_values(const Program& program, const Named
     if (const auto* symbol = std::get_if<Symbol>(&program.parameters[k]))
       if (const Tensor* value = given(k); value && value->rank() == 0)
         values.emplace(*symbol, Scalar::load(value->dtype, value->data).cast(DType::i64).integer);
-  if (const auto rank = std::ranges::find(program.parameters, rank_parameter, name_of);
-      rank != program.parameters.end() && !inputs.empty())
-    values.emplace(std::get<Symbol>(*rank), 0);
   for (const detail::Implied& source : detail::implied_symbols(program))
     if (const Tensor* array = given(source.array); array && source.axis < array->rank())
       values.emplace(
@@ -44,8 +41,9 @@ bool is_conflict(const Diagnostic& reason) {
 Observer Explanation::observer() {
   return {[this](const Step& step, const Span& span, const Program& result) {
             log_.push_back({step, span, legal});
-            if (is_distributed(result) && !is_distributed(after_)) distributed_ = result;
-            after_ = result;
+            if (is_distributed(result) && !distributed_) distributed_ = result;
+            // A rank's ranges are too tangled to count, so the figures are of the whole program.
+            if (!distributed_) after_ = result;
           },
           [this](const Candidate& refusal) { log_.push_back(refusal); }};
 }

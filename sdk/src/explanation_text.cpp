@@ -82,10 +82,9 @@ std::string communication(const std::vector<sharding::Exchange>& exchanges) {
   for (const sharding::Exchange& one : exchanges) {
     const auto steps = static_cast<double>(std::max<std::int64_t>(one.steps, 1));
     totals[one.steps > 0 ? 1 : 0] += one.bytes / steps;
-    rows += format("  {}: {} of '{}', {} {}, at most {} from one rank{}\n", one.where, one.purpose,
+    rows += format("  {}: {} of '{}', {} {}, at most {} from one rank\n", one.where, one.purpose,
                    one.array, whole(one.bytes / steps), one.steps > 0 ? "per step" : "once",
-                   whole(one.most_bytes / steps),
-                   one.purpose == "replicate" ? "; every rank repeats this statement" : "");
+                   whole(one.most_bytes / steps));
   }
   return format("bytes sent by all ranks\n{}  in all, {} per step and {} once\n", rows,
                 whole(totals[1]), whole(totals[0]));

@@ -4,7 +4,7 @@ It prints each difference from NumPy. Ranks that disagree with each other end th
 """
 
 import contextlib
-import io, os
+import io
 import random
 import sys
 
@@ -51,7 +51,6 @@ def main(mesh_text, backend, first, last):
     for seed in range(int(first), int(last)):
         trial = Trial(generate(seed))
         compiled = triode.jit(trial.function, backend=backend, optimize=seed % 4 != 0)
-        os.environ.get("V") and print(seed, flush=True)
         try:
             trial.interpreter()
         except triode.CompileError:

@@ -1,8 +1,10 @@
-"""Under mpirun: MESH BACKEND NAME... Compares programs with NumPy, and their bytes with the model's."""
+"""Under mpirun: MESH BACKEND NAME... Checks programs' results, and the bytes that they send."""
 
+import os
 import re
 import sys
 
+import gpu
 import numpy as np
 from programs import PROGRAMS
 from ranks import agree, mesh_of, spread
@@ -29,12 +31,18 @@ def main(mesh_text, backend, *names):
         # Whole rows are transformed, so they are gathered if the mesh cuts them.
         assert ("replicate" in report) == (name == "spectrum" and len(mesh.shape) > 1), report
         if name in ("fdtd", "advect", "staggered_wave"):
-            each, once = map(int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups())
+            each, once = map(
+                int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups()
+            )
             fresh = spread(inputs(), mesh, backend="gpu" if backend == "cuda" else "cpu")
             measured = sent_by_all(mesh, lambda: compiled(*fresh))  # noqa: B023
             assert np.isclose(measured, each * inputs()[-1] + once, rtol=0.01), (measured, report)
         if sharding.rank() == 0:
             print(name, flush=True)
+    if backend == "cuda":
+        state, devices = gpu.standin_state(), int(os.environ["STANDIN_DEVICES"])
+        assert state.faults == 0 and state.device == sharding.rank() % devices
+        assert (state.messages > 0) == (devices > 1)
 
 
 if __name__ == "__main__":

@@ -60,6 +60,11 @@ def statistics(table):
     return scores, scores.max(axis=1), np.all(table > 0), (table > 0.5).sum(), table.T * 2
 
 
+def norms(u, v):
+    u += v / np.linalg.norm(u)
+    return np.vdot(u, v), u.ravel() @ v.reshape(-1), u.reshape(-1).max()
+
+
 def spectrum(u):
     return np.fft.fft(u, axis=1), np.sort(u, axis=1)
 
@@ -82,5 +87,6 @@ PROGRAMS = {
     "advect": (advect, lambda: (*random((23, 19)), -3, 4)),
     "staggered_wave": (staggered_wave, lambda: (*random((23, 19), (24, 19), (23, 20)), 6)),
     "statistics": (statistics, lambda: random((41, 17))),
+    "norms": (norms, lambda: random((19, 16), (19, 16))),
     "spectrum": (spectrum, lambda: random((19, 16))),
 }

@@ -40,6 +40,10 @@ def standin():
     """Puts the stand-in in the driver's place, and gives its state. None on real hardware."""
     if has_hardware():
         return None
+    return standin_state()
+
+
+def standin_state():
     libraries = {path.name: ctypes.CDLL(str(path)) for path in sorted(STANDIN.glob("*.so.*"))}
     return State.in_dll(libraries["libcuda.so.1"], "standin_state")
 

@@ -14,22 +14,31 @@ import triode
 from triode import sharding
 
 SUPPORT = Path(__file__).parent
-HAS_MPI = bool(shutil.which("mpirun")) and (Path(triode.__file__).parents[2] / "lib/triode/plugins/mpi.so").exists()
+HAS_MPI = (
+    bool(shutil.which("mpirun"))
+    and (Path(triode.__file__).parents[2] / "lib/triode/plugins/mpi.so").exists()
+)
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 
-def mpirun(count, *arguments, timeout=600, **variables):
+def mpirun(count, *arguments, timeout=600, options=(), within=(), **variables):
     """Runs Python on so many ranks."""
-    path = os.pathsep.join([str(Path(triode.__file__).parents[1]), str(SUPPORT), str(SUPPORT.parent / "programs/random")])
+    path = os.pathsep.join(
+        [
+            str(Path(triode.__file__).parents[1]),
+            str(SUPPORT),
+            str(SUPPORT.parent / "programs/random"),
+        ]
+    )
     environment = os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"} | variables
-    command = [*MPIRUN, "-n", str(count), sys.executable, *map(str, arguments)]
+    command = [*within, *MPIRUN, *options, "-n", str(count), sys.executable, *map(str, arguments)]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)
 
 
 def mesh_of(text):
     """From "2x2"."""
     shape = [int(side) for side in text.split("x")]
-    return sharding.Mesh(shape, "xyz"[: len(shape)].replace("", " ").split())
+    return sharding.Mesh(shape, list("xyz"[: len(shape)]))
 
 
 def leading_axes(mesh, value):
@@ -39,6 +48,8 @@ def leading_axes(mesh, value):
 def gathered(value):
     if isinstance(value, tuple | list):
         return type(value)(map(gathered, value))
+    if isinstance(value, triode.cuda.Array):
+        return value.get()
     return value.gather() if isinstance(value, sharding.ShardedArray) else value
 
 

@@ -7,7 +7,7 @@
 #include <triode/plugin.hpp>
 
 #include "preparation.hpp"
-#include "share.hpp"
+#include "time_blocks.hpp"
 
 namespace triode::distribute {
 namespace {
@@ -35,12 +35,18 @@ class Lowering {
 
   std::vector<Parameter> parameters;
 
-  Region body(const Span& span) const {
+  Region body(const Span& span, int block_steps) const {
     const Sym exists = Dim{shards_.rank, 0, shards_.mesh.size()}.contains(shards_.rank);
     const Op check(Check{Expr::condition(exists), "ValueError", "the mesh has no such rank"}, span);
-    const Region shared = with_statements(
-        prepared_.program.body, facts_of(prepared_.program).with(exists),
-        [&](const Op& op, const Facts& facts) { return statement(op, facts); }, shards_.storage);
+    const Program& program = prepared_.program;
+    const Facts facts = facts_of(program).with(exists);
+    const auto share = [&](const Op& op, const Facts& known) { return statement(op, known); };
+    const auto block = [&](const Op& loop, const Op& plain, const Facts& known) {
+      return block_steps == 1
+                 ? std::nullopt
+                 : in_time_blocks(loop, plain, block_steps, shards_, known, program.strict);
+    };
+    const Region shared = with_statements(program.body, facts, share, shards_.storage, block);
     return concatenate(Region({check}), printing_once(shared));
   }
 
@@ -111,7 +117,15 @@ struct Distribute {
   };
   static auto pattern() { return match::op(&Match::first); }
 
-  static Verdict check(const Match& m) {
+  struct Params {
+    int time_block = 0;
+  };
+  static constexpr auto params = std::tuple{param("time_block", &Params::time_block,
+                                                  "steps that a stencil takes away from the cuts "
+                                                  "before it exchanges; 0 fits them to the grid")
+                                                .at_least(0)};
+
+  static Verdict check(const Match& m, const Params&) {
     const Program& program = m.first.program();
     const Span& where = m.first->span();
     if (m.first.parent() || m.first.position() > 0)
@@ -124,12 +138,20 @@ struct Distribute {
     return legal;
   }
 
-  static bool advise(const Match& m) { return !check(m).refused(); }
+  /// Blocks of steps serve a CPU's cache.
+  static std::optional<Params> advise(const Match& m) {
+    if (check(m, {}).refused()) return std::nullopt;
+    const auto is_placed = [](const Parameter& parameter) {
+      return std::holds_alternative<Container>(parameter) &&
+             !std::get<Container>(parameter).place().empty();
+    };
+    return Params{std::ranges::any_of(m.first.program().parameters, is_placed) ? 1 : 0};
+  }
 
-  static void apply(const Match& m, Rewriter& rw) {
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Lowering lowering(m.first.program());
     for (const Parameter& parameter : lowering.parameters) rw.add_parameter(parameter);
-    rw.replace_region(m.first, lowering.body(m.first->span()));
+    rw.replace_region(m.first, lowering.body(m.first->span(), p.time_block));
   }
 };
 

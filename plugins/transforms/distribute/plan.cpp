@@ -134,6 +134,18 @@ class Planner {
   bool strict_;
 };
 
+/// How far it lies along an axis from the other accesses to its array. A stencil's centre has
+/// least.
+std::int64_t eccentricity(const Access& access, const Cut* cut, const Footprint& all) {
+  std::int64_t total = 0;
+  for (const Access& other : all)
+    if (cut && other.container() == access.container() && !other.anywhere && !access.anywhere)
+      total += std::abs((other.element.index[cut->axis] - access.element.index[cut->axis])
+                            .constant()
+                            .value_or(0));
+  return total;
+}
+
 }  // namespace
 
 int breadth_of(const Access& access) {
@@ -146,8 +158,10 @@ int breadth_of(const Access& access) {
 std::vector<Split> candidates(const Statement& statement, const Divisions& divisions, int m) {
   // It is the largest array that should stay where it is.
   Footprint accesses = statement.accesses();
-  std::ranges::stable_sort(accesses, std::greater(), [](const Access& access) {
-    return std::pair(breadth_of(access), access.writes());
+  std::ranges::stable_sort(accesses, std::greater(), [&](const Access& access) {
+    return std::tuple(
+        breadth_of(access), access.writes(),
+        -eccentricity(access, divisions.cut(access.container(), m), statement.accesses()));
   });
   std::vector<Split> found;
   for (const Access& access : accesses) {

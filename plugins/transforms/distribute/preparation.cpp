@@ -6,6 +6,7 @@
 #include "fission.hpp"
 #include "plan.hpp"
 #include "propagation.hpp"
+#include "views.hpp"
 
 namespace triode::distribute {
 namespace {
@@ -37,47 +38,6 @@ Region with_loads_ahead(const Region& region) {
     for (Region& inner : regions) inner = with_loads_ahead(inner);
     ops.push_back(is_control(op) ? changed.with_regions(std::move(regions)) : changed);
   }
-  return Region(std::move(ops), std::move(locals));
-}
-
-/// A view that is only returned, and steps forwards along each axis of its base, becomes a copy.
-/// Its base then need not be replicated.
-std::optional<Memlet> element_under(const Container& view, const Window& all, const Facts& facts) {
-  const Container& base = *view.base();
-  if (base.base() || view.dtype() != base.dtype() || !base.layout().order) return std::nullopt;
-  Sym rest = view.offset() + view.address(all.memlet.index);
-  const Facts within = facts.with(all.dims);
-  Index index(base.rank());
-  for (const int axis : *base.layout().order) {
-    // The terms of the address that are multiples of this axis's stride.
-    const Sym& stride = base.strides()[axis];
-    for (const Term& term : std::vector(rest.terms().begin(), rest.terms().end())) {
-      const Sym part = Sym::sum(0, {term});
-      if (const Sym times = floor_div(part, stride); times * stride == part)
-        index[axis] = index[axis] + times;
-    }
-    if (stride == 1) index[axis] = rest;
-    rest = rest - index[axis] * stride;
-    if (!within.proves(0 <= index[axis] && index[axis] < base.shape()[axis])) return std::nullopt;
-  }
-  return rest == 0 ? std::optional(Memlet{base, index}) : std::nullopt;
-}
-
-Region with_returned_views_copied(const Op& op, const Facts& facts, const Divisions& reached) {
-  Return results = *op.as<Return>();
-  std::vector<Op> ops;
-  std::vector<Container> locals;
-  for (Return::Item& item : results.items) {
-    if (!item.array || !item.array->base() || !reached.contains(item.array->root())) continue;
-    const Window all = whole(*item.array);
-    const std::optional<Memlet> element = element_under(*item.array, all, facts);
-    if (!element) continue;
-    item.array = locals.emplace_back(
-        Container::temporary(item.array->name(), item.array->dtype(), item.array->shape()));
-    ops.push_back(
-        over(all.dims, Tasklet{{*item.array, all.memlet.index}, Expr(*element)}, op.span()));
-  }
-  ops.push_back(op.with(std::move(results)));
   return Region(std::move(ops), std::move(locals));
 }
 
@@ -156,16 +116,7 @@ Prepared prepare(Program program) {
   const Facts facts = facts_of(program);
   const int mesh_axes = static_cast<int>(mesh_of(program).size());
   program.body = with_loads_ahead(program.body);
-
-  // Which arrays would be divided if no view were returned.
-  Program bare = program;
-  bare.body = with_statements(program.body, facts, [](const Op& op, const Facts&) {
-    return Region({op.as<Return>() ? op.with(Return{{{}}}) : op});
-  });
-  const Divisions reached = propagate(bare);
-  program.body = with_statements(program.body, facts, [&](const Op& op, const Facts& known) {
-    return op.as<Return>() ? with_returned_views_copied(op, known, reached) : Region({op});
-  });
+  program.body = without_views(program);
 
   Divisions divisions = propagate(program);
   for (bool panelled = false, changed = true; std::exchange(changed, false);) {

@@ -16,6 +16,24 @@ struct Family {
   bool replicated = false;
 };
 
+/// Which arrays of a statement take their cuts from its split, in order of preference. The first
+/// are read at one element for each that is written to a divided array.
+enum class Follower : std::uint8_t { sole_read, write, read };
+
+bool follows(const Access& access, const Statement& statement, Follower follower,
+             const Divisions& divisions, int m) {
+  if (follower != Follower::sole_read) return access.writes() == (follower == Follower::write);
+  const auto is_anchor = [&](const Access& other) {
+    return other.writes() && divisions.cut(other.container(), m) &&
+           breadth_of(other) == breadth_of(access);
+  };
+  const auto is_same = [&](const Access& other) {
+    return !other.writes() && other.element == access.element;
+  };
+  return std::ranges::any_of(statement.accesses(), is_anchor) &&
+         std::ranges::all_of(statement.accesses(access.container()), is_same);
+}
+
 class Propagation {
  public:
   explicit Propagation(const Program& program) : program_(program), mesh_(mesh_of(program)) {
@@ -31,10 +49,8 @@ class Propagation {
     });
   }
 
-  /// What is computed from a divided array follows it. What is only read beside one follows if
-  /// nothing else has decided.
   Divisions run() {
-    while (spread(true) || spread(false)) {
+    while (spread(Follower::sole_read) || spread(Follower::write) || spread(Follower::read)) {
     }
     return divisions_;
   }
@@ -90,7 +106,7 @@ class Propagation {
     for (const Container& member : own.members) divisions_[member] = division_of(argument);
   }
 
-  bool spread(bool to_writes) {
+  bool spread(Follower follower) {
     bool changed = false;
     for (const Statement& statement : statements_) {
       FlatSet<std::size_t> taken;
@@ -98,11 +114,12 @@ class Propagation {
         for (const Split& split : candidates(statement, divisions_, m)) {
           if (!split.dim || !taken.insert(*split.dim)) continue;
           for (const Access& access : statement.accesses())
-            if (access.writes() == to_writes) changed = follow(access, m, split) || changed;
+            if (follows(access, statement, follower, divisions_, m))
+              changed = follow(access, m, split) || changed;
           break;
         }
       }
-      if (changed && !to_writes) break;
+      if (changed && follower == Follower::read) break;
     }
     return changed;
   }

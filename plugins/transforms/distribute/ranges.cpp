@@ -26,7 +26,7 @@ std::vector<Dim> dims_of(const Box& box) {
 }
 
 Ranges::Ranges(const Statement& statement, const Plan& plan, const Shards& shards, const Sym& rank,
-               const Facts& facts, Draft& out)
+               const Facts& facts, const Core& core, Draft& out)
     : statement_(statement), plan_(plan), shards_(shards), rank_(rank), facts_(facts) {
   for (const auto& [m, split] : plan.splits) {
     if (split.dim) {
@@ -34,6 +34,23 @@ Ranges::Ranges(const Statement& statement, const Plan& plan, const Shards& shard
     } else {
       has_points_ = has_points_ && takes(m, split.position);
     }
+  }
+  if (core) leave_out(core, out);
+}
+
+void Ranges::leave_out(const Core& core, Draft& out) {
+  Sym inside = 1;
+  for (const auto& [m, split] : plan_.splits)
+    if (const auto [begin, end] = core(m, rank_); !split.dim)
+      inside = inside && begin <= split.position && split.position < end;
+  if (stretches_.empty()) has_points_ = has_points_ && !inside;
+  for (auto& [m, own] : stretches_) {
+    const auto [begin, end] = core(m, rank_);
+    own.core.begin =
+        out.named("core_first", clamp(begin - lead(m), own.interior.begin, own.interior.end));
+    own.core.end = out.named(
+        "core_last",
+        select(inside, clamp(end - lead(m), own.core.begin, own.interior.end), own.core.begin));
   }
 }
 
@@ -74,20 +91,20 @@ Ranges::Stretch Ranges::stretch(int m, Draft& out) const {
   begin = out.named("first", begin);
   end = out.named("last", end);
 
-  Stretch result{begin, begin, end, end};
+  Stretch result{{begin, end}, {begin, end}};
   for (const auto& [array, operand] : plan_.operands) {
     if (operand.reach != Reach::near || !operand.strays.contains(m)) continue;
     const Division& division = shards_.divisions.at(array);
     const Dim held = mesh.owned(array, division, rank_)[division.at(m).axis];
     for (const Offset& offset : operand.offsets.at(m)) {
-      result.interior_begin = max(result.interior_begin, held.begin - offset.distance - lead(m));
-      result.interior_end = min(result.interior_end, held.end - offset.distance - lead(m));
+      result.interior.begin = max(result.interior.begin, held.begin - offset.distance - lead(m));
+      result.interior.end = min(result.interior.end, held.end - offset.distance - lead(m));
     }
     result.peeled = true;
   }
   if (!result.peeled) return result;
-  result.interior_begin = out.named("inner_first", min(result.interior_begin, end));
-  result.interior_end = out.named("inner_last", max(result.interior_end, result.interior_begin));
+  result.interior.begin = out.named("inner_first", min(result.interior.begin, end));
+  result.interior.end = out.named("inner_last", max(result.interior.end, result.interior.begin));
   return result;
 }
 
@@ -98,19 +115,24 @@ std::vector<int> Ranges::peeled_axes() const {
   return axes;
 }
 
+std::vector<int> Ranges::split_axes() const {
+  std::vector<int> axes;
+  for (const auto& [m, own] : stretches_) axes.push_back(m);
+  return axes;
+}
+
 std::vector<Dim> Ranges::dims(const Part& part, Draft& out) const {
+  using enum Part::Kind;
   std::vector<Dim> dims = statement_.dims();
   for (const auto& [m, own] : stretches_) {
+    const Interval& outer = part.kind == all || part.kind == edge ? own.all : own.interior;
+    const Interval& inner = part.kind == rim ? own.core : own.interior;
+    Interval range = part.kind == all || m > part.m ? outer : inner;
+    if ((part.kind == edge || part.kind == rim) && m == part.m)
+      range = {out.named("edge_first", select(part.side <= 0, outer.begin, inner.end)),
+               out.named("edge_last", select(part.side <= 0, inner.begin, outer.end))};
     Dim& dim = dims[*plan_.splits.at(m).dim];
-    if (part.kind == Part::Kind::all || (part.kind == Part::Kind::edge && m > part.m)) {
-      dim = {dim.index, own.begin, own.end};
-    } else if (part.kind == Part::Kind::interior || m < part.m) {
-      dim = {dim.index, own.interior_begin, own.interior_end};
-    } else {
-      dim = {dim.index,
-             out.named("edge_first", select(part.side <= 0, own.begin, own.interior_end)),
-             out.named("edge_last", select(part.side <= 0, own.interior_begin, own.end))};
-    }
+    dim = {dim.index, range.begin, range.end};
   }
   return dims;
 }

@@ -26,9 +26,10 @@ struct Draft {
 
 std::vector<Dim> dims_of(const Box& box);
 
-/// Some of a rank's points. The interior and the two edges along each peeled axis make up all.
+/// Some of a rank's points. The interior and the two edges along each peeled axis make up all. A
+/// core and the two rims along each axis make up the interior.
 struct Part {
-  enum class Kind : std::uint8_t { all, interior, edge };
+  enum class Kind : std::uint8_t { all, interior, edge, rim };
 
   Kind kind = Kind::all;
   int m = 0;
@@ -38,10 +39,11 @@ struct Part {
 class Ranges {
  public:
   Ranges(const Statement& statement, const Plan& plan, const Shards& shards, const Sym& rank,
-         const Facts& facts, Draft& out);
+         const Facts& facts, const Core& core, Draft& out);
 
   /// The mesh axes along which some points reach beyond the rank's block.
   std::vector<int> peeled_axes() const;
+  std::vector<int> split_axes() const;
   /// False for all but the owner of a fixed position.
   const Sym& has_points() const { return has_points_; }
   /// Whether a position along a mesh axis falls to this rank. Each falls to one.
@@ -57,11 +59,12 @@ class Ranges {
  private:
   /// In values of the dimension's index.
   struct Stretch {
-    Sym begin, interior_begin, interior_end, end;
+    Interval all, interior, core{};
     bool peeled = false;
   };
 
   Stretch stretch(int m, Draft& out) const;
+  void leave_out(const Core& core, Draft& out);
   Sym lead(int m) const;
   Box box_of(const Container& array, const std::vector<Dim>& dims, bool writes) const;
 

@@ -37,13 +37,21 @@ struct Holder {
   }
 };
 
+Holder shard_of(const Container& array, const Shards& shards) {
+  const auto division = shards.divisions.find(array);
+  if (division == shards.divisions.end()) return {array, whole(array).dims};
+  return {shards.storage.at(array), shards.mesh.owned(array, division->second, shards.rank)};
+}
+
 class Share {
  public:
-  Share(const Statement& statement, const Plan& plan, const Shards& shards, const Facts& facts)
+  Share(const Statement& statement, const Plan& plan, const Shards& shards, const Facts& facts,
+        const Core& core)
       : statement_(statement),
         plan_(plan),
         shards_(shards),
         facts_(facts),
+        core_(core),
         span_(statement.op().span()) {}
 
   Region run() {
@@ -51,8 +59,8 @@ class Share {
     const Ranges mine = ranges(shards_.rank, out);
     for (const auto& [array, operand] : plan_.operands) {
       if (operand.reach >= Reach::far) send(array, {}, out);
-      holders_.emplace(array,
-                       operand.reach >= Reach::far ? receive(array, mine, {}, out) : shard(array));
+      holders_.emplace(array, operand.reach >= Reach::far ? receive(array, mine, {}, out)
+                                                          : shard_of(array, shards_));
       if (operand.reduction) clear_for_reduction(array, operand, out);
     }
     const std::vector<int> edges = mine.peeled_axes();
@@ -61,7 +69,12 @@ class Share {
         for (const Container& array : near_to(m)) send(array, part, body);
       });
     }
-    compute(mine, {Part::Kind::interior}, holders_, out);
+    const std::vector<int> rims = core_ ? mine.split_axes() : std::vector<int>();
+    if (rims.empty()) compute(mine, {Part::Kind::interior}, holders_, out);
+    for (const int m : rims)
+      each_side(m, out, [&](const Part& part, Draft& body) {
+        compute(mine, {Part::Kind::rim, m, part.side}, holders_, body);
+      });
     for (const int m : edges)
       each_side(m, out, [&](const Part& part, Draft& body) { compute_edge(mine, part, body); });
     for (const auto& [array, operand] : plan_.operands) {
@@ -74,13 +87,7 @@ class Share {
 
  private:
   Ranges ranges(const Sym& rank, Draft& out) const {
-    return {statement_, plan_, shards_, rank, facts_, out};
-  }
-
-  Holder shard(const Container& array) const {
-    const auto division = shards_.divisions.find(array);
-    if (division == shards_.divisions.end()) return {array, whole(array).dims};
-    return {shards_.storage.at(array), shards_.mesh.owned(array, division->second, shards_.rank)};
+    return {statement_, plan_, shards_, rank, facts_, core_, out};
   }
 
   /// An edge of a later axis lies in the interior of the earlier ones.
@@ -125,21 +132,32 @@ class Share {
                  true});
   }
 
-  /// Warns of replication, which is what keeps a program from scaling.
   std::string purpose(const Container& array, const Part& part) const {
     if (part.kind == Part::Kind::edge) return "halo";
-    const Box box = bounding_box(statement_.accesses(array), facts_);
+    for (const auto& [m, cut] : shards_.divisions.at(array))
+      if (breadth_along(array, cut.axis) > 0 && shards_.mesh.sides()[m] > 1 &&
+          !plan_.splits.contains(m))
+        return replicating(array, "ranks cannot share this statement");
+    return "gather";
+  }
+
+  /// Merging is replication if the array is as broad as the one that the work follows.
+  std::string purpose(const Container& array, const Operand& operand) const {
+    for (const Access& access : statement_.accesses(array))
+      for (const int m : operand.merged)
+        if (!operand.reduction && shards_.mesh.sides()[m] > 1 &&
+            breadth_of(access) >= plan_.splits.at(m).breadth)
+          return replicating(array, "what this writes must be whole on every rank");
+    return "reduce";
+  }
+
+  /// That is what keeps a program from scaling, so it warns.
+  std::string replicating(const Container& array, const char* why) const {
     Sym bytes = size_of(array.dtype());
-    for (const Interval& range : box) bytes = bytes * (range.end - range.begin);
-    bool repeated = false;
-    for (const auto& [m, cut] : shards_.divisions.at(array)) {
-      const bool is_plane = breadth_along(array, cut.axis) == 0;
-      repeated |= !is_plane && shards_.mesh.sides()[m] > 1 && !plan_.splits.contains(m);
-    }
-    if (!repeated) return "gather";
-    log::at(log::Level::warn,
-            "{}: ranks cannot share this statement, so each gathers up to {} bytes of '{}'", span_,
-            bytes, array);
+    for (const Interval& range : bounding_box(statement_.accesses(array), facts_))
+      bytes = bytes * (range.end - range.begin);
+    log::at(log::Level::warn, "{}: {}, so each receives up to {} bytes of '{}'", span_, why, bytes,
+            array);
     return "replicate";
   }
 
@@ -187,7 +205,7 @@ class Share {
 
   void keep(const Container& array, const Holder& copy, const Ranges& mine, const Part& part,
             Draft& out) const {
-    const Holder own = shard(array);
+    const Holder own = shard_of(array, shards_);
     const std::vector<Dim> box = out.named(own.within(copy.within(mine.written(array, part, out))));
     out.ops.push_back(over(box, Tasklet{own.at(box), Expr(copy.at(box))}, span_));
   }
@@ -229,6 +247,7 @@ class Share {
                     {partial},
                     {{box, total.at(box)}},
                     {{"array", array.name()},
+                     {"purpose", purpose(array, operand)},
                      {"reduction", to_string(operand.reduction.value_or(Prim::bit_or))},
                      {"mesh", join(shards_.mesh.sides(), " ")},
                      {"along", join(operand.merged, " ")}},
@@ -241,6 +260,7 @@ class Share {
   const Plan& plan_;
   const Shards& shards_;
   const Facts& facts_;
+  const Core& core_;
   Span span_;
   std::map<Container, Holder> holders_;
 };
@@ -248,8 +268,30 @@ class Share {
 }  // namespace
 
 Region share_of(const Statement& statement, const Plan& plan, const Shards& shards,
-                const Facts& facts) {
-  return Share(statement, plan, shards, facts).run();
+                const Facts& facts, const Core& core) {
+  return Share(statement, plan, shards, facts, core).run();
+}
+
+Region core_of(const Statement& statement, const Plan& plan, const Shards& shards,
+               const Core& core) {
+  std::vector<Dim> dims = statement.dims();
+  Sym inside = 1;
+  for (const auto& [m, split] : plan.splits) {
+    const auto [begin, end] = core(m, shards.rank);
+    if (!split.dim) {
+      inside = inside && begin <= split.position && split.position < end;
+      continue;
+    }
+    Dim& dim = dims[*split.dim];
+    const Sym lead = split.position - dim.index;
+    dim = {dim.index, max(dim.begin, begin - lead), min(dim.end, end - lead)};
+  }
+  Remap redirect;
+  for (const auto& [array, operand] : plan.operands) {
+    const Holder own = shard_of(array, shards);
+    redirect.set(array, own.storage, [own](const Index& index) { return own.place(index); });
+  }
+  return guarded(inside, Region({redirect(statement.over(dims))}), {}, statement.op().span());
 }
 
 }  // namespace triode::distribute

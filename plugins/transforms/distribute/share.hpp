@@ -8,6 +8,8 @@
 
 #pragma once
 
+#include <triode/analysis/box.hpp>
+
 #include "plan.hpp"
 
 namespace triode::distribute {
@@ -20,7 +22,15 @@ struct Shards {
   std::map<Container, Container> storage{};
 };
 
+/// For an axis of the mesh and a rank, positions well inside its block.
+using Core = std::function<Interval(int, const Sym&)>;
+
+/// It leaves out the points of the core, if there is one.
 Region share_of(const Statement& statement, const Plan& plan, const Shards& shards,
-                const Facts& facts);
+                const Facts& facts, const Core& core = {});
+
+/// Those points alone, which must touch only what the rank holds.
+Region core_of(const Statement& statement, const Plan& plan, const Shards& shards,
+               const Core& core);
 
 }  // namespace triode::distribute

@@ -40,24 +40,23 @@ bool is_control(const Op& op) {
 }
 
 Region with_statements(const Region& region, const Facts& given, const Change& change,
-                       const std::map<Container, Container>& renamed) {
+                       const std::map<Container, Container>& renamed, const Revision& revise) {
   Facts facts = given;
+  const auto control = [&](const Op& op) {
+    const Facts inside = op.as<Nest>() ? facts.with(op.as<Nest>()->dims) : facts;
+    std::vector<Region> regions = op.regions();
+    for (Region& inner : regions) inner = with_statements(inner, inside, change, renamed, revise);
+    const Op changed = op.with_regions(std::move(regions));
+    return (revise ? revise(op, changed, facts) : std::nullopt).value_or(Region({changed}));
+  };
   std::vector<Op> ops;
   std::vector<Container> locals = region.locals();
   for (Container& local : locals)
     if (renamed.contains(local)) local = renamed.at(local);
   for (const Op& op : region.ops()) {
-    if (is_control(op)) {
-      std::vector<Region> regions = op.regions();
-      for (Region& inner : regions)
-        inner = with_statements(inner, op.as<Nest>() ? facts.with(op.as<Nest>()->dims) : facts,
-                                change, renamed);
-      ops.push_back(op.with_regions(std::move(regions)));
-    } else {
-      const Region changed = change(op, facts);
-      ops.insert(ops.end(), changed.ops().begin(), changed.ops().end());
-      locals.insert(locals.end(), changed.locals().begin(), changed.locals().end());
-    }
+    const Region changed = is_control(op) ? control(op) : change(op, facts);
+    ops.insert(ops.end(), changed.ops().begin(), changed.ops().end());
+    locals.insert(locals.end(), changed.locals().begin(), changed.locals().end());
     if (const Sym fact = established_by(op); fact != 1) facts = facts.with(fact);
   }
   return Region(std::move(ops), std::move(locals));

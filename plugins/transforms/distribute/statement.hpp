@@ -14,8 +14,11 @@ bool is_control(const Op& op);
 /// Rebuilds the control flow with each statement replaced. `change` has the facts before it, and
 /// may use the containers that `renamed` puts in the place of locals.
 using Change = std::function<Region(const Op&, const Facts&)>;
+/// May give something else for a loop or a branch, from it as it was and as it has become.
+using Revision = std::function<std::optional<Region>(const Op&, const Op&, const Facts&)>;
 Region with_statements(const Region& region, const Facts& facts, const Change& change,
-                       const std::map<Container, Container>& renamed = {});
+                       const std::map<Container, Container>& renamed = {},
+                       const Revision& revise = {});
 
 Facts facts_of(const Program& program);
 

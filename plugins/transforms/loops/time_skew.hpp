@@ -135,17 +135,29 @@ class Skew {
     if (is_fixed(position)) return Track{position};
     const Nest* map = op.as(Nest::Kind::map);
     for (std::size_t k = 0; map && k < map->dims.size(); ++k)
-      if (const Dim& dim = map->dims[k];
-          is_fixed(position - dim.index) && is_fixed(dim.begin) && is_fixed(dim.end))
-        return Track{position - dim.index, k};
+      if (is_fixed(position - map->dims[k].index)) return Track{position - map->dims[k].index, k};
     return std::nullopt;
+  }
+
+  /// A range that holds those of all steps: it is the same in each, or else shrinks from the first.
+  static std::optional<Dim> widest(const Cursor& loop, const Dim& dim) {
+    const Dim& time = loop.get<Nest>().dims.front();
+    const Dim start{dim.index, dim.begin.substitute(time.index, time.begin),
+                    dim.end.substitute(time.index, time.begin)};
+    const FlatSet<Symbol>& outside = loop->effects().symbols;
+    const bool holds =
+        outside.includes(start.begin.symbols()) && outside.includes(start.end.symbols()) &&
+        loop.facts().with({time}).proves(start.begin <= dim.begin && dim.end <= start.end);
+    return holds ? std::optional(start) : std::nullopt;
   }
 
   Verdict place(const Cursor& loop, const std::vector<Op>& stages, std::size_t axis) {
     for (const Op& stage : stages) {
       const std::optional<Track> track = track_of(stage, axis, loop->effects().symbols);
       if (!track) return refuse(stage.span(), "this does not write an array row by row");
-      const Dim* dim = track->moving ? &stage.as<Nest>()->dims[*track->moving] : nullptr;
+      const auto dim =
+          track->moving ? widest(loop, stage.as<Nest>()->dims[*track->moving]) : std::nullopt;
+      if (track->moving && !dim) return refuse(stage.span(), "its rows vary from step to step");
       const Sym begin = track->origin + (dim ? dim->begin : 0);
       const Sym end = track->origin + (dim ? dim->end : 1);
       first = tracks_.empty() ? begin : loop.facts().simplify(min(first, begin));

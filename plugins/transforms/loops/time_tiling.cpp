@@ -179,11 +179,16 @@ struct TimeTiling {
   /// It pays for an outermost loop that sweeps the same grids in every step.
   static bool advise(const Match& m) {
     const Nest& loop = m.loop.get<Nest>();
-    if (m.loop.parent() || loop.body.ops().size() > 24) return false;
+    // On a rank, that loop has become one over blocks, each with a loop that shrinks from the cuts.
+    const std::optional<Cursor> parent = m.loop.parent();
+    const bool in_block = parent && (*parent)->effects().ordered && !m.loop->effects().ordered &&
+                          is_distributed(m.loop.program());
+    if ((parent && !in_block) || loop.body.ops().size() > 24) return false;
     bool sweeps = false;
     for (const Op& op : loop.body.ops()) {
-      if (op.as<Nest>() && op.effects().symbols.contains(loop.dims.front().index)) return false;
-      sweeps = sweeps || (op.as(Nest::Kind::map) && op.as<Nest>()->dims.size() > 1);
+      if (!in_block && op.as<Nest>() && op.effects().symbols.contains(loop.dims.front().index))
+        return false;
+      sweeps = sweeps || (op.as(Nest::Kind::map) && (op.as<Nest>()->dims.size() > 1 || in_block));
     }
     return sweeps;
   }

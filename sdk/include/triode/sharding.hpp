@@ -79,7 +79,7 @@ std::string pretty_print_sharding(const NamedSharding& sharding);
 struct Exchange {
   Span where;
   std::string array;
-  /// "halo", "gather", "reduce", or "replicate" for a statement that every rank repeats.
+  /// "halo", "gather", "reduce", or "replicate" for an array that must be whole on every rank.
   std::string purpose;
   /// The iterations of the outermost loop around it, or zero if there is none. A while counts one.
   std::int64_t steps = 0;

@@ -6,6 +6,7 @@
 #include <triode/verify.hpp>
 
 #include "compiler.hpp"
+#include "device.hpp"
 #include "named.hpp"
 #include "results.hpp"
 
@@ -236,7 +237,8 @@ NamedInputs inputs_by_keyword(const CallArguments& arguments, const Program& pro
     throw Error("TypeError", {{}, "a program that was loaded from a file takes arguments by name"});
   NamedInputs inputs;
   PyObject* const* value = arguments.values;
-  for (PyObject* name : items_of(arguments.keywords)) inputs.add(to_text(name), *value++);
+  for (PyObject* name : items_of(arguments.keywords))
+    inputs.add(to_text(name), seen_through(Ref::borrow(*value++)).get());
   inputs.check_writeable(program);
   return inputs;
 }

@@ -98,8 +98,7 @@ class Model {
       return detail::numbers_in(call.attributes.at(key));
     };
     const int width = size_of(call.inputs[0].memlet.container.dtype());
-    Site& own = site({span, call.attributes.at("array"),
-                      call.kind == "send" ? call.attributes.at("purpose") : "reduce", steps});
+    Site& own = site({span, call.attributes.at("array"), call.attributes.at("purpose"), steps});
     const auto add = [&](int rank, const detail::Extents& shape) {
       own.bytes[rank] += times * width * static_cast<double>(Tensor{.shape = shape}.size());
       own.messages[rank] += times;

@@ -1,0 +1,165 @@
+"""Times the FDTD demo on ranks beside threads and JAX, and projects it to many ranks.
+
+docs/sharding.md has the method. Each measurement is a run of this file in a process of its own.
+"""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from isolated import resident
+from suite import FDTD, assert_same, load
+
+import triode
+from triode import sharding
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+import ranks  # noqa: E402
+
+DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
+NAMES = ["ex", "ey", "ez", "hx", "hy", "hz", "eps", "sigma"]
+SIDES, STEPS, ROUNDS, CALLS = (96, 160, 256), 32, 3, 3
+# The network that the projection assumes: seconds for a message, and bytes a second for a rank.
+LATENCY, BANDWIDTH = 2e-6, 10e9
+fdtd = load(FDTD)
+
+
+def best_of(call):
+    """The first result, and the best time of the calls after it."""
+    first, times = float(call()), []
+    for _ in range(CALLS):
+        start = time.perf_counter()
+        float(call())
+        times.append(time.perf_counter() - start)
+    return {"energy": first, "seconds": min(times)}
+
+
+def on_threads(paths):
+    arrays, kernel = [np.load(path) for path in paths], triode.jit(fdtd.kernel)
+    return best_of(lambda: kernel(*arrays, STEPS))
+
+
+def on_ranks(paths):
+    layout, kernel = sharding.get_named_sharding_from_shape((0, 0, 0), 0), triode.jit(fdtd.kernel)
+    arrays = [sharding.load(path, layout) for path in paths]
+    result = best_of(lambda: kernel(*arrays, STEPS))
+    # The program keeps one more array of its own.
+    shard = arrays[0].local.nbytes * (len(arrays) + 1)
+    sent = sharding.bytes_sent() / (CALLS + 1)
+    return result | {"peak": resident("VmHWM"), "shard": shard, "sent": sent}
+
+
+def on_jax(paths):
+    """The same scheme, with the updates that JAX needs, sharded along the same axis."""
+    os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    fdtd.np = jax.numpy
+    dx, dy, dz, dt = fdtd.dx, fdtd.dy, fdtd.dz, fdtd.DT
+
+    @jax.jit
+    def kernel(*arrays):
+        *fields, eps, sigma = arrays
+        gain = dt / (eps + 0.5 * dt * sigma)
+
+        def driven(e, curl, part):
+            return e.at[part].add(gain[part] * (curl - sigma[part] * e[part]))
+
+        def step(number, fields):
+            ex, ey, ez, hx, hy, hz = fields
+            hx = hx.at[:, :-1, :-1].add(-dt * (dy(ez[:, :, :-1]) - dz(ey[:, :-1])))
+            hy = hy.at[:-1, :, :-1].add(-dt * (dz(ex[:-1]) - dx(ez[:, :, :-1])))
+            hz = hz.at[:-1, :-1].add(-dt * (dx(ey[:, :-1]) - dy(ex[:-1])))
+            ex = driven(ex, dy(hz[:-1, :-1, 1:-1]) - dz(hy[:-1, 1:-1, :-1]), np.s_[:-1, 1:-1, 1:-1])
+            ey = driven(ey, dz(hx[1:-1, :-1, :-1]) - dx(hz[:-1, :-1, 1:-1]), np.s_[1:-1, :-1, 1:-1])
+            ez = driven(ez, dx(hy[:-1, 1:-1, :-1]) - dy(hx[1:-1, :-1, :-1]), np.s_[1:-1, 1:-1, :-1])
+            n = len(ez)
+            return ex, ey, ez.at[n // 5, n // 2, n // 2].add(fdtd.pulse(number * dt)), hx, hy, hz
+
+        return fdtd.energy(*jax.lax.fori_loop(0, STEPS, step, tuple(fields)), eps)
+
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",))
+    layout = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
+    arrays = [jax.device_put(np.load(path), layout) for path in paths]
+    return best_of(lambda: kernel(*arrays))
+
+
+def measure(task, paths):
+    if task == "on_ranks":
+        done = ranks.mpirun(2, __file__, task, *paths, TRIODE_THREADS="1")
+    else:
+        command, variables = [sys.executable, __file__, task, *paths], {"TRIODE_THREADS": "2"}
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def modelled(paths, mesh):
+    """The most bytes and messages that a rank sends, in the whole run."""
+    inputs = [f"--input={name}={path}" for name, path in zip(NAMES, paths, strict=True)]
+    command = [DRIVER, "explain", FDTD, "--entry=kernel", *inputs, "-D", f"steps={STEPS}"]
+    report = subprocess.run([*command, "--ranks", mesh, "--json"], check=True, capture_output=True)
+    exchanges = json.loads(report.stdout)["exchanges"]
+    return [sum(one[key] for one in exchanges) for key in ("bytes", "most_bytes", "most_messages")]
+
+
+def compare(side, folder):
+    paths = [folder / f"{name}.npy" for name in NAMES]
+    for path, array in zip(paths, fdtd.inputs(side), strict=False):
+        np.save(path, array)
+    rounds = [[measure(task, paths) for task in ("on_threads", "on_ranks")] for _ in range(ROUNDS)]
+    threads, ours = (
+        min(runs, key=lambda run: run["seconds"]) for runs in zip(*rounds, strict=True)
+    )
+    jax = measure("on_jax", paths) if importlib.util.find_spec("jax") else None
+    for other in filter(None, (threads, jax)):
+        assert_same(ours["energy"], other["energy"])
+    cells = [
+        f"{ours['seconds'] * 1e3:.0f}",
+        f"{threads['seconds'] / ours['seconds']:.0%}",
+        f"{jax['seconds'] / ours['seconds']:.1f}x" if jax else "-",
+        f"{ours['shard'] / 2**20:.0f}",
+        f"{ours['peak'] / 2**20:.0f}",
+        f"{2 * ours['sent'] / modelled(paths, '2')[0]:.3f}",
+    ]
+    show(side, *cells)
+    return ours["seconds"] / (side**3 / 2)
+
+
+def project(seconds_for_a_cell, folder, side=1024):
+    """A rank computes at the measured rate, and hides none of its communication."""
+    np.lib.format.open_memmap(folder / "hollow.npy", "w+", float, (side,) * 3)
+    print(f"\nA projection, not a measurement, for a side of {side}")
+    show("mesh", "ranks", "KiB a step", "efficiency")
+    for mesh in ("16", "8x8", "16x16", "1024", "32x32"):
+        count = np.prod([int(part) for part in mesh.split("x")])
+        _, most, messages = modelled([folder / "hollow.npy"] * len(NAMES), mesh)
+        computing = seconds_for_a_cell * side**3 / count
+        total = computing + messages * LATENCY + most / BANDWIDTH
+        show(mesh, count, f"{most / STEPS / 1024:.0f}", f"{computing / total:.0%}")
+
+
+def show(*cells):
+    print("".join(f"{cell:>14}" for cell in cells), flush=True)
+
+
+def main():
+    show("side", "2 ranks, ms", "of 2 threads", "over JAX", "shard MiB", "peak MiB", "sent/model")
+    with tempfile.TemporaryDirectory() as folder:
+        rates = [compare(side, Path(folder)) for side in SIDES]
+        project(rates[-1], Path(folder))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        main()
+    elif (result := globals()[sys.argv[1]](sys.argv[2:])) and sharding.rank() == 0:
+        print(json.dumps(result))
