@@ -10,6 +10,8 @@ Specialisation Format::read(const ReadRequest& request, const Registry&) const {
   fail("'{}' is in a format that can be written but not read", request.path);
 }
 
-std::string Format::write(const Program&) const { fail("this format can be read but not written"); }
+std::string Format::write(const Program&, const Registry&) const {
+  fail("this format can be read but not written");
+}
 
 }  // namespace triode

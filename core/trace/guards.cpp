@@ -7,16 +7,17 @@
 
 namespace triode {
 
-Symbol Builder::index_parameter(const std::string& name, std::int64_t example) {
+Symbol Builder::index_parameter(const std::string& name, std::optional<std::int64_t> example) {
   Symbol symbol(name);
   program.parameters.emplace_back(symbol);
-  examples_.emplace(symbol, example);
+  example ? void(examples_.emplace(symbol, *example)) : void(unexampled_.insert(symbol));
   return symbol;
 }
 
-Symbol Builder::size_parameter(const std::string& name, std::int64_t example) {
+Symbol Builder::size_parameter(const std::string& name, std::optional<std::int64_t> example) {
   Symbol symbol = index_parameter(name, example);
   sizes_.insert(symbol);
+  if (!example) program.requirements.push_back(Sym(symbol) >= 0);
   return symbol;
 }
 
@@ -79,16 +80,27 @@ std::optional<bool> Builder::decide(const Sym& condition) {
   return facts().refutes(question) ? std::optional(false) : std::nullopt;
 }
 
+/// Whether it may be required, or nothing if it is not about the parameters alone.
+std::optional<bool> Builder::grants(const Sym& condition) const {
+  if (const auto holds = example(condition)) return *holds != 0;
+  const auto is_parameter = [&](const Symbol& s) {
+    return examples_.contains(s) || unexampled_.contains(s);
+  };
+  if (!std::ranges::all_of(condition.symbols(), is_parameter)) return std::nullopt;
+  return facts().refutes(condition) ? std::nullopt : std::optional(true);
+}
+
 bool Builder::assure(const Sym& condition) {
   return std::ranges::all_of(conjuncts(simplify(condition)), [&](const Sym& goal) {
     if (example(goal)) return *decide(goal);
+    if (grants(goal) == true) return guard(goal), true;
     std::vector<Sym> granted;
     std::optional<Sym> denied;
     const bool shown = facts().bounds_prove(goal, [&](const Sym& enough) {
-      const std::optional<std::int64_t> holds = example(enough);
-      if (holds == 1) granted.push_back(enough);
-      if (holds == 0 && !denied) denied = enough;
-      return holds == 1;
+      const std::optional<bool> holds = grants(enough);
+      if (holds == true) granted.push_back(enough);
+      if (holds == false && !denied) denied = enough;
+      return holds == true;
     });
     if (shown) {
       for (const Sym& enough : granted) guard(enough);

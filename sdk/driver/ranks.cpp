@@ -34,7 +34,8 @@ void choose_shardings(NamedTensors& inputs, const std::vector<int>& mesh) {
   std::vector<std::int64_t> lengths = largest->second.shape;
   if (std::ssize(lengths) < std::ssize(mesh))
     fail("a mesh of {} axes cannot cut '{}', which has {}", mesh.size(), model, lengths.size());
-  std::ranges::stable_partition(lengths, [](std::int64_t length) { return length > short_axis; });
+  std::stable_partition(lengths.begin(), lengths.end(),
+                        [](std::int64_t length) { return length > short_axis; });
   for (auto& [name, array] : inputs) {
     Sharding sharding{mesh, std::vector(array.rank(), Sharding::whole)};
     for (int m = 0; m < std::ssize(mesh); ++m) {

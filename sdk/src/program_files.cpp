@@ -68,7 +68,7 @@ std::string contents_for(const Program& program, const std::string& path,
   if (extension == "cpp") return compiler.source(program, "cpu");
   if (extension == "cu") return compiler.source(program, "cuda");
   const Format& writer = format_of(path, {"tir", "cpp", "cu", "so"}, registry);
-  return on_behalf_of(Format::kind, extension, [&] { return writer.write(program); });
+  return on_behalf_of(Format::kind, extension, [&] { return writer.write(program, registry); });
 }
 
 /// The user names only the library, so a header of their own must not be lost to it.

@@ -14,13 +14,10 @@ from pathlib import Path
 
 import numpy as np
 from isolated import resident
-from suite import FDTD, assert_same, load
+from suite import FDTD, assert_same, load, ranks
 
 import triode
 from triode import sharding
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-import ranks  # noqa: E402
 
 DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 NAMES = ["ex", "ey", "ez", "hx", "hy", "hz", "eps", "sigma"]
@@ -51,37 +48,42 @@ def on_ranks(paths):
     result = best_of(lambda: kernel(*arrays, STEPS))
     # The program keeps one more array of its own.
     shard = arrays[0].local.nbytes * (len(arrays) + 1)
-    sent = sharding.bytes_sent() / (CALLS + 1)
+    sent = ranks.total(sharding.bytes_sent()) / (CALLS + 1)
     return result | {"peak": resident("VmHWM"), "shard": shard, "sent": sent}
 
 
 def on_jax(paths):
-    """The same scheme, with the updates that JAX needs, sharded along the same axis."""
+    """The same scheme on whole arrays, with masks: under sharding, JAX runs that fastest."""
     os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
     import jax
 
     jax.config.update("jax_enable_x64", True)
-    fdtd.np = jax.numpy
-    dx, dy, dz, dt = fdtd.dx, fdtd.dy, fdtd.dz, fdtd.DT
+    xp = fdtd.np = jax.numpy
+
+    def curl(fields, axis, shift):
+        def difference(field, along):
+            return shift * (field - xp.roll(field, shift, along))
+
+        second, third = (axis + 1) % 3, (axis + 2) % 3
+        return difference(fields[third], second) - difference(fields[second], third)
 
     @jax.jit
     def kernel(*arrays):
         *fields, eps, sigma = arrays
-        gain = dt / (eps + 0.5 * dt * sigma)
-
-        def driven(e, curl, part):
-            return e.at[part].add(gain[part] * (curl - sigma[part] * e[part]))
+        gain, n = fdtd.DT / (eps + 0.5 * fdtd.DT * sigma), len(eps)
+        at = xp.ogrid[:n, :n, :n]
+        below, above = [k < n - 1 for k in at], [k > 0 for k in at]
+        source = (at[0] == n // 5) & (at[1] == n // 2) & (at[2] == n // 2)
 
         def step(number, fields):
-            ex, ey, ez, hx, hy, hz = fields
-            hx = hx.at[:, :-1, :-1].add(-dt * (dy(ez[:, :, :-1]) - dz(ey[:, :-1])))
-            hy = hy.at[:-1, :, :-1].add(-dt * (dz(ex[:-1]) - dx(ez[:, :, :-1])))
-            hz = hz.at[:-1, :-1].add(-dt * (dx(ey[:, :-1]) - dy(ex[:-1])))
-            ex = driven(ex, dy(hz[:-1, :-1, 1:-1]) - dz(hy[:-1, 1:-1, :-1]), np.s_[:-1, 1:-1, 1:-1])
-            ey = driven(ey, dz(hx[1:-1, :-1, :-1]) - dx(hz[:-1, :-1, 1:-1]), np.s_[1:-1, :-1, 1:-1])
-            ez = driven(ez, dx(hy[:-1, 1:-1, :-1]) - dy(hx[1:-1, :-1, :-1]), np.s_[1:-1, 1:-1, :-1])
-            n = len(ez)
-            return ex, ey, ez.at[n // 5, n // 2, n // 2].add(fdtd.pulse(number * dt)), hx, hy, hz
+            e, h = list(fields[:3]), list(fields[3:])
+            for k in range(3):
+                h[k] -= xp.where(below[k - 1] & below[k - 2], fdtd.DT * curl(e, k, -1), 0)
+            for k in range(3):
+                inside = below[0] & below[1] & below[2] & above[k - 1] & above[k - 2]
+                e[k] += xp.where(inside, gain * (curl(h, k, 1) - sigma * e[k]), 0)
+            e[2] += xp.where(source, fdtd.pulse(number * fdtd.DT), 0)
+            return (*e, *h)
 
         return fdtd.energy(*jax.lax.fori_loop(0, STEPS, step, tuple(fields)), eps)
 
@@ -128,7 +130,7 @@ def compare(side, folder):
         f"{jax['seconds'] / ours['seconds']:.1f}x" if jax else "-",
         f"{ours['shard'] / 2**20:.0f}",
         f"{ours['peak'] / 2**20:.0f}",
-        f"{2 * ours['sent'] / modelled(paths, '2')[0]:.3f}",
+        f"{ours['sent'] / modelled(paths, '2')[0]:.3f}",
     ]
     show(side, *cells)
     return ours["seconds"] / (side**3 / 2)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+import ranks  # noqa: E402, F401
 from oracle import FDTD, PROGRAMS, assert_same, load, programs  # noqa: E402
 
 KERNELS = PROGRAMS / "kernels"

@@ -42,6 +42,8 @@ def copy(source, target):
 
 
 def add_libraries(tree):
+    # It would need the other machine's MPI.
+    (tree / "lib/triode/plugins/mpi.so").unlink(missing_ok=True)
     binaries = [tree / "bin/triode", *(p for p in tree.rglob("*.so*") if not p.is_symlink())]
     # The runtime opens this one itself.
     opened = re.findall(r"(libopenblas\.so\.0) .*=> (.*)", output("/sbin/ldconfig", "-p"))[:1]

@@ -5,21 +5,10 @@ import re
 import sys
 
 import gpu
-import numpy as np
 from programs import PROGRAMS
-from ranks import agree, mesh_of, spread
+from ranks import agree, mesh_of, spread, total
 
 from triode import sharding
-
-
-def sent_by_all(mesh, work):
-    before = sharding.bytes_sent()
-    work()
-    line = sharding.Mesh([sharding.size()], ["rank"])
-    mine = sharding.bytes_sent() - before
-    counts = sharding.zeros(sharding.size(), sharding.NamedSharding(line, ["rank"]), int)
-    counts.local[:] = mine
-    return counts.gather().sum()
 
 
 def main(mesh_text, backend, *names):
@@ -35,8 +24,9 @@ def main(mesh_text, backend, *names):
                 int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups()
             )
             fresh = spread(inputs(), mesh, backend="gpu" if backend == "cuda" else "cpu")
-            measured = sent_by_all(mesh, lambda: compiled(*fresh))  # noqa: B023
-            assert np.isclose(measured, each * inputs()[-1] + once, rtol=0.01), (measured, report)
+            before = sharding.bytes_sent()
+            compiled(*fresh)
+            assert total(sharding.bytes_sent() - before) == each * inputs()[-1] + once, report
         if sharding.rank() == 0:
             print(name, flush=True)
     if backend == "cuda":

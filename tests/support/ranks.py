@@ -45,6 +45,12 @@ def leading_axes(mesh, value):
     return sharding.NamedSharding(mesh, sharding.PartitionSpec(*mesh.axis_names[: value.ndim]))
 
 
+def total(count):
+    """Of an integer that each rank gives."""
+    line = sharding.get_named_sharding_from_shape([sharding.size()], 0)
+    return int(sharding.full(sharding.size(), count, line).gather().sum())
+
+
 def gathered(value):
     if isinstance(value, tuple | list):
         return type(value)(map(gathered, value))

@@ -97,7 +97,7 @@ Sym KernelEmitter::share_size(std::span<const Dim> dims, const Sym& otherwise) {
   const std::size_t tail = rectangular_tail(dims);
   around.insert(around.end(), dims.begin(), dims.end() - tail);
   std::vector<Dim> bounded;
-  for (Dim dim : dims.last(tail)) {
+  for (const Dim& dim : dims.last(tail)) {
     // A tile ends at the least of several bounds, and any of them will do.
     const Atom* atom = dim.end.atom();
     std::vector<Sym> ends{dim.end};

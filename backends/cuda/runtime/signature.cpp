@@ -76,7 +76,7 @@ std::vector<Signature> kernels_of(const std::string& image) {
   return kernels;
 }
 
-void probe(std::vector<Signature>& kernels, const std::string& source, SourceOptions options,
+void probe(std::vector<Signature>& kernels, const std::string& source, const SourceOptions& options,
            const Settings& settings) {
   std::string text = source + "\nextern \"C++\" {\n";
   for (const Signature& kernel : kernels) {

@@ -18,7 +18,7 @@ std::vector<Signature> kernels_of(const std::string& image);
 
 /// Fills in the types that are absent, by compiling the source again with a template instantiated
 /// on each such kernel's type. They stay absent if that fails, as it does within a namespace.
-void probe(std::vector<Signature>& kernels, const std::string& source, SourceOptions options,
+void probe(std::vector<Signature>& kernels, const std::string& source, const SourceOptions& options,
            const Settings& settings);
 
 /// The bytes of an argument. Throws TypeError or OverflowError, naming `what`, if it does not fit.

@@ -45,7 +45,7 @@ struct Dot final : Format {
   static constexpr auto name = "dot";
   static constexpr auto help = "The dataflow graph, written for Graphviz";
 
-  std::string write(const Program& program) const override {
+  std::string write(const Program& program, const Registry&) const override {
     std::string out = format("digraph {} {\ncompound=true;\n", quote(program.name));
     draw(program.body, "n", out);
     return out + "}\n";

@@ -40,7 +40,7 @@ class Mesh {
   /// beyond the reference.
   Sym edge(int m, const Sym& k, const Sym& reference, const Sym& shift, const Sym& begin,
            const Sym& end) const {
-    const Sym even = floor_div(k * reference, sides()[m]) + shift;
+    Sym even = floor_div(k * reference, sides()[m]) + shift;
     if (shift == begin && reference + shift == end) return even;
     return select(k <= 0, begin, select(k >= sides()[m], end, clamp(even, begin, end)));
   }

@@ -78,7 +78,7 @@ class Blocker {
     std::vector<Container> grids;
     for (const Container& grid : grids_) grids.push_back(shards_.storage.at(grid));
     const Region phases({phase(block, true), phase(block, false)});
-    const Region all({loop_.with(Nest{Nest::Kind::loop, {blocks}, phases})}, grids);
+    Region all({loop_.with(Nest{Nest::Kind::loop, {blocks}, phases})}, grids);
     if (given_steps > 0) return all;
     out.add(Branch{Expr::condition(steps >= 2 && bytes() > Sym(cache_bytes) * shards_.mesh.size()),
                    Remap().refresh_definitions()(all), Region({plain})});

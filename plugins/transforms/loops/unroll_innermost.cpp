@@ -41,6 +41,8 @@ struct UnrollInnermost {
   /// A map of whole vectors is better left to the vectoriser.
   static bool advise(const Match& m) {
     const Nest& nest = m.nest.get<Nest>();
+    // A rank's bookkeeping for its peers would gain nothing.
+    if (nest.schedule == "sequential" && is_distributed(m.nest.program())) return false;
     if (m.points() > 12 || !is_straight(nest.body) || (nest.dims.size() == 1 && !m.nest.parent()) ||
         (nest.kind == Nest::Kind::map && m.points() % 8 == 0))
       return false;

@@ -11,7 +11,8 @@ namespace {
 Layout packed(const Container& array) {
   std::vector<int> order(array.rank());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](int axis) { return array.strides()[axis] != 1; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](int axis) { return array.strides()[axis] != 1; });
   return Layout::dense(array.shape(), order);
 }
 

@@ -107,7 +107,7 @@ struct BadFormat final : Format {
   static constexpr auto name = "bad";
   static constexpr auto help = "A test's";
   Specialisation read(const ReadRequest&, const Registry&) const override { throw 42; }
-  std::string write(const Program&) const override { throw_standard(); }
+  std::string write(const Program&, const Registry&) const override { throw_standard(); }
 };
 
 struct BadBackend final : Backend {

@@ -117,7 +117,10 @@ class Format : public Extension {
 
   /// Both throw Error unless overridden.
   virtual Specialisation read(const ReadRequest& request, const Registry& registry) const;
-  virtual std::string write(const Program& program) const;
+  virtual std::string write(const Program& program, const Registry& registry) const;
+
+  /// The entries of a file that can be read without inputs, if it may have several.
+  virtual std::vector<std::string> entries(const std::string&) const { return {}; }
 };
 
 }  // namespace triode

@@ -9,9 +9,8 @@
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
-//   portable                        optional: whether it pays on a GPU; by default, if before
-//   `schedule` alias_of                        optional: the transformation that it is another name
-//   for
+//   portable                        optional: whether it pays on a GPU; by default, if early
+//   alias_of                        optional: the transformation that it is another name for
 
 #pragma once
 

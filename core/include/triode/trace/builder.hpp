@@ -42,8 +42,9 @@ class Builder {
   Program program;
 
   /// A size is a symbol that the caller need not give, and may be eliminated.
-  Symbol size_parameter(const std::string& name, std::int64_t example);
-  Symbol index_parameter(const std::string& name, std::int64_t example);
+  /// Without an example, decide() leaves questions about it open, and assure() requires its way.
+  Symbol size_parameter(const std::string& name, std::optional<std::int64_t> example);
+  Symbol index_parameter(const std::string& name, std::optional<std::int64_t> example);
   Program finish();
 
   // Knowledge.
@@ -117,12 +118,14 @@ class Builder {
   static bool completes(const Block& block);
 
  private:
+  std::optional<bool> grants(const Sym& condition) const;
   void guard(const Sym& condition);
   Sym resolve(const Sym& value) const;
   void eliminate(const Sym& zero);
 
   std::vector<Block> open_;
   std::map<Symbol, std::int64_t> examples_;
+  FlatSet<Symbol> unexampled_;
   FlatSet<Symbol> sizes_;
   std::map<Symbol, Sym> eliminated_;
   /// Some path may already have left or raised.
