@@ -42,10 +42,14 @@ function(triode_sources variable folder)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# A plugin made of one folder. Building `triode_plugins` builds them all.
+# A plugin made of one folder, but for the paths that match EXCEPT. Building `triode_plugins` builds them all.
 add_custom_target(triode_plugins)
 function(triode_builtin name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT "")
   triode_sources(sources ${folder})
+  if(given_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
+  endif()
   triode_add_plugin(${name} ${sources})
   add_dependencies(triode_plugins ${name})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../..)

@@ -1,4 +1,17 @@
-triode_builtin(python formats/python)
+# Both formats parse Python and run DaCe's tasklets.
+triode_sources(sources formats/python/syntax)
+add_library(python_syntax OBJECT ${sources})
+target_link_libraries(python_syntax PUBLIC Triode::core)
+triode_sources(sources formats/dace)
+add_library(dace_code OBJECT ${sources})
+target_link_libraries(dace_code PUBLIC Triode::core)
+
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+triode_builtin(python formats/python EXCEPT /python/syntax/)
+target_link_libraries(python PRIVATE python_syntax dace_code)
+triode_builtin(sdfg formats/sdfg)
+target_link_libraries(sdfg PRIVATE python_syntax dace_code nlohmann_json::nlohmann_json ZLIB::ZLIB)
 triode_builtin(dot formats/dot)
 
 triode_builtin(numpy libraries/numpy)

@@ -13,9 +13,8 @@ add_dependencies(triode_tests triode_plugins)
 include(Catch)
 catch_discover_tests(triode_tests)
 
-file(GLOB syntax CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugins/formats/python/syntax/*.cpp)
-add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp ${syntax})
-target_link_libraries(dump_syntax PRIVATE Triode::core)
+add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp)
+target_link_libraries(dump_syntax PRIVATE python_syntax)
 
 triode_add_plugin(faulty core/plugin/faulty_plugin.cpp)
 set_target_properties(faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/faulty)

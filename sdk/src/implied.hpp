@@ -1,4 +1,4 @@
-// Symbols that a caller may leave out, because an extent or a stride is that bare symbol.
+// Symbols that a caller may leave out, because an extent or a stride is linear in that one alone.
 
 #pragma once
 
@@ -11,9 +11,14 @@ struct Implied {
   std::size_t array;
   int axis;
   bool stride;
+  /// The extent is scale * symbol + offset.
+  std::int64_t scale = 1;
+  std::int64_t offset = 0;
 
-  const std::int64_t& value(std::span<const Argument> arguments) const {
-    return (stride ? arguments[array].strides : arguments[array].shape)[axis];
+  std::int64_t value(std::span<const Argument> arguments) const {
+    const std::int64_t shifted =
+        (stride ? arguments[array].strides : arguments[array].shape)[axis] - offset;
+    return scale == 1 ? shifted : shifted / scale;
   }
 };
 

@@ -11,15 +11,22 @@ namespace {
 
 constexpr std::size_t stack_arguments = 32;
 
-/// Points each symbol that was left out at the extent or stride that implies it.
+/// Gives each symbol that was left out the value that an extent or a stride implies.
 void complete(const Program& program, std::span<const detail::Implied> implied,
-              std::span<Argument> arguments) {
+              std::span<Argument> arguments, std::span<std::int64_t> values) {
+  const auto missing = [&](std::size_t k) {
+    fail("'{}' is missing the argument '{}'", program.name, name_of(program.parameters[k]));
+  };
+  for (std::size_t k = 0; k < arguments.size(); ++k)
+    if (!arguments[k].data && !arguments[k].shape &&
+        std::holds_alternative<Container>(program.parameters[k]))
+      missing(k);
   for (const detail::Implied& source : implied)
     if (void*& data = arguments[source.symbol].data; data == nullptr)
-      data = const_cast<std::int64_t*>(&source.value(arguments));
+      data = &(values[source.symbol] = source.value(arguments));
   for (std::size_t k = 0; k < arguments.size(); ++k)
     if (arguments[k].data == nullptr && std::holds_alternative<Symbol>(program.parameters[k]))
-      fail("'{}' is missing the argument '{}'", program.name, name_of(program.parameters[k]));
+      missing(k);
 }
 
 /// A scalar counts only if the program can change it.
@@ -62,7 +69,10 @@ bool Kernel::try_call(std::span<const Argument> arguments, std::vector<Result>& 
   std::vector<Argument> many(count > few.size() ? count : 0);
   const std::span all(many.empty() ? few.data() : many.data(), count);
   std::ranges::copy(arguments, all.begin());
-  complete(state.program, state.implied, all);
+  std::array<std::int64_t, stack_arguments> few_values;
+  std::vector<std::int64_t> many_values(many.size());
+  complete(state.program, state.implied, all,
+           {many.empty() ? few_values.data() : many_values.data(), count});
   return detail::showing_source(state.program, [&] { return state.executable->run(all, results); });
 }
 

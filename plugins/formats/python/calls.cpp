@@ -118,6 +118,8 @@ Value Evaluator::undecorated(const Node& node) {
   const auto function = std::make_shared<Function>(node, scope());
   for (const Node& parameter : node[0].children)
     if (parameter[1]) function->defaults[parameter.text] = settled(evaluate(parameter[1]));
+  dialect_.rewrite(*function);
+  if (!scope().library && Dialect::is_typed(node)) return dialect_.as_program(*function, nullptr);
   return std::shared_ptr<Object>(function);
 }
 
@@ -128,7 +130,10 @@ Value Evaluator::define(const Node& node) {
     const Node& decorator = *next;
     const Value applied = evaluate(decorator.kind == Kind::call ? decorator[0] : decorator);
     const std::string name = applied.as<Builtin>() ? applied.as<Builtin>()->name : "";
-    if (name != "triode.jit" && name != "triode.implements")
+    if (result.as<Function>() &&
+        (dialect_name(name) == "program" || dialect_name(name) == "method"))
+      result = dialect_.as_program(*result.as<Function>(), &decorator);
+    else if (name != "triode.jit" && name != "triode.implements")
       result = call(decorator.kind == Kind::call ? evaluate(decorator) : applied, {{result}});
   }
   return result;
@@ -145,19 +150,22 @@ Scope& Evaluator::enter(const Function& function, CallArguments given) {
   const std::string name = library && function.scope->module
                                ? function.scope->module->source->name + "." + function.name()
                                : function.name();
-  const std::vector<Value> values =
+  Dialect::Call* call = function.types ? &dialect_.begin_call(function, given) : nullptr;
+  std::vector<Value> values =
       bind_arguments(name, syntax[0], std::move(given), [&](const Node& parameter) {
         if (function.handle < 0) return function.defaults.at(parameter.text);
         return receive(request_.host->default_argument(function.handle, parameter.text),
                        parameter.text);
       });
+  if (call) dialect_.bind_types(function, values, *(dialect_.current = call));
   Scope& inner = scopes_.emplace_back(Scope{.locals = local_names(syntax),
                                             .nonlocals = nonlocal_names(syntax[1], false),
                                             .parent = function.scope,
                                             .library = library});
+  if (dialect_.current && !library) inner.boxed = Dialect::written_by_tasklets(syntax[1]);
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Setting named(hint, library ? hint : syntax[0][k].text);
-    inner.variables[syntax[0][k].text] = settled(values[k]);
+    inner.variables[syntax[0][k].text] = kept(inner, syntax[0][k].text, values[k]);
   }
   if (library) return inner;
   if (!values.empty()) inner.first = inner.variables.at(syntax[0][0].text);
@@ -176,6 +184,7 @@ Value Evaluator::inline_call(const Function& function, CallArguments given) {
   if (call_stack_.size() >= depth_limit)
     refuse("calls nest more than {} deep at '{}'; write the recursion as a loop", depth_limit,
            function.name());
+  const Setting symbols(dialect_.current, dialect_.current);
   Frame frame{&enter(function, std::move(given)), &liveness_of(syntax)};
   std::vector<Remark> chain = callers;
   if (!frame.scope->library && std::ranges::count(call_stack_, &syntax) == 0)

@@ -244,6 +244,7 @@ Value Evaluator::subscript(const Value& object, const Value& key) {
   if (object.as<Array>() || (object.as<Number>() && !object.as<Number>()->python))
     return call("numpy.ndarray.__getitem__", {object, key});
   if (const auto* named = object.as<Builtin>()) return call(named->name + ".__getitem__", {key});
+  if (const auto* dtype = object.as<DType>()) return dialect_.array_type(*dtype, key);
   if (const auto* dict = object.as<Dict>()) return entry_of(*dict, key);
   if (object.as<std::string>()) {
     const Value part = subscript(Value::tuple(unpack(object)), key);

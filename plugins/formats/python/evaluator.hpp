@@ -12,6 +12,7 @@
 #include <triode/plugin/format.hpp>
 #include <triode/plugin/functions.hpp>
 
+#include "dialect/dialect.hpp"
 #include "growing.hpp"
 #include "join.hpp"
 
@@ -101,6 +102,8 @@ class Evaluator final : public Tracer {
   std::vector<Copy> copies;
 
  private:
+  friend class Dialect;
+
   /// Where a break, a continue or a return goes.
   struct Target {
     Join* join;
@@ -161,6 +164,7 @@ class Evaluator final : public Tracer {
   void assign(const Node& target, const Value& value);
   void bind(const std::string& name, const Value& value);
   Value settled(const Value& value);
+  Value kept(const Scope& owner, const std::string& name, const Value& value);
   void update(const Node& statement);
   void reshape_in_place(const Node& target, const Value& array, const Value& shape);
 
@@ -292,6 +296,7 @@ class Evaluator final : public Tracer {
   Plan& plan_;
   /// The name of the function being compiled, if it comes from a file.
   std::string entry_;
+  Dialect dialect_{*this};
   Frame* frame_ = nullptr;
   /// Where a LinAlgError goes, if it is caught, and the message of the one being raised.
   Target* on_error_ = nullptr;

@@ -1,5 +1,8 @@
 // The Python format: a function, traced for the arguments that it is given.
 
+#include <triode/support/files.hpp>
+
+#include "../dace/maps.hpp"
 #include "evaluator.hpp"
 
 namespace triode::python {
@@ -24,6 +27,7 @@ Specialisation Evaluator::run() {
     program.name = function->name();
     span = syntax.span;
 
+    dialect_.set_entry(*function);
     CallArguments given;
     for (const HostValue& value : request_.positional) {
       const std::size_t k = given.positional.size() + function->bound.size();
@@ -32,14 +36,16 @@ Specialisation Evaluator::run() {
     }
     for (const auto& [name, value] : request_.keywords)
       given.keywords.emplace_back(name, receive(value, name));
+    dialect_.complete(given);
     frame = {&enter(*function, std::move(given)), &liveness_of(syntax)};
+    dialect_.read_symbols(scope());
     if (syntax.kind == Kind::lambda) finish_with(evaluate(syntax[1]));
     execute(syntax[1]);
     finish_with({});
   });
 
   pin_short_axes();
-  Specialisation result{finish()};
+  Specialisation result{dace::with_maps(finish())};
   check_copies(program, copies);
   check_host_properties();
   for (const Parameter& parameter : result.program.parameters) {
@@ -82,6 +88,10 @@ struct Python final : Format {
         if (!error.exception().empty() || !stop_growing(plan, error.diagnostic())) throw;
       }
     }
+  }
+
+  std::vector<std::string> entries(const std::string& path) const override {
+    return programs_in(python::parse(read_source(path)));
   }
 };
 

@@ -47,7 +47,7 @@ Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name,
     const std::int64_t extent = tensor.shape[axis];
     shape.push_back(extent == 1
                         ? Sym(1)
-                        : size_parameter(parameter_name(format("{}.n{}", name, axis)), extent));
+                        : size_parameter(parameter_name(dialect_.size_name(name, axis)), extent));
   }
   Layout layout = Layout::dense(shape, order);
   for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
@@ -106,6 +106,8 @@ Value Evaluator::receive_function(const HostValue& value) {
   const auto function = std::make_shared<Function>(
       *found.front(), scopes_.emplace_back(Scope{.host_function = value.handle}));
   function->handle = value.handle;
+  dialect_.rewrite(*function);
+  dialect_.receive_types(*function);
   for (const HostValue& self : value.items) function->bound.push_back(receive(self, "self"));
   return std::shared_ptr<Object>(function);
 }
@@ -144,10 +146,15 @@ Value Evaluator::receive(const HostValue& value, const std::string& name) {
       result = std::shared_ptr<Object>(made);
       break;
     }
-    case library: result = builtin(value.text); break;
+    case library:
+      result = value.text.starts_with('=') ? dialect_.from_text(value.text.substr(1))
+                                           : builtin(value.text);
+      break;
     case function: result = receive_function(value); break;
     case object:
       result = make_object<HostObject>(value.handle, name, value.text);
+      if (value.text == "dace.program")
+        result = receive(request_.host->attribute(value.handle, "f"), name);
       if (value.text == "builtins.slice" || value.text == "builtins.range") {
         for (const char* part : {"start", "stop", "step"})
           items.push_back(receive(request_.host->attribute(value.handle, part), name + "." + part));

@@ -8,7 +8,8 @@
 //   "<owns>name"   of a class: whether it defines the member itself;
 //   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
 //                  has no such member;
-//   "<written>name"  likewise: whether it is a method that somebody wrote in Python.
+//   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
+//   "<types>"      of a function in DaCe's dialect: a dict of the text of its parameters' types.
 
 #include "evaluator.hpp"
 

@@ -186,7 +186,9 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
     splice(entry);
     join.declare(all);
     join.connect();
-    attach(items ? Op::Variant(Nest{Nest::Kind::loop, {dim}, Region()}) : While{Region()}, {body});
+    attach(items ? Op::Variant(Nest{Nest::Kind::loop, {dim}, Region(), items->schedule})
+                 : While{Region()},
+           {body});
     scope().variables = before;
     if (!ends || (runs && join.arrivals() == 1)) throw Unreachable();
     adopt(join.load());

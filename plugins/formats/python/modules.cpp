@@ -65,6 +65,7 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
     const Setting inside(frame_, &frame);
     const Setting top(context_, prologue_);
     const Setting<Target*> uncaught(on_error_, nullptr);
+    const Setting<Dialect::Call*> unbound(dialect_.current, nullptr);
     const Setting no_callers(callers, {});
     try {
       resume(prologue_, [&] { execute(statement); });
@@ -101,7 +102,7 @@ std::optional<Value> Evaluator::member(Module& module, const std::string& name) 
 /// A neighbouring file that no plugin stands in for, and otherwise a name for plugins to know.
 Value Evaluator::import_module(const std::string& name) {
   namespace fs = std::filesystem;
-  if (scope().library || registry_.find<Functions>(name)) return Builtin{name};
+  if (scope().library || name == "dace" || registry_.find<Functions>(name)) return Builtin{name};
   const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
   fs::path folder =
       fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();
@@ -160,11 +161,15 @@ Value Evaluator::entry_function() {
     if (statement.kind != Kind::function) continue;
     all.push_back(statement.text);
     const auto takes = [&](const auto& keyword) {
-      return std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0;
+      const bool may_be_symbol =
+          Dialect::is_typed(statement) && keyword.second.kind == HostValue::Kind::number;
+      return may_be_symbol ||
+             std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0;
     };
     if (!used.contains(statement.text) && std::ranges::all_of(request_.keywords, takes))
       fitting.push_back(statement.text);
   }
+  if (request_.entry.empty()) programs_in(*module.syntax);
   if (all.empty()) fail("'{}' defines no function", request_.path);
   std::string name = request_.entry;
   if (name.empty() && all.size() == 1) name = all.front();

@@ -29,7 +29,7 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
       error.notes.insert(error.notes.begin(), {reason.where, "that comes from here"});
     throw NeedsUnrolling(error);
   }
-  return value;
+  return dialect_.resolved(value);
 }
 
 /// A name from a library that no plugin provides could stand for anything.
@@ -48,6 +48,7 @@ void Evaluator::wrong_type(const Value& value, const std::string& problem) {
 }
 
 Value Evaluator::lookup(const std::string& name) {
+  if (name == Dialect::module_name) return Builtin{"dace"};
   std::vector<std::string> known;
   for (Scope* level = &scope(); level != nullptr; level = level->parent) {
     if (level->module) {
@@ -56,7 +57,8 @@ Value Evaluator::lookup(const std::string& name) {
     } else if (const Value* shared = shared_in(*level, name)) {
       return usable(*shared, name);
     } else if (const auto found = level->variables.find(name); found != level->variables.end()) {
-      return usable(found->second, name);
+      const auto* box = level->boxed.contains(name) ? found->second.as<Array>() : nullptr;
+      return box && box->rank() == 0 ? Number{hold(box->at({}))} : usable(found->second, name);
     } else if (level->locals.contains(name)) {
       return usable(make_object<Unbound>(), name);
     } else if (level->host_function >= 0) {
@@ -75,6 +77,8 @@ Value Evaluator::lookup(const std::string& name) {
 
 std::optional<Functions::Definition> Evaluator::definition(const std::string& qualified) {
   if (auto own = python_definition(qualified)) return own;
+  if (const std::string name = dialect_name(qualified); !name.empty())
+    return dialect_.definition(name);
   const std::size_t dot = qualified.rfind('.');
   if (const std::string_view text = standard_module(qualified.substr(0, dot));
       !text.empty() && dot != std::string::npos)
@@ -128,6 +132,8 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
   if (const auto* host = object.as<HostObject>()) return host_attribute(*host, name);
   if (const std::optional<Value> own = own_attribute(object, name)) return usable(*own, name);
   if (const auto* named = object.as<Builtin>()) return builtin(named->name + "." + name);
+
+  if (object.as<StreamObject>()) return Builtin{"dace." + name, {object}};
 
   std::string type = "object";
   if (object.as<Array>() || object.as<Number>()) type = "numpy.ndarray";

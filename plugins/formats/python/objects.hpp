@@ -53,6 +53,8 @@ struct Scope {
   int host_function = -1;
   /// It is a plugin's Python, so errors are blamed on the user's call.
   bool library = false;
+  /// The variables that tasklets write. They hold a number as an array without axes.
+  NameSet boxed{};
   /// The first argument, for super().
   Value first{};
   /// A Dict of the variables that inner functions declare nonlocal, if there are any.
@@ -91,6 +93,8 @@ struct Function : Object {
   int handle = -1;
   /// A method's self.
   std::vector<Value> bound;
+  /// If it is a program in DaCe's dialect, those of its parameters that have one.
+  std::optional<std::map<std::string, Value>> types;
 };
 
 struct ModuleObject : Object {
@@ -153,6 +157,8 @@ struct Iterable : Object {
   bool unrolled;
   /// Where a loop over it starts counting, so that range(1, n) has the index 1:n.
   Sym first = 0;
+  /// For the loop over it.
+  std::string schedule{};
   /// Of an iterator, which is empty once it has run: where it may still do so, or null.
   std::shared_ptr<Builder::Block> unspent{};
   Birth born{};

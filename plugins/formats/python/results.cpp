@@ -94,7 +94,7 @@ void Evaluator::finish_with(const Value& value) {
     fork(Expr::condition(*open), [&](bool) -> Bindings { finish_with(value); });
   const Setting name(hint, std::string("result"));
   Return results;
-  flatten(value, {}, results, nullptr);
+  flatten(dialect_.result(value), {}, results, nullptr);
   emit(results);
   throw Unreachable();
 }

@@ -41,14 +41,17 @@ void Evaluator::execute(const Node& statement) {
   switch (statement.kind) {
     case Kind::nonlocal:
     case Kind::pass: return;
-    case Kind::expression: evaluate(statement[0]); return;
+    case Kind::expression:
+      return statement.size() == 2 ? dialect_.move(statement[0], statement[1])
+                                   : void(evaluate(statement[0]));
     case Kind::assign:
     case Kind::annotated: {
       if (!statement.children.back()) return;
       const Setting name(hint, scope().library ? hint : target_name(statement[0]));
       const Node& source = statement.children.back();
       const bool unpacked = statement.size() == 2 && statement[0].kind == Kind::tuple;
-      const Value value = unpacked ? consumed(source) : evaluate(source);
+      Value value = unpacked ? consumed(source) : evaluate(source);
+      if (statement.kind == Kind::annotated) value = dialect_.converted(statement[1], value);
       const std::size_t targets = statement.kind == Kind::assign ? statement.size() - 1 : 1;
       for (std::size_t k = 0; k < targets; ++k) assign(statement[k], value);
       return;
@@ -87,6 +90,7 @@ void Evaluator::execute(const Node& statement) {
       }
       return;
     case Kind::with:
+      if (statement[0].size() == 0) return dialect_.run_tasklet(statement);
       for (const Node& item : statement[0].children) {
         const Value manager = item[0].kind == Kind::call ? evaluate(item[0][0]) : Value();
         // Warnings are not reproduced, so there is nothing for it to silence.
@@ -114,6 +118,11 @@ Value Evaluator::settled(const Value& value) {
   return Number{hold(number->expr), number->python};
 }
 
+Value Evaluator::kept(const Scope& owner, const std::string& name, const Value& value) {
+  return settled(value.as<Number>() && owner.boxed.contains(name) ? call("numpy.array", {value})
+                                                                  : value);
+}
+
 void Evaluator::bind(const std::string& name, const Value& value) {
   const Setting named(hint, scope().library ? hint : name);
   Scope* owner = &scope();
@@ -122,7 +131,7 @@ void Evaluator::bind(const std::string& name, const Value& value) {
     if (!owner) refuse("{}", unsupported(Kind::nonlocal));
   }
   if (shared_in(*owner, name)) return store_item(owner->shared, name, value);
-  scope().variables[name] = settled(value);
+  scope().variables[name] = kept(scope(), name, value);
 }
 
 void Evaluator::assign(const Node& target, const Value& value) {

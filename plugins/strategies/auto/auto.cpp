@@ -55,6 +55,20 @@ struct AutoGpu final : Phases {
   AutoGpu() : Phases(strategies::Target::gpu) {}
 };
 
+struct Simplify final : Strategy {
+  static constexpr auto name = "simplify";
+  static constexpr auto help = "The first phase of auto alone";
+
+  Recipe optimize(Program& program, const Registry& registry,
+                  const Observer& observer) const override {
+    strategies::Optimiser optimiser(program, registry, observer, strategies::Target::cpu);
+    while (optimiser.sweep(Phase::simplify)) {
+    }
+    return optimiser.recipe();
+  }
+};
+
+TRIODE_PLUGIN(Simplify)
 TRIODE_PLUGIN(Auto)
 TRIODE_PLUGIN(AutoGpu)
 

@@ -275,7 +275,45 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
   });
 }
 
-PyMethodDef methods[] = {{"matches", matches, METH_VARARGS, nullptr},
+/// The values that a call would give its parameters, by name.
+PyObject* inputs(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
+  return guarded([&] {
+    const State& state = state_of(self);
+    const NamedInputs found =
+        inputs_by_trail({values, count, keywords}, state.current->program, state);
+    const std::vector<PyObject*> objects = found.objects();
+    Ref dict = Ref::own(PyDict_New());
+    for (std::size_t k = 0; k < objects.size(); ++k)
+      if (PyDict_SetItemString(dict.get(), found.tensors()[k].first.c_str(), objects[k]) < 0)
+        throw PythonError();
+    return dict;
+  });
+}
+
+/// It takes its arguments by name.
+PyObject* copy(PyObject* self, PyObject* backend) {
+  return guarded([&] { return wrap({version_of(program_of(self)), to_text(backend)}); });
+}
+
+/// The name, and each parameter's name, dtype and extents. A symbol has no dtype.
+PyObject* signature(PyObject* self, PyObject*) {
+  return guarded([&] {
+    const Program program = program_of(self);
+    const Ref parameters = list_of(program.parameters, [](const Parameter& parameter) {
+      const auto* array = std::get_if<Container>(&parameter);
+      const Ref shape = list_of(array ? array->shape() : Shape(),
+                                [](const Sym& extent) { return from_text(to_string(extent)); });
+      return Ref::own(Py_BuildValue("OsO", from_text(name_of(parameter)).get(),
+                                    array ? numpy_name(array->dtype()).c_str() : "", shape.get()));
+    });
+    return Ref::own(Py_BuildValue("OO", from_text(program.name).get(), parameters.get()));
+  });
+}
+
+PyMethodDef methods[] = {{"inputs", as_method(inputs), METH_FASTCALL | METH_KEYWORDS, nullptr},
+                         {"copy", copy, METH_O, nullptr},
+                         {"signature", signature, METH_NOARGS, nullptr},
+                         {"matches", matches, METH_VARARGS, nullptr},
                          {"apply", apply_step, METH_VARARGS, nullptr},
                          {"optimize", optimize, METH_VARARGS, nullptr},
                          {"recipe", recipe, METH_NOARGS, nullptr},

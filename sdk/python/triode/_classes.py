@@ -9,6 +9,8 @@ import inspect
 import types
 from typing import Any
 
+from triode._dace.types import texts_of_types
+
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__")
 _TUPLE_PROTOCOL = (
     *("__add__", "__radd__", "__iadd__", "__mul__", "__rmul__", "__imul__", "__array__"),
@@ -20,6 +22,8 @@ Field = tuple[object, ...]
 
 def answer(subject: object, question: str) -> object:
     """The questions are listed with the format that asks them, in host_classes.cpp."""
+    if question == "<types>":
+        return texts_of_types(subject)
     kind = subject if isinstance(subject, type) else type(subject)
     if question == "<class>":
         return _describe(kind)

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from triode import _classes, _native, _source
+from triode._dace.types import Spelt
 
 Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
 
@@ -28,6 +29,12 @@ def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
     """The kind, with a qualified name, a source text, field names, a type name or a reason."""
     if id(value) in _implemented:
         return "library", _implemented[id(value)][0]
+    if isinstance(value, Spelt):
+        return "library", f"={value.spelling}"
+    if getattr(type(value), "_is_dace_program", False):
+        return "object", "dace.program"
+    if isinstance(value, types.ModuleType) and _is_dialect(value.__name__):
+        return "library", value.__name__
     if type(value) in (slice, range):
         return "object", f"builtins.{type(value).__name__}"
     if isinstance(value, enum.Enum) and not isinstance(value, enum.Flag | int | float | str):
@@ -137,6 +144,10 @@ def _exports(module: str) -> dict[str, object]:
 
 def _in_library(module: str) -> bool:
     return module.partition(".")[0] in _PACKAGES
+
+
+def _is_dialect(module: str) -> bool:
+    return module == "triode" or module.partition(".")[0] == "dace"
 
 
 def _in_numpy(value: object) -> bool:

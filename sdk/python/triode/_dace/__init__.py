@@ -1,0 +1,1 @@
+"""DaCe's Python interface. docs/dace.md says what of it is here."""

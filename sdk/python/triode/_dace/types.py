@@ -1,0 +1,229 @@
+"""Symbols and types. Each tells the compiler what it is by the text that would make it."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import operator
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+
+class Spelt:
+    @property
+    def spelling(self) -> str:
+        raise NotImplementedError
+
+
+class Intrinsic(Spelt):
+    """A function or a scope that programs use. Some also work in plain Python."""
+
+    def __init__(self, name: str, plain: Callable[..., Any] | None = None) -> None:
+        self._name = name
+        self._plain = plain
+
+    @property
+    def spelling(self) -> str:
+        return f"dace.{self._name}"
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        if self._plain is None:
+            raise TypeError(f"{self.spelling} can be used only inside a program")
+        return self._plain(*args, **kwargs)
+
+    def __getitem__(self, key: slice | tuple[slice, ...]) -> Iterator[Any]:
+        """`dace.map[...]`, in plain Python."""
+
+        def points(part: slice) -> range:
+            return range(evaluate(part.start or 0), evaluate(part.stop), evaluate(part.step or 1))
+
+        return itertools.product(*map(points, key)) if isinstance(key, tuple) else iter(points(key))
+
+
+def _arithmetic(sign: str, work: Callable[[Any, Any], Any], swapped: bool = False) -> Any:
+    def method(self: Expression, other: object) -> Expression:
+        if not isinstance(other, Expression | int | np.integer):
+            return NotImplemented  # type: ignore[no-any-return]
+        return Expression(sign, work, *((other, self) if swapped else (self, other)))
+
+    return method
+
+
+class Expression(Spelt):
+    """Integer arithmetic on symbols."""
+
+    def __init__(self, sign: str, work: Callable[[Any, Any], Any], *operands: object) -> None:
+        self._sign = sign
+        self._work = work
+        self._operands = operands
+
+    def _text(self, show: Callable[[object], str]) -> str:
+        return f"({f' {self._sign} '.join(map(show, self._operands))})"
+
+    @property
+    def spelling(self) -> str:
+        return self._text(_spell)
+
+    @property
+    def free_symbols(self) -> set[symbol]:
+        return {found for part in self._operands for found in getattr(part, "free_symbols", ())}
+
+    def value(self, given: Mapping[Any, Any]) -> Any:
+        return self._work(*(evaluate(operand, given) for operand in self._operands))
+
+    def get(self) -> Any:
+        return self.value({})
+
+    def __index__(self) -> int:
+        return operator.index(self.get())
+
+    def __repr__(self) -> str:
+        return self._text(str)
+
+    def __neg__(self) -> Expression:
+        return Expression("-", operator.sub, 0, self)
+
+    __add__, __radd__ = (_arithmetic("+", operator.add, side) for side in (False, True))
+    __sub__, __rsub__ = (_arithmetic("-", operator.sub, side) for side in (False, True))
+    __mul__, __rmul__ = (_arithmetic("*", operator.mul, side) for side in (False, True))
+    __mod__, __rmod__ = (_arithmetic("%", operator.mod, side) for side in (False, True))
+    __pow__, __rpow__ = (_arithmetic("**", operator.pow, side) for side in (False, True))
+    __floordiv__, __rfloordiv__ = (_arithmetic("//", operator.floordiv, s) for s in (False, True))
+    __truediv__, __rtruediv__ = __floordiv__, __rfloordiv__
+
+
+class symbol(Expression):  # noqa: N801
+    """A size or another number that each call gives. Two of one name are the same."""
+
+    def __init__(self, name: str, dtype: object = np.int32, **assumptions: object) -> None:
+        if not name.isidentifier():
+            raise NameError(f"{name!r} cannot be the name of a symbol")
+        self.name = name
+        self.dtype = dtype_to_typeclass(dtype)
+        self._value: object = None
+
+    @property
+    def spelling(self) -> str:
+        return f"dace.symbol({self.name!r}, {self.dtype.spelling})"
+
+    @property
+    def free_symbols(self) -> typing.Set[symbol]:  # noqa: UP006
+        return {self}
+
+    def set(self, value: object) -> None:
+        """As in DaCe 0.10: the value for calls that give none."""
+        self._value = value
+
+    def is_initialized(self) -> bool:
+        return self._value is not None
+
+    def value(self, given: Mapping[Any, Any]) -> Any:
+        found = {str(key): value for key, value in given.items()}.get(self.name, self._value)
+        if found is None:
+            raise TypeError(f"the symbol '{self.name}' has no value here")
+        return found
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def evaluate(value: Any, symbols: Mapping[Any, Any] | None = None) -> Any:
+    return value.value(symbols or {}) if isinstance(value, Expression) else value
+
+
+def _spell(value: Any) -> str:
+    return value.spelling if isinstance(value, Spelt) else str(operator.index(value))
+
+
+class typeclass(Spelt):  # noqa: N801
+    """An element type. NumPy takes it as a dtype, and a subscript makes an array's type of it."""
+
+    def __init__(self, kind: Any) -> None:
+        self.dtype = self.__numpy_dtype__ = np.dtype(kind)
+        self.type = self.dtype.type
+        self.bytes = self.dtype.itemsize
+
+    @property
+    def spelling(self) -> str:
+        return f"dace.{self.dtype.name}"
+
+    def to_string(self) -> str:
+        return str(self.dtype.name)
+
+    def as_numpy_dtype(self) -> np.dtype[Any]:
+        return self.dtype
+
+    def __call__(self, value: Any = 0) -> Any:
+        return self.type(evaluate(value))
+
+    def __getitem__(self, shape: object) -> Array:
+        return Array(self, shape if isinstance(shape, tuple | list) else (shape,))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, typeclass | np.dtype | type) and self.dtype == other
+
+    def __hash__(self) -> int:
+        return hash(self.dtype)
+
+    def __repr__(self) -> str:
+        return self.to_string()
+
+
+def dtype_to_typeclass(kind: object) -> typeclass:
+    return kind if isinstance(kind, typeclass) else typeclass(kind)
+
+
+class Data(Spelt):
+    """The type of an argument. Its layout is whatever the caller's array has."""
+
+    def __init__(self, dtype: object, shape: Iterable[object] = (1,), **layout: object) -> None:
+        self.dtype = dtype_to_typeclass(dtype)
+        self.shape = tuple(shape)
+
+    def __matmul__(self, storage: object) -> Data:
+        return self
+
+
+class Scalar(Data):
+    @property
+    def spelling(self) -> str:
+        return self.dtype.spelling
+
+
+class Array(Data):
+    @property
+    def spelling(self) -> str:
+        return f"{self.dtype.spelling}[{', '.join(map(_spell, self.shape))},]"
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}"
+
+
+def as_data(annotation: object) -> Data | None:
+    """Nothing for an annotation that leaves the type to each call."""
+    if isinstance(annotation, Data):
+        return annotation
+    if typing.get_origin(annotation) is typing.Union:
+        return as_data(typing.get_args(annotation)[0])
+    is_number = isinstance(annotation, type) and issubclass(annotation, np.number | np.bool_)
+    if is_number or isinstance(annotation, typeclass) or annotation in (bool, int, float, complex):
+        return Scalar(annotation)
+    return None
+
+
+def texts_of_types(function: Any) -> dict[str, str] | None:
+    """Of a program, or of a plain function whose arrays have the dialect's types."""
+    function = getattr(function, "__func__", function)
+    types: dict[str, Data | None] | None = getattr(function, "_dace_types", None)
+    if types is None:
+        try:
+            annotations = inspect.get_annotations(function)
+        except NameError:
+            return None
+        if not any(isinstance(annotation, Array) for annotation in annotations.values()):
+            return None
+        types = {name: as_data(annotation) for name, annotation in annotations.items()}
+    return {name: data.spelling for name, data in types.items() if data is not None}
