@@ -5,13 +5,20 @@ add_library(triode_sdk SHARED ${sources})
 add_library(Triode::sdk ALIAS triode_sdk)
 target_include_directories(triode_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_definitions(triode_sdk PRIVATE TRIODE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE triode_runtime ${ZIP_LIBRARY})
+target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE triode_runtime ${ZIP_LIBRARY}
+  ${CMAKE_DL_LIBS})
 target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
 file(GLOB check_programs CONFIGURE_DEPENDS src/check/programs/*.tir)
 triode_embed(triode_sdk programs ${check_programs})
 
+# It is compiled for the machine that it is to measure. The target is there to have it linted.
+triode_embed(triode_sdk peaks ${CMAKE_CURRENT_SOURCE_DIR}/peaks/peaks.cpp)
+add_library(peaks OBJECT EXCLUDE_FROM_ALL peaks/peaks.cpp)
+
 add_subdirectory(driver)
+add_subdirectory(server)
+add_subdirectory(workbench)
 add_subdirectory(examples/fdtd)
 if(TRIODE_TESTS)
   include(examples/Lint.cmake)

@@ -26,6 +26,3 @@ add_dependencies(triode_tests wrong)
 if(TARGET triode_cuda)
   add_subdirectory(backends/cuda/standin)
 endif()
-
-# The benchmarks compile this for the machine that they run on. It is listed here to be linted.
-add_library(peaks OBJECT EXCLUDE_FROM_ALL benchmarks/peaks.cpp)

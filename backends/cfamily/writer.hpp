@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cctype>
 #include <string>
 
 #include <triode/support/text.hpp>
@@ -13,6 +14,15 @@ class Writer {
   template <class... Args>
   void line(std::string_view pattern, const Args&... args) {
     text_.append(2 * depth_, ' ').append(format(pattern, args...)).append("\n");
+  }
+
+  /// Says which line of which file the next lines come from, unless that has just been said.
+  void locate(std::string_view path, int number) {
+    std::string file(path.substr(path.rfind('/') + 1));
+    for (char& c : file)
+      if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
+    std::string origin = format("{}:{}", file, number);
+    if (origin != origin_) line("// {}", origin_ = std::move(origin));
   }
 
   /// Writes the line and an opening brace.
@@ -37,6 +47,7 @@ class Writer {
 
  private:
   std::string text_;
+  std::string origin_;
   std::size_t depth_ = 0;
 };
 

@@ -44,6 +44,10 @@ void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body)
 
 static std::atomic<decltype(&triode_routine)> collectives;
 
+static thread_local void (*probe)(const char*) = [](const char*) {};
+
+void triode_set_probe(void (*serve)(const char*)) { probe = serve; }
+
 void triode_set_collectives(decltype(&triode_routine) serve) { collectives = serve; }
 
 const triode_failure* triode_routine(const char* name, const char* text, int count,
@@ -51,6 +55,7 @@ const triode_failure* triode_routine(const char* name, const char* text, int cou
   using triode::runtime::Failure;
   thread_local std::string message;
   thread_local triode_failure failure;
+  if (std::string_view(name) == "probe") return probe(text), nullptr;
   if (std::string_view(name).starts_with("mesh.") && collectives != nullptr)
     return collectives.load()(name, text, count, operands);
   try {

@@ -7,12 +7,17 @@ if(NOT TARGET Boost::program_options)
   find_package(Boost 1.81 REQUIRED COMPONENTS program_options)
 endif()
 
-triode_sources(sources .)
-add_executable(triode_driver ${sources})
-set_target_properties(triode_driver PROPERTIES OUTPUT_NAME triode)
-target_include_directories(triode_driver PRIVATE .)
-target_link_libraries(triode_driver PRIVATE
+# The server has commands too.
+set(shared command.cpp dispatch.cpp inputs.cpp json.cpp options.cpp)
+add_library(triode_command_line OBJECT ${shared})
+target_include_directories(triode_command_line PUBLIC .)
+target_link_libraries(triode_command_line PUBLIC
   Triode::sdk Boost::program_options nlohmann_json::nlohmann_json)
+
+triode_sources(sources commands)
+add_executable(triode_driver launch.cpp last_words.cpp main.cpp ranks.cpp ${sources})
+set_target_properties(triode_driver PROPERTIES OUTPUT_NAME triode)
+target_link_libraries(triode_driver PRIVATE triode_command_line)
 add_dependencies(triode_driver triode_plugins)
 
 # `triode plugins new` writes out a copy of this example.

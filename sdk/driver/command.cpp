@@ -29,8 +29,11 @@ po::options_description describe(const std::vector<Option>& options) {
   for (const Option& option : options) {
     std::string names = key_of(option);
     if (names.starts_with('-')) names.front() = ',';
-    if (option.alias != nullptr) names += format(",{}", option.alias + 1);
-    if (option.value != nullptr) {
+    if (option.alias != nullptr && option.alias[2] == '\0')
+      names += format(",{}", option.alias + 1);
+    if (option.takes_several) {
+      description.add_options()(names.c_str(), po::value<std::vector<std::string>>()->multitoken());
+    } else if (option.value != nullptr) {
       description.add_options()(names.c_str(), po::value<std::string>());
     } else {
       description.add_options()(names.c_str(), "");
@@ -39,8 +42,11 @@ po::options_description describe(const std::vector<Option>& options) {
   return description;
 }
 
-std::vector<po::option> split(const std::vector<Option>& options,
-                              const std::vector<std::string>& words) {
+std::vector<po::option> split(const std::vector<Option>& options, std::vector<std::string> words) {
+  // Boost takes no short form of several letters.
+  for (std::string& word : words)
+    for (const Option& option : options)
+      if (option.alias != nullptr && word.size() > 2 && word == option.alias) word = option.name;
   // Abbreviations would make every new option a breaking change.
   const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
   const bool levels = std::ranges::count(options, "O0", key_of) > 0;
@@ -74,6 +80,8 @@ void record(CommandLine& line, const Option& option, const po::option& given) {
   const std::string value = given.value.empty() ? "" : given.value.front();
   if (option.value != nullptr && value.empty()) misuse("{} needs {}", option.name, option.value);
   line.values[option.name].push_back(value);
+  for (std::size_t k = 1; k < given.value.size(); ++k)
+    line.values[option.name].push_back(given.value[k]);
 }
 
 std::string synopsis(const Option& option) {

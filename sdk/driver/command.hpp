@@ -29,6 +29,7 @@ struct Option {
   const char* help;
   const char* alias = nullptr;  ///< A short form.
   bool repeats = false;
+  bool takes_several = false;  ///< Every word up to the next option is a value.
 };
 
 /// What a command was given. Options go by their names.
@@ -51,11 +52,18 @@ struct Command {
   const char* name;
   const char* operand;  ///< Empty if it takes none, and in brackets if it may be left out.
   const char* summary;
-  const char* details;
-  std::vector<Option> options;
-  /// Returns the exit status.
-  int (*execute)(const CommandLine&);
+  const char* details = "";
+  std::vector<Option> options{};
+  /// Returns the exit status. If it is null, `triode-server` has the command: that is a program of
+  /// its own, so that its libraries do not slow the start of this one.
+  int (*execute)(const CommandLine&) = nullptr;
 };
+
+/// Returns 0 when done, 1 if the program or its input is wrong, and 2 if the command line is.
+int dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words);
+
+/// A path within the tree that this program was installed in.
+std::string installed(const std::string& path);
 
 /// Nothing if the words ask for help. Throws UsageError.
 std::optional<CommandLine> parse(const Command& command, const std::vector<std::string>& words);
@@ -84,5 +92,12 @@ Command plugins_check_command();
 Command explain_command();
 Command cache_command();
 Command doctor_command();
+
+inline Command serve_command() {
+  return {"serve", "[FILE]", "Serve the workbench and DIODE's protocol"};
+}
+inline Command client_command() {
+  return {"client", "", "Compile, transform and run through a server"};
+}
 
 }  // namespace triode::driver

@@ -5,35 +5,38 @@
 namespace triode::driver {
 namespace {
 
-Json location(const Span& span) {
-  if (!span) return nullptr;
-  return {{"file", span.file->name}, {"line", span.line}, {"column", span.column}};
-}
-
 Json remark(const Span& where, const std::string& message) {
   return {{"message", message},
-          {"location", location(where)},
+          {"location", to_json(where)},
           {"source", where ? Json(std::string(source_line(where))) : Json()}};
 }
 
 }  // namespace
 
+Json to_json(const Span& span) {
+  if (!span) return nullptr;
+  return {{"file", span.file->name},
+          {"line", span.line},
+          {"column", span.column},
+          {"length", span.length}};
+}
+
+Json to_json(const Diagnostic& diagnostic) {
+  Json remarks = Json::array({remark(diagnostic.where, diagnostic.message)});
+  for (const Remark& note : diagnostic.notes) remarks.push_back(remark(note.where, note.message));
+  return remarks;
+}
+
 Json to_json(const Candidate& match) {
   const Verdict& verdict = match.verdict;
-  Json remarks = Json::array();
-  if (verdict.refused()) {
-    remarks.push_back(remark(verdict.reason().where, verdict.reason().message));
-    for (const Remark& note : verdict.reason().notes)
-      remarks.push_back(remark(note.where, note.message));
-  }
   return {{"transformation", match.step.transformation},
           {"place", match.step.place},
           {"with", match.step.partners},
           {"step", to_string(match.step)},
-          {"location", location(match.span)},
+          {"location", to_json(match.span)},
           {"legal", !verdict.refused()},
           {"reason", verdict.refused() ? Json(verdict.reason().message) : Json()},
-          {"remarks", remarks}};
+          {"remarks", verdict.refused() ? to_json(verdict.reason()) : Json::array()}};
 }
 
 }  // namespace triode::driver

@@ -10,6 +10,9 @@ namespace triode::driver {
 
 using Json = nlohmann::ordered_json;
 
+Json to_json(const Span& span);
+/// The message, and then the notes.
+Json to_json(const Diagnostic& diagnostic);
 Json to_json(const Candidate& match);
 
 /// File names need not be UTF-8.

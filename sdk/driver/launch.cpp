@@ -28,8 +28,10 @@ Job job_for(const CommandLine& line, const Settings& settings, const std::string
   for (const Option& option : {option::define, option::backend, option::threads,
                                option::repetitions, option::entry, option::fp})
     for (const std::string& value : line.all(option)) pass(option, {value});
-  if (line.has(option::unoptimised)) job.arguments.push_back({option::unoptimised.name});
-  if (line.has(option::verify)) job.arguments.push_back({option::verify.name});
+  for (const Option& flag :
+       {option::unoptimised, option::verify, option::profile, option::counters})
+    if (line.has(flag)) job.arguments.push_back({flag.name});
+  if (const auto path = line.get(option::trace)) pass(option::trace, {*path, Kind::output});
   if (const auto path = line.get(option::recipe)) pass(option::recipe, {*path, Kind::input});
   if (const auto path = line.get(option::output)) pass(option::output, {*path, Kind::output});
   if (line.has(option::ranks)) {

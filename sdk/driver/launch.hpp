@@ -13,6 +13,10 @@ inline constexpr Option output{
 inline constexpr Option on{"--on", "HOST", "run there, through ssh; auto takes the setting"};
 inline constexpr Option repetitions{"--repetitions", "N",
                                     "run N times on the same inputs, and print each time"};
+inline constexpr Option profile{"--profile", nullptr,
+                                "print the time of each map and library node"};
+inline constexpr Option counters{"--counters", nullptr, "profile, with PAPI's hardware counters"};
+inline constexpr Option trace{"--trace", "FILE", "profile, and write a Chrome trace"};
 
 }  // namespace option
 

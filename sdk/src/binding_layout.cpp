@@ -46,7 +46,8 @@ std::int64_t Binding::value(const Sym& integer) const {
   return integer.evaluate([&](const Symbol& symbol) {
     const std::size_t k = position_of(symbol, program_);
     if (values_.at(k)) return *values_[k]->as<std::int64_t>();
-    return std::ranges::find(implied_, k, &Implied::symbol)->value(arguments());
+    const Implied& source = *std::ranges::find(implied_, k, &Implied::symbol);
+    return source.value(arguments()[source.array]);
   });
 }
 

@@ -3,32 +3,12 @@
 #include <set>
 
 #include <triode/explain.hpp>
-#include <triode/plugin/library.hpp>
 
-#include "implied.hpp"
+#include "estimates.hpp"
 #include "sources.hpp"
 
 namespace triode {
 namespace {
-
-std::map<Symbol, std::int64_t> symbol_values(const Program& program, const NamedTensors& inputs) {
-  const auto given = [&](std::size_t k) -> const Tensor* {
-    const auto found =
-        std::ranges::find(inputs, name_of(program.parameters[k]), &NamedTensors::value_type::first);
-    return found == inputs.end() ? nullptr : &found->second;
-  };
-  std::map<Symbol, std::int64_t> values;
-  for (std::size_t k = 0; k < program.parameters.size(); ++k)
-    if (const auto* symbol = std::get_if<Symbol>(&program.parameters[k]))
-      if (const Tensor* value = given(k); value && value->rank() == 0)
-        values.emplace(*symbol, Scalar::load(value->dtype, value->data).cast(DType::i64).integer);
-  for (const detail::Implied& source : detail::implied_symbols(program))
-    if (const Tensor* array = given(source.array); array && source.axis < array->rank())
-      values.emplace(
-          std::get<Symbol>(program.parameters[source.symbol]),
-          (source.stride ? array->outline().strides : array->outline().shape)[source.axis]);
-  return values;
-}
 
 /// Whether it names two accesses in different statements, which the user might rearrange.
 bool is_conflict(const Diagnostic& reason) {
@@ -83,16 +63,11 @@ std::vector<Explanation::Event> Explanation::events() const {
 
 std::vector<sharding::Exchange> Explanation::exchanges(const NamedTensors& inputs) const {
   if (!distributed_ || inputs.empty()) return {};
-  return sharding::exchanges(*distributed_, symbol_values(*distributed_, inputs));
+  return sharding::exchanges(*distributed_, detail::symbol_values(*distributed_, inputs));
 }
 
 Traffic Explanation::traffic_of(const Program& program, const NamedTensors& inputs) const {
-  return traffic(program, symbol_values(program, inputs), [&](const Op& op) {
-    const Call& call = *op.as<Call>();
-    const auto* node = compiler_->registry().find<LibraryNode>(call.kind);
-    const auto* pure = compiler_->registry().find<Expansion>(call.kind + ".pure");
-    return node && pure && !node->check(call).refused() ? pure->expand(call, op.span()) : Region();
-  });
+  return detail::traffic_of(program, detail::symbol_values(program, inputs), compiler_->registry());
 }
 
 }  // namespace triode

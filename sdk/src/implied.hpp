@@ -15,9 +15,8 @@ struct Implied {
   std::int64_t scale = 1;
   std::int64_t offset = 0;
 
-  std::int64_t value(std::span<const Argument> arguments) const {
-    const std::int64_t shifted =
-        (stride ? arguments[array].strides : arguments[array].shape)[axis] - offset;
+  std::int64_t value(const Argument& given) const {
+    const std::int64_t shifted = (stride ? given.strides : given.shape)[axis] - offset;
     return scale == 1 ? shifted : shifted / scale;
   }
 };

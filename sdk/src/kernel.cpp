@@ -23,7 +23,7 @@ void complete(const Program& program, std::span<const detail::Implied> implied,
       missing(k);
   for (const detail::Implied& source : implied)
     if (void*& data = arguments[source.symbol].data; data == nullptr)
-      data = &(values[source.symbol] = source.value(arguments));
+      data = &(values[source.symbol] = source.value(arguments[source.array]));
   for (std::size_t k = 0; k < arguments.size(); ++k)
     if (arguments[k].data == nullptr && std::holds_alternative<Symbol>(program.parameters[k]))
       missing(k);

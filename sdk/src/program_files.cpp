@@ -34,16 +34,6 @@ const Format& format_of(const std::string& path, std::vector<std::string> known,
        join(known, ", ."));
 }
 
-HostValue host_value(const Tensor& input, int handle) {
-  if (input.rank() > 0) return {.kind = HostValue::Kind::array, .handle = handle, .tensor = input};
-  const DType type = input.dtype;
-  return {.kind = HostValue::Kind::number,
-          .handle = handle,
-          .scalar = Scalar::load(type, input.data),
-          .python = type == DType::f64 || type == DType::i64 || type == DType::b8,
-          .varies = true};
-}
-
 ReadRequest request_for(const std::string& path, const ReadOptions& options) {
   ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict};
   for (const auto& [name, input] : options.inputs)
@@ -89,6 +79,16 @@ void save_library(const Program& program, const std::filesystem::path& path,
 }
 
 }  // namespace
+
+HostValue host_value(const Tensor& input, int handle) {
+  if (input.rank() > 0) return {.kind = HostValue::Kind::array, .handle = handle, .tensor = input};
+  const DType type = input.dtype;
+  return {.kind = HostValue::Kind::number,
+          .handle = handle,
+          .scalar = Scalar::load(type, input.data),
+          .python = type == DType::f64 || type == DType::i64 || type == DType::b8,
+          .varies = true};
+}
 
 Program Compiler::read(const std::string& path, const ReadOptions& options) const {
   detail::Stopwatch watch(path);

@@ -20,7 +20,7 @@ class Machine:
     def __init__(self, folder):
         self._program = folder / "peaks"
         self.seen = []
-        source = Path(__file__).with_name("peaks.cpp")
+        source = Path(__file__).parents[2] / "sdk" / "peaks" / "peaks.cpp"
         flags = ["-std=c++20", "-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
         subprocess.run(["c++", *flags, source, "-o", self._program], check=True)
 

@@ -50,6 +50,11 @@ bool is_marked(const Op& op, const char* mark) {
   return op.as(Nest::Kind::loop) && op.as<Nest>()->schedule == mark;
 }
 
+bool is_marked(const Op& op) {
+  return is_marked(op, first_index) || is_marked(op, first_sequential_index) ||
+         is_marked(op, further_index);
+}
+
 Region settled(const Region& region, const std::optional<Cursor>& first);
 
 Op settled(const Cursor& at) {
@@ -60,7 +65,7 @@ Op settled(const Cursor& at) {
   for (int arm = 0; arm < std::ssize(regions); ++arm)
     regions[arm] = settled(regions[arm], at.first_child(arm));
   Op op = at->with_regions(regions);
-  if (!is_marked(op, first_index) && !is_marked(op, further_index)) return op;
+  if (!is_marked(op)) return op;
 
   Nest nest{Nest::Kind::loop, op.as<Nest>()->dims, regions[0]};
   nest.kind = kind_for(op.with(nest), at);
@@ -71,6 +76,9 @@ Op settled(const Cursor& at) {
     nest.dims.insert(nest.dims.end(), inner->dims.begin(), inner->dims.end());
     nest.body = inner->body;
   }
+  // DaCe needs this of many a reduction that threads can share here.
+  if (nest.kind == Nest::Kind::map && is_marked(op, first_sequential_index))
+    nest.schedule = "sequential";
   return op.with(std::move(nest));
 }
 
@@ -84,8 +92,7 @@ Region settled(const Region& region, const std::optional<Cursor>& first) {
 
 Program with_maps(Program program) {
   bool marked = false;
-  walk(program.body,
-       [&](const Op& op) { marked |= is_marked(op, first_index) || is_marked(op, further_index); });
+  walk(program.body, [&](const Op& op) { marked |= is_marked(op); });
   if (!marked) return program;
   const Program before = program;
   program.body = settled(before.body, Cursor::first(before));

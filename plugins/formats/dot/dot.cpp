@@ -3,6 +3,8 @@
 
 #include <triode/analysis/dataflow.hpp>
 #include <triode/plugin/format.hpp>
+#include <triode/support/files.hpp>
+#include <triode/support/process.hpp>
 
 namespace {
 using namespace triode;
@@ -41,17 +43,35 @@ void draw(const Region& region, const std::string& id, std::string& out) {
                   kind == Dataflow::EdgeKind::flow ? "" : " [style=dashed]");
 }
 
-struct Dot final : Format {
+struct Dot : Format {
   static constexpr auto name = "dot";
   static constexpr auto help = "The dataflow graph, written for Graphviz";
 
   std::string write(const Program& program, const Registry&) const override {
-    std::string out = format("digraph {} {\ncompound=true;\n", quote(program.name));
+    std::string out =
+        format("digraph {} {\ncompound=true;\nnode [fontname=\"sans-serif\", fontsize=11];\n",
+               quote(program.name));
     draw(program.body, "n", out);
     return out + "}\n";
   }
 };
 
+struct Svg final : Dot {
+  static constexpr auto name = "svg";
+  static constexpr auto help = "The same, drawn by Graphviz";
+
+  std::string write(const Program& program, const Registry& registry) const override {
+    if (!find_program("dot")) fail("drawing a graph needs Graphviz, and its 'dot' is not on PATH");
+    const TemporaryFolder folder;
+    const std::string path = folder.path() + "/graph";
+    write_file(path, Dot::write(program, registry));
+    const ProcessResult result = run_process({"dot", "-Tsvg", "-O", path});
+    if (result.status != 0) fail("Graphviz failed: {}", result.output);
+    return read_file(path + ".svg");
+  }
+};
+
 TRIODE_PLUGIN(Dot)
+TRIODE_PLUGIN(Svg)
 
 }  // namespace

@@ -162,6 +162,7 @@ Scope& Evaluator::enter(const Function& function, CallArguments given) {
                                             .nonlocals = nonlocal_names(syntax[1], false),
                                             .parent = function.scope,
                                             .library = library});
+  if (call) call->scope = &inner;
   if (dialect_.current && !library) inner.boxed = Dialect::written_by_tasklets(syntax[1]);
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Setting named(hint, library ? hint : syntax[0][k].text);

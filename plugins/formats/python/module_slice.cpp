@@ -164,7 +164,9 @@ void ModuleSlice::consider(const Node& statement) {
     return;
   chosen_.insert(&statement);
   needed_.merge(read_names(statement));
-  if (statement.kind == Kind::function) needed_.merge(read_names(statement[2]));
+  if (statement.kind != Kind::function) return;
+  needed_.merge(read_names(statement[2]));
+  for (const Node& parameter : statement[0].children) needed_.merge(read_names(parameter[0]));
 }
 
 }  // namespace triode::python

@@ -71,6 +71,7 @@ Value Evaluator::lookup(const std::string& name) {
   if (name.ends_with("Error") || name == "Exception" || name == "StopIteration" ||
       name.ends_with("Warning") || definition("builtins." + name) || stand_in("builtins." + name))
     return Builtin{"builtins." + name};
+  if (const std::optional<Value> value = dialect_.undeclared(name)) return *value;
   refuse("'{}' is not defined, or is a built-in that cannot be compiled{}", name,
          suggestion(name, known));
 }

@@ -131,7 +131,7 @@ void Evaluator::bind(const std::string& name, const Value& value) {
     if (!owner) refuse("{}", unsupported(Kind::nonlocal));
   }
   if (shared_in(*owner, name)) return store_item(owner->shared, name, value);
-  scope().variables[name] = kept(scope(), name, value);
+  scope().variables[name] = kept(scope(), name, dialect_.assigned(name, value));
 }
 
 void Evaluator::assign(const Node& target, const Value& value) {

@@ -33,8 +33,12 @@ void find_uses(const Json& part, std::map<std::string, FlatSet<const Json*>>& st
   if (type_of(part) == "SDFGState") {
     for (const Json& node : field(part, "nodes"))
       if (type_of(node) == "AccessNode") states[text(attribute(node, "data"))].insert(&part);
-    for (const Json& edge : field(part, "edges"))
+    for (const Json& edge : field(part, "edges")) {
       written.insert(text(attribute(field(part, "nodes").at(id_in(field(edge, "dst"))), "data")));
+      // Between two tasklets there may be no access node.
+      if (const Json& name = attribute(attribute(edge, "data"), "data"); name.is_string())
+        states[name].insert(&part);
+    }
     return;
   }
   for (const Json& inner : field(part, "nodes")) find_uses(inner, states, written);

@@ -67,6 +67,9 @@ class State {
 
  private:
   bool is(int node, const char* kind) const { return type_of(nodes_.at(node)).ends_with(kind); }
+  bool is_code(int node) const {
+    return !is(node, "AccessNode") && !is(node, "Entry") && !is(node, "Exit");
+  }
   int scope_of(int node) const { return id_in(field(nodes_.at(node), "scope_entry")); }
   std::string name_of(int node) const { return text(attribute(nodes_[node], "data")); }
   bool is_view(int node) const {
@@ -85,7 +88,12 @@ class State {
     std::optional<std::vector<int>> common;
     bool zeroed = false;
     for (int node = 0; node < std::ssize(nodes_); ++node) {
-      if (!is(node, "AccessNode") || name_of(node) != name) continue;
+      const auto passes_it = [&](const Edge& edge) {
+        return edge["data"] == name && is_code(edge.source) && is_code(edge.target);
+      };
+      if (is(node, "AccessNode") ? name_of(node) != name
+                                 : std::ranges::none_of(out_[node], passes_it))
+        continue;
       zeroed |= attribute(nodes_[node], "setzero") == true;
       const std::vector<int> own = scopes_around(node);
       if (!common) common = own;
@@ -273,7 +281,12 @@ class State {
           builder_.attach(Nest{Nest::Kind::loop, {dims.back()}, Region(), dace::further_index},
                           {body});
         });
-      builder_.attach(Nest{Nest::Kind::loop, dims, Region(), dace::first_index}, {body});
+      // DaCe itself makes inner maps sequential, and those may yet be collapsed into outer ones.
+      const bool is_sequential = attribute(nodes_[entry], "schedule") == "Sequential" &&
+                                 scope_of(entry) < 0 && frame_.reading.depth == 0;
+      builder_.attach(Nest{Nest::Kind::loop, dims, Region(),
+                           is_sequential ? dace::first_sequential_index : dace::first_index},
+                      {body});
     });
     builder_.splice(outer);
   }

@@ -82,6 +82,48 @@ Expr logaddexp(X x) {
   return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], std::numbers::ln2), sum);
 }
 
+Expr logaddexp2(X x) {
+  const Expr rest = f(Prim::log1p, f(Prim::exp2, -f(Prim::abs, x[0] - x[1])));
+  return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], 1),
+                f(Prim::max, x[0], x[1]) + rest * like(rest, std::numbers::log2e));
+}
+
+Expr scaled(const Expr& z, double factor) {
+  return f(Prim::complex, re(z) * like(re(z), factor), im(z) * like(im(z), factor));
+}
+
+Expr complex_expm1(const Expr& z) {
+  const Expr half = f(Prim::sin, im(z) * like(im(z), 0.5));
+  return f(Prim::complex, f(Prim::expm1, re(z)) * f(Prim::cos, im(z)) - (half + half) * half,
+           f(Prim::exp, re(z)) * f(Prim::sin, im(z)));
+}
+
+/// One infinite part decides the direction.
+Expr complex_sign(const Expr& z) {
+  const Expr length = f(Prim::abs, z);
+  const Expr zero = like(length, 0);
+  const auto part = [&](const Expr& own, const Expr& other) {
+    const Expr infinite = select(
+        is_inf(own),
+        select(is_inf(other), like(own, std::numeric_limits<double>::quiet_NaN()), sign({&own, 1})),
+        zero);
+    return select(is_inf(z), infinite, select(f(Prim::eq, length, zero), zero, own / length));
+  };
+  return f(Prim::complex, part(re(z), im(z)), part(im(z), re(z)));
+}
+
+/// For those whose primitive takes no complex numbers.
+const std::map<std::string, Expr (*)(const Expr&)> complex_formulas{
+    {"exp2", [](const Expr& z) { return f(Prim::exp, scaled(z, std::numbers::ln2)); }},
+    {"expm1", complex_expm1},
+    {"log2", [](const Expr& z) { return scaled(f(Prim::log, z), std::numbers::log2e); }},
+    {"log10", [](const Expr& z) { return scaled(f(Prim::log, z), std::numbers::log10e); }},
+    {"log1p",
+     [](const Expr& z) { return f(Prim::log, f(Prim::complex, re(z) + like(re(z), 1), im(z))); }},
+    {"rint",
+     [](const Expr& z) { return f(Prim::complex, f(Prim::rint, re(z)), f(Prim::rint, im(z))); }},
+    {"sign", complex_sign}};
+
 Expr heaviside(X x) {
   const Expr zero = like(x[0], 0);
   return select(f(Prim::eq, x[0], zero), x[1],
@@ -144,6 +186,7 @@ const std::map<std::string, Ufunc> ufuncs{
     {"trunc",         {1, common,     Prim::lt, rounded<Prim::trunc>}},
     {"heaviside",     {2, inexact,    Prim::floor, heaviside}},
     {"logaddexp",     {2, inexact,    Prim::floor, logaddexp}},
+    {"logaddexp2",    {2, inexact,    Prim::floor, logaddexp2}},
     {"degrees",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], 180 / pi); }}},
     {"radians",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], pi / 180); }}},
     {"rint",    {1, inexact, Prim::rint}},   {"copysign", {2, inexact, Prim::copysign}},
@@ -247,6 +290,9 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
     if (const auto exact = compare_exactly(t, operands, formula)) return *exact;
   const DType type = dtype.is_none() ? operand_type(t, name, ufunc, operands)
                                      : forced_type(t, name, ufunc, operands, to_dtype(t, dtype));
+  if (is_complex(type) && complex_formulas.contains(name))
+    return elementwise(t, operands, {type},
+                       [own = complex_formulas.at(name)](X x) { return own(x[0]); });
   if (!accepts(ufunc.prim, type)) {
     if (is_complex(type) || name == "reciprocal")
       t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,

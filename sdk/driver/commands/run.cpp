@@ -2,7 +2,9 @@
 #include <filesystem>
 
 #include <triode/ir/memory.hpp>
+#include <triode/profile.hpp>
 #include <triode/sharding.hpp>
+#include <triode/support/files.hpp>
 #include <triode/tune.hpp>
 
 #include "launch.hpp"
@@ -71,8 +73,23 @@ void write_only_result(const std::string& path, const std::string& name,
   fail("the program returned None, so there is nothing to write to '{}'", path);
 }
 
+using Runner = std::function<NamedTensors(const NamedTensors&)>;
+
+/// Each run replaces `profile`.
+Runner profiling(const Compiler& compiler, Program program, const CompileOptions& options,
+                 bool counters, std::optional<Profile>& profile) {
+  compiler.optimize(program, options);
+  return [profiler = Profiler(compiler, program, options.backend), counters,
+          &profile](const NamedTensors& inputs) {
+    NamedTensors outputs;
+    const auto call = [&] { outputs = profiler.kernel()(inputs); };
+    profile = profiler.measure(inputs, call, counters);
+    return outputs;
+  };
+}
+
 /// Each later run has its inputs read afresh, which takes less memory than a copy would.
-NamedTensors run_repeatedly(const Kernel& kernel, NamedTensors inputs, int count,
+NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count,
                             const std::function<NamedTensors()>& read) {
   for (int number = 1;; ++number) {
     const auto start = std::chrono::steady_clock::now();
@@ -98,6 +115,8 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
   const bool launches = line.has(option::on) || (sharded && !sharding::is_launched());
   ReadOptions reading = sharded || launches ? outlines_from(line, mesh) : read_options_from(line);
   if (path && !path->ends_with('/') && !sharding::is_launched()) check_writable(*path);
+  const std::optional<std::string> trace = line.get(option::trace);
+  if (trace) check_writable(*trace);
 
   const Program program = compiler.read(line.operand, reading);
   const std::string only = extension == ".npy" ? only_result(program) : "";
@@ -106,8 +125,12 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
     return sharded ? shards_from(line, program) : read_options_from(line).inputs;
   };
   if (sharded) reading.inputs = read();
-  const Kernel kernel =
-      compile_for(compiler, program, reading.inputs, compile_options_from(line, reading));
+  const CompileOptions options = compile_options_from(line, reading);
+  std::optional<Profile> profile;
+  const Runner kernel =
+      trace || line.has(option::profile) || line.has(option::counters)
+          ? profiling(compiler, program, options, line.has(option::counters), profile)
+          : compile_for(compiler, program, reading.inputs, options);
   report_verified(line);
   const NamedTensors outputs = run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
 
@@ -120,6 +143,8 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
   } else {
     sharded || path->ends_with('/') ? sharding::save(*path, outputs) : write_npz(*path, outputs);
   }
+  if (profile) std::fputs(profile->text().c_str(), stdout);
+  if (trace) write_file(*trace, profile->chrome_trace());
   return 0;
 }
 
@@ -147,7 +172,8 @@ Command run_command() {
           "  triode run heat.py --input in.npz --ranks 2x2 --on cluster --output results/",
           with_program_options({option::output, option::backend, option::recipe,
                                 option::unoptimised, option::threads, option::ranks, option::shard,
-                                option::on, option::repetitions, option::verify}),
+                                option::on, option::repetitions, option::verify, option::profile,
+                                option::counters, option::trace}),
           run};
 }
 

@@ -34,6 +34,9 @@ struct ReadOptions {
   bool strict = false;
 };
 
+/// An input as a format receives it.
+HostValue host_value(const Tensor& input, int handle);
+
 struct CompileOptions {
   std::string backend = "cpu";
   /// Applied first.

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triode import _native
+from triode._errors import CompileError
 
 
 class Match(NamedTuple):
@@ -113,6 +117,16 @@ class Program:
 
     def __str__(self) -> str:
         return str(self._graph)
+
+    def _repr_svg_(self) -> str | None:
+        """Jupyter shows the graph, or without Graphviz its text."""
+        with tempfile.TemporaryDirectory() as folder, contextlib.suppress(CompileError):
+            self.save(path := Path(folder, "graph.svg"))
+            return path.read_text()
+        return None
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def load(

@@ -48,6 +48,9 @@ class Dialect {
   struct Call {
     std::map<std::string, Expr> symbols{};
     Call* caller = nullptr;
+    /// The arguments that are declared to have one element, by the program's scope.
+    const Scope* scope = nullptr;
+    std::map<std::string, Value> cells{};
   };
 
   /// The name by which rewritten syntax reaches the module.
@@ -66,6 +69,8 @@ class Dialect {
   std::optional<Functions::Definition> definition(const std::string& name);
   /// One of the host's symbols, types or intrinsics, from the text that makes it.
   Value from_text(const std::string& text);
+  /// What a program may use without importing it: `parrange`, and the functions of <cmath>.
+  std::optional<Value> undeclared(const std::string& name) const;
   Value array_type(DType dtype, const Value& extents);
   /// With the current values in place of the placeholders.
   Value resolved(const Value& value);
@@ -90,6 +95,8 @@ class Dialect {
   void read_symbols(const Scope& scope);
   /// `x: dace.uint16 = value`
   Value converted(const Node& annotation, const Value& value);
+  /// What `name = value` binds. As in DaCe, a number is stored in an argument of one element.
+  Value assigned(const std::string& name, const Value& value);
   /// As the entry returns it: a scalar is an array of one element.
   Value result(const Value& value);
 

@@ -101,6 +101,9 @@ const std::map<std::string_view, Intrinsic> intrinsics{
     {"further_index",
      {"start, stop, step",
       [](Evaluator& e, Args a) { return marked_range(e, a, dace::further_index); }}},
+    {"parrange",
+     {"*bounds",
+      [](Evaluator& e, Args a) { return marked_range(e, *a[0].items(), dace::first_index); }}},
     {"define_stream",
      {"dtype=float, buffer_size=1",
       [](Evaluator& e, Args a) {
@@ -150,6 +153,15 @@ Value Dialect::from_text(const std::string& text) {
   const Evaluator::Setting<Call*> unbound(current, nullptr);
   return e_.evaluate(
       python::parse(std::make_shared<const SourceFile>(SourceFile{"<type>", text}))[0][0]);
+}
+
+std::optional<Value> Dialect::undeclared(const std::string& name) const {
+  static const NameSet maths{"acos", "asin", "atan", "atan2", "ceil", "cos",
+                             "cosh", "exp",  "fabs", "floor", "log",  "log10",
+                             "log2", "sin",  "sinh", "sqrt",  "tan",  "tanh"};
+  if (current == nullptr) return std::nullopt;
+  if (name == "parrange") return Builtin{"dace." + name};
+  return maths.contains(name) ? std::optional<Value>(Builtin{"numpy." + name}) : std::nullopt;
 }
 
 Value Dialect::array_type(DType dtype, const Value& extents) {

@@ -178,6 +178,7 @@ void Dialect::bind_types(const Function& function, std::vector<Value>& values, C
     const Value& type = function.types->at(name);
     if (const auto* declared = type.as<ArrayType>()) {
       value = fitted(name, value, *declared, is_entry);
+      if (product(declared->shape) == 1) call.cells.emplace(name, value);
       for (std::size_t axis = 0; axis < declared->shape.size(); ++axis)
         equations.push_back({name, declared->shape[axis], value.as<Array>()->shape()[axis]});
       continue;
@@ -236,6 +237,14 @@ Value Dialect::converted(const Node& annotation, const Value& value) {
   return type && type->as<DType>() && !is_python
              ? Number{dace::converted({value.as<Number>()->expr}, *type->as<DType>())}
              : value;
+}
+
+Value Dialect::assigned(const std::string& name, const Value& value) {
+  if (!current || current->scope != &e_.scope() || !current->cells.contains(name) ||
+      !value.as<Number>())
+    return value;
+  e_.store_item(current->cells.at(name), Ellipsis{}, value);
+  return current->cells.at(name);
 }
 
 Value Dialect::result(const Value& value) {

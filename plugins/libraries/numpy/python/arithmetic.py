@@ -147,8 +147,8 @@ def select(condlist, choicelist, default=0):
     return result
 
 
-def _ufunc_outer(ufunc, a, b, /, *, out=None, dtype=None):
-    return ufunc(np.asarray(a)[(..., *[None] * np.ndim(b))], np.asarray(b), out, dtype=dtype)
+def _ufunc_outer(ufunc, a, b, /, *, out=None, **options):
+    return ufunc(np.asarray(a)[(..., *[None] * np.ndim(b))], np.asarray(b), out, **options)
 
 
 def _method_conjugate(a):

@@ -104,6 +104,12 @@ def hsplit(ary, indices_or_sections):
     return split(ary, indices_or_sections, 1 if np.ndim(ary) > 1 else 0)
 
 
+def dsplit(ary, indices_or_sections):
+    if np.ndim(ary) < 3:
+        raise ValueError("dsplit only works on arrays of 3 or more dimensions")
+    return split(ary, indices_or_sections, 2)
+
+
 def vsplit(ary, indices_or_sections):
     if np.ndim(ary) < 2:
         raise ValueError("vsplit only works on arrays of 2 or more dimensions")

@@ -33,9 +33,10 @@ def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
 def _ufunc_reduce(ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None):
     a = np.asarray(array)
     a = a.astype(_running_type(ufunc, a, dtype), copy=False)
-    has_identity = ufunc is np.logaddexp or ufunc is np.gcd or ufunc is np.hypot
+    adds_logs = ufunc is np.logaddexp or ufunc is np.logaddexp2
+    has_identity = adds_logs or ufunc is np.gcd or ufunc is np.hypot
     if initial is None and has_identity:
-        initial = -np.inf if ufunc is np.logaddexp else 0
+        initial = -np.inf if adds_logs else 0
     if len(np._axes(axis, a.ndim)) > 1 and not has_identity:
         raise ValueError("the operation is not reorderable, so at most one axis may be specified")
     if initial is None and np._count(a, axis) == 0:

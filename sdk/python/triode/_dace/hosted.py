@@ -1,17 +1,17 @@
 """A script that the server runs: its programs are the graphs that the client has transformed.
 
-TRIODE_JOB names a JSON file. "graphs" maps a program's name to a .tir file that is ready to run, and
-"repetitions" is how often each call is made. With "remote", the start of a driver's command line,
-calls are made through that.
+TRIODE_JOB holds a JSON object. Its "graphs" maps a program's name to a .tir file that is ready to
+run. Calls that are measured, or made on another machine, go through the command line in "driver".
+Their times are then added to the file "timings", and their profiles to the file "report".
 """
 
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,7 @@ import numpy as np
 
 from triode import _native
 
-_job: dict[str, Any] = {"graphs": {}}
-if _path := os.environ.get("TRIODE_JOB"):
-    _job = json.loads(Path(_path).read_text())
+_job: dict[str, Any] = json.loads(os.environ.get("TRIODE_JOB", '{"graphs": {}}'))
 
 
 @functools.cache
@@ -34,38 +32,14 @@ def owns(graph: _native.Graph) -> bool:
     return any(graph is graph_for(name) for name in _job["graphs"])
 
 
-def run(name: str, inputs: dict[str, Any]) -> Any:
-    if _job.get("remote"):
-        return _run_remotely(name, inputs)
-    graph = graph_for(name)
-    assert graph is not None
-    # All but the last repetition work on copies, so that the script sees one call.
-    for left in reversed(range(_job["repetitions"])):
-        given = {key: np.copy(value, "K") for key, value in inputs.items()} if left else inputs
-        start = time.perf_counter()
-        results = graph.run(**given)
-        _record(name, time.perf_counter() - start)
-    return results
-
-
-def _record(name: str, seconds: float) -> None:
-    with open(_job["timings"], "a") as file:
-        print(json.dumps({"program": name, "seconds": seconds}), file=file)
-
-
-def _run_remotely(name: str, inputs: dict[str, Any]) -> Any:
-    sys.stdout.flush()
+def run(graph: _native.Graph, inputs: dict[str, Any]) -> Any:
+    if not _job["driver"]:
+        return graph.run(**inputs)
+    name = next(name for name in _job["graphs"] if graph is graph_for(name))
     with tempfile.TemporaryDirectory() as folder:
         given, taken = Path(folder, "in.npz"), Path(folder, "out.npz")
         np.savez(given, **inputs)
-        command = [*_job["remote"], _job["graphs"][name], "--input", given, "--output", taken]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as driver:
-            for line in driver.stdout or ():
-                print(line, end="", flush=True)
-                if line.startswith("run ") and line.endswith(" s\n"):
-                    _record(name, float(line.split()[-2]))
-        if driver.returncode != 0:
-            raise RuntimeError(f"the remote run of '{name}' ended with status {driver.returncode}")
+        _drive(name, [_job["graphs"][name], "--input", str(given), "--output", str(taken)])
         with np.load(taken) as file:
             outputs = dict(file)
     for key, value in inputs.items():
@@ -73,3 +47,21 @@ def _run_remotely(name: str, inputs: dict[str, Any]) -> Any:
             value[...] = outputs[key]
     results = tuple(value for key, value in outputs.items() if key.startswith("__return_"))
     return results or outputs.get("__return")
+
+
+def _drive(name: str, arguments: list[str]) -> None:
+    sys.stdout.flush()
+    with (
+        subprocess.Popen(_job["driver"] + arguments, stdout=subprocess.PIPE, text=True) as driver,
+        open(_job["timings"], "a") as timings,
+        open(_job["report"], "a") as report,
+    ):
+        output = sys.stdout
+        for line in driver.stdout or ():
+            if timed := re.fullmatch(r"run \d+: ([\d.]+) s\n", line):
+                print(json.dumps({"program": name, "seconds": float(timed[1])}), file=timings)
+            if line.startswith("profile of "):
+                output = report
+            print(line, end="", file=output, flush=True)
+    if driver.returncode != 0:
+        raise RuntimeError(f"the run of '{name}' ended with status {driver.returncode}")

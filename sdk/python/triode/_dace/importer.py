@@ -35,9 +35,16 @@ def member(module: str, name: str) -> Any:
     )
 
 
+class _Root(ModuleType):
+    @property
+    def __call__(self) -> Any:
+        """`@dace` is short for `@dace.program`."""
+        return self.program
+
+
 @functools.cache
 def _module(name: str) -> ModuleType:
-    module = ModuleType(name)
+    module = _Root(name) if name == "dace" else ModuleType(name)
     vars(module).update(__path__=[], __getattr__=functools.partial(member, name))
     if name == "dace":
         vars(module)["__version__"] = "2.0.0"

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from triode._dace import hosted
-from triode._dace.sdfg import SDFG, CompiledSDFG, Origin
-from triode._dace.types import Data, Scalar, as_data, evaluate, symbol
+from triode._dace.sdfg import SDFG, CompiledSDFG, Origin, deliver, take_places
+from triode._dace.types import Array, Data, Scalar, as_data, evaluate, symbol
 from triode._jit import jit
 
 Arguments = tuple[tuple[object, ...], dict[str, object]]
@@ -61,8 +61,9 @@ class DaceProgram:
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         if graph := hosted.graph_for(self.name):
             return self._adopt(SDFG(graph))(*args, **kwargs)
+        places = take_places(kwargs)
         args, kwargs = self._converted(args, kwargs)
-        return self._fast(*args, **kwargs)
+        return deliver(self._fast(*args, **kwargs), places)
 
     def to_sdfg(self, /, *args: object, simplify: bool | None = None, **kwargs: object) -> SDFG:
         """The graph for the declared types or, where there are none, for these arguments."""
@@ -128,6 +129,8 @@ class DaceProgram:
 
 
 def _convert(value: Any, data: Data | None) -> object:
+    if isinstance(data, Array) and isinstance(value, list | tuple):
+        return np.array(value, data.dtype.type)
     if not isinstance(data, Scalar) or value is None or np.ndim(value := evaluate(value)) > 0:
         return value
     # A Python int is a symbol to the compiler, which makes for better code.

@@ -44,6 +44,17 @@ def _scratch_file(suffix: str = ".sdfg") -> Iterator[Path]:
         yield Path(folder, f"graph{suffix}")
 
 
+def take_places(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Removes the arrays that a caller gives for the results."""
+    return {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("__return")}
+
+
+def deliver(results: Any, places: dict[str, Any]) -> Any:
+    for name, place in places.items():
+        place[...] = results if name == "__return" else results[int(name.rpartition("_")[2])]
+    return places.get("__return", results)
+
+
 class SDFG:
     def __init__(self, graph: _native.Graph, backend: str = "cpu", *_: object) -> None:
         if not isinstance(graph, _native.Graph):
@@ -81,6 +92,9 @@ class SDFG:
         with _scratch_file() as path:
             self.save(path)
             return json.loads(path.read_bytes())
+
+    def _repr_svg_(self) -> str | None:
+        return Program(self._graph)._repr_svg_()
 
     def generate_code(self) -> list[CodeObject]:
         code = self._final().source(self._backend)
@@ -170,7 +184,7 @@ class SDFG:
 
     def compile(self, *_: object, **__: object) -> CompiledSDFG:
         """The graph as it is now. Later steps do not change the result."""
-        return CompiledSDFG(copy.deepcopy(self))
+        return CompiledSDFG(self if hosted.owns(self._graph) else copy.deepcopy(self))
 
     def _final(self) -> _native.Graph:
         if self._optimised is None:
@@ -193,16 +207,13 @@ class SDFG:
         }
 
     def __call__(self, /, *args: object, **kwargs: Any) -> Any:
-        places = {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("__return")}
-        results = self._run(args, kwargs)
-        for name, place in places.items():
-            place[...] = results if name == "__return" else results[int(name.rpartition("_")[2])]
-        return results
+        places = take_places(kwargs)
+        return deliver(self._run(args, kwargs), places)
 
     def _run(self, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
         inputs = self._inputs(args, kwargs)
         if hosted.owns(self._graph):
-            return hosted.run(self.name, inputs)
+            return hosted.run(self._graph, inputs)
         graph = self._final()
         try:
             return graph.run(**inputs)

@@ -1,0 +1,114 @@
+#include "picture.hpp"
+
+#include <triode/analysis/dataflow.hpp>
+#include <triode/ir/cursor.hpp>
+
+namespace triode::server {
+namespace {
+
+/// An operation without regions, as the text form has it.
+std::string text_of_leaf(const Op& op) {
+  const std::string text = print({.body = Region({op})}, Annotations::omit);
+  const std::size_t start = text.find_first_not_of(' ', text.find('\n') + 1);
+  return text.substr(start, text.rfind('\n', text.size() - 2) - start);
+}
+
+Json operation(const Op& op) {
+  const auto leaf = [&](const char* kind) {
+    return Json{{"kind", kind}, {"text", text_of_leaf(op)}};
+  };
+  return std::visit(
+      Overloaded{
+          [](const Nest& nest) {
+            const auto range = [](const Dim& dim) {
+              return format("{} in {}:{}", dim.index, dim.begin, dim.end);
+            };
+            return Json{{"kind", to_string(nest.kind)},
+                        {"text", format("{} ({})", nest.kind, join(nest.dims, ", ", range))},
+                        {"schedule", nest.schedule}};
+          },
+          [](const While&) {
+            return Json{{"kind", "loop"}, {"text", "while"}};
+          },
+          [&](const Branch& branch) {
+            const std::string text = text_of_leaf(op.with(Branch{branch.condition, Region()}));
+            return Json{{"kind", "branch"}, {"text", text.substr(0, text.rfind(" {"))}};
+          },
+          [&](const Call& call) {
+            Json node = leaf("library");
+            node["library"] = call.kind;
+            node["attributes"] = call.attributes;
+            return node;
+          },
+          [&](const Tasklet&) { return leaf("tasklet"); },
+          [&](const auto&) { return leaf("control"); }},
+      op.what());
+}
+
+Json access(const Parameter& data) {
+  const auto* array = std::get_if<Container>(&data);
+  if (array == nullptr) return {{"kind", "symbol"}, {"text", name_of(data)}, {"type", "index"}};
+  const std::string extents = array->rank() == 0 ? "" : format("[{}]", join(array->shape()));
+  return {{"kind", array->role() == Container::Role::argument ? "argument" : "temporary"},
+          {"text", array->name()},
+          {"type", numpy_name(array->dtype()) + extents}};
+}
+
+class Painter {
+ public:
+  explicit Painter(const SymbolValues& values) : values_(values) {}
+
+  Json region(const Region& body, const std::optional<Cursor>& first) const {
+    const Dataflow graph(body);
+    Json nodes = Json::array();
+    std::vector<std::vector<Movement>> moved;
+    for (int k = 0; k < std::ssize(body.ops()); ++k) {
+      nodes.push_back(node(first->sibling(k)));
+      moved.push_back(movements(body.ops()[k], values_));
+    }
+    for (int k = static_cast<int>(moved.size()); k < graph.node_count(); ++k)
+      nodes.push_back(access(*graph.data(k)));
+
+    Json edges = Json::array();
+    for (const auto& [from, to, kind] : graph.edges()) {
+      Json& edge = edges.emplace_back(Json{{"from", from}, {"to", to}});
+      if (kind != Dataflow::EdgeKind::flow) {
+        edge["order"] = true;
+        continue;
+      }
+      const bool is_write = graph.data(to) != nullptr;
+      const Parameter& data = *graph.data(is_write ? to : from);
+      for (const Movement& movement : moved[is_write ? from : to]) {
+        if (movement.written != is_write || Parameter(movement.array) != data) continue;
+        edge["subset"] = movement.subset;
+        if (movement.bytes) edge["bytes"] = *movement.bytes;
+      }
+    }
+    return {{"nodes", std::move(nodes)}, {"edges", std::move(edges)}};
+  }
+
+ private:
+  Json node(const Cursor& at) const {
+    Json made = operation(*at);
+    made["place"] = at.place();
+    if (const Span& span = at->span()) {
+      made["file"] = span.file->name;
+      made["line"] = span.line;
+    }
+    const std::vector<Region> regions = at->regions();
+    for (int arm = 0; arm < std::ssize(regions); ++arm)
+      if (arm == 0 || !regions[arm].empty())
+        made["regions"].push_back(region(regions[arm], at.first_child(arm)));
+    return made;
+  }
+
+  const SymbolValues& values_;
+};
+
+}  // namespace
+
+Json picture_of(const Program& program, const SymbolValues& values) {
+  return Painter(values).region(program.body, Cursor::first(program));
+}
+
+}  // namespace triode::server

@@ -1,0 +1,69 @@
+// The workbench's own routes. They belong to the page that this server ships, and may change with
+// it. It takes its settings and the queue from DIODE's.
+
+#include <set>
+
+#include "server.hpp"
+
+namespace triode::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+void start(const Exchange& exchange) {
+  exchange.reply(
+      {{"given", exchange.server.given},
+       {"documents", exchange.server.database.query(
+                         "SELECT name FROM documents WHERE client = ? ORDER BY saved DESC",
+                         {Exchange::client_of(exchange.request())})}});
+}
+
+/// The page alone knows what a document holds.
+void load(const Exchange& exchange) {
+  const Json request = exchange.request();
+  const Json found =
+      exchange.server.database.query("SELECT body FROM documents WHERE client = ? AND name = ?",
+                                     {Exchange::client_of(request), text_at(request, "name")});
+  exchange.reply(found.empty() ? Json() : parse_json(found[0]["body"], "a stored document"));
+}
+
+void store(const Exchange& exchange) {
+  const Json request = exchange.request();
+  exchange.server.database.query("REPLACE INTO documents VALUES(?, ?, ?, ?)",
+                                 {Exchange::client_of(request), text_at(request, "name"),
+                                  dump(member(request, "document")), Database::now()});
+  exchange.reply(nullptr);
+}
+
+void ask(const Exchange& exchange) {
+  static const std::set<std::string> tasks{"view", "matches", "plugins", "auto", "save", "recipe"};
+  if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
+  exchange.reply(exchange.ask(exchange.rest.c_str(), exchange.request()));
+}
+
+void submit(const Exchange& exchange) {
+  static const std::set<std::string> tasks{"time", "profile", "tune"};
+  if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
+  const Json request = exchange.request();
+  const Json options{{"task", exchange.rest}, {"about", member(request, "about")}};
+  exchange.reply(exchange.server.queue.submit(
+      Exchange::client_of(request), exchange.task(exchange.rest.c_str(), request), options, false));
+}
+
+void follow(const Exchange& exchange) {
+  const Json request = exchange.request();
+  exchange.reply(exchange.server.queue.follow(Exchange::client_of(request),
+                                              integer_at(request, "ticket"),
+                                              integer_at(request, "from", 0), 1s));
+}
+
+}  // namespace
+
+std::vector<Route> workbench_routes() {
+  const std::string api = "/workbench/";
+  return {{"POST", api + "start", start},     {"POST", api + "load", load},
+          {"POST", api + "store", store},     {"POST", api + "ask/*", ask},
+          {"POST", api + "submit/*", submit}, {"POST", api + "follow", follow}};
+}
+
+}  // namespace triode::server

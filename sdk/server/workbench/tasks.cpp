@@ -1,0 +1,110 @@
+// The workbench's tasks that are answered at once. Most take a `source` and a list of `steps`.
+
+#include <set>
+
+#include <triode/support/files.hpp>
+
+#include "arguments.hpp"
+#include "driver/json.hpp"
+#include "picture.hpp"
+#include "subject.hpp"
+#include "trials.hpp"
+
+namespace triode::server {
+namespace {
+
+Program program_of(const Task& task) {
+  return Subject(task, member(task.request, "source")).after(list_at(task.request, "steps"));
+}
+
+Json to_json(const Recipe& recipe) {
+  Json steps = Json::array();
+  for (const Step& step : recipe) steps.push_back(to_string(step));
+  return steps;
+}
+
+/// If a step no longer applies, it shows the version before, and says why.
+Json view(Task& task) {
+  const Subject subject(task, member(task.request, "source"));
+  const auto [program, taken, refusal] = subject.version(list_at(task.request, "steps"));
+  Json reply{{"name", program.name},
+             {"arguments", print_arguments(subject.outlines())},
+             {"graph", picture_of(program, typical_values(program, subject.outlines()))},
+             {"text", print(program, Annotations::omit)},
+             {"taken", taken}};
+  if (refusal) reply["refusal"] = server::to_json(*refusal);
+  try {
+    reply["code"] = task.compiler.source(program, task.backend());
+  } catch (const Error& error) {
+    reply["code"] = driver::prefixed("// ", error.what());
+  }
+  return reply;
+}
+
+Json matches(Task& task) {
+  Json found = Json::array();
+  Json described = Json::object();
+  for (const auto& [step, span, verdict] : task.compiler.matches(program_of(task))) {
+    Json& match = found.emplace_back(
+        Json{{"name", step.transformation}, {"at", place_of(step)}, {"places", {step.place}}});
+    const std::string region = step.place.substr(0, step.place.rfind('/') + 1);
+    for (const std::string& partner : step.partners) match["places"].push_back(region + partner);
+    if (verdict.refused()) match["refusal"] = driver::to_json(verdict.reason());
+    described[step.transformation];
+  }
+  const Registry& registry = task.compiler.registry();
+  for (const Manifest& plugin : registry.plugins()) {
+    for (const auto& [kind, name, help] : plugin.provides) {
+      if (!described.contains(name) || (kind != "transformation" && kind != "expansion")) continue;
+      Json parameters = Json::array();
+      for (const ParamInfo& one : Rule(name, registry)->parameters())
+        parameters.push_back({{"name", one.name},
+                              {"type", one.type},
+                              {"help", one.help},
+                              {"default", one.default_value}});
+      described[name] = {{"help", help}, {"plugin", plugin.name}, {"parameters", parameters}};
+    }
+  }
+  return {{"matches", found}, {"transformations", described}, {"problems", registry.problems()}};
+}
+
+/// Changes whenever a plugin does.
+Json plugins(Task& task) { return task.compiler.registry().fingerprint(); }
+
+Json optimise(Task& task) {
+  Program program = program_of(task);
+  return to_json(task.compiler.optimize(program, {.backend = task.backend()}));
+}
+
+/// The text of a file with this `extension`.
+Json save(Task& task) {
+  const std::string extension = text_at(task.request, "extension");
+  if (extension == "recipe") {
+    Recipe recipe;
+    for (const Json& step : list_at(task.request, "steps")) recipe.push_back(parse_step(step));
+    return print(recipe);
+  }
+  if (!std::set<std::string>{"tir", "sdfg", "cpp", "cu", "dot", "svg"}.contains(extension))
+    fail("the workbench cannot save a .{} file", extension);
+  const std::string path = scratch("saved." + extension);
+  task.compiler.save(program_of(task), path);
+  return read_file(path);
+}
+
+Json read_recipe(Task& task) {
+  const std::string name = text_at(task.request, "name");
+  write_user_file(name, text_at(task.request, "text"));
+  return to_json(parse_recipe(read_source(name)));
+}
+
+}  // namespace
+
+Tasks workbench_tasks() {
+  return {{"view", view},         {"matches", matches},
+          {"plugins", plugins},   {"auto", optimise},
+          {"save", save},         {"recipe", read_recipe},
+          {"time", time_version}, {"profile", profile_version},
+          {"tune", tune_version}};
+}
+
+}  // namespace triode::server

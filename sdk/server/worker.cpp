@@ -1,0 +1,111 @@
+#include "worker.hpp"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include <triode/support/files.hpp>
+#include <triode/support/process.hpp>
+
+#include "commands.hpp"
+#include "driver/json.hpp"
+#include "options.hpp"
+#include "preferences.hpp"
+#include "supervisor.hpp"
+
+namespace triode::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Children inherit the limits. Address space is not limited, since drivers reserve a great deal.
+void confine(rlim_t memory_mb) {
+  const rlimit memory{memory_mb << 20, memory_mb << 20};
+  ::setrlimit(RLIMIT_DATA, &memory);
+  const rlimit none{0, 0};
+  ::setrlimit(RLIMIT_CORE, &none);
+  std::signal(SIGHUP, [](int) { ::kill(0, SIGKILL); });
+  ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+}
+
+Json attempt(const Json& order, int& status) try {
+  export_preferences(order["preferences"]);
+  const Compiler compiler;
+  Task task{order["request"], order["preferences"], compiler};
+  Tasks tasks = diode_tasks();
+  tasks.merge(workbench_tasks());
+  Json reply{{"result", tasks.at(order["name"])(task)}};
+  status = task.status;
+  return reply;
+} catch (const Error& error) {
+  return to_json(error);
+} catch (const std::bad_alloc&) {
+  return failure("it needs more memory than the server's limit");
+} catch (const Json::exception& error) {
+  return failure(format("the request has the wrong shape: {}", error.what()));
+} catch (const std::exception& error) {
+  return failure(error.what());
+}
+
+int work(const driver::CommandLine& line) {
+  confine(std::stoul(line.get(option::memory_limit).value()));
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  const fs::path folder = line.operand;
+  fs::create_directory(folder / "files");
+  fs::current_path(folder / "files");
+  int status = 1;
+  const Json reply = attempt(parse_json(read_file(folder / "task.json"), "the task"), status);
+  write_file(folder / "reply.json", dump(reply));
+  return status;
+}
+
+}  // namespace
+
+void write_user_file(const std::string& name, const std::string& text) {
+  const fs::path path = name;
+  const auto is_odd = [](const fs::path& part) { return part.empty() || part == ".."; };
+  if (name.empty() || name.starts_with('-') || name.find('\0') != std::string::npos ||
+      path.is_absolute() || std::ranges::any_of(path, is_odd))
+    fail("{} cannot be a file's name: it must be relative, and stay within its folder",
+         quote(name));
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+  write_file(name, text);
+}
+
+std::string scratch(const std::string& name) { return fs::current_path().parent_path() / name; }
+
+int run_child(const std::vector<std::string>& command,
+              const std::function<void(const std::string&)>& hear) {
+  // A cancellation reaches the child too. It may have to clean up, so this process outlasts it.
+  const auto before = std::signal(SIGTERM, [](int) {});
+  std::string line;
+  const auto pass_on = [&](int stream, std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+    for (const char c : hear&& stream == 1 ? text : "")
+      c == '\n' ? hear(std::exchange(line, {})) : line.push_back(c);
+  };
+  const int status = converse(command, {pass_on, [] { return std::string(); }, "/dev/null"});
+  std::signal(SIGTERM, before);
+  return status;
+}
+
+std::optional<double> seconds_in(const std::string& line) {
+  double seconds = 0;
+  return std::sscanf(line.c_str(), "run %*d: %lf s", &seconds) == 1 ? std::optional(seconds)
+                                                                    : std::nullopt;
+}
+
+Json to_json(const Error& error) {
+  return {{"error", error.diagnostic().message},
+          {"traceback", error.what()},
+          {"remarks", driver::to_json(error.diagnostic())}};
+}
+
+driver::Command work_command() {
+  return {"work", "FOLDER", "Do one task for the server", "", {option::memory_limit}, work};
+}
+
+}  // namespace triode::server

@@ -1,0 +1,16 @@
+// Figures for a call, worked out without making it.
+
+#pragma once
+
+#include <triode/analysis/traffic.hpp>
+#include <triode/profile.hpp>
+
+namespace triode::detail {
+
+/// Of the parameters that the inputs give or imply.
+SymbolValues symbol_values(const Program& program, const NamedTensors& inputs);
+
+/// A library node does the operations of its portable expansion.
+Traffic traffic_of(const Program& program, const SymbolValues& values, const Registry& registry);
+
+}  // namespace triode::detail

@@ -1,0 +1,190 @@
+// The server's routes, and the shapes of what they carry.
+
+export interface Source {
+  name: string;
+  files: Record<string, string>;
+  entry: string;
+  arguments: string;
+  data?: string;
+}
+
+export interface Remark {
+  message: string;
+  location: { file: string; line: number; column: number; length: number } | null;
+}
+
+export interface Failure {
+  error: string;
+  traceback: string;
+  remarks: Remark[];
+}
+
+/** An operation, which has a place, or one version of some data, which has a type. */
+export interface GraphNode {
+  kind: string;
+  text: string;
+  place?: string;
+  file?: string;
+  line?: number;
+  schedule?: string;
+  library?: string;
+  attributes?: Record<string, string>;
+  regions?: Region[];
+  type?: string;
+}
+
+export interface GraphEdge {
+  from: number;
+  to: number;
+  /** It carries no data. */
+  order?: boolean;
+  subset?: string;
+  bytes?: number;
+}
+
+/** The operations come first, in program order. */
+export interface Region {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}
+
+export interface View {
+  name: string;
+  arguments: string;
+  graph: Region;
+  text: string;
+  code: string;
+  /** How many of the steps apply, and why the next does not. */
+  taken: number;
+  refusal?: Failure;
+}
+
+export interface Match {
+  name: string;
+  at: string;
+  places: string[];
+  refusal?: Remark[];
+}
+
+export interface Parameter {
+  name: string;
+  type: string;
+  help: string;
+  default: string;
+}
+
+export interface Matches {
+  matches: Match[];
+  transformations: Record<string, { help: string; plugin: string; parameters: Parameter[] }>;
+  problems: string[];
+}
+
+export interface ProfileEntry {
+  place: string;
+  what: string;
+  calls: number;
+  seconds: number;
+  operations: number | null;
+  bytes: number | null;
+  counts: number[];
+}
+
+export interface Profile {
+  seconds: number;
+  entries: ProfileEntry[];
+  counters: string[];
+  note: string;
+  trace: string;
+  scaling: { cores: number; seconds: number }[];
+  peaks: { bytes: number; operations: number };
+}
+
+export type Task = "time" | "profile" | "tune";
+
+/** What a run was made of. `stamp` stands for the source as it was. */
+export interface About {
+  document: string;
+  stamp: string;
+  version: number;
+  where: string;
+}
+
+export interface Run {
+  ticket: number;
+  state: "pending" | "running" | "done" | "failed" | "cancelled" | "interrupted";
+  options: { task: Task; about: About };
+  ended: number | null;
+  result: {
+    seconds?: number;
+    /** Empty if the results agree with the untransformed program's. */
+    check?: string;
+    profile?: Profile;
+    steps?: string[];
+    error?: string;
+  } | null;
+}
+
+export type Setting = string | number | boolean;
+
+export interface SettingsTree {
+  [key: string]: {
+    value: Setting | SettingsTree;
+    meta: { type: string; title: string; description: string; choices?: string[] };
+  };
+}
+
+export class Refused extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.error);
+  }
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof Refused) return error.failure;
+  const message = error instanceof Error ? error.message : String(error);
+  return { error: message, traceback: message, remarks: [] };
+}
+
+async function post<T>(path: string, request: object = {}): Promise<T> {
+  const body = JSON.stringify({ client_id: "workbench", ...request });
+  const response = await fetch(path, { method: "POST", body }).catch(() => {
+    throw new Error("The server cannot be reached. Your work is kept until it is back.");
+  });
+  const reply: unknown = await response.json();
+  if (!response.ok) throw new Refused(reply as Failure);
+  return reply as T;
+}
+
+async function ask<T>(task: string, request: object = {}): Promise<T> {
+  const reply = await post<{ result: T } | Failure>(`/workbench/ask/${task}`, request);
+  if ("result" in reply) return reply.result;
+  throw new Refused(reply);
+}
+
+const diode = "/dace/api/v1.0";
+
+export const api = {
+  start: () => post<{ given: Source | null; documents: { name: string }[] }>("/workbench/start"),
+  load: (name: string) => post<unknown>("/workbench/load", { name }),
+  store: (name: string, document: unknown) => post<null>("/workbench/store", { name, document }),
+
+  view: (source: Source, steps: string[]) => ask<View>("view", { source, steps }),
+  matches: (source: Source, steps: string[]) => ask<Matches>("matches", { source, steps }),
+  auto: (source: Source, steps: string[]) => ask<string[]>("auto", { source, steps }),
+  save: (source: Source, steps: string[], extension: string) =>
+    ask<string>("save", { source, steps, extension }),
+  recipe: (name: string, text: string) => ask<string[]>("recipe", { name, text }),
+  plugins: () => ask<string>("plugins"),
+
+  submit: (task: Task, source: Source, steps: string[], about: About) =>
+    post<number>(`/workbench/submit/${task}`, { source, steps, where: about.where, about }),
+  follow: (ticket: number, from: number) =>
+    post<Run & { output: string; next: number }>("/workbench/follow", { ticket, from }),
+  runs: async () => (await post<{ runs: Run[] }>(`${diode}/dispatcher/history/`)).runs,
+  queue: async () =>
+    (await post<{ elements: { ticket: number }[] }>(`${diode}/dispatcher/list/`)).elements,
+  cancel: (ticket: number) => post<unknown>(`${diode}/dispatcher/cancel/`, { ticket }),
+
+  settings: () => post<SettingsTree>(`${diode}/preferences/get`),
+  set: (key: string, value: Setting) => post<unknown>(`${diode}/preferences/set`, { [key]: value }),
+};
