@@ -17,10 +17,13 @@ add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp)
 target_link_libraries(dump_syntax PRIVATE python_syntax)
 
 triode_add_plugin(faulty core/plugin/faulty_plugin.cpp)
-set_target_properties(faulty PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/faulty)
-
 triode_add_plugin(wrong sdk/wrong_plugins.cpp)
-set_target_properties(wrong PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wrong)
+triode_add_plugin(crashing sdk/server/crashing_plugin.cpp)
+add_library(papi MODULE sdk/papi_standin.cpp)
+set_target_properties(papi PROPERTIES SUFFIX .so.7.2)
+foreach(name faulty wrong crashing papi)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endforeach()
 add_dependencies(triode_tests wrong)
 
 if(TARGET triode_cuda)

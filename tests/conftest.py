@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from ssh import remote, sshd  # noqa: F401
 
 import triode
 

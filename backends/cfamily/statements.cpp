@@ -10,7 +10,7 @@ void Statements::region(const Region& body) {
   auto next = body.locals().begin();
   for (int position = 0; position < std::ssize(body.ops()); ++position) {
     const Op& op = body.ops()[position];
-    if (op.span()) out_.locate(op.span().file->name, op.span().line);
+    out_.locate(op.span());
     for (; next != body.locals().end() && op.effects().touches(*next); ++next)
       next->base() ? declare_view(*next) : declare(*next, body, op.span());
     statement(op);

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <string>
 
-#include <triode/support/text.hpp>
+#include <triode/support/diagnostic.hpp>
 
 namespace triode::cfamily {
 
@@ -17,11 +17,12 @@ class Writer {
   }
 
   /// Says which line of which file the next lines come from, unless that has just been said.
-  void locate(std::string_view path, int number) {
-    std::string file(path.substr(path.rfind('/') + 1));
+  void locate(const Span& span) {
+    if (!span) return;
+    std::string file = span.file->name.substr(span.file->name.rfind('/') + 1);
     for (char& c : file)
       if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
-    std::string origin = format("{}:{}", file, number);
+    std::string origin = format("{}:{}", file, span.line);
     if (origin != origin_) line("// {}", origin_ = std::move(origin));
   }
 

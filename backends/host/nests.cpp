@@ -201,7 +201,7 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
 
   cfamily::Writer caller = std::exchange(out_, {});
   in_parallel_ = true;
-  if (op.span()) out_.line("// {}", quote(to_string(op.span())));
+  out_.locate(op.span());
   out_.open("[[gnu::noinline]] static void {}({}, {})", name, join(own), join(outer.parameters));
   for (const auto& [target, prim] : *accumulators)
     out_.line("{} {} = {};", target.dtype(), print_.names(target),

@@ -29,5 +29,7 @@ def assert_expected(path, inputs, results):
         for name, wanted in file.items():
             got = outputs[name]
             assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), name
-            tolerance = {"float32": 1e-5, "float64": 1e-12, "complex128": 1e-12}.get(got.dtype.name, 0)
+            tolerance = {"float32": 1e-5, "float64": 1e-12, "complex128": 1e-12}.get(
+                got.dtype.name, 0
+            )
             np.testing.assert_allclose(got, wanted, rtol=tolerance, atol=tolerance, err_msg=name)

@@ -250,9 +250,11 @@ Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   if (kernel_.uses_context) list.insert(list.begin(), "Context* context");
   list.insert(list.end(), slab_parameters_.begin(), slab_parameters_.end());
   const bool sized = kernel_.shape == "blocks" || kernel_.shape == "teams";
-  kernel_.text = format("{}extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {}",
-                        span_ ? format("// {}\n", quote(to_string(span_))) : "",
-                        sized ? kernel_.sizes.back() : block_size, name, join(list), out_.text());
+  cfamily::Writer origin;
+  origin.locate(span_);
+  kernel_.text =
+      format("{}extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {}", origin.text(),
+             sized ? kernel_.sizes.back() : block_size, name, join(list), out_.text());
   return std::move(kernel_);
 }
 

@@ -62,6 +62,8 @@ Value power(Evaluator& evaluator, const Expr& base, const Expr& exponent) {
     return Number{integer_power(evaluator, base, exponent), true};
   };
   const Expr whole(Prim::le, {zero(DType::i64), exponent});
+  if (evaluator.is_in_dialect() && exponent.symbolic() && !exponent.constant())
+    evaluator.require(whole, "ValueError", "a symbol that is an exponent cannot be negative");
   return whole.symbolic() && evaluator.assure(*whole.symbolic())
              ? exact()
              : evaluator.choose(whole, exact, inexact);

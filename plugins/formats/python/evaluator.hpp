@@ -71,6 +71,7 @@ class Evaluator final : public Tracer {
   void extend(const Value& list, const Iterable& items);
   Value pop(const Value& list, const Value& key);
   Value subscript(const Value& object, const Value& key);
+  bool is_in_dialect() const { return dialect_.current != nullptr; }
   void store_item(const Value& object, const Value& key, const Value& value);
   /// Notes that a second value now stands for this one, and would not see it change.
   void seal(const Value& value);

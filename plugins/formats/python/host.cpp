@@ -147,6 +147,7 @@ Value Evaluator::receive(const HostValue& value, const std::string& name) {
       break;
     }
     case library:
+      if (!Dialect::is_formula(value.text)) return dialect_.from_text(value.text.substr(1));
       result = value.text.starts_with('=') ? dialect_.from_text(value.text.substr(1))
                                            : builtin(value.text);
       break;

@@ -78,6 +78,7 @@ Value Evaluator::lookup(const std::string& name) {
 
 std::optional<Functions::Definition> Evaluator::definition(const std::string& qualified) {
   if (auto own = python_definition(qualified)) return own;
+  if (dialect_.current && qualified == "numpy._ufunc_outer") return dialect_.definition("outer");
   if (const std::string name = dialect_name(qualified); !name.empty())
     return dialect_.definition(name);
   const std::size_t dot = qualified.rfind('.');

@@ -39,12 +39,31 @@ void scan_target(const Node& target, NameSet& bound, NameSet& read) {
   }
 }
 
+NameSet read_by_tasklet(const Node& body) {
+  NameSet read = read_names(body);
+  remove(read, bound_names(body));
+  for (const Node& statement : body.children)
+    if (is_memlet(statement)) read.erase(statement[0][0].text);
+  for (const Node& statement : body.children)
+    if (is_memlet(statement)) add(read, read_names(statement[0][1]));
+  return read;
+}
+
 }  // namespace
+
+bool is_tasklet(const Node& node) { return node.kind == Kind::with && node[0].size() == 0; }
+
+bool is_memlet(const Node& statement) {
+  return statement.kind == Kind::expression && statement[0].kind == Kind::binary &&
+         (statement[0].text == "<<" || statement[0].text == ">>") &&
+         statement[0][0].kind == Kind::name;
+}
 
 NameSet bound_names(const Node& node) {
   NameSet bound;
   NameSet ignored;
-  if (node.kind == Kind::lambda || node.kind == Kind::comprehension) return bound;
+  if (node.kind == Kind::lambda || node.kind == Kind::comprehension || is_tasklet(node))
+    return bound;
   if (is_function(node) || node.kind == Kind::class_) return {node.text};
   if (node.kind == Kind::handler && !node.text.empty()) bound.insert(node.text);
   if (node.kind == Kind::alias)
@@ -82,6 +101,7 @@ NameSet read_names(const Node& node) {
     for (const Node& parameter : node[0].children) add(read, read_names(parameter[1]));
     return read;
   }
+  if (is_tasklet(node)) return read_by_tasklet(node[1]);
   for (std::size_t k = 0; k < node.size(); ++k) {
     if (is_target(node, k)) {
       scan_target(node[k], bound, read);
@@ -160,7 +180,9 @@ NameSet Liveness::before(const Node& statement, NameSet live, const Exits& exits
     }
     case Kind::for_:
     case Kind::while_: after_[&statement] = live; return before_loop(statement, live, exits);
-    case Kind::with: live = before(statement[1], std::move(live), exits); break;
+    case Kind::with:
+      if (!is_tasklet(statement)) live = before(statement[1], std::move(live), exits);
+      break;
     case Kind::try_:
       // A handler may take over anywhere in the body, so what it needs is needed throughout.
       for (const Node& handler : statement[1].children)

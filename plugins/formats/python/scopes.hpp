@@ -18,6 +18,11 @@ NameSet bound_names(const Node& node);
 /// Nested functions and comprehensions count for the names that they take from outside.
 NameSet read_names(const Node& node);
 
+/// In DaCe's dialect, once it has been rewritten. Its connectors and variables are its own.
+bool is_tasklet(const Node& node);
+/// `connector << data` or `connector >> data`
+bool is_memlet(const Node& statement);
+
 /// A function's parameters and the names that its body binds.
 NameSet local_names(const Node& function);
 /// Those that a function's own body declares nonlocal, or with `inner`, the functions in it too.

@@ -90,7 +90,7 @@ void Evaluator::execute(const Node& statement) {
       }
       return;
     case Kind::with:
-      if (statement[0].size() == 0) return dialect_.run_tasklet(statement);
+      if (is_tasklet(statement)) return dialect_.run_tasklet(statement);
       for (const Node& item : statement[0].children) {
         const Value manager = item[0].kind == Kind::call ? evaluate(item[0][0]) : Value();
         // Warnings are not reproduced, so there is nothing for it to silence.
@@ -139,7 +139,8 @@ void Evaluator::assign(const Node& target, const Value& value) {
   const Setting where(span, span_of(target));
   if (target.kind == Kind::subscript) {
     const Value object = evaluate(target[0]);
-    return store_item(object, evaluate(target[1]), value);
+    const Value key = evaluate(target[1]);
+    return store_item(object, key, dialect_.squeezed_for(object, key, value));
   }
   if (target.kind == Kind::attribute) {
     const Value object = present(evaluate(target[0]), "AttributeError");

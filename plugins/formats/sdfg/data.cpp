@@ -1,6 +1,7 @@
 // Data descriptors, and the arrays that they stand for.
 
 #include "frame.hpp"
+#include "support_code.hpp"
 
 namespace triode::sdfg {
 namespace {
@@ -60,7 +61,7 @@ DType Frame::dtype(const Json& type) const {
 }
 
 bool Frame::has_fixed_shape(const std::string& name) const {
-  for (const char* key : {"shape", "strides"})
+  for (const char* key : {"shape", "strides", true_shape})
     for (const Json& extent : attribute(descriptor(name), key))
       for (const std::string& used : names_in(expression(text(extent))))
         if (assigned_.contains(used) || attribute(graph, "_arrays").contains(used) ||
@@ -76,7 +77,9 @@ Layout Frame::layout(const Json& described, std::vector<Sym>& strides) {
       kind != "Reference" && kind != "ArrayReference")
     builder.refuse("data of the kind '{}' is not supported", kind);
   Shape shape;
-  for (const Json& extent : attribute(described, "shape")) shape.push_back(symbolic(extent));
+  const Json& exact = attribute(described, true_shape);
+  for (const Json& extent : exact.is_null() ? attribute(described, "shape") : exact)
+    shape.push_back(symbolic(extent));
   if (shape.empty()) shape = {1};
   for (const Json& stride : attribute(described, "strides")) strides.push_back(symbolic(stride));
   if (strides.size() != shape.size()) strides = Layout::dense(shape).strides;

@@ -7,6 +7,9 @@ namespace triode::sdfg {
 /// How the code of a tasklet starts that sets a reference to new storage.
 inline constexpr auto fresh_storage = "_out = triode::fresh<";
 
+/// The attribute that stands in for "shape" where that is only a bound.
+inline constexpr auto true_shape = "_meta_true_shape";
+
 inline constexpr auto support_code = R"(#include <algorithm>
 #include <list>
 #include <memory>

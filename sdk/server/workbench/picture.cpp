@@ -108,7 +108,11 @@ class Painter {
 }  // namespace
 
 Json picture_of(const Program& program, const SymbolValues& values) {
-  return Painter(values).region(program.body, Cursor::first(program));
+  // A final `return None` has no edges, and so would be drawn at the top.
+  std::vector<Op> ops = program.body.ops();
+  const auto* last = ops.empty() ? nullptr : ops.back().as<Return>();
+  if (last != nullptr && last->items.front().kind == ResultKind::none) ops.pop_back();
+  return Painter(values).region(Region(ops, program.body.locals()), Cursor::first(program));
 }
 
 }  // namespace triode::server

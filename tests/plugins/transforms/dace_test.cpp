@@ -1,4 +1,4 @@
-// Holds docs/dace.md to the registry and to the files of cases.
+// Holds docs/dace-transformations.md to the registry and to the files of cases.
 
 #include <catch2/catch.hpp>
 #include <set>
@@ -50,7 +50,7 @@ struct Evidence {
 TEST_CASE("each row of the DaCe page has a case") {
   const Evidence evidence;
   std::set<std::string> listed;
-  for (const std::string& line : split(read_file(source_path("docs/dace.md")), '\n')) {
+  for (const std::string& line : split(read_file(source_path("docs/dace-transformations.md")), '\n')) {
     if (!line.starts_with("| ") || line.starts_with("| DaCe |")) continue;
     INFO(line);
     const std::vector<std::string> cells = split(line.substr(1), '|');

@@ -69,6 +69,8 @@ class Dialect {
   std::optional<Functions::Definition> definition(const std::string& name);
   /// One of the host's symbols, types or intrinsics, from the text that makes it.
   Value from_text(const std::string& text);
+  /// Whether it can stand on placeholders. A power of symbols cannot, and is computed at each use.
+  static bool is_formula(const std::string& text);
   /// What a program may use without importing it: `parrange`, and the functions of <cmath>.
   std::optional<Value> undeclared(const std::string& name) const;
   Value array_type(DType dtype, const Value& extents);
@@ -97,6 +99,8 @@ class Dialect {
   Value converted(const Node& annotation, const Value& value);
   /// What `name = value` binds. As in DaCe, a number is stored in an argument of one element.
   Value assigned(const std::string& name, const Value& value);
+  /// What `object[key] = value` stores. DaCe drops final axes of one element that the target lacks.
+  Value squeezed_for(const Value& object, const Value& key, const Value& value);
   /// As the entry returns it: a scalar is an array of one element.
   Value result(const Value& value);
 

@@ -46,6 +46,12 @@ def elementwise(function, x, out=None):
     out[...] = np.vectorize(function, otypes=[out.dtype])(x)
 
 
+# DaCe takes the slice A[:, 0:1] for a vector. Elsewhere, broadcasting hides the difference.
+def outer(ufunc, a, b, /, *, out=None, **options):
+    a, b = [x[:, 0] if x.ndim == 2 and x.shape[1] == 1 else x for x in (np.asarray(a), np.asarray(b))]
+    return ufunc(a[(..., *[None] * b.ndim)], b, out, **options)
+
+
 def reduce(function, array, out=None, axis=None, identity=None):
     axes = range(array.ndim) if axis is None else axis if isinstance(axis, (tuple, list)) else (axis,)
     axes = [k % array.ndim for k in axes]
@@ -130,12 +136,12 @@ std::optional<Functions::Definition> Dialect::definition(const std::string& name
   if (const auto dtype = parse_dtype(name == "bool_" ? "bool" : name)) return Value(*dtype);
   if (intrinsics.contains(name)) return intrinsics.at(name).native();
   if (name == "symbol")
-    return Native{
-        "name, dtype=None, **assumptions", [this](Tracer&, Args a) {
-          if (!a[0].as<std::string>()) e_.refuse("a symbol's name is a string, not {}", a[0]);
-          const DType type = a[1].is_none() ? DType::i64 : dtype_of(e_, a[1]);
-          return resolved(Number{placeholder(*a[0].as<std::string>(), type), is_integer(type)});
-        }};
+    return Native{"name=None, dtype=None, **assumptions", [this](Tracer&, Args a) {
+                    const std::string* own = a[0].is_none() ? &e_.hint : a[0].as<std::string>();
+                    if (own == nullptr) e_.refuse("a symbol's name is a string, not {}", a[0]);
+                    const DType type = a[1].is_none() ? DType::i64 : dtype_of(e_, a[1]);
+                    return resolved(Number{placeholder(*own, type), is_integer(type)});
+                  }};
   if (name == "Array")
     return Native{"dtype, shape, **layout",
                   [this](Tracer&, Args a) { return array_type(dtype_of(e_, a[0]), a[1]); }};
@@ -146,11 +152,13 @@ std::optional<Functions::Definition> Dialect::definition(const std::string& name
   return name == "np" ? std::nullopt : e_.member(e_.library_module("dace", library), name);
 }
 
+bool Dialect::is_formula(const std::string& text) { return text.find("**") == std::string::npos; }
+
 Value Dialect::from_text(const std::string& text) {
   Scope scope{.variables = {{"dace", Builtin{"dace"}}}, .library = true};
   Evaluator::Frame frame{&scope};
   const Evaluator::Setting inside(e_.frame_, &frame);
-  const Evaluator::Setting<Call*> unbound(current, nullptr);
+  const Evaluator::Setting symbols(current, is_formula(text) ? nullptr : current);
   return e_.evaluate(
       python::parse(std::make_shared<const SourceFile>(SourceFile{"<type>", text}))[0][0]);
 }

@@ -138,7 +138,7 @@ Dialect::Call& Dialect::begin_call(const Function& function, CallArguments& give
   return call;
 }
 
-/// Between programs, DaCe adds and drops axes of one element to make an argument fit.
+/// DaCe adds and drops axes of one element to make an argument fit.
 Value Dialect::fitted(const std::string& name, const Value& given, const ArrayType& type,
                       bool is_entry) {
   const Value value = given.as<Number>() && !is_entry ? e_.call("numpy.array", {given}) : given;
@@ -146,7 +146,7 @@ Value Dialect::fitted(const std::string& name, const Value& given, const ArrayTy
   Shape shape = array ? array->shape() : Shape();
   const std::size_t rank = type.shape.size();
   for (std::size_t axis = 0;
-       !is_entry && axis < std::min(shape.size(), rank) + 1 && shape.size() != rank;) {
+       array && axis < std::min(shape.size(), rank) + 1 && shape.size() != rank;) {
     const bool has_one = axis < shape.size() && e_.simplify(shape[axis]) == 1;
     const bool wants_one = axis < rank && type.shape[axis] == 1;
     if (shape.size() > rank && has_one && !wants_one) {
@@ -245,6 +245,18 @@ Value Dialect::assigned(const std::string& name, const Value& value) {
     return value;
   e_.store_item(current->cells.at(name), Ellipsis{}, value);
   return current->cells.at(name);
+}
+
+Value Dialect::squeezed_for(const Value& object, const Value& key, const Value& value) {
+  const auto* source = value.as<Array>();
+  if (!current || e_.scope().library || !object.as<Array>() || !source || source->rank() < 2 ||
+      source->shape().back() != 1)
+    return value;
+  const Value target = e_.subscript(object, key);
+  const std::size_t rank = target.as<Array>() ? target.as<Array>()->rank() : 0;
+  Shape shape = source->shape();
+  while (shape.size() > rank && shape.back() == 1) shape.pop_back();
+  return e_.call("numpy.reshape", {value, Value::tuple(shape)});
 }
 
 Value Dialect::result(const Value& value) {

@@ -151,7 +151,7 @@ std::optional<Node> Dialect::rewritten(const Node& node) {
       meaning_of(callee_of(node[0][0][0])) == "tasklet")
     return tasklet(node[0][0][0], node[1], node.span);
   // A tasklet's code is not the evaluator's to read.
-  if (node.kind == Kind::with && node[0].size() == 0) return std::nullopt;
+  if (is_tasklet(node)) return std::nullopt;
   if (node.kind == Kind::function && node[2].size() == 1)
     if (std::optional<Node> scope = rewritten_definition(node)) return scope;
   if (node.kind == Kind::for_) {

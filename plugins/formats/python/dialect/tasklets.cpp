@@ -6,12 +6,6 @@
 namespace triode::python {
 namespace {
 
-bool is_memlet(const Node& statement) {
-  return statement.kind == Kind::expression && statement[0].kind == Kind::binary &&
-         (statement[0].text == "<<" || statement[0].text == ">>") &&
-         statement[0][0].kind == Kind::name;
-}
-
 const Node& root_of(const Node& node) {
   return node.kind == Kind::subscript || node.kind == Kind::call ? root_of(node[0]) : node;
 }

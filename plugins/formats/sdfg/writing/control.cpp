@@ -72,9 +72,10 @@ Document GraphWriter::conditional(
 }
 
 std::string GraphWriter::value_of(const Expr& value, Chain& chain) {
-  if (const Sym* known = value.symbolic())
-    return value.dtype() == DType::b8 ? Python(names_).condition(*known)
-                                      : Python(names_).integer(*known);
+  const Sym* known = value.symbolic();
+  if (known && value.dtype() == DType::b8) return Python(names_).condition(*known);
+  // DaCe hands an edge's assignments to SymPy, which cannot read casts.
+  if (known && is_polynomial(*known)) return Python(names_).integer(*known);
   const Container scalar =
       declare_scalar(value.dtype() == DType::b8 ? "holds" : "value", value.dtype());
   append(chain, tasklet(Region({Op(Tasklet{{scalar}, value}, at_->span())})));

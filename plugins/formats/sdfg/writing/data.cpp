@@ -66,6 +66,16 @@ Document GraphWriter::descriptor(const Container& array, const char* kind, bool 
     attributes["total_size"] = texts({total_size(array)}).front();
     attributes["offset"] = texts(Index(shape_of(array).size()));
   }
+  // DaCe cannot define a reference whose size is set as the graph runs, and never needs that size.
+  const auto is_given = [&](const Sym& extent) {
+    return given_symbols_.includes(extent.symbols());
+  };
+  if (std::string_view(kind) == "ArrayReference" && !std::ranges::all_of(array.shape(), is_given)) {
+    attributes[true_shape] = attributes["shape"];
+    attributes["total_size"] = text_of(INT32_MAX);
+    for (int axis = 0; axis < array.rank(); ++axis)
+      if (!is_given(array.shape()[axis])) attributes["shape"][axis] = text_of(INT32_MAX);
+  }
   return {{"type", kind}, {"attributes", attributes}};
 }
 
@@ -111,7 +121,7 @@ void GraphWriter::declare(const Container& local, Chain& chain) {
   std::vector<Connection> connections{
       {.connector = "_out", .array = local, .is_output = true, .sets = true}};
   std::string arguments = names_.fresh(name + "_size");
-  assign(chain, arguments, Python(names_).integer(max(product(local.shape()), 0)));
+  assign(chain, arguments, value_of(Expr(max(product(local.shape()), 0)), chain));
   for (const Container& holder : is_handed_on ? references_ : std::vector<Container>()) {
     connections.push_back({format("_in{}", connections.size()), holder});
     arguments += ", " + connections.back().connector;

@@ -235,10 +235,14 @@ Document GraphWriter::call(const Call& call) {
     return state;
   }
   std::vector<Connection> connections;
-  for (const Window& output : call.outputs)
-    connections.push_back(
-        box(call.attributes.at(format("out{}", connections.size())), output, true));
+  // A connector may not have the name of an array or a symbol, so the code's names are aliases.
   std::string code;
+  std::set<std::string> outputs;
+  for (const Window& output : call.outputs) {
+    const std::string own = format("out{}", connections.size());
+    code += format("auto&& {} = _{};\n", *outputs.insert(call.attributes.at(own)).first, own);
+    connections.push_back(box("_" + own, output, true));
+  }
   for (std::size_t k = 0; k < call.inputs.size(); ++k) {
     const Window& input = call.inputs[k];
     const std::string name = call.attributes.at(format("in{}", k));
@@ -246,7 +250,7 @@ Document GraphWriter::call(const Call& call) {
     const std::string count =
         print_integer(product(input.shape()),
                       {.name = [&](const Symbol& symbol) { return names_(symbol); }, .cpp = true});
-    if (std::ranges::count(connections, name, &Connection::connector) == 0) {
+    if (!outputs.contains(name)) {
       code += format("auto {} = {};\n", name, own);
     } else {
       code += input.dims.empty()

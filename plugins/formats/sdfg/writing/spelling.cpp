@@ -22,7 +22,7 @@ constexpr std::string_view reserved =
     "unsigned using virtual void volatile xor dace math std triode nan inf min max abs real imag "
     "floor ceil trunc rint "
     "fmod fmin fmax copysign nextafter signbit gcd exp2 expm1 log2 log1p cbrt py_floor py_mod "
-    "int_floor Min Max errno NULL EOF ";
+    "int_floor int_ceil round And Or Mod Is Attr Min Max errno NULL EOF ";
 
 std::string typed(DType dtype, const std::string& text) {
   return format("dace.{}({})", numpy_name(dtype), text);
@@ -236,8 +236,13 @@ std::string Python::guarded(const Expr& expr) const {
 
 std::string Python::operator()(const Expr& expr) const {
   const DType type = expr.dtype();
-  if (const Sym* value = expr.symbolic())
-    return type == DType::b8 ? condition(*value) : typed(type, integer(*value));
+  if (const Sym* value = expr.symbolic()) {
+    if (type == DType::b8) return condition(*value);
+    // DaCe gives a map's index the type of its start, which may have 32 bits.
+    const std::string sum =
+        polynomial(*value, [this](const Atom& one) { return typed(DType::i64, atom(one)); });
+    return value->atom() ? sum : typed(type, sum);
+  }
   if (expr.constant()) return literal(*expr.constant());
   if (expr.load()) return load_(*expr.load());
   const auto operand = [&](int k) { return (*this)(expr.operand(k)); };

@@ -10,9 +10,20 @@ from types import FrameType, ModuleType
 from typing import Any
 
 _PACKAGES = frozenset(
-    "config data dtypes frontend memlet properties sdfg symbolic transformation".split()
+    [
+        "config",
+        "data",
+        "dtypes",
+        "frontend",
+        "libraries",
+        "memlet",
+        "properties",
+        "sdfg",
+        "symbolic",
+        "transformation",
+    ]
 )
-_TRANSFORMATION_PACKAGES = frozenset("auto dataflow interstate passes subgraph".split())
+_TRANSFORMATION_PACKAGES = frozenset(["auto", "dataflow", "interstate", "passes", "subgraph"])
 
 
 def member(module: str, name: str) -> Any:

@@ -5,15 +5,41 @@ from typing import Any
 
 # They tidy up things that Triode's graphs do not have, so they never match.
 NEEDLESS = frozenset(
-    """
-    BlockFusion ConsolidateEdges ControlFlowRaising CopyToMap DetectLoop EndStateElimination
-    FindReferenceSources FixNestedSDFGReferences FuseStates InMergeArrays InlineMultistateSDFG
-    InlineSDFGs InsertExplicitCopies LiftStructViews LoopLifting MatrixProductTranspose
-    MergeSourceSinkArrays OptionalArrayInference OutMergeArrays PruneConnectors PruneSymbols
-    RedundantReadSlice RedundantWriteSlice ReferenceToView RefineNestedAccess RemoveSliceView
-    SqueezeViewRemove StartStateElimination StateFusion StateFusionExtended StrictSymbolSSA
-    SymbolWriteScopes UnsqueezeViewRemove
-    """.split()
+    [
+        "BlockFusion",
+        "ConsolidateEdges",
+        "ControlFlowRaising",
+        "CopyToMap",
+        "DetectLoop",
+        "EndStateElimination",
+        "FindReferenceSources",
+        "FixNestedSDFGReferences",
+        "FuseStates",
+        "InMergeArrays",
+        "InlineMultistateSDFG",
+        "InlineSDFGs",
+        "InsertExplicitCopies",
+        "LiftStructViews",
+        "LoopLifting",
+        "MatrixProductTranspose",
+        "MergeSourceSinkArrays",
+        "OptionalArrayInference",
+        "OutMergeArrays",
+        "PruneConnectors",
+        "PruneSymbols",
+        "RedundantReadSlice",
+        "RedundantWriteSlice",
+        "ReferenceToView",
+        "RefineNestedAccess",
+        "RemoveSliceView",
+        "SqueezeViewRemove",
+        "StartStateElimination",
+        "StateFusion",
+        "StateFusionExtended",
+        "StrictSymbolSSA",
+        "SymbolWriteScopes",
+        "UnsqueezeViewRemove",
+    ]
 )
 
 

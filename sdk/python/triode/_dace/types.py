@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import inspect
 import itertools
+import math
 import operator
+import re
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -83,6 +85,11 @@ class Expression(Spelt):
     def __repr__(self) -> str:
         return self._text(str)
 
+    def __pow__(self, exponent: Any) -> Any:
+        if isinstance(exponent, int) and exponent >= 0:
+            return math.prod([self] * exponent)
+        return Expression("**", operator.pow, self, exponent)
+
     def __neg__(self) -> Expression:
         return Expression("-", operator.sub, 0, self)
 
@@ -90,7 +97,7 @@ class Expression(Spelt):
     __sub__, __rsub__ = (_arithmetic("-", operator.sub, side) for side in (False, True))
     __mul__, __rmul__ = (_arithmetic("*", operator.mul, side) for side in (False, True))
     __mod__, __rmod__ = (_arithmetic("%", operator.mod, side) for side in (False, True))
-    __pow__, __rpow__ = (_arithmetic("**", operator.pow, side) for side in (False, True))
+    __rpow__ = _arithmetic("**", operator.pow, True)
     __floordiv__, __rfloordiv__ = (_arithmetic("//", operator.floordiv, s) for s in (False, True))
     __truediv__, __rtruediv__ = __floordiv__, __rfloordiv__
 
@@ -98,7 +105,10 @@ class Expression(Spelt):
 class symbol(Expression):  # noqa: N801
     """A size or another number that each call gives. Two of one name are the same."""
 
-    def __init__(self, name: str, dtype: object = np.int32, **assumptions: object) -> None:
+    _unnamed = itertools.count()
+
+    def __init__(self, name: str = "", dtype: object = np.int32, **assumptions: object) -> None:
+        name = name or f"sym_{next(self._unnamed)}"
         if not name.isidentifier():
             raise NameError(f"{name!r} cannot be the name of a symbol")
         self.name = name
@@ -136,6 +146,14 @@ def evaluate(value: Any, symbols: Mapping[Any, Any] | None = None) -> Any:
 
 def _spell(value: Any) -> str:
     return value.spelling if isinstance(value, Spelt) else str(operator.index(value))
+
+
+def _spell_extent(extent: Any) -> str:
+    """A shape cannot hold a power of symbols, so that gets a symbol of its own."""
+    text = _spell(extent)
+    return (
+        symbol(re.sub(r"\W+", "_", f"size {extent}").strip("_")).spelling if "**" in text else text
+    )
 
 
 class typeclass(Spelt):  # noqa: N801
@@ -196,7 +214,7 @@ class Scalar(Data):
 class Array(Data):
     @property
     def spelling(self) -> str:
-        return f"{self.dtype.spelling}[{', '.join(map(_spell, self.shape))},]"
+        return f"{self.dtype.spelling}[{', '.join(map(_spell_extent, self.shape))},]"
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"

@@ -11,7 +11,7 @@ import type { Point } from "./placement";
 /** How long a picture waits for ELK, before a quicker layout is shown meanwhile. */
 const patience = 90;
 const margin = 20;
-const leastReadableScale = 0.62;
+const leastReadableScale = 0.8;
 
 const holds = (outer: Rectangle, inner: Rectangle) =>
   outer.x <= inner.x &&

@@ -12,7 +12,7 @@ const readOnly = [lineNumbers(), EditorState.readOnly.of(true)];
 
 /** Without the prelude, which every program shares. */
 export function ownCode(code: string): string {
-  const start = code.search(/^namespace triode::\w+::program\b/m);
+  const start = code.search(/^namespace triode::kernel::(program|device)\b/m);
   return code.slice(Math.max(start, 0));
 }
 

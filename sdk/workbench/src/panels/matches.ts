@@ -144,10 +144,10 @@ export function matchesPanel(session: Session): HTMLElement {
       if (selected.size > 0 && !match.places.some((place) => selected.has(place))) continue;
       if (!groups.get(match.name)?.push(match)) groups.set(match.name, [match]);
     }
-    const isRefused = (found: Match[]) => Number(found.every(({ refusal }) => refusal));
-    const sorted = [...groups].sort(
-      ([a, first], [b, second]) => isRefused(first) - isRefused(second) || a.localeCompare(b),
-    );
+    // Those for a GPU come after the others, and those that are refused last.
+    const rank = ([name, found]: [string, Match[]]) =>
+      found.every(({ refusal }) => refusal) ? 2 : Number(matches.transformations[name]?.plugin === "offload");
+    const sorted = [...groups].sort((a, b) => rank(a) - rank(b) || a[0].localeCompare(b[0]));
     fill(
       list,
       h("h3", {}, selected.size > 0 ? "For the selection" : "For the whole program"),

@@ -1,0 +1,65 @@
+"""A server on loopback, for tests and benchmarks."""
+
+import http.client
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import triode
+
+DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
+API = "/dace/api/v1.0/"
+
+
+class Server:
+    def __init__(self, state, *options, **variables):
+        self.command = [DRIVER, "serve", "--port", "0", "--state", state, *map(str, options)]
+        self.environment = os.environ | variables
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(
+            self.command, env=self.environment, stdout=subprocess.PIPE, text=True
+        )
+        link = re.search(r":(\d+)/(?:\?token=(\w+))?", self.process.stdout.readline())
+        self.port, self.token = int(link[1]), link[2]
+
+    def stop(self, kill=False):
+        self.process.kill() if kill else self.process.terminate()
+        self.process.communicate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def open(self, method, route, body=None, **headers):
+        """The response, with its body unread. A route without a leading slash is DIODE's."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        headers = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | headers
+        connection.request(method, route if route[0] == "/" else API + route, body, headers)
+        return connection.getresponse()
+
+    def send(self, route, client_id="tester", **fields):
+        return self.open("POST", route, json.dumps({"client_id": client_id, **fields}))
+
+    def post(self, route, **fields):
+        return json.load(self.send(route, **fields))
+
+    def get(self, route):
+        return json.load(self.open("GET", route))
+
+    def submit(self, **fields):
+        reply = self.post("run/", **fields)
+        assert "ticket" in reply, reply
+        return reply["ticket"]
+
+    def output(self, **fields):
+        return self.send("run/status/", **fields).read().decode()
+
+    def run(self, client_id="tester", **fields):
+        self.submit(client_id=client_id, **fields)
+        return self.output(client_id=client_id)
