@@ -1,6 +1,8 @@
 #include "document.hpp"
 
 #include <charconv>
+#include <cstring>
+#include <fstream>
 
 namespace triode::server {
 namespace {
@@ -33,6 +35,13 @@ Json parse_json(const std::string& text, const std::string& what) {
 
 std::string dump(const Json& document, int indent) {
   return document.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void hand_over(const std::string& path, std::string_view text) {
+  const std::string draft = path + '~';
+  std::ofstream file(draft, std::ios::binary);
+  if (!(file << text).flush() || std::rename(draft.c_str(), path.c_str()) != 0)
+    fail("cannot write '{}': {}", path, std::strerror(errno));
 }
 
 const Json& member(const Json& object, const std::string& key) {

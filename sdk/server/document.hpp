@@ -15,6 +15,9 @@ Json parse_json(const std::string& text, const std::string& what);
 /// Bytes that are not UTF-8 are replaced.
 std::string dump(const Json& document, int indent = -1);
 
+/// For a file that only another process will read. It appears whole, but need not reach the disk.
+void hand_over(const std::string& path, std::string_view text);
+
 /// Null if there is no such member.
 const Json& member(const Json& object, const std::string& key);
 

@@ -23,7 +23,7 @@ Json parsed(Json runs) {
   return runs;
 }
 
-Ending stopped(const std::string& why) { return {128 + SIGTERM, failure(why)}; }
+Ending stopped(const std::string& why) { return Ending::in_failure(128 + SIGTERM, why); }
 
 }  // namespace
 
@@ -126,12 +126,12 @@ void Queue::print(Ticket ticket, std::string_view text) {
 }
 
 void Queue::end(Ticket ticket, const std::string& state, const Ending& ending) {
-  const std::string complaint = text_at(ending.reply, "traceback", "");
+  const std::string complaint =
+      ending.has_failed ? text_at(parse_json(ending.reply, "a reply"), "traceback") : "";
   print(ticket, format("{}{}Run finished with exit code {}", complaint,
                        complaint.empty() || complaint.ends_with('\n') ? "" : "\n", ending.status));
   database_.query("UPDATE runs SET state = ?, status = ?, result = ?, ended = ? WHERE ticket = ?",
-                  {state, ending.status, dump(ending.reply.value("result", ending.reply)),
-                   Database::now(), ticket});
+                  {state, ending.status, ending.reply, Database::now(), ticket});
 }
 
 void Queue::execute(const Json& run, const std::stop_token& cancelled,
@@ -149,9 +149,9 @@ void Queue::execute(const Json& run, const std::stop_token& cancelled,
   };
   Ending ending{};
   try {
-    ending = supervise(parse_json(run["task"], "a stored run"), limits_, hear, cancelled);
+    ending = run_alone(parse_json(run["task"], "a stored run"), limits_, hear, cancelled);
   } catch (const std::exception& error) {
-    ending = {1, failure(error.what())};
+    ending = Ending::in_failure(1, error.what());
   }
   if (is_mid_line) hear("\n");
   const std::lock_guard lock(mutex_);

@@ -103,13 +103,8 @@ int serve(const CommandLine& line) {
   const Json given = given_source(line);
   const Guard guard = guard_for(line, address, listener.port());
   Queue queue(*database, limits, bound);
-  Server server{guard,
-                *database,
-                queue,
-                limits,
-                request_mb << 20,
-                given,
-                std::counting_semaphore<>(std::max(4U, std::thread::hardware_concurrency()))};
+  Workers workers(limits, std::clamp<int>(std::thread::hardware_concurrency(), 4, 16));
+  Server server{guard, *database, queue, workers, request_mb << 20, given};
   std::thread([&] {
     listener.run([&](Connection& connection) { server.answer(connection); });
   }).detach();

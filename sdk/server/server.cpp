@@ -46,17 +46,19 @@ std::string Exchange::client_of(const Json& request) {
   return client;
 }
 
-Json Exchange::task(const char* name, const Json& request) const {
-  return {{"name", name},
-          {"request", request},
-          {"preferences", preferences_of(server.database, text_at(request, "client_id", ""))}};
+Json Exchange::task(const char* name, Json request) const {
+  Json made{{"name", name},
+            {"preferences", preferences_of(server.database, text_at(request, "client_id", ""))}};
+  made["request"] = std::move(request);
+  return made;
 }
 
-Json Exchange::ask(const char* name, const Json& request) const {
-  server.workers.acquire();
-  const std::shared_ptr<void> turn(nullptr, [this](void*) { server.workers.release(); });
-  const auto log = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); };
-  return supervise(task(name, request), server.limits, log).reply;
+Ending Exchange::ask(const char* name, Json request) const {
+  return server.workers.ask(task(name, std::move(request)));
+}
+
+void Exchange::relay(const Ending& ending, int on_failure) const {
+  connection.reply(ending.has_failed ? on_failure : 200, "application/json", ending.reply);
 }
 
 void Exchange::reply(const Json& document, int status) const {

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <semaphore>
-
 #include "guard.hpp"
 #include "queue.hpp"
 
@@ -23,11 +21,12 @@ struct Exchange {
   Json request() const;
   static std::string client_of(const Json& request);
   /// For a worker, with the client's settings.
-  Json task(const char* name, const Json& request) const;
-  /// The reply of a task that is run at once.
-  Json ask(const char* name, const Json& request) const;
+  Json task(const char* name, Json request) const;
+  /// For a task that does not wait in the queue.
+  Ending ask(const char* name, Json request) const;
 
   void reply(const Json& document, int status = 200) const;
+  void relay(const Ending& ending, int on_failure) const;
 };
 
 struct Route {
@@ -44,12 +43,10 @@ struct Server {
   Guard guard;
   Database& database;
   Queue& queue;
-  Limits limits;
+  Workers& workers;
   std::uint64_t most_request_bytes;
   /// What the workbench opens first, or null.
   Json given;
-  /// One for each task that may run at once, beside the queue's.
-  std::counting_semaphore<> workers;
 
   void answer(Connection& connection);
 };

@@ -1,16 +1,9 @@
 #include "supervisor.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <thread>
 
 #include <triode/support/files.hpp>
 
@@ -21,79 +14,49 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int tick_ms = 50;
 /// Between SIGTERM and SIGKILL, for a job to clean up on other machines.
 constexpr std::chrono::seconds grace{3};
+/// Whatever a worker has come to hold is then given back.
+constexpr int most_tasks = 500;
 
-class Child {
- public:
-  explicit Child(std::vector<std::string> command) {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: {}", std::strerror(errno));
-    output_ = ends[0];
-    const int error = spawn(command, ends[1]);
-    ::close(ends[1]);
-    if (error != 0) ::close(output_), fail("cannot run '{}': {}", command[0], std::strerror(error));
+std::unique_ptr<Child> start(const Limits& limits, const std::vector<std::string>& operands) {
+  std::vector<std::string> command{driver::installed("bin/triode-server"), "work", "--memory-limit",
+                                   text_of(limits.memory_mb)};
+  command.insert(command.end(), operands.begin(), operands.end());
+  return std::make_unique<Child>(std::move(command));
+}
+
+Ending left_in(const std::string& folder, int status) {
+  if (std::filesystem::exists(folder + "/result.json"))
+    return {status, read_file(folder + "/result.json")};
+  if (std::filesystem::exists(folder + "/failure.json"))
+    return {1, read_file(folder + "/failure.json"), true};
+  return Ending::in_failure(
+      std::max(status, 1),
+      status > 128 ? format("the compiler's process crashed ({}); a plugin may be at fault",
+                            ::strsignal(status - 128))
+                   : format("the compiler's process ended with status {}", status));
+}
+
+/// Until `hear` says that the task is done. Otherwise the child ends or is ended, and is reset.
+Ending watch(std::unique_ptr<Child>& child, const std::string& folder, const Limits& limits,
+             const std::function<bool(const std::string&)>& hear, const std::stop_token& stop) {
+  const auto deadline = Clock::now() + std::chrono::seconds(limits.seconds);
+  std::optional<Clock::time_point> stopped;
+  while (const std::optional<std::string> text = child->listen()) {
+    if (!text->empty() && hear(*text) && !stopped) return left_in(folder, 0);
+    if (stopped && Clock::now() > *stopped + grace) break;
+    if (stopped || (!stop.stop_requested() && Clock::now() < deadline)) continue;
+    child->signal(SIGTERM);
+    stopped = Clock::now();
   }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    if (pid_ != 0) finish();
-    ::close(output_);
-  }
-
-  void signal(int number) const { ::kill(-pid_, number); }
-
-  /// What it prints within a tick. Nothing once it has ended and all has been read; a process
-  /// that it left behind may keep the pipe open.
-  std::optional<std::string> listen() const {
-    const bool ended = has_ended();
-    pollfd watched{output_, POLLIN, 0};
-    if (::poll(&watched, 1, ended ? 0 : tick_ms) <= 0)
-      return ended ? std::nullopt : std::optional<std::string>("");
-    std::string text(1 << 16, '\0');
-    text.resize(std::max<ssize_t>(::read(output_, text.data(), text.size()), 0));
-    if (text.empty() && ended) return std::nullopt;
-    if (text.empty()) std::this_thread::sleep_for(std::chrono::microseconds(200));
-    return text;
-  }
-
-  /// It has not been reaped, so the group's number cannot have gone to another.
-  int finish() {
-    signal(SIGKILL);
-    int status = 0;
-    ::waitpid(std::exchange(pid_, 0), &status, 0);
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  }
-
- private:
-  int spawn(std::vector<std::string>& command, int output) {
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    std::vector<char*> arguments;
-    for (std::string& word : command) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-    const int error =
-        ::posix_spawn(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
-    return error;
-  }
-
-  bool has_ended() const {
-    siginfo_t info{};
-    return ::waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-  }
-
-  pid_t pid_ = 0;
-  int output_ = -1;
-};
+  const int status = std::exchange(child, nullptr)->finish();
+  if (!stopped) return left_in(folder, status);
+  return Ending::in_failure(
+      128 + SIGTERM, stop.stop_requested()
+                         ? "it was cancelled"
+                         : format("it was stopped at the time limit of {} s", limits.seconds));
+}
 
 }  // namespace
 
@@ -101,35 +64,46 @@ Json failure(const std::string& message) {
   return {{"error", message}, {"traceback", "error: " + message}, {"remarks", Json::array()}};
 }
 
-Ending supervise(const Json& task, const Limits& limits,
+Ending Ending::in_failure(int status, const std::string& message) {
+  return {status, dump(failure(message)), true};
+}
+
+Ending run_alone(const Json& task, const Limits& limits,
                  const std::function<void(std::string_view)>& hear, const std::stop_token& stop) {
   const TemporaryFolder folder;
-  const std::string reply = folder.path() + "/reply.json";
-  write_file(folder.path() + "/task.json", dump(task));
-  Child child({driver::installed("bin/triode-server"), "work", folder.path(), "--memory-limit",
-               text_of(limits.memory_mb)});
+  hand_over(folder.path() + "/task.json", dump(task));
+  std::unique_ptr<Child> child = start(limits, {folder.path()});
+  return watch(
+      child, folder.path(), limits, [&](const std::string& text) { return hear(text), false; },
+      stop);
+}
 
-  const auto deadline = Clock::now() + std::chrono::seconds(limits.seconds);
-  std::optional<Clock::time_point> stopped;
-  while (const std::optional<std::string> text = child.listen()) {
-    if (!text->empty()) hear(*text);
-    if (stopped && Clock::now() > *stopped + grace) break;
-    if (stopped || (!stop.stop_requested() && Clock::now() < deadline)) continue;
-    child.signal(SIGTERM);
-    stopped = Clock::now();
+Workers::Worker Workers::engage(const std::string& folder) {
+  for (const std::lock_guard lock(mutex_); !idle_.empty();) {
+    Worker worker = std::move(idle_.back());
+    idle_.pop_back();
+    if (worker.child->tell(folder + '\0')) return worker;
   }
-  const int status = child.finish();
-  if (stopped)
-    return {128 + SIGTERM,
-            failure(stop.stop_requested()
-                        ? "it was cancelled"
-                        : format("it was stopped at the time limit of {} s", limits.seconds))};
-  if (std::filesystem::exists(reply)) return {status, parse_json(read_file(reply), "a reply")};
-  return {
-      status == 0 ? 1 : status,
-      failure(status > 128 ? format("the compiler's process crashed ({}); a plugin may be at fault",
-                                    ::strsignal(status - 128))
-                           : format("the compiler's process ended with status {}", status))};
+  Worker worker{start(limits_, {})};
+  worker.child->tell(folder + '\0');
+  return worker;
+}
+
+/// A worker prints a NUL when it is done. Anything else is a warning, for the server's log.
+Ending Workers::ask(const Json& task) {
+  const TemporaryFolder folder;
+  hand_over(folder.path() + "/task.json", dump(task));
+  turns_.acquire();
+  const std::shared_ptr<void> turn(nullptr, [this](void*) { turns_.release(); });
+  Worker worker = engage(folder.path());
+  const auto hear = [](const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+    return text.ends_with('\0');
+  };
+  Ending ending = watch(worker.child, folder.path(), limits_, hear, {});
+  const std::lock_guard lock(mutex_);
+  if (worker.child && ++worker.served < most_tasks) idle_.push_back(std::move(worker));
+  return ending;
 }
 
 }  // namespace triode::server

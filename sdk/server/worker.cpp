@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <iostream>
 
 #include <triode/support/files.hpp>
 #include <triode/support/process.hpp>
@@ -26,39 +27,55 @@ void confine(rlim_t memory_mb) {
   ::setrlimit(RLIMIT_DATA, &memory);
   const rlimit none{0, 0};
   ::setrlimit(RLIMIT_CORE, &none);
-  std::signal(SIGHUP, [](int) { ::kill(0, SIGKILL); });
-  ::prctl(PR_SET_PDEATHSIG, SIGHUP);
 }
 
-Json attempt(const Json& order, int& status) try {
-  export_preferences(order["preferences"]);
-  const Compiler compiler;
-  Task task{order["request"], order["preferences"], compiler};
-  Tasks tasks = diode_tasks();
-  tasks.merge(workbench_tasks());
-  Json reply{{"result", tasks.at(order["name"])(task)}};
-  status = task.status;
-  return reply;
-} catch (const Error& error) {
-  return to_json(error);
-} catch (const std::bad_alloc&) {
-  return failure("it needs more memory than the server's limit");
-} catch (const Json::exception& error) {
-  return failure(format("the request has the wrong shape: {}", error.what()));
-} catch (const std::exception& error) {
-  return failure(error.what());
+/// Plugins are looked for anew, but those that have not changed stay loaded.
+const Compiler& current_compiler() {
+  static std::optional<Compiler> kept;
+  Compiler fresh;
+  if (!kept || kept->registry().fingerprint() != fresh.registry().fingerprint())
+    kept = std::move(fresh);
+  return *kept;
+}
+
+/// Returns the task's status.
+int perform(const fs::path& folder) {
+  fs::create_directory(folder / "files");
+  fs::current_path(folder / "files");
+  Json reason;
+  try {
+    const Json order = parse_json(read_file(folder / "task.json"), "the task");
+    export_preferences(order["preferences"]);
+    Task task{order["request"], order["preferences"], current_compiler()};
+    Tasks tasks = diode_tasks();
+    tasks.merge(workbench_tasks());
+    hand_over(folder / "result.json", dump(tasks.at(order["name"])(task)));
+    return task.status;
+  } catch (const Error& error) {
+    reason = to_json(error);
+  } catch (const std::bad_alloc&) {
+    reason = failure("it needs more memory than the server's limit");
+  } catch (const Json::exception& error) {
+    reason = failure(format("the request has the wrong shape: {}", error.what()));
+  } catch (const std::exception& error) {
+    reason = failure(error.what());
+  }
+  hand_over(folder / "failure.json", dump(reason));
+  return 1;
 }
 
 int work(const driver::CommandLine& line) {
   confine(std::stoul(line.get(option::memory_limit).value()));
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const fs::path folder = line.operand;
-  fs::create_directory(folder / "files");
-  fs::current_path(folder / "files");
-  int status = 1;
-  const Json reply = attempt(parse_json(read_file(folder / "task.json"), "the task"), status);
-  write_file(folder / "reply.json", dump(reply));
-  return status;
+  if (!line.operand.empty()) {
+    // What a run has started must not outlive the server.
+    std::signal(SIGHUP, [](int) { ::kill(0, SIGKILL); });
+    ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+    return perform(line.operand);
+  }
+  for (std::string folder; std::getline(std::cin, folder, '\0'); std::cout << '\0' << std::flush)
+    perform(folder);
+  return 0;
 }
 
 }  // namespace
@@ -71,7 +88,7 @@ void write_user_file(const std::string& name, const std::string& text) {
     fail("{} cannot be a file's name: it must be relative, and stay within its folder",
          quote(name));
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
-  write_file(name, text);
+  hand_over(name, text);
 }
 
 std::string scratch(const std::string& name) { return fs::current_path().parent_path() / name; }
@@ -105,7 +122,12 @@ Json to_json(const Error& error) {
 }
 
 driver::Command work_command() {
-  return {"work", "FOLDER", "Do one task for the server", "", {option::memory_limit}, work};
+  return {"work",
+          "[FOLDER]",
+          "Do a task for the server, or each that it names on standard input",
+          "",
+          {option::memory_limit},
+          work};
 }
 
 }  // namespace triode::server

@@ -1,4 +1,4 @@
-// The other side of supervisor.hpp: a process that does one task, in a folder of its own.
+// The other side of supervisor.hpp: a process that does tasks, each in a folder of its own.
 
 #pragma once
 

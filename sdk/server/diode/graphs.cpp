@@ -1,7 +1,6 @@
 #include "graphs.hpp"
 
-#include <triode/support/cache.hpp>
-#include <triode/support/files.hpp>
+#include "recent.hpp"
 
 namespace triode::server {
 namespace {
@@ -52,9 +51,12 @@ Json to_sdfg(const Compiler& compiler, const Program& program) {
 
 Program from_sdfg(const Task& task, const Json& graph) {
   const Json& own = member(graph, own_key);
-  if (member(own, "digest") == digest(graph)) return parse(text_at(own, "text"));
+  if (member(own, "digest") == digest(graph)) {
+    const std::string text = text_at(own, "text");
+    return recent<Program>(Digest().add(text), [&] { return parse(text); });
+  }
   const std::string path = scratch("graph.sdfg");
-  write_file(path, dump(graph));
+  hand_over(path, dump(graph));
   return task.compiler.read(path, {.strict = task.is_strict()});
 }
 

@@ -1,5 +1,6 @@
 #include "programs.hpp"
 
+#include <deque>
 #include <filesystem>
 
 #include "graphs.hpp"
@@ -54,10 +55,10 @@ void read_programs(const Task& task, Submission& submission, bool may_be_none) {
   submission.programs.emplace(plain.name, plain);
 }
 
-/// DIODE's clients wrap things in strings and in lists of one.
-Json unwrapped(const Json& value) {
-  if (value.is_string()) return unwrapped(parse_json(value, "'sdfg'"));
-  return value.is_array() && value.size() == 1 ? unwrapped(value[0]) : value;
+/// DIODE's clients wrap things in strings and in lists of one. `parsed` keeps what is read here.
+const Json& unwrapped(const Json& value, std::deque<Json>& parsed) {
+  if (value.is_string()) return unwrapped(parsed.emplace_back(parse_json(value, "'sdfg'")), parsed);
+  return value.is_array() && value.size() == 1 ? unwrapped(value[0], parsed) : value;
 }
 
 std::string argument_text(const Json& value) {
@@ -142,13 +143,13 @@ Submission read_submission(const Task& task, bool is_for_a_run) {
   const Json& request = task.request;
   Submission submission;
   read_files(request, submission);
-  Json graphs = unwrapped(member(request, "sdfg"));
+  std::deque<Json> parsed;
+  const Json& graphs = unwrapped(member(request, "sdfg"), parsed);
   if (graphs.is_null()) read_programs(task, submission, is_for_a_run);
   if (graphs.contains("nodes") || !(graphs.is_null() || graphs.is_object()))
     fail("'sdfg' must map each name to a graph; a bare graph will not do");
   for (const auto& item : graphs.items()) {
-    submission.programs.emplace(item.key(),
-                                from_sdfg(task, item.value() = unwrapped(item.value())));
+    submission.programs.emplace(item.key(), from_sdfg(task, unwrapped(item.value(), parsed)));
   }
 
   const Json paths = by_graph(request, "optpath", submission);
@@ -160,7 +161,8 @@ Submission read_submission(const Task& task, bool is_for_a_run) {
       integer_in(edit.value("step", Json(0)), "step", 0, std::ssize(path));
     for (std::size_t step = 0; step <= path.size(); ++step) {
       if (!own.empty())
-        edit_nodes(task, program, step == 0 ? member(graphs, name) : Json(), own, step);
+        edit_nodes(task, program, step == 0 ? unwrapped(member(graphs, name), parsed) : Json(), own,
+                   step);
       if (step < path.size())
         apply(program, step_for(task.compiler, program, path[step]), task.compiler.registry());
     }
@@ -168,14 +170,15 @@ Submission read_submission(const Task& task, bool is_for_a_run) {
   return submission;
 }
 
-Json matches_of(const Compiler& compiler, const Program& program, const Json& graph) {
+Json matching_opts(const std::vector<Candidate>& found, const Json& graph,
+                   const Registry& registry) {
   const auto nodes = nodes_by_place(graph);
   std::map<std::string, Json> declared;
   Json matches = Json::array();
-  for (const auto& [step, span, verdict] : compiler.matches(program)) {
+  for (const auto& [step, span, verdict] : found) {
     if (verdict.refused()) continue;
     const auto [entry, is_new] = declared.try_emplace(step.transformation);
-    if (is_new) entry->second = parameters_of(Rule(step.transformation, compiler.registry()));
+    if (is_new) entry->second = parameters_of(Rule(step.transformation, registry));
     Json affects = nodes_at(nodes, step.place);
     const std::string region = step.place.substr(0, step.place.rfind('/') + 1);
     for (const std::string& partner : step.partners)

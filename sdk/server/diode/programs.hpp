@@ -18,7 +18,8 @@ struct Submission {
 /// Executes none of the code. A script that is to be run need not have a program with types.
 Submission read_submission(const Task& task, bool is_for_a_run = false);
 
-/// The legal matches, as `matching_opts`. An `optpath` counts through them in this order.
-Json matches_of(const Compiler& compiler, const Program& program, const Json& graph);
+/// Those of the matches that are legal. An `optpath` counts through them in this order.
+Json matching_opts(const std::vector<Candidate>& found, const Json& graph,
+                   const Registry& registry);
 
 }  // namespace triode::server

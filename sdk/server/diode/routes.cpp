@@ -37,14 +37,8 @@ void enumeration(const Exchange& exchange) {
   exchange.reply({{"enum", enumerations.at(exchange.rest)}});
 }
 
-/// A task's result, or else its error with this status.
-void relay(const Exchange& exchange, const char* task, const Json& request, int on_error) {
-  const Json reply = exchange.ask(task, request);
-  reply.contains("result") ? exchange.reply(reply["result"]) : exchange.reply(reply, on_error);
-}
-
 void implementations(const Exchange& exchange) {
-  relay(exchange, "implementations", {{"class", exchange.rest}}, 500);
+  exchange.relay(exchange.ask("implementations", {{"class", exchange.rest}}), 500);
 }
 
 void public_key(const Exchange& exchange) {
@@ -70,19 +64,23 @@ Json program_fields(const Exchange& exchange) {
 
 void compile(const Exchange& exchange) try {
   if (exchange.rest != "dace") fail("the only language is 'dace', not '{}'", exchange.rest);
-  relay(exchange, "compile", program_fields(exchange), 200);
+  exchange.relay(exchange.ask("compile", program_fields(exchange)), 200);
 } catch (const Error& error) {
   exchange.reply(failure(error.diagnostic().message));
 }
 
-void match(const Exchange& exchange) { relay(exchange, "match", program_fields(exchange), 500); }
-void expand(const Exchange& exchange) { relay(exchange, "expand", exchange.request(), 200); }
+void match(const Exchange& exchange) {
+  exchange.relay(exchange.ask("match", program_fields(exchange)), 500);
+}
+void expand(const Exchange& exchange) {
+  exchange.relay(exchange.ask("expand", exchange.request()), 200);
+}
 
 void run(const Exchange& exchange) {
   const Json request = program_fields(exchange);
-  Json reply = exchange.ask("prepare", request);
-  if (!reply.contains("result")) return exchange.reply(reply, 500);
-  Json& plan = reply["result"];
+  const Ending prepared = exchange.ask("prepare", request);
+  if (prepared.has_failed) return exchange.relay(prepared, 500);
+  Json plan = parse_json(prepared.reply, "the plan");
   plan["client_id"] = request["client_id"];
   const auto ticket = exchange.server.queue.submit(
       Exchange::client_of(request), exchange.task("run", plan), plan["options"], true);

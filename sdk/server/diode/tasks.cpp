@@ -1,3 +1,5 @@
+#include <future>
+
 #include <triode/pattern/pattern.hpp>
 #include <triode/plugin/library.hpp>
 
@@ -20,22 +22,31 @@ std::string generated_code(const Task& task, const Program& program) try {
   return format("Code generation failed:\n{}", error.what());
 }
 
-Json compile(Task& task) {
-  Json compounds = Json::object();
-  for (const auto& [name, program] : read_submission(task).programs) {
-    Json& compound = compounds[name];
+/// The graph is written while the matches are sought.
+Json compound_of(const Task& task, const Program& program, bool with_code) {
+  auto written = std::async(std::launch::async, [&] {
+    Json compound;
     compound["sdfg"] = to_sdfg(task.compiler, program);
-    compound["matching_opts"] = matches_of(task.compiler, program, compound["sdfg"]);
-    compound["generated_code"] = {generated_code(task, program)};
-  }
-  return {{"compounds", std::move(compounds)}};
+    if (with_code) compound["generated_code"] = {generated_code(task, program)};
+    return compound;
+  });
+  const std::vector<Candidate> found = task.compiler.matches(program);
+  Json compound = written.get();
+  compound["matching_opts"] = matching_opts(found, compound["sdfg"], task.compiler.registry());
+  return compound;
+}
+
+Json compile(Task& task) {
+  Json reply{{"compounds", Json::object()}};
+  for (const auto& [name, program] : read_submission(task).programs)
+    reply["compounds"][name] = compound_of(task, program, true);
+  return reply;
 }
 
 Json match(Task& task) {
   Json found = Json::object();
   for (const auto& [name, program] : read_submission(task).programs)
-    found[name]["matching_opts"] =
-        matches_of(task.compiler, program, to_sdfg(task.compiler, program));
+    found[name]["matching_opts"] = std::move(compound_of(task, program, false)["matching_opts"]);
   return found;
 }
 

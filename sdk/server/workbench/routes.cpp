@@ -38,7 +38,7 @@ void store(const Exchange& exchange) {
 void ask(const Exchange& exchange) {
   static const std::set<std::string> tasks{"view", "matches", "plugins", "auto", "save", "recipe"};
   if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
-  exchange.reply(exchange.ask(exchange.rest.c_str(), exchange.request()));
+  exchange.relay(exchange.ask(exchange.rest.c_str(), exchange.request()), 200);
 }
 
 void submit(const Exchange& exchange) {

@@ -6,6 +6,7 @@
 
 #include "arguments.hpp"
 #include "given.hpp"
+#include "recent.hpp"
 
 namespace triode::server {
 namespace {
@@ -45,12 +46,6 @@ std::vector<Tensor> outlines_of_results(const Program& program) {
   return outlines;
 }
 
-/// The earlier of two that have one name stays.
-void merge(NamedTensors& arguments, const NamedTensors& more) {
-  for (const auto& argument : more)
-    if (find(arguments, argument.first) == nullptr) arguments.push_back(argument);
-}
-
 /// So that the names of the parameters need not be known, it is read with arguments by position.
 std::vector<std::string> names_for(const std::vector<Tensor>& values, ReadRequest request,
                                    const Registry& registry) {
@@ -66,11 +61,28 @@ std::vector<std::string> names_for(const std::vector<Tensor>& values, ReadReques
 }  // namespace
 
 Subject::Subject(const Task& task, const Json& source)
-    : task_(task), outlines_(parse_arguments(text_at(source, "arguments", ""))) {
-  const Compiler& compiler = task.compiler;
-  const std::string name = text_at(source, "name");
+    : task_(task),
+      data_(text_at(source, "data", "")),
+      described_(parse_arguments(text_at(source, "arguments", ""))) {
   const Json& files = member(source, "files");
   for (const auto& file : files.items()) write_user_file(file.key(), text_at(files, file.key()));
+  const Digest key = Digest()
+                         .add(dump(source))
+                         .add(dump(task.preferences))
+                         .add(task.compiler.registry().fingerprint());
+  read_ = recent<Reading>(key, [&] { return read(source), read_; });
+}
+
+NamedTensors Subject::stored(const Portion& portion) const {
+  NamedTensors arguments = data_.empty() ? NamedTensors() : read_npz(data_file(data_), portion);
+  std::erase_if(arguments, [&](const auto& one) { return find(described_, one.first) != nullptr; });
+  return arguments;
+}
+
+void Subject::read(const Json& source) {
+  const Compiler& compiler = task_.compiler;
+  const std::string name = text_at(source, "name");
+  const Json& files = member(source, "files");
   std::vector<std::string> functions = functions_in(text_at(files, name));
   const bool has_example = std::erase(functions, example) > 0;
   std::erase(functions, "main");
@@ -82,42 +94,43 @@ Subject::Subject(const Task& task, const Json& source)
     if (!functions.empty())
       entry = std::ranges::count(functions, "kernel") > 0 ? "kernel" : functions.back();
   }
-  if (const std::string data = text_at(source, "data", ""); !data.empty()) {
-    known_ = read_npz(data_file(data));
-    std::erase_if(known_, [&](const auto& one) { return find(outlines_, one.first) != nullptr; });
-    merge(outlines_, known_);
-  }
-  const auto read = [&] { program_ = compiler.read(name, {entry, outlines_, task.is_strict()}); };
+  read_.outlines = stored([](const std::string&, const Tensor&) { return std::nullopt; });
+  read_.outlines.insert(read_.outlines.end(), described_.begin(), described_.end());
+  const auto trace = [&] {
+    read_.program = compiler.read(name, {entry, read_.outlines, task_.is_strict()});
+  };
   try {
-    read();
+    trace();
   } catch (const Error& error) {
     if (!has_example || !lacks_arguments(error)) throw;
     read_example(name, entry);
-    read();
+    trace();
   }
-  complete(outlines_, program_);
+  complete(read_.outlines, read_.program);
 }
 
 void Subject::read_example(const std::string& name, const std::string& entry) {
-  example_ = task_.compiler.read(name, {.entry = example});
-  const std::vector<Tensor> values = outlines_of_results(*example_);
-  example_names_ = names_for(values, {.path = name, .entry = entry}, task_.compiler.registry());
+  read_.example = task_.compiler.read(name, {.entry = example});
+  const std::vector<Tensor> values = outlines_of_results(*read_.example);
+  read_.example_names =
+      names_for(values, {.path = name, .entry = entry}, task_.compiler.registry());
   for (std::size_t k = 0; k < values.size(); ++k) {
-    std::string& own = example_names_[k];
-    if (find(outlines_, own) != nullptr) own.clear();
-    if (!own.empty()) outlines_.emplace_back(own, values[k]);
+    std::string& own = read_.example_names[k];
+    if (find(read_.outlines, own) != nullptr) own.clear();
+    if (!own.empty()) read_.outlines.emplace_back(own, values[k]);
   }
 }
 
 NamedTensors Subject::inputs() const {
-  NamedTensors arguments = known_;
-  if (example_) {
-    const NamedTensors made = task_.compiler.compile(*example_)({});
+  NamedTensors arguments = stored({});
+  if (read_.example) {
+    const NamedTensors made = task_.compiler.compile(*read_.example)({});
     for (std::size_t k = 0; k < made.size(); ++k)
-      if (!example_names_.at(k).empty()) arguments.emplace_back(example_names_[k], made[k].second);
+      if (!read_.example_names.at(k).empty())
+        arguments.emplace_back(read_.example_names[k], made[k].second);
   }
   for (auto& [name, tensor] : arguments) tensor = tensor.clone();
-  for (const auto& [name, outline] : outlines_)
+  for (const auto& [name, outline] : read_.outlines)
     if (find(arguments, name) == nullptr)
       arguments.emplace_back(name, seeded(outline, arguments.size()));
   return arguments;
@@ -126,15 +139,17 @@ NamedTensors Subject::inputs() const {
 Subject::Version Subject::version(const Json& steps) const {
   const Compiler& compiler = task_.compiler;
   const Cache cache(compiler.settings().cache_dir, compiler.settings().cache_limit_mb << 20);
-  std::vector<Digest> keys{Digest().add(print(program_)).add(compiler.registry().fingerprint())};
+  std::vector<Digest> keys{
+      Digest().add(print(read_.program)).add(compiler.registry().fingerprint())};
   for (const Json& step : steps) keys.push_back(Digest(keys.back()).add(step.get<std::string>()));
 
-  Version version{program_};
+  Version version{read_.program};
   for (std::size_t count = steps.size(); count > 0 && version.taken == 0; --count) {
     const std::optional<std::string> path = cache.find(keys[count]);
     if (!path) continue;
     const std::string entry = read_file(*path);
-    version = {parse(entry.substr(0, entry.find('\0'))), count};
+    const auto read = [&] { return parse(entry.substr(0, entry.find('\0'))); };
+    version = {recent<Program>(keys[count], read), count};
   }
   const std::size_t recalled = version.taken;
   try {

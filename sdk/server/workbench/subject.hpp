@@ -19,9 +19,9 @@ class Subject {
   /// Runs nothing. Throws Error if the program cannot be read.
   Subject(const Task& task, const Json& source);
 
-  const Program& program() const { return program_; }
+  const Program& program() const { return read_.program; }
   /// The arguments' types and sizes. Their elements are not to be read.
-  const NamedTensors& outlines() const { return outlines_; }
+  const NamedTensors& outlines() const { return read_.outlines; }
   /// With their elements. This may run inputs().
   NamedTensors inputs() const;
 
@@ -38,16 +38,23 @@ class Subject {
   Program after(const Json& steps) const;
 
  private:
+  struct Reading {
+    Program program{};
+    NamedTensors outlines{};
+    /// inputs(), and the parameter for each of its results; empty for one that is not used.
+    std::optional<Program> example{};
+    std::vector<std::string> example_names{};
+  };
+
+  void read(const Json& source);
   void read_example(const std::string& name, const std::string& entry);
+  /// From `data`, but for those that `arguments` replaces.
+  NamedTensors stored(const Portion& portion) const;
 
   const Task& task_;
-  Program program_;
-  NamedTensors outlines_;
-  /// inputs(), and the parameter for each of its results; empty for one that is not used.
-  std::optional<Program> example_;
-  std::vector<std::string> example_names_;
-  /// From `data`.
-  NamedTensors known_;
+  std::string data_;
+  NamedTensors described_;
+  Reading read_;
 };
 
 /// Whether a function could not be read for want of its arguments' types.

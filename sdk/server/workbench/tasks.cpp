@@ -5,7 +5,7 @@
 #include <triode/support/files.hpp>
 
 #include "arguments.hpp"
-#include "driver/json.hpp"
+#include "command.hpp"
 #include "picture.hpp"
 #include "subject.hpp"
 #include "trials.hpp"
@@ -41,6 +41,16 @@ Json view(Task& task) {
   return reply;
 }
 
+/// A line for the message, and one for each note.
+std::string reason_in(const Diagnostic& reason) {
+  const auto line = [](const Span& where, const std::string& message) {
+    return where ? format("line {}: {}", where.line, message) : message;
+  };
+  std::string text = line(reason.where, reason.message);
+  for (const Remark& note : reason.notes) text += "\n" + line(note.where, note.message);
+  return text;
+}
+
 Json matches(Task& task) {
   Json found = Json::array();
   Json described = Json::object();
@@ -49,7 +59,7 @@ Json matches(Task& task) {
         Json{{"name", step.transformation}, {"at", place_of(step)}, {"places", {step.place}}});
     const std::string region = step.place.substr(0, step.place.rfind('/') + 1);
     for (const std::string& partner : step.partners) match["places"].push_back(region + partner);
-    if (verdict.refused()) match["refusal"] = driver::to_json(verdict.reason());
+    if (verdict.refused()) match["refusal"] = reason_in(verdict.reason());
     described[step.transformation];
   }
   const Registry& registry = task.compiler.registry();
@@ -65,7 +75,9 @@ Json matches(Task& task) {
       described[name] = {{"help", help}, {"plugin", plugin.name}, {"parameters", parameters}};
     }
   }
-  return {{"matches", found}, {"transformations", described}, {"problems", registry.problems()}};
+  return {{"matches", std::move(found)},
+          {"transformations", described},
+          {"problems", registry.problems()}};
 }
 
 /// Changes whenever a plugin does.

@@ -63,7 +63,7 @@ export interface Match {
   name: string;
   at: string;
   places: string[];
-  refusal?: Remark[];
+  refusal?: string;
 }
 
 export interface Parameter {
@@ -156,9 +156,9 @@ async function post<T>(path: string, request: object = {}): Promise<T> {
 }
 
 async function ask<T>(task: string, request: object = {}): Promise<T> {
-  const reply = await post<{ result: T } | Failure>(`/workbench/ask/${task}`, request);
-  if ("result" in reply) return reply.result;
-  throw new Refused(reply);
+  const reply = await post<T | Failure>(`/workbench/ask/${task}`, request);
+  if ((reply as Failure).traceback !== undefined) throw new Refused(reply as Failure);
+  return reply as T;
 }
 
 const diode = "/dace/api/v1.0";

@@ -114,7 +114,7 @@ def test_expanding_one_library_node_or_all(server):
 
 
 def test_several_files_and_plain_numpy(server):
-    main = "from other import blend, dace\n@dace.program\ndef outer(a: dace.float64[5]):\n blend(a, a * 0)"
+    main = "from other import *\n@dace.program\ndef outer(a: dace.float64[5]): blend(a, a * 0)"
     reply = server.post("compile/dace", code={"main.py": main, "other.py": BLEND})
     assert set(reply["compounds"]) == {"outer", "blend"}
     assert compiled(server, "kernel", code=FDTD.read_text())["matching_opts"]

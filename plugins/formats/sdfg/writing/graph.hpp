@@ -13,8 +13,7 @@
 
 namespace triode::sdfg {
 
-/// DaCe looks for "type" and the version wherever they are, but people read from the top.
-using Document = nlohmann::ordered_json;
+using Document = nlohmann::json;
 
 /// What all the SDFGs of a file share.
 struct Writing {

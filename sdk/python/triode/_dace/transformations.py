@@ -4,43 +4,18 @@ import functools
 from typing import Any
 
 # They tidy up things that Triode's graphs do not have, so they never match.
-NEEDLESS = frozenset(
-    [
-        "BlockFusion",
-        "ConsolidateEdges",
-        "ControlFlowRaising",
-        "CopyToMap",
-        "DetectLoop",
-        "EndStateElimination",
-        "FindReferenceSources",
-        "FixNestedSDFGReferences",
-        "FuseStates",
-        "InMergeArrays",
-        "InlineMultistateSDFG",
-        "InlineSDFGs",
-        "InsertExplicitCopies",
-        "LiftStructViews",
-        "LoopLifting",
-        "MatrixProductTranspose",
-        "MergeSourceSinkArrays",
-        "OptionalArrayInference",
-        "OutMergeArrays",
-        "PruneConnectors",
-        "PruneSymbols",
-        "RedundantReadSlice",
-        "RedundantWriteSlice",
-        "ReferenceToView",
-        "RefineNestedAccess",
-        "RemoveSliceView",
-        "SqueezeViewRemove",
-        "StartStateElimination",
-        "StateFusion",
-        "StateFusionExtended",
-        "StrictSymbolSSA",
-        "SymbolWriteScopes",
-        "UnsqueezeViewRemove",
-    ]
-)
+# fmt: off
+NEEDLESS = frozenset([
+    "BlockFusion", "ConsolidateEdges", "ControlFlowRaising", "CopyToMap", "DetectLoop",
+    "EndStateElimination", "FindReferenceSources", "FixNestedSDFGReferences", "FuseStates",
+    "InMergeArrays", "InlineMultistateSDFG", "InlineSDFGs", "InsertExplicitCopies",
+    "LiftStructViews", "LoopLifting", "MatrixProductTranspose", "MergeSourceSinkArrays",
+    "OptionalArrayInference", "OutMergeArrays", "PruneConnectors", "PruneSymbols",
+    "RedundantReadSlice", "RedundantWriteSlice", "ReferenceToView", "RefineNestedAccess",
+    "RemoveSliceView", "SqueezeViewRemove", "StartStateElimination", "StateFusion",
+    "StateFusionExtended", "StrictSymbolSSA", "SymbolWriteScopes", "UnsqueezeViewRemove",
+])
+# fmt: on
 
 
 class Transformation:

@@ -57,14 +57,7 @@ function form(
           { class: match.refusal ? "" : "primary", onclick: () => apply(match) },
           "Apply",
         ),
-      match.refusal &&
-        h(
-          "small",
-          {},
-          match.refusal
-            .map(({ message, location }) => (location ? `line ${location.line}: ` : "") + message)
-            .join("\n"),
-        ),
+      match.refusal && h("small", {}, match.refusal),
     );
   const rest = matches.length - mostListed;
   element.append(

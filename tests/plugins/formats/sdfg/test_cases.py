@@ -1,4 +1,4 @@
-"""DaCe's own graphs and programs give what NumPy does, before and after a trip through our files."""
+"""DaCe's own graphs and programs give what NumPy does, also after export and import."""
 
 import pytest
 from sdfg_cases import assert_expected, files, inputs_of
