@@ -1,5 +1,6 @@
 """How soon the server answers: about the FDTD demo, and under load."""
 
+import json
 import statistics
 import sys
 import tempfile
@@ -16,9 +17,9 @@ from serving import Server  # noqa: E402
 CLIENTS = 50
 
 
-def milliseconds(action):
+def milliseconds(server, route, body=None):
     start = time.perf_counter()
-    action()
+    server.open("POST", route, body).read()
     return 1e3 * (time.perf_counter() - start)
 
 
@@ -40,12 +41,12 @@ def latencies(server):
     for name, (route, fields) in requests.items():
         assert "error" not in server.post(route, **fields)
 
-        # Each step is a new one, so none comes from the cache.
-        def ask(size, route=route, fields=fields):
+        times = []
+        for size in range(20, 41):
+            # Each step is a new one, so none comes from the cache.
             steps = [f"MapTiling(tile_sizes={size})"] if route.endswith("view") else []
-            server.send(route, steps=steps, **fields).read()
-
-        times = [milliseconds(lambda size=size: ask(size)) for size in range(20, 41)]
+            body = json.dumps({"client_id": "bench", "steps": steps, **fields})
+            times.append(milliseconds(server, route, body))
         print(f"{name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 
 
@@ -61,7 +62,7 @@ def load(server):
         runs = [pool.submit(client, number) for number in range(CLIENTS)]
         waits = []
         while not all(run.done() for run in runs):
-            waits.append(milliseconds(lambda: server.open("POST", "status").read()))
+            waits.append(milliseconds(server, "status"))
             time.sleep(0.02)
     right = sum(run.result() for run in runs)
     print(f"{right} of {CLIENTS} clients got their own run, in {time.perf_counter() - start:.1f} s")

@@ -1,5 +1,6 @@
 // The workbench's tasks that are answered at once. Most take a `source` and a list of `steps`.
 
+#include <future>
 #include <set>
 
 #include <triode/support/files.hpp>
@@ -23,21 +24,24 @@ Json to_json(const Recipe& recipe) {
   return steps;
 }
 
+std::string code_for(const Task& task, const Program& program) try {
+  return task.compiler.source(program, task.backend());
+} catch (const Error& error) {
+  return driver::prefixed("// ", error.what());
+}
+
 /// If a step no longer applies, it shows the version before, and says why.
 Json view(Task& task) {
   const Subject subject(task, member(task.request, "source"));
   const auto [program, taken, refusal] = subject.version(list_at(task.request, "steps"));
+  auto code = std::async(std::launch::async, code_for, std::cref(task), program);
   Json reply{{"name", program.name},
              {"arguments", print_arguments(subject.outlines())},
-             {"graph", picture_of(program, typical_values(program, subject.outlines()))},
              {"text", print(program, Annotations::omit)},
              {"taken", taken}};
+  reply["graph"] = picture_of(program, typical_values(program, subject.outlines()));
+  reply["code"] = code.get();
   if (refusal) reply["refusal"] = server::to_json(*refusal);
-  try {
-    reply["code"] = task.compiler.source(program, task.backend());
-  } catch (const Error& error) {
-    reply["code"] = driver::prefixed("// ", error.what());
-  }
   return reply;
 }
 

@@ -1,4 +1,4 @@
-"""Heat on a plate: a five-point stencil, written as plain loops. The tutorial starts here."""
+"""Heat on a plate, as plain loops. The tutorial starts here."""
 
 import numpy as np
 
@@ -9,8 +9,7 @@ def heat(u, steps):
     for _ in range(steps):
         for j in range(1, m - 1):
             for i in range(1, n - 1):
-                around = u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1]
-                v[i, j] = 0.25 * around
+                v[i, j] = 0.25 * (u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1])
         u[1:-1, 1:-1] = v[1:-1, 1:-1]
 
 

@@ -1,5 +1,5 @@
 import { api, failureOf } from "./api";
-import { documentFor, load, type WorkDocument } from "./documents";
+import { documentFor, isUnstored, load, type WorkDocument } from "./documents";
 import { button, fill, h, splitter, Tabs } from "./dom";
 import { examples } from "./files";
 import { codePanel } from "./panels/code";
@@ -51,7 +51,8 @@ async function watch(session: Session, runner: Runner): Promise<never> {
         continue;
       }
       const plugins = await api.plugins();
-      if (plugins !== known) await Promise.all([session.recover(), runner.refresh()]);
+      if (plugins !== known || isUnstored(session.document))
+        await Promise.all([session.recover(), runner.refresh()]);
       known = plugins;
     } catch (error) {
       known = "";

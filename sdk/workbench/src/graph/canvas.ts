@@ -11,6 +11,7 @@ import type { Point } from "./placement";
 /** How long a picture waits for ELK, before a quicker layout is shown meanwhile. */
 const patience = 90;
 const margin = 20;
+const mostOpenNodes = 40;
 const leastReadableScale = 0.8;
 
 const holds = (outer: Rectangle, inner: Rectangle) =>
@@ -18,6 +19,9 @@ const holds = (outer: Rectangle, inner: Rectangle) =>
   outer.y <= inner.y &&
   inner.x + inner.width <= outer.x + outer.width &&
   inner.y + inner.height <= outer.y + outer.height;
+
+const isInnermost = (node: GraphNode) =>
+  node.regions!.every(({ nodes }) => nodes.every(({ regions }) => !regions));
 
 export class Canvas {
   marks: Marks = { classes: () => "", heat: () => undefined };
@@ -27,7 +31,7 @@ export class Canvas {
 
   private graph: Region = { nodes: [], edges: [] };
   private layout: Layout = { width: 0, height: 0, boxes: [], links: [], pending: [] };
-  /** By place. Otherwise a map is folded, unless it holds another nest. */
+  /** By place. Otherwise what is innermost is folded, and so is what is large. */
   private readonly opened = new Map<string, boolean>();
   private camera = { x: 0, y: 0, scale: 1 };
   /** Until the user moves it, the camera fits each new layout. */
@@ -89,7 +93,7 @@ export class Canvas {
     void this.show();
   }
 
-  /** If it does not fit at `least`, its top is shown. */
+  /** If it does not fit at `least`, its first operation is shown. */
   fit(least = 0): void {
     const { clientWidth: width, clientHeight: height } = this.element;
     const fitting = Math.min(
@@ -97,10 +101,7 @@ export class Canvas {
       (height - 2 * margin) / this.layout.height,
     );
     const scale = Math.min(Math.max(fitting || 1, least, 1e-4), 1);
-    const first = this.layout.boxes.reduce<Box | null>(
-      (top, box) => (top && top.y <= box.y ? top : box),
-      null,
-    );
+    const first = this.layout.boxes.find(({ node }) => node.place !== undefined);
     const middle =
       first && this.layout.width * scale > width
         ? first.x + first.width / 2
@@ -110,7 +111,14 @@ export class Canvas {
       Math.max(width / 2 - middle * scale, Math.min(spare - margin, spare / 2)),
       Math.max(margin, spare / 2),
     );
-    this.camera = { scale, x, y: Math.max((height - this.layout.height * scale) / 2, margin) };
+    this.camera = {
+      scale,
+      x,
+      y: Math.max(
+        (height - this.layout.height * scale) / 2,
+        Math.min(margin, height / 3 - (first?.y ?? 0) * scale),
+      ),
+    };
     this.redraw();
   }
 
@@ -127,13 +135,12 @@ export class Canvas {
     });
   }
 
-  /** Brings a node into sight. With `unfold`, the regions around it open; else the nearest box will do. */
-  async reveal(node: GraphNode, unfold: boolean): Promise<void> {
+  /** Brings a node into sight. Unless it must be that `very` node, an innermost nest around it will do. */
+  async reveal(node: GraphNode, very: boolean): Promise<void> {
     const around = this.around(node);
-    if (unfold && !around.every((outer) => this.isOpen(outer))) {
-      for (const { place } of around) this.opened.set(place!, true);
-      await this.show();
-    }
+    const folded = around.filter((outer) => !this.isOpen(outer) && (very || !isInnermost(outer)));
+    for (const { place } of folded) this.opened.set(place!, true);
+    if (folded.length > 0) await this.show();
     const box = this.layout.boxes.findLast(
       (found) => found.node === node || around.includes(found.node),
     );
@@ -156,8 +163,8 @@ export class Canvas {
   }
 
   private isOpen(node: GraphNode): boolean {
-    const isLeafy = node.regions!.every(({ nodes }) => nodes.every(({ regions }) => !regions));
-    return this.opened.get(node.place!) ?? !isLeafy;
+    const isSmall = node.regions!.every(({ nodes }) => nodes.length <= mostOpenNodes);
+    return this.opened.get(node.place!) ?? (isSmall && !isInnermost(node));
   }
 
   private toggle(node: GraphNode | null | undefined): void {

@@ -46,6 +46,7 @@ export interface Options {
 export const header = 26;
 const letter = { title: 7.25, small: 6.05 };
 const padding = 12;
+const mostWithSharedInputs = 16;
 
 function shortened(text: string, most: number): string {
   return text.length > most ? text.slice(0, most - 1) + "…" : text;
@@ -104,6 +105,21 @@ function essentials({ nodes, edges }: Region): Region {
   };
 }
 
+/** In a large region each reader gets its own copy of an input, in place of a long edge to it. */
+function withInputsRepeated(region: Region): Region {
+  if (region.nodes.length <= mostWithSharedInputs) return region;
+  const nodes = [...region.nodes];
+  const written = new Set(region.edges.map(({ to }) => to));
+  const seen = new Set<number>();
+  const edges = region.edges.map((edge) => {
+    const isInput = nodes[edge.from]!.place === undefined && !written.has(edge.from);
+    const from = isInput && seen.has(edge.from) ? nodes.push(nodes[edge.from]!) - 1 : edge.from;
+    seen.add(edge.from);
+    return { ...edge, from };
+  });
+  return { nodes, edges };
+}
+
 function moveInto(whole: Layout, part: Layout, { x, y }: Point): void {
   const moved = (point: Point) => ({ x: point.x + x, y: point.y + y });
   for (const box of part.boxes) whole.boxes.push({ ...box, ...moved(box) });
@@ -135,7 +151,7 @@ function layOutNode(node: GraphNode, options: Options): Layout {
 }
 
 export function layOut(region: Region, options: Options): Layout {
-  const { nodes, edges } = essentials(region);
+  const { nodes, edges } = withInputsRepeated(essentials(region));
   const parts = nodes.map((node) => layOutNode(node, options));
   const hints = edges.map(
     ({ subset, bytes: count }) =>

@@ -40,6 +40,7 @@ export function codePanel(session: Session): HTMLElement {
     if (own === code.view.state.doc.toString()) return;
     origins = originsOf(own);
     code.load(own, [readOnly, cpp()]);
+    code.scrollTo(1);
     text.load(session.view?.text ?? "", readOnly);
   });
   session.on(["selection"], () => {

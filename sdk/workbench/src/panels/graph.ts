@@ -56,7 +56,7 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
   const banner = h("div", { class: "banner", role: "alert" });
   const placeholder = h("div", { class: "placeholder" });
   let profile = runner.profile;
-  let graph: Region | undefined;
+  let graph: Region | undefined = { nodes: [], edges: [] };
 
   canvas.marks = {
     classes: (node, open) =>

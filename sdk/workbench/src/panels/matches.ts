@@ -139,7 +139,9 @@ export function matchesPanel(session: Session): HTMLElement {
     }
     // Those for a GPU come after the others, and those that are refused last.
     const rank = ([name, found]: [string, Match[]]) =>
-      found.every(({ refusal }) => refusal) ? 2 : Number(matches.transformations[name]?.plugin === "offload");
+      found.every(({ refusal }) => refusal)
+        ? 2
+        : Number(matches.transformations[name]?.plugin === "offload");
     const sorted = [...groups].sort((a, b) => rank(a) - rank(b) || a[0].localeCompare(b[0]));
     fill(
       list,

@@ -68,6 +68,7 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
     editor.load(session.source.files[name] ?? "", [
       basicSetup,
       lintGutter(),
+      EditorView.lineWrapping,
       indentUnit.of("    "),
       typing,
       name.endsWith(".py") ? python() : [],
@@ -86,9 +87,15 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
         here.map((remark) => diagnosticOf(remark, remark === remarks[0], state.doc)),
       ),
     );
+    const where = remarks[0]?.location;
     const lacksTypes = session.failure?.error.includes("missing a required argument");
     const hint = "\nGive their types under Arguments, or define inputs() to return them.";
-    fill(problem, session.failure?.traceback.trimEnd(), lacksTypes && hint);
+    fill(
+      problem,
+      where && `${where.file}:${where.line}: `,
+      session.failure?.error,
+      lacksTypes && hint,
+    );
     entry.placeholder = session.view?.name ?? "function";
     given.title = given.placeholder =
       session.view?.arguments ?? "u = float64[512, 512], steps = 20";
