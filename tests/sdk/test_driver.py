@@ -240,7 +240,7 @@ def test_matches_are_steps_that_opt_takes(triode):
     matches = json.loads(triode("matches", "scale.tir", "--json").stdout)
     tiling = next(match for match in matches if match["transformation"] == "MapTiling")
     assert tiling["legal"]
-    assert tiling["location"] == {"file": "scale.tir", "line": 4, "column": 3}
+    assert tiling["location"] == {"file": "scale.tir", "line": 4, "column": 3, "length": 3}
     assert tiling["step"] in triode("matches", "scale.tir").stdout
     done = triode("opt", "scale.tir", "--apply", tiling["step"])
     assert done.stderr == f"applied {tiling['step']}\n"

@@ -172,7 +172,7 @@ class typeclass(Spelt):  # noqa: N801
         return str(self.dtype.name)
 
     def as_numpy_dtype(self) -> np.dtype[Any]:
-        return self.dtype
+        return np.dtype(self.type)
 
     def __call__(self, value: Any = 0) -> Any:
         return self.type(evaluate(value))
