@@ -1,4 +1,4 @@
-# What `cmake --install` copies, and the CMake package. The build tree gets a package too, so that
+# What `cmake --install` copies, the CMake package and the .deb. The build tree gets a package too, so that
 # it serves as a prefix without being installed.
 
 include(CMakePackageConfigHelpers)
@@ -10,6 +10,10 @@ if(TARGET triode_cuda)
 endif()
 foreach(part IN LISTS parts)
   set_target_properties(triode_${part} PROPERTIES EXPORT_NAME ${part})
+  if(NOT part STREQUAL driver)
+    target_link_options(triode_${part} PRIVATE
+      LINKER:--version-script=${PROJECT_SOURCE_DIR}/sdk/cmake/library.map)
+  endif()
   install(TARGETS triode_${part} EXPORT TriodeTargets
     RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 endforeach()
@@ -30,3 +34,19 @@ endforeach()
 
 export(EXPORT TriodeTargets NAMESPACE Triode:: FILE ${staged}/TriodeTargets.cmake)
 install(EXPORT TriodeTargets NAMESPACE Triode:: DESTINATION ${package})
+
+install(FILES sdk/packaging/triode.bash DESTINATION share/bash-completion/completions RENAME triode)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME triode)
+set(CPACK_PACKAGE_CONTACT "The Triode developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A data-centric compiler for NumPy")
+set(CPACK_PACKAGE_DESCRIPTION "It compiles NumPy functions for CPUs, GPUs and MPI ranks.")
+set(CPACK_PACKAGING_INSTALL_PREFIX /usr/lib/triode)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/sdk/packaging/links.cmake)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | c++-compiler")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0, graphviz")
+include(CPack)

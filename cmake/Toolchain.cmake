@@ -14,6 +14,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -fno-semantic-interposition)
 add_link_options(LINKER:--build-id LINKER:--as-needed)
 
+# Hardening, for what is shipped. Generated code is compiled without it.
+include(CheckPIESupported)
+check_pie_supported()
+add_compile_options(-fstack-protector-strong -fstack-clash-protection
+  "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+add_link_options(LINKER:-z,relro,-z,now)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
@@ -51,6 +58,9 @@ function(triode_builtin name folder)
     list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
   endif()
   triode_add_plugin(${name} ${sources})
+  # A plugin may have no function with a buffer, and would then look unprotected.
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}_entry.cpp
+    PROPERTIES COMPILE_OPTIONS -fstack-protector-all)
   add_dependencies(triode_plugins ${name})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../..)
   install(TARGETS ${name} LIBRARY DESTINATION lib/triode/plugins)

@@ -1,4 +1,5 @@
-# The package is assembled in <build>/python/triode, beside <build>/lib.
+# The package is assembled in <build>/python/triode, beside <build>/lib. In a wheel, the libraries
+# are in its own _tree/lib.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 if(Python3_NumPy_VERSION VERSION_LESS 2)
@@ -21,7 +22,9 @@ Python3_add_library(triode_python MODULE WITH_SOABI ${sources})
 target_link_libraries(triode_python PRIVATE Triode::sdk triode_runtime Python3::NumPy)
 set_target_properties(triode_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
-  INSTALL_RPATH $ORIGIN/../../lib)
+  INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/_tree/lib")
+target_link_options(triode_python PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 if(TARGET triode_cuda)
   target_link_libraries(triode_python PRIVATE triode_cuda)
   target_compile_definitions(triode_python PRIVATE TRIODE_CUDA)

@@ -87,7 +87,7 @@ Typed Code::lazily(const Expr& condition, const std::function<Typed()>& then,
   std::array<std::optional<Typed>, 2> values;
   const std::vector arms{builder_.record(1, false, [&] { values[0] = then(); }),
                          builder_.record(1, false, [&] { values[1] = otherwise(); })};
-  const Typed joined = choice(condition, *values[0], *values[1]);
+  Typed joined = choice(condition, *values[0], *values[1]);
   if (std::ranges::all_of(arms, Builder::is_empty)) return joined;
   const Memlet result{builder_.temporary(joined.expr.dtype())};
   for (const int k : {0, 1})

@@ -109,14 +109,13 @@ Container Frame::declare_argument(const std::string& name) {
   const Layout laid = layout(described, strides);
   const DType type = dtype(attribute(described, "dtype"));
   if (name.starts_with("__return")) {
-    const Container result =
+    Container result =
         builder.declare({Container::Role::temporary, name, type,
                          Layout::dense(laid.shape, laid.order.value_or(std::vector<int>()))});
     set_data(name, whole_of(name, result, result.strides()));
     return result;
   }
-  const Container argument(Container::Role::argument, name, type,
-                           is_scalar(described) ? Layout() : laid);
+  Container argument(Container::Role::argument, name, type, is_scalar(described) ? Layout() : laid);
   builder.program.parameters.emplace_back(argument);
   // A scalar is passed by value.
   const Container storage =

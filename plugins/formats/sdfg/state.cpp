@@ -194,7 +194,7 @@ class State {
           builder_.refuse("the connector '{}' has several edges", edge.from);
         continue;
       }
-      const Memlet held{Container::temporary(edge.from, array->dtype)};
+      Memlet held{Container::temporary(edge.from, array->dtype)};
       if (outputs
               .emplace(edge.from,
                        Port{Elements{array->dtype, {}, [held](const Index&) { return held; }}})

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 
 #include <triode/support/files.hpp>
 #include <triode/triode.hpp>
@@ -38,10 +39,14 @@ auto timed(const Work& work) {
   return Timed<decltype(value)>{std::move(value), taken.count()};
 }
 
+std::string source() {
+  const auto program = std::filesystem::read_symlink("/proc/self/exe");
+  return program.parent_path().parent_path() / "share/triode/fdtd.py";
+}
+
 /// From the source file to a kernel that is ready to call.
 Kernel build(const Compiler& compiler, const NamedTensors& scene, const CompileOptions& options) {
-  return compiler.compile(compiler.read(FDTD_SOURCE, {.entry = "kernel", .inputs = scene}),
-                          options);
+  return compiler.compile(compiler.read(source(), {.entry = "kernel", .inputs = scene}), options);
 }
 
 Timed<NamedTensors> simulate(const Kernel& kernel, int n, int count) {
@@ -99,7 +104,7 @@ bool demonstrate(const std::string& picture) {
   settings.cache_dir = cache.path();
   const Compiler compiler(settings);
 
-  std::printf("Compiling %s\nA pulse meets a glass ball: %d^3 cells, %d steps\n", FDTD_SOURCE,
+  std::printf("Compiling %s\nA pulse meets a glass ball: %d^3 cells, %d steps\n", source().c_str(),
               cells, steps);
   const NamedTensors scene = make_scene(cells, steps);
   const auto cold = timed([&] { return build(compiler, scene, {}); });
@@ -127,7 +132,7 @@ bool demonstrate(const std::string& picture) {
 }  // namespace fdtd
 
 int main(int argc, char** argv) {
-  const std::string picture = argc > 1 ? argv[1] : FDTD_PICTURE;
+  const std::string picture = argc > 1 ? argv[1] : "fdtd.png";
   if (argc > 2 || picture.starts_with('-')) {
     const bool asked = picture == "--help" || picture == "-h";
     std::fputs("usage: triode-demo [PICTURE.png]\n", asked ? stdout : stderr);

@@ -53,7 +53,7 @@ Json options_of(const Task& task) {
 
 std::string python() {
   const char* chosen = std::getenv("TRIODE_PYTHON");
-  if (!fs::exists(driver::installed("python/triode")))
+  if (chosen == nullptr && !fs::exists(driver::installed("python/triode")))
     fail("this Triode was built without Python, so it runs graphs but no scripts");
   return chosen != nullptr ? chosen : fs::exists(TRIODE_PYTHON) ? TRIODE_PYTHON : "python3";
 }

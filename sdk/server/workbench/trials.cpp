@@ -23,6 +23,9 @@ double since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+/// A browser on this machine is busy for a moment with whatever has just been printed.
+void settle() { std::this_thread::sleep_for(std::chrono::milliseconds(300)); }
+
 /// Empty if they agree. Rounding may differ by half the digits of the largest element.
 std::string difference(const std::string& name, const Tensor& wanted, const Tensor* got) {
   if (got == nullptr || got->shape != wanted.shape || got->dtype != wanted.dtype)
@@ -78,6 +81,12 @@ class Trial {
       best = {std::min(best.first, since(start)), std::move(outputs)};
     }
     return best;
+  }
+
+  std::pair<double, NamedTensors> time_on(const Compiler& compiler) const {
+    const Kernel kernel = compiler.compile(program_, {.backend = task_.backend(), .strategy = ""});
+    settle();
+    return time(kernel, repetitions());
   }
 
   /// Adds `check`: empty if the outputs are right, and otherwise what is wrong.
@@ -139,8 +148,13 @@ Json time_version(Task& task) {
   if (where != "local" && where != "ranks" && where != "remote")
     fail("'where' is local, ranks or remote, not '{}'", where);
   Trial trial(task, 3);
-  trial.begin(where == "local" ? "Compiling and running"
-              : where == "ranks"
+  if (where == "local") {
+    trial.begin("Compiling and running");
+    const auto [seconds, outputs] = trial.time_on(task.compiler);
+    say("The best of {} calls took {} s", trial.repetitions(), seconds);
+    return trial.checked({{"seconds", seconds}}, outputs);
+  }
+  trial.begin(where == "ranks"
                   ? format("Running on {} ranks", dump(task.preferences["execution/mpi/num_procs"]))
                   : "Running on " + text_at(task.preferences, "execution/general/host"));
   task.compiler.save(trial.program(), scratch("version.tir"));
@@ -157,7 +171,7 @@ Json time_version(Task& task) {
                                    scratch("out.npz"),
                                    "--repetitions",
                                    text_of(trial.repetitions())};
-  if (where != "local") command.emplace_back(where == "ranks" ? "--ranks=auto" : "--on=auto");
+  command.emplace_back(where == "ranks" ? "--ranks=auto" : "--on=auto");
   double best = INFINITY;
   const int status = run_child(command, [&](const std::string& line) {
     best = std::min(best, seconds_in(line).value_or(best));
@@ -170,6 +184,7 @@ Json profile_version(Task& task) {
   Trial trial(task, 5);
   trial.begin("Profiling");
   const Profiler profiler(task.compiler, trial.program(), task.backend());
+  settle();
   trial.time(profiler.kernel(), 1);
   const NamedTensors fresh = copy_inputs(trial.inputs());
   Json result = to_json(profiler.measure(
@@ -180,10 +195,7 @@ Json profile_version(Task& task) {
   for (const int cores : core_counts()) {
     Settings settings = task.compiler.settings();
     settings.threads = cores;
-    const Compiler compiler(settings);
-    timed =
-        trial.time(compiler.compile(trial.program(), {.backend = task.backend(), .strategy = ""}),
-                   trial.repetitions());
+    timed = trial.time_on(Compiler(settings));
     say("{} {}: {} s", cores, cores == 1 ? "core" : "cores", timed.first);
     result["scaling"].push_back({{"cores", cores}, {"seconds", timed.first}});
   }

@@ -160,7 +160,8 @@ class typeclass(Spelt):  # noqa: N801
     """An element type. NumPy takes it as a dtype, and a subscript makes an array's type of it."""
 
     def __init__(self, kind: Any) -> None:
-        self.dtype = self.__numpy_dtype__ = np.dtype(kind)
+        self.dtype: np.dtype[Any] = np.dtype(kind)
+        self.__numpy_dtype__ = self.dtype
         self.type = self.dtype.type
         self.bytes = self.dtype.itemsize
 
@@ -172,7 +173,7 @@ class typeclass(Spelt):  # noqa: N801
         return str(self.dtype.name)
 
     def as_numpy_dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.type)
+        return self.dtype
 
     def __call__(self, value: Any = 0) -> Any:
         return self.type(evaluate(value))
