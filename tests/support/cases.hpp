@@ -11,7 +11,7 @@
 //   optimise           The `auto` strategy gives the next result, which is run.
 //   shows TEXT         The last result, or else the given program, holds the text.
 //   lacks TEXT         It does not.
-//   backs NAME, ...    The case that follows is the evidence for these rows of docs/dace-transformations.md.
+//   backs NAME, ...    The case that follows backs these rows of docs/dace-transformations.md.
 //
 //   N: index, M: index, A: f64[N, M], B: f64[N, M], x: f64[N + 2], y: f64[N + 2], z: f64[M]
 

@@ -142,7 +142,8 @@ class Checker {
           const Program result = rule.rewrite(site, arguments);
           if (!seen_.insert(rule.name() + print(result, Annotations::omit)).second) continue;
           if (const std::string backend = backend_for(attempt);
-              !backend.empty() && (!can_run(backend) || ++compilations_[rule.name()] > most_compilations))
+              !backend.empty() &&
+              (!can_run(backend) || ++compilations_[rule.name()] > most_compilations))
             continue;
           ++finding(rule).rewrites;
           if (const auto difference = compare(attempt, result, reference)) {

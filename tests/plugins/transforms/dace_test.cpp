@@ -50,7 +50,8 @@ struct Evidence {
 TEST_CASE("each row of the DaCe page has a case") {
   const Evidence evidence;
   std::set<std::string> listed;
-  for (const std::string& line : split(read_file(source_path("docs/dace-transformations.md")), '\n')) {
+  for (const std::string& line :
+       split(read_file(source_path("docs/dace-transformations.md")), '\n')) {
     if (!line.starts_with("| ") || line.starts_with("| DaCe |")) continue;
     INFO(line);
     const std::vector<std::string> cells = split(line.substr(1), '|');
