@@ -21,6 +21,14 @@ add_compile_options(-fstack-protector-strong -fstack-clash-protection
   "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
 add_link_options(LINKER:-z,relro,-z,now)
 
+if(TRIODE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr,function
+    -fno-sanitize-recover=all -gline-tables-only)
+  # The sanitisers' runtime is in the executable, so libraries have undefined symbols.
+  add_link_options(-fsanitize=address,undefined)
+  set(CMAKE_CXX_STANDARD_LIBRARIES -Wl,-z,undefs)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

@@ -10,7 +10,7 @@
 namespace triode::sdfg {
 namespace {
 
-constexpr std::size_t most_bytes = 1 << 30;
+constexpr std::size_t most_bytes = 256 << 20;
 /// A window of the usual size, with gzip's header.
 constexpr int gzip_format = MAX_WBITS + 16;
 

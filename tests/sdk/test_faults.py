@@ -1,0 +1,179 @@
+"""What goes wrong around a compilation or a call. No wrong code runs, and nothing is lost."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+from jobs import eventually, processes
+
+ANSWER = "__return: float64 = 30.0"
+
+
+@pytest.fixture
+def start(build_dir, tmp_path):
+    """Starts the driver on a program with a helper in another file, and a cache of its own."""
+    (tmp_path / "helper.py").write_text("def twice(x):\n    return 2 * x\n")
+    (tmp_path / "p.py").write_text(
+        "from helper import twice\ndef f(x):\n    return twice(x).sum()\n"
+    )
+    np.savez(tmp_path / "in.npz", x=np.arange(6.0))
+
+    def begin(*flags, before=(), preexec_fn=None, **variables):
+        return subprocess.Popen(
+            [*before, build_dir / "bin/triode", "run", "p.py", "-i", "in.npz", *flags],
+            cwd=tmp_path,
+            env=os.environ | {"TRIODE_CACHE_DIR": str(tmp_path / "cache")} | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            preexec_fn=preexec_fn,
+        )
+
+    return begin
+
+
+def said(process):
+    return process.communicate()[0]
+
+
+def python(script, tmp_path, **variables):
+    path = tmp_path / "script.py"
+    path.write_text("import numpy as np\nimport triode\n" + textwrap.dedent(script))
+    done = subprocess.run(
+        [sys.executable, path],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_sixteen_processes_compile_into_one_cache(start, tmp_path):
+    assert all(ANSWER in said(process) for process in [start() for _ in range(16)])
+    assert len(list((tmp_path / "cache").iterdir())) == 1
+    assert "cache hit" in said(start(TRIODE_LOG="info"))
+
+
+def test_a_kill_in_the_middle_of_a_write(start, tmp_path):
+    assert ANSWER in said(start())
+    np.savez(tmp_path / "in.npz", x=np.ones(1 << 16))
+    assert start("-o", "out.npz").wait() == 0
+    before = (tmp_path / "out.npz").read_bytes()
+    # The kernel kills a process whose file grows past the limit.
+    killed = start(
+        "-o", "out.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
+    )
+    assert killed.wait() == -signal.SIGXFSZ
+    assert (tmp_path / "out.npz").read_bytes() == before
+
+
+@pytest.mark.parametrize("options", ["size=4k", "ro"], ids=["full", "read-only"])
+def test_a_disk_that_takes_nothing(start, tmp_path, options):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = f'mount -t tmpfs -o mode=700,{options} none disk && exec "$@"'
+    before = ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, "sh"]
+    if subprocess.run([*before, "true"], cwd=tmp_path, capture_output=True).returncode != 0:
+        pytest.skip("this user cannot mount a file system")
+    output = said(start(before=before, TRIODE_CACHE_DIR=str(disk)))
+    assert ANSWER in output
+    assert "cannot cache" in output
+    np.savez(tmp_path / "in.npz", x=np.ones(1 << 16))
+    failed = start("-o", "disk/out.npz", before=before)
+    assert "disk/out.npz" in said(failed)
+    assert failed.returncode == 1
+
+
+def test_a_cache_that_others_can_write_is_not_used(start, tmp_path):
+    said(start())
+    (tmp_path / "cache").chmod(0o777)
+    output = said(start(TRIODE_LOG="info"))
+    assert ANSWER in output
+    assert "cache hit" not in output
+
+
+def test_an_edited_helper_or_a_new_plugin_is_noticed(start, tmp_path, build_dir):
+    said(start())
+    (tmp_path / "helper.py").write_text("def twice(x):\n    return 3 * x\n")
+    assert "float64 = 45.0" in said(start())
+    (tmp_path / "plugins").mkdir()
+    shutil.copy(build_dir / "tests/crashing/crashing.so", tmp_path / "plugins")
+    assert "cache miss" in said(start("--plugin-path", "plugins", TRIODE_LOG="info"))
+
+
+def test_ctrl_c_ends_the_driver_and_its_compiler(start, tmp_path):
+    slow = tmp_path / "slow-compiler"
+    slow.write_text(f"""#!/bin/sh
+        case "$*" in *-shared*) touch {tmp_path}/begun; sleep 999;; esac
+        exec c++ "$@"
+    """)
+    slow.chmod(0o755)
+    process = start("-o", "out.npz", preexec_fn=os.setpgrp, TRIODE_COMPILER=str(slow))
+    assert eventually((tmp_path / "begun").exists)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait() == -signal.SIGINT
+    assert eventually(lambda: not processes(str(slow)))
+    assert not (tmp_path / "out.npz").exists()
+    assert ANSWER in said(start())
+
+
+def test_forked_children_call_and_compile(tmp_path):
+    script = """
+        import multiprocessing
+
+        @triode.jit
+        def total(a):
+            return (a @ a).sum()
+
+        def work(dtype):
+            return float(total(np.ones((256, 256), dtype)))
+
+        print(work(float))
+        with multiprocessing.get_context("fork").Pool(3) as pool:
+            print(*pool.map(work, [float, np.float32, np.int64]))
+    """
+    assert python(script, tmp_path).split() == [str(256.0**3)] * 4
+
+
+def test_an_allocation_that_fails(tmp_path):
+    script = """
+        @triode.jit
+        def ones(n):
+            return np.ones((n, n))
+
+        for n in (1 << 24, 1 << 32, 1 << 62):
+            try:
+                ones(n)
+            except (MemoryError, ValueError):
+                print("refused")
+        print(ones(20).sum())
+    """
+    assert python(script, tmp_path).split() == ["refused"] * 3 + ["400.0"]
+
+
+def test_memory_is_flat_over_100000_calls(tmp_path):
+    script = """
+        @triode.jit
+        def step(a, k):
+            return a[k] + a.cumsum(), k
+
+        def resident_after(calls):
+            for k in range(calls):
+                try:
+                    step(a, k % 101)
+                except IndexError:
+                    pass
+            return int(open("/proc/self/statm").read().split()[1])
+
+        a = np.ones(100)
+        print(-resident_after(5000) + resident_after(100_000))
+    """
+    assert int(python(script, tmp_path)) < 64

@@ -1,0 +1,111 @@
+"""Files as people save them, and files beyond the limits of docs/limits.md."""
+
+import os
+import re
+import resource
+import subprocess
+import zipfile
+import zlib
+
+import numpy as np
+import pytest
+
+import triode
+
+SOURCE = "def f(x):\n    y = x * 2\n\n    return y\n"
+SAVINGS = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "blank lines": lambda text: "\n\n" + text + "\n \n\n",
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (made := tmp_path / "mes données").mkdir()
+    (made / "é f.py").write_text(SOURCE)
+    np.savez(made / "in é.npz", x=np.arange(20.0))
+    return made
+
+
+@pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
+def test_texts_read_as_clean_ones_do(folder, triode_cli, saved):
+    program = triode.load(folder / "é f.py", inputs={"x": np.arange(20.0)})
+    for extension in ("tir", "sdfg"):
+        program.save(folder / f"é f.{extension}")
+    (folder / "é.recipe").write_text("triode recipe 2\nMapTiling(tile_sizes=4)\n")
+    (folder / "é.json").write_text('{\n"threads": 1\n}\n')
+    for path in folder.iterdir():
+        if path.suffix != ".npz":
+            path.write_bytes(saved(path.read_text()).encode())
+    variables = os.environ | {"TRIODE_CONFIG": str(folder / "é.json")}
+    flags = ["-i", folder / "in é.npz", "--recipe", folder / "é.recipe", "--backend", "interpreter"]
+    for extension in ("py", "tir", "sdfg"):
+        done = triode_cli("run", folder / f"é f.{extension}", *flags, env=variables)
+        assert "__return: float64[20] = [0.0, 2.0, 4.0, ..., 34.0, 36.0, 38.0]" in done.stdout, (
+            done.stderr
+        )
+
+
+GRID = np.arange(6.0).reshape(2, 3)
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize(
+    "array",
+    [GRID.T, GRID.astype(">f4"), GRID.astype(">c16"), GRID[:0], np.array(3, np.int8)],
+    ids=["fortran", "big-endian", "complex", "empty", "0-d"],
+)
+def test_arrays_as_numpy_writes_them(folder, triode_cli, array, version):
+    with (
+        zipfile.ZipFile(folder / "in.npz", "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("x.npy", "w", force_zip64=True) as member,
+    ):
+        np.lib.format.write_array(member, array, version)
+    flags = ["-i", "in.npz", "-o", "out.npy", "--backend", "interpreter"]
+    assert triode_cli("run", "é f.py", *flags, cwd=folder).stderr == ""
+    np.testing.assert_array_equal(np.load(folder / "out.npy"), array * 2, strict=True)
+
+
+def test_an_object_array_is_refused_by_name(folder, triode_cli):
+    np.savez(folder / "in.npz", x=np.array([None]))
+    message = triode_cli("run", "é f.py", "-i", "in.npz", cwd=folder).stderr
+    assert "'x" in message
+    assert "object" in message
+
+
+DOUBLING = "".join(f"def g{k}(x):\n    g{k + 1}(x)\n    g{k + 1}(x)\n" for k in range(40))
+TOO_MUCH = {
+    "brackets.py": (lambda: "def f(x):\n    return " + "(" * 100_000, "nest"),
+    "operators.py": (lambda: "def f(x):\n    return " + "-" * 100_000 + "x", "nest|deep"),
+    "recursion.py": (lambda: "def f(x):\n    return f(x)", "64 deep|recursi"),
+    "inlining.py": (lambda: DOUBLING + "def g40(x):\n    pass\ndef f(x):\n    g0(x)", "200000"),
+    "unrolling.py": (lambda: "def f(x):\n    return (*range(10**9),)", "too many"),
+    "nesting.tir": (lambda: "program f(x: f64[20]) {" + " while {" * 100_000, "1000|deep"),
+    "nesting.sdfg": (lambda: '{"nodes":' + "[" * 100_000, "1000 deep"),
+    "expansion.sdfgz": (lambda: b"".join(packed_spaces(300)), "expands to more"),
+}
+
+
+def packed_spaces(mebibytes):
+    packer = zlib.compressobj(1, wbits=31)
+    yield from (packer.compress(b" " * (1 << 20)) for _ in range(mebibytes))
+    yield packer.flush()
+
+
+@pytest.mark.parametrize("name", TOO_MUCH)
+def test_past_a_limit_the_refusal_is_clear_within_2_gib(folder, build_dir, name):
+    make, cause = TOO_MUCH[name]
+    contents = make()
+    (folder / name).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    entry = ["--entry", "f"] if name.endswith(".py") else []
+    done = subprocess.run(
+        [build_dir / "bin/triode", "opt", name, "-i", "in é.npz", *entry],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30)),
+    )
+    assert done.returncode == 1
+    assert re.search(cause, done.stderr.splitlines()[0]), done.stderr[:500]

@@ -1,0 +1,53 @@
+"""A sample of each version of each stored format. These files are never changed or made again.
+
+The programs in sdk/examples and in the manual do the same for the APIs.
+"""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from serving import Server
+
+import triode
+
+HERE = Path(__file__).parent
+
+
+def expected(u):
+    for _ in range(3):
+        u[1:-1] = 0.5 * (u[2:] + u[:-2])
+    return np.sort(u)[-1]
+
+
+@pytest.mark.parametrize("recipe", ["v1.recipe", "v2.recipe"])
+def test_graphs_and_recipes(recipe):
+    program = triode.load(HERE / "v1.tir")
+    assert len(program.replay(HERE / recipe)) == 2
+    u = np.arange(40.0) ** 2
+    v = u.copy()
+    assert program(u=u, steps=3) == expected(v)
+    assert list(u) == list(v)
+
+
+def test_settings(triode_cli):
+    variables = os.environ | {"TRIODE_CONFIG": str(HERE / "v1.settings.json")}
+    done = triode_cli("doctor", env=variables)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "77 MiB" in triode_cli("cache", env=variables).stdout
+
+
+def test_the_servers_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "server.sqlite")) as database:
+        database.executescript((HERE / "v1.server.sql").read_text())
+    with Server(tmp_path) as server:
+        assert "kept output" in server.output(ticket=1)
+        assert "was waiting" in server.output(ticket=2)
+        assert server.post("preferences/set")["compiler"]["fp"] == "strict"
+        document = server.post("/workbench/load", client_id="workbench", name="twice.py")
+        steps = [version["step"] for version in document["versions"][1:]]
+        view = server.post("/workbench/ask/view", source=document["source"], steps=steps)
+        assert (document["format"], view["taken"]) == (1, 1)
