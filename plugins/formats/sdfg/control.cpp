@@ -287,7 +287,6 @@ class Control {
 
    private:
     static constexpr int end = -1;
-    static constexpr int nowhere = -2;
     using Go = std::function<void(int)>;
 
     Node condition(int edge) const {
