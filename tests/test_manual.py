@@ -1,23 +1,104 @@
-"""The manual's Python runs, and its links lead somewhere. CUDA and ranks have their own tests."""
+"""The manual's Python and commands run, and its links lead somewhere.
 
+Its C++ is checked in sdk/test_plugin_pages.py, and its Python for CUDA and ranks beside those.
+"""
+
+import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from dace_scripts import BLEND
+from serving import Server
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/dace.md", "docs/migrating.md"]
-)
+HEAT = """
+def kernel(u, steps):
+    for _ in range(steps):
+        u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+"""
+# Blocks that start so take minutes. Beside each is the file that does what it does.
+RUN_ELSEWHERE = {
+    "./run demo": ".ci/run",
+    "./run build": "tests/sdk/test_installing.py",
+    "./run bundle": "tests/bundle/make.py",
+    "PREFIX/bin/triode plugins new": "tests/sdk/test_package.py",
+    "PYTHONPATH=tests/support": "tests/programs/random/test_random.py",
+    "TRIODE_TEST_UPDATE=1": "tests/plugins/libraries/numpy/test_coverage.py",
+    "tests/sanitise": "tests/sanitise",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+
+
+def commands(page):
+    """Each on one line."""
+    scripts = [text for text in blocks(page, "sh") if not text.startswith(tuple(RUN_ELSEWHERE))]
+    return "".join(scripts).replace("|\n", "|").splitlines()
+
+
+def each_page(has):
+    return pytest.mark.parametrize("page", filter(has, PAGES), ids=lambda page: page.name)
+
+
+@pytest.fixture
+def desk(tmp_path, triode_cli, build_dir):
+    """A folder with the files that the manual speaks of."""
+    for name, text in {"heat": HEAT, "blur": HEAT, "script": BLEND, "program": BLEND}.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    u = np.random.default_rng(1).random((64, 64))
+    np.save(tmp_path / "u.npy", u)
+    np.savez(tmp_path / "in.npz", u=u, steps=3)
+    for graph in ("heat.tir", "graph.sdfg"):
+        triode_cli("compile", "heat.py", "-i", "in.npz", "-o", graph, cwd=tmp_path)
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/bin").symlink_to(build_dir / "bin")
+    return tmp_path
+
+
+@each_page(commands)
+def test_the_commands_of_a_page_run(page, desk, build_dir, request, monkeypatch):
+    monkeypatch.chdir(desk)
+    monkeypatch.setenv("PATH", str(build_dir / "bin"), prepend=os.pathsep)
+    stand_ins = {
+        "./run python": sys.executable,
+        "--budget 120": "--budget 1",
+        "build/my_plugin.so": str(build_dir / "lib/triode/plugins/idioms.so"),
+    }
+    for command in commands(page):
+        for words, program in {"--ranks": "mpirun", ".svg": "dot"}.items():
+            if words in command and not shutil.which(program):
+                pytest.skip(f"it needs {program}")
+        if "--on cluster" in command:
+            for name, value in request.getfixturevalue("remote").items():
+                monkeypatch.setenv(name, value)
+        if command.startswith("triode serve"):
+            arguments = shlex.split(command.removesuffix("&"), comments=True)[2:]
+            server = Server(desk / f"state{len(arguments)}", *arguments)
+            request.addfinalizer(server.stop)
+            assert server.open("POST", "status").status == 200
+            stand_ins["triode client"] = f"triode client -p {server.port}"
+            continue
+        for words, replacement in stand_ins.items():
+            command = command.replace(words, replacement)
+        shell = ["bash", "-o", "pipefail", "-c", command]
+        done = subprocess.run(shell, capture_output=True, text=True)
+        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+
+
+@each_page(lambda page: blocks(page, "python") and page.stem not in ("cuda", "sharding"))
 def test_the_python_of_a_page_runs(page, tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
-    assert blocks
-    (tmp_path / "page.py").write_text("\n".join(blocks))
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
@@ -27,7 +108,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page(Path.exists)
 def test_links(page):
     prose = re.sub(r"`[^`]*`", "", re.sub(r"```.*?```", "", page.read_text(), flags=re.S))
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

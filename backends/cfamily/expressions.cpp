@@ -18,8 +18,8 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array call chunks fail fold in_chunks inf most_chunks nan parallel power"
-    " Range result routine Scalar Scratch Storage wide_cast ";
+    " allocate arguments Array call chunks fail fold in_chunks inf interrupted most_chunks nan"
+    " parallel power Range result routine Scalar Scratch Storage wide_cast ";
 
 std::string identifier(const std::string& name) {
   std::string text;

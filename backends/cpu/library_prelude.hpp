@@ -100,7 +100,7 @@ int invoke(const triode_argument* arguments, triode_error* error, Keep keep) {
     if (triode_error* into = static_cast<Call*>(call)->error)
       describe(*into, *failure, count, values);
   };
-  Call call{{on_result, on_failure, 0}, error, keep, 0};
+  Call call{{on_result, on_failure, 0, triode_interrupt()}, error, keep, 0};
   return triode_main(&call, arguments) != 0 ? call.failed : refuse(error, "the sizes do not fit");
 }
 

@@ -47,6 +47,13 @@ class Emitter : public cfamily::Statements {
   using Accumulators = std::map<Container, Prim>;
   void loops(const Nest& nest, std::size_t first, const Accumulators* accumulators);
 
+  // interrupts.cpp
+  void statement(const Op& op) override;
+  /// Returns from the function if the call has been interrupted.
+  void poll();
+  /// At the top of the loop over one dimension. Says whether it did.
+  bool poll_if_long(const Nest& nest, std::size_t level);
+
   // emitter.cpp
   virtual bool is_on_device(const Container&) const { return false; }
   /// The entry point's last statements but one, which have `invocation` to make.
@@ -78,6 +85,8 @@ class Emitter : public cfamily::Statements {
 
   int function_count_ = 0;
   bool in_parallel_ = false;
+  /// A counted loop around this place, in the same function, polls.
+  bool polled_ = false;
   /// Something printed since this was last cleared can fail.
   bool may_fail_ = false;
 };

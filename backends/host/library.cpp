@@ -25,7 +25,7 @@ struct Invocation : triode_call {
   std::exception_ptr error;
 
   explicit Invocation(std::vector<Result>& into)
-      : triode_call{on_result, on_failure, 0}, results(into) {}
+      : triode_call{on_result, on_failure, 0, triode_interrupt()}, results(into) {}
 
   static void on_result(triode_call* call, int kind, int length, const triode_value* value) {
     auto& self = static_cast<Invocation&>(*call);

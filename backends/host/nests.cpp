@@ -60,7 +60,9 @@ void Emitter::nest(const Op& op) {
   const Names::Scope scope(print_.names);
   if (nest.kind == Nest::Kind::loop) {
     open_for(nest.dims.front());
+    const bool polled_outside = std::exchange(polled_, poll_if_long(nest, 0) || polled_);
     loop_body(nest.body);
+    polled_ = polled_outside;
     return;
   }
   const bool open =
@@ -92,7 +94,9 @@ void Emitter::loops(const Nest& nest, std::size_t first, const Accumulators* acc
   if (accumulators && first + 1 == nest.dims.size() && is_straight(nest.body))
     return vector_loop(nest, *accumulators);
   open_for(nest.dims[first]);
+  const bool polled_outside = std::exchange(polled_, poll_if_long(nest, first) || polled_);
   loops(nest, first + 1, accumulators);
+  polled_ = polled_outside;
   out_.close();
 }
 
@@ -156,6 +160,7 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
                 print_(Expr(*identity(prim, target.dtype()))));
     }
     out_.open("for (; {}; {} += {})", fits, start, count);
+    poll_if_long(nest, nest.dims.size() - 1);
     out_.line("#pragma omp simd");
     out_.open("for (i64 {} = 0; {} < {}; ++{})", lane, lane, count, lane);
     out_.line("const i64 {} = {} + {};", print_.names.define(dim.index), start, lane);
@@ -201,6 +206,7 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
 
   cfamily::Writer caller = std::exchange(out_, {});
   in_parallel_ = true;
+  const bool caller_polled = std::exchange(polled_, false);
   out_.locate(op.span());
   out_.open("[[gnu::noinline]] static void {}({}, {})", name, join(own), join(outer.parameters));
   for (const auto& [target, prim] : *accumulators)
@@ -212,6 +218,7 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
     out_.line("{} = {};", *total++, print_.names(target));
   out_.close("\n");
   in_parallel_ = false;
+  polled_ = caller_polled;
   functions_ += std::exchange(out_, std::move(caller)).text();
   return format("{}({}, {});", name, "{}", join(outer.arguments));
 }

@@ -125,6 +125,14 @@ template <class... Values>
     call->fail(call, &failure, sizeof...(items), values);
 }
 
+/// If so, the call has failed.
+TRIODE_HOT bool interrupted(triode_call* call) {
+  if (*static_cast<const volatile int*>(call->interrupt) == 0) [[likely]]
+    return false;
+  fail(call, {"KeyboardInterrupt", "the call was interrupted", "", 0, 0, 0});
+  return true;
+}
+
 /// Work is counted in additions. Less than this takes less time than handing it over does.
 constexpr f64 grain = 1 << 14;
 

@@ -239,6 +239,8 @@ class Machine {
   }
 
   Flow run(const Region& region) {
+    if (__atomic_load_n(interrupt_, __ATOMIC_RELAXED) != 0)
+      throw Error("KeyboardInterrupt", {{}, "the call was interrupted"});
     Flow flow;
     auto next = region.locals().begin();
     for (auto op = region.ops().begin(); op != region.ops().end() && flow.levels == 0; ++op) {
@@ -283,6 +285,7 @@ class Machine {
   std::function<std::int64_t(const Symbol&)> lookup_ = [this](auto& s) { return symbols_.at(s); };
   std::optional<std::mt19937_64> shuffler_;
   const Span* where_ = nullptr;
+  const int* interrupt_ = triode_interrupt();
   Audit audit_;
   std::uint64_t allocations_ = 0;
   bool strict_ = false;

@@ -22,9 +22,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Children inherit the limits. Address space is not limited, since drivers reserve a great deal.
-void confine(rlim_t memory_mb) {
+void confine([[maybe_unused]] rlim_t memory_mb) {
+#ifndef TRIODE_SANITISED  // A sanitiser's shadow memory counts as data.
   const rlimit memory{memory_mb << 20, memory_mb << 20};
   ::setrlimit(RLIMIT_DATA, &memory);
+#endif
   const rlimit none{0, 0};
   ::setrlimit(RLIMIT_CORE, &none);
 }

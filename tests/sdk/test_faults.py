@@ -29,6 +29,7 @@ def start(build_dir, tmp_path):
             [*before, build_dir / "bin/triode", "run", "p.py", "-i", "in.npz", *flags],
             cwd=tmp_path,
             env=os.environ | {"TRIODE_CACHE_DIR": str(tmp_path / "cache")} | variables,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -123,6 +124,91 @@ def test_ctrl_c_ends_the_driver_and_its_compiler(start, tmp_path):
     assert eventually(lambda: not processes(str(slow)))
     assert not (tmp_path / "out.npz").exists()
     assert ANSWER in said(start())
+
+
+ENDLESS = {
+    "while": "while n > 0: a[0] = np.sin(a[0])",
+    "recurrence": "for _ in range(n): a[0] = np.sin(a[0])",
+    "steps": "for _ in range(n): a[1:-1] = 0.5 * (a[2:] + a[:-2])",
+    "routine": "for _ in range(n): a[:] = -np.sort(a)",
+    "ring": "for k in range(n): a[k % len(a)] += 1",
+    "sum": "for k in range(n): total += np.sin(k)",
+    "pairs": "total = np.sin(a[:, None] - a).sum()",
+    "inside a map": "for i in range(len(a)):\n                while n > 0: a[i] = np.sin(a[i])",
+}
+
+
+@pytest.mark.parametrize(
+    ("loop", "backend"), [*((loop, "cpu") for loop in ENDLESS), ("steps", "interpreter")]
+)
+def test_ctrl_c_during_a_kernel(tmp_path, loop, backend):
+    """The second time, Python's handler has been put back, as Jupyter does before each cell."""
+    script = f"""
+        import os, signal, threading, time
+
+        @triode.jit(backend="{backend}")
+        def endless(a, n):
+            total, interrupted = 0.0, 1
+            {ENDLESS[loop]}
+            return total * interrupted
+
+        for _ in range(2):
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            endless(np.ones(100), 0)
+            time.sleep(0.01)
+            try:
+                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+                endless(np.ones(1 << 21), 10**15)
+            except KeyboardInterrupt:
+                print("stopped")
+        print(endless(np.ones(100), 0))
+    """
+    assert python(script, tmp_path).split() == ["stopped", "stopped", "0.0"]
+
+
+def test_ctrl_c_spares_other_threads_and_those_who_handle_it(tmp_path):
+    script = """
+        import os, signal, threading, time
+
+        @triode.jit
+        def wait_for(flag):
+            while np.sort(flag)[-1] == 0:
+                pass
+            return 1
+
+        def press_then_set(flag):
+            time.sleep(0.2)
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.2)
+            flag[0] = 1
+
+        flag = np.ones(20)
+        wait_for(flag)
+        flag[:] = 0
+        other = threading.Thread(target=lambda: print(wait_for(flag)))
+        other.start()
+        try:
+            threading.Thread(target=press_then_set, args=[flag]).start()
+            wait_for(np.zeros(20))
+        except KeyboardInterrupt:
+            other.join()
+
+        signal.signal(signal.SIGINT, lambda *_: print("handled"))
+        flag[:] = 0
+        threading.Thread(target=press_then_set, args=[flag]).start()
+        print(wait_for(flag))
+    """
+    assert python(script, tmp_path).split() == ["1", "handled", "1"]
+
+
+def test_a_terminal_is_told_of_long_work(build_dir, start, tmp_path):
+    slow = tmp_path / "slow-compiler"
+    slow.write_text('#!/bin/sh\ncase "$*" in *-shared*) sleep 2;; esac\nexec c++ "$@"')
+    slow.chmod(0o755)
+    on_a_terminal = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
+    shown = said(start(before=on_a_terminal, TRIODE_COMPILER=str(slow)))
+    assert "compiling: 1 s" in shown and ANSWER in shown
+    assert "compiling" not in said(start("-O0", TRIODE_COMPILER=str(slow)))
 
 
 def test_forked_children_call_and_compile(tmp_path):

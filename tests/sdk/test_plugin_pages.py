@@ -67,12 +67,12 @@ def test_the_reference_is_current(triode_cli):
 
 @pytest.mark.parametrize("page", ["plugins.md", "embedding.md", "cuda.md"])
 def test_quoted_code_is_the_code_that_is_built(page):
-    """A block after `<!-- from FILE -->` stands in that file. The tutorial has no other code."""
+    """A block after `<!-- from FILE -->` stands in that file. Only the tutorial quotes Python."""
     text = (DOCS / page).read_text()
     quotes = re.findall(r"<!-- from (\S+) -->\n```\w+\n(.*?)```", text, re.DOTALL)
     assert quotes
-    if page == "plugins.md":
-        assert len(quotes) == len(re.findall(r"```(?:cpp|cmake|python)\n", text))
+    languages = "c|cpp|cmake|python" if page == "plugins.md" else "c|cpp|cmake"
+    assert len(quotes) == len(re.findall(rf"```(?:{languages})\n", text))
     for file, code in quotes:
         source = (DOCS.parent / file).read_text()
         assert any(textwrap.indent(code, " " * depth) in source for depth in (0, 2, 4)), code

@@ -88,6 +88,7 @@ void HostEmitter::statement(const Op& op) {
   if (const auto* loop = op.as<While>(); loop && has_failing_kernel(program_.body)) {
     // A failed check may be the only way out.
     out_.open("while (true)");
+    poll();
     settle();
     return loop_body(loop->body);
   }
@@ -112,6 +113,7 @@ void HostEmitter::nest(const Op& op) {
   out_.line("const gpu::Graphs {}(call);", print_.names.fresh("graphs"));
   open_for(nest.dims.front());
   out_.line("if (!triode_gpu_iterate(call)) return;");
+  poll();
   loop_body(nest.body);
   out_.close();
 }

@@ -30,7 +30,7 @@ Tensor tensor_of(const triode_value& value) {
 class Session : public triode_call {
  public:
   Session(triode_call* outer, const triode_gpu_program* program)
-      : triode_call{on_result, on_failure, 0},
+      : triode_call{on_result, on_failure, 0, outer->interrupt},
         outer_(outer),
         program_(*program),
         enclosing_(std::exchange(current_, this)) {}

@@ -43,21 +43,6 @@ struct Pure final : Expansion {
   }
 };
 
-struct CuBlas final : Expansion {
-  static constexpr auto name = "batched_matmul.cuBLAS";
-  static constexpr auto help = "cuBLAS's strided, batched gemm";
-
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    const bool serves = backend == "cuda" && runs_routine(call, backend) &&
-                        is_inexact(call.outputs[0].memlet.container.dtype());
-    return serves ? std::optional(20) : std::nullopt;
-  }
-
-  Region expand(const Call& call, const Span& span) const override {
-    return device_routine_call(call, "matmul", "", span);
-  }
-};
-
 //   map (b) { C[b] = A[b] @ B[b] }   =>   C = batched_matmul(A, B)
 struct LiftBatchedMatmul {
   static constexpr auto name = "LiftBatchedMatmul";

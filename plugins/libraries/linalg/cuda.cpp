@@ -8,7 +8,7 @@ using namespace triode;
 /// LAPACK has finished such a matrix, transfers and all, before cuSOLVER has launched its kernels.
 constexpr std::int64_t small_matrix = 32;
 
-struct CuBlas final : Expansion {
+struct CuBlas : Expansion {
   static constexpr auto name = "matmul.cuBLAS";
   static constexpr auto help = "cuBLAS's gemm";
 
@@ -23,7 +23,12 @@ struct CuBlas final : Expansion {
   }
 };
 
-TRIODE_PLUGIN(CuBlas)
+struct BatchedCuBlas final : CuBlas {
+  static constexpr auto name = "batched_matmul.cuBLAS";
+  static constexpr auto help = "cuBLAS's strided, batched gemm";
+};
+
+TRIODE_PLUGIN(CuBlas, BatchedCuBlas)
 
 #ifdef TRIODE_OPENBLAS
 

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "options.hpp"
+#include "progress.hpp"
 
 namespace triode::driver {
 namespace {
@@ -13,7 +14,7 @@ int compile(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
   const ReadOptions reading = read_options_from(line);
   check_writable(*path);
-  Program program = compiler.read(line.operand, reading);
+  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
   CompileOptions options = compile_options_from(line, reading);
   const std::string extension = std::filesystem::path(*path).extension();
   const bool for_cpu = extension == ".cpp" || extension == ".so";
@@ -23,11 +24,11 @@ int compile(const CommandLine& line) {
       misuse("a {} file is the {} backend's, not {}'s", extension, implied, options.backend);
     options.backend = implied;
   }
-  compiler.optimize(program, options);
+  showing("optimising", [&] { compiler.optimize(program, options); });
   if (line.has(option::backend) && extension != ".cu")
     program = compiler.lower(program, options.backend);
   report_verified(line);
-  compiler.save(program, *path);
+  showing("writing", [&] { compiler.save(program, *path); });
   return 0;
 }
 

@@ -1,6 +1,7 @@
 #include <triode/explain.hpp>
 
 #include "json.hpp"
+#include "progress.hpp"
 #include "ranks.hpp"
 
 namespace triode::driver {
@@ -43,9 +44,11 @@ int explain(const CommandLine& line) {
   const ReadOptions reading = line.has(option::ranks) || line.has(option::shard)
                                   ? outlines_from(line, mesh_from(line, compiler.settings()))
                                   : read_options_from(line);
-  Program program = compiler.read(line.operand, reading);
+  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
   Explanation explanation(compiler, program);
-  compiler.optimize(program, compile_options_from(line, reading), explanation.observer());
+  showing("optimising", [&] {
+    compiler.optimize(program, compile_options_from(line, reading), explanation.observer());
+  });
   if (line.has(option::json)) {
     say_json(document(explanation, reading.inputs));
   } else {

@@ -1,5 +1,6 @@
 #include "json.hpp"
 #include "options.hpp"
+#include "progress.hpp"
 
 namespace triode::driver {
 namespace {
@@ -15,12 +16,14 @@ void show(const Candidate& match) {
 int matches(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
   const ReadOptions reading = read_options_from(line);
-  Program program = compiler.read(line.operand, reading);
+  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
   compiler.optimize(program,
                     {.recipe = compile_options_from(line, reading).recipe, .strategy = ""});
   const std::optional<std::string> request = line.get(only);
-  const std::vector<Candidate> found =
-      request ? compiler.matches(program, read_step(only, *request)) : compiler.matches(program);
+  const std::vector<Candidate> found = showing("matching", [&] {
+    return request ? compiler.matches(program, read_step(only, *request))
+                   : compiler.matches(program);
+  });
   if (line.has(option::json)) {
     Json list = Json::array();
     for (const Candidate& match : found) list.push_back(to_json(match));

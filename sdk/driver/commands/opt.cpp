@@ -2,6 +2,7 @@
 #include <triode/support/files.hpp>
 
 #include "options.hpp"
+#include "progress.hpp"
 
 namespace triode::driver {
 namespace {
@@ -34,8 +35,8 @@ int opt(const CommandLine& line) {
   for (const Option& destination : {output, save_recipe})
     if (const auto path = line.get(destination)) check_writable(*path);
 
-  Program program = compiler.read(line.operand, reading);
-  const Recipe steps = compiler.optimize(program, options);
+  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
+  const Recipe steps = showing("optimising", [&] { return compiler.optimize(program, options); });
   for (const Step& step : steps) std::fputs(format("applied {}\n", step).c_str(), stderr);
   report_verified(line);
 

@@ -8,6 +8,7 @@
 #include <triode/tune.hpp>
 
 #include "launch.hpp"
+#include "progress.hpp"
 
 namespace triode::driver {
 namespace {
@@ -118,7 +119,7 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
   const std::optional<std::string> trace = line.get(option::trace);
   if (trace) check_writable(*trace);
 
-  const Program program = compiler.read(line.operand, reading);
+  const Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
   const std::string only = extension == ".npy" ? only_result(program) : "";
   if (launches) return launch(line, compiler, program);
   const auto read = [&] {
@@ -127,10 +128,11 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
   if (sharded) reading.inputs = read();
   const CompileOptions options = compile_options_from(line, reading);
   std::optional<Profile> profile;
-  const Runner kernel =
-      trace || line.has(option::profile) || line.has(option::counters)
-          ? profiling(compiler, program, options, line.has(option::counters), profile)
-          : compile_for(compiler, program, reading.inputs, options);
+  const Runner kernel = showing("compiling", [&] {
+    return trace || line.has(option::profile) || line.has(option::counters)
+               ? profiling(compiler, program, options, line.has(option::counters), profile)
+               : compile_for(compiler, program, reading.inputs, options);
+  });
   report_verified(line);
   const NamedTensors outputs = run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
 

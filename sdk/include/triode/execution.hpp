@@ -1,8 +1,8 @@
 // Runs of the driver in other processes: here, on MPI ranks, or on another machine.
 //
 //   using enum triode::Job::Word::Kind;
-//   triode::Execution run(compiler, "ssh", {{{"run"}, {"heat.tir", input}, {"-o"}, {"u.npz",
-//   output}}}); int status = run.wait();
+//   const triode::Job job{{{"run"}, {"heat.tir", input}, {"-o"}, {"u.npz", output}}};
+//   const int status = triode::Execution(compiler, "ssh", job).wait();
 
 #pragma once
 

@@ -2,7 +2,7 @@
 //
 //   const triode::Reference reference(compiler, before);
 //   if (const auto difference = reference.compare(after))
-//   std::puts(difference->why.render().c_str());
+//     std::puts(difference->why.render().c_str());
 //
 // Both run on the interpreter twice: in order, and with shuffled iterations, an audit for races and
 // other contents in fresh memory. Whatever the original's two runs disagree on is unspecified, and

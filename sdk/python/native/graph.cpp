@@ -7,6 +7,7 @@
 
 #include "compiler.hpp"
 #include "device.hpp"
+#include "interrupts.hpp"
 #include "named.hpp"
 #include "results.hpp"
 
@@ -266,6 +267,7 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
   return guarded([&] {
     const State& state = state_of(self);
     const std::shared_ptr<Version> version = state.current;
+    const Interruptible interruptible;
     const CallArguments arguments{values, count, keywords};
     const NamedInputs inputs = state.function ? inputs_by_trail(arguments, version->program, state)
                                               : inputs_by_keyword(arguments, version->program);

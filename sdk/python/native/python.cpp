@@ -20,6 +20,8 @@ std::string message_of(const Error& error) {
 void raise(const Error& error) noexcept {
   // The program failed because printing did.
   if (PyErr_Occurred() != nullptr) return;
+  // Python has noted the Ctrl-C that stopped a kernel, and must not raise it a second time.
+  if (PyErr_CheckSignals() < 0) return;
   try {
     const Ref type = call_helper("triode._errors", "type_named", from_text(error.exception()));
     PyErr_SetObject(type.get(), from_text(message_of(error)).get());

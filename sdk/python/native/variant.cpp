@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "interrupts.hpp"
 #include "results.hpp"
 #include "shards.hpp"
 
@@ -77,6 +78,7 @@ Ref Variant::call(const Invocation& call, Values& values) const {
 }
 
 Ref Variant::run(const Values& values) const {
+  const Interruptible interruptible;
   std::pmr::memory_resource& scratch = *values.get_allocator().resource();
   const std::size_t count = binding_.inputs.size();
   const std::span arguments(allocate<Argument>(scratch, count), count);

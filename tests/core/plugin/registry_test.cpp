@@ -13,7 +13,7 @@ std::string installed(const std::string& name) {
   return read_file(format("{}/{}.so", Registry::install_folder(), name));
 }
 
-TEST_CASE("threads that share a registry get the same extensions and one report") {
+TEST_CASE("threads that share a registry get the same extensions and one report", "[registry]") {
   const TemporaryFolder folder;
   std::string needy = installed("dot");
   needy.replace(needy.find("libtriode_core"), 9, "libabsent");
@@ -45,7 +45,7 @@ TEST_CASE("threads that share a registry get the same extensions and one report"
   CHECK(std::ranges::count(seen, expected) == count);
 }
 
-TEST_CASE("a library that is rebuilt is never taken for its earlier self") {
+TEST_CASE("a library that is rebuilt is never taken for its earlier self", "[registry]") {
   const TemporaryFolder folder;
   const std::vector folders{folder.path()};
   const std::string path = folder.path() + "/mine.so";

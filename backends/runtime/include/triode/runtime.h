@@ -43,6 +43,7 @@ typedef struct triode_call {
   void (*result)(struct triode_call*, int kind, int length, const triode_value*);
   void (*fail)(struct triode_call*, const triode_failure*, int count, const triode_value*);
   int failed;
+  const int* interrupt;  // From triode_interrupt().
 } triode_call;
 
 // Exported by a compiled program. Returns 0, having done nothing, if the arguments do not fit.
@@ -66,6 +67,12 @@ int triode_is_warm(void);
 // For the programs that this thread calls. 0 means every core that the process may use.
 void triode_set_threads(int threads);
 int triode_threads(void);
+
+// The programs that this thread calls fail with KeyboardInterrupt soon after `*flag` stops being 0.
+// A signal handler or another thread sets it, atomically. Null, the default, means never, and
+// triode_interrupt() then gives a flag that stays 0.
+void triode_set_interrupt(const int* flag);
+const int* triode_interrupt(void);
 
 // c = a @ b for matrices of one float or complex type, with any strides. Returns 0 if there is no
 // memory. Where OpenBLAS is absent, large products use plain loops.
