@@ -25,6 +25,11 @@ def kernel(u, steps):
     for _ in range(steps):
         u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
 """
+BLUR = """
+def kernel(u, steps):
+    rows = (u[:-2] + u[1:-1] + u[2:]) / 3
+    return (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 3
+"""
 # Blocks that start so take minutes. Beside each is the file that does what it does.
 RUN_ELSEWHERE = {
     "./run demo": ".ci/run",
@@ -48,13 +53,13 @@ def commands(page):
 
 
 def each_page(has):
-    return pytest.mark.parametrize("page", filter(has, PAGES), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [*filter(has, PAGES)], ids=lambda page: page.name)
 
 
 @pytest.fixture
 def desk(tmp_path, triode_cli, build_dir):
     """A folder with the files that the manual speaks of."""
-    for name, text in {"heat": HEAT, "blur": HEAT, "script": BLEND, "program": BLEND}.items():
+    for name, text in {"heat": HEAT, "blur": BLUR, "script": BLEND, "program": BLEND}.items():
         (tmp_path / f"{name}.py").write_text(text)
     u = np.random.default_rng(1).random((64, 64))
     np.save(tmp_path / "u.npy", u)

@@ -34,7 +34,7 @@ void page(const Exchange& exchange) {
   if (!fs::exists(folder / "index.html"))
     throw Refusal(404, "this Triode was built without Node, so it has no workbench");
   const std::string wanted = exchange.rest.empty() ? "index.html" : exchange.rest;
-  for (const fs::path file : fs::recursive_directory_iterator(folder))
+  for (const fs::path& file : fs::recursive_directory_iterator(folder))
     if (file.lexically_relative(folder).string() == wanted && types.contains(file.extension()))
       return exchange.connection.reply(200, types.at(file.extension()), read_file(file),
                                        {{"Content-Security-Policy", policy}});

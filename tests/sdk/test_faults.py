@@ -51,7 +51,7 @@ def python(script, tmp_path, **variables):
         env=os.environ | variables,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=120,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -127,14 +127,14 @@ def test_ctrl_c_ends_the_driver_and_its_compiler(start, tmp_path):
 
 
 ENDLESS = {
-    "while": "while n > 0: a[0] = np.sin(a[0])",
+    "while": "while a[0] < n: a[0] = np.sin(a[0])",
     "recurrence": "for _ in range(n): a[0] = np.sin(a[0])",
     "steps": "for _ in range(n): a[1:-1] = 0.5 * (a[2:] + a[:-2])",
     "routine": "for _ in range(n): a[:] = -np.sort(a)",
     "ring": "for k in range(n): a[k % len(a)] += 1",
     "sum": "for k in range(n): total += np.sin(k)",
     "pairs": "total = np.sin(a[:, None] - a).sum()",
-    "inside a map": "for i in range(len(a)):\n                while n > 0: a[i] = np.sin(a[i])",
+    "inside a map": "for i in range(len(a)):\n                while a[i] < n: a[i] = np.sin(a[i])",
 }
 
 
@@ -154,7 +154,7 @@ def test_ctrl_c_during_a_kernel(tmp_path, loop, backend):
 
         for _ in range(2):
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            endless(np.ones(100), 0)
+            endless(np.full(100, 3.0), 3)
             time.sleep(0.01)
             try:
                 threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -164,6 +164,24 @@ def test_ctrl_c_during_a_kernel(tmp_path, loop, backend):
         print(endless(np.ones(100), 0))
     """
     assert python(script, tmp_path).split() == ["stopped", "stopped", "0.0"]
+
+
+def test_ctrl_c_during_a_compile_keeps_the_kernel_from_starting(tmp_path):
+    compiler = tmp_path / "compiler"
+    compiler.write_text('#!/bin/sh\ncase "$*" in *-shared*) kill -INT $PPID;; esac\nexec c++ "$@"')
+    compiler.chmod(0o755)
+    script = """
+        @triode.jit
+        def endless(a):
+            while a[0] < 2:
+                a[0] = np.sin(a[0])
+
+        try:
+            endless(a := np.ones(1))
+        except KeyboardInterrupt:
+            print(a[0])
+    """
+    assert python(script, tmp_path, TRIODE_COMPILER=str(compiler)) == "1.0\n"
 
 
 def test_ctrl_c_spares_other_threads_and_those_who_handle_it(tmp_path):

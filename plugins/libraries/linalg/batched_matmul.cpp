@@ -3,7 +3,7 @@
 
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
-#include <triode/plugin/routine.hpp>
+#include <triode/plugin/library.hpp>
 
 namespace {
 using namespace triode;
@@ -91,7 +91,6 @@ struct LiftBatchedMatmul {
 
 TRIODE_PLUGIN(BatchedMatmul)
 TRIODE_PLUGIN(Pure)
-TRIODE_PLUGIN(CuBlas)
 TRIODE_PLUGIN(LiftBatchedMatmul)
 
 }  // namespace

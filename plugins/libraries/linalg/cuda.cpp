@@ -28,7 +28,8 @@ struct BatchedCuBlas final : CuBlas {
   static constexpr auto help = "cuBLAS's strided, batched gemm";
 };
 
-TRIODE_PLUGIN(CuBlas, BatchedCuBlas)
+TRIODE_PLUGIN(CuBlas)
+TRIODE_PLUGIN(BatchedCuBlas)
 
 #ifdef TRIODE_OPENBLAS
 

@@ -54,6 +54,8 @@ bool is_main_thread() {
 Interruptible::Interruptible() : armed_(is_main_thread()) {
   if (!armed_) return;
   std::atomic_ref(pressed).store(0, std::memory_order_relaxed);
+  // It may have been pressed already, while the program was being compiled.
+  if (PyErr_CheckSignals() < 0) throw PythonError();
   outer_ = triode_interrupt();
   triode_set_interrupt(&pressed);
 }

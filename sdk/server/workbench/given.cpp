@@ -17,7 +17,7 @@ void gather(const fs::path& file, Json& files) {
   const std::string text = read_source(file)->text;
   files[file.filename().string()] = text;
   if (file.extension() != ".py") return;
-  for (const fs::path other : fs::directory_iterator(fs::absolute(file).parent_path())) {
+  for (const fs::path& other : fs::directory_iterator(fs::absolute(file).parent_path())) {
     const std::string module = other.stem();
     const bool is_named = text.find("import " + module) != std::string::npos ||
                           text.find("from " + module + " ") != std::string::npos;
