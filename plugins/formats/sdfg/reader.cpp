@@ -113,10 +113,10 @@ void emit_program(Frame& frame, const ReadRequest& request) {
 
 Program read(const ReadRequest& request) {
   Reading reading{{}, request.path};
-  const auto explain = [&](const char* cause) {
-    const std::string_view message = cause;
-    fail("'{}' is malformed{}: {}", request.path, " at " + reading.place,
-         message.substr(message.find("] ") + 1));
+  const auto explain = [&](std::string_view cause, const std::string& where) {
+    // The library's messages start with a code in brackets.
+    if (cause.starts_with('[')) cause.remove_prefix(cause.find("] ") + 2);
+    fail("'{}' is malformed{}: {}", request.path, where, cause);
   };
   try {
     const Json graph = load(request.path);
@@ -134,10 +134,12 @@ Program read(const ReadRequest& request) {
     } catch (const Error& error) {
       fail("'{}', {}: {}", request.path, reading.place, error.diagnostic().message);
     }
+  } catch (const Json::parse_error& error) {
+    explain(error.what(), "");
   } catch (const Json::exception& error) {
-    explain(error.what());
+    explain(error.what(), " at " + reading.place);
   } catch (const std::logic_error&) {
-    explain("a reference or a number is out of range");
+    explain("a reference or a number is out of range", " at " + reading.place);
   }
   Program program = reading.builder.finish();
   FlatSet<Container> unread = reading.variables;

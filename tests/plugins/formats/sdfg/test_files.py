@@ -96,7 +96,7 @@ def with_node(**changes):
     ("contents", "message"),
     [
         (pickle.dumps(graph([])), "pickle, which is never loaded"),
-        (b'{"type": "SDFG", ', "malformed"),
+        (b'{"type": "SDFG", ', "malformed: parse error at line 1, column 18"),
         (gzip.compress(b"{}")[:-6], "g.sdfg"),
         ({"type": "Memlet"}, "does not hold an SDFG"),
         (with_node(type="RTLTasklet"), "the RTLTasklet 'work': this kind of node is not supported"),
