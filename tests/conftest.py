@@ -1,6 +1,7 @@
 """Fixtures for every test. Nothing here touches the user's cache, settings or plugins."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from ssh import remote, sshd  # noqa: F401
 import triode
 
 BUILD = Path(triode.__file__).parents[2]
+
+# A shell's background job ignores SIGINT, and so would every process that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -32,6 +32,7 @@ def sshd(tmp_path_factory):
         StrictModes no
         UsePAM no
         PidFile none
+        AcceptEnv *SAN_OPTIONS
         Subsystem sftp internal-sftp""")
     (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     (folder / "config").write_text(f"""
@@ -43,6 +44,7 @@ def sshd(tmp_path_factory):
           User {getpass.getuser()}
           IdentityFile {folder}/user
           UserKnownHostsFile {folder}/known
+          SendEnv *SAN_OPTIONS
           BatchMode yes""")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
