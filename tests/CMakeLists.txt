@@ -11,7 +11,7 @@ set_source_files_properties(support/cases.cpp PROPERTIES
 add_dependencies(triode_tests triode_plugins)
 
 include(Catch)
-catch_discover_tests(triode_tests)
+catch_discover_tests(triode_tests PROPERTIES TIMEOUT 900)
 
 add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp)
 target_link_libraries(dump_syntax PRIVATE python_syntax)

@@ -3,14 +3,10 @@
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from built import BUILD, DRIVER
 from ssh import remote, sshd  # noqa: F401
-
-import triode
-
-BUILD = Path(triode.__file__).parents[2]
 
 # A shell's background job ignores SIGINT, and so would every process that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -40,7 +36,7 @@ def dump_syntax():
 @pytest.fixture(scope="session")
 def triode_cli():
     def run(*args, env=None, cwd=None):
-        command = [BUILD / "bin" / "triode", *map(str, args)]
-        return subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+        options = {"env": env, "cwd": cwd, "capture_output": True, "text": True, "timeout": 600}
+        return subprocess.run([DRIVER, *map(str, args)], **options)
 
     return run

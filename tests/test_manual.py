@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dace_scripts import BLEND
+from ranks import HAS_MPI
 from serving import Server
 
 ROOT = Path(__file__).parents[1]
@@ -81,9 +82,10 @@ def test_the_commands_of_a_page_run(page, desk, build_dir, request, monkeypatch)
         "build/my_plugin.so": str(build_dir / "lib/triode/plugins/idioms.so"),
     }
     for command in commands(page):
-        for words, program in {"--ranks": "mpirun", ".svg": "dot"}.items():
-            if words in command and not shutil.which(program):
-                pytest.skip(f"it needs {program}")
+        if "--ranks" in command and not HAS_MPI:
+            pytest.skip("it needs MPI")
+        if ".svg" in command and not shutil.which("dot"):
+            pytest.skip("it needs Graphviz")
         if "--on cluster" in command:
             for name, value in request.getfixturevalue("remote").items():
                 monkeypatch.setenv(name, value)

@@ -177,7 +177,9 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
   if (n == std::trunc(n))
     return format("power<{}, {}>({})", static_cast<int>(n), expr.dtype(), base);
   if (2 * n != std::trunc(2 * n) || !is_float(expr.dtype())) return std::nullopt;
-  return format("power<{}>(sqrt({}))", static_cast<int>(2 * n), base);
+  // NumPy takes the root for 0.5. For any other power, a negative zero counts as zero.
+  const std::string radicand = n == 0.5 ? base : (*this)(expr.operand(0), Precedence::sum) + " + 0";
+  return format("power<{}>(sqrt({}))", static_cast<int>(2 * n), radicand);
 }
 
 std::string Expressions::operator()(const Expr& expr, Precedence context) const {

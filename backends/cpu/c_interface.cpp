@@ -191,12 +191,9 @@ void CInterface::refuse_overlaps(Writer& out) const {
     return format("exported::Bounds(arguments[{}], {}, {})", k, array.rank(),
                   size_of(array.dtype()));
   };
-  const auto allowed = [&](const Container& a, const Container& b) {
-    return std::ranges::count(program_.overlaps, std::pair(a, b)) > 0;
-  };
   for (const auto& [a, first] : arrays_) {
     for (const auto& [b, second] : arrays_) {
-      if (first >= second || by_value(a) || by_value(b) || allowed(a, b) || allowed(b, a)) continue;
+      if (first >= second || by_value(a) || by_value(b) || program_.allows_overlap(a, b)) continue;
       if (!written_.contains(a) && !written_.contains(b)) continue;
       const std::string message = format("the arguments '{}' and '{}' overlap; pass a copy of one",
                                          print_.names(a), print_.names(b));

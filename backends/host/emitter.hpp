@@ -56,7 +56,7 @@ class Emitter : public cfamily::Statements {
 
   // emitter.cpp
   virtual bool is_on_device(const Container&) const { return false; }
-  /// The entry point's last statements but one, which have `invocation` to make.
+  /// Prints the entry point's call of the body, with whatever must surround it.
   virtual void invoke(const std::string& invocation) { out_.line("{}", invocation); }
 
   /// The variable that holds each allocation.

@@ -125,9 +125,7 @@ class Machine {
     for (const Return::Item& item : results.items) {
       Result& result = results_.emplace_back(Result{item.kind, item.length});
       if (item.array) result.value = whole(*item.array);
-      if (!item.scalar) continue;
-      result.value = Tensor::zeros(item.scalar->dtype(), {});
-      value(*item.scalar).store(result.value.data);
+      if (item.scalar) result.value = Tensor::of(value(*item.scalar));
     }
     return {Effects::returns, true};
   }

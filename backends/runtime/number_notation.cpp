@@ -130,6 +130,7 @@ std::string integer(const Element& element, const Specification& format) {
   if (format.type == 'c') invalid("the format code 'c' cannot be compiled");
   const char type = format.type == 'X' ? 'x' : format.type;
   const int base = type == 'b' ? 2 : type == 'o' ? 8 : type == 'x' ? 16 : 10;
+  if (format.grouping == ',' && base != 10) invalid("Cannot specify ',' in this base");
   std::array<char, 64> buffer{};
   const std::string body(buffer.begin(),
                          std::to_chars(buffer.begin(), buffer.end(), element.magnitude, base).ptr);

@@ -1,4 +1,4 @@
-// Threads. All parallel work, BLAS included, runs in one TBB arena, so nothing fights over cores.
+// Threads. Maps and matrix products share a TBB arena, so they do not fight over cores.
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>

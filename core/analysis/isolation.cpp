@@ -21,9 +21,7 @@ bool written_in_parallel(const Cursor& op, const Container& container) {
   root.insert(container.root());
   for (std::optional<Cursor> up = op.parent(); up; up = up->parent()) {
     const Op& around = **up;
-    if (around.as<Nest>() && !around.as(Nest::Kind::loop) &&
-        op.aliases().may_share(around.effects().writes, root))
-      return true;
+    if (is_unordered(around) && op.aliases().may_share(around.effects().writes, root)) return true;
   }
   return false;
 }

@@ -6,12 +6,6 @@
 #include <triode/analysis/footprint.hpp>
 
 namespace triode {
-namespace {
-
-struct Root {
-  Program program;
-  std::optional<Aliases> aliases{};
-};
 
 Facts facts_on_entry(const Program& program) {
   Facts facts;
@@ -22,6 +16,13 @@ Facts facts_on_entry(const Program& program) {
   for (const Sym& requirement : program.requirements) facts = facts.with(requirement);
   return facts;
 }
+
+namespace {
+
+struct Root {
+  Program program;
+  std::optional<Aliases> aliases{};
+};
 
 Facts facts_inside(const Cursor& parent, int arm) {
   if (const auto* nest = parent->as<Nest>()) return parent.facts().with(nest->dims);

@@ -157,6 +157,19 @@ Complex times(Complex a, Complex b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
+/// Smith's method, as in NumPy, which likewise recovers nothing.
+Complex over(Complex a, Complex b) {
+  if (b == 0.0) return {a.real() / std::fabs(b.real()), a.imag() / std::fabs(b.imag())};
+  if (std::fabs(b.real()) >= std::fabs(b.imag())) {
+    const double ratio = b.imag() / b.real();
+    const double scale = 1 / (b.real() + b.imag() * ratio);
+    return {(a.real() + a.imag() * ratio) * scale, (a.imag() - a.real() * ratio) * scale};
+  }
+  const double ratio = b.real() / b.imag();
+  const double scale = 1 / (b.imag() + b.real() * ratio);
+  return {(a.real() * ratio + a.imag()) * scale, (a.imag() * ratio - a.real()) * scale};
+}
+
 Complex complex_power(Complex base, Complex exponent) {
   const double whole = exponent.real();
   if (exponent.imag() != 0 || whole != std::trunc(whole) || std::fabs(whole) >= 100)
@@ -166,7 +179,7 @@ Complex complex_power(Complex base, Complex exponent) {
     if ((left & 1U) != 0) result = times(result, base);
     base = times(base, base);
   }
-  return whole < 0 ? 1.0 / result : result;
+  return whole < 0 ? over(1.0, result) : result;
 }
 
 Complex on_complex(Prim prim, Complex a, Complex b) {
@@ -174,7 +187,7 @@ Complex on_complex(Prim prim, Complex a, Complex b) {
     case Prim::add: return a + b;
     case Prim::sub: return a - b;
     case Prim::mul: return times(a, b);
-    case Prim::div: return a / b;
+    case Prim::div: return over(a, b);
     case Prim::pow: return complex_power(a, b);
     case Prim::eq: return a == b ? 1 : 0;
     case Prim::ne: return a != b ? 1 : 0;

@@ -1,5 +1,7 @@
 #include <triode/ir/expr.hpp>
 
+#include <cmath>
+
 #include <triode/support/diagnostic.hpp>
 
 namespace triode {
@@ -13,11 +15,14 @@ struct Expr::Node {
   Prim prim{};
   std::vector<Expr> operands{};
   int cost = 0;
+  int depth = 0;
 };
 
 namespace {
 
 constexpr int cost_limit = 1 << 24;
+/// Everything that walks an expression recurses.
+constexpr int depth_limit = 10'000;
 
 void check_operands(Prim prim, const std::vector<Expr>& operands) {
   if (prim == Prim::cast) fail("a cast is written with the name of its type");
@@ -32,15 +37,49 @@ void check_operands(Prim prim, const std::vector<Expr>& operands) {
   if (!accepts(prim, type)) fail("'{}' does not take {}", prim, type);
 }
 
-/// Symbolic rules for division and order assume that nothing wraps. Coefficients this large
-/// come from hashing, where things do.
-bool may_wrap(const Sym& value) {
-  const auto huge = [](std::int64_t n) { return n > (1LL << 40) || n < -(1LL << 40); };
-  return huge(value.offset()) ||
-         std::ranges::any_of(value.terms(), [&](const Term& t) { return huge(t.coefficient); });
+/// The largest factor by which a term scales its symbols, and whether it has a power of one.
+struct Growth {
+  double scale = 1;
+  bool power = false;
+};
+
+Growth growth_of(const Term& term, int depth) {
+  Growth total{std::fabs(static_cast<double>(term.coefficient))};
+  FlatSet<Symbol> seen;
+  for (const Atom& factor : term.factors) {
+    if (factor.is_condition()) continue;
+    total.power = total.power || seen.intersects(factor.symbols());
+    seen.merge(factor.symbols());
+    if (depth == 0) continue;
+    double scale = 1;
+    for (const Sym& operand : factor.operands()) {
+      for (const Term& inner : operand.terms()) {
+        const Growth part = growth_of(inner, depth - 1);
+        scale = std::max(scale, part.scale);
+        total.power = total.power || part.power;
+      }
+    }
+    total.scale *= scale;
+  }
+  return total;
 }
 
-std::optional<Sym> fold_symbolic(Prim prim, const std::vector<Expr>& operands) {
+/// Symbolic rules for division and order assume that nothing wraps, and in a hash things do. A
+/// product of different sizes and indices is bounded by memory, at about 2^40. A power is not, so
+/// it may be scaled by `most_for_power` only.
+bool may_wrap(const Sym& value, double most_for_power) {
+  constexpr int depth = 3;
+  const auto is_large = [&](const Term& term) {
+    const auto [scale, power] = growth_of(term, depth);
+    return scale > (power ? most_for_power : 0x1p22);
+  };
+  return std::fabs(static_cast<double>(value.offset())) > 0x1p40 ||
+         std::ranges::any_of(value.terms(), is_large);
+}
+
+enum class Wrapping : bool { impossible, possible };
+
+std::optional<Sym> fold_symbolic(Prim prim, std::span<const Expr> operands, Wrapping wrapping) {
   if (!std::ranges::all_of(operands, &Expr::symbolic)) return std::nullopt;
   const Sym& a = *operands.front().symbolic();
   const Sym& b = *operands.back().symbolic();
@@ -59,7 +98,11 @@ std::optional<Sym> fold_symbolic(Prim prim, const std::vector<Expr>& operands) {
       return a.terms().size() * b.terms().size() <= 32 ? std::optional(a * b) : std::nullopt;
     default: break;
   }
-  if (may_wrap(a) || may_wrap(b)) return std::nullopt;
+  // Division cancels factors, so it may have none. Sizes such as 3 * n^3 must still be comparable.
+  const double most_for_power = prim == Prim::floor_div || prim == Prim::mod ? 1 : 256;
+  if (wrapping == Wrapping::possible &&
+      (may_wrap(a, most_for_power) || may_wrap(b, most_for_power)))
+    return std::nullopt;
   switch (prim) {
     case Prim::floor_div: return floor_div(a, b);
     case Prim::mod: return mod(a, b);
@@ -98,7 +141,12 @@ std::optional<Expr> fold_identity(Prim prim, const std::vector<Expr>& operands) 
 
 }  // namespace
 
-Expr::Expr(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
+Expr::Expr(Node node) {
+  for (const Expr& operand : node.operands)
+    node.depth = std::max(node.depth, operand.node_->depth + 1);
+  if (node.depth > depth_limit) fail("an expression is more than {} operations deep", depth_limit);
+  node_ = std::make_shared<const Node>(std::move(node));
+}
 
 Expr::Expr(const Scalar& value) {
   const bool symbolic = value.dtype == DType::i64 || value.dtype == DType::b8;
@@ -129,7 +177,7 @@ Expr::Expr(Prim prim, std::vector<Expr> operands) {
     std::vector<Scalar> values;
     for (const Expr& operand : operands) values.push_back(*operand.constant());
     *this = Expr(evaluate(prim, values));
-  } else if (const auto value = fold_symbolic(prim, operands)) {
+  } else if (const auto value = fold_symbolic(prim, operands, Wrapping::possible)) {
     *this = result == DType::b8 ? condition(*value) : Expr(*value);
   } else if (const auto same = fold_identity(prim, operands)) {
     *this = *same;
@@ -157,6 +205,15 @@ Expr Expr::cast(DType to) const {
                    .prim = Prim::cast,
                    .operands = {*this},
                    .cost = cost() + 1});
+}
+
+std::optional<Sym> Expr::as_size() const {
+  const Expr folded = transform([](const Expr& part) {
+    if (part.kind() != Kind::apply) return part;
+    const auto value = fold_symbolic(part.prim(), part.operands(), Wrapping::impossible);
+    return !value ? part : part.dtype() == DType::b8 ? condition(*value) : Expr(*value);
+  });
+  return folded.symbolic() ? std::optional(*folded.symbolic()) : std::nullopt;
 }
 
 Expr::Kind Expr::kind() const { return node_->kind; }

@@ -57,7 +57,7 @@ Op over(const std::vector<Dim>& dims, const Tasklet& tasklet, const Span& span) 
 
 bool is_shared_out(const Cursor& op) {
   const std::optional<Cursor> up = op.parent();
-  return up && (((*up)->as<Nest>() && !(*up)->as(Nest::Kind::loop)) || is_shared_out(*up));
+  return up && (is_unordered(**up) || is_shared_out(*up));
 }
 
 }  // namespace triode

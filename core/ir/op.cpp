@@ -83,6 +83,12 @@ Op Op::with_regions(std::vector<Region> regions) const {
   return *this;
 }
 
+Op Op::with_each_region(const std::function<Region(const Region&)>& change) const {
+  std::vector<Region> changed = regions();
+  for (Region& region : changed) region = change(region);
+  return with_regions(std::move(changed));
+}
+
 namespace {
 
 /// Calls `visit` on each expression of `what`, which may be const or not.

@@ -34,7 +34,7 @@ std::int64_t wrap(std::int64_t value, DType dtype) {
 std::int64_t truncate(double value, DType to) {
   if (to == DType::u64 && value >= 0x1p63 && value < 0x1p64)
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(value));
-  if (to == DType::i32 && !(std::fabs(value) < 0x1p31)) return INT32_MIN;
+  if ((to == DType::i32 || size_of(to) < 4) && !(std::fabs(value) < 0x1p31)) return INT32_MIN;
   return std::fabs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : INT64_MIN;
 }
 

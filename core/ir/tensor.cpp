@@ -43,6 +43,12 @@ Tensor Tensor::zeros(DType dtype, std::vector<std::int64_t> shape) {
   return tensor;
 }
 
+Tensor Tensor::of(const Scalar& value) {
+  Tensor tensor = zeros(value.dtype, {});
+  value.store(tensor.data);
+  return tensor;
+}
+
 std::vector<std::int64_t> Tensor::row_major_strides(const std::vector<std::int64_t>& shape) {
   std::vector<std::int64_t> strides(shape.size());
   std::int64_t count = 1;

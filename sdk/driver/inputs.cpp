@@ -34,9 +34,7 @@ Named define(const std::string& definition) {
   if (sign == 0 || sign == std::string::npos) misuse("-D takes NAME=VALUE, not '{}'", definition);
   const std::optional<Scalar> value = read_scalar(definition.substr(sign + 1));
   if (!value) misuse("-D {}: the value must be an int, a float, True or False", definition);
-  const Tensor tensor = Tensor::zeros(value->dtype, {});
-  value->store(tensor.data);
-  return {definition.substr(0, sign), tensor};
+  return {definition.substr(0, sign), Tensor::of(*value)};
 }
 
 NamedTensors load(const Source& source, const Portion& portion) {

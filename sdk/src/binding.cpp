@@ -25,9 +25,7 @@ Tensor convert(const std::string& name, const Tensor& input, DType dtype) {
   const bool changes_sign = is_signed(input.dtype) != is_signed(dtype) && given.integer < 0;
   if (is_integer(dtype) && (converted.integer != given.integer || changes_sign))
     fail("the argument '{}' is {}, which does not fit in {}", name, given, numpy_name(dtype));
-  Tensor scalar = Tensor::zeros(dtype, {});
-  converted.store(scalar.data);
-  return scalar;
+  return Tensor::of(converted);
 }
 
 [[noreturn]] void refuse_unknown(const Program& program, const std::string& name) {
@@ -109,15 +107,12 @@ void Binding::check_complete() const {
 }
 
 void Binding::check_overlaps() const {
-  const auto allows = [&](const Container& a, const Container& b) {
-    return std::ranges::count(program_.overlaps, std::pair(a, b)) > 0;
-  };
   for (std::size_t a = 0; a < values_.size(); ++a) {
     for (std::size_t b = a + 1; b < values_.size(); ++b) {
       if (!conflict(a, b)) continue;
       const Container& first = *array_at(a);
       const Container& second = *array_at(b);
-      if (!allows(first, second) && !allows(second, first))
+      if (!program_.allows_overlap(first, second))
         fail(
             "the arguments '{}' and '{}' overlap, and '{}' writes '{}' as if they did not; "
             "pass a copy of one",

@@ -81,7 +81,12 @@ std::vector<Result> Kernel::call(const NamedTensors& inputs) const {
   std::vector<Result> results;
   if (!try_call(binding.arguments(), results)) {
     binding.repack();
-    if (!try_call(binding.arguments(), results)) binding.explain_misfit();
+    try {
+      if (!try_call(binding.arguments(), results)) binding.explain_misfit();
+    } catch (const Error& error) {
+      if (!error.exception().empty()) binding.write_back();
+      throw;
+    }
     binding.write_back();
   }
   for (Result& result : results)

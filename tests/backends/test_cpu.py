@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from oracle import agree
+from oracle import MODES, agree
 
 import triode
 
@@ -42,7 +42,16 @@ def everything(a, b):
 @pytest.mark.parametrize("mode", ["interpreter", "cpu"])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_primitives_agree_with_numpy_on_awkward_values(dtype, mode):
-    agree(everything, lambda: awkward(dtype), mode)
+    """Each element is held to its own magnitude, so that a large one hides no error."""
+    with np.errstate(all="ignore"):
+        expected = everything(*awkward(dtype))
+    actual = triode.jit(everything, **MODES[mode])(*awkward(dtype))
+    for k, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
+        if theirs.dtype.kind == "f":
+            rounding = 64 * np.finfo(theirs.dtype).eps
+            np.testing.assert_allclose(ours, theirs, rounding, err_msg=f"result {k}", strict=True)
+        else:
+            np.testing.assert_array_equal(ours, theirs, err_msg=f"result {k}", strict=True)
 
 
 def complex_arithmetic(z, w):

@@ -46,6 +46,14 @@ def test_resolution_accumulates(rows):
     np.testing.assert_allclose(sums, 1 + a.sum(axis=1))
 
 
+def test_an_extent_may_be_a_formula():
+    @dace.program
+    def tail(a: dace.float64[N], b: dace.float64[3 * N * N // 2]):
+        return b[N:].sum() + a.sum()
+
+    assert tail(np.ones(3), np.arange(13.0)) == 78.0
+
+
 def test_a_map_of_tasklets_is_a_map():
     assert str(axpy.to_sdfg(simplify=False)._graph).count("map (i in 0:N)") == 1
 

@@ -7,6 +7,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from gpu import HAS_RUNTIME
+from ranks import HAS_MPI
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -58,6 +60,7 @@ def reference(plugins):
     return INTRODUCTION.format(count=count) + text
 
 
+@pytest.mark.skipif(not (HAS_MPI and HAS_RUNTIME), reason="it lists the MPI and CUDA plugins too")
 def test_the_reference_is_current(triode_cli):
     page = reference(json.loads(triode_cli("plugins", "--json").stdout)["plugins"])
     if os.environ.get("TRIODE_TEST_UPDATE"):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from gpu import HAS_RUNTIME
 
 import triode
 
@@ -55,9 +56,10 @@ def test_counters(profile, build_dir):
     assert (row[2], row[5], row[6]) == ("7", "21", "35")
 
 
+@pytest.mark.skipif(not HAS_RUNTIME, reason="the CUDA backend has not been built")
 def test_a_gpu_is_refused(profile):
     done = profile("--profile", "--backend", "cuda")
-    assert (done.returncode, "cuda" in done.stderr) == (1, True)
+    assert (done.returncode, "cannot be profiled" in done.stderr) == (1, True)
 
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")

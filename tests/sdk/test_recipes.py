@@ -256,5 +256,5 @@ def test_unrolling_a_triangle_leaves_its_operations_alone():
 
 def test_figures_name_the_loops_that_depend_on_data():
     program = traced("while a[0, 0] < 9:", "    a += b")
-    assert all("trips@2" in figure for figure in figures(program))
+    assert ["trips@2" in figure for figure in figures(program)] == [True] * 4
     assert program.recipe == []

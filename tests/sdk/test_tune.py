@@ -49,7 +49,10 @@ def test_an_interrupt_ends_the_search_in_good_order(build_dir, folder):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert b"auto takes" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
-        summary, _ = process.communicate()
+        try:
+            summary, _ = process.communicate(timeout=120)
+        finally:
+            process.kill()
     assert process.returncode == 0
     assert b"candidates" in summary
 
@@ -76,3 +79,8 @@ def test_a_program_that_raises_is_not_tuned(triode_cli, folder):
     (folder / "f.py").write_text("def kernel(x):\n    assert x[0, 0] > 0\n")
     done = triode_cli("tune", *ARGUMENTS)
     assert (done.returncode, "AssertionError" in done.stderr) == (1, True)
+
+
+def test_a_program_for_a_gpu_is_not_tuned(triode_cli, folder):
+    done = triode_cli("tune", *ARGUMENTS, "--backend", "cuda")
+    assert (done.returncode, "cannot be tuned" in done.stderr) == (1, True)

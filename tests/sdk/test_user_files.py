@@ -79,7 +79,7 @@ DOUBLING = "".join(f"def g{k}(x):\n    g{k + 1}(x)\n    g{k + 1}(x)\n" for k in 
 TOO_MUCH = {
     "brackets.py": (lambda: "def f(x):\n    return " + "(" * 100_000, "nest"),
     "operators.py": (lambda: "def f(x):\n    return " + "-" * 100_000 + "x", "nest|deep"),
-    "recursion.py": (lambda: "def f(x):\n    return f(x)", "64 deep|recursi"),
+    "recursion.py": (lambda: "def f(x):\n    return f(x)", "calls nest more than 64 deep"),
     "inlining.py": (lambda: DOUBLING + "def g40(x):\n    pass\ndef f(x):\n    g0(x)", "200000"),
     "unrolling.py": (lambda: "def f(x):\n    return (*range(10**9),)", "too many"),
     "nesting.tir": (lambda: "program f(x: f64[20]) {" + " while {" * 100_000, "1000|deep"),
@@ -109,3 +109,12 @@ def test_past_a_limit_the_refusal_is_clear_within_2_gib(folder, build_dir, name)
     )
     assert done.returncode == 1
     assert re.search(cause, done.stderr.splitlines()[0]), done.stderr[:500]
+
+
+def test_a_global_that_a_loop_rebinds_is_not_taken_for_a_constant(triode_cli, tmp_path):
+    (tmp_path / "p.py").write_text(
+        "K = 1\ndef setup():\n    for _ in range(1):\n        global K\n        K = 7\n"
+        "setup()\ndef f():\n    return K\n"
+    )
+    done = triode_cli("run", tmp_path / "p.py", "--entry", "f")
+    assert (done.returncode, "'K'" in done.stderr) == (1, True)

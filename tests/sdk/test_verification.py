@@ -73,10 +73,11 @@ def test_a_crash_shows_the_program(triode_cli, wrong, tmp_path):
     assert "map (i in 0:3) rare" in done.stderr
 
 
-def test_the_built_in_expansions_pass(triode_cli):
-    done = triode_cli("plugins", "check", "fft", "--count", 0)
+@pytest.mark.parametrize("library", ["fft", "linalg", "numpy", "sorting"])
+def test_the_built_in_expansions_pass(triode_cli, library):
+    done = triode_cli("plugins", "check", library, "--count", 0)
     assert done.returncode == 0, done.stdout
-    assert re.search(r"fft\.pure +passed", done.stdout)
+    assert re.search(r"\w\.\w+ +passed", done.stdout)
 
 
 def test_check_says_what_is_wrong_with_its_operand(triode_cli, tmp_path):

@@ -90,4 +90,5 @@ def test_the_manuals_python_prints_what_it_says(mpi, tmp_path):
     code = "".join(re.findall(r"(?s)```python\n(.*?)```", page))
     (tmp_path / "manual.py").write_text(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
     done = mpirun(4, tmp_path / "manual.py")
-    assert done.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)

@@ -97,19 +97,19 @@ def test_an_exception_in_one_ranks_script_ends_the_job():
     assert done.returncode != 0 and "ZeroDivisionError" in done.stderr
 
 
-def test_a_killed_rank_ends_the_job(build_dir, tmp_path):
-    job = Endless(build_dir / "bin/triode", tmp_path, "--ranks", "3")
-    ranks = [pid for pid, words in processes(job.mark).items() if words[0].endswith("triode")]
-    os.kill(max(set(ranks) - {job.driver.pid}), signal.SIGKILL)
-    status, errors = job.ending()
-    assert status == 1 and "signal 9" in errors and not job.leftovers()
+def test_a_killed_rank_ends_the_job(tmp_path):
+    with Endless(tmp_path, "--ranks", "3") as job:
+        ranks = [pid for pid, words in processes(job.mark).items() if words[0].endswith("triode")]
+        os.kill(max(set(ranks) - {job.driver.pid}), signal.SIGKILL)
+        status, errors = job.ending()
+        assert status == 1 and "signal 9" in errors and not job.leftovers()
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_the_ranks_end_with_the_driver(how, build_dir, tmp_path):
-    job = Endless(build_dir / "bin/triode", tmp_path, "--ranks", "2")
-    job.driver.send_signal(how)
-    status, errors = job.ending()
-    assert how == signal.SIGKILL or (
-        status == 130 and "cancelled" in errors and not job.leftovers()
-    )
+def test_the_ranks_end_with_the_driver(how, tmp_path):
+    with Endless(tmp_path, "--ranks", "2") as job:
+        job.driver.send_signal(how)
+        status, errors = job.ending()
+        assert how == signal.SIGKILL or (
+            status == 130 and "cancelled" in errors and not job.leftovers()
+        )

@@ -1,6 +1,7 @@
 """Sharded programs give NumPy's answer under a real mpirun."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -28,7 +29,8 @@ def test_programs(count, mesh):
 @pytest.mark.parametrize(("count", "mesh", "first"), [(3, "3", 40), (4, "2x2", 70)])
 def test_random_programs(count, mesh, first):
     done = mpirun(count, HERE / "fuzz.py", mesh, "shuffled", first, first + 20)
-    assert done.returncode == 0 and "0 programs fail" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"[1-9]\d* calls agree, and 0 programs fail", done.stdout)
 
 
 @pytest.mark.parametrize(("count", "mesh", "backend"), [(3, "3", "cpu"), (4, "2x2", "shuffled")])

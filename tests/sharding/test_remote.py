@@ -71,16 +71,17 @@ def test_the_programs_exception_comes_back(remote, tmp_path, triode_cli):
     assert (tmp_path / "out.npy").read_text() == "old"
 
 
-def test_cancelling(remote, build_dir, tmp_path):
-    job = Endless(build_dir / "bin/triode", tmp_path, "--on", "there", **remote)
-    job.driver.terminate()
-    assert job.ending() == (143, "the job was cancelled\n") and not job.leftovers()
+def test_cancelling(remote, tmp_path):
+    with Endless(tmp_path, "--on", "there", **remote) as job:
+        job.driver.terminate()
+        assert job.ending() == (143, "the job was cancelled\n") and not job.leftovers()
 
 
-def test_a_dropped_connection(remote, mpi, build_dir, tmp_path):
-    job = Endless(build_dir / "bin/triode", tmp_path, "--on", "there", "--ranks", "2", **remote)
-    os.kill(
-        next(pid for pid, words in processes(job.mark).items() if words[0] == "ssh"), signal.SIGKILL
-    )
-    status, errors = job.ending()
-    assert status == 1 and "lost the connection to there" in errors and not job.leftovers()
+def test_a_dropped_connection(remote, mpi, tmp_path):
+    with Endless(tmp_path, "--on", "there", "--ranks", "2", **remote) as job:
+        os.kill(
+            next(pid for pid, words in processes(job.mark).items() if words[0] == "ssh"),
+            signal.SIGKILL,
+        )
+        status, errors = job.ending()
+        assert status == 1 and "lost the connection to there" in errors and not job.leftovers()

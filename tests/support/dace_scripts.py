@@ -1,4 +1,4 @@
-"""Scripts in DaCe's dialect, for the server's tests and benchmark."""
+"""Scripts in DaCe's dialect, for the tests of the dialect and the server, and its benchmark."""
 
 BLEND = """
 import sys

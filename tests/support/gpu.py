@@ -6,12 +6,13 @@ import functools
 import gc
 import subprocess
 import sys
-from pathlib import Path
+
+from built import BUILD
 
 import triode
 from triode import _native
 
-STANDIN = Path(triode.__file__).parents[2] / "tests" / "standin"
+STANDIN = BUILD / "tests" / "standin"
 HAS_RUNTIME = _native.cuda is not None
 
 
@@ -20,7 +21,7 @@ class State(ctypes.Structure):
 
     COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies"
     OTHERS = "allocations allocated_bytes handles messages device faults"
-    SETTINGS = "memory_limit calls_until_failure order dropped_barrier dropped_copy"
+    SETTINGS = "memory_limit calls_until_failure dropped_barrier dropped_copy"
     _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]
 
     def reset(self):

@@ -1,12 +1,15 @@
 """Watching the processes of a job that is meant to fail."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import time
 import uuid
 from pathlib import Path
 
 import numpy as np
+from built import DRIVER
 
 ENDLESS = """
 def kernel(u, steps):
@@ -40,18 +43,28 @@ def eventually(condition):
 class Endless:
     """A run of the driver that has started to compute, and would go on for days."""
 
-    def __init__(self, driver, folder, *options, **variables):
+    def __init__(self, folder, *options, **variables):
         self.folder = folder / "job"
         self.folder.mkdir()
         self.mark = uuid.uuid4().hex
         (self.folder / "endless.py").write_text(ENDLESS)
         np.savez(self.folder / f"{self.mark}.npz", u=np.ones(1000), steps=10**12)
-        command = [driver, "run", "endless.py", "-i", f"{self.mark}.npz", "-o", "out.npz", *options]
+        command = [DRIVER, "run", "endless.py", "-i", f"{self.mark}.npz", "-o", "out.npz", *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.driver = subprocess.Popen(
             command, cwd=self.folder, env=os.environ | variables, **pipes
         )
         assert self.driver.stdout.readline() == "started\n", self.driver.communicate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """A test that fails must not leave the job running."""
+        for pid in processes(self.mark):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.driver.wait()
 
     def ending(self):
         """Its status and its errors, once nothing of it is left."""

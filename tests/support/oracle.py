@@ -55,7 +55,7 @@ def assert_same(actual, expected, what="result"):
         assert_same(vars(actual), vars(expected), what)
     elif isinstance(expected, dict):
         assert_same(list(actual.items()), list(expected.items()), what)
-    elif isinstance(expected, str):
+    elif expected is None or isinstance(expected, str):
         assert actual == expected, what
     elif isinstance(expected, tuple | list):
         assert len(actual) == len(expected), f"{what}: length"
@@ -73,6 +73,8 @@ def assert_same(actual, expected, what="result"):
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
         else:
             np.testing.assert_array_equal(actual, expected, err_msg=what)
+    else:
+        raise TypeError(f"{what}: cannot compare values of {type(expected)}")
 
 
 def agree(function, inputs, mode="cpu", **options):

@@ -8,28 +8,21 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from built import BUILD
 from oracle import assert_same
 
 import triode
 from triode import sharding
 
 SUPPORT = Path(__file__).parent
-HAS_MPI = (
-    bool(shutil.which("mpirun"))
-    and (Path(triode.__file__).parents[2] / "lib/triode/plugins/mpi.so").exists()
-)
+HAS_MPI = bool(shutil.which("mpirun")) and (BUILD / "lib/triode/plugins/mpi.so").exists()
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 
 def mpirun(count, *arguments, timeout=600, options=(), within=(), **variables):
     """Runs Python on so many ranks."""
-    path = os.pathsep.join(
-        [
-            str(Path(triode.__file__).parents[1]),
-            str(SUPPORT),
-            str(SUPPORT.parent / "programs/random"),
-        ]
-    )
+    folders = [Path(triode.__file__).parents[1], SUPPORT, SUPPORT.parent / "programs/random"]
+    path = os.pathsep.join(map(str, folders))
     environment = os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"} | variables
     command = [*within, *MPIRUN, *options, "-n", str(count), sys.executable, *map(str, arguments)]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)

@@ -5,11 +5,9 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
-import triode
+from built import DRIVER
 
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 API = "/dace/api/v1.0/"
 
 

@@ -51,9 +51,11 @@ def sshd(tmp_path_factory):
     with subprocess.Popen(
         [program, "-D", "-e", "-f", folder / "sshd_config"], stderr=subprocess.PIPE
     ) as daemon:
-        assert b"listening" in daemon.stderr.readline()
-        yield folder
-        daemon.terminate()
+        try:
+            assert b"listening" in daemon.stderr.readline()
+            yield folder
+        finally:
+            daemon.terminate()
 
 
 @pytest.fixture
@@ -61,9 +63,8 @@ def remote(sshd, tmp_path):
     """The settings, with a working folder that must be empty again afterwards."""
     workdir = tmp_path / 'remote\'s "work" $HOME'
     workdir.mkdir()
-    keepalive = "-o ServerAliveInterval=1 -o ServerAliveCountMax=3"
     yield {
-        "TRIODE_EXECCMD": f"ssh -F {sshd}/config {keepalive} ${{host}} ${{command}}",
+        "TRIODE_EXECCMD": f"ssh -F {sshd}/config ${{host}} ${{command}}",
         "TRIODE_WORKDIR": str(workdir),
     }
     assert eventually(lambda: not any(workdir.iterdir()))

@@ -85,7 +85,7 @@ void HostEmitter::statement(const Op& op) {
   };
   for (const Expr& expr : op.expressions()) expr.each_load(refuse);
   if (op.as<Tasklet>()) refuse(op.as<Tasklet>()->target);
-  if (const auto* loop = op.as<While>(); loop && has_failing_kernel(program_.body)) {
+  if (const auto* loop = op.as<While>(); loop && guarded_) {
     // A failed check may be the only way out.
     out_.open("while (true)");
     poll();

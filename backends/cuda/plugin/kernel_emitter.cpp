@@ -16,14 +16,16 @@ constexpr int lone_team_size = 512;
 /// A thread that takes several points of a long row has several loads in flight.
 constexpr int points_per_thread = 4;
 constexpr int cheap_body = 24;
+/// What an extent counts as if it is not a constant.
+constexpr int unknown_size = 1024;
 
 /// What the prelude or CUDA's headers define, beyond the C++ printer's own list.
 constexpr std::array reserved{
-    "atomic_add", "atomically",  "blockDim", "blockIdx", "context", "Context", "EOF",
-    "errno",      "first_x",     "first_y",  "first_z",  "Grid",    "gridDim", "has_failed",
-    "INFINITY",   "Interleaved", "ix",       "M_E",      "M_PI",    "NAN",     "NULL",
-    "peel",       "report",      "step_x",   "step_y",   "step_z",  "team",    "Team",
-    "threadIdx",  "totals",      "Totals",   "warpSize"};
+    "atomic_add",    "atomically",  "blockDim", "blockIdx", "context", "Context", "EOF",
+    "errno",         "first_x",     "first_y",  "first_z",  "Grid",    "gridDim", "has_failed",
+    "INFINITY",      "Interleaved", "ix",       "M_E",      "M_PI",    "NAN",     "NULL",
+    "peel",          "report",      "step_x",   "step_y",   "step_z",  "team",    "Team",
+    "thread_number", "threadIdx",   "totals",   "Totals",   "warpSize"};
 
 /// The last dimensions, as many as have ranges that do not depend on each other.
 std::size_t rectangular_tail(std::span<const Dim> dims) {
@@ -156,7 +158,6 @@ void KernelEmitter::in_order(const Nest& nest) {
 
 /// The last dimension goes along x, so that neighbouring threads touch neighbouring elements.
 void KernelEmitter::by_threads(const Nest& nest) {
-  constexpr int unknown_size = 1024;
   const std::span<const Dim> dims = nest.dims;
   const std::size_t rank = dims.size();
   kernel_.shape = "threads";
@@ -175,7 +176,6 @@ void KernelEmitter::by_threads(const Nest& nest) {
 }
 
 void KernelEmitter::by_teams(const Nest& nest, const Schedule& schedule) {
-  constexpr int unknown_size = 1024;
   const Sym points = share_size(nest.dims, unknown_size);
   out_.line(is_grid_ ? "const Grid team(context);" : "const Team team;");
   body_within(nest, open_share(nest.dims, "team.number()", "team.count()"));

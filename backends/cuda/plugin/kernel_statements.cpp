@@ -72,11 +72,8 @@ std::string KernelEmitter::combiner(Prim prim, DType dtype) const {
                 print_.apply(prim, dtype, {"a", "b"}));
 }
 
-/// Combining with it changes nothing, not even the sign of a zero.
 std::string KernelEmitter::identity_of(const Meetings::Total& total) const {
-  const DType dtype = total.element.container.dtype();
-  const Expr value(*identity(total.prim, dtype));
-  return print_(total.prim == Prim::add && is_inexact(dtype) ? -value : value);
+  return print_(neutral(total.prim, total.element.container.dtype()));
 }
 
 /// `value` needs no parentheses.

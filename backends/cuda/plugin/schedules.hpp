@@ -19,7 +19,7 @@ struct Schedule {
   Kind kind = Kind::other;
   int team_size = 0;  ///< Zero leaves it to the sizes.
 
-  /// Throws Error for a size that no team can have.
+  /// Throws Error for a schedule that starts with "gpu" and does not suit the nest.
   explicit Schedule(const Op& op);
 
   bool is_kernel() const { return kind >= Kind::points && kind <= Kind::grid; }

@@ -3,19 +3,17 @@
 #ifndef TRIODE_LAUNCH
 #define TRIODE_LAUNCH
 
+// clang-format off
 #ifdef __CUDACC__
-#define TRIODE_KERNEL(name)                                                  \
-  {                                                                          \
-#name, []() -> void* {                                                     \
-      cudaFunction_t function = nullptr;                                       \
-      cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(&::triode::kernel::device::name)); \
-      return function;                                                         \
-    } \
-  }
+#define TRIODE_KERNEL(name) {#name, []() -> void* {                                               \
+  cudaFunction_t function = nullptr;                                                              \
+  cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(&::triode::kernel::device::name)); \
+  return function;                                                                                \
+}}
 #else
-#define TRIODE_KERNEL(name) \
-  { #name, nullptr }
+#define TRIODE_KERNEL(name) {#name, nullptr}
 #endif
+// clang-format on
 
 namespace triode::kernel::gpu {
 

@@ -136,13 +136,13 @@ TRIODE_INLINE c128 asinh(c128 z) { return over_i(asin(times_i(z))); }
 TRIODE_PLANE(exp)   TRIODE_PLANE(log)   TRIODE_PLANE(sqrt) TRIODE_PLANE(sin)  TRIODE_PLANE(cos)
 TRIODE_PLANE(tan)   TRIODE_PLANE(sinh)  TRIODE_PLANE(cosh) TRIODE_PLANE(tanh) TRIODE_PLANE(asinh)
 TRIODE_PLANE(acosh) TRIODE_PLANE(atanh) TRIODE_PLANE(asin) TRIODE_PLANE(acos) TRIODE_PLANE(atan)
-    // clang-format on
 
-    template <class T>
-    TRIODE_INLINE Complex<T> complex_pow(Complex<T> a, Complex<T> b) {
+template <class T>
+TRIODE_INLINE Complex<T> complex_pow(Complex<T> a, Complex<T> b) {
   const c128 z = exp(c128{b.re, b.im} * log(c128{a.re, a.im}));
   return {T(z.re), T(z.im)};
 }
+// clang-format on
 
 }  // namespace triode::kernel
 #endif

@@ -138,7 +138,7 @@ Cubin compile(const std::string& source, const SourceOptions& given, const Setti
   SourceOptions options = given;
   if (options.architecture == 0) options.architecture = device().architecture;
   if (source.find('\0') != std::string::npos) fail("'{}' holds a null character", options.path);
-  // On the first line, so that the log's line numbers are the user's.
+  // `#line` keeps the log's line numbers the user's.
   const std::string text =
       options.extern_c ? "extern \"C\" {\n#line 1\n" + source + "\n}\n" : source;
 

@@ -253,10 +253,11 @@ class Parser {
   Sym symbolic(DType dtype) {
     const Span where = in_.peek().span;
     const Expr value = expression();
-    if (!value.symbolic() || value.dtype() != dtype)
+    const std::optional<Sym> size = value.as_size();
+    if (!size || value.dtype() != dtype)
       fail(where, "expected {} made of symbols and constants; name data with 'let'",
            dtype == DType::b8 ? "a condition" : "an integer");
-    return *value.symbolic();
+    return *size;
   }
 
   std::vector<Dim> dims() {

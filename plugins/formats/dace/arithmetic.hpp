@@ -1,6 +1,5 @@
 // DaCe prints a Python tasklet as C++, so its numbers follow C++: integers divide towards zero,
-// small ones widen to int, and a float32 stays one beside any integer but not beside a literal like
-// 0.5.
+// small ones widen to int, and a float32 stays one beside any integer but not beside a literal 0.5.
 
 #pragma once
 

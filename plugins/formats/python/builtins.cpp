@@ -73,9 +73,9 @@ Value zip(Evaluator& e, Args a) {
   for (const Value& part : *a[0].items()) parts.push_back(e.iterate(part));
   Sym shortest = parts.empty() ? 0 : parts.front().length;
   for (const Iterable& part : parts) {
-    if (e.truth(a[1]) == Expr::condition(1))
-      e.require(equal(max(part.length, 0), max(shortest, 0)), "ValueError",
-                "zip() arguments differ in length");
+    const Expr same = Expr::condition(equal(max(part.length, 0), max(shortest, 0)));
+    if (const Expr strict = e.truth(a[1]); strict != Expr::condition(0))
+      e.require(~strict | same, "ValueError", "zip() arguments differ in length");
     shortest =
         e.assure(shortest <= part.length) ? shortest : e.simplify(min(shortest, part.length));
   }

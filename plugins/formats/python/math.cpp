@@ -22,7 +22,8 @@ Expr is_nan(const Expr& x) { return {Prim::ne, {x, x}}; }
 Expr is_inf(const Expr& x) { return {Prim::eq, {Expr(Prim::abs, {x}), number(infinity)}}; }
 
 /// What can go wrong: a NaN from numbers, and an infinity from finite ones.
-enum class Hazard : std::uint8_t { none, domain, pole, overflow };
+/// With `both`, an infinity is a pole or an overflow according to the operand.
+enum class Hazard : std::uint8_t { none, domain, pole, overflow, both };
 
 struct Function {
   Prim prim;
@@ -30,21 +31,21 @@ struct Function {
 };
 
 const std::map<std::string_view, Function> functions{
-    {"sqrt", {Prim::sqrt, Hazard::domain}},     {"cbrt", {Prim::cbrt, Hazard::none}},
-    {"exp", {Prim::exp, Hazard::overflow}},     {"exp2", {Prim::exp2, Hazard::overflow}},
-    {"expm1", {Prim::expm1, Hazard::overflow}}, {"log2", {Prim::log2, Hazard::pole}},
-    {"log10", {Prim::log10, Hazard::pole}},     {"log1p", {Prim::log1p, Hazard::pole}},
-    {"sin", {Prim::sin, Hazard::domain}},       {"cos", {Prim::cos, Hazard::domain}},
-    {"tan", {Prim::tan, Hazard::domain}},       {"asin", {Prim::asin, Hazard::domain}},
-    {"acos", {Prim::acos, Hazard::domain}},     {"atan", {Prim::atan, Hazard::none}},
-    {"sinh", {Prim::sinh, Hazard::overflow}},   {"cosh", {Prim::cosh, Hazard::overflow}},
-    {"tanh", {Prim::tanh, Hazard::none}},       {"asinh", {Prim::asinh, Hazard::none}},
-    {"acosh", {Prim::acosh, Hazard::domain}},   {"atanh", {Prim::atanh, Hazard::pole}},
-    {"atan2", {Prim::atan2, Hazard::none}},     {"hypot", {Prim::hypot, Hazard::none}},
-    {"erf", {Prim::erf, Hazard::none}},         {"erfc", {Prim::erfc, Hazard::none}},
-    {"gamma", {Prim::tgamma, Hazard::pole}},    {"lgamma", {Prim::lgamma, Hazard::pole}},
-    {"fabs", {Prim::abs, Hazard::none}},        {"copysign", {Prim::copysign, Hazard::none}},
-    {"fmod", {Prim::fmod, Hazard::domain}},     {"pow", {Prim::pow, Hazard::overflow}},
+    {"sqrt", {Prim::sqrt, Hazard::domain}},       {"cbrt", {Prim::cbrt, Hazard::none}},
+    {"exp", {Prim::exp, Hazard::overflow}},       {"exp2", {Prim::exp2, Hazard::overflow}},
+    {"expm1", {Prim::expm1, Hazard::overflow}},   {"log2", {Prim::log2, Hazard::pole}},
+    {"log10", {Prim::log10, Hazard::pole}},       {"log1p", {Prim::log1p, Hazard::pole}},
+    {"sin", {Prim::sin, Hazard::domain}},         {"cos", {Prim::cos, Hazard::domain}},
+    {"tan", {Prim::tan, Hazard::domain}},         {"asin", {Prim::asin, Hazard::domain}},
+    {"acos", {Prim::acos, Hazard::domain}},       {"atan", {Prim::atan, Hazard::none}},
+    {"sinh", {Prim::sinh, Hazard::overflow}},     {"cosh", {Prim::cosh, Hazard::overflow}},
+    {"tanh", {Prim::tanh, Hazard::none}},         {"asinh", {Prim::asinh, Hazard::none}},
+    {"acosh", {Prim::acosh, Hazard::domain}},     {"atanh", {Prim::atanh, Hazard::pole}},
+    {"atan2", {Prim::atan2, Hazard::none}},       {"erf", {Prim::erf, Hazard::none}},
+    {"erfc", {Prim::erfc, Hazard::none}},         {"gamma", {Prim::tgamma, Hazard::both}},
+    {"lgamma", {Prim::lgamma, Hazard::both}},     {"fabs", {Prim::abs, Hazard::none}},
+    {"copysign", {Prim::copysign, Hazard::none}}, {"fmod", {Prim::fmod, Hazard::domain}},
+    {"pow", {Prim::pow, Hazard::both}},
 };
 
 Expr checked(Tracer& t, Function function, Args values) {
@@ -61,7 +62,11 @@ Expr checked(Tracer& t, Function function, Args values) {
     t.require(~is_nan(result) | any_nan, "ValueError", "math domain error");
   if (function.hazard == Hazard::pole)
     t.require(~is_inf(result) | any_inf, "ValueError", "math domain error");
-  if (function.hazard == Hazard::overflow)
+  if (function.hazard == Hazard::both) {
+    const Expr pole(function.prim == Prim::pow ? Prim::eq : Prim::le, {operands[0], number(0)});
+    t.require(~is_inf(result) | any_inf | ~pole, "ValueError", "math domain error");
+  }
+  if (function.hazard == Hazard::overflow || function.hazard == Hazard::both)
     t.require(~is_inf(result) | any_inf, "OverflowError", "math range error");
   return result;
 }

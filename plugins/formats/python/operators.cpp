@@ -84,12 +84,14 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
   for (const Value* side : {&a, &b})
     if (side->as<std::shared_ptr<Object>>() && !a.is_none() && !b.is_none() && !identical(a, b))
       evaluator.refuse("{} cannot be compared in compiled code; compare numbers or strings", *side);
-  if (!a.items() || !b.items()) return Expr::condition(Sym::truth(identical(a, b)));
-  if (a.as<Sequence>()->kind != b.as<Sequence>()->kind || a.items()->size() != b.items()->size())
+  if (!a.as<Sequence>() || !b.as<Sequence>()) return Expr::condition(Sym::truth(identical(a, b)));
+  const std::vector<Value>& left = *parts_of(a);
+  const std::vector<Value>& right = *parts_of(b);
+  if (a.as<Sequence>()->kind != b.as<Sequence>()->kind || left.size() != right.size())
     return Expr::condition(0);
   Expr all = Expr::condition(1);
-  for (std::size_t k = 0; k < a.items()->size(); ++k)
-    all = all & evaluator.truth(evaluator.compare("==", a.items()->at(k), b.items()->at(k)));
+  for (std::size_t k = 0; k < left.size(); ++k)
+    all = all & evaluator.truth(evaluator.compare("==", left[k], right[k]));
   return all;
 }
 

@@ -118,7 +118,8 @@ NameSet read_names(const Node& node) {
 bool holds(const Node& node, Kind kind) {
   if (node.kind == kind) return true;
   if (is_function(node)) return false;
-  if ((node.kind == Kind::for_ || node.kind == Kind::while_) && kind != Kind::return_)
+  if ((node.kind == Kind::for_ || node.kind == Kind::while_) &&
+      (kind == Kind::break_ || kind == Kind::continue_))
     return holds(node.children.back(), kind);
   return std::ranges::any_of(node.children, [&](const Node& child) { return holds(child, kind); });
 }

@@ -18,8 +18,7 @@ const char* unsupported(Kind kind) {
     case Kind::global:
     case Kind::nonlocal:
       return "a variable from outside the compiled code cannot be rebound; return the value, or "
-             "write into an "
-             "array";
+             "write into an array";
     case Kind::match: return "'match' cannot be compiled; use 'if' and 'elif'";
     default: return "this statement cannot be compiled; move it out of the compiled function";
   }
@@ -195,12 +194,18 @@ void Evaluator::update(const Node& statement) {
   const Node& target = statement[0];
   const Setting name(hint, scope().library ? hint : target_name(target));
   const bool element = target.kind == Kind::subscript;
-  const Value object = element ? present(evaluate(target[0])) : Value();
+  const bool field = target.kind == Kind::attribute;
+  // The object is evaluated once, for the read and for the write.
+  const Value object = element || field
+                           ? present(evaluate(target[0]), field ? "AttributeError" : "TypeError")
+                           : Value();
   const Value key = element ? settled(evaluate(target[1])) : Value();
-  const Value old = present(element ? subscript(object, key) : evaluate(target));
+  const Value old = present(element ? subscript(object, key)
+                            : field ? attribute(object, target.text)
+                                    : evaluate(target));
   const Value operand = evaluate(statement[1]);
 
-  if (object.items() && !is_list(object))
+  if (element && object.items() && !is_list(object))
     raise("TypeError", "'tuple' object does not support item assignment");
   if (is_list(old)) {
     if (statement.text != "+")
@@ -211,9 +216,11 @@ void Evaluator::update(const Node& statement) {
   if (!old.as<Array>()) {
     const Value result =
         binary(statement.text + (class_of(old) || old.as<HostObject>() ? "=" : ""), old, operand);
+    if (field && !object.as<Array>()) return set_attribute(object, target.text, result);
     return element ? store_item(object, key, result) : assign(target, result);
   }
   binary(statement.text + "=", old, operand);
+  if (!element) return;
   // A view has been updated in place, but an index that holds arrays made a copy.
   const auto gathers = [](const Value& part) {
     return part.as<Array>() || part.items() || part.as<std::shared_ptr<Object>>();

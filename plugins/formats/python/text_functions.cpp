@@ -16,6 +16,16 @@ std::string fixed(Evaluator& e, const Value& value) {
   return *text.as<std::string>();
 }
 
+/// The argument is one string, or a tuple of them.
+Value has_affix(Evaluator& e, Args a, bool at_start) {
+  const std::string text = fixed(e, a[0]);
+  const auto fits = [&](const Value& affix) {
+    return at_start ? text.starts_with(fixed(e, affix)) : text.ends_with(fixed(e, affix));
+  };
+  return Value::boolean(
+      Sym::truth(a[1].items() ? std::ranges::any_of(*a[1].items(), fits) : fits(a[1])));
+}
+
 /// Removes the longest start of `text` that consists of those characters, and returns it.
 std::string take(std::string_view& text, std::string_view any) {
   const std::size_t size = std::min(text.find_first_not_of(any), text.size());
@@ -180,15 +190,9 @@ const std::map<std::string_view, Intrinsic> table{
     {"str.rjust",
      {"self, width, fillchar=' ', /", [](Evaluator& e, Args a) { return padded(e, a, ">"); }}},
     {"str.startswith",
-     {"self, prefix, /",
-      [](Evaluator& e, Args a) {
-        return Value::boolean(Sym::truth(fixed(e, a[0]).starts_with(fixed(e, a[1]))));
-      }}},
+     {"self, prefix, /", [](Evaluator& e, Args a) { return has_affix(e, a, true); }}},
     {"str.endswith",
-     {"self, suffix, /",
-      [](Evaluator& e, Args a) {
-        return Value::boolean(Sym::truth(fixed(e, a[0]).ends_with(fixed(e, a[1]))));
-      }}},
+     {"self, suffix, /", [](Evaluator& e, Args a) { return has_affix(e, a, false); }}},
 };
 
 }  // namespace

@@ -317,7 +317,6 @@ class Control {
       if (followers.empty()) return body(fall);
       const int last = followers.back();
       followers.pop_back();
-      // With one way in, its code can stand where the body ends, and so know what that knew.
       c_.labelled(forward_[last], [&] { within(followers, body, last); });
       if (last != end) tree(last, fall);
     }

@@ -3,8 +3,7 @@
 //   send(shard, boxes)    Starts an exchange. boxes[rank, axis] has the begin and end of what that
 //                         rank holds, and then of what it wants, which wraps around the array.
 //   receive() -> (copy)   Ends the oldest exchange that has been started.
-//   all_reduce(x) -> (y)  Combines among the ranks that differ only `along` some axes of the
-//   `mesh`.
+//   all_reduce(x) -> (y)  Combines among ranks that differ only `along` some axes of the `mesh`.
 
 #include <triode/plugin/routine.hpp>
 
@@ -51,18 +50,6 @@ struct AllReduce final : LibraryNode {
   }
 };
 
-struct Routine : Expansion {
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
-  }
-};
-
-struct DeviceRoutine : Expansion {
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return backend == "cuda" && runs_routine(call, backend) ? std::optional(20) : std::nullopt;
-  }
-};
-
 /// The boxes go in a call of their own, since they stay on the host wherever the shard lies.
 Region sending(const Call& call, const Span& span, decltype(&routine_call) move) {
   const std::string sharding =
@@ -72,7 +59,7 @@ Region sending(const Call& call, const Span& span, decltype(&routine_call) move)
       move({"", {call.inputs[0]}, {}, {}, true}, "mesh.send", "", span));
 }
 
-struct SendByMpi final : Routine {
+struct SendByMpi final : RoutineExpansion {
   static constexpr auto name = "send.MPI";
   static constexpr auto help = "Messages between the hosts";
 
@@ -81,7 +68,7 @@ struct SendByMpi final : Routine {
   }
 };
 
-struct SendByNccl final : DeviceRoutine {
+struct SendByNccl final : DeviceRoutineExpansion {
   static constexpr auto name = "send.NCCL";
   static constexpr auto help = "Messages between the devices";
 
@@ -90,7 +77,7 @@ struct SendByNccl final : DeviceRoutine {
   }
 };
 
-struct ReceiveByMpi final : Routine {
+struct ReceiveByMpi final : RoutineExpansion {
   static constexpr auto name = "receive.MPI";
   static constexpr auto help = "Into the host's memory";
 
@@ -99,7 +86,7 @@ struct ReceiveByMpi final : Routine {
   }
 };
 
-struct ReceiveByNccl final : DeviceRoutine {
+struct ReceiveByNccl final : DeviceRoutineExpansion {
   static constexpr auto name = "receive.NCCL";
   static constexpr auto help = "Into the device's memory";
 
@@ -108,7 +95,7 @@ struct ReceiveByNccl final : DeviceRoutine {
   }
 };
 
-struct AllReduceByMpi final : Routine {
+struct AllReduceByMpi final : RoutineExpansion {
   static constexpr auto name = "all_reduce.MPI";
   static constexpr auto help = "MPI_Allreduce";
 

@@ -7,13 +7,9 @@
 namespace {
 using namespace triode;
 
-struct Kiss final : Expansion {
+struct Kiss final : RoutineExpansion {
   static constexpr auto name = "fft.KISS";
   static constexpr auto help = "KISS FFT, with the rows shared among the runtime's threads";
-
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
-  }
 
   Region expand(const Call& call, const Span& span) const override {
     return routine_call(call, "fft", call.attributes.at("direction"), span);

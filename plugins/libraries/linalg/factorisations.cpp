@@ -42,12 +42,8 @@ class Factorisation : public LibraryNode {
   std::string_view outputs_;
 };
 
-struct Lapack : Expansion {
+struct Lapack : RoutineExpansion {
   static constexpr auto help = "OpenBLAS's LAPACK, with the driver that NumPy uses";
-
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
-  }
 
   Region expand(const Call& call, const Span& span) const override {
     const auto triangle = call.attributes.find("triangle");

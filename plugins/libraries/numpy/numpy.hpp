@@ -60,13 +60,20 @@ Array to_array(Tracer& t, const Value& value);
 Array to_stored(Tracer& t, const Value& value);
 /// A number stays one, and anything else becomes an array.
 Value to_operand(Tracer& t, const Value& value);
+/// The operand for a `where` argument.
+inline Value to_mask(Tracer& t, const Value& where) {
+  Value mask = to_operand(t, where);
+  if (mask.as<Array>() && mask.as<Array>()->dtype() != DType::b8)
+    t.raise("TypeError", "'where' must be an array of bools");
+  return mask;
+}
 Array copy(Tracer& t, const Array& array, DType dtype, const std::vector<int>& order);
 
 // broadcasting.cpp
 
 /// A text such as "({},{})" whose holes the extents fill.
 std::string shape_pattern(const Shape& shape);
-/// `problem` has a {} for each shape, and is raised as `exception` if they do not broadcast.
+/// Raises `exception`, with `problem` and then the shapes, if they do not broadcast.
 Shape broadcast(
     Tracer& t, const std::vector<Shape>& shapes, const std::string& exception = "ValueError",
     const std::string& problem = "operands could not be broadcast together with shapes");

@@ -77,9 +77,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
   // NumPy sums pairwise. Twice the precision is as accurate, in any order.
   const DType wide = prim == Prim::add && is_inexact(dtype) ? promote(dtype, DType::f64) : dtype;
-  const Expr neutral(*identity(prim, wide));
+  const Expr nothing(*identity(prim, wide));
   const Expr initial = request.initial.is_none()
-                           ? neutral
+                           ? nothing
                            : convert(t, to_number(t, request.initial), dtype).cast(wide);
 
   const std::vector<int> reduced = reduced_axes(t, request.axis, array.rank());
@@ -99,9 +99,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     for (const Sym& extent : inner.first)
       t.require(extent > 0, "ValueError",
                 format("zero-size array to reduction operation {} which has no identity", r.ufunc));
-  const Array::Elements chosen = request.where.is_none()
-                                     ? Array::Elements()
-                                     : snapshot(t, request.where, array.shape(), DType::b8);
+  const Array::Elements chosen =
+      request.where.is_none() ? Array::Elements()
+                              : snapshot(t, to_mask(t, request.where), array.shape(), DType::b8);
 
   const auto element = [&](const Index& outer) {
     const auto term = [&](const Index& rest) {
@@ -109,7 +109,7 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
       for (std::size_t k = 0; k < kept.size(); ++k) index[kept[k]] = outer[k];
       for (std::size_t k = 0; k < reduced.size(); ++k) index[reduced[k]] = rest[k];
       const Expr value = array.at(index).cast(dtype).cast(wide);
-      return chosen ? select(chosen(index), value, neutral) : value;
+      return chosen ? select(chosen(index), value, nothing) : value;
     };
     return reduce(t, prim, initial, inner.first, inner.second, term).cast(dtype);
   };

@@ -316,9 +316,7 @@ Value where(Tracer& t, Args a) {
 
 /// Keeps what `out` holds wherever the mask is false. Without `out` those elements may be anything.
 Value masked(Tracer& t, const Value& value, const Value& mask, const Value& out) {
-  const Value chosen = to_operand(t, mask);
-  if (chosen.as<Array>() && type_of(chosen) != DType::b8)
-    t.raise("TypeError", "'where' must be an array of bools");
+  const Value chosen = to_mask(t, mask);
   const Value old = out.items() && out.items()->size() == 1 ? out.items()->front() : out;
   const Value other = old.as<Array>() ? old : Number{Expr::number(0, type_of(value))};
   require_same_kind(t, type_of(value), type_of(other));

@@ -17,13 +17,9 @@ struct Print final : LibraryNode {
   }
 };
 
-struct Runtime final : Expansion {
+struct Runtime final : RoutineExpansion {
   static constexpr auto name = "print.runtime";
   static constexpr auto help = "The runtime's formatter";
-
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
-  }
 
   Region expand(const Call& call, const Span& span) const override {
     return routine_call(call, "print", call.attributes.at("pattern"), span);

@@ -65,13 +65,9 @@ struct Pure final : Expansion {
   }
 };
 
-struct Radix final : Expansion {
+struct Radix final : RoutineExpansion {
   static constexpr auto name = "sort.radix";
   static constexpr auto help = "The runtime's radix sort, on its threads";
-
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
-  }
 
   Region expand(const Call& call, const Span& span) const override {
     return routine_call(call, gives_positions(call) ? "argsort" : "sort", "", span);

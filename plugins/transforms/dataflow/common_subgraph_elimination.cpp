@@ -44,7 +44,8 @@ class Likeness {
     const Container& other = b.container;
     if (!paired_.contains(own) && paired_.insert(other)) {
       if (own.role() != other.role() || own.dtype() != other.dtype() ||
-          !same(own.shape(), other.shape()) || !same(own.strides(), other.strides()))
+          own.place() != other.place() || !same(own.shape(), other.shape()) ||
+          !same(own.strides(), other.strides()))
         return false;
       paired_.insert(own);
       names.set(other, own);

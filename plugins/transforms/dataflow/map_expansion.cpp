@@ -66,11 +66,7 @@ struct ReduceExpansion {
       return independent(accesses, accesses, reduce, Sym(dim.index) < dim.index.twin());
     }
   };
-  static auto pattern() {
-    return match::op<Nest>(&Match::reduce).where([](const Op& op) {
-      return op.as(Nest::Kind::reduce) != nullptr;
-    });
-  }
+  static auto pattern() { return match::reduce(&Match::reduce); }
 
   static Verdict check(const Match& m) {
     const std::vector<Dim>& dims = m.reduce.get<Nest>().dims;

@@ -28,6 +28,9 @@ struct MapInterchange {
 
   static Verdict check(const Match& m) {
     if (Verdict nest = is_rectangular_nest(m.outer, m.inner); nest.refused()) return nest;
+    if (m.outer->as(Nest::Kind::reduce) && m.inner->as(Nest::Kind::reduce) &&
+        m.outer.program().strict)
+      return refuse(m.outer->span(), "strict arithmetic keeps a reduction in order");
     // Points of a map that are apart for one step of a reduction may still meet in two.
     const bool map_leaves_reduce = m.outer->as(Nest::Kind::reduce) && m.inner->as(Nest::Kind::map);
     return map_leaves_reduce ? iterations_independent(m.swapped(), m.outer) : legal;

@@ -39,7 +39,7 @@ class Lowering {
     const Sym exists = Dim{shards_.rank, 0, shards_.mesh.size()}.contains(shards_.rank);
     const Op check(Check{Expr::condition(exists), "ValueError", "the mesh has no such rank"}, span);
     const Program& program = prepared_.program;
-    const Facts facts = facts_of(program).with(exists);
+    const Facts facts = facts_on_entry(program).with(exists);
     const auto share = [&](const Op& op, const Facts& known) { return statement(op, known); };
     const auto block = [&](const Op& loop, const Op& plain, const Facts& known) {
       return block_steps == 1
@@ -94,9 +94,7 @@ class Lowering {
   Region printing_once(const Region& region) const {
     std::vector<Op> ops;
     for (const Op& op : region.ops()) {
-      std::vector<Region> regions = op.regions();
-      for (Region& inner : regions) inner = printing_once(inner);
-      ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+      ops.push_back(op.with_each_region([&](const Region& inner) { return printing_once(inner); }));
       if (op.as<Call>() && op.as<Call>()->kind == "print")
         ops.back() = op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
     }

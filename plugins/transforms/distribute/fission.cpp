@@ -6,8 +6,6 @@
 namespace triode::distribute {
 namespace {
 
-bool is_unordered(const Op& op) { return op.as<Nest>() && !op.as(Nest::Kind::loop); }
-
 /// Branches on symbols go inside the nests that they guard.
 Region with_guards_inside(const Region& body) {
   std::vector<Op> ops;

@@ -113,7 +113,7 @@ bool hides_a_cut(const Statement& statement, const Divisions& divisions) {
 }  // namespace
 
 Prepared prepare(Program program) {
-  const Facts facts = facts_of(program);
+  const Facts facts = facts_on_entry(program);
   const int mesh_axes = static_cast<int>(mesh_of(program).size());
   program.body = with_loads_ahead(program.body);
   program.body = without_views(program);

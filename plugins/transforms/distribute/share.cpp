@@ -224,10 +224,9 @@ class Share {
     for (const int m : operand.merged)
       is_first = is_first && equal(shards_.mesh.coordinate(shards_.rank, m), 0);
     const std::vector<Dim> box = merged_box(array, out);
-    Expr neutral(*identity(*operand.reduction, array.dtype()));
-    if (operand.reduction == Prim::add && is_inexact(array.dtype())) neutral = -neutral;
+    const Expr nothing = neutral(*operand.reduction, array.dtype());
     out.add(Branch{Expr::condition(!is_first),
-                   Region({over(box, Tasklet{holders_.at(array).at(box), neutral}, span_)})});
+                   Region({over(box, Tasklet{holders_.at(array).at(box), nothing}, span_)})});
   }
 
   /// Where each element has one writer, the others clear its bits.

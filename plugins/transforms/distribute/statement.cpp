@@ -30,11 +30,10 @@ Sym unwrapped(const Sym& value, const Sym& period, const Facts& facts) {
 }  // namespace
 
 bool is_control(const Op& op) {
-  if (op.regions().empty() || (op.as<Nest>() && !op.as(Nest::Kind::loop))) return false;
+  if (op.regions().empty() || is_unordered(op)) return false;
   bool parallel = false;
   walk(op, [&](const Op& part) {
-    parallel |=
-        part.as<Call>() || part.as<Carry>() || (part.as<Nest>() && !part.as(Nest::Kind::loop));
+    parallel |= part.as<Call>() || part.as<Carry>() || is_unordered(part);
   });
   return parallel || op.effects().exits > 0;
 }
@@ -44,9 +43,9 @@ Region with_statements(const Region& region, const Facts& given, const Change& c
   Facts facts = given;
   const auto control = [&](const Op& op) {
     const Facts inside = op.as<Nest>() ? facts.with(op.as<Nest>()->dims) : facts;
-    std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = with_statements(inner, inside, change, renamed, revise);
-    const Op changed = op.with_regions(std::move(regions));
+    const Op changed = op.with_each_region([&](const Region& inner) {
+      return with_statements(inner, inside, change, renamed, revise);
+    });
     return (revise ? revise(op, changed, facts) : std::nullopt).value_or(Region({changed}));
   };
   std::vector<Op> ops;
@@ -60,15 +59,6 @@ Region with_statements(const Region& region, const Facts& given, const Change& c
     if (const Sym fact = established_by(op); fact != 1) facts = facts.with(fact);
   }
   return Region(std::move(ops), std::move(locals));
-}
-
-Facts facts_of(const Program& program) {
-  Facts facts;
-  for (const Sym& requirement : program.requirements) facts = facts.with(requirement);
-  for (const Parameter& parameter : program.parameters)
-    if (const auto* array = std::get_if<Container>(&parameter))
-      for (const Sym& extent : array->shape()) facts = facts.with(extent >= 0);
-  return facts;
 }
 
 Statement::Statement(const Op& given) : op_(given) {

@@ -20,8 +20,6 @@ Region with_statements(const Region& region, const Facts& facts, const Change& c
                        const std::map<Container, Container>& renamed = {},
                        const Revision& revise = {});
 
-Facts facts_of(const Program& program);
-
 class Statement {
  public:
   explicit Statement(const Op& given);

@@ -103,8 +103,8 @@ Region with_views_copied(const Op& op, const Facts& facts, const Divisions& want
 Region without_views(const Program& program) {
   FlatSet<Container> views;
   FlatSet<Container> needed;
-  Region body =
-      with_statements(program.body, facts_of(program), [&](const Op& given, const Facts& facts) {
+  Region body = with_statements(
+      program.body, facts_on_entry(program), [&](const Op& given, const Facts& facts) {
         const Op op = unflattened(given);
         for (const Access& access : footprint(op)) {
           const Container& array = access.container();
@@ -131,7 +131,7 @@ Region without_views(const Program& program) {
     return Region({op.as<Return>() ? op.with(Return{{{}}}) : op});
   });
   const Divisions wanted = propagate(silent);
-  return with_statements(body, facts_of(program), [&](const Op& op, const Facts& facts) {
+  return with_statements(body, facts_on_entry(program), [&](const Op& op, const Facts& facts) {
     return op.as<Return>() ? with_views_copied(op, facts, wanted) : Region({op});
   });
 }

@@ -44,7 +44,7 @@ Region selections(const Op& op) {
       if (arm.owns(target.container)) {
         ops.push_back(step.with(Tasklet{target, value, reduction}));
       } else if (reduction) {
-        const Expr nothing(*identity(*reduction, value.dtype()));
+        const Expr nothing = neutral(*reduction, value.dtype());
         ops.push_back(
             step.with(Tasklet{target, select(k == 0 ? taken : ~taken, value, nothing), reduction}));
       } else {

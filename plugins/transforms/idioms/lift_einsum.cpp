@@ -78,11 +78,7 @@ struct LiftEinsum {
   struct Match {
     Cursor reduce;
   };
-  static auto pattern() {
-    return match::unordered(&Match::reduce).where([](const Op& op) {
-      return op.as(Nest::Kind::reduce) != nullptr;
-    });
-  }
+  static auto pattern() { return match::reduce(&Match::reduce); }
 
   static Verdict check(const Match& m) {
     if (m.reduce.program().strict)

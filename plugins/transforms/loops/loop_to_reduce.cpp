@@ -20,9 +20,8 @@ Region mark(const Region& region, const std::function<bool(const Memlet&)>& mark
     const auto* tasklet = op.as<Tasklet>();
     const bool candidate = tasklet && marks(tasklet->target);
     const std::optional<Tasklet> reduction = candidate ? as_reduction(*tasklet) : std::nullopt;
-    std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = mark(inner, marks);
-    ops.push_back(reduction ? op.with(*reduction) : op.with_regions(regions));
+    const auto inside = [&](const Region& inner) { return mark(inner, marks); };
+    ops.push_back(reduction ? op.with(*reduction) : op.with_each_region(inside));
   }
   return Region(std::move(ops), region.locals());
 }
@@ -81,8 +80,7 @@ struct LoopToReduce {
           !is_one_place(update->target, *m.loop))
         continue;
       const Memlet total{totals.emplace_back(Container::temporary("total", update->value.dtype()))};
-      ops.emplace_back(Tasklet{total, Expr(*identity(*update->reduction, update->value.dtype()))},
-                       span);
+      ops.emplace_back(Tasklet{total, neutral(*update->reduction, update->value.dtype())}, span);
       // What was a reduction already may belong to a reduce further out, and must stay one.
       const bool marked =
           m.loop.get<Nest>().body.ops()[&op - body.data()].as<Tasklet>()->reduction.has_value();

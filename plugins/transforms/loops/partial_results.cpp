@@ -22,12 +22,6 @@ constexpr int work_per_element = 128;
 /// Two parts are worth more than that if nothing inside could use the threads instead.
 constexpr int work_per_element_of_two = 16;
 
-/// Adding it changes nothing, not even the sign of a zero.
-Expr neutral(Prim prim, DType dtype) {
-  const Expr value(*identity(prim, dtype));
-  return prim == Prim::add && is_inexact(dtype) ? -value : value;
-}
-
 struct PartialResults {
   static constexpr auto name = "PartialResults";
   static constexpr auto help = "Splits a reduction into arrays into parts that threads can share";
@@ -50,11 +44,7 @@ struct PartialResults {
       return found;
     }
   };
-  static auto pattern() {
-    return match::unordered(&Match::reduce).where([](const Op& op) {
-      return op.as(Nest::Kind::reduce) != nullptr;
-    });
-  }
+  static auto pattern() { return match::reduce(&Match::reduce); }
 
   struct Params {
     int parts = 0;

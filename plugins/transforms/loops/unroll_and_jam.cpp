@@ -65,7 +65,7 @@ struct UnrollAndJam {
 
   static bool is_jammed(const Match& m, int position) {
     const Cursor op = m.inner.sibling(position);
-    return op->as<Nest>() && !op->as(Nest::Kind::loop) && !can_jam({m.outer, op}).refused();
+    return is_unordered(*op) && !can_jam({m.outer, op}).refused();
   }
 
   /// It pays for cheap reductions that reuse a vector.

@@ -64,9 +64,7 @@ struct AccumulatorPromotion {
     const auto& [total, value, reduction] = m.tasklet();
     const Span& span = m.update->span();
     const Memlet part{Container::temporary(total.container.name(), value.dtype())};
-    // Adding a negative zero changes nothing, not even the sign of a zero.
-    Expr nothing(*identity(*reduction, value.dtype()));
-    if (reduction == Prim::add && is_inexact(value.dtype())) nothing = -nothing;
+    const Expr nothing = neutral(*reduction, value.dtype());
 
     Nest nest = m.reduce.get<Nest>();
     std::vector<Op> ops = nest.body.ops();

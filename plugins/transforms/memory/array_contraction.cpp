@@ -52,9 +52,7 @@ std::vector<Plan> plans(const Cursor& user) {
     if (repeats && live_on_entry(bodies.front(), c, inside())) continue;
     Plan plan{c, arm, moving_axes(user, c)};
     // A whole array for each point of a map would cost more than it saves.
-    if (user->as<Nest>() && !user->as(Nest::Kind::loop) && c.rank() > 0 &&
-        std::ssize(plan.kept) == c.rank())
-      continue;
+    if (is_unordered(*user) && c.rank() > 0 && std::ssize(plan.kept) == c.rank()) continue;
     found.push_back(std::move(plan));
   }
   return found;

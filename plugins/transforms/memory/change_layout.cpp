@@ -32,7 +32,8 @@ struct Relayout {
   }
 
   static void change(const Match& m, const Container& old, Layout layout, Rewriter& rw) {
-    const Container now(old.role(), old.name(), old.dtype(), std::move(layout));
+    const Container now =
+        Container(old.role(), old.name(), old.dtype(), std::move(layout)).placed(old.place());
     Remap remap;
     remap.set(old, now);
     for (const int position : m.writer.region().users(old))

@@ -53,7 +53,8 @@ struct DoubleBuffering {
     const Dim& dim = m.dim();
     Shape shape = m.buffer().shape();
     shape.insert(shape.begin(), 2);
-    const Container both = Container::temporary(m.buffer().name(), m.buffer().dtype(), shape);
+    const Container both = Container::temporary(m.buffer().name(), m.buffer().dtype(), shape)
+                               .placed(m.buffer().place());
     Remap to_half;
     to_half.set(m.buffer(), both, [&](Index index) {
       index.insert(index.begin(), mod(dim.index - dim.begin, 2));

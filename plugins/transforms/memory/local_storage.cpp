@@ -121,6 +121,8 @@ struct Totals {
         return refuse(access.span, "this uses '{}' for more than one reduction", array);
       if (nest.program().strict && rounds(*access.reduction, array.dtype()))
         return refuse(access.span, "strict arithmetic keeps this in order");
+      if (access.reduction == Prim::mul && is_complex(array.dtype()))
+        return refuse(access.span, "even a factor of one could change an infinity in '{}'", array);
     }
     return legal;
   }
@@ -128,7 +130,7 @@ struct Totals {
   static std::vector<Op> staged(const Cursor& nest, const Container& array, const Buffer& buffer) {
     const Prim prim = *footprint(*nest, array).front().reduction;
     const auto clear = [&](const Memlet&, const Memlet& place) {
-      return Tasklet{place, Expr(*identity(prim, array.dtype()))};
+      return Tasklet{place, neutral(prim, array.dtype())};
     };
     const auto combine = [&](const Memlet& element, const Memlet& place) {
       return Tasklet{element, Expr(place), prim};

@@ -96,8 +96,10 @@ struct LoopLocalMemoryReduction {
         p.next_power_of_two ? std::bit_ceil<std::uint64_t>(ring.width) : ring.width;
     Shape shape = ring.array.shape();
     shape[ring.axis] = size;
-    const Container smaller(Container::Role::temporary, ring.array.name(), ring.array.dtype(),
-                            Layout::dense(shape, *ring.array.layout().order));
+    const Container smaller =
+        Container(Container::Role::temporary, ring.array.name(), ring.array.dtype(),
+                  Layout::dense(shape, *ring.array.layout().order))
+            .placed(ring.array.place());
     rw.replace_region(m.loop, Remap().set(ring.array, smaller, [&](Index index) {
       index[ring.axis] = mod(index[ring.axis], size);
       return index;

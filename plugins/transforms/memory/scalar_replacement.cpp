@@ -2,8 +2,7 @@
 //
 //   temp d: f64[2]; d[0] = x; d[1] = y; s = d[0] * d[1]   =>   d_0 = x; d_1 = y; s = d_0 * d_1
 //
-// If other axes are left, the parts are arrays. Each can then be inlined, fused or shrunk by
-// itself.
+// If other axes are left, the parts are arrays. Each can be inlined, fused or shrunk by itself.
 
 #include <triode/plugin.hpp>
 
@@ -55,7 +54,9 @@ class Parts {
     }
     const auto known = std::ranges::find(made, name, &Container::name);
     if (known != made.end()) return {*known, index};
-    return {made.emplace_back(Container::temporary(name, array.dtype(), shape)), index};
+    return {
+        made.emplace_back(Container::temporary(name, array.dtype(), shape).placed(array.place())),
+        index};
   }
 
   Split split_;

@@ -15,7 +15,7 @@ constexpr int reach = 64;
 
 bool alike(const Container& a, const Container& b, const Facts& facts) {
   const auto same = [&](const Sym& x, const Sym& y) { return facts.proves_equal(x, y); };
-  return a.dtype() == b.dtype() && a.layout().order == b.layout().order &&
+  return a.dtype() == b.dtype() && a.place() == b.place() && a.layout().order == b.layout().order &&
          std::ranges::equal(a.shape(), b.shape(), same);
 }
 

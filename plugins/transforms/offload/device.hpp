@@ -17,9 +17,7 @@ inline bool is_kernel(const Op& op) {
 }
 
 /// A map or a reduce that nobody has scheduled.
-inline bool is_open(const Op& op) {
-  return op.as<Nest>() && !op.as(Nest::Kind::loop) && op.as<Nest>()->schedule.empty();
-}
+inline bool is_open(const Op& op) { return is_unordered(op) && op.as<Nest>()->schedule.empty(); }
 
 inline bool is_shared_by_team(const Op& op) {
   return op.as<Nest>() && op.as<Nest>()->schedule == "gpu_threads";

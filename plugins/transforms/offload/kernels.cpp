@@ -66,19 +66,18 @@ void each_shareable(const Region& region, const std::function<void(const Op&)>& 
 Region with_shared_nests(const Region& region) {
   std::vector<Op> ops;
   for (const Op& op : region.ops()) {
-    std::vector<Region> regions = op.regions();
     if (is_worth_sharing(op)) {
       ops.push_back(is_open(op) ? scheduled(collapsed(op), "gpu_threads") : op);
       continue;
     }
-    for (Region& inner : regions) inner = with_shared_nests(inner);
-    ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+    ops.push_back(op.with_each_region(with_shared_nests));
   }
   return Region(std::move(ops), region.locals());
 }
 
 /// The accesses in `where` that would not coalesce if neighbouring threads differed in `index`.
-/// Those to `own`, which each thread would have a copy of, always do.
+/// With `outside`, those to containers that it does not touch are left out: each thread has its
+/// own.
 int scattered(const Region& where, const Symbol& index, const Effects* outside = nullptr) {
   int count = 0;
   each_element(where, [&](const Memlet& element) {
@@ -112,8 +111,8 @@ int depth_in_step(const Region& region) {
   return deepest;
 }
 
-/// Whether it only names scalars, from data that `inner` leaves alone, so that each point of that
-/// could do it again.
+/// Whether it only names scalars, from data that the last nest of `body` leaves alone, so that
+/// each point of that could do it again.
 bool can_sink(const Op& op, const Region& body, const Op& outer) {
   const auto* tasklet = op.as<Tasklet>();
   const Effects& inner = body.ops().back().effects();
@@ -167,9 +166,8 @@ Region with_tiny_nests_marked(const Region& region, const std::vector<Dim>& scop
       points = std::min(points * most_trips(dim, inner), warp);
       inner.push_back(dim);
     }
-    std::vector<Region> regions = op.regions();
-    for (Region& body : regions) body = with_tiny_nests_marked(body, inner);
-    ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+    ops.push_back(op.with_each_region(
+        [&](const Region& body) { return with_tiny_nests_marked(body, inner); }));
     if (is_open(op) && points < warp && !is_tiny(*op.as<Nest>()) &&
         !holds(ops.back().regions()[0], is_parallel))
       ops.back() = scheduled(ops.back(), "sequential");
@@ -270,11 +268,6 @@ std::pair<std::vector<Dim>, Op> tiled(const Op& op, const std::vector<int>& size
   }
   points.schedule = "gpu_threads";
   return {tiles, op.with(std::move(points))};
-}
-
-Expr neutral(Prim prim, DType dtype) {
-  const Expr value(*identity(prim, dtype));
-  return prim == Prim::add && is_inexact(dtype) ? -value : value;
 }
 
 Op as_loops(const Op& op) {

@@ -43,12 +43,9 @@ Op as_lone_kernel(std::vector<Op> ops, const std::string& schedule = "gpu");
 Verdict can_have_teams(const Cursor& nest, std::int64_t size);
 std::string teams_of(std::int64_t size);
 
-/// The tiles that cut the last dimensions of a nest, and a nest over one tile for a team to share.
 Verdict can_tile(const Cursor& nest);
+/// The tiles that cut the last dimensions of a nest, and a nest over one tile for a team to share.
 std::pair<std::vector<Dim>, Op> tiled(const Op& nest, const std::vector<int>& sizes);
-
-/// Combining with it changes nothing, not even the sign of a zero.
-Expr neutral(Prim prim, DType dtype);
 
 /// A map or a reduce as loops, for the host to launch kernels from.
 Op as_loops(const Op& nest);

@@ -332,9 +332,8 @@ Region without_idle_moves(const Region& region, const FlatSet<Container>& used) 
       if (!kept.moves.empty()) ops.push_back(op.with(std::move(kept)));
       continue;
     }
-    std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = without_idle_moves(inner, used);
-    ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
+    ops.push_back(
+        op.with_each_region([&](const Region& inner) { return without_idle_moves(inner, used); }));
   }
   return Region(std::move(ops), region.locals());
 }

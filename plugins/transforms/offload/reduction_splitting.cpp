@@ -58,10 +58,7 @@ struct ReductionSplitting {
     }
   };
   static auto pattern() {
-    return match::map(&Match::map)
-        .containing(match::unordered(&Match::reduce).where([](const Op& op) {
-          return op.as(Nest::Kind::reduce) != nullptr;
-        }));
+    return match::map(&Match::map).containing(match::reduce(&Match::reduce));
   }
 
   struct Params {

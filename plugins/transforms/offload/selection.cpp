@@ -21,13 +21,6 @@ bool touches(const Op& op, const std::function<bool(const Container&)>& test) {
 
 bool is_for_host(const Op& op) { return op.as<Nest>() && op.as<Nest>()->schedule == "host"; }
 
-Op with_regions(const Op& op, const std::function<Region(const Region&)>& change) {
-  std::vector<Region> regions = op.regions();
-  if (regions.empty()) return op;
-  for (Region& region : regions) region = change(region);
-  return op.with_regions(std::move(regions));
-}
-
 /// Loops within loops around nests that each run along one row of a matrix, as in a factorisation.
 /// Their launches would cost more than their work, so one team runs the whole.
 bool is_row_by_row(const Op& loop) {
@@ -69,7 +62,7 @@ class Parallel {
     const bool loop = op.as(Nest::Kind::loop) != nullptr;
     if (fits && loop && !choices_.sequential_inner && (is_row_by_row(op) || is_shared_by_team(op)))
       return as_lone_kernel({op}, "gpu_teams");
-    if (!op.as<Nest>() || loop) return with_regions(op, std::cref(*this));
+    if (!op.as<Nest>() || loop) return op.with_each_region(std::cref(*this));
 
     if (is_open(op) && fits && !keeps_order(op)) {
       const Op joined = collapsed(op);
@@ -79,7 +72,7 @@ class Parallel {
     // Launching for each of many points would be slower than leaving them to the host's cores.
     const bool launches = !is_open(op) || keeps_order(op) || is_over_components(op) ||
                           holds(op, runs_on_device) || inner_depth(op) > 1;
-    const Op inside = launches ? with_regions(op, std::cref(*this)) : op;
+    const Op inside = launches ? op.with_each_region(std::cref(*this)) : op;
     return holds(inside, runs_on_device) ? as_loops(inside) : op;
   }
 
@@ -154,7 +147,7 @@ class Sequential {
         continue;
       }
       close();
-      ops.push_back(is_control(op) ? with_regions(op, std::cref(*this)) : op);
+      ops.push_back(is_control(op) ? op.with_each_region(std::cref(*this)) : op);
     }
     close();
     return Region(std::move(ops), region.locals());
@@ -166,7 +159,7 @@ class Sequential {
     const auto hands_on = [&](const Op& part) {
       return part.as<Carry>() && touches(part, [&](auto& c) { return residence_.is_resident(c); });
     };
-    const bool shared = op.as<Nest>() && !op.as(Nest::Kind::loop);
+    const bool shared = is_unordered(op);
     return !shared && (op.as<Branch>() || holds(op, runs_on_device) || holds(op, hands_on));
   }
 

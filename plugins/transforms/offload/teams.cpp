@@ -22,8 +22,8 @@ struct Outermost {
   }
 };
 
-//   map (i in I) { S }   =>   map (b in blocks of I) gpu_teams_N { map (i in block b) gpu_threads {
-//   S } }
+//   map (i in I) { S }
+//   =>   map (b in blocks of I) gpu_teams_N { map (i in block b) gpu_threads { S } }
 struct AddThreadBlockMap : Outermost {
   static constexpr auto name = "AddThreadBlockMap";
   static constexpr auto help = "Cuts a map into tiles, with a block of threads for each";
@@ -44,7 +44,8 @@ struct AddThreadBlockMap : Outermost {
   static Verdict check(const Match& m, const Params& p) {
     const std::vector<Dim>& dims = m.map.get<Nest>().dims;
     if (p.block_size.empty() || p.block_size.size() > dims.size())
-      return refuse(m.map->span(), "it has only {} dimensions", dims.size());
+      return refuse(m.map->span(), "it needs from 1 to {} sides, not {}", dims.size(),
+                    p.block_size.size());
     if (m.map.get<Nest>().schedule.starts_with("gpu_"))
       return refuse(m.map->span(), "its threads are in teams already");
     return can_have_teams(m.map, threads(p)).and_then([&] { return can_tile(m.map); });
@@ -73,6 +74,8 @@ struct GPUGridStridedTiling : Outermost {
                      .at_least(1)};
 
   static Verdict check(const Match& m, const Params& p) {
+    if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
+      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
     return can_have_teams(m.map, p.block_dim).and_then([&] { return has_nest_to_share(m); });
   }
 

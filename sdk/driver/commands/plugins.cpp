@@ -16,7 +16,8 @@ bool fails_as(const Entry& entry, const Registry& registry) {
   return ((entry.kind == Kinds::kind && registry.find<Kinds>(entry.name) == nullptr) || ...);
 }
 
-/// Loads everything, so that the registry reports what does not work, and leaves that out.
+/// Loads what takes part in compiling, so that the registry reports what does not work, and leaves
+/// that out. Executors and transports are left alone, since they may need MPI.
 std::vector<Manifest> working_plugins(const Registry& registry) {
   std::vector<Manifest> plugins = registry.plugins();
   for (Manifest& plugin : plugins)

@@ -51,7 +51,7 @@ NamedTensors make_scene(int n, int steps) {
     scene.emplace_back(field, sample(n, [](double, double, double) { return 0.0; }));
   scene.emplace_back("eps", sample(n, permittivity));
   scene.emplace_back("sigma", sample(n, conductivity));
-  *scene.emplace_back("steps", Tensor::zeros(DType::i64, {})).second.as<std::int64_t>() = steps;
+  scene.emplace_back("steps", Tensor::of({DType::i64, steps}));
   return scene;
 }
 

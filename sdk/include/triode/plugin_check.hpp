@@ -15,11 +15,8 @@ namespace triode {
 struct PluginCheckOptions {
   std::uint64_t seed = 1;
   int random_programs = 100;
-  /// How many other steps follow one another in a sequence.
-  int sequence_length = 6;
   /// Transformations that sequences leave out.
   std::vector<std::string> excluded{};
-  bool bundled_programs = true;
   /// Programs of your own, for patterns and library nodes that the others lack.
   std::vector<Program> programs{};
   /// Told before a plugin's code runs, since a crash there leaves nothing to return.

@@ -5,12 +5,6 @@
 namespace triode::python {
 namespace {
 
-Tensor holding(const Scalar& value) {
-  Tensor tensor = Tensor::zeros(value.dtype, {});
-  value.store(tensor.data);
-  return tensor;
-}
-
 const Container* array_named(const std::string& name, const Program& program) {
   for (const Parameter& parameter : program.parameters)
     if (name_of(parameter) == name) return std::get_if<Container>(&parameter);
@@ -34,7 +28,7 @@ NamedInputs::NamedInputs(const Program& program, const std::vector<int>& nodes,
 
 void NamedInputs::add(const std::string& name, PyObject* value) {
   if (const std::optional<Number> number = number_of(value)) {
-    tensors_.emplace_back(name, holding(number->exact()));
+    tensors_.emplace_back(name, Tensor::of(number->exact()));
   } else if (!PyArray_Check(value)) {
     fail("'{}' must be an array or a number, not {}", name, Py_TYPE(value)->tp_name);
   } else if (const std::string problem = array_problem(value); !problem.empty()) {

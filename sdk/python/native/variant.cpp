@@ -10,12 +10,6 @@
 namespace triode::python {
 namespace {
 
-bool allows_overlap(const Program& program, const Container& a, const Container& b) {
-  return std::ranges::any_of(program.overlaps, [&](const auto& pair) {
-    return pair == std::pair(a, b) || pair == std::pair(b, a);
-  });
-}
-
 template <class T>
 T* allocate(std::pmr::memory_resource& scratch, std::size_t count) {
   return std::pmr::polymorphic_allocator<T>(&scratch).allocate(count);
@@ -54,7 +48,7 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
       const auto& b = std::get<Container>(program.parameters[second]);
       if (!written.contains(a) && !written.contains(b)) continue;
       // Code that allows for an overlap is right without one but slower, so it insists on one.
-      const bool allowed = allows_overlap(program, a, b);
+      const bool allowed = program.allows_overlap(a, b);
       if (!allowed || overlap(first, second, values)) pairs_.push_back({first, second, allowed});
     }
   }

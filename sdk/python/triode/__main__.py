@@ -18,7 +18,8 @@ def main() -> int:
         print(f"error: there is no script '{script}'", file=sys.stderr)
         return 2
     importer.serve_everything()
-    sys.path[0] = os.path.dirname(os.path.abspath(script))
+    # It takes the place of the working folder, which -P leaves out.
+    sys.path[: 0 if sys.flags.safe_path else 1] = [os.path.dirname(os.path.abspath(script))]
     try:
         runpy.run_path(script, run_name="__main__")
     except Exception as error:

@@ -18,12 +18,6 @@ constexpr double usual_elements = 1 << 20;
 constexpr std::int64_t usual_count = 10;
 constexpr double most_bytes = 1e13;
 
-Tensor holding(const Scalar& value) {
-  Tensor tensor = Tensor::zeros(value.dtype, {});
-  value.store(tensor.data);
-  return tensor;
-}
-
 /// At the commas and line ends that no bracket encloses. Spaces are dropped.
 std::vector<std::string> items_in(const std::string& text) {
   std::vector<std::string> items(1);
@@ -79,10 +73,13 @@ NamedTensors parse_arguments(const std::string& text) {
     }
     const std::optional<DType> dtype = parse_dtype(value.substr(0, bracket));
     if (!dtype) fail("'{}' has the unknown type '{}'", name, value.substr(0, bracket));
+    if (value.back() != (value[bracket] == '[' ? ']' : ')'))
+      fail("'{}' lacks its closing bracket", item);
     const std::string inside = value.substr(bracket + 1, value.size() - bracket - 2);
     if (value[bracket] == '(') {
       const Tensor number = parse_arguments(name + "=" + inside).at(0).second;
-      arguments.emplace_back(name, holding(Scalar::load(number.dtype, number.data).cast(*dtype)));
+      arguments.emplace_back(name,
+                             Tensor::of(Scalar::load(number.dtype, number.data).cast(*dtype)));
       continue;
     }
     std::vector<std::int64_t> shape;
@@ -115,7 +112,7 @@ void complete(NamedTensors& arguments, const Program& program) {
   for (const Parameter& parameter : program.parameters) {
     const auto* symbol = std::get_if<Symbol>(&parameter);
     if (symbol != nullptr && values.emplace(*symbol, usual_value(*symbol, program)).second)
-      arguments.emplace_back(symbol->name(), holding(Scalar::of(values.at(*symbol))));
+      arguments.emplace_back(symbol->name(), Tensor::of(Scalar::of(values.at(*symbol))));
   }
   for (const Parameter& parameter : program.parameters) {
     const auto* array = std::get_if<Container>(&parameter);
@@ -125,7 +122,7 @@ void complete(NamedTensors& arguments, const Program& program) {
       shape.push_back(std::max<std::int64_t>(
           extent.evaluate([&](const Symbol& symbol) { return values.at(symbol); }), 0));
     arguments.emplace_back(array->name(), shape.empty()
-                                              ? holding(Scalar::of(1.0).cast(array->dtype()))
+                                              ? Tensor::of(Scalar::of(1.0).cast(array->dtype()))
                                               : blank(array->dtype(), shape));
   }
 }

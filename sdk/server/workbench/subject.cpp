@@ -40,7 +40,7 @@ std::vector<Tensor> outlines_of_results(const Program& program) {
     } else if (item.scalar) {
       const DType type = item.scalar->dtype();
       const Scalar value = item.scalar->constant().value_or(Scalar::of(unknown).cast(type));
-      value.store(outlines.emplace_back(Tensor::zeros(type, {})).data);
+      outlines.push_back(Tensor::of(value));
     }
   }
   return outlines;

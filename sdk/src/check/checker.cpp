@@ -81,7 +81,8 @@ class Checker {
 
     const std::size_t share = std::max<std::size_t>(8 / tested_.size(), 1);
     std::optional<Program> program = start;
-    for (int step = 0; step < options_.sequence_length; ++step) {
+    constexpr int sequence_length = 6;
+    for (int step = 0; step < sequence_length; ++step) {
       program = advance(*program, reference);
       if (!program || length_of(*program) > most_operations) return;
       std::vector<const Rule*> rules = shuffled(tested_);
@@ -273,14 +274,13 @@ std::vector<Finding> check_plugins(const Compiler& compiler, const std::vector<s
     if (registry.find<Expansion>(name) != nullptr) nodes.insert(name.substr(0, name.rfind('.')));
   for (const std::string& node : nodes)
     for (const Program& program : detail::programs_calling(node, registry)) examine(program);
-  if (options.bundled_programs)
-    for (const Program& program : detail::bundled_programs()) {
-      examine(program);
-      const std::optional<Program> variant = detail::with_overlaps(program);
-      if (variant && is_expandable(program, registry) &&
-          !Reference(compiler, *variant, Sampling{1, work_for_a_call}).flaw())
-        examine(*variant);
-    }
+  for (const Program& program : detail::bundled_programs()) {
+    examine(program);
+    const std::optional<Program> variant = detail::with_overlaps(program);
+    if (variant && is_expandable(program, registry) &&
+        !Reference(compiler, *variant, Sampling{1, work_for_a_call}).flaw())
+      examine(*variant);
+  }
   for (int k = 0; k < options.random_programs; ++k) examine(random_program(seeds.bits()));
 
   std::vector<Finding>& findings = checker.findings;

@@ -117,8 +117,7 @@ Tensor create_named_sharded_matrix(const Extents& shape, const Scalar& value, in
         format(
             "axis {} has {} elements, which {} devices do not divide; pad it, or pass uneven=True",
             axis, shape[axis], size()));
-  const Tensor one = Tensor::zeros(dtype, {});
-  value.cast(dtype).store(one.data);
+  const Tensor one = Tensor::of(value.cast(dtype));
   Tensor array =
       shard({dtype, one.data, shape, Extents(shape.size())},
             get_named_sharding_from_shape(shape, axis).of_rank(static_cast<int>(shape.size())),

@@ -13,8 +13,8 @@ struct Change {
   std::string description;
 };
 
-/// In a seeded order: each step that shapes a nest left out, or with its numbers halved or doubled,
-/// and each scheduling step that is legal on the result.
+/// In a seeded order: each step that shapes a nest left out, or with its numbers scaled by up to
+/// four, and each scheduling step that is legal on the result.
 std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
                                const Compiler& compiler);
 

@@ -71,8 +71,7 @@ NamedTensors make_inputs(const Program& program, const Sizes& sizes, const Plan&
     if (const auto* array = std::get_if<Container>(&parameter)) {
       tensor = {array->dtype(), nullptr, sizes(array->shape()), sizes(array->strides())};
     } else {
-      tensor = Tensor::zeros(DType::i64, {});
-      *tensor.as<std::int64_t>() = sizes(std::get<Symbol>(parameter));
+      tensor = Tensor::of(Scalar::of(sizes(std::get<Symbol>(parameter))));
     }
   }
   const auto tensor_of = [&](const Container& array) {
@@ -96,7 +95,7 @@ std::string describe(const Tensor& tensor, std::int64_t most_elements) {
     elements.push_back(to_string(Scalar::load(tensor.dtype, element_at(tensor, k))));
   if (tensor.size() > most_elements) elements.emplace_back("...");
   if (tensor.rank() == 0) return " = " + elements.front();
-  const bool dense = tensor.strides == Tensor::zeros(DType::b8, tensor.shape).strides;
+  const bool dense = tensor.strides == Tensor::row_major_strides(tensor.shape);
   return format(": {}[{}]{} = [{}]", tensor.dtype, join(tensor.shape),
                 dense ? "" : format(" strides({})", join(tensor.strides)), join(elements));
 }

@@ -42,9 +42,8 @@ Region instrument(const Region& region, const Trial::Options& options) {
 Region prefer_portable(const Region& region, const Registry& registry) {
   std::vector<Op> ops;
   for (const Op& op : region.ops()) {
-    std::vector<Region> regions = op.regions();
-    for (Region& inner : regions) inner = prefer_portable(inner, registry);
-    ops.push_back(op.with_regions(std::move(regions)));
+    ops.push_back(
+        op.with_each_region([&](const Region& inner) { return prefer_portable(inner, registry); }));
     if (const auto* node = op.as<Call>(); node && registry.find<Expansion>(node->kind + ".pure")) {
       Call call = *node;
       call.attributes.try_emplace("implementation", "pure");

@@ -45,7 +45,7 @@ async function watch(session: Session, runner: Runner): Promise<never> {
     await new Promise((done) => setTimeout(done, watchInterval));
     if (document.hidden) continue;
     try {
-      // Asking for the plugins starts a process, which would disturb a timing.
+      // Asking for the plugins makes a worker scan their folders, which would disturb a timing.
       if (known && runner.runs.some(isActive)) {
         await runner.refresh();
         continue;

@@ -31,6 +31,8 @@ def cube():
 def sample(dtype, size=300, seed=0):
     rng = np.random.default_rng(seed)
     values = rng.uniform(-9, 9, size)
+    if np.dtype(dtype).kind == "b":
+        return values > 0
     if np.dtype(dtype).kind == "c":
         values = values + 1j * rng.uniform(-9, 9, size)
     return (values.astype(int) if np.dtype(dtype).kind in "iu" else values).astype(dtype)

@@ -49,6 +49,21 @@ program `map`(N: index, A: f64[N, 2] order(1, 0), B: c64[N] strides(3), λ: u8)
 
 TEST_CASE("the text form reads back exactly") { CHECK(print(parse(sample)) == sample); }
 
+TEST_CASE("sizes with large coefficients read back") {
+  const std::string text = print(parse(R"(
+    program f(N: index, A: f64[3 * N * N // 2]) {
+      map (i in 0:N, j in 0:min(8388480 * i + 128, N)) { A[j] = 1.0 }
+    })"));
+  CHECK(print(parse(text)) == text);
+  CHECK_THAT(text, Contains("8388480 * i"));
+}
+
+TEST_CASE("an expression that is too deep to walk is refused") {
+  std::string text = "program f(x: f64) { x = x";
+  for (int k = 0; k < 50'000; ++k) text += " + x";
+  CHECK_THAT(error_of([&] { parse(text + " }"); }), Contains("more than 10000 operations deep"));
+}
+
 TEST_CASE("a newer format is refused by its number") {
   CHECK_THAT(error_of([] { parse("triode 2 program f() {}"); }), Contains("format 2"));
 }

@@ -346,7 +346,10 @@ TEST_CASE_METHOD(Sandbox, "an unusable folder costs only a warning", "[cache]") 
   cache.store(key("a"), "x");
   SECTION("writable by others") { chmod("cache", 0777); }
   SECTION("owned by another") {
-    if (chown("cache", geteuid() + 1, -1) != 0) return;
+    if (chown("cache", geteuid() + 1, -1) != 0) {
+      WARN("skipped: only root can give a folder away");
+      return;
+    }
   }
   SECTION("a file") {
     fs::remove_all("cache");

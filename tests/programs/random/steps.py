@@ -3,11 +3,11 @@
 import functools
 import json
 import subprocess
-from pathlib import Path
+
+from built import DRIVER
 
 import triode
 
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 # Beyond so many characters, further steps only test the patience of the analyses.
 BLOATED = 12_000
 

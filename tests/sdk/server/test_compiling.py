@@ -78,7 +78,8 @@ def test_a_path_gives_the_same_from_code_and_from_graphs_sent_back(server):
         wrapped = [json.dumps({"blend": json.dumps(graph)})]
         graph = compiled(server, sdfg=wrapped, optpath={"blend": [one]})["sdfg"]
     assert graph == at_once["sdfg"]
-    assert "5 * i_tile" in at_once["generated_code"][0].partition("7 * i_tile")[0]
+    code = at_once["generated_code"][0]
+    assert code.index("5 * i_tile") < code.index("7 * i_tile")
     assert blended(graph) == [1, 3, 5]
 
 

@@ -62,7 +62,8 @@ def test_no_path_leaves_the_workbench(server, path):
 
 
 def test_a_later_database_is_left_alone(tmp_path, triode_cli):
-    sqlite3.connect(tmp_path / "server.sqlite").execute(
-        "PRAGMA user_version = 2"
-    ).connection.close()
+    path = tmp_path / "server.sqlite"
+    sqlite3.connect(path).execute("PRAGMA user_version = 2").connection.close()
+    before = path.read_bytes()
     assert "has version 2" in triode_cli("serve", "--port", "0", "--state", tmp_path).stderr
+    assert path.read_bytes() == before

@@ -19,8 +19,14 @@ def start_forever(server, client_id="tester"):
     ticket = server.submit(client_id=client_id, code=FOREVER)
     stream = server.send("run/status/", client_id=client_id)
     pid = next(line for line in stream if line.startswith(b"pid")).split()[1].decode()
-    command = Path("/proc", pid, "cmdline")
-    return ticket, stream, lambda: not command.exists() or not command.read_text()
+
+    def has_gone():
+        try:
+            return not Path("/proc", pid, "cmdline").read_text()
+        except OSError:
+            return True
+
+    return ticket, stream, has_gone
 
 
 def test_the_output_has_diodes_form(server):

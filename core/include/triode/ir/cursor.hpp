@@ -17,6 +17,9 @@ namespace triode {
 
 class Aliases;
 
+/// The requirements, and that no argument has a negative extent.
+Facts facts_on_entry(const Program& program);
+
 class Cursor {
  public:
   /// Points nowhere, until a match assigns it.

@@ -38,6 +38,8 @@ class Expr {
   /// Each gives nothing for an expression of another sort.
   std::optional<Scalar> constant() const;
   const Sym* symbolic() const;
+  /// Like `symbolic`, for a size or an index: there, large coefficients are taken not to wrap.
+  std::optional<Sym> as_size() const;
   const Memlet* load() const;
   bool is(Prim prim) const { return kind() == Kind::apply && this->prim() == prim; }
 
@@ -69,6 +71,12 @@ inline Expr operator&(const Expr& a, const Expr& b) { return {Prim::bit_and, {a,
 inline Expr operator|(const Expr& a, const Expr& b) { return {Prim::bit_or, {a, b}}; }
 inline Expr operator-(const Expr& a) { return {Prim::neg, {a}}; }
 inline Expr operator~(const Expr& a) { return {Prim::invert, {a}}; }
+
+/// Combining with it changes nothing, not even the sign of a zero. `prim` must have an identity.
+inline Expr neutral(Prim prim, DType dtype) {
+  const Expr value(*identity(prim, dtype));
+  return prim == Prim::add && is_inexact(dtype) ? -value : value;
+}
 
 inline Expr select(const Expr& condition, const Expr& then, const Expr& otherwise) {
   return {Prim::select, {condition, then, otherwise}};

@@ -192,6 +192,7 @@ class Op {
   /// Changed copies that keep the span and the label.
   Op with(Variant what) const { return {std::move(what), span(), label()}; }
   Op with_regions(std::vector<Region> regions) const;
+  Op with_each_region(const std::function<Region(const Region&)>& change) const;
   Op with_label(std::string label) const;
   Op with_expressions(const std::function<Expr(const Expr&)>& change) const;
 
@@ -202,6 +203,9 @@ class Op {
   struct Data;
   std::shared_ptr<const Data> data_;
 };
+
+/// A map or a reduce: a nest whose iterations have no order.
+inline bool is_unordered(const Op& op) { return op.as<Nest>() && !op.as(Nest::Kind::loop); }
 
 /// Visits each operation, and then those inside it.
 void walk(const Op& op, const std::function<void(const Op&)>& visit);

@@ -27,6 +27,13 @@ struct Program {
   /// Floating-point results may change only as the order of evaluation leaves them open.
   bool strict = false;
   Region body{};
+
+  /// In either order.
+  bool allows_overlap(const Container& a, const Container& b) const {
+    return std::ranges::any_of(overlaps, [&](const auto& pair) {
+      return pair == std::pair(a, b) || pair == std::pair(b, a);
+    });
+  }
 };
 
 /// The mesh of its sharded parameters, or nothing if it has none. Throws Error if they differ.

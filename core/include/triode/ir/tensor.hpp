@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <triode/ir/dtype.hpp>
+#include <triode/ir/prim.hpp>
 #include <triode/ir/sharding.hpp>
 
 namespace triode {
@@ -27,6 +27,8 @@ struct Tensor {
 
   /// Row-major and filled with zeros.
   static Tensor zeros(DType dtype, std::vector<std::int64_t> shape);
+  /// Of rank 0.
+  static Tensor of(const Scalar& value);
 
   static std::vector<std::int64_t> row_major_strides(const std::vector<std::int64_t>& shape);
 

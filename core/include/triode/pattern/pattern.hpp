@@ -101,14 +101,19 @@ Pattern<Match> map(Cursor Match::*member) {
 }
 
 template <class Match>
+Pattern<Match> reduce(Cursor Match::*member) {
+  return {member, [](const Op& o) { return o.as(Nest::Kind::reduce) != nullptr; }};
+}
+
+template <class Match>
 Pattern<Match> loop(Cursor Match::*member) {
   return {member, [](const Op& o) { return o.as(Nest::Kind::loop) != nullptr; }};
 }
 
-/// A map or a reduce: a nest whose iterations have no order.
+/// A map or a reduce.
 template <class Match>
 Pattern<Match> unordered(Cursor Match::*member) {
-  return {member, [](const Op& o) { return o.as<Nest>() && !o.as(Nest::Kind::loop); }};
+  return {member, is_unordered};
 }
 
 }  // namespace match

@@ -71,7 +71,7 @@ class Backend : public Extension {
 };
 
 /// What the layouts of the arguments must be, and everything else that a call must meet. The
-/// symbols in `actual` stand for the extents and then the strides of each array parameter.
+/// symbols in `actual` stand for the extent and the stride of each axis of each array parameter.
 struct EntryConditions {
   struct Observed {
     Symbol symbol;

@@ -19,6 +19,19 @@ inline bool runs_routine(const Call& call, const std::string& backend) {
          std::ranges::all_of(call.inputs, spaced) && std::ranges::all_of(call.outputs, spaced);
 }
 
+/// Bases for an expansion that serves wherever a routine can, on the host or on the device.
+struct RoutineExpansion : Expansion {
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
+  }
+};
+
+struct DeviceRoutineExpansion : Expansion {
+  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+    return backend == "cuda" && runs_routine(call, backend) ? std::optional(20) : std::nullopt;
+  }
+};
+
 inline Region routine_call(Call call, const std::string& routine, const std::string& text,
                            const Span& span) {
   call.kind = Call::foreign;

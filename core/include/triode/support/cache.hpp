@@ -13,8 +13,8 @@
 
 namespace triode {
 
-/// A 128-bit digest of a list of fields. Fields are delimited: ("ab", "c") differs from ("a",
-/// "bc").
+/// A 128-bit digest of a list of fields.
+/// They are delimited: ("ab", "c") differs from ("a", "bc").
 class Digest {
  public:
   Digest& add(std::string_view field);

@@ -23,8 +23,8 @@ ProcessResult run_process(const std::vector<std::string>& command);
 struct Conversation {
   /// Takes what the child prints as it comes, from descriptor 1 or 2.
   std::function<void(int, std::string_view)> hear;
-  /// Asked ten times a second for a few bytes of input. Nothing closes the input, and gives the
-  /// child a few seconds to end before it is killed.
+  /// Asked ten times a second for a few bytes of input. If it returns nothing, the input is
+  /// closed, and the child has a few seconds to end before it is killed.
   std::function<std::optional<std::string>()> say;
   /// Files that take the place of its input or its standard output.
   std::string input{};

@@ -176,9 +176,9 @@ Value Dialect::array_type(DType dtype, const Value& extents) {
   Shape shape;
   for (const Value& extent : extents.items() ? *extents.items() : std::vector{extents}) {
     const auto* number = extent.as<Number>();
-    if (!number || !number->expr.symbolic())
-      e_.refuse("an extent is made of integers and symbols, and this is {}", extent);
-    shape.push_back(*number->expr.symbolic());
+    const std::optional<Sym> size = number ? number->expr.as_size() : std::nullopt;
+    if (!size) e_.refuse("an extent is made of integers and symbols, and this is {}", extent);
+    shape.push_back(*size);
   }
   return make_object<ArrayType>(dtype, std::move(shape));
 }

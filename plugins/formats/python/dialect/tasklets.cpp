@@ -102,6 +102,8 @@ void Dialect::run_tasklet(const Node& with) {
 }
 
 void Dialect::move(const Node& from, const Node& to) {
+  if (current == nullptr)
+    e_.refuse("outside a DaCe program this shift has no effect; assign its result");
   const dace::Port source = memlet(from, false);
   const dace::Port target = memlet(to, true);
   e_.settle();

@@ -9,20 +9,16 @@ namespace triode::sdfg {
 namespace {
 
 constexpr std::string_view reserved =
-    " False None True and as assert async await break class continue def del elif else except "
-    "finally for from global if "
-    "import in is lambda nonlocal not or pass raise return try while with yield alignas alignof "
-    "asm auto bitand bitor bool "
-    "case catch char compl concept const constexpr decltype default delete do double enum explicit "
-    "export extern false "
-    "float friend goto inline int long main mutable namespace new noexcept nullptr operator "
-    "private protected public "
-    "register requires short signed sizeof static struct switch template this throw true typedef "
-    "typeid typename union "
-    "unsigned using virtual void volatile xor dace math std triode nan inf min max abs real imag "
-    "floor ceil trunc rint "
-    "fmod fmin fmax copysign nextafter signbit gcd exp2 expm1 log2 log1p cbrt py_floor py_mod "
-    "int_floor int_ceil round And Or Mod Is Attr Min Max errno NULL EOF ";
+    " False None True and as assert async await break class continue def del elif else except"
+    " finally for from global if import in is lambda nonlocal not or pass raise return try while"
+    " with yield alignas alignof asm auto bitand bitor bool case catch char compl concept const"
+    " constexpr decltype default delete do double enum explicit export extern false float friend"
+    " goto inline int long main mutable namespace new noexcept nullptr operator private protected"
+    " public register requires short signed sizeof static struct switch template this throw true"
+    " typedef typeid typename union unsigned using virtual void volatile xor dace math std triode"
+    " nan inf min max abs real imag floor ceil trunc rint fmod fmin fmax copysign nextafter"
+    " signbit gcd exp2 expm1 log2 log1p cbrt py_floor py_mod int_floor int_ceil round And Or Mod"
+    " Is Attr Min Max errno NULL EOF ";
 
 std::string typed(DType dtype, const std::string& text) {
   return format("dace.{}({})", numpy_name(dtype), text);

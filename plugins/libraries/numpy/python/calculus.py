@@ -1,4 +1,4 @@
-"""Derivatives, integrals, interpolation and polynomials."""
+"""Derivatives, integrals and interpolation."""
 
 import numpy as np
 

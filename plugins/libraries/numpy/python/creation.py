@@ -55,7 +55,7 @@ def geomspace(start, stop, num=50, endpoint=True):
     if np.any(start == 0) or np.any(stop == 0):
         raise ValueError("Geometric sequence cannot include zero")
     sign = np.sign(start)
-    result = sign * logspace(np.log10(start * sign), np.log10(stop * sign), num, endpoint)
+    result = sign * logspace(np.log10(start / sign), np.log10(stop / sign), num, endpoint)
     result[:1] = start
     if endpoint and num > 1:
         result[-1] = stop

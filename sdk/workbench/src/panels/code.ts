@@ -34,14 +34,16 @@ export function codePanel(session: Session): HTMLElement {
     session.selectLine(origins[line - 1] ?? "", "code"),
   );
   const text = new Editor("Graph as text", () => undefined);
+  text.load("", readOnly);
 
   session.on(["view"], () => {
+    const graph = session.view?.text ?? "";
+    if (graph !== text.view.state.doc.toString()) text.load(graph, readOnly);
     const own = ownCode(session.view?.code ?? "");
     if (own === code.view.state.doc.toString()) return;
     origins = originsOf(own);
     code.load(own, [readOnly, cpp()]);
     code.scrollTo(1);
-    text.load(session.view?.text ?? "", readOnly);
   });
   session.on(["selection"], () => {
     const lines = origins.flatMap((key, k) => (session.selection.lines.has(key) ? [k + 1] : []));

@@ -32,8 +32,6 @@ extern "C" struct StandinState {
   long memory_limit;
   /// Counts down with each call that may fail, and the one that brings it to zero does.
   long calls_until_failure;
-  /// Positive or negative to run a block's threads forwards or backwards; zero alternates.
-  long order;
   /// If positive, modules are loaded without the barrier of this number, counting from 1.
   long dropped_barrier;
   /// If positive, the copy that brings `copies` to this number moves nothing.

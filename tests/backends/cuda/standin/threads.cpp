@@ -205,8 +205,8 @@ void run(Launch launch) {
            [](unsigned mask, unsigned word) { return running_block->warp_barrier(mask, word); },
            [] { running_block->pause(); },
            [] { running_block->trap(); }};
-  const long order = standin_state.order;
-  const bool backwards = order == 0 ? standin_state.launches % 2 == 1 : order < 0;
+  // The order of blocks and threads alternates, so that a race shows.
+  const bool backwards = standin_state.launches % 2 == 1;
   ++standin_state.launches;
 
   const StandinSides grid = launch.grid;
@@ -217,8 +217,8 @@ void run(Launch launch) {
     const StandinSides position{static_cast<unsigned>(number % grid.x),
                                 static_cast<unsigned>(number / grid.x % grid.y),
                                 static_cast<unsigned>(number / grid.x / grid.y)};
-    auto block = std::make_unique<Block>(launch, arguments.data(), position,
-                                         backwards != (order == 0 && k % 2 == 1));
+    auto block =
+        std::make_unique<Block>(launch, arguments.data(), position, backwards != (k % 2 == 1));
     launch.begin_block();
     if (block->advance()) waiting.push_back(std::move(block));
   }

@@ -284,7 +284,7 @@ def test_a_string_as_a_state(x):
     return score, state != "low"
 
 
-@agrees(X, -X, X[:0])
+@agrees(X, -X, abs(X), X[:0])
 def test_raise_and_assert(x):
     assert len(x) > 0, "need %d more" % 1  # noqa: UP031
     if x[0] < 0:
@@ -384,3 +384,37 @@ def test_catching_a_failed_factorisation(a):
     except np.linalg.LinAlgError as error:
         return stage, result, str(error)
     return stage, result, "fine"
+
+
+@agrees(
+    (np.ones(3), np.ones(4), True), (np.ones(3), np.ones(4), False), (np.ones(3), np.ones(3), True)
+)
+def test_zip_is_strict_on_request(a, b, strict):
+    total = 0.0
+    for x, y in zip(a, b, strict=strict):
+        total += x * y
+    return total
+
+
+@agrees(1)
+def test_slices_and_affixes_compare_by_value(n):
+    affixes = "ab".startswith(("c", "a")), "ab".endswith(("a", "c"))
+    return slice(n, 2) == slice(1, 2), slice(1) == slice(2), *affixes
+
+
+class Counter:
+    def __init__(self):
+        self.count = 0
+
+
+@agrees(5)
+def test_an_updated_attribute_has_its_object_evaluated_once(n):
+    first, second = Counter(), Counter()
+    waiting = [first, second]
+    waiting.pop().count += n
+    return first.count, second.count, len(waiting)
+
+
+@refused("this shift has no effect", np.full(2, 8), np.ones(2, int))
+def test_a_bare_shift_is_not_a_memlet(a, b):
+    a >> b  # noqa: B018

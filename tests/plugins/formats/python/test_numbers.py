@@ -26,9 +26,14 @@ def test_bits(a, b):
     return a & b, a | b, a ^ b, a >> b, 3 << (b % 8), -a, +b
 
 
+@agrees(*INTS, *FLOATS, (math.nan, math.nan), (1j, 1j), (0j, 1j))
+def test_equality(a, b):
+    return a == b, a != b, not a
+
+
 @agrees(*INTS, *FLOATS, (math.nan, 1.0), (1.0, math.nan), (1j, 1j))
-def test_comparisons(a, b):
-    return a == b, a != b, not a, a < b, a >= b, float(min(a, b)), float(max(a, b))
+def test_order(a, b):
+    return a < b, a >= b, float(min(a, b)), float(max(a, b))
 
 
 @agrees(2.5, 3.5, -2.5, -0.4, 7, True, np.float32(1.5), np.int8(-3), math.nan, math.inf, 1j)
@@ -49,7 +54,12 @@ def test_integer_math(a, b):
 @agrees((0, 9, 2), (9, 0, -4), (3, 3, 1), (5, 0, 1), (0, 5, 0))
 def test_ranges(start, stop, step):
     steps = range(start, stop, step)
-    return len(steps), sum(steps), 4 in steps, bool(steps), steps[-1]
+    return len(steps), sum(steps), 4 in steps, bool(steps)
+
+
+@agrees((0, 9, 2), (9, 0, -4), (3, 3, 1))
+def test_indexing_a_range(start, stop, step):
+    return range(start, stop, step)[-1]
 
 
 @agrees(np.ones(2, np.float32), np.ones(2, np.int8))
@@ -105,3 +115,39 @@ def test_cmath(z):
 def test_parts_of_numbers(x, n):
     warnings.warn("not reproduced", RuntimeWarning, stacklevel=1)
     return math.modf(x), math.frexp(x), math.lcm(n, 4, -10), math.ldexp(x, n)
+
+
+@agrees(200_000, cpu=True)
+def test_hashes_of_an_index_wrap(n):
+    a = np.arange(n)
+    square, linear = a * a * 1103515245 + 12345, a * 4000000 // 3 * 4000000 * 100
+    return (
+        square % 5,
+        a * a * 2654435762 // 2,
+        a * a * a * a * 3 % 3,
+        linear % 5,
+        abs(square),
+        square < 0,
+    )
+
+
+@agrees(np.array([3e9 + 5, -3e9, 70000.5]), cpu=True)
+def test_floats_beyond_a_narrow_integer(x):
+    return x.astype(np.int16), x.astype(np.uint8)
+
+
+@agrees(np.array([complex(math.inf, math.inf), 0j, 3 + 4j, 4 - 3j]), cpu=True)
+def test_complex_quotients(z):
+    return np.isnan((1 + 1j) / z), (1 + 1j) / z[2:]
+
+
+@agrees(np.array([-0.0, 0.0]), cpu=True)
+def test_powers_of_a_negative_zero(x):
+    return np.signbit(x**1.5), np.signbit(x**-0.5), np.signbit(x**0.5)
+
+
+@agrees(
+    (200.0, 1.0), (0.0, 1.0), (-2.0, 1.0), (2.5, 0.0), (2.5, 1e-320), (2.5, -1e-320), (2.5, 2.0)
+)
+def test_poles_and_overflows(x, y):
+    return math.gamma(x), math.lgamma(x), math.pow(y, -1.0)

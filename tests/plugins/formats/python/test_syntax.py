@@ -1,4 +1,7 @@
-"""The Python parser, with CPython's `ast` as the reference for trees and positions."""
+"""The Python parser, with CPython's `ast` as the reference for trees and positions.
+
+TRIODE_TEST_FULL=1 takes the whole standard library and twenty times the mutants.
+"""
 
 import ast
 import codecs
@@ -434,7 +437,10 @@ def mutants(count):
         yield "pass\n" + "".join(source)  # An indented first line is valid here but not to CPython.
 
 
-@pytest.mark.skipif(sys.version_info[:2] not in [(3, 12), (3, 13)], reason="another grammar")
+@pytest.mark.skipif(
+    sys.version_info[:2] not in [(3, 12), (3, 13)],
+    reason="the parser follows the grammar of Python 3.12",
+)
 def test_mutants_are_valid_exactly_when_cpython_says_so(dump):
     sources = sorted(set(mutants(40_000 if FULL else 2_000)))
     differences = {}

@@ -97,7 +97,7 @@ def with_node(**changes):
     [
         (pickle.dumps(graph([])), "pickle, which is never loaded"),
         (b'{"type": "SDFG", ', "malformed: parse error at line 1, column 18"),
-        (gzip.compress(b"{}")[:-6], "g.sdfg"),
+        (gzip.compress(b"{}")[:-6], "truncated or damaged"),
         ({"type": "Memlet"}, "does not hold an SDFG"),
         (with_node(type="RTLTasklet"), "the RTLTasklet 'work': this kind of node is not supported"),
         (with_node(type="LibraryNode", classpath="x.Fancy"), "'work': the library node 'x.Fancy'"),

@@ -1,7 +1,8 @@
 """Compares the one-line programs under cases/ with NumPy.
 
 A line is statements separated by semicolons, the last of them the result. Its free names are
-arguments, from `inputs`. A line that starts with "refuse" must not compile.
+arguments, from `inputs`. A line that starts with "refuse" must not compile, and one that starts
+with "raises" must raise as NumPy does.
 """
 
 import ast
@@ -67,12 +68,27 @@ LINES = [
     if line and not line.startswith("#")
 ]
 REFUSED = [line.removeprefix("refuse ") for line in LINES if line.startswith("refuse ")]
-ACCEPTED = [line for line in LINES if not line.startswith("refuse ")]
+RAISING = [line.removeprefix("raises ") for line in LINES if line.startswith("raises ")]
+ACCEPTED = [line.removeprefix("raises ") for line in LINES if not line.startswith("refuse ")]
 
 
 def sample(one_in):
     """By content, so that adding a line does not change which others are chosen."""
     return [line for line in ACCEPTED if zlib.crc32(line.encode()) % one_in == 0]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_numpy_raises_on_the_marked_lines_alone():
+    """Else a slip in a line would pass as an exception on both sides."""
+
+    def raises(function, arguments):
+        try:
+            function(*arguments())
+        except Exception:
+            return True
+        return False
+
+    assert [line for line in ACCEPTED if raises(*program(line))] == RAISING
 
 
 @pytest.mark.parametrize("line", ACCEPTED)

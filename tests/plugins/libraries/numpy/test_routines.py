@@ -123,8 +123,8 @@ def test_sorting(dtype):
     a[1] = rng.normal(size=3000) ** 2 * 9
     a[2, ::2] = 0
     a[2, ::4] *= np.array(-1).astype(dtype)
-    with np.errstate(invalid="ignore"):
-        agree(sorts, a)
+    for actual, expected in zip(triode.jit(sorts)(a), sorts(a), strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
 
 
 def test_the_portable_sort(tmp_path):

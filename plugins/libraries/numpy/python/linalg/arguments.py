@@ -25,8 +25,8 @@ def _real_type(a):
     return np.finfo(_result_type(a)).dtype
 
 
-def _working_copy(a, dtype=np.float64):
-    return np.array(a, np.result_type(a, dtype, np.float64), order="C")
+def _working_copy(a):
+    return np.array(a, np.result_type(a, np.float64), order="C")
 
 
 def _adjoint(a):
