@@ -50,7 +50,7 @@ def measure(benchmark, machine, peers):
 
 
 def show(name, *cells):
-    print(f"{name:<22}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
+    print(f"{name:<22}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
 
 
 def show_row(row, peers):
@@ -91,7 +91,7 @@ def report(options, folder):
     peers = [] if options.no_peers else isolated.PEERS
     print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
     times = ("NumPy ms", "Triode ms", "Triode", *peers, "roofline", "compile s")
-    show("program", *times, "NumPy MB", "Triode MB")
+    show("program", *times, "NumPy MiB", "Triode MiB")
     rows = []
     for name in options.names or BY_NAME:
         rows.append(measure(BY_NAME[name], machine, peers))

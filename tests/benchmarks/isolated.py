@@ -21,13 +21,15 @@ PATIENCE = 60
 
 
 def run(task, benchmark, **environment):
-    """What the task of that name returns in a new process, or None if it fails or hangs."""
+    """What the task of that name returns in a new process; None if a peer fails or hangs."""
     command = [sys.executable, __file__, task.lower(), benchmark.name]
     options = {"capture_output": True, "timeout": PATIENCE, "env": os.environ | environment}
     try:
         return json.loads(subprocess.run(command, check=True, **options).stdout)
     except subprocess.SubprocessError:
-        return None
+        if task in PEERS:
+            return None
+        raise
 
 
 def checked_time(benchmark, function):

@@ -3,15 +3,12 @@
 import statistics
 import subprocess
 import timeit
-from pathlib import Path
 
 import isolated
 import numpy as np
-from suite import BY_NAME, assert_same, call, race
+from suite import BY_NAME, DRIVER, assert_same, call, race
 
 import triode
-
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 
 
 def triad(a, b, c):

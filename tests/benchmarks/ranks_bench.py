@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 from isolated import resident
-from suite import FDTD, assert_same, load, ranks
+from suite import DRIVER, FDTD, assert_same, load, ranks
 
 import triode
 from triode import sharding
 
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 NAMES = ["ex", "ey", "ez", "hx", "hy", "hz", "eps", "sigma"]
 SIDES, STEPS, ROUNDS, CALLS = (96, 160, 256), 32, 3, 3
 # The network that the projection assumes: seconds for a message, and bytes a second for a rank.
@@ -117,11 +116,10 @@ def compare(side, folder):
     paths = [folder / f"{name}.npy" for name in NAMES]
     for path, array in zip(paths, fdtd.inputs(side), strict=False):
         np.save(path, array)
-    rounds = [[measure(task, paths) for task in ("on_threads", "on_ranks")] for _ in range(ROUNDS)]
-    threads, ours = (
-        min(runs, key=lambda run: run["seconds"]) for runs in zip(*rounds, strict=True)
-    )
-    jax = measure("on_jax", paths) if importlib.util.find_spec("jax") else None
+    tasks = ["on_threads", "on_ranks"] + (["on_jax"] if importlib.util.find_spec("jax") else [])
+    rounds = [{task: measure(task, paths) for task in tasks} for _ in range(ROUNDS)]
+    best = {task: min((r[task] for r in rounds), key=lambda run: run["seconds"]) for task in tasks}
+    threads, ours, jax = best["on_threads"], best["on_ranks"], best.get("on_jax")
     for other in filter(None, (threads, jax)):
         assert_same(ours["energy"], other["energy"])
     cells = [

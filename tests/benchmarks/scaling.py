@@ -13,10 +13,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+from suite import DRIVER
 
-import triode
-
-DRIVER = Path(triode.__file__).parents[2] / "bin" / "triode"
 STATEMENTS = (
     "{a} = {b} * 0.5 + {c}",
     "{a} = np.sqrt(np.abs({b})) - {c}",
@@ -51,7 +49,7 @@ def operations(graph: Path) -> int:
 
 
 def measure(*arguments: object) -> tuple[float, float]:
-    """The least seconds of three runs of the driver, and its peak memory in MB."""
+    """The least seconds of three runs of the driver, and its peak memory in MiB."""
     runs = []
     for _ in range(3):
         quiet, start = subprocess.DEVNULL, time.perf_counter()
@@ -59,7 +57,7 @@ def measure(*arguments: object) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             sys.exit(f"triode {arguments[0]} failed")
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1e3))
+        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
     return min(runs)
 
 
@@ -76,7 +74,7 @@ def main() -> None:
             times = " | ".join(
                 f"{t:.2f} s" for t in (reading, listing - reading, optimising - reading)
             )
-            print(f"| {operations(graph):,} | {times} | {max(first, second):.0f} MB |")
+            print(f"| {operations(graph):,} | {times} | {max(first, second):.0f} MiB |")
 
 
 if __name__ == "__main__":

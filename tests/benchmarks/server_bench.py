@@ -43,7 +43,7 @@ def latencies(server):
 
         times = []
         for size in range(20, 41):
-            # Each step is a new one, so none comes from the cache.
+            # A view is of a new step each time, so that it does not come from the cache.
             steps = [f"MapTiling(tile_sizes={size})"] if route.endswith("view") else []
             body = json.dumps({"client_id": "bench", "steps": steps, **fields})
             times.append(milliseconds(server, route, body))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 import ranks  # noqa: E402, F401
+from built import DRIVER  # noqa: E402, F401
 from oracle import FDTD, PROGRAMS, assert_same, load, programs  # noqa: E402
 
 KERNELS = PROGRAMS / "kernels"
