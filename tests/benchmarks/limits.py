@@ -49,10 +49,10 @@ def time_tiling(side):
 
 
 def second_core():
-    """The gain of each compute-bound kernel from one thread to two."""
+    """The gain of each compute-bound kernel from one thread to two, in alternating processes."""
     for name in ("black_scholes", "gravity", "matrix_chain"):
-        one, two = (isolated.run("triode", BY_NAME[name], TRIODE_THREADS=n) for n in "12")
-        yield name, one / two
+        times = [isolated.run("triode", BY_NAME[name], TRIODE_THREADS=n) for n in "12" * 3]
+        yield name, min(times[::2]) / min(times[1::2])
 
 
 def cached_start(folder):
