@@ -6,7 +6,7 @@ import timeit
 
 import isolated
 import numpy as np
-from suite import BY_NAME, DRIVER, assert_same, call, race
+from suite import BY_NAME, DRIVER, ROUNDS, assert_same, call, race
 
 import triode
 
@@ -51,8 +51,12 @@ def time_tiling(side):
 def second_core():
     """The gain of each compute-bound kernel from one thread to two, in alternating processes."""
     for name in ("black_scholes", "gravity", "matrix_chain"):
-        times = [isolated.run("triode", BY_NAME[name], TRIODE_THREADS=n) for n in "12" * 3]
-        yield name, min(times[::2]) / min(times[1::2])
+        rounds = [
+            [isolated.run("triode", BY_NAME[name], TRIODE_THREADS=n) for n in "12"]
+            for _ in range(ROUNDS)
+        ]
+        one, two = np.min(rounds, axis=0)
+        yield name, one / two
 
 
 def cached_start(folder):
