@@ -18,7 +18,9 @@ def side(path, n):
 def test_kernel_gives_numpys_answer(path, size, mode):
     program = load(path)
     n = side(path, LARGE[mode]) if size == "large" else size
-    agree(program.kernel, lambda: program.inputs(n), mode)
+    # An empty row has no maximum.
+    raises = ValueError if (path.stem, n) == ("softmax", 0) else None
+    agree(program.kernel, lambda: program.inputs(n), mode, raises=raises)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -30,6 +32,6 @@ def test_demo_gives_numpys_answer(size, mode):
 
 
 @pytest.mark.parametrize("path", programs("kernels"), ids=lambda path: path.stem)
-def test_kernel_gives_numpys_answer_when_strict(path):
+def test_kernel_gives_numpys_answer_when_fast(path):
     program = load(path)
-    agree(program.kernel, lambda: program.inputs(side(path, 101)), fp="strict")
+    agree(program.kernel, lambda: program.inputs(side(path, 101)), fp="fast")

@@ -48,49 +48,82 @@ def programs(folder):
     return sorted((PROGRAMS / folder).glob("*.py"))
 
 
-def assert_same(actual, expected, what="result"):
+def assert_same_bits(actual, expected, what):
+    """The sign of a zero counts. Any NaN will do for a NaN, since processors differ in them."""
+    for part in (np.real, np.imag) if expected.dtype.kind == "c" else (np.real,):
+        a, e = part(actual), part(expected)
+        differs = ~((a == e) & (np.signbit(a) == np.signbit(e)) | np.isnan(a) & np.isnan(e))
+        if differs.any():
+            first = tuple(np.argwhere(differs)[0].tolist())
+            raise AssertionError(
+                f"{what}: {differs.sum()} of {differs.size} elements differ in their bits; "
+                f"at {first}, {actual[first]!r} instead of {expected[first]!r}"
+            )
+
+
+def assert_same(actual, expected, what="result", *, exact=False):
     """Types, dtypes and shapes exactly; floats to within rounding of the largest magnitude."""
     assert type(actual) is type(expected), f"{what}: {type(actual)} instead of {type(expected)}"
     if dataclasses.is_dataclass(expected):
-        assert_same(vars(actual), vars(expected), what)
+        assert_same(vars(actual), vars(expected), what, exact=exact)
     elif isinstance(expected, dict):
-        assert_same(list(actual.items()), list(expected.items()), what)
-    elif expected is None or isinstance(expected, str):
-        assert actual == expected, what
+        assert_same(list(actual.items()), list(expected.items()), what, exact=exact)
+    elif expected is None or isinstance(expected, str | int):
+        assert actual == expected, f"{what}: {actual!r} instead of {expected!r}"
     elif isinstance(expected, tuple | list):
         assert len(actual) == len(expected), f"{what}: length"
         for k, (a, e) in enumerate(zip(actual, expected, strict=True)):
-            assert_same(a, e, f"{what}[{k}]")
-    elif isinstance(expected, np.ndarray | np.generic | int | float | complex):
+            assert_same(a, e, f"{what}[{k}]", exact=exact)
+    elif isinstance(expected, np.ndarray | np.generic | float | complex):
         actual, expected = np.asarray(actual), np.asarray(expected)
         assert actual.dtype == expected.dtype, f"{what}: {actual.dtype} instead of {expected.dtype}"
         assert actual.shape == expected.shape, f"{what}: {actual.shape} instead of {expected.shape}"
-        if np.array_equal(actual, expected):
-            return
-        if expected.dtype.kind in "fc":
+        if expected.dtype.kind not in "fc":
+            np.testing.assert_array_equal(actual, expected, err_msg=what)
+        elif exact:
+            assert_same_bits(actual, expected, what)
+        elif not np.array_equal(actual, expected):
             tolerance = 1e-5 if np.finfo(expected.dtype).bits == 32 else 1e-10
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
-        else:
-            np.testing.assert_array_equal(actual, expected, err_msg=what)
     else:
         raise TypeError(f"{what}: cannot compare values of {type(expected)}")
 
 
-def agree(function, inputs, mode="cpu", **options):
-    """`inputs` makes the same fresh arguments each time. If NumPy raises, so must Triode."""
-    compiled = triode.jit(function, **(MODES | GPU_MODES)[mode], **options)
-    theirs = inputs()
+def outcome(function, arguments):
+    """What the call returns, or the exception that it raises."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            expected = function(*theirs)
+            return function(*arguments)
     except Exception as error:
-        public = next(t for t in type(error).__mro__ if t.__module__ == "builtins")
-        try:
-            compiled(*inputs())
-        except public:
+        return error
+
+
+def builtin_type(error):
+    """The nearest built-in class, since NumPy and Triode both have subclasses of their own."""
+    return next(t for t in type(error).__mro__ if t.__module__ == "builtins")
+
+
+def agree(function, inputs, mode="cpu", *, raises=None, exact=False, **options):
+    """Compares the results, and the arguments afterwards. `inputs` makes equal ones each time.
+
+    NumPy must raise if `raises` names a type, and must not otherwise. `exact` compares bits.
+    """
+    compiled = triode.jit(function, **(MODES | GPU_MODES)[mode], **options)
+    ours, theirs = inputs(), inputs()
+    expected = outcome(function, theirs)
+    if raises is None:
+        assert not isinstance(expected, Exception), (
+            f"NumPy raised {expected!r}; pass raises="
+        )
+        assert_same(compiled(*ours), expected, exact=exact)
+    else:
+        assert isinstance(expected, raises), f"NumPy gave {expected!r}, not {raises.__name__}"
+        actual = outcome(compiled, ours)
+        assert isinstance(actual, Exception), f"NumPy raised {expected!r}, and Triode did not"
+        if builtin_type(actual) is not builtin_type(expected):
+            raise AssertionError(f"{actual!r} instead of {expected!r}") from actual
+        # Only a strict program says what has been written when it raises.
+        if options.get("fp") == "fast":
             return
-        raise AssertionError(f"NumPy raised {error!r}, and Triode did not") from None
-    ours = inputs()
-    assert_same(compiled(*ours), expected)
-    assert_same(ours, theirs, "arguments")
+    assert_same(ours, theirs, "arguments", exact=exact)
