@@ -101,6 +101,8 @@ struct Node {
   Span span{};  ///< Starts where CPython's node does; cut at the end of that line.
   std::string text{};
   std::vector<Node> children{};
+  /// Of a string or an f-string: a `\N{...}` escape stands in it as written, so it has no value.
+  bool undecoded = false;
 
   const Node& operator[](std::size_t k) const { return children.at(k); }
   std::size_t size() const { return children.size(); }

@@ -225,4 +225,11 @@ std::string unescape(const SourceMap& map, std::string_view body, const Quoting&
   return value;
 }
 
+bool has_named_escape(std::string_view body, const Quoting& quoting) {
+  if (quoting.raw || quoting.bytes) return false;
+  for (std::size_t k = body.find('\\'); k != body.npos; k = body.find('\\', k + 2))
+    if (body.substr(k, 2) == "\\N") return true;
+  return false;
+}
+
 }  // namespace triode::python::syntax

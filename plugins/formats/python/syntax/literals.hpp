@@ -39,4 +39,7 @@ std::optional<Quoting> quoting_of(std::string_view text);
 /// The value of the text between a string's quotes, or between two fields of an f-string.
 std::string unescape(const SourceMap& map, std::string_view body, const Quoting& quoting);
 
+/// Whether such text has a `\N{...}` escape, which unescape() leaves as it is written.
+bool has_named_escape(std::string_view body, const Quoting& quoting);
+
 }  // namespace triode::python::syntax

@@ -54,6 +54,8 @@ Tree Parser::expression_statement() {
     symbol.remove_suffix(1);
     return {Kind::update, symbol, std::move(first), yield_or_expressions()};
   }
+  // Nothing reads a docstring.
+  if (first.kind == Kind::string) first.undecoded = false;
   return {Kind::expression, std::move(first)};
 }
 

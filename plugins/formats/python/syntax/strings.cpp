@@ -14,13 +14,23 @@ class Parser::Pieces {
     text_ += value;
   }
 
+  void add_literal(std::string_view body, const Quoting& quoting, std::string_view written) {
+    add_text(unescape(map_, body, quoting), written);
+    fstring_.undecoded = fstring_.undecoded || has_named_escape(body, quoting);
+  }
+
   void add_field(Tree field) {
     flush();
+    fstring_.undecoded = fstring_.undecoded || field[1].undecoded;
     fstring_.add(std::move(field));
   }
 
   /// The whole value, provided that there are no fields.
-  const std::string& text() const { return text_; }
+  Tree plain(Kind kind) const {
+    Tree whole{kind, text_};
+    whole.undecoded = fstring_.undecoded;
+    return whole;
+  }
 
   Tree fstring() && {
     flush();
@@ -59,11 +69,11 @@ Tree Parser::strings() {
     } else {
       std::string_view body = written.substr(quoting.opener.size());
       body.remove_suffix(quoting.quote.size());
-      pieces.add_text(unescape(map_, body, quoting), written);
+      pieces.add_literal(body, quoting, written);
     }
   }
   if (formatted) return finish(start, std::move(pieces).fstring());
-  return finish(start, {bytes ? Kind::bytes : Kind::string, pieces.text()});
+  return finish(start, pieces.plain(bytes ? Kind::bytes : Kind::string));
 }
 
 void Parser::fstring_parts(Pieces& pieces, const Quoting& quoting) {
@@ -72,7 +82,7 @@ void Parser::fstring_parts(Pieces& pieces, const Quoting& quoting) {
       replacement(pieces, quoting);
     } else {
       const std::string_view written = take();
-      pieces.add_text(unescape(map_, written, quoting), written);
+      pieces.add_literal(written, quoting, written);
     }
   }
 }
