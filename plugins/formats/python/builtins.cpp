@@ -3,7 +3,9 @@
 #include <charconv>
 
 #include "evaluator.hpp"
+#include "generators.hpp"
 #include "text.hpp"
+#include "top_level.hpp"
 
 namespace triode::python {
 namespace {
@@ -437,6 +439,8 @@ Functions::Definition Intrinsic::native() const {
 }
 
 std::optional<Functions::Definition> python_definition(const std::string& qualified) {
+  if (auto found = iterator_definition(qualified)) return found;
+  if (auto found = top_level_definition(qualified)) return found;
   if (const auto found = table.find(qualified); found != table.end()) return found->second.native();
   if (const auto found = in_prelude.find(qualified); found != in_prelude.end())
     return Value(Builtin{format("prelude.{}", found->second)});

@@ -5,6 +5,7 @@
 #include <triode/plugin/blame.hpp>
 
 #include "evaluator.hpp"
+#include "generators.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -25,7 +26,7 @@ const Node& parameters_of(const std::string& signature) {
 
 bool takes_all_at_once(const Value& callee) {
   const auto* named = callee.as<Builtin>();
-  return named && named->name != "builtins.zip" && named->name != "builtins.enumerate";
+  return named && !takes_items_lazily(named->name);
 }
 
 /// Whether it does no more than hold or show them, so that one may be None or not.

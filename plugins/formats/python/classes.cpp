@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "evaluator.hpp"
+#include "top_level.hpp"
 
 namespace triode::python {
 namespace {
@@ -253,6 +254,7 @@ std::optional<Value> Evaluator::own_attribute(const Value& object, const std::st
 }
 
 void Evaluator::set_attribute(const Value& object, const std::string& name, const Value& value) {
+  if (rebind_member(*this, object, name, value)) return;
   const auto* instance = object.as<Instance>();
   const std::optional<Class::Member> member =
       instance ? class_member(*instance->type, name) : std::nullopt;

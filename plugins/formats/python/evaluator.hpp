@@ -18,6 +18,8 @@
 
 namespace triode::python {
 
+class Script;
+
 class Evaluator final : public Tracer {
  public:
   Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan);
@@ -104,6 +106,8 @@ class Evaluator final : public Tracer {
 
  private:
   friend class Dialect;
+  friend class Generators;
+  friend class Script;
 
   /// Where a break, a continue or a return goes.
   struct Target {
@@ -312,10 +316,14 @@ class Evaluator final : public Tracer {
 
   std::deque<Scope> scopes_;
   std::map<std::string, Module> modules_;
+  /// Runs the top level of files. Null if the function comes from a host.
+  std::shared_ptr<Script> script_;
   std::map<const char*, Module> libraries_;
   std::map<const Node*, Liveness> liveness_;
   /// Statements that stand for comprehensions, by the latter.
   std::map<const Node*, Node> expansions_;
+  /// Loops over generators, as ordinary loops.
+  std::deque<Node> rewritten_;
   std::map<Items, MadeList> lists_;
   /// The dicts and lists that have cells.
   std::vector<Value> holders_;

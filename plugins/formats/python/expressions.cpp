@@ -42,6 +42,9 @@ Value Evaluator::evaluate(const Node& node) {
 }
 
 Value Evaluator::evaluate_here(const Node& node) {
+  if (node.undecoded)
+    refuse(
+        "a '\\N' escape cannot be compiled; write the character itself, or its code after '\\u'");
   const auto optional = [&](const Node& part) { return part ? evaluate(part) : Value(); };
   switch (node.kind) {
     case Kind::name: return lookup(node.text);
@@ -92,12 +95,7 @@ Value Evaluator::evaluate_here(const Node& node) {
     case Kind::tuple: return Value::tuple(elements(node));
     case Kind::list: return new_list(elements(node));
     case Kind::dict: return dict_display(node);
-    case Kind::comprehension:
-      if (node.text == "generator" && !scope().library)
-        refuse(
-            "a generator can be compiled only as the argument of a built-in such as sum(); use a "
-            "list comprehension");
-      return comprehension(node);
+    case Kind::comprehension: return comprehension(node);
     case Kind::fstring: return f_string(node);
     case Kind::named: return walrus(node);
     case Kind::lambda: return define(node);

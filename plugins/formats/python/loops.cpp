@@ -5,6 +5,7 @@
 // an array, the first iteration is taken out of the loop. A loop over unrelated values is unrolled.
 
 #include "evaluator.hpp"
+#include "generators.hpp"
 
 namespace triode::python {
 namespace {
@@ -29,8 +30,13 @@ void Evaluator::loop_statement(const Node& loop) {
     return frame_->liveness == nullptr || frame_->liveness->after(loop, name);
   });
   const auto run = [&](Target* on_break) {
-    loop.kind == Kind::for_ ? for_loop(loop, iterate(evaluate(loop[1])), on_break)
-                            : while_loop(loop, on_break);
+    if (loop.kind == Kind::for_) {
+      const Value items = evaluate(loop[1]);
+      if (is_generator(items)) return loop_over_generator(*this, loop, items);
+      for_loop(loop, iterate(items), on_break);
+    } else {
+      while_loop(loop, on_break);
+    }
     execute(loop.children.back());
   };
   if (!holds(body_of(loop), Kind::break_)) return run(nullptr);

@@ -1,6 +1,7 @@
 // Operators: which function each stands for, and what they do to tuples, lists and strings.
 
 #include "evaluator.hpp"
+#include "generators.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -120,6 +121,8 @@ Expr contains(Evaluator& evaluator, const Value& whole, const Value& part) {
     return evaluator.truth(evaluator.call(evaluator.attribute(whole, "__contains__"), {{part}}));
   if (whole.as<Array>())
     return evaluator.truth(evaluator.call("numpy.any", {evaluator.binary("==", whole, part)}));
+  if (is_generator(whole))
+    return evaluator.truth(evaluator.call("prelude.contains", {whole, part}));
   const Iterable items = evaluator.iterate(whole);
   if (!evaluator.few(items))
     return evaluator.truth(evaluator.call(

@@ -58,6 +58,8 @@ struct Plan {
   NameSet with_cells;
   /// Those whose getters cannot be compiled, so that the host must run them, and why.
   std::map<std::string, Diagnostic> host_properties;
+  /// Variables of modules that are needed though no statement names them, as "file\nname".
+  NameSet top_level_names;
 };
 
 /// The plan has changed, so reading must start again.

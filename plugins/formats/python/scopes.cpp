@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators.hpp"
+
 namespace triode::python {
 namespace {
 
@@ -127,6 +129,7 @@ bool holds(const Node& node, Kind kind) {
 Liveness::Liveness(const Node& body) {
   const auto capture = [&](const Node& node, const auto& self) -> void {
     if (is_function(node)) return add(captured_, read_names(node));
+    add(captured_, read_by_generators(node));
     for (const Node& child : node.children) self(child, self);
   };
   capture(body, capture);

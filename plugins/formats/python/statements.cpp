@@ -1,6 +1,7 @@
 // Simple statements.
 
 #include "evaluator.hpp"
+#include "top_level.hpp"
 
 namespace triode::python {
 namespace {
@@ -99,6 +100,7 @@ void Evaluator::execute(const Node& statement) {
       }
       return execute(statement[1]);
     case Kind::global:
+      if (declare_globals(*this, statement)) return;
       if (std::ranges::none_of(statement.children,
                                [&](auto& n) { return scope().locals.contains(n.text); }))
         return;
@@ -127,6 +129,7 @@ void Evaluator::bind(const std::string& name, const Value& value) {
   Scope* owner = &scope();
   if (owner->nonlocals.contains(name)) {
     while (owner && !owner->locals.contains(name)) owner = owner->parent;
+    if (!owner && rebind_global(*this, name, value)) return;
     if (!owner) refuse("{}", unsupported(Kind::nonlocal));
   }
   if (shared_in(*owner, name)) return store_item(owner->shared, name, value);
@@ -205,22 +208,27 @@ void Evaluator::update(const Node& statement) {
                                     : evaluate(target));
   const Value operand = evaluate(statement[1]);
 
-  if (element && object.items() && !is_list(object))
-    raise("TypeError", "'tuple' object does not support item assignment");
+  // An array or a list changes in place before the tuple refuses to take it back.
+  const auto protect_tuple = [&] {
+    if (element && object.items() && !is_list(object))
+      raise("TypeError", "'tuple' object does not support item assignment");
+  };
   if (is_list(old)) {
     if (statement.text != "+")
       refuse("'{}=' cannot be compiled for a list; make a new one", statement.text);
     call("list.extend", {old, operand});
-    return;
+    return protect_tuple();
   }
   if (!old.as<Array>()) {
     const Value result =
         binary(statement.text + (class_of(old) || old.as<HostObject>() ? "=" : ""), old, operand);
+    protect_tuple();
     if (field && !object.as<Array>()) return set_attribute(object, target.text, result);
     return element ? store_item(object, key, result) : assign(target, result);
   }
   binary(statement.text + "=", old, operand);
   if (!element) return;
+  protect_tuple();
   // A view has been updated in place, but an index that holds arrays made a copy.
   const auto gathers = [](const Value& part) {
     return part.as<Array>() || part.items() || part.as<std::shared_ptr<Object>>();
