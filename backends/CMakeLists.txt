@@ -33,10 +33,15 @@ target_link_libraries(interpreter PRIVATE triode_runtime)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 triode_sources(sources host)
 add_library(triode_host STATIC ${sources})
-target_link_libraries(triode_host PUBLIC triode_cfamily triode_runtime ${CMAKE_DL_LIBS})
-triode_embed(triode_host scalars
-  ${here}/cfamily/types.hpp ${here}/host/maths.hpp ${here}/cfamily/arithmetic.hpp)
-triode_embed(triode_host prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp)
+target_link_libraries(triode_host
+  PUBLIC triode_cfamily triode_runtime ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+triode_precompile(triode_cfamily triode_host)
+set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
+triode_embed(triode_host scalars ${here}/cfamily/types.hpp ${here}/host/sleef.hpp
+  ${core_maths}/powers.hpp ${core_maths}/elementary.hpp ${here}/host/maths.hpp
+  ${here}/cfamily/arithmetic.hpp)
+triode_embed(triode_host prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp
+  ${here}/host/sums.hpp)
 
 triode_builtin(cpu cpu)
 target_link_libraries(cpu PRIVATE triode_host)

@@ -31,7 +31,8 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without this, ccache passes over whatever uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # The build tree is laid out as an installed one, and can be moved like one.
@@ -57,6 +58,25 @@ function(triode_sources variable folder)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+# Nearly every source reads these headers, which takes a third of its time. Executables are compiled
+# with other flags than libraries, so each has its own copy.
+set(common_headers <cmath> <deque> <filesystem> <mutex> <numeric> <set> <triode/ir/cursor.hpp>
+  <triode/plugin/registry.hpp> <triode/support/verdict.hpp>)
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(triode_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_include_directories(triode_precompiled PRIVATE core/include)
+target_precompile_headers(triode_precompiled PRIVATE ${common_headers})
+function(triode_precompile)
+  foreach(target IN LISTS ARGN)
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL EXECUTABLE)
+      target_precompile_headers(${target} PRIVATE ${common_headers})
+    else()
+      target_precompile_headers(${target} REUSE_FROM triode_precompiled)
+    endif()
+  endforeach()
+endfunction()
+
 # A plugin made of one folder, but for the paths that match EXCEPT. Building `triode_plugins` builds them all.
 add_custom_target(triode_plugins)
 function(triode_builtin name folder)
@@ -68,7 +88,8 @@ function(triode_builtin name folder)
   triode_add_plugin(${name} ${sources})
   # A plugin may have no function with a buffer, and would then look unprotected.
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}_entry.cpp
-    PROPERTIES COMPILE_OPTIONS -fstack-protector-all)
+    PROPERTIES COMPILE_OPTIONS -fstack-protector-all SKIP_PRECOMPILE_HEADERS ON)
+  triode_precompile(${name})
   add_dependencies(triode_plugins ${name})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../..)
   install(TARGETS ${name} LIBRARY DESTINATION lib/triode/plugins)

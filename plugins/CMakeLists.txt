@@ -5,6 +5,7 @@ target_link_libraries(python_syntax PUBLIC Triode::core)
 triode_sources(sources formats/dace)
 add_library(dace_code OBJECT ${sources})
 target_link_libraries(dace_code PUBLIC Triode::core)
+triode_precompile(python_syntax dace_code)
 
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -9,6 +9,8 @@ target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE triode_runtime ${ZI
   ${CMAKE_DL_LIBS})
 target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
+triode_precompile(triode_sdk)
+
 file(GLOB check_programs CONFIGURE_DEPENDS src/check/programs/*.tir)
 triode_embed(triode_sdk programs ${check_programs})
 

@@ -88,6 +88,13 @@ TRIODE_INLINE T floor_div(T a, T b) {
 }
 
 template <class T>
+TRIODE_INLINE T mul_mod(T a, T b, T m) {
+  if constexpr (!is_signed<T>) return m == 0 ? 0 : T((unsigned __int128)a * b % m);
+  const T rest = m == 0 ? 0 : T((__int128)a * b % m);
+  return rest != 0 && (rest < 0) != (m < 0) ? rest + m : rest;
+}
+
+template <class T>
 TRIODE_ANYWHERE T gcd(T a, T b) {
   for (T rest; b != 0; a = b, b = rest) rest = fmod(a, b);
   return abs(a);

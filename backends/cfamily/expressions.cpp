@@ -19,7 +19,7 @@ constexpr std::string_view reserved =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array call chunks fail fold in_chunks inf interrupted most_chunks nan"
-    " parallel power Range result routine Scalar Scratch Storage wide_cast ";
+    " parallel pairwise power Range result routine Scalar Scratch Storage wide_cast ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -182,6 +182,13 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
   return format("power<{}>(sqrt({}))", static_cast<int>(2 * n), radicand);
 }
 
+/// A GPU has no C library, and the other functions are the same in every one.
+bool Expressions::calls_c_library(const Expr& expr) const {
+  const Prim prim = expr.prim();
+  return expr.maths() == Maths::libm && target_ == Target::host && is_float(expr.dtype()) &&
+         (prim == Prim::pow || (prim > Prim::sqrt && prim <= Prim::erfc));
+}
+
 std::string Expressions::operator()(const Expr& expr, Precedence context) const {
   if (expr.load())
     return format(expr.dtype() == DType::b8 ? "bool({})" : "{}", (*this)(*expr.load()));
@@ -195,6 +202,9 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
+  if (calls_c_library(expr))
+    return format("c_library::{}({})", expr.prim(),
+                  join(expr.operands(), ", ", [&](const Expr& e) { return (*this)(e); }));
   if (expr.is(Prim::pow))
     if (const auto reduced = constant_power(expr)) return *reduced;
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <sleef.h>
 
 #include <cstring>
 #include <filesystem>
@@ -104,10 +105,13 @@ std::string Compiler::compile(const std::string& source, bool strict,
   if (!clang) add({"-fpredictive-commoning"});
   // These passes turn selections into branches around calls, which no vector can follow.
   if (!clang) add({"-fno-tree-sink", "-fno-thread-jumps"});
-  if (vector_math) add({clang ? "-fveclib=libmvec" : "-DTRIODE_VECTOR_MATH"});
+  if (vector_math) add({"-DTRIODE_VECTOR_MATH"});
+  if (vector_math && clang) add({"-fveclib=libmvec"});
   command.insert(command.end(), libraries_.begin(), libraries_.end());
   // The C++ library is not needed, and reading it would double the time that linking takes.
-  add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library(), "-lm", "-lc", "-lgcc"});
+  add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library()});
+  if (!vector_math) add({library_of(reinterpret_cast<void*>(&Sleef_sin_u10))});
+  add({"-lm", "-lc", "-lgcc"});
   if (!name.empty()) {
     // Every such library has a triode_main, and must call its own.
     add({"-Wl,-Bsymbolic", "-Xlinker", "-soname=" + name});

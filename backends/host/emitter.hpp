@@ -19,6 +19,11 @@ using cfamily::stored;
 std::string prelude();
 std::string prelude_after_arithmetic();
 
+/// The number of points of a rectangular nest.
+Sym points_of(const Nest& nest);
+/// The type of one of the nest's pairwise sums, if it has any. They all have the same tree.
+std::optional<DType> tree_of(const Nest& nest);
+
 /// On its own, it takes every container to lie in the host's memory and leaves a GPU's schedules
 /// open, so that a graph which was shaped for one runs here too.
 class Emitter : public cfamily::Statements {
@@ -47,6 +52,11 @@ class Emitter : public cfamily::Statements {
   using Accumulators = std::map<Container, Prim>;
   void loops(const Nest& nest, std::size_t first, const Accumulators* accumulators);
 
+  // pairwise.cpp
+  /// As loops(), over the points numbered from `from` to `to`, which must be a subtree.
+  void pairwise_loops(const Nest& nest, const Sym& from, const Sym& to,
+                      const Accumulators* accumulators);
+
   // interrupts.cpp
   void statement(const Op& op) override;
   /// Returns from the function if the call has been interrupted.
@@ -72,6 +82,7 @@ class Emitter : public cfamily::Statements {
   std::string storage(const Container& container) const;
   std::string scalar(const Expr& value) const;
 
+  void on_this_thread(const Nest& nest, const Accumulators* accumulators);
   void vector_loop(const Nest& nest, const Accumulators& accumulators);
   void lanes(const Nest& nest, const Accumulators& accumulators);
   void parallel_map(const Op& op);

@@ -4,29 +4,37 @@
 #define TRIODE_MATHS
 namespace triode::kernel {
 
-// With g++, the vector forms in glibc's libmvec are reached through declarations of our own. Their
-// names hide them from the compiler, which would merge a sine and a cosine into one scalar call.
+// A strict program has the functions of elementary.hpp. Any other has glibc's vector library, which
+// is faster and within 4 units in the last place. g++ reaches that through declarations of our own.
+// Their names hide them from the compiler, which would merge a sine and a cosine into one scalar
+// call.
 #if defined(TRIODE_VECTOR_MATH) && !defined(__clang__)
 #define TRIODE_LIBM(name, ...) \
   extern "C" [[gnu::const, gnu::simd("notinbranch")]] __VA_ARGS__ noexcept __asm__(#name);
 #define TRIODE_VECTOR_1(name) \
-  TRIODE_LIBM(name, f64 libm_##name(f64)) TRIODE_LIBM(name##f, f32 libm_##name##f(f32))
+  TRIODE_LIBM(name, f64 mvec_##name(f64)) TRIODE_LIBM(name##f, f32 mvec_##name##f(f32))
 #define TRIODE_VECTOR_2(name) \
-  TRIODE_LIBM(name, f64 libm_##name(f64, f64)) TRIODE_LIBM(name##f, f32 libm_##name##f(f32, f32))
+  TRIODE_LIBM(name, f64 mvec_##name(f64, f64)) TRIODE_LIBM(name##f, f32 mvec_##name##f(f32, f32))
 #define TRIODE_VECTOR(name, operands, ...) \
-  TRIODE_VECTOR_##operands(name) TRIODE_FUNCTION(name, libm_##name, __VA_ARGS__)
+  TRIODE_VECTOR_##operands(name) TRIODE_FUNCTION(name, mvec_##name, mvec_##name##f, __VA_ARGS__)
+#define TRIODE_SPECIAL(name) TRIODE_VECTOR(name, 1)
+#elif defined(TRIODE_VECTOR_MATH)
+#define TRIODE_VECTOR(name, operands, ...) TRIODE_SCALAR(name, __VA_ARGS__)
+#define TRIODE_SPECIAL(name) TRIODE_SCALAR(name)
 #else
-#define TRIODE_VECTOR(name, operands, ...) TRIODE_FUNCTION(name, __builtin_##name, __VA_ARGS__)
+#define TRIODE_VECTOR(name, operands, ...) \
+  TRIODE_FUNCTION(name, elementary::name, elementary::name, __VA_ARGS__)
+#define TRIODE_SPECIAL(name) TRIODE_SCALAR(name)
 #endif
 
 // clang-format off
-#define TRIODE_FUNCTION(name, real, ...)                                                    \
+#define TRIODE_FUNCTION(name, wide, narrow, ...)                                            \
   template <class T, class... Ts> TRIODE_INLINE T name(T a, Ts... b) {                      \
-    if constexpr (__is_same(T, f32)) return real##f(a, b...);                               \
-    else if constexpr (__is_same(T, f64)) return real(a, b...);                             \
+    if constexpr (__is_same(T, f32)) return narrow(a, b...);                                \
+    else if constexpr (__is_same(T, f64)) return wide(a, b...);                             \
     __VA_OPT__(else return through_c99(a, [](auto z) { return __builtin_c##name(z); });)    \
   }
-#define TRIODE_SCALAR(f, ...) TRIODE_FUNCTION(f, __builtin_##f, __VA_ARGS__)
+#define TRIODE_SCALAR(name, ...) TRIODE_FUNCTION(name, __builtin_##name, __builtin_##name##f, __VA_ARGS__)
 
 using c99_complex = __complex__ double;
 
@@ -42,12 +50,24 @@ TRIODE_VECTOR(sin, 1, complex)   TRIODE_VECTOR(cos, 1, complex)   TRIODE_VECTOR(
 TRIODE_VECTOR(asin, 1, complex)  TRIODE_VECTOR(acos, 1, complex)  TRIODE_VECTOR(atan, 1, complex)
 TRIODE_VECTOR(sinh, 1, complex)  TRIODE_VECTOR(cosh, 1, complex)  TRIODE_VECTOR(tanh, 1, complex)
 TRIODE_VECTOR(asinh, 1, complex) TRIODE_VECTOR(acosh, 1, complex) TRIODE_VECTOR(atanh, 1, complex)
-TRIODE_VECTOR(log1p, 1)          TRIODE_VECTOR(cbrt, 1)           TRIODE_VECTOR(erf, 1)
-TRIODE_VECTOR(erfc, 1)           TRIODE_VECTOR(atan2, 2)          TRIODE_VECTOR(hypot, 2)
+TRIODE_VECTOR(log1p, 1)          TRIODE_VECTOR(cbrt, 1)           TRIODE_SPECIAL(erf)
+TRIODE_SPECIAL(erfc)             TRIODE_VECTOR(atan2, 2)          TRIODE_VECTOR(hypot, 2)
 TRIODE_SCALAR(sqrt, complex)     TRIODE_SCALAR(floor)             TRIODE_SCALAR(ceil)
 TRIODE_SCALAR(trunc)             TRIODE_SCALAR(rint)              TRIODE_SCALAR(copysign)
 TRIODE_SCALAR(nextafter)         TRIODE_SCALAR(tgamma)            TRIODE_SCALAR(lgamma)
 namespace libm { TRIODE_VECTOR(pow, 2) TRIODE_SCALAR(fmod) TRIODE_SCALAR(fabs) }
+
+/// The C library's own functions. The compiler must not know them, or it would fold and reduce them.
+namespace c_library {
+#define TRIODE_C(name, ...)                                              \
+  [[gnu::const]] f64 name(f64 __VA_OPT__(, f64)) noexcept __asm__(#name); \
+  [[gnu::const]] f32 name(f32 __VA_OPT__(, f32)) noexcept __asm__(#name "f");
+TRIODE_C(exp)   TRIODE_C(exp2)  TRIODE_C(expm1) TRIODE_C(log)   TRIODE_C(log2)  TRIODE_C(log10)
+TRIODE_C(log1p) TRIODE_C(sin)   TRIODE_C(cos)   TRIODE_C(tan)   TRIODE_C(asin)  TRIODE_C(acos)
+TRIODE_C(atan)  TRIODE_C(sinh)  TRIODE_C(cosh)  TRIODE_C(tanh)  TRIODE_C(asinh) TRIODE_C(acosh)
+TRIODE_C(atanh) TRIODE_C(cbrt)  TRIODE_C(erf)   TRIODE_C(erfc)
+TRIODE_C(atan2, binary)         TRIODE_C(hypot, binary)         TRIODE_C(pow, binary)
+}  // namespace c_library
 // clang-format on
 
 template <class T>

@@ -4,7 +4,9 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/dependence.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/labels.hpp>
+#include <triode/ir/pairwise.hpp>
 
 #include "emitter.hpp"
 
@@ -36,6 +38,7 @@ bool is_over_components(const Nest& nest) {
 
 /// Nothing if the iterations also meet in an array, or if their order must be kept.
 std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const {
+  const bool in_order = order_of(*nest.as<Nest>(), program_) < Nest::Order::pairwise;
   const Footprint accesses = footprint(nest);
   Accumulators found;
   for (const Access& access : accesses)
@@ -49,7 +52,7 @@ std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const
     const auto& [target, prim] = *total;
     // With a single point, the body may legally look at the total, and then it cannot be split.
     if (access.reduction != prim || !print_.variables.contains(target) ||
-        (program_.strict && rounds(prim, target.dtype())))
+        (in_order && rounds(prim, target.dtype())))
       return std::nullopt;
   }
   return found;
@@ -76,15 +79,20 @@ void Emitter::nest(const Op& op) {
   const bool separable = own && std::ranges::all_of(op.effects().writes, [&](const Container& c) {
                            return own->contains(c) || !print_.variables.contains(c);
                          });
-  if (!separable || is_over_components(nest)) return loops(nest, 0, nullptr);
+  if (!separable || is_over_components(nest)) return on_this_thread(nest, nullptr);
   const std::optional<Scalar> known = work(op).constant();
   const bool small = known && known->real < small_work;
-  if (in_parallel_ || small || !open || op.effects().carries) return loops(nest, 0, &*own);
+  if (in_parallel_ || small || !open || op.effects().carries) return on_this_thread(nest, &*own);
 
   const bool failed_before = std::exchange(may_fail_, false);
   own->empty() ? parallel_map(op) : parallel_reduce(op, *own);
   if (may_fail_) out_.line("if (call->failed) return;");
   may_fail_ |= failed_before;
+}
+
+void Emitter::on_this_thread(const Nest& nest, const Accumulators* accumulators) {
+  tree_of(nest) ? pairwise_loops(nest, 0, points_of(nest), accumulators)
+                : loops(nest, 0, accumulators);
 }
 
 /// Without accumulators, the iterations run strictly in order.
@@ -211,8 +219,11 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
   out_.open("[[gnu::noinline]] static void {}({}, {})", name, join(own), join(outer.parameters));
   for (const auto& [target, prim] : *accumulators)
     out_.line("{} {} = {};", target.dtype(), print_.names(target),
-              print_(Expr(*identity(prim, target.dtype()))));
-  loops(part, 0, accumulators);
+              print_(neutral(prim, target.dtype())));
+  // The range of a pairwise reduce counts the points of all its dimensions.
+  const Dim& range = part.dims.front();
+  tree_of(part) ? pairwise_loops(*op.as<Nest>(), range.begin, range.end, accumulators)
+                : loops(part, 0, accumulators);
   auto total = totals.begin();
   for (const auto& [target, prim] : *accumulators)
     out_.line("{} = {};", *total++, print_.names(target));
@@ -243,7 +254,9 @@ void Emitter::parallel_map(const Op& op) {
 }
 
 void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
-  const Dim& dim = op.as<Nest>()->dims.front();
+  const Nest& nest = *op.as<Nest>();
+  const Dim& dim = nest.dims.front();
+  const std::optional<DType> tree = tree_of(nest);
   const std::string call = outline(op, 1, &accumulators);
   const std::string effort = print_.names.fresh("work");
   const std::string count = print_.names.fresh("count");
@@ -255,25 +268,33 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
 
   out_.open("");
   out_.line("const f64 {} = {};", effort, print_(work(op)));
-  out_.line("const i64 {} = chunks({}, {});", count, effort, print_(dim.extent()));
+  out_.line("const i64 {} = {}({}, {});", count, tree ? "pairwise::subtrees" : "chunks", effort,
+            print_(tree ? points_of(nest) : dim.extent()));
   for (const auto& [target, prim] : accumulators) {
     const std::string parts = print_.names.fresh(target.name() + "_parts");
     out_.line("{} {}[most_chunks];", target.dtype(), parts);
     captures += ", &" + parts;
     arguments.push_back(format("{}[{}]", parts, chunk));
   }
-  out_.open("in_chunks({}, {}, {}, {}, [{}](i64 {}, i64 {}, i64 {})", count, effort,
-            is_even(op) ? "true" : "false", print_.list({dim.begin, dim.end}), captures, chunk,
+  out_.open("{}({}, {}, {}, {}, [{}](i64 {}, i64 {}, i64 {})",
+            tree ? format("pairwise::in_subtrees<{}>", *tree) : "in_chunks", count, effort,
+            is_even(op) ? "true" : "false",
+            tree ? print_(points_of(nest)) : print_.list({dim.begin, dim.end}), captures, chunk,
             from, to);
   out_.line("{}", format(call, join(arguments)));
   out_.close(");");
-  out_.open("for (i64 {} = 0; {} < {}; ++{})", chunk, chunk, count, chunk);
   auto part = arguments.begin() + 2;
   for (const auto& [target, prim] : accumulators) {
     const std::string& name = print_.names(target);
-    out_.line("{} = {};", name, print_.apply(prim, target.dtype(), {name, *part++}));
+    const std::string& each = *part++;
+    if (tree && prim == Prim::add && is_inexact(target.dtype())) {
+      out_.line("{} = {} + pairwise::balanced({}, {});", name, name, each.substr(0, each.find('[')),
+                count);
+      continue;
+    }
+    out_.line("for (i64 {} = 0; {} < {}; ++{}) {} = {};", chunk, chunk, count, chunk, name,
+              print_.apply(prim, target.dtype(), {name, each}));
   }
-  out_.close();
   out_.close();
 }
 

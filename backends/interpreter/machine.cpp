@@ -7,6 +7,7 @@
 
 #include <triode/runtime.h>
 #include <triode/ir/memory.hpp>
+#include <triode/ir/pairwise.hpp>
 
 #include "audit.hpp"
 
@@ -49,7 +50,6 @@ class Machine {
         Array& placed = place(*array, {{.data = arguments[k].data}});
         placed.storage.range = memory_of(placed);
       }
-    strict_ = program.strict;
     run(program.body);
     return true;
   }
@@ -58,6 +58,10 @@ class Machine {
     Scalar result = value(tasklet.value);
     void* target = address(tasklet.target);
     if (audit_.is_open()) audit_.write(cell(tasklet.target, target), tasklet, *where_);
+    if (const auto sum = terms_.find(&tasklet); sum != terms_.end()) {
+      sum->second.push_back(result);
+      return {};
+    }
     if (tasklet.reduction)
       result = evaluate(*tasklet.reduction, std::array{Scalar::load(result.dtype, target), result});
     result.store(target);
@@ -96,11 +100,13 @@ class Machine {
   }
 
   Flow operator()(const Nest& nest) {
-    if (!is_audited(nest)) return iterate(nest, 0);
-    audit_.enter(nest.kind);
-    iterate(nest, 0);
-    audit_.leave();
-    return {};
+    const std::vector<int> sums = pairwise_sums(nest);
+    for (const int position : sums) terms_[nest.body.ops()[position].as<Tasklet>()];
+    if (is_audited(nest)) audit_.enter(nest.kind);
+    const Flow flow = iterate(nest, 0);
+    if (is_audited(nest)) audit_.leave();
+    for (const int position : sums) finish_sum(*nest.body.ops()[position].as<Tasklet>());
+    return flow;
   }
 
   Flow operator()(const While& loop) {
@@ -141,7 +147,19 @@ class Machine {
     std::array<Scalar, 3> operands;
     const std::size_t count = expr.operands().size();
     for (std::size_t k = 0; k < count; ++k) operands.at(k) = value(expr.operand(k));
-    return evaluate(expr.prim(), {operands.data(), count});
+    return evaluate(expr.prim(), {operands.data(), count}, expr.maths());
+  }
+
+  void finish_sum(const Tasklet& sum) {
+    const std::vector<Scalar> terms = std::move(terms_.extract(&sum).mapped());
+    if (terms.empty()) return;
+    const auto add = [](const Scalar& a, const Scalar& b) {
+      return evaluate(Prim::add, std::array{a, b});
+    };
+    const DType dtype = sum.value.dtype();
+    void* total = address(sum.target);
+    add(Scalar::load(dtype, total), sum_pairwise<Scalar>(terms, pairwise_lanes(dtype), add))
+        .store(total);
   }
 
   Scalar load(const Memlet& element) {
@@ -265,7 +283,7 @@ class Machine {
     const std::int64_t begin = value(dim.begin);
     const std::int64_t count = std::max<std::int64_t>(value(dim.end) - begin, 0);
     std::vector<std::int64_t> order;
-    if ((shuffler_ && nest.kind == Nest::Kind::map) || (is_audited(nest) && !strict_)) {
+    if (shuffler_ && nest.kind == Nest::Kind::map) {
       order.resize(count);
       std::iota(order.begin(), order.end(), 0);
       std::ranges::shuffle(order, *shuffler_);
@@ -286,7 +304,8 @@ class Machine {
   const int* interrupt_ = triode_interrupt();
   Audit audit_;
   std::uint64_t allocations_ = 0;
-  bool strict_ = false;
+  /// The terms so far of each pairwise sum that is under way.
+  std::map<const Tasklet*, std::vector<Scalar>> terms_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <triode/analysis/aliases.hpp>
 #include <triode/analysis/order.hpp>
+#include <triode/analysis/strictness.hpp>
 
 namespace triode {
 namespace {
@@ -91,15 +92,15 @@ Verdict commute(const Op& first, const Op& second, const Cursor& at) {
     return refuse((a.exits > 0 ? first : second).span(), "control may leave here");
   if (const auto* let = first.as<Let>(); let && b.symbols.contains(let->symbol))
     return refuse(second.span(), "this needs '{}'", let->symbol).note(first.span(), "defined here");
-  // Which of several errors is raised is left open, but what a check protects must follow it.
+  // What a check protects must follow it.
   if (first.as<Check>() || (a.raises && first.as<Branch>()))
     return refuse(second.span(), "this may rely on a check")
         .note(first.span(), "the check is here");
   if ((a.ordered && (b.ordered || b.raises)) || (a.raises && b.ordered))
     return refuse(second.span(), "an effect that can be observed must keep its place");
   const Aliases& aliases = at.aliases();
-  if (!aliases.may_share(a.writes, b.reads) && !aliases.may_share(a.writes, b.writes) &&
-      !aliases.may_share(a.reads, b.writes))
+  if (a.exceptions.empty() && b.exceptions.empty() && !aliases.may_share(a.writes, b.reads) &&
+      !aliases.may_share(a.writes, b.writes) && !aliases.may_share(a.reads, b.writes))
     return legal;
   return independent(footprint(first), footprint(second), at);
 }
@@ -120,7 +121,7 @@ Verdict independent(const Footprint& first, const Footprint& second, const Curso
             .note(a.span, "the {} is here", describe(a));
     }
   }
-  return legal;
+  return reorders_raises(first, second, at);
 }
 
 Verdict iterations_independent(const Cursor& nest, Reductions reductions) {
@@ -187,6 +188,7 @@ Verdict inputs_unchanged(const Cursor& op, int until) {
     if (!op.aliases().may_share(op->effects().reads, other.effects().writes)) continue;
     Footprint reads = footprint(*op);
     std::erase_if(reads, [](const Access& access) { return access.writes(); });
+    reads.exceptions = {};
     if (Verdict verdict = independent(reads, footprint(other), op); verdict.refused())
       return verdict;
   }

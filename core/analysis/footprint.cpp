@@ -50,6 +50,10 @@ class Collector {
                      inside.enter(nest.dims);
                      collect(nest.body, std::move(inside));
                    },
+                   [&](const Check&) {
+                     if (accesses.exceptions.empty()) accesses.raise = op.span();
+                     accesses.exceptions.merge(op.effects().exceptions);
+                   },
                    [&](const While& loop) { collect(loop.body, context); },
                    [&](const Branch& branch) {
                      for (const bool taken : {true, false}) {

@@ -21,6 +21,7 @@ namespace {
 
 struct Root {
   Program program;
+  Licence licence = program.strict ? Licence::open_sums : Licence::any;
   std::optional<Aliases> aliases{};
 };
 
@@ -44,7 +45,7 @@ struct Cursor::Level {
   int arm;
   Region region;
   /// Before each operation, as far as anyone has asked. Growing it moves nothing.
-  std::unique_ptr<std::deque<Facts>> facts{};
+  std::shared_ptr<std::deque<Facts>> facts{};
 };
 
 std::optional<Cursor> Cursor::first(const Program& program) {
@@ -88,10 +89,21 @@ std::string Cursor::place() const {
   return level_->parent->place() + (arm() == 0 ? "/" : "/else/") + (*this)->label();
 }
 
+Licence Cursor::licence() const { return level_->root->licence; }
+
+Cursor Cursor::under(Licence licence) const {
+  if (licence == this->licence()) return *this;
+  const std::optional<Cursor> outer = parent() ? parent()->under(licence) : parent();
+  const auto root = outer ? outer->level_->root : std::make_shared<Root>(*level_->root);
+  root->licence = licence;
+  root->program.strict = licence != Licence::any;
+  return {std::make_shared<Level>(Level{root, outer, arm(), region(), level_->facts}), position_};
+}
+
 const Facts& Cursor::facts() const {
   if (!level_->facts) {
     const Facts first = parent() ? facts_inside(*parent(), arm()) : facts_on_entry(program());
-    level_->facts = std::make_unique<std::deque<Facts>>(1, first);
+    level_->facts = std::make_shared<std::deque<Facts>>(1, first);
   }
   std::deque<Facts>& before = *level_->facts;
   while (std::ssize(before) <= position_)

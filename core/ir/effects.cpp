@@ -6,6 +6,7 @@ namespace {
 void merge_flags(Effects& into, const Effects& part) {
   into.exits = std::max(into.exits, part.exits);
   into.raises |= part.raises;
+  into.exceptions.merge(part.exceptions);
   into.carries |= part.carries;
   into.ordered |= part.ordered;
 }
@@ -62,7 +63,11 @@ class Collector {
     effects.exits = Effects::returns;
   }
 
-  void operator()(const Check&) { effects.raises = true; }
+  void operator()(const Check& check) {
+    effects.raises = true;
+    if (check.exception != Check::limit) effects.exceptions.insert(check.exception);
+  }
+
   void operator()(const While&) { leave_loop(); }
   void operator()(const Exit& exit) { effects.exits = exit.depth; }
   void operator()(const Let&) {}

@@ -1,9 +1,10 @@
-// What each primitive computes. Constant folding and the interpreter both come here; generated
-// code has its own definitions, so that comparing the two tests both.
+// What each primitive computes. Constant folding and the interpreter both come here. Generated code
+// has its own definitions, the elementary functions aside, so that comparing the two tests both.
 //
-// Narrow types are computed at full width and then narrowed. That is exact for integers and for
-// single-precision arithmetic, and at least as accurate for the other functions.
+// Narrow real types are computed at full width and then narrowed. That is exact for integers and
+// for single-precision arithmetic.
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <numeric>
@@ -11,10 +12,11 @@
 #include <triode/ir/prim.hpp>
 #include <triode/support/integer.hpp>
 
+#include "vector_maths.hpp"
+
 namespace triode {
 namespace {
 
-using Complex = std::complex<double>;
 using Bits = std::uint64_t;
 
 Bits power(Bits base, Bits exponent) {
@@ -153,36 +155,44 @@ double on_reals(Prim prim, double a, double b, bool single) {
 }
 
 /// The schoolbook product, without C's recovery of infinities.
+template <class Complex>
 Complex times(Complex a, Complex b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
 /// Smith's method, as in NumPy, which likewise recovers nothing.
+template <class Complex>
 Complex over(Complex a, Complex b) {
-  if (b == 0.0) return {a.real() / std::fabs(b.real()), a.imag() / std::fabs(b.imag())};
+  if (b == Complex()) return {a.real() / std::fabs(b.real()), a.imag() / std::fabs(b.imag())};
   if (std::fabs(b.real()) >= std::fabs(b.imag())) {
-    const double ratio = b.imag() / b.real();
-    const double scale = 1 / (b.real() + b.imag() * ratio);
+    const auto ratio = b.imag() / b.real();
+    const auto scale = 1 / (b.real() + b.imag() * ratio);
     return {(a.real() + a.imag() * ratio) * scale, (a.imag() - a.real() * ratio) * scale};
   }
-  const double ratio = b.real() / b.imag();
-  const double scale = 1 / (b.imag() + b.real() * ratio);
+  const auto ratio = b.real() / b.imag();
+  const auto scale = 1 / (b.imag() + b.real() * ratio);
   return {(a.real() * ratio + a.imag()) * scale, (a.imag() * ratio - a.real()) * scale};
 }
 
+using Wide = std::complex<double>;
+
+template <class Complex>
 Complex complex_power(Complex base, Complex exponent) {
   const double whole = exponent.real();
   if (exponent.imag() != 0 || whole != std::trunc(whole) || std::fabs(whole) >= 100)
-    return base == 0.0 && whole > 0 ? 0.0 : std::pow(base, exponent);
+    return Complex(base == Complex() && whole > 0 ? Wide() : std::pow(Wide(base), Wide(exponent)));
   Complex result = 1;
   for (auto left = static_cast<unsigned>(std::fabs(whole)); left != 0; left >>= 1U) {
     if ((left & 1U) != 0) result = times(result, base);
     base = times(base, base);
   }
-  return whole < 0 ? over(1.0, result) : result;
+  return whole < 0 ? over(Complex(1), result) : result;
 }
 
-Complex on_complex(Prim prim, Complex a, Complex b) {
+template <class Real>
+Wide on_complex(Prim prim, const Scalar& first, const Scalar& second) {
+  const std::complex<Real> a(first.real, first.imag);
+  const std::complex<Real> b(second.real, second.imag);
   switch (prim) {
     case Prim::add: return a + b;
     case Prim::sub: return a - b;
@@ -193,13 +203,26 @@ Complex on_complex(Prim prim, Complex a, Complex b) {
     case Prim::ne: return a != b ? 1 : 0;
     case Prim::real: return a.real();
     case Prim::imag: return a.imag();
-    default: return elementary(prim, a);
+    default: return elementary(prim, Wide(a));
   }
+}
+
+Bits mul_mod(std::span<const Scalar> operands) {
+  const auto wide = [](const Scalar& value) -> __int128 {
+    if (value.dtype == DType::u64) return static_cast<Bits>(value.integer);
+    return value.integer;
+  };
+  const __int128 modulus = wide(operands[2]);
+  if (modulus == 0) return 0;
+  if (operands[0].dtype == DType::u64)
+    return static_cast<unsigned __int128>(wide(operands[0])) * wide(operands[1]) % modulus;
+  const __int128 rest = wide(operands[0]) * wide(operands[1]) % modulus;
+  return rest != 0 && (rest < 0) != (modulus < 0) ? rest + modulus : rest;
 }
 
 }  // namespace
 
-Scalar evaluate(Prim prim, std::span<const Scalar> operands) {
+Scalar evaluate(Prim prim, std::span<const Scalar> operands, Maths maths) {
   if (prim == Prim::select) return operands[operands[0].integer != 0 ? 1 : 2];
   const Scalar& a = operands.front();
   const Scalar& b = operands.back();
@@ -207,13 +230,21 @@ Scalar evaluate(Prim prim, std::span<const Scalar> operands) {
   if (prim == Prim::complex) return {result, 0, a.real, b.real};
   if (prim == Prim::invert && a.dtype == DType::b8) return Scalar::of(a.integer == 0);
   if (is_complex(a.dtype)) {
-    const Complex value = on_complex(prim, {a.real, a.imag}, {b.real, b.imag});
+    if (prim == Prim::abs)
+      return evaluate(Prim::hypot, std::array{Scalar{result, 0, a.real}, Scalar{result, 0, a.imag}},
+                      maths);
+    const Wide value =
+        a.dtype == DType::c64 ? on_complex<float>(prim, a, b) : on_complex<double>(prim, a, b);
     return Scalar{DType::c128, 0, value.real(), value.imag()}.cast(result);
   }
-  if (is_float(a.dtype))
+  if (is_float(a.dtype)) {
+    if (maths == Maths::numpy)
+      if (const auto value = detail::evaluate_elementary(prim, a, b)) return *value;
     return Scalar::of(on_reals(prim, a.real, b.real, a.dtype == DType::f32)).cast(result);
-  const Bits bits = is_signed(a.dtype) ? on_signed(prim, a.integer, b.integer)
-                                       : on_bits(prim, a.integer, b.integer);
+  }
+  const Bits bits = prim == Prim::mul_mod ? mul_mod(operands)
+                    : is_signed(a.dtype)  ? on_signed(prim, a.integer, b.integer)
+                                          : on_bits(prim, a.integer, b.integer);
   return Scalar::of(static_cast<std::int64_t>(bits)).cast(result);
 }
 

@@ -13,6 +13,7 @@ struct Expr::Node {
   Sym symbolic{};
   std::optional<Memlet> load{};
   Prim prim{};
+  Maths maths{};
   std::vector<Expr> operands{};
   int cost = 0;
   int depth = 0;
@@ -169,14 +170,14 @@ Expr Expr::condition(const Sym& holds) {
   return Expr(Node{.kind = Kind::symbolic, .dtype = DType::b8, .symbolic = !equal(holds, 0)});
 }
 
-Expr::Expr(Prim prim, std::vector<Expr> operands) {
+Expr::Expr(Prim prim, std::vector<Expr> operands, Maths maths) {
   check_operands(prim, operands);
   const DType type = operands.back().dtype();
   const DType result = result_type(prim, type);
   if (std::ranges::all_of(operands, [](const Expr& e) { return e.constant().has_value(); })) {
     std::vector<Scalar> values;
     for (const Expr& operand : operands) values.push_back(*operand.constant());
-    *this = Expr(evaluate(prim, values));
+    *this = Expr(evaluate(prim, values, maths));
   } else if (const auto value = fold_symbolic(prim, operands, Wrapping::possible)) {
     *this = result == DType::b8 ? condition(*value) : Expr(*value);
   } else if (const auto same = fold_identity(prim, operands)) {
@@ -184,12 +185,14 @@ Expr::Expr(Prim prim, std::vector<Expr> operands) {
   } else {
     // A small constant power is a few multiplications.
     const std::optional<Scalar> last = operands.back().constant();
-    const bool small = prim == Prim::pow && last && last->cast(DType::i8).cast(type) == *last;
+    const bool small = prim == Prim::pow && maths == Maths::numpy && last &&
+                       last->cast(DType::i8).cast(type) == *last;
     int total = triode::cost(small ? Prim::mul : prim, type);
     for (const Expr& operand : operands) total = std::min(total + operand.cost(), cost_limit);
     *this = Expr(Node{.kind = Kind::apply,
                       .dtype = result,
                       .prim = prim,
+                      .maths = maths,
                       .operands = std::move(operands),
                       .cost = total});
   }
@@ -219,6 +222,7 @@ std::optional<Sym> Expr::as_size() const {
 Expr::Kind Expr::kind() const { return node_->kind; }
 DType Expr::dtype() const { return node_->dtype; }
 Prim Expr::prim() const { return node_->prim; }
+Maths Expr::maths() const { return node_->maths; }
 int Expr::cost() const { return node_->cost; }
 std::span<const Expr> Expr::operands() const { return node_->operands; }
 const Memlet* Expr::load() const { return node_->load ? &*node_->load : nullptr; }
@@ -247,16 +251,20 @@ Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {
     changed.push_back(operand.transform(change));
     same = same && changed.back().node_ == operand.node_;
   }
-  if (same) return change(*this);
-  return change(is(Prim::cast) ? changed.front().cast(dtype()) : Expr(prim(), std::move(changed)));
+  return change(same ? *this : with_operands(std::move(changed)));
+}
+
+Expr Expr::with_operands(std::vector<Expr> operands) const {
+  if (is(Prim::cast)) return operands.front().cast(dtype());
+  return {prim(), std::move(operands), maths()};
 }
 
 bool Expr::operator==(const Expr& other) const {
   const Node& a = *node_;
   const Node& b = *other.node_;
   return &a == &b || (a.kind == b.kind && a.dtype == b.dtype && a.cost == b.cost &&
-                      a.prim == b.prim && a.constant == b.constant && a.symbolic == b.symbolic &&
-                      a.load == b.load && a.operands == b.operands);
+                      a.prim == b.prim && a.maths == b.maths && a.constant == b.constant &&
+                      a.symbolic == b.symbolic && a.load == b.load && a.operands == b.operands);
 }
 
 }  // namespace triode

@@ -70,7 +70,8 @@ Region GraphBuilder::nested(const std::function<void()>& body) {
 
 void GraphBuilder::nest(Nest::Kind kind, std::string index, const Range& range, const Body& body) {
   const Dim dim{Symbol(std::move(index)), range.begin, range.end};
-  emit(Nest{kind, {dim}, nested([&] { body(dim.index); })});
+  const Nest::Order order = kind == Nest::Kind::reduce ? Nest::Order::open : Nest::Order::fixed;
+  emit(Nest{kind, {dim}, nested([&] { body(dim.index); }), "", order});
 }
 
 void GraphBuilder::map(std::string index, const Range& range, const Body& body) {

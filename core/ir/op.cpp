@@ -1,5 +1,7 @@
 #include <triode/ir/op.hpp>
 
+#include <array>
+
 #include "effects.hpp"
 
 namespace triode {
@@ -42,6 +44,11 @@ std::string to_string(Nest::Kind kind) {
   return kind == Nest::Kind::map ? "map" : "reduce";
 }
 
+std::string to_string(Nest::Order order) {
+  constexpr std::array names{"fixed", "library", "pairwise", "open"};
+  return names.at(static_cast<std::size_t>(order));
+}
+
 struct Op::Data {
   Variant what;
   Span span;
@@ -76,7 +83,7 @@ std::vector<Region> Op::regions() const {
 
 Op Op::with_regions(std::vector<Region> regions) const {
   if (const auto* nest = as<Nest>())
-    return with(Nest{nest->kind, nest->dims, regions.at(0), nest->schedule});
+    return with(Nest{nest->kind, nest->dims, regions.at(0), nest->schedule, nest->order});
   if (as<While>()) return with(While{regions.at(0)});
   if (const auto* branch = as<Branch>())
     return with(Branch{branch->condition, regions.at(0), regions.at(1)});

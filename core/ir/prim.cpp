@@ -68,6 +68,7 @@ int cost(Prim prim, DType operands) {
     case Prim::sqrt: return 6 * parts;
     case Prim::floor_div:
     case Prim::mod:
+    case Prim::mul_mod:
     case Prim::fmod: return 12;
     case Prim::gcd:
     case Prim::pow: return 40 * parts;

@@ -82,8 +82,7 @@ Expr Remap::operator()(const Expr& expr) {
   }
   std::vector<Expr> operands;
   for (const Expr& operand : expr.operands()) operands.push_back((*this)(operand));
-  if (expr.is(Prim::cast)) return operands.front().cast(expr.dtype());
-  return {expr.prim(), std::move(operands)};
+  return expr.with_operands(std::move(operands));
 }
 
 Symbol Remap::define(const Symbol& symbol) {

@@ -12,6 +12,7 @@
 // map, often for reasons that no analysis sees. The interpreter's shuffled order tests it.
 
 #include <triode/ir/nests.hpp>
+#include <triode/ir/pairwise.hpp>
 #include <triode/ir/program.hpp>
 
 namespace triode {
@@ -65,6 +66,14 @@ class Verifier {
       require(effects.exits == 0, "control cannot leave a {} early", nest.kind);
       require(!effects.ordered, "an ordered effect cannot stand in a {}", nest.kind);
     }
+    FlatSet<std::size_t> trees;
+    for (const int position : pairwise_sums(nest))
+      trees.insert(pairwise_lanes(nest.body.ops()[position].as<Tasklet>()->value.dtype()));
+    require(trees.size() <= 1, "real and complex sums cannot share a pairwise reduce");
+    for (const Dim& dim : trees.empty() ? std::vector<Dim>() : nest.dims)
+      for (const Dim& outer : nest.dims)
+        require(!dim.range_uses(outer.index),
+                "the ranges of a pairwise reduce must be rectangular");
     for (const Dim& dim : nest.dims) define(dim.index);
     const Ids outer = shared_;
     if (!loop && nest.body.effects().carries) shared_ = containers_;

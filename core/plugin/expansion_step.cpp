@@ -1,5 +1,6 @@
 #include "expansion_step.hpp"
 
+#include <triode/analysis/strictness.hpp>
 #include <triode/plugin/backend.hpp>
 
 namespace triode::detail {
@@ -47,7 +48,9 @@ class ExpansionStep final : public Transformation {
       return refuse(span, "it cannot serve these operands on any backend");
     if (is_immediate(arguments) && has_foreign_code(expansion_.expand(call, span)))
       return refuse(span, "it expands to foreign code, which no step can change; leave out 'now'");
-    return legal;
+    const auto rounds = [](const Window& out) { return is_inexact(out.memlet.container.dtype()); };
+    if (std::ranges::none_of(call.outputs, rounds)) return legal;
+    return regroups_terms(site.front(), Nest::Order::open);
   }
 
   void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const override {

@@ -48,10 +48,15 @@ Step apply_step(Program& program, const Step& step, const Registry& registry) {
   rule->validate(step.arguments);
   std::optional<Diagnostic> first_refusal;
   const auto attempt = [&](const Site& site) {
-    const Verdict verdict = rule.check(site, step.arguments);
-    if (!verdict.refused()) program = rule.rewrite(site, step.arguments);
-    if (verdict.refused() && !first_refusal) first_refusal = verdict.reason();
-    return !verdict.refused();
+    const Candidate offered = rule.offer(site, step.arguments);
+    if (offered.verdict.refused()) {
+      if (!first_refusal) first_refusal = offered.verdict.reason();
+      return false;
+    }
+    const bool strict = program.strict;
+    program = rule.rewrite(offered.departure ? under(Licence::any, site) : site, step.arguments);
+    program.strict = strict;
+    return true;
   };
   if (!step.place.empty()) {
     if (const Site site = site_of(program, step, rule); attempt(site))
@@ -78,9 +83,15 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
                               ? every_operation(program)
                               : std::vector{anchor_of(program, request.place, rule)})
     for (const Site& site : rule.matches_at(at))
-      found.push_back(
-          {rule.step_at(site, request.arguments), at->span(), rule.check(site, request.arguments)});
+      found.push_back(rule.offer(site, request.arguments));
   return found;
+}
+
+std::optional<Diagnostic> departure(const Program& program, const Step& step, Licence licence,
+                                    const Registry& registry) {
+  const Rule rule(step.transformation, registry);
+  const Verdict verdict = rule.check(under(licence, site_of(program, step, rule)), step.arguments);
+  return verdict.refused() ? std::optional(verdict.reason()) : std::nullopt;
 }
 
 Step apply(Program& program, const Step& step, const Registry& registry) {

@@ -2,6 +2,8 @@
 
 #include <triode/plugin/recipe.hpp>
 
+#include <utility>
+
 #include <triode/plugin/library.hpp>
 
 #include "expansion_step.hpp"
@@ -30,9 +32,15 @@ std::shared_ptr<const Transformation> look_up(const std::string& name, const Reg
 }  // namespace
 
 std::string to_string(Phase phase) {
-  constexpr std::array names{"partition",  "simplify", "inline", "parallelise", "recognise", "fuse",
-                             "distribute", "schedule", "finish", "offload",     "manual"};
+  constexpr std::array names{"partition",   "regroup",   "simplify", "inline",
+                             "parallelise", "recognise", "fuse",     "distribute",
+                             "schedule",    "finish",    "offload",  "manual"};
   return names.at(static_cast<std::size_t>(phase));
+}
+
+Site under(Licence licence, Site site) {
+  for (Cursor& at : site) at = at.under(licence);
+  return site;
 }
 
 Rule::Rule(std::string name, const Registry& registry)
@@ -74,6 +82,14 @@ std::optional<Arguments> Rule::advise(const Site& site) const {
 
 Verdict Rule::check(const Site& site, const Arguments& arguments) const {
   return blaming(name_, site.front(), [&] { return transformation_->check(site, arguments); });
+}
+
+Candidate Rule::offer(const Site& site, const Arguments& arguments) const {
+  Candidate found{step_at(site, arguments), site.front()->span(), check(site, arguments)};
+  if (!found.verdict.refused() || site.front().licence() == Licence::any) return found;
+  const Verdict strict = std::exchange(found.verdict, check(under(Licence::any, site), arguments));
+  if (!found.verdict.refused()) found.departure = strict.reason();
+  return found;
 }
 
 Program Rule::rewrite(const Site& site, const Arguments& arguments) const {

@@ -23,8 +23,7 @@ struct Findings {
   void add(const Rule& rule, const Cursor& at) {
     if (!failure.empty()) return;
     try {
-      for (const Site& site : rule.matches_at(at))
-        candidates.push_back({rule.step_at(site, {}), at->span(), rule.check(site, {})});
+      for (const Site& site : rule.matches_at(at)) candidates.push_back(rule.offer(site, {}));
     } catch (const Error& error) {
       failure = error.diagnostic().message;
     }

@@ -193,7 +193,7 @@ Span span_at(const std::shared_ptr<const SourceFile>& file, std::size_t offset) 
   return span;
 }
 
-Json parse(const std::shared_ptr<const SourceFile>& file) {
+Json parse_json(const std::shared_ptr<const SourceFile>& file) {
   if (file->text.find_first_not_of(" \t\n") == std::string::npos) return Json::object();
   try {
     return Json::parse(file->text);
@@ -208,7 +208,7 @@ Json parse(const std::shared_ptr<const SourceFile>& file) {
 
 void apply_file(Settings& settings, const std::string& path) {
   if (std::error_code error; !fs::exists(path, error)) return;
-  const Json document = parse(read_source(path));
+  const Json document = parse_json(read_source(path));
   if (!document.is_object()) fail("{}: expected a JSON object", path);
   // Checked first, since a newer file's unknown keys are not misspellings.
   if (document.contains("version") && document["version"] != file_version)

@@ -39,6 +39,8 @@ void Builder::Draft::append_to(std::vector<Op>& ops, std::vector<Container>& own
 
 Builder::Builder() : open_{std::make_shared<Draft>()} {}
 
+bool Builder::is_certain() const { return block()->certain; }
+
 bool Builder::completes(const Block& block) { return block->completes; }
 
 bool Builder::is_empty(const Block& block) {
@@ -53,7 +55,12 @@ Diagnostic Builder::diagnostic(std::string message) const {
 
 void Builder::emit(Op::Variant what) {
   const Op op(std::move(what), span);
-  diverged_ = diverged_ || op.as<Check>() || op.as<Return>() || op.effects().ordered;
+  const auto may_be_callers = [](const Container& written) {
+    return written.role() == Container::Role::argument ||
+           written.role() == Container::Role::carried;
+  };
+  diverged_ = diverged_ || op.as<Check>() || op.as<Return>() || op.effects().ordered ||
+              std::ranges::any_of(op.effects().writes, may_be_callers);
   assume(established_by(op));
   block()->items.emplace_back(inlined(op, callers));
 }
@@ -170,7 +177,7 @@ void Builder::exit(Exit::Kind kind, const Block& body) {
 }
 
 void Builder::nest(Nest::Kind kind, const Shape& shape, const std::vector<int>& order,
-                   const std::function<void(const Index&)>& body) {
+                   const std::function<void(const Index&)>& body, Nest::Order sums) {
   constexpr std::string_view letters = "ijklmn";
   Index index(shape.size());
   std::vector<Dim> dims;
@@ -190,10 +197,10 @@ void Builder::nest(Nest::Kind kind, const Shape& shape, const std::vector<int>& 
   Block inner = record(inside, false, [&] { body(index); });
   // A loop has one dimension, so several make a nest of loops.
   while (kind == Nest::Kind::loop && dims.size() > 1) {
-    inner = record(1, false, [&] { attach(Nest{kind, {dims.back()}, Region()}, {inner}); });
+    inner = record(1, false, [&] { attach(Nest{kind, {dims.back()}, {}, "", sums}, {inner}); });
     dims.pop_back();
   }
-  attach(Nest{kind, dims, Region()}, {inner});
+  attach(Nest{kind, dims, {}, "", sums}, {inner});
 }
 
 void Builder::branch(const Expr& condition, const std::function<void()>& then) {

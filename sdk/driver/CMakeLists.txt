@@ -16,6 +16,7 @@ target_link_libraries(triode_command_line PUBLIC
 
 triode_sources(sources commands)
 add_executable(triode_driver launch.cpp last_words.cpp main.cpp progress.cpp ranks.cpp ${sources})
+triode_precompile(triode_command_line triode_driver)
 set_target_properties(triode_driver PROPERTIES OUTPUT_NAME triode)
 target_link_libraries(triode_driver PRIVATE triode_command_line)
 add_dependencies(triode_driver triode_plugins)

@@ -35,6 +35,7 @@ Json to_json(const Candidate& match) {
           {"step", to_string(match.step)},
           {"location", to_json(match.span)},
           {"legal", !verdict.refused()},
+          {"departure", match.departure ? Json(match.departure->message) : Json()},
           {"reason", verdict.refused() ? Json(verdict.reason().message) : Json()},
           {"remarks", verdict.refused() ? to_json(verdict.reason()) : Json::array()}};
 }

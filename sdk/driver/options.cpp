@@ -51,11 +51,12 @@ Settings settings_from(const CommandLine& line) {
 }
 
 ReadOptions read_options_from(const CommandLine& line, const Portion& portion) {
-  const std::string mode = line.get(option::fp).value_or("fast");
-  if (mode != "strict" && mode != "fast") misuse("--fp is 'fast' or 'strict', not '{}'", mode);
+  const auto mode = line.get(option::fp);
+  if (mode && mode != "strict" && mode != "fast")
+    misuse("--fp is 'fast' or 'strict', not '{}'", *mode);
   return {.entry = line.get(option::entry).value_or(""),
           .inputs = gather_inputs(line.all(option::input), line.all(option::define), portion),
-          .strict = mode == "strict"};
+          .strict = mode ? std::optional(mode == "strict") : std::nullopt};
 }
 
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading) {

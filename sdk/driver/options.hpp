@@ -17,7 +17,7 @@ inline constexpr Option input{"--input", "SOURCE", "arguments: IN.npz, or NAME=F
 inline constexpr Option define{"-D", "NAME=VALUE",
                                "a scalar argument: an int, a float, True or False", nullptr, true};
 inline constexpr Option fp{"--fp", "MODE",
-                           "fast (the default), or strict to keep NumPy's rounding"};
+                           "strict (the default) rounds as NumPy does; fast may not"};
 inline constexpr Option plugin_path{"--plugin-path", "DIR", "look here first for plugins", nullptr,
                                     true};
 inline constexpr Option backend{"--backend", "NAME",

@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 
 triode_sources(sources .)
 add_executable(triode_server ${sources})
+triode_precompile(triode_server)
 set_target_properties(triode_server PROPERTIES OUTPUT_NAME triode-server)
 target_include_directories(triode_server PRIVATE . ..)
 target_compile_definitions(triode_server PRIVATE TRIODE_PYTHON="${Python3_EXECUTABLE}")

@@ -16,7 +16,10 @@ struct Task {
   int status = 0;
 
   std::string backend() const { return preferences["compiler/backend"]; }
-  bool is_strict() const { return preferences["compiler/fp"] == "strict"; }
+  /// As ReadOptions takes it. Strict is the default, so it does not override a graph's own word.
+  std::optional<bool> is_strict() const {
+    return preferences["compiler/fp"] == "fast" ? std::optional(false) : std::nullopt;
+  }
   bool is_remote() const { return preferences["execution/general/host"] != "localhost"; }
 };
 

@@ -60,6 +60,9 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
     for (const Step& step : options.recipe) {
       const Program before = result;
       taken.push_back(apply(result, step, registry()));
+      if (!options.departures && before.strict)
+        if (const auto why = departure(before, taken.back(), Licence::open_sums, registry()))
+          fail(why->where, "{} is not strict: {}", taken.back(), why->message);
       if (all.applied)
         all.applied(taken.back(), find_place(before, taken.back().place)->span(), result);
     }

@@ -21,6 +21,10 @@ bool is_conflict(const Diagnostic& reason) {
 Observer Explanation::observer() {
   return {[this](const Step& step, const Span& span, const Program& result) {
             log_.push_back({step, span, legal});
+            if (latest_.strict)
+              log_.back().departure =
+                  departure(latest_, step, Licence::open_sums, compiler_->registry());
+            latest_ = result;
             if (is_distributed(result) && !distributed_) distributed_ = result;
             // A rank's ranges are too tangled to count, so the figures are of the whole program.
             if (!distributed_) after_ = result;
@@ -39,7 +43,7 @@ std::vector<Explanation::Event> Explanation::events() const {
     const Phase phase = Rule(entry->step.transformation, compiler_->registry())->phase();
     const std::string where = format("{} {}", entry->span, entry->span.length);
     const bool is_last = tried.insert(entry->step.transformation + where).second;
-    Event event{*entry, phase <= Phase::simplify};
+    Event event{*entry, phase <= Phase::simplify && !entry->departure};
     sources.complete(event);
     if (!entry->verdict.refused()) {
       if (phase == Phase::parallelise) tried.insert(where);

@@ -53,6 +53,10 @@ std::string paragraph(const std::vector<Event>& events, bool all) {
           to_string(all ? event.step : Step{event.step.transformation, event.step.arguments}));
   if (!applied.empty())
     lines.push_back("  applied " + (all ? join(applied, "\n  applied ") : tally(applied)));
+  for (const Event& event : events)
+    if (event.departure)
+      lines.push_back(
+          format("  {} is not strict: {}", event.step.transformation, event.departure->message));
   // One obstacle may stand in the way of several transformations.
   std::map<std::string, std::set<std::string>> refused;
   for (const Event& event : events)

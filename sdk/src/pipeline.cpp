@@ -63,6 +63,7 @@ class Pipeline {
         .add(print(program_, Annotations::keep))
         .add(print(options_.recipe))
         .add(options_.strategy)
+        .add(options_.departures ? "" : "no departures")
         .add(compiler_.registry().fingerprint())
         .add(options_.backend)
         .add(ask([&] { return backend_.fingerprint(compiler_.settings()); }));

@@ -35,7 +35,7 @@ const Format& format_of(const std::string& path, std::vector<std::string> known,
 }
 
 ReadRequest request_for(const std::string& path, const ReadOptions& options) {
-  ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict};
+  ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict != false};
   for (const auto& [name, input] : options.inputs)
     request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
   return request;
@@ -46,7 +46,7 @@ Program read_text_form(const std::string& path, const ReadOptions& options) {
       detail::showing_source({}, [&] { return tag_labels(parse(read_source(path))); });
   if (!options.entry.empty() && options.entry != program.name)
     fail("'{}' has no entry '{}'; its program is '{}'", path, options.entry, program.name);
-  program.strict |= options.strict;
+  program.strict |= options.strict == true;
   return program;
 }
 

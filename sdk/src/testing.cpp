@@ -43,12 +43,15 @@ PluginTest::PluginTest(const std::string& library) : state_(std::make_shared<Sta
 bool PluginTest::rewrites(const std::string& step, const std::string& before,
                           const std::string& after) {
   return state_->check(step, [&] {
-    const Program original = parse(before);
+    Program original = parse(before);
     Program program = original;
-    apply(program, parse_step(step), state_->compiler().registry());
+    const Registry& registry = state_->compiler().registry();
+    const Step taken = apply(program, parse_step(step), registry);
     const std::string actual = print(program, Annotations::omit);
     const std::string expected = print(parse(after), Annotations::omit);
     if (actual != expected) fail("it gives\n{}instead of\n{}", actual, expected);
+    // Only a step that declares a change of rounding is given a tolerance.
+    original.strict = !departure(original, taken, Licence::none, registry);
     const Reference reference(state_->compiler(), original);
     if (reference.calls() == 0) fail("no seeded inputs suit the program");
     if (const auto difference = reference.compare(program))
@@ -66,7 +69,8 @@ bool PluginTest::refuses(const std::string& step, const std::string& program,
     // That it does not load is no refusal.
     registry.get<Transformation>(parsed.transformation);
     try {
-      apply(changed, parsed, registry);
+      state_->compiler().optimize(changed,
+                                  {.recipe = {parsed}, .strategy = "", .departures = false});
     } catch (const Error& error) {
       const std::string& message = error.diagnostic().message;
       if (message.find(reason) != std::string::npos) return;

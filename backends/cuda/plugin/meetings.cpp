@@ -1,6 +1,7 @@
 #include "meetings.hpp"
 
 #include <triode/analysis/dependence.hpp>
+#include <triode/analysis/strictness.hpp>
 
 #include "cuda/prelude/context.h"
 
@@ -38,6 +39,7 @@ std::optional<Meetings> meetings_of(const Op& nest, const Program& program, cons
                                     const FlatSet<Container>& settled) {
   Meetings found;
   if (!nest.as(Nest::Kind::reduce)) return found;
+  const bool in_order = order_of(*nest.as<Nest>(), program) != Nest::Order::open;
   const Footprint all = footprint(nest);
   FlatSet<Container> seen = settled;
   for (const Access& access : all) {
@@ -57,7 +59,7 @@ std::optional<Meetings> meetings_of(const Op& nest, const Program& program, cons
       if (!other.reduction) continue;
       // A view that is made within the nest may have another type.
       const bool complex = is_complex(array.dtype()) || other.anywhere;
-      if (program.strict && (rounds(*other.reduction, array.dtype()) || other.anywhere))
+      if (in_order && (rounds(*other.reduction, array.dtype()) || other.anywhere))
         return std::nullopt;
       if (!registers && complex && other.reduction == Prim::mul) return std::nullopt;
     }

@@ -148,7 +148,8 @@ bool KernelEmitter::scan(const Op& op) {
   const auto is_own = [&](const Container& container) { return is_private(container); };
   if (!print_.variables.contains(running) || loop.body.ops().front().loads(running) ||
       std::ranges::any_of(rest.effects().writes, is_own) ||
-      (program_.strict && rounds(*step->reduction, running.dtype())))
+      (program_.strict && loop.order != Nest::Order::open &&
+       rounds(*step->reduction, running.dtype())))
     return false;
 
   order(op.effects().reads, op.effects().writes);

@@ -18,6 +18,7 @@ TRIODE_REAL(erf)   TRIODE_REAL(erfc)  TRIODE_REAL(atan2) TRIODE_REAL(hypot)    T
 TRIODE_REAL(floor) TRIODE_REAL(ceil)  TRIODE_REAL(trunc) TRIODE_REAL(copysign) TRIODE_REAL(rint)
 TRIODE_REAL(tgamma) TRIODE_REAL(lgamma) TRIODE_REAL(nextafter)
 namespace libm { TRIODE_REAL(pow) TRIODE_REAL(fmod) TRIODE_REAL(fabs) }
+namespace c_library { using namespace kernel; using libm::pow; }
 
 template <class T> TRIODE_INLINE T modulus(T re, T im) { return hypot(re, im); }
 // The device's compiler reduces constant divisors itself.

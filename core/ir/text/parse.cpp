@@ -22,7 +22,7 @@ class Parser {
   Program program() {
     preamble();
     in_.expect("program");
-    Program program{.name = in_.name()};
+    Program program{.name = in_.name(), .strict = false};
     declare_index_parameters();
     list("(", ")", [&] { program.parameters.push_back(parameter()); });
     while (!in_.at("{")) {
@@ -184,9 +184,10 @@ class Parser {
                   where);
   }
 
-  static Expr apply(const Span& where, Prim prim, std::vector<Expr> operands) {
+  static Expr apply(const Span& where, Prim prim, std::vector<Expr> operands,
+                    Maths maths = Maths::numpy) {
     try {
-      return {prim, std::move(operands)};
+      return {prim, std::move(operands), maths};
     } catch (const Error& error) {
       fail(where, "{}", error.diagnostic().message);
     }
@@ -210,9 +211,11 @@ class Parser {
     list("(", ")", [&] { operands.push_back(expression()); });
     if (const auto dtype = parse_dtype(name.text); dtype && operands.size() == 1)
       return operands.front().cast(*dtype);
-    const std::optional<Prim> prim = parse_prim(name.text);
+    constexpr std::string_view libm = "libm_";
+    const Maths maths = name.text.starts_with(libm) ? Maths::libm : Maths::numpy;
+    const auto prim = parse_prim(name.text.substr(maths == Maths::libm ? libm.size() : 0));
     if (!prim) fail(name.span, "there is no function '{}'", name.text);
-    return apply(name.span, *prim, std::move(operands));
+    return apply(name.span, *prim, std::move(operands), maths);
   }
 
   Expr primary() {
@@ -353,9 +356,13 @@ class Parser {
 
   Nest nest(Nest::Kind kind) {
     const Nested nested(*this);
+    using enum Nest::Order;
+    Nest::Order order = fixed;
+    for (const Nest::Order named : {library, pairwise, open})
+      if (order == fixed && in_.accept(to_string(named))) order = named;
     std::vector<Dim> ranges = dims();
     std::string schedule = in_.at("{") ? "" : in_.name();
-    return {kind, std::move(ranges), region(), std::move(schedule)};
+    return {kind, std::move(ranges), region(), std::move(schedule), order};
   }
 
   Let let() {

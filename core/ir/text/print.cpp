@@ -100,7 +100,8 @@ class Printer {
     const Names::Scope scope(names_);
     const std::string ranges = dims(nest.dims);
     const std::string schedule = nest.schedule.empty() ? "" : " " + spell(nest.schedule);
-    return format("{} {}{} {}", nest.kind, ranges, schedule, region(nest.body));
+    const std::string order = nest.order == Nest::Order::fixed ? "" : format(" {}", nest.order);
+    return format("{}{} {}{} {}", nest.kind, order, ranges, schedule, region(nest.body));
   }
 
   std::string operator()(const While& loop) { return "while " + region(loop.body); }
@@ -155,7 +156,8 @@ class Printer {
                                       expression(expr.operand(1), tighter(precedence)));
       return precedence < context ? "(" + text + ")" : text;
     }
-    return format("{}({})", expr.is(Prim::cast) ? to_string(expr.dtype()) : to_string(expr.prim()),
+    return format("{}{}({})", expr.maths() == Maths::libm ? "libm_" : "",
+                  expr.is(Prim::cast) ? to_string(expr.dtype()) : to_string(expr.prim()),
                   join(expr.operands(), ", ", [&](const Expr& e) { return expression(e); }));
   }
 

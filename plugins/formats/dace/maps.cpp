@@ -69,6 +69,7 @@ Op settled(const Cursor& at) {
 
   Nest nest{Nest::Kind::loop, op.as<Nest>()->dims, regions[0]};
   nest.kind = kind_for(op.with(nest), at);
+  if (nest.kind == Nest::Kind::reduce) nest.order = Nest::Order::open;
   const Nest* inner =
       continues && nest.body.locals().empty() ? regions[0].ops()[0].as<Nest>() : nullptr;
   if (inner && nest.kind != Nest::Kind::loop &&
@@ -94,7 +95,9 @@ Program with_maps(Program program) {
   bool marked = false;
   walk(program.body, [&](const Op& op) { marked |= is_marked(op); });
   if (!marked) return program;
-  const Program before = program;
+  // The author has said that a map's points have no order, so neither have their raises.
+  Program before = program;
+  before.strict = false;
   program.body = settled(before.body, Cursor::first(before));
   verify(program);
   return program;

@@ -10,6 +10,7 @@ namespace triode::python {
 Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan)
     : request_(request), registry_(registry), plan_(plan), prologue_(gap()), context_(block()) {
   program.strict = request.strict;
+  float_errors = request.float_errors;
 }
 
 Specialisation Evaluator::run() {

@@ -15,6 +15,12 @@ constexpr std::int64_t unroll_limit = 1024;
 
 const Node& body_of(const Node& loop) { return loop[loop.kind == Kind::for_ ? 2 : 1]; }
 
+/// Whether the code stands for one of NumPy's functions, rather than for a user's or Python's own.
+bool is_numpys(const Scope& scope) {
+  if (scope.module) return scope.library && scope.module->source->name.starts_with("numpy");
+  return scope.parent != nullptr && is_numpys(*scope.parent);
+}
+
 /// How many iterations are worth unrolling to avoid a refusal.
 std::int64_t patience(const NeedsUnrolling& refusal, bool constant) {
   const auto* growth = dynamic_cast<const NeedsGrowing*>(&refusal);
@@ -192,7 +198,9 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
     splice(entry);
     join.declare(all);
     join.connect();
-    attach(items ? Op::Variant(Nest{Nest::Kind::loop, {dim}, Region(), items->schedule})
+    const Nest::Order order =
+        program.strict && is_numpys(scope()) ? Nest::Order::library : Nest::Order::fixed;
+    attach(items ? Op::Variant(Nest{Nest::Kind::loop, {dim}, Region(), items->schedule, order})
                  : While{Region()},
            {body});
     scope().variables = before;

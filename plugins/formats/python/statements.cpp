@@ -89,16 +89,19 @@ void Evaluator::execute(const Node& statement) {
         if (scope().module) scope().variables.erase(target.text);
       }
       return;
-    case Kind::with:
+    case Kind::with: {
       if (is_tasklet(statement)) return dialect_.run_tasklet(statement);
+      const Setting restored(float_errors, float_errors);
       for (const Node& item : statement[0].children) {
         const Value manager = item[0].kind == Kind::call ? evaluate(item[0][0]) : Value();
-        // Warnings are not reproduced, so there is nothing for it to silence.
         if (!manager.as<Builtin>() || manager.as<Builtin>()->name != "numpy.errstate")
           refuse(
               "'with' can be compiled only for np.errstate; move it out of the compiled function");
+        // The call sets float_errors.
+        evaluate(item[0]);
       }
       return execute(statement[1]);
+    }
     case Kind::global:
       if (declare_globals(*this, statement)) return;
       if (std::ranges::none_of(statement.children,

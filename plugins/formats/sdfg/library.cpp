@@ -118,11 +118,14 @@ class Library {
       if (summed.empty()) return builder_.emit(Tasklet{{sums, outer}, term(outer)});
       const Memlet sum{builder_.temporary(result.dtype)};
       builder_.emit(Tasklet{sum, Expr::number(0, result.dtype)});
-      builder_.nest(Nest::Kind::reduce, depth, {}, [&](Index point) {
-        point.insert(point.begin(), outer.begin(), outer.end());
-        builder_.emit(
-            Tasklet{sum, term(point), result.dtype == DType::b8 ? Prim::bit_or : Prim::add});
-      });
+      builder_.nest(
+          Nest::Kind::reduce, depth, {},
+          [&](Index point) {
+            point.insert(point.begin(), outer.begin(), outer.end());
+            builder_.emit(
+                Tasklet{sum, term(point), result.dtype == DType::b8 ? Prim::bit_or : Prim::add});
+          },
+          Nest::Order::open);
       builder_.emit(Tasklet{{sums, outer}, Expr(sum)});
     });
     builder_.nest(Nest::Kind::map, result.shape, {}, [&](const Index& k) {
@@ -258,16 +261,18 @@ class Library {
                    nullptr);
       const bool commutes = lambda->kind == Kind::lambda && lambda->children[0].size() == 2 &&
                             dace::reduction_of(*lambda, result.dtype);
-      builder_.nest(commutes ? Nest::Kind::reduce : Nest::Kind::loop, shapes[1], {},
-                    [&](const Index& inner) {
-                      Index point;
-                      std::array next{outer.begin(), inner.begin()};
-                      for (int axis = 0; axis < std::ssize(source.shape); ++axis)
-                        point.push_back(is_reduced(axis)          ? *next[1]++
-                                        : source.shape[axis] == 1 ? 0
-                                                                  : *next[0]++);
-                      code().store(total, {Expr(source.at(point))}, lambda);
-                    });
+      builder_.nest(
+          commutes ? Nest::Kind::reduce : Nest::Kind::loop, shapes[1], {},
+          [&](const Index& inner) {
+            Index point;
+            std::array next{outer.begin(), inner.begin()};
+            for (int axis = 0; axis < std::ssize(source.shape); ++axis)
+              point.push_back(is_reduced(axis)          ? *next[1]++
+                              : source.shape[axis] == 1 ? 0
+                                                        : *next[0]++);
+            code().store(total, {Expr(source.at(point))}, lambda);
+          },
+          commutes ? Nest::Order::pairwise : Nest::Order::fixed);
       code().store(result.at(outer), {Expr(total)}, nullptr);
     });
   }

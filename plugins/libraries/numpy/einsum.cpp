@@ -171,7 +171,7 @@ Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output,
         product = Expr(boolean ? Prim::bit_and : Prim::mul, {product, array.at(index).cast(dtype)});
       return product;
     };
-    return reduce(t, boolean ? Prim::bit_or : Prim::add, Expr::number(0, dtype), summed, {}, term);
+    return contract(t, dtype, summed, term);
   });
 }
 

@@ -130,6 +130,9 @@ Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dt
 
 /// Emits a reduction over `shape`, and gives its value.
 Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
-            const std::vector<int>& order, const Array::Elements& elements);
+            const std::vector<int>& order, const Array::Elements& elements,
+            Nest::Order sums = Nest::Order::fixed);
+/// The sum that a product with a vector or an einsum needs: in any order, but accurate.
+Expr contract(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms);
 
 }  // namespace triode::numpy

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <triode/ir/pairwise.hpp>
+
 #include "numpy.hpp"
 
 namespace triode::numpy {
@@ -65,6 +67,60 @@ std::vector<int> reduced_axes(Tracer& t, const Value& axis, int rank) {
   return {};
 }
 
+/// How many of the reduced axes NumPy's innermost loop runs over: the fastest ones, up to the first
+/// axis that is kept. Axes of length 1 do not count.
+std::size_t innermost_run(Tracer& t, const Array& array, const std::vector<int>& reduced) {
+  std::size_t run = 0;
+  for (auto axis = array.order().rbegin(); run < reduced.size(); ++axis) {
+    if (std::ranges::count(reduced, *axis) > 0) {
+      ++run;
+    } else if (t.decide(equal(array.shape()[*axis], 1)) != true) {
+      break;
+    }
+  }
+  return run;
+}
+
+/// Emits total = prim(total, element) for every index.
+void accumulate(Tracer& t, Prim prim, const Memlet& total, const Shape& shape,
+                const std::vector<int>& order, const Array::Elements& elements, Nest::Order sums,
+                const Builder::Block& outside) {
+  const auto update = [&](const Index& index) {
+    const Expr value = elements(index);
+    // Where every axis has size 1 there is no nest, and then the update is an ordinary one.
+    t.emit(t.block() == outside ? Tasklet{total, Expr(prim, {Expr(total), value})}
+                                : Tasklet{total, value, prim});
+  };
+  t.nest(Nest::Kind::reduce, shape, order, update, sums);
+}
+
+/// NumPy sums each run of its innermost loop pairwise, and adds those sums in order.
+Expr sum_as_numpy(Tracer& t, const Expr& initial, const Shape& shape, const std::vector<int>& order,
+                  std::size_t run, const Array::Elements& elements) {
+  Shape across = shape;
+  Shape along(shape.size(), 1);
+  for (const int axis : std::span(order).last(run)) std::swap(across[axis], along[axis]);
+  // Less than a vector is added in order, and adding that to zero changes nothing.
+  const auto length = t.simplify(product(along)).constant();
+  const bool alone = run == order.size() && initial == Expr::number(0, initial.dtype());
+  if (length && *length < (alone ? static_cast<int>(pairwise_lanes(initial.dtype())) : 2))
+    return reduce(t, Prim::add, initial, shape, order, elements, Nest::Order::library);
+
+  const Memlet total{t.temporary(initial.dtype())};
+  t.emit(Tasklet{total, initial});
+  const Builder::Block outside = t.block();
+  const auto one_run = [&](const Index& first) {
+    const auto term = [&](Index index) {
+      for (std::size_t axis = 0; axis < index.size(); ++axis)
+        index[axis] = index[axis] + first[axis];
+      return elements(index);
+    };
+    accumulate(t, Prim::add, total, along, order, term, Nest::Order::pairwise, outside);
+  };
+  t.nest(Nest::Kind::reduce, across, order, one_run, Nest::Order::library);
+  return Expr(total);
+}
+
 struct Request {
   Value a, axis, dtype, out, keepdims, initial, where;
 };
@@ -75,8 +131,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   const Prim prim = prim_for(r, dtype);
   if (!identity(prim, dtype))
     t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
-  // NumPy sums pairwise. Twice the precision is as accurate, in any order.
-  const DType wide = prim == Prim::add && is_inexact(dtype) ? promote(dtype, DType::f64) : dtype;
+  const bool sums = prim == Prim::add && is_inexact(dtype);
+  // Where the order is free, twice the precision keeps a sum as accurate as a pairwise one.
+  const DType wide = sums && !t.program.strict ? promote(dtype, DType::f64) : dtype;
   const Expr nothing(*identity(prim, wide));
   const Expr initial = request.initial.is_none()
                            ? nothing
@@ -103,6 +160,8 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
       request.where.is_none() ? Array::Elements()
                               : snapshot(t, to_mask(t, request.where), array.shape(), DType::b8);
 
+  const bool ordered = t.program.strict && rounds(prim, dtype);
+  const std::size_t pairwise = ordered && sums ? innermost_run(t, array, reduced) : 0;
   const auto element = [&](const Index& outer) {
     const auto term = [&](const Index& rest) {
       Index index(array.rank());
@@ -111,7 +170,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
       const Expr value = array.at(index).cast(dtype).cast(wide);
       return chosen ? select(chosen(index), value, nothing) : value;
     };
-    return reduce(t, prim, initial, inner.first, inner.second, term).cast(dtype);
+    if (pairwise > 0) return sum_as_numpy(t, initial, inner.first, inner.second, pairwise, term);
+    const Nest::Order how = ordered ? Nest::Order::library : Nest::Order::fixed;
+    return reduce(t, prim, initial, inner.first, inner.second, term, how).cast(dtype);
   };
   return deliver_exactly(
       t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element),
@@ -133,17 +194,24 @@ Native define(const Reduction& r, const std::string& axis, bool typed) {
 }  // namespace
 
 Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
-            const std::vector<int>& order, const Array::Elements& elements) {
+            const std::vector<int>& order, const Array::Elements& elements, Nest::Order sums) {
   const Memlet total{t.temporary(initial.dtype())};
   t.emit(Tasklet{total, initial});
-  // Where every axis has size 1 there is no nest, and then the update is an ordinary one.
-  const Builder::Block outside = t.block();
-  t.nest(Nest::Kind::reduce, shape, order, [&](const Index& index) {
-    const Expr value = elements(index);
-    t.emit(t.block() == outside ? Tasklet{total, Expr(prim, {Expr(total), value})}
-                                : Tasklet{total, value, prim});
-  });
+  accumulate(t, prim, total, shape, order, elements, sums, Builder::Block(t.block()));
   return Expr(total);
+}
+
+Expr contract(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms) {
+  if (!t.program.strict || !is_inexact(dtype))
+    return reduce(t, dtype == DType::b8 ? Prim::bit_or : Prim::add, Expr::number(0, dtype), shape,
+                  {}, terms);
+  // BLAS keeps many partial sums. Twice the precision is as accurate, even with a single one.
+  constexpr int few = 64;
+  const bool is_long = product(shape).constant().value_or(few + 1) > few;
+  const DType wide = is_long ? promote(dtype, DType::f64) : dtype;
+  const auto term = [&](const Index& index) { return terms(index).cast(wide); };
+  return reduce(t, Prim::add, Expr::number(0, wide), shape, {}, term, Nest::Order::open)
+      .cast(dtype);
 }
 
 // These replace the general `reduce` of their ufuncs, which is a sequential loop.

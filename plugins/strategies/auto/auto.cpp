@@ -22,6 +22,8 @@ class Phases : public Strategy {
       for (; optimiser.sweep(phase); changed = true) simplify();
       return changed;
     };
+    if (target_ == strategies::Target::gpu || !mesh_of(program).empty())
+      optimiser.sweep(Phase::regroup);
     while (optimiser.sweep(Phase::partition)) {
     }
     simplify();

@@ -97,6 +97,7 @@ bool Optimiser::improve(const Cursor& at, Phase phase) {
     }
     log::at(log::Level::debug, "applied {}", outcome->step);
     settled_.update(program_.body, outcome->program.body);
+    outcome->program.strict = program_.strict;
     program_ = std::move(outcome->program);
     recipe_.push_back(std::move(outcome->step));
     if (observer_.applied) observer_.applied(recipe_.back(), at->span(), program_);
@@ -106,7 +107,9 @@ bool Optimiser::improve(const Cursor& at, Phase phase) {
 }
 
 std::optional<Optimiser::Outcome> Optimiser::attempt(const Cursor& at, const Rule& rule) {
-  for (const Site& site : rule.matches_at(at)) {
+  // A GPU and ranks have a licence for this one phase.
+  const bool licensed = rule->phase() == Phase::regroup;
+  for (const Site& site : rule.matches_at(licensed ? at.under(Licence::any) : at)) {
     const std::optional<Arguments> arguments = rule.advise(site);
     if (!arguments) continue;
     const Verdict verdict = rule.check(site, *arguments);
@@ -114,7 +117,7 @@ std::optional<Optimiser::Outcome> Optimiser::attempt(const Cursor& at, const Rul
     if (!verdict.refused()) return Outcome{step(), rule.rewrite(site, *arguments)};
     if (log::enabled(log::Level::debug))
       log::at(log::Level::debug, "refused {}: {}", step(), verdict.reason().message);
-    if (observer_.refused) refusals_.push_back({step(), at->span(), verdict});
+    if (observer_.refused && !licensed) refusals_.push_back({step(), at->span(), verdict});
   }
   return std::nullopt;
 }

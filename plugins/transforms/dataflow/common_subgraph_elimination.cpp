@@ -85,7 +85,7 @@ class Likeness {
   }
 
   bool alike(const Nest& a, const Nest& b) {
-    return a.kind == b.kind && same(a.dims, b.dims) && same(a.body, b.body);
+    return a.kind == b.kind && a.order == b.order && same(a.dims, b.dims) && same(a.body, b.body);
   }
 
   bool alike(const Branch& a, const Branch& b) {

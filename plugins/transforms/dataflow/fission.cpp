@@ -26,7 +26,7 @@ Verdict flows_forward(const Cursor& loop, int position) {
 }
 
 /// Where the parts begin, and where the last ends. `why` is given the first reason for no cut.
-std::vector<int> cuts(const Cursor& map, Verdict& why) {
+std::vector<int> boundaries(const Cursor& map, Verdict& why) {
   const Nest& nest = map.get<Nest>();
   const std::vector<Op>& ops = nest.body.ops();
   const int size = static_cast<int>(ops.size());
@@ -65,6 +65,13 @@ std::vector<int> cuts(const Cursor& map, Verdict& why) {
   return found;
 }
 
+/// Whether two statements of the body add to one container, so that their terms alternate.
+bool shares_a_total(const Op& nest) {
+  return std::ranges::any_of(footprint(nest), [&](const Access& access) {
+    return access.reduction && nest.as<Nest>()->body.users(access.container()).size() > 1;
+  });
+}
+
 struct MapFission {
   static constexpr auto name = "MapFission";
   static constexpr auto help = "Gives each part of the body of a map or reduction its own nest";
@@ -76,16 +83,16 @@ struct MapFission {
   static auto pattern() { return match::unordered(&Match::map).where(has_parts); }
 
   static Verdict check(const Match& m) {
-    if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
-      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
+    if (Verdict exact = shares_a_total(*m.map) ? regroups(m.map) : legal; exact.refused())
+      return exact;
     Verdict why;
-    return cuts(m.map, why).size() > 2 ? legal : why;
+    return boundaries(m.map, why).size() > 2 ? legal : why;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     const Nest& nest = m.map.get<Nest>();
     Verdict unused;
-    const std::vector<int> at = cuts(m.map, unused);
+    const std::vector<int> at = boundaries(m.map, unused);
     Shape extents;
     Index point;
     for (const Dim& dim : nest.dims) {
@@ -114,7 +121,7 @@ struct MapFission {
     for (std::size_t k = 1; k < at.size(); ++k) {
       std::vector<Op> ops;
       for (int j = at[k - 1]; j < at[k]; ++j) ops.push_back(widen(nest.body.ops()[j]));
-      Nest part{nest.kind, nest.dims, Region(std::move(ops), locals), nest.schedule};
+      Nest part{nest.kind, nest.dims, Region(std::move(ops), locals), nest.schedule, nest.order};
       const auto reduces = [&](const Access& a) {
         return a.reduction && m.map->effects().writes.contains(a.container());
       };

@@ -43,13 +43,18 @@ struct MapCollapse {
     if (outer.schedule != inner.schedule) return refuse(m.inner->span(), "the schedules differ");
     if (const auto rank = std::ssize(outer.dims) + std::ssize(inner.dims); rank > p.max_rank)
       return refuse(m.outer->span(), "rank {} exceeds max_rank={}", rank, p.max_rank);
-    return legal;
+    return cuts(m.inner);
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
     Nest merged = m.inner.get<Nest>();
     const std::vector<Dim>& outer = m.outer.get<Nest>().dims;
     merged.dims.insert(merged.dims.begin(), outer.begin(), outer.end());
+    // The stricter order serves both. A tree over the joined range would serve neither.
+    const auto without_tree = [](Nest::Order order) {
+      return order == Nest::Order::pairwise ? Nest::Order::open : order;
+    };
+    merged.order = std::min(without_tree(merged.order), without_tree(m.outer.get<Nest>().order));
     rw.replace(m.outer, merged);
   }
 };

@@ -30,17 +30,17 @@ struct MapExpansion {
           .at_least(0)};
 
   static Verdict check(const Match& m, const Params& p) {
-    return is_schedule(p.inner_schedule, m.map->span());
+    return is_schedule(p.inner_schedule, m.map->span()).and_then([&] { return cuts(m.map); });
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Nest& old = m.map.get<Nest>();
     const int most = static_cast<int>(old.dims.size()) - 1;
     int depth = p.expansion_limit == 0 ? most : std::min(p.expansion_limit, most);
-    Nest nest{old.kind, {old.dims.begin() + depth, old.dims.end()}, old.body};
+    Nest nest{old.kind, {old.dims.begin() + depth, old.dims.end()}, old.body, "", old.order};
     while (--depth >= 0) {
       nest.schedule = *schedule_named(p.inner_schedule);
-      nest = {old.kind, {old.dims[depth]}, Region({m.map->with(nest)}), old.schedule};
+      nest = {old.kind, {old.dims[depth]}, Region({m.map->with(nest)}), old.schedule, old.order};
     }
     rw.replace(m.map, nest);
   }
@@ -78,7 +78,7 @@ struct ReduceExpansion {
   static void apply(const Match& m, Rewriter& rw) {
     const Nest& old = m.reduce.get<Nest>();
     Nest map{Nest::Kind::map, {}, old.body, old.schedule};
-    Nest rest{Nest::Kind::reduce, {}, old.body, old.schedule};
+    Nest rest{Nest::Kind::reduce, {}, old.body, old.schedule, old.order};
     for (const Dim& dim : old.dims) (m.is_free(dim).refused() ? rest : map).dims.push_back(dim);
     if (!rest.dims.empty()) map.body = Region({m.reduce->with(rest)});
     rw.replace(m.reduce, map);

@@ -5,8 +5,10 @@
 // The result is right if whatever the two have in common, they have at the same point of the
 // joined dimensions. Softmax thus becomes one pass over each row.
 
+#include <triode/analysis/cost.hpp>
 #include <triode/analysis/order.hpp>
 #include <triode/ir/nests.hpp>
+#include <triode/ir/pairwise.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -53,6 +55,41 @@ struct Pair {
     }
     return most;
   }
+
+  /// Nothing for a nest whose points meet in no sum that rounds.
+  static std::optional<Nest::Order> order_in(const Cursor& nest) {
+    const Nest& sums = nest.get<Nest>();
+    if (!has_rounding_sums(*nest)) return std::nullopt;
+    const bool idle = sums.order == Nest::Order::pairwise && pairwise_sums(sums).empty();
+    return idle ? Nest::Order::open : sums.order;
+  }
+
+  /// The order that serves the sums of both when `depth` dimensions are joined, if one does.
+  std::optional<Nest::Order> joint_order(std::size_t depth) const {
+    using enum Nest::Order;
+    FlatSet<std::size_t> trees;
+    for (const Cursor& at : {first, second}) {
+      const Nest& nest = at.get<Nest>();
+      for (const int position : pairwise_sums(nest)) {
+        if (depth < nest.dims.size()) return std::nullopt;
+        trees.insert(pairwise_lanes(nest.body.ops()[position].as<Tasklet>()->value.dtype()));
+      }
+    }
+    const Nest::Order order =
+        std::min(order_in(first).value_or(open), order_in(second).value_or(open));
+    if (trees.size() > 1 || (trees.size() == 1 && order < pairwise)) return std::nullopt;
+    return order;
+  }
+
+  Verdict keeps_rounding(std::size_t depth) const {
+    if (first.licence() == Licence::any) return legal;
+    const std::optional<Nest::Order> order = joint_order(depth);
+    if (!order) return regroups_terms(second, Nest::Order::pairwise);
+    const bool gains_tree =
+        order == Nest::Order::pairwise &&
+        (order_in(first) == Nest::Order::open || order_in(second) == Nest::Order::open);
+    return gains_tree ? regroups_terms(second, Nest::Order::open) : legal;
+  }
 };
 
 struct Fusion {
@@ -78,15 +115,30 @@ struct Fusion {
       return refuse(m.second->span(), "the two read nothing in common");
     if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule)
       return refuse(m.second->span(), "the schedules differ");
-    if (Verdict why; m.depth(why) == 0) return why;
-    return Gathering(m.first, m.second).verdict;
+    Verdict why;
+    const std::size_t depth = m.depth(why);
+    if (depth == 0) return why;
+    return Gathering(m.first, m.second).verdict.and_then([&] { return m.keeps_rounding(depth); });
   }
 
   /// A longer body saves little more traffic, and is slow to analyse and to compile.
   static bool advise(const Match& m) {
     int size = 0;
     for (const Cursor& nest : {m.first, m.second}) walk(*nest, [&](const Op&) { ++size; });
-    return size <= 96;
+    return size <= 96 && !holds_back(m.first, m.second) && !holds_back(m.second, m.first);
+  }
+
+  /// A sum in order would cost the other nest its threads and vectors. A tree shares out only
+  /// hundreds of points at a time, which is too many if each is a nest of its own.
+  static bool holds_back(const Cursor& sum, const Cursor& other) {
+    if (!sum.program().strict) return false;
+    const auto in_order = [](const Cursor& at) {
+      return Pair::order_in(at).value_or(Nest::Order::open) < Nest::Order::pairwise;
+    };
+    if (in_order(sum)) return !in_order(other);
+    const Nest& nest = other.get<Nest>();
+    return !pairwise_sums(sum.get<Nest>()).empty() &&
+           (nest.dims.size() > sum.get<Nest>().dims.size() || !is_straight(nest.body));
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
@@ -98,6 +150,8 @@ struct Fusion {
     fused.dims.erase(fused.dims.begin() + depth, fused.dims.end());
     if (m.second->as(Nest::Kind::reduce)) fused.kind = Nest::Kind::reduce;
     fused.body = concatenate(head, tail);
+    if (Pair::order_in(m.first) || Pair::order_in(m.second))
+      fused.order = m.joint_order(depth).value_or(Nest::Order::open);
 
     std::vector<Op> ops{m.second->with(fused)};
     for (const int position : Gathering(m.first, m.second).displaced) {

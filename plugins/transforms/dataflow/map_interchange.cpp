@@ -28,9 +28,9 @@ struct MapInterchange {
 
   static Verdict check(const Match& m) {
     if (Verdict nest = is_rectangular_nest(m.outer, m.inner); nest.refused()) return nest;
-    if (m.outer->as(Nest::Kind::reduce) && m.inner->as(Nest::Kind::reduce) &&
-        m.outer.program().strict)
-      return refuse(m.outer->span(), "strict arithmetic keeps a reduction in order");
+    if (m.outer->as(Nest::Kind::reduce) && m.inner->as(Nest::Kind::reduce))
+      for (const Cursor& nest : {m.outer, m.inner})
+        if (Verdict exact = regroups(nest); exact.refused()) return exact;
     // Points of a map that are apart for one step of a reduction may still meet in two.
     const bool map_leaves_reduce = m.outer->as(Nest::Kind::reduce) && m.inner->as(Nest::Kind::map);
     return map_leaves_reduce ? iterations_independent(m.swapped(), m.outer) : legal;
@@ -87,9 +87,7 @@ struct MapDimShuffle {
         !std::ranges::is_permutation(order(m, p), *Layout::dense(Shape(nest.dims.size())).order))
       return refuse(m.map->span(), "the order must name each of the {} dimensions once",
                     nest.dims.size());
-    if (nest.kind == Nest::Kind::reduce && m.map.program().strict)
-      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
-    return is_rectangular(nest.dims, m.map->span());
+    return is_rectangular(nest.dims, m.map->span()).and_then([&] { return regroups(m.map); });
   }
 
   /// The dimension along which the fewest accesses jump goes innermost.

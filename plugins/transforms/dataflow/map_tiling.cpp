@@ -65,7 +65,7 @@ struct MapTiling {
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Nest& old = m.map.get<Nest>();
-    Nest tiles{old.kind, {}, old.body, old.schedule};
+    Nest tiles{old.kind, {}, old.body, old.schedule, old.order};
     Nest points = tiles;
     for (std::size_t k = 0; k < old.dims.size(); ++k) {
       const Dim& dim = old.dims[k];

@@ -5,7 +5,7 @@
 //          map (i in I, j in 64 * j_tile:min(64 * j_tile + 64, N)) { S } }
 //
 // The points stay the same, so a map has nothing to fear. Their order stays the same too if the
-// first dimension is cut into runs, and that is all that a loop or a strict reduction allows.
+// first dimension is cut into runs, and that is all that a loop or a sum in order allows.
 
 #include <triode/ir/exits.hpp>
 
@@ -63,8 +63,7 @@ struct StripMining {
     const bool reorders = p.strided || position > 0;
     if (reorders && nest.kind == Nest::Kind::loop)
       return refuse(where, "a loop's iterations must stay in order");
-    if (reorders && nest.kind == Nest::Kind::reduce && m.nest.program().strict)
-      return refuse(where, "strict arithmetic keeps a reduction in order");
+    if (Verdict exact = reorders ? regroups(m.nest) : cuts(m.nest); exact.refused()) return exact;
     return tiles_abut(p.tile_size, p.tile_stride == 0 ? p.tile_size : p.tile_stride, where)
         .and_then([&] { return p.divides_evenly ? divides(p.tile_size, dim, m.nest) : legal; });
   }
@@ -94,7 +93,9 @@ struct StripMining {
       const bool next_point = exit.kind == Exit::Kind::continue_ && exit.depth == own;
       return Exit{exit.kind, exit.depth + (next_point ? 0 : 1)};
     });
-    rw.replace(m.nest, Nest{points.kind, {tiles}, Region({m.nest->with(points)}), points.schedule});
+    rw.replace(
+        m.nest,
+        Nest{points.kind, {tiles}, Region({m.nest->with(points)}), points.schedule, points.order});
   }
 };
 

@@ -16,8 +16,7 @@ inline Verdict can_tile(const Cursor& at, const std::vector<int>& sizes) {
   if (sizes.empty() || sizes.size() > nest.dims.size())
     return refuse(at->span(), "it needs from 1 to {} tile sizes, not {}", nest.dims.size(),
                   sizes.size());
-  if (nest.kind == Nest::Kind::reduce && nest.dims.size() > 1 && at.program().strict)
-    return refuse(at->span(), "strict arithmetic keeps a reduction in order");
+  if (Verdict exact = nest.dims.size() > 1 ? regroups(at) : cuts(at); exact.refused()) return exact;
   return is_rectangular(nest.dims, at->span());
 }
 

@@ -117,7 +117,7 @@ class Planner {
     if (prim &&
         std::ranges::all_of(accesses, [&](const Access& a) { return a.reduction == prim; })) {
       operand.reduction = prim;
-      return !rounds(*prim, array.dtype()) || !strict_ || statement_.is_product();
+      return !rounds(*prim, array.dtype()) || !strict_ || statement_.may_regroup();
     }
     for (const int m : operand.merged) {
       for (int axis = 0; axis < array.rank(); ++axis)

@@ -121,7 +121,7 @@ FlatSet<Container> Statement::arrays() const {
 Op Statement::over(const std::vector<Dim>& ranges) const {
   if (dims_.empty()) return op_;
   if (const auto* nest = op_.as<Nest>())
-    return op_.with(Nest{nest->kind, ranges, nest->body, nest->schedule});
+    return op_.with(Nest{nest->kind, ranges, nest->body, nest->schedule, nest->order});
   Call call = *op_.as<Call>();
   for (auto* windows : {&call.inputs, &call.outputs})
     for (Window& window : *windows)

@@ -36,6 +36,11 @@ class Statement {
     return op_.as<Call>() && op_.as<Call>()->kind == "matmul" && !dims_.empty();
   }
 
+  /// Whether its sums are the library's, whose terms ranks may group as they lie.
+  bool may_regroup() const {
+    return is_product() || (op_.as<Nest>() && op_.as<Nest>()->order != Nest::Order::fixed);
+  }
+
   /// With other ranges for its dimensions.
   Op over(const std::vector<Dim>& ranges) const;
 

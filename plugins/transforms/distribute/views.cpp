@@ -75,7 +75,7 @@ Op unflattened(const Op& op) {
     std::vector<Dim> dims;
     for (const int axis : *view.base()->layout().order) dims.push_back(all.dims[axis]);
     const Region body = Remap().set(flat.index, view.base()->address(all.memlet.index))(nest->body);
-    return op.with(Nest{nest->kind, dims, body, nest->schedule});
+    return op.with(Nest{nest->kind, dims, body, nest->schedule, nest->order});
   }
   return op;
 }

@@ -52,7 +52,7 @@ std::optional<Expr> Contraction::each_product(
     if (!changed) return std::nullopt;
     operands.push_back(*changed);
   }
-  return value.is(Prim::cast) ? operands.front().cast(value.dtype()) : Expr(value.prim(), operands);
+  return value.with_operands(operands);
 }
 
 Expr Contraction::total(const std::vector<Expr>& sums) const {

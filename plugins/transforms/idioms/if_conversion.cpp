@@ -84,9 +84,7 @@ struct IfConversion {
     for (const Access& a : accesses) {
       if (std::ranges::count(tested, a.element) == 0 && !exists(a.element, m.branch.facts()))
         return refuse(a.span, "'{}' may exist only under the condition", a.element);
-      const bool changes_identity =
-          a.reduction && (m.branch.program().strict || a.reduction == Prim::mul);
-      if (changes_identity && is_inexact(a.container().dtype()))
+      if (a.reduction == Prim::mul && is_inexact(a.container().dtype()))
         return refuse(a.span, "even a neutral term could change '{}'", a.element);
       // Two accesses must be plainly to one element, or certainly to two.
       for (const Access& b : accesses)

@@ -28,7 +28,10 @@ struct InlineMatmul {
     });
   }
 
-  static Verdict check(const Match&) { return legal; }
+  static Verdict check(const Match& m) {
+    return is_inexact(m.c().memlet.container.dtype()) ? regroups_terms(m.call, Nest::Order::open)
+                                                      : legal;
+  }
 
   static bool advise(const Match& m) {
     return m.call.get<Call>().attributes.empty() &&
@@ -40,12 +43,18 @@ struct InlineMatmul {
     const Dim i{Symbol("i"), 0, m.c().shape()[0]};
     const Dim j{Symbol("j"), 0, m.c().shape()[1]};
     const Dim k{Symbol("k"), 0, m.a().shape()[1]};
-    const Memlet sum{Container::temporary("sum", m.c().memlet.container.dtype())};
     const Expr term = Expr(m.a().at({i.index, k.index})) * Expr(m.b().at({k.index, j.index}));
+    // BLAS keeps many partial sums. Twice the precision is as accurate, even with a single one.
+    constexpr int few = 64;
+    const bool widens = m.call.program().strict && is_inexact(term.dtype()) &&
+                        k.end.constant().value_or(few + 1) > few;
+    const DType wide = widens ? promote(term.dtype(), DType::f64) : term.dtype();
+    const Memlet sum{Container::temporary("sum", wide)};
+    const Region add({Op(Tasklet{sum, term.cast(wide), Prim::add}, span)});
     const Region body(
-        {Op(Tasklet{sum, Expr::number(0, term.dtype())}, span),
-         Op(Nest{Nest::Kind::reduce, {k}, Region({Op(Tasklet{sum, term, Prim::add}, span)})}, span),
-         Op(Tasklet{m.c().at({i.index, j.index}), Expr(sum)}, span)},
+        {Op(Tasklet{sum, Expr::number(0, wide)}, span),
+         Op(Nest{Nest::Kind::reduce, {k}, add, "", Nest::Order::open}, span),
+         Op(Tasklet{m.c().at({i.index, j.index}), Expr(sum).cast(term.dtype())}, span)},
         {sum.container});
     rw.replace(m.call, Nest{Nest::Kind::map, {i, j}, body});
   }

@@ -81,9 +81,7 @@ struct LiftEinsum {
   static auto pattern() { return match::reduce(&Match::reduce); }
 
   static Verdict check(const Match& m) {
-    if (m.reduce.program().strict)
-      return refuse(m.reduce->span(), "strict arithmetic keeps a reduction in order");
-    return Contraction(m.reduce).verdict;
+    return Contraction(m.reduce).verdict.and_then([&] { return regroups(m.reduce); });
   }
 
   static bool advise(const Match& m) {

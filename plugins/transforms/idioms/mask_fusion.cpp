@@ -57,6 +57,7 @@ class Unpacking {
 
   Verdict convert() {
     for (auto& [position, nest] : nests) {
+      if (Verdict exact = cuts(call_.sibling(position)); exact.refused()) return exact;
       const std::optional<Op> masked = under_mask(nest);
       if (!masked) return refuse(nest.span(), "this needs to know how many points came before");
       nest = *masked;
@@ -103,8 +104,10 @@ class Unpacking {
 
     body = Region({Op(Branch{Expr(mask_.at(point)), body}, user.span())});
     for (; nest.kind == Nest::Kind::loop && dims.size() > 1; dims.pop_back())
-      body = Region({user.with(Nest{nest.kind, {dims.back()}, body})});
-    return user.with(Nest{nest.kind, dims, body, nest.schedule});
+      body = Region({user.with(Nest{nest.kind, {dims.back()}, body, "", nest.order})});
+    const bool loses_tree = nest.order == Nest::Order::pairwise;
+    return user.with(
+        Nest{nest.kind, dims, body, nest.schedule, loses_tree ? Nest::Order::open : nest.order});
   }
 
   const Cursor& call_;

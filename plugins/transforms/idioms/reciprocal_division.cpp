@@ -51,7 +51,7 @@ struct ReciprocalDivision {
     if (!m.tasklet.parent() || !(*m.tasklet.parent())->as<Nest>() ||
         !any_part(m.value(), [&](const Expr& e) { return m.divides_by_invariant(e); }))
       return refuse(where, "it has no divisor that is the same throughout a nest");
-    return m.tasklet.program().strict ? refuse(where, "strict arithmetic keeps a division") : legal;
+    return changes_rounding(m.tasklet, "a division becomes a multiplication");
   }
 
   /// A smooth function of neighbouring elements, in a loop that goes on to read the result.

@@ -125,7 +125,7 @@ struct IndexSetSplitting {
     Straightener straighten(m.nest, Symbol("start"));
     straighten(m.nest.get<Nest>().body);
     return straighten.cuts.empty() ? refuse(m.nest->span(), "no subscript wraps at a known point")
-                                   : legal;
+                                   : cuts(m.nest);
   }
 
   static bool advise(const Match& m) {
@@ -140,7 +140,7 @@ struct IndexSetSplitting {
     const Symbol stop("stop");
     Straightener straighten(m.nest, start);
     const Dim piece{dim.index, max(dim.begin, start), min(dim.end, stop)};
-    const Nest inner{outer.kind, {piece}, straighten(outer.body), outer.schedule};
+    const Nest inner{outer.kind, {piece}, straighten(outer.body), outer.schedule, outer.order};
 
     Sym nearest = dim.end;
     for (const Sym& cut : straighten.cuts)

@@ -54,16 +54,18 @@ struct LoopToReduce {
     const Footprint accesses = footprint(marked);
     if (std::ranges::none_of(accesses, [](const Access& a) { return a.reduction.has_value(); }))
       return refuse(m.loop->span(), "it accumulates nothing");
+    bool regrouped = false;
     for (const Access& update : accesses) {
       if (!update.reduction) continue;
-      if (m.loop.program().strict && rounds(*update.reduction, update.container().dtype()))
-        return refuse(update.span, "strict arithmetic keeps this in order");
+      regrouped = regrouped || rounds(*update.reduction, update.container().dtype());
       // Not even the same iteration may look at a total that is still partial.
       if (Verdict seen = independent({update}, accesses, m.loop, 1, Reductions::commute);
           seen.refused())
         return seen;
     }
-    return iterations_independent(marked, m.loop, Reductions::commute);
+    return iterations_independent(marked, m.loop, Reductions::commute).and_then([&] {
+      return regrouped ? regroups_terms(m.loop, m.loop.get<Nest>().order) : legal;
+    });
   }
 
   static void apply(const Match& m, Rewriter& rw) {
@@ -90,8 +92,8 @@ struct LoopToReduce {
                           op.span());
       op = op.with(Tasklet{total, update->value, update->reduction});
     }
-    ops.push_back(
-        m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals())}));
+    ops.push_back(m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals()),
+                                    "", Nest::Order::open}));
     if (!stores.empty())
       ops.emplace_back(Branch{Expr::condition(nest.dims.front().extent() > 0), Region(stores)},
                        span);

@@ -17,7 +17,7 @@ struct MapToForLoop {
   };
   static auto pattern() { return match::unordered(&Match::map); }
 
-  static Verdict check(const Match&) { return legal; }
+  static Verdict check(const Match& m) { return cuts(m.map); }
 
   static void apply(const Match& m, Rewriter& rw) {
     rw.replace(m.map, Nest{Nest::Kind::loop, {m.map.get<Nest>().dims.front()}, inside(*m.map, 1)});

@@ -13,6 +13,7 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
+#include <triode/ir/pairwise.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -55,7 +56,8 @@ Verdict can_distribute(const Region& region, const Symbol& moved, const FlatSet<
 /// A run that adds to what the whole nest is reducing is a reduction too.
 Nest around(const Region& run, const Dim& block, const FlatSet<Container>& totals) {
   const bool reduces = run.effects().writes.intersects(totals);
-  return {reduces ? Nest::Kind::reduce : Nest::Kind::map, {block}, run};
+  if (reduces) return {Nest::Kind::reduce, {block}, run, "", Nest::Order::open};
+  return {Nest::Kind::map, {block}, run};
 }
 
 Region distribute(const Region& original, const Dim& block, const Sym& width,
@@ -112,11 +114,22 @@ struct Move {
     if (std::ranges::none_of(body().ops(), [&](auto& op) { return is_entered(op, moved().index); }))
       return refuse(map->span(), "its body has no loop whose range is the same for every '{}'",
                     moved().index);
-    if (map->as(Nest::Kind::reduce) && map.program().strict)
-      return refuse(map->span(), "strict arithmetic keeps a reduction in order");
+    if (Verdict exact = regroups(map).and_then([&] { return keeps_trees(body()); });
+        exact.refused())
+      return exact;
     return can_distribute(body(), moved().index, map->effects().symbols).and_then([&] {
       return map->as(Nest::Kind::reduce) ? inner_maps_stay_apart() : legal;
     });
+  }
+
+  /// A total that has an element for each point of a block no longer follows a tree.
+  Verdict keeps_trees(const Region& region) const {
+    for (const Op& op : region.ops()) {
+      if (!is_entered(op, moved().index)) continue;
+      if (!pairwise_sums(*op.as<Nest>()).empty()) return regroups_terms(map, Nest::Order::pairwise);
+      if (Verdict inner = keeps_trees(op.as<Nest>()->body); inner.refused()) return inner;
+    }
+    return legal;
   }
 
   /// Points of a map that are apart for one step of the reduction may still meet in two.
@@ -149,6 +162,11 @@ bool is_short(const Op& nest) {
          !nest.as(Nest::Kind::map) && work(nest).constant().value_or(Scalar::of(1e9)).real <= 200;
 }
 
+bool runs_in_order(const Op& op, const Program& program) {
+  return op.as(Nest::Kind::loop) ||
+         (has_rounding_sums(op) && order_of(*op.as<Nest>(), program) < Nest::Order::pairwise);
+}
+
 /// How the innermost accesses to what is outside the map would fare.
 struct Prospects {
   int jumps_before = 0;
@@ -162,7 +180,7 @@ struct Prospects {
 
   explicit Prospects(const Move& m) {
     for (const Op& op : m.body().ops())
-      recurrent |= op.as(Nest::Kind::loop) && is_straight(op.as<Nest>()->body) &&
+      recurrent |= runs_in_order(op, m.map.program()) && is_straight(op.as<Nest>()->body) &&
                    is_entered(op, m.moved().index);
     walk(m.body(), [&](const Op& op) {
       const auto* inner = op.as<Nest>();
@@ -262,6 +280,7 @@ struct MapLoopInterchange {
       return false;
     if (m.moved().extent().constant().value_or(narrowest) < narrowest) return true;
     const Op& sum = *std::ranges::find_if(m.body().ops(), is_sum);
+    if (runs_in_order(sum, m.map.program())) return false;
     const auto sweeps_rows = [&](const Container& matrix, int position) {
       const Nest* other = m.map.sibling(position)->as(Nest::Kind::map);
       return matrix.rank() > 1 && other && std::abs(position - m.map.position()) <= 2 &&

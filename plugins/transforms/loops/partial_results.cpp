@@ -64,7 +64,7 @@ struct PartialResults {
       const DType dtype = total->first.dtype();
       if (access.reduction != total->second)
         return refuse(access.span, "'{}' is also used otherwise", total->first);
-      if (rounds(total->second, dtype) && (m.reduce.program().strict || total->second == Prim::mul))
+      if (rounds(total->second, dtype) && total->second == Prim::mul)
         return refuse(access.span, "this must keep its order");
     }
     for (const auto& [total, prim] : totals)
@@ -72,7 +72,7 @@ struct PartialResults {
         for (const Container& other : *used)
           if (other != total && m.reduce.aliases().may_share(other, total))
             return refuse(where, "'{}' may share memory with '{}'", total, other);
-    return legal;
+    return regroups(m.reduce);
   }
 
   static bool advise(const Match& m) {
@@ -118,9 +118,11 @@ struct PartialResults {
     some.dims.front().end = m.split().begin + floor_div(extent * (part.index + Sym(1)), count);
     steps.push_back(m.reduce->with(some));
     steps.insert(steps.end(), saves.begin(), saves.end());
-    const Region shared({m.reduce->with(Nest{Nest::Kind::map, {part}, Region(steps, copies)}),
-                         Op(Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential"}, span)},
-                        partials);
+    const Region shared(
+        {m.reduce->with(Nest{Nest::Kind::map, {part}, Region(steps, copies)}),
+         Op(Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential", Nest::Order::open},
+            span)},
+        partials);
     Nest alone = m.reduce.get<Nest>();
     alone.schedule = "sequential";
     const Symbol effort("effort");

@@ -34,11 +34,10 @@ struct AugAssignToWCR {
     bool reads_total = false;
     marked.value.each_load([&](const Memlet& element) { reads_total |= element == marked.target; });
     if (reads_total) return refuse(m.op->span(), "the new term depends on '{}'", marked.target);
-    const bool regroups =
-        std::ranges::count(m.tasklet().value.operands(), Expr(marked.target)) == 0;
-    if (regroups && m.op.program().strict && rounds(*marked.reduction, marked.value.dtype()))
-      return refuse(m.op->span(), "strict arithmetic keeps this in order");
-    return legal;
+    const bool nested = std::ranges::count(m.tasklet().value.operands(), Expr(marked.target)) == 0;
+    return nested && rounds(*marked.reduction, marked.value.dtype())
+               ? regroups_terms(m.op, Nest::Order::fixed)
+               : legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, *as_reduction(m.tasklet())); }

@@ -52,8 +52,7 @@ struct UnrollAndJam {
       apart = apart || !equal(dim.index, dim.index.twin());
     }
     if (m.outer->as(Nest::Kind::map)) return legal;
-    if (m.outer.program().strict)
-      return refuse(where, "strict arithmetic keeps a reduction in order");
+    if (Verdict exact = keeps_order(m) ? legal : regroups(m.outer); exact.refused()) return exact;
     if (!m.inner->as(Nest::Kind::map)) return legal;
     // The inner map stays one only if its points are apart whichever outer points they are for.
     Footprint accesses = footprint(*m.outer);
@@ -61,6 +60,17 @@ struct UnrollAndJam {
       return !a.inner.contains(m.inner.get<Nest>().dims[0].index);
     });
     return independent(accesses, accesses, m.outer, apart);
+  }
+
+  /// Whether each element of a total still gets its terms in the order of the outer points: it has
+  /// one update, which the inner map's points do not share.
+  static bool keeps_order(const Match& m) {
+    if (m.outer.get<Nest>().dims.size() > 1 || !m.inner->as(Nest::Kind::map)) return false;
+    const Footprint accesses = footprint(*m.outer);
+    return std::ranges::all_of(accesses, [&](const Access& a) {
+      return !a.reduction || (m.inner->effects().writes.contains(a.container()) &&
+                              std::ranges::count(accesses, a.container(), &Access::container) == 1);
+    });
   }
 
   static bool is_jammed(const Match& m, int position) {

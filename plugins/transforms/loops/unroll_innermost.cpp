@@ -5,6 +5,7 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
+#include <triode/ir/pairwise.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -35,7 +36,7 @@ struct UnrollInnermost {
       return refuse(m.nest->span(), "control may leave an iteration early");
     return m.points() > most_points
                ? refuse(m.nest->span(), "{} copies would only bloat the code", m.points())
-               : legal;
+               : cuts(m.nest);
   }
 
   /// A map of whole vectors is better left to the vectoriser.
@@ -61,6 +62,78 @@ struct UnrollInnermost {
   }
 };
 
+//   reduce pairwise (k in 0:9) { s += x[k] }
+//   =>   t0 = x[0]; ...; t8 = x[8]; s += (((t0 + t1) + (t2 + t3)) + ((t4 + t5) + (t6 + t7))) + t8
+struct UnrollPairwise : UnrollInnermost {
+  static constexpr auto name = "UnrollPairwise";
+  static constexpr auto help = "Writes out a pairwise sum of a few terms, with its tree";
+
+  static auto pattern() {
+    return match::reduce(&Match::nest).where([](const Op& op) {
+      const Nest& nest = *op.as<Nest>();
+      return nest.order == Nest::Order::pairwise && points_of(nest) > 0;
+    });
+  }
+
+  /// Zero unless every extent is a constant. Any number above the limit stands for all of those.
+  static std::int64_t points_of(const Nest& nest) {
+    std::int64_t points = 1;
+    for (const Dim& dim : nest.dims)
+      points *= std::clamp<std::int64_t>(dim.extent().constant().value_or(0), 0,
+                                         points > most_points ? 1 : most_points + 1);
+    return points;
+  }
+
+  static Verdict check(const Match& m) {
+    return points_of(m.nest.get<Nest>()) > most_points
+               ? refuse(m.nest->span(), "more than {} copies would only bloat the code",
+                        most_points)
+               : legal;
+  }
+
+  static bool advise(const Match& m) {
+    return points_of(m.nest.get<Nest>()) <= 16 && m.nest.parent() &&
+           is_straight(m.nest.get<Nest>().body) &&
+           work(*m.nest).constant().value_or(Scalar::of(1e9)).real <= 400;
+  }
+
+  static std::vector<Region> bodies(const Op& nest) {
+    const std::vector<Dim>& dims = nest.as<Nest>()->dims;
+    std::vector<Region> all;
+    for (std::int64_t k = 0; k < dims.front().extent().offset(); ++k) {
+      const Region one = iteration(nest, dims.front().begin + k);
+      std::ranges::copy(dims.size() == 1 ? std::vector{one} : bodies(one.ops().front()),
+                        std::back_inserter(all));
+    }
+    return all;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Nest& nest = m.nest.get<Nest>();
+    std::map<int, std::vector<Expr>> terms;
+    Region all;
+    for (const Region& body : bodies(*m.nest)) {
+      std::vector<Op> ops = body.ops();
+      std::vector<Container> locals = body.locals();
+      for (const int position : pairwise_sums(nest)) {
+        const Expr value = ops[position].as<Tasklet>()->value;
+        const Memlet term{locals.emplace_back(Container::temporary("term", value.dtype()))};
+        ops[position] = Op(Tasklet{term, value}, ops[position].span());
+        terms[position].emplace_back(term);
+      }
+      all = concatenate(all, Region(std::move(ops), std::move(locals)));
+    }
+    std::vector<Op> ops = all.ops();
+    for (const auto& [position, list] : terms) {
+      const Op& sum = nest.body.ops()[position];
+      const Expr tree = sum_pairwise<Expr>(list, pairwise_lanes(list.front().dtype()), std::plus());
+      ops.push_back(sum.with(Tasklet{sum.as<Tasklet>()->target, tree, Prim::add}));
+    }
+    rw.replace(m.nest, ops, all.locals());
+  }
+};
+
 TRIODE_PLUGIN(UnrollInnermost)
+TRIODE_PLUGIN(UnrollPairwise)
 
 }  // namespace

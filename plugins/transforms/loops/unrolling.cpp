@@ -90,7 +90,7 @@ struct MapUnroll {
       points *= std::max<std::int64_t>(*extent, 1);
       if (points > most_operations) break;
     }
-    return m.can_copy(points);
+    return m.can_copy(points).and_then([&] { return cuts(m.nest); });
   }
 
   static Region unrolled(const Op& nest) {
@@ -123,7 +123,9 @@ struct LoopPeeling {
       std::tuple{param("begin", &Params::begin, "the first iterations, rather than the last"),
                  param("count", &Params::count, "how many").at_least(1)};
 
-  static Verdict check(const Match& m, const Params& p) { return m.can_copy(p.count); }
+  static Verdict check(const Match& m, const Params& p) {
+    return m.can_copy(p.count).and_then([&] { return cuts(m.nest); });
+  }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Dim& dim = m.dim();

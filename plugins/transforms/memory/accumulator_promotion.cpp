@@ -43,9 +43,11 @@ struct AccumulatorPromotion {
     const Prim reduction = *m.tasklet().reduction;
     const Span& where = m.update->span();
     if (!stays_put(m)) return refuse(where, "'{}' is not one element throughout", total);
-    if (rounds(reduction, total.container.dtype()) &&
-        (m.reduce.program().strict || reduction == Prim::mul))
-      return refuse(where, "this must keep its order");
+    if (rounds(reduction, total.container.dtype())) {
+      if (reduction == Prim::mul) return refuse(where, "this must keep its order");
+      const Nest::Order order = order_of(m.reduce.get<Nest>(), m.reduce.program());
+      if (Verdict exact = regroups_terms(m.update, order); exact.refused()) return exact;
+    }
     if (!exists(total, m.reduce.facts()))
       return refuse(where, "'{}' may exist only where the reduction runs", total);
     // The element is now updated even if the range is empty.

@@ -38,7 +38,9 @@ struct Staging {
   static Verdict can_stage(const Cursor& nest, const Container& array, const Params& p) {
     if (nest->effects().exits > 0 && nest->effects().writes.contains(array))
       return refuse(nest->span(), "control may leave before '{}' is written back", array);
-    return reached_by_name(nest, array)
+    // After a raise the buffer is never written back.
+    return reorders_raises(footprint(*nest), footprint(*nest, array), nest)
+        .and_then([&] { return reached_by_name(nest, array); })
         .and_then([&] {
           if (!nest->effects().exposed.contains(array)) return legal;
           return refuse(nest->span(), "this also reaches '{}' through a view", array);
@@ -119,12 +121,12 @@ struct Totals {
     for (const Access& access : accesses) {
       if (!access.reduction || access.reduction != accesses.front().reduction)
         return refuse(access.span, "this uses '{}' for more than one reduction", array);
-      if (nest.program().strict && rounds(*access.reduction, array.dtype()))
-        return refuse(access.span, "strict arithmetic keeps this in order");
       if (access.reduction == Prim::mul && is_complex(array.dtype()))
         return refuse(access.span, "even a factor of one could change an infinity in '{}'", array);
     }
-    return legal;
+    return rounds(*accesses.front().reduction, array.dtype())
+               ? regroups_terms(nest, order_of(nest.get<Nest>(), nest.program()))
+               : legal;
   }
 
   static std::vector<Op> staged(const Cursor& nest, const Container& array, const Buffer& buffer) {

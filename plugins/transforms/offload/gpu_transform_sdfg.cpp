@@ -4,6 +4,7 @@
 #include <triode/plugin.hpp>
 
 #include "placement.hpp"
+#include "regrouping.hpp"
 #include "selection.hpp"
 
 namespace triode::offload {
@@ -28,11 +29,13 @@ struct GPUTransformSDFG {
   static Verdict check(const Match& m, const Params&) {
     if (m.first.parent() || m.first.position() > 0)
       return refuse(m.first->span(), "it takes the whole program, at its first operation");
-    return legal;
+    return opens_sums(m.first);
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    rw.replace_region(m.first, with_transfers(with_kernels(m.first.program(), p)));
+    Program program = m.first.program();
+    program.body = with_open_sums(program.body);
+    rw.replace_region(m.first, with_transfers(with_kernels(program, p)));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/dependence.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/nests.hpp>
 
 namespace triode::offload {
@@ -193,7 +194,8 @@ Op collapsed(const Op& op) {
       std::ranges::any_of(last.effects().writes, is_own))
     return op;
   Nest joined{outer.kind, outer.dims, concatenate(Region(ops, body.locals()), inner.body),
-              outer.schedule};
+              outer.schedule, outer.order};
+  if (has_rounding_sums(last)) joined.order = std::min(outer.order, inner.order);
   joined.dims.insert(joined.dims.end(), inner.dims.begin(), inner.dims.end());
   return collapsed(op.with(std::move(joined)));
 }
@@ -252,9 +254,9 @@ Verdict can_have_teams(const Cursor& nest, std::int64_t size) {
 std::string teams_of(std::int64_t size) { return format("gpu_teams_{}", size); }
 
 Verdict can_tile(const Cursor& nest) {
-  if (nest->as(Nest::Kind::reduce) && nest.program().strict)
-    return refuse(nest->span(), "strict arithmetic keeps a reduction in order");
-  return is_rectangular(nest.get<Nest>().dims, nest->span());
+  return is_rectangular(nest.get<Nest>().dims, nest->span()).and_then([&] {
+    return regroups(nest);
+  });
 }
 
 std::pair<std::vector<Dim>, Op> tiled(const Op& op, const std::vector<int>& sizes) {

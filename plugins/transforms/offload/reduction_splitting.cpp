@@ -80,8 +80,7 @@ struct ReductionSplitting {
           !m.body().owns(container) || m.body().exposes(container))
         return refuse(access.span, "'{}' is not a scalar of the map's that it only reduces into",
                       container);
-      if (rounds(total->second, container.dtype()) &&
-          (m.map.program().strict || total->second == Prim::mul))
+      if (rounds(total->second, container.dtype()) && total->second == Prim::mul)
         return refuse(access.span, "this must keep its order");
     }
     if (!m.map->effects().symbols.includes(m.split().extent().symbols()))
@@ -93,7 +92,9 @@ struct ReductionSplitting {
       for (const Op& op : m.before())
         if (op.as<Let>()) return refuse(op.span(), "what follows may use this symbol");
     }
-    return is_rectangular(m.map.get<Nest>().dims, m.map->span());
+    return is_rectangular(m.map.get<Nest>().dims, m.map->span()).and_then([&] {
+      return regroups(m.reduce);
+    });
   }
 
   static bool advise(const Match& m) {
@@ -142,7 +143,8 @@ struct ReductionSplitting {
       add_map(partial, &part);
 
       std::vector<Op> final = start;
-      final.emplace_back(Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential"}, span_);
+      final.emplace_back(
+          Nest{Nest::Kind::reduce, {part}, Region(merges), "sequential", Nest::Order::open}, span_);
       final.insert(final.end(), m_.body().ops().begin() + m_.reduce.position() + 1,
                    m_.body().ops().end());
       add_map(final);

@@ -30,7 +30,8 @@ struct Scan {
     const Region body = concatenate(Region({Op(step, span)}), rest);
     return Remap()
         .set(step.target.container, total)
-        .refresh_definitions()(Op(Nest{Nest::Kind::loop, {range}, body, "gpu_threads"}, span));
+        .refresh_definitions()(
+            Op(Nest{Nest::Kind::loop, {range}, body, "gpu_threads", Nest::Order::open}, span));
   }
 
   Region by_device() const {
@@ -48,10 +49,11 @@ struct Scan {
           Op(Nest{Nest::Kind::map, {chunks}, Region(std::move(ops), {own})}, span));
     };
     const Op add(Tasklet{{own}, step.value, step.reduction}, span);
-    const Op first =
-        each_chunk({Op(Tasklet{{own}, neutral(*step.reduction, own.dtype())}, span),
-                    Op(Nest{Nest::Kind::reduce, {range}, Region({add}), "gpu_threads"}, span),
-                    set({sums, {chunk.index}}, {own})});
+    const Op first = each_chunk(
+        {Op(Tasklet{{own}, neutral(*step.reduction, own.dtype())}, span),
+         Op(Nest{Nest::Kind::reduce, {range}, Region({add}), "gpu_threads", Nest::Order::open},
+            span),
+         set({sums, {chunk.index}}, {own})});
     const Scan between{chunk,
                        {{total}, Expr(Memlet{sums, {chunk.index}}), step.reduction},
                        Region({set({starts, {chunk.index + Sym(1)}}, {total})}),
@@ -119,9 +121,10 @@ struct ParallelScan {
     if (!scan) return refuse(where, "its first statement does not update a running total");
     const Container& total = scan->step.target.container;
     const Op step(scan->step, where);
-    if (rounds(*scan->step.reduction, total.dtype()) &&
-        (m.loop.program().strict || scan->step.reduction == Prim::mul))
-      return refuse(where, "this must keep its order");
+    if (rounds(*scan->step.reduction, total.dtype())) {
+      if (scan->step.reduction == Prim::mul) return refuse(where, "this must keep its order");
+      if (Verdict exact = regroups_terms(m.loop, m.nest().order); exact.refused()) return exact;
+    }
     if (m.loop->effects().raises) return refuse(where, "it holds a check or a library node");
     if (m.is_in_array() && m.nest().body.ops().size() > 1)
       return refuse(where, "it does more than fill the array of totals");

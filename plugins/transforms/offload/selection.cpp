@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <triode/analysis/dependence.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/labels.hpp>
 
 #include "kernels.hpp"
@@ -103,7 +104,8 @@ class Parallel {
   }
 
   bool keeps_order(const Op& op) const {
-    if (!program_.strict || !op.as(Nest::Kind::reduce)) return false;
+    if (!op.as(Nest::Kind::reduce) || order_of(*op.as<Nest>(), program_) == Nest::Order::open)
+      return false;
     return std::ranges::any_of(footprint(op), [&](const Access& access) {
       return access.reduction && rounds(*access.reduction, access.container().dtype()) &&
              !is_divided_among(op, access.container(), aliases_);

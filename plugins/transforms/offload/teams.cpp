@@ -53,7 +53,8 @@ struct AddThreadBlockMap : Outermost {
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const auto [tiles, points] = tiled(*m.map, {p.block_size.rbegin(), p.block_size.rend()});
-    const Nest kernel{m.map.get<Nest>().kind, tiles, Region({points}), teams_of(threads(p))};
+    const Nest kernel{m.map.get<Nest>().kind, tiles, Region({points}), teams_of(threads(p)),
+                      m.map.get<Nest>().order};
     rw.replace(m.map, kernel);
   }
 };
@@ -74,8 +75,7 @@ struct GPUGridStridedTiling : Outermost {
                      .at_least(1)};
 
   static Verdict check(const Match& m, const Params& p) {
-    if (m.map->as(Nest::Kind::reduce) && m.map.program().strict)
-      return refuse(m.map->span(), "strict arithmetic keeps a reduction in order");
+    if (Verdict exact = regroups(m.map); exact.refused()) return exact;
     return can_have_teams(m.map, p.block_dim).and_then([&] { return has_nest_to_share(m); });
   }
 
@@ -87,8 +87,9 @@ struct GPUGridStridedTiling : Outermost {
     const Dim round{Symbol("round"), 0, ceil_div(dim.extent() - block.index, p.max_grid_dim)};
     const Region body =
         iteration(teams, dim.begin + block.index + p.max_grid_dim * Sym(round.index));
-    const Op rounds = teams.with(Nest{nest.kind, {round}, body, "sequential"});
-    rw.replace(m.map, Nest{nest.kind, {block}, Region({rounds}), teams_of(p.block_dim)});
+    const Op rounds = teams.with(Nest{nest.kind, {round}, body, "sequential", nest.order});
+    rw.replace(m.map,
+               Nest{nest.kind, {block}, Region({rounds}), teams_of(p.block_dim), nest.order});
   }
 };
 

@@ -99,6 +99,8 @@ struct ConditionMapInterchange {
       if (!arm.locals().empty())
         return refuse(m.branch->span(), "'{}' exists only inside this", arm.locals().front());
     }
+    for (const Cursor& nest : m.branch.children())
+      if (Verdict exact = cuts(nest); exact.refused()) return exact;
     return condition_lasts(m.branch);
   }
 

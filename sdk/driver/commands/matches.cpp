@@ -9,6 +9,7 @@ constexpr Option only{"--only", "STEP", "list one transformation, with 'Name(par
 
 void show(const Candidate& match) {
   say("{}{}", match.step, match.span ? format("  # {}", match.span) : "");
+  if (match.departure) say("    not strict: {}", match.departure->message);
   if (match.verdict.refused())
     say("{}", prefixed("    ", match.verdict.reason().render("refused")));
 }

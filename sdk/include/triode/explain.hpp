@@ -21,7 +21,7 @@ class Explanation {
   };
 
   Explanation(const Compiler& compiler, const Program& program)
-      : compiler_(&compiler), before_(program), after_(program) {}
+      : compiler_(&compiler), before_(program), after_(program), latest_(program) {}
 
   /// Records into this object, for as long as that stays where it is.
   Observer observer();
@@ -45,6 +45,7 @@ class Explanation {
   const Compiler* compiler_;
   Program before_;
   Program after_;
+  Program latest_;
   std::optional<Program> distributed_;
   std::vector<Candidate> log_;
 };

@@ -31,7 +31,9 @@ struct ReadOptions {
   /// Arguments by name. They give an unannotated function its types. A float64, int64 or bool of
   /// rank 0 acts as a Python number.
   NamedTensors inputs{};
-  bool strict = false;
+  /// False allows faster arithmetic that rounds differently. A program is strict by default, but
+  /// a .tir file says for itself, and true then overrides it.
+  std::optional<bool> strict{};
 };
 
 /// An input as a format receives it.
@@ -46,6 +48,8 @@ struct CompileOptions {
   /// Runs the program on the interpreter after each step, on copies of these inputs or, if there
   /// are none, on seeded ones. The first step that changes the result is an Error. See verify.hpp.
   std::optional<NamedTensors> verify{};
+  /// Whether a step of the recipe may change the rounding of a strict program.
+  bool departures = true;
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.

@@ -27,8 +27,8 @@ struct Sampling {
 };
 
 /// Seeded calls that meet the program's requirements, small ones first. Where it allows them, there
-/// are sizes 0 and 1, free strides, and arguments that overlap. Elements are small and have few
-/// bits, so that sums seldom round.
+/// are sizes 0 and 1, free strides, and arguments that overlap. Elements are small. Floats use all
+/// their bits in a strict program, and otherwise few, so that sums seldom round.
 std::vector<NamedTensors> sample_inputs(const Program& program, const Sampling& sampling = {});
 
 /// Copies that have the same strides and overlap in the same way.
@@ -61,7 +61,8 @@ class Reference {
   /// or a result that depends on uninitialised memory.
   const std::optional<Difference>& flaw() const;
 
-  /// Nothing if `changed` does the same. Unless the original is strict, rounding may differ.
+  /// Nothing if `changed` does the same. If the original is strict, that means the same bits, and
+  /// after a raise the same type and the same arguments.
   /// With a backend's name, `changed` runs on that one instead of the interpreter.
   std::optional<Difference> compare(const Program& changed, const std::string& backend = "") const;
 

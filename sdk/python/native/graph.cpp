@@ -104,13 +104,15 @@ Ref list_of(const std::vector<Item>& items, const Convert& convert) {
 Ref from_step(const Step& step) { return from_text(to_string(step)); }
 
 Ref from_candidate(const Candidate& candidate) {
-  const auto& [step, span, verdict] = candidate;
+  const auto& [step, span, verdict, departure] = candidate;
   const Ref none = Ref::borrow(Py_None);
   const Ref refusal = verdict.refused() ? from_text(verdict.reason().message) : none;
   const Ref details = verdict.refused() ? from_text(verdict.reason().render("refused")) : none;
   const Ref name = from_step({step.transformation, step.arguments});
-  return Ref::own(Py_BuildValue("OOOOO", name.get(), from_text(place_of(step)).get(),
-                                from_text(to_string(span)).get(), refusal.get(), details.get()));
+  const Ref departs = departure ? from_text(departure->message) : none;
+  return Ref::own(Py_BuildValue("OOOOOO", name.get(), from_text(place_of(step)).get(),
+                                from_text(to_string(span)).get(), refusal.get(), details.get(),
+                                departs.get()));
 }
 
 PyObject* text(PyObject* self) {

@@ -19,6 +19,10 @@ class CudaError(RuntimeError):
     __module__ = "triode.cuda"
 
 
+class LimitError(OverflowError):
+    """A value arose that Python could hold and compiled code cannot."""
+
+
 def type_named(name: str) -> type[BaseException]:
     """The type for an exception that a program raised, or with no name, for a refusal."""
     match name:
@@ -26,6 +30,8 @@ def type_named(name: str) -> type[BaseException]:
             return CompileError
         case "CudaError":
             return CudaError
+        case "LimitError":
+            return LimitError
         case "AxisError":
             return np.exceptions.AxisError
         case "LinAlgError":

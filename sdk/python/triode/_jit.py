@@ -44,7 +44,7 @@ def jit(
     *,
     backend: str = "cpu",
     recipe: Recipe | None = None,
-    fp: Literal["fast", "strict"] = "fast",
+    fp: Literal["fast", "strict"] = "strict",
     optimize: bool = True,
     verify: bool = False,
 ) -> Any:

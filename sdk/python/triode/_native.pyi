@@ -9,7 +9,7 @@ from triode.sharding._shard import Shard
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_Match = tuple[str, str, str, str | None, str | None]
+_Match = tuple[str, str, str, str | None, str | None, str | None]
 
 version: str
 cuda: Native | None

@@ -26,6 +26,8 @@ class Match(NamedTuple):
     """Why the transformation is illegal here with the parameters asked for, if it is."""
     details: str | None
     """The refusal with its notes and source lines, which show the accesses that conflict."""
+    departure: str | None
+    """How a legal step would depart from NumPy's answer in this strict program, if it would."""
 
     def __str__(self) -> str:
         return f"{self.name} at {self.at}"

@@ -175,7 +175,7 @@ Json matching_opts(const std::vector<Candidate>& found, const Json& graph,
   const auto nodes = nodes_by_place(graph);
   std::map<std::string, Json> declared;
   Json matches = Json::array();
-  for (const auto& [step, span, verdict] : found) {
+  for (const auto& [step, span, verdict, departure] : found) {
     if (verdict.refused()) continue;
     const auto [entry, is_new] = declared.try_emplace(step.transformation);
     if (is_new) entry->second = parameters_of(Rule(step.transformation, registry));

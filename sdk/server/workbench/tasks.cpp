@@ -58,12 +58,13 @@ std::string reason_in(const Diagnostic& reason) {
 Json matches(Task& task) {
   Json found = Json::array();
   Json described = Json::object();
-  for (const auto& [step, span, verdict] : task.compiler.matches(program_of(task))) {
+  for (const auto& [step, span, verdict, departure] : task.compiler.matches(program_of(task))) {
     Json& match = found.emplace_back(
         Json{{"name", step.transformation}, {"at", place_of(step)}, {"places", {step.place}}});
     const std::string region = step.place.substr(0, step.place.rfind('/') + 1);
     for (const std::string& partner : step.partners) match["places"].push_back(region + partner);
     if (verdict.refused()) match["refusal"] = reason_in(verdict.reason());
+    if (departure) match["departure"] = departure->message;
     described[step.transformation];
   }
   const Registry& registry = task.compiler.registry();

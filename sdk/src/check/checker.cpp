@@ -4,6 +4,7 @@
 #include <triode/plugin/library.hpp>
 #include <triode/plugin_check.hpp>
 
+#include "../verify/standard.hpp"
 #include "corpus.hpp"
 #include "shrinker.hpp"
 #include "variations.hpp"
@@ -12,6 +13,7 @@ namespace triode {
 namespace {
 
 using detail::Dice;
+using detail::Standard;
 
 constexpr double work_for_a_call = 4'000;
 constexpr int varied_arguments = 3;
@@ -24,6 +26,14 @@ struct Attempt {
   const Rule* rule;
   Site site;
   Arguments arguments;
+
+  /// Whether it declares that it may change a bit.
+  bool departs() const { return rule->check(under(Licence::none, site), arguments).refused(); }
+};
+
+struct Rewrite {
+  Program result;
+  bool departs;
 };
 
 std::vector<Site> sites_of(const Rule& rule, const Program& program) {
@@ -74,20 +84,20 @@ class Checker {
     dice_ = Dice(seed);
     sampling_ = {seed, work_for_a_call, 1};
     announce("the interpreter", start);
-    const Reference reference(compiler_, start, sampling_);
-    if (reference.calls() == 0) return;
+    Standard standard = standard_for(start, sampling_);
+    if (standard.reference(false).calls() == 0) return;
     seen_.clear();
-    for (const Rule& rule : tested_) try_rule(rule, start, reference, SIZE_MAX);
+    for (const Rule& rule : tested_) try_rule(rule, start, standard, SIZE_MAX);
 
     const std::size_t share = std::max<std::size_t>(8 / tested_.size(), 1);
     std::optional<Program> program = start;
     constexpr int sequence_length = 6;
     for (int step = 0; step < sequence_length; ++step) {
-      program = advance(*program, reference);
+      program = advance(*program, standard);
       if (!program || length_of(*program) > most_operations) return;
       std::vector<const Rule*> rules = shuffled(tested_);
       rules.resize(std::min<std::size_t>(rules.size(), 8));
-      for (const Rule* rule : rules) try_rule(*rule, *program, reference, share);
+      for (const Rule* rule : rules) try_rule(*rule, *program, standard, share);
     }
   }
 
@@ -97,6 +107,11 @@ class Checker {
         found != findings.end())
       return *found;
     return findings.emplace_back(Finding{rule.name()});
+  }
+
+  Standard standard_for(const Program& program, const Sampling& sampling) const {
+    return {program,
+            [this, sampling](const Program& p) { return Reference(compiler_, p, sampling); }};
   }
 
   bool has_failed(const Rule& rule) { return finding(rule).counterexample.has_value(); }
@@ -113,21 +128,25 @@ class Checker {
   }
 
   /// One legal step, by a transformation under test or any other.
-  std::optional<Program> advance(const Program& program, const Reference& reference) {
+  std::optional<Program> advance(const Program& program, Standard& standard) {
     std::vector<const Rule*> rules = shuffled(helpers_);
     if (dice_.percent(25)) rules.insert(rules.begin(), shuffled(tested_).front());
     seen_.clear();
-    for (const Rule* rule : rules)
-      if (auto result = try_rule(*rule, program, reference, 1)) return result;
+    for (const Rule* rule : rules) {
+      const std::optional<Rewrite> made = try_rule(*rule, program, standard, 1);
+      if (!made) continue;
+      if (made->departs) standard.move_to(made->result);
+      return made->result;
+    }
     return std::nullopt;
   }
 
   /// Makes up to `quota` different rewrites and tests each. Returns the last, if all were right.
-  std::optional<Program> try_rule(const Rule& rule, const Program& program,
-                                  const Reference& reference, std::size_t quota) {
+  std::optional<Rewrite> try_rule(const Rule& rule, const Program& program, Standard& standard,
+                                  std::size_t quota) {
     if (has_failed(rule)) return std::nullopt;
     announce(rule.name(), program);
-    std::optional<Program> last;
+    std::optional<Rewrite> last;
     Attempt attempt{&rule, {}, {}};
     try {
       std::vector<Site> sites = sites_of(rule, program);
@@ -147,11 +166,12 @@ class Checker {
               (!can_run(backend) || ++compilations_[rule.name()] > most_compilations))
             continue;
           ++finding(rule).rewrites;
-          if (const auto difference = compare(attempt, result, reference)) {
+          const bool departs = attempt.departs();
+          if (const auto difference = compare(attempt, result, standard.reference(departs))) {
             convict({program, rule.step_at(site, arguments), result, *difference}, rule);
             return std::nullopt;
           }
-          last = result;
+          last = {result, departs};
           if (--quota == 0) return last;
         }
       }
@@ -194,20 +214,18 @@ class Checker {
   /// The first match at which the arguments go wrong, provided that the program is well defined.
   std::optional<Counterexample> refute(const Program& program, const Rule& rule,
                                        const Arguments& arguments, const Sampling& sampling) const {
-    std::optional<Reference> reference;
-    const auto is_sound = [&] {
-      if (!reference) reference.emplace(compiler_, program, sampling);
-      return !reference->flaw();
-    };
+    Standard standard = standard_for(program, sampling);
     Step step{rule.name(), arguments};
     try {
       for (const Site& site : sites_of(rule, program)) {
         step = rule.step_at(site, arguments);
         if (arguments.empty()) rule.advise(site);
         if (rule.check(site, arguments).refused()) continue;
-        if (!is_sound()) return std::nullopt;
+        const Attempt attempt{&rule, site, arguments};
+        const Reference& reference = standard.reference(attempt.departs());
+        if (reference.flaw()) return std::nullopt;
         const Program result = rule.rewrite(site, arguments);
-        if (const auto difference = compare({&rule, site, arguments}, result, *reference))
+        if (const auto difference = compare(attempt, result, reference))
           return Counterexample{program, step, result, *difference};
       }
     } catch (const Error& error) {

@@ -384,7 +384,8 @@ class Generator {
     for (int count = dice_.pick({1, 1, 1, 2}); count > 0; --count)
       ranges.push_back(range(inner, some_axis(inner)));
     const bool nested = ranges.size() == 2 && dice_.percent(50);
-    line("reduce ({}) {", join(ranges, nested ? ") { reduce (" : ", "));
+    const char* order = strict_ ? dice_.pick({"", " library", " pairwise", " open"}) : "";
+    line("reduce{} ({}) {", order, join(ranges, nested ? ") { reduce (" : ", "));
     body(inner, 0);
     if (nested) line("}");
     if (target->axes.empty()) assignment(scope);

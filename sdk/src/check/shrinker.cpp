@@ -18,7 +18,7 @@ std::vector<Expr> simpler(const Expr& expr) {
     for (const Expr& part : simpler(expr.operand(k))) {
       std::vector<Expr> operands(expr.operands().begin(), expr.operands().end());
       operands[k] = part;
-      found.emplace_back(expr.prim(), std::move(operands));
+      found.push_back(expr.with_operands(std::move(operands)));
     }
   }
   return found;

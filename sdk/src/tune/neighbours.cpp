@@ -50,7 +50,7 @@ std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
   }
   for (const Candidate& match : compiler.matches(result)) {
     const Rule rule(match.step.transformation, compiler.registry());
-    if (match.verdict.refused() ||
+    if (match.verdict.refused() || match.departure ||
         (rule->phase() != Phase::schedule && rule->phase() != Phase::finish))
       continue;
     std::vector<Step> steps = variants(match.step, rule);
@@ -65,13 +65,15 @@ std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
 }
 
 Recipe replay(const Recipe& recipe, const Change& change, Program& program,
-              const Registry& registry) {
+              const Compiler& compiler) {
   Recipe taken;
   for (std::size_t k = 0; k <= recipe.size(); ++k) {
     const std::optional<Step> own = k < recipe.size() ? std::optional(recipe[k]) : std::nullopt;
     try {
       if (const auto step = k == change.position ? change.step : own)
-        taken.push_back(apply(program, *step, registry));
+        taken.push_back(
+            compiler.optimize(program, {.recipe = {*step}, .strategy = "", .departures = false})
+                .front());
     } catch (const Error& error) {
       log::at(log::Level::debug, "left out: {}", error.diagnostic().message);
     }

@@ -21,6 +21,6 @@ std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
 /// Applies the changed recipe to `program`, leaving out the later steps that no longer apply, and
 /// returns those that did.
 Recipe replay(const Recipe& recipe, const Change& change, Program& program,
-              const Registry& registry);
+              const Compiler& compiler);
 
 }  // namespace triode::detail

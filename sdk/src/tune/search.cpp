@@ -24,7 +24,7 @@ class Search {
         inputs_(inputs),
         backend_(backend),
         path_(winner_path(compiler, program, inputs, backend)),
-        reference_(compiler, program, inputs, backend),
+        reference_(compiler, held_to_what_it_fixes(program), inputs, backend),
         best_(program) {
     if (reference_.calls() == 0) fail("'{}' does not do the same in two runs", program.name);
     state.recipe = compiler.optimize(best_);
@@ -41,7 +41,7 @@ class Search {
   bool round(const std::function<bool(const Tuning&)>& proceed) {
     for (const Change& change : changes_to(state.recipe, best_, compiler_)) {
       Program program = original_;
-      const Recipe recipe = replay(state.recipe, change, program, compiler_.registry());
+      const Recipe recipe = replay(state.recipe, change, program, compiler_);
       if (!seen_.insert(digest(program)).second) continue;
       ++state.candidates;
       state.change = change.description;
@@ -56,6 +56,15 @@ class Search {
   /// Timings on a shared machine differ by this much for no reason.
   static constexpr double margin = 1.05;
   static constexpr int rematches = 3;
+
+  /// Even a strict program may leave the order of some sums open, and candidates then differ in it.
+  static Program held_to_what_it_fixes(Program program) {
+    walk(program.body, [&](const Op& op) {
+      if (op.as<Call>() || (op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open))
+        program.strict = false;
+    });
+    return program;
+  }
 
   static std::string digest(const Program& program) {
     return Digest().add(print(program, Annotations::omit)).hex();

@@ -40,7 +40,10 @@ Kernel compile_for(const Compiler& compiler, const Program& program, const Named
   try {
     if (is_there(path)) {
       log::at(log::Level::info, "using the tuned recipe {}", path);
-      return compiler.compile(program, {options.backend, parse_recipe(read_source(path)), ""});
+      return compiler.compile(program, {.backend = options.backend,
+                                        .recipe = parse_recipe(read_source(path)),
+                                        .strategy = "",
+                                        .departures = false});
     }
     log::at(log::Level::debug, "no tuned recipe at {}", path);
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <numbers>
 
 #include <triode/ir/memory.hpp>
 #include <triode/verify.hpp>
@@ -25,6 +26,8 @@ struct Plan {
   /// How many elements after its partner an argument starts, if it may overlap one.
   std::optional<int> shift{};
   bool only_if_overlapping = false;
+  /// Half of the floats use all their bits, so that a change of rounding shows.
+  bool rounding = false;
 };
 
 // The last is long enough for a whole tile of 32 and a remainder.
@@ -34,7 +37,10 @@ constexpr Plan plans[] = {{0, 0, true},    {1, 1, true, 0},        {0, 2, false,
 
 Scalar random_element(DType dtype, const Plan& plan, Dice& dice) {
   if (is_inexact(dtype)) {
-    const auto part = [&] { return dice.between(plan.subscripts ? 1 : -12, 12) / 4.0; };
+    const auto part = [&] {
+      const double unit = plan.rounding && dice.percent(50) ? std::numbers::pi / 13 : 0.25;
+      return dice.between(plan.subscripts ? 1 : -12, 12) * unit;
+    };
     return Scalar{DType::c128, 0, part(), part()}.cast(dtype);
   }
   const int value = dtype == DType::b8 ? dice.between(0, 1)
@@ -107,7 +113,8 @@ std::vector<NamedTensors> sample_inputs(const Program& program, const Sampling& 
   Dice dice(sampling.seed);
   std::vector<NamedTensors> samples;
   double spent = 0;
-  for (const Plan& plan : plans) {
+  for (Plan plan : plans) {
+    plan.rounding = program.strict;
     if (plan.only_if_overlapping && program.overlaps.empty()) continue;
     const bool small = plan.low < plan.high && plan.high < 10;
     for (int draw = 0; draw < (small ? sampling.draws : 1); ++draw) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/memory.hpp>
 #include <triode/verify.hpp>
 
@@ -71,6 +72,18 @@ NamedTensors nudged(const NamedTensors& inputs) {
   return copies;
 }
 
+/// Whether the type of a raise and the arguments after it are defined. They are not where the
+/// points of a map may raise in any order.
+bool raises_in_order(const Program& program) {
+  bool defined = program.strict;
+  walk(Cursor::roots(program), [&](const Cursor& at) {
+    if (!defined || !is_unordered(*at) || at->effects().exceptions.empty()) return;
+    const Footprint accesses = footprint(*at);
+    defined = !reorders_raises(accesses, accesses, at).refused();
+  });
+  return defined;
+}
+
 /// One call of the original.
 struct Case {
   NamedTensors inputs;
@@ -90,8 +103,8 @@ struct Reference::State {
   bool seeded;
   /// Relative to the largest element of a value.
   double tolerance = 1e-10;
-  /// Which of several errors is raised is left open.
-  std::set<std::string> exceptions{};
+  /// Any of these may be raised in the place of another error, and with anything in the arguments.
+  std::set<std::string> exceptions{Check::limit};
   std::vector<Case> cases{};
   std::optional<Difference> flaw{};
 
@@ -101,9 +114,8 @@ struct Reference::State {
     each_element(program.body, [&](const Memlet& touched) {
       if (real_type(touched.container.dtype()) == DType::f32) tolerance = 1e-4;
     });
-    walk(program.body, [&](const Op& op) {
-      if (const auto* check = op.as<Check>()) exceptions.insert(check->exception);
-    });
+    if (!raises_in_order(program))
+      for (const std::string& type : program.body.effects().exceptions) exceptions.insert(type);
     const std::int64_t limit = seeded ? original_limit : 0;
     const bool native = !backend.empty();
     const Trial ordered(compiler, program,
@@ -114,6 +126,7 @@ struct Reference::State {
       if (call.expected.faulted() && !seeded) throw Error(*call.expected.error);
       if (call.expected.faulted()) note_flaw(call.expected.error->diagnostic(), inputs);
       if (call.expected.faulted() || is_endless(call.expected)) continue;
+      if (call.expected.error && (!strict || is_open(call.expected))) call.expected.values.clear();
       call.second = audited(inputs);
       if (call.second.faulted()) {
         note_flaw(call.second.error->diagnostic(), inputs);
@@ -131,6 +144,10 @@ struct Reference::State {
 
   bool is_endless(const Outcome& outcome) const {
     return seeded && outcome.error && outcome.error->exception() == Trial::endless;
+  }
+
+  bool is_open(const Outcome& outcome) const {
+    return outcome.error && exceptions.contains(outcome.error->exception());
   }
 
   void note_flaw(const Diagnostic& why, const NamedTensors& inputs) {
@@ -175,8 +192,8 @@ struct Reference::State {
     if (actual.faulted()) return actual.error->diagnostic();
     const bool alike =
         expected.error && actual.error
-            ? expected.error->exception() == actual.error->exception() ||
-                  exceptions.contains(actual.error->exception())
+            ? expected.error->exception() == actual.error->exception() || is_open(actual) ||
+                  expected.error->exception() == Check::limit
             : !expected.error && !actual.error && expected.structure == actual.structure;
     if (!alike) {
       const std::optional<Error>& raised = actual.error ? actual.error : expected.error;
@@ -195,6 +212,7 @@ struct Reference::State {
 
   std::optional<Diagnostic> differ(const Case& call, const Outcome& actual, bool lenient) const {
     if (auto why = differ_in_form(call.expected, actual)) return why;
+    if (is_open(actual)) return std::nullopt;
     for (std::size_t v = 0; v < call.expected.values.size(); ++v) {
       const auto& [name, value] = call.expected.values[v];
       for (std::int64_t k = 0; k < value.size(); ++k) {

@@ -23,7 +23,7 @@ Region instrument(const Region& region, const Trial::Options& options) {
     std::vector<Region> regions = op.regions();
     for (Region& inner : regions) inner = instrument(inner, options);
     if (const auto* nest = op.as<Nest>(); nest && options.audited) {
-      ops.push_back(op.with(Nest{nest->kind, nest->dims, regions.front(), "audited"}));
+      ops.push_back(op.with(Nest{nest->kind, nest->dims, regions.front(), "audited", nest->order}));
     } else if (op.as<While>() && options.limit > 0) {
       const Memlet count{locals.emplace_back(Container::temporary("iterations", DType::i64))};
       const Expr within(Prim::le, {Expr(count), Expr(Sym(options.limit))});
@@ -102,7 +102,8 @@ Outcome Trial::operator()(const NamedTensors& inputs) const {
     outcome.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   } catch (const Error& error) {
-    return {error};
+    outcome.error = error;
+    return outcome;
   } catch (const std::exception& error) {
     return {Error({{}, format("the interpreter gave up: {}", error.what())})};
   }

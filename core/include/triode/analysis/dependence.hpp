@@ -15,7 +15,8 @@ namespace triode {
 enum class Reductions : std::uint8_t { conflict, commute };
 
 /// Legal if no access of `first` meets one of `second` where `when` holds. In `when`, the inner
-/// symbols of `second` appear as their twins. Facts and aliases are taken at `at`.
+/// symbols of `second` appear as their twins. Facts and aliases are taken at `at`. In a strict
+/// program, a raise also conflicts with a write to an argument and with a raise of another type.
 Verdict independent(const Footprint& first, const Footprint& second, const Cursor& at,
                     const Sym& when = 1, Reductions reductions = Reductions::conflict);
 

@@ -35,7 +35,14 @@ struct Access {
   bool reads() const { return mode != Mode::write; }
 };
 
-using Footprint = std::vector<Access>;
+struct Footprint : std::vector<Access> {
+  using std::vector<Access>::vector;
+
+  /// As in Effects. A raise shows the arguments to the caller, so it conflicts with writes to them.
+  FlatSet<std::string> exceptions;
+  /// The first check that raises one of them.
+  Span raise;
+};
 
 /// In program order, leaving out containers that are owned inside.
 Footprint footprint(const Op& op);

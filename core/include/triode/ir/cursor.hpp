@@ -20,6 +20,13 @@ class Aliases;
 /// The requirements, and that no argument has a negative extent.
 Facts facts_on_entry(const Program& program);
 
+/// How far a step may stray from what a program computes.
+enum class Licence : std::uint8_t {
+  none,       ///< Not by one bit.
+  open_sums,  ///< It may regroup what the program leaves open. That is a strict program's licence.
+  any,        ///< It may round differently, and move writes across a raise.
+};
+
 class Cursor {
  public:
   /// Points nowhere, until a match assigns it.
@@ -55,6 +62,11 @@ class Cursor {
 
   /// The labels from the root down, joined by "/".
   std::string place() const;
+
+  /// The program's own, unless under() has given another.
+  Licence licence() const;
+  /// The same place in a copy of the program, which is strict unless the licence is `any`.
+  Cursor under(Licence licence) const;
 
   /// What is known just before it runs.
   const Facts& facts() const;

@@ -26,8 +26,12 @@ class Expr {
   explicit Expr(const Sym& value);
   explicit Expr(Memlet element);
   /// Throws Error if the operands do not suit the primitive.
-  Expr(Prim prim, std::vector<Expr> operands);
+  Expr(Prim prim, std::vector<Expr> operands, Maths maths = Maths::numpy);
 
+  /// The C library's function, as CPython calls it.
+  static Expr libm(Prim prim, std::vector<Expr> operands) {
+    return {prim, std::move(operands), Maths::libm};
+  }
   static Expr condition(const Sym& holds);
   static Expr number(double value, DType dtype) { return Expr(Scalar::of(value).cast(dtype)); }
   Expr cast(DType to) const;
@@ -44,8 +48,12 @@ class Expr {
   bool is(Prim prim) const { return kind() == Kind::apply && this->prim() == prim; }
 
   Prim prim() const;
+  Maths maths() const;
   std::span<const Expr> operands() const;
   const Expr& operand(std::size_t k) const { return operands()[k]; }
+
+  /// The same function of other operands.
+  Expr with_operands(std::vector<Expr> operands) const;
 
   /// Arithmetic and loads, in additions. A repeated part counts each time.
   int cost() const;

@@ -56,6 +56,7 @@ class GraphBuilder {
   void accumulate(const Expr& target, const Expr& value, Prim reduction = Prim::add);
 
   void map(std::string index, const Range& range, const Body& body);
+  /// The order of its sums is open.
   void reduce(std::string index, const Range& range, const Body& body);
   void loop(std::string index, const Range& range, const Body& body);
   void branch(

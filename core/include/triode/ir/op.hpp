@@ -34,6 +34,8 @@ struct Effects {
   /// How many enclosing loops control may leave early, or `returns`.
   int exits = 0;
   bool raises = false;
+  /// The types of the Python exceptions that its checks raise. A limit of Triode's is not one.
+  FlatSet<std::string> exceptions;
   bool carries = false;
   /// The world outside sees it happen, so it keeps its place among others that are.
   bool ordered = false;
@@ -81,6 +83,9 @@ struct Let {
 
 /// Unless the condition holds, raises a Python exception. Later operations rely on it.
 struct Check {
+  /// The exception for a value that Python could hold and compiled code cannot.
+  static constexpr auto limit = "LimitError";
+
   Expr condition;
   std::string exception;
   std::string message;  ///< With a `{}` for each value.
@@ -108,13 +113,23 @@ struct Nest {
     loop,    ///< Iterations run in order. It has one dimension.
   };
 
+  /// How a strict program groups the floating-point sums and products over its points.
+  enum class Order : std::uint8_t {
+    fixed,     ///< One after another, as a user's loop does.
+    library,   ///< The same, but for NumPy's sake alone: a GPU or ranks may regroup them.
+    pairwise,  ///< As `library`, with NumPy's tree for the sums that ir/pairwise.hpp names.
+    open,      ///< In any way that depends on the sizes alone, as in a product with a vector.
+  };
+
   Kind kind;
   std::vector<Dim> dims;
   Region body;
   std::string schedule{};  ///< A backend's word for how to run it; empty leaves that open.
+  Order order = Order::fixed;
 };
 
 std::string to_string(Nest::Kind kind);
+std::string to_string(Nest::Order order);
 
 /// Repeats its body until something exits.
 struct While {

@@ -2,6 +2,7 @@
 //
 // Integers wrap. `min` and `max` keep NaN, `fmin` and `fmax` drop it. Integer division by zero
 // gives zero. Nothing traps, so any primitive may be evaluated early or needlessly.
+// `mul_mod(a, b, m)` is `a * b % m` with a product that does not wrap.
 
 #pragma once
 
@@ -39,7 +40,7 @@
   X(tanh, 1, "fc", same)      X(asinh, 1, "fc", same)      X(acosh, 1, "fc", same)                 \
   X(atanh, 1, "fc", same)     X(atan2, 2, "f", same)       X(hypot, 2, "f", same)                  \
   X(erf, 1, "f", same)        X(erfc, 1, "f", same)        X(tgamma, 1, "f", same)                 \
-  X(lgamma, 1, "f", same)
+  X(lgamma, 1, "f", same)     X(mul_mod, 3, "i", same)
 // clang-format on
 
 namespace triode {
@@ -82,8 +83,12 @@ struct Scalar {
 /// As Python prints it.
 std::string to_string(const Scalar& value);
 
+/// Whose elementary functions are meant. NumPy's are any that are within one unit in the last
+/// place, and Triode's can be vectorised. Python's `math` calls those of the C library.
+enum class Maths : std::uint8_t { numpy, libm };
+
 /// The meaning of every primitive but `cast`.
-Scalar evaluate(Prim prim, std::span<const Scalar> operands);
+Scalar evaluate(Prim prim, std::span<const Scalar> operands, Maths maths = Maths::numpy);
 
 /// The value that a reduction starts from, if `prim` commutes and associates, rounding aside.
 std::optional<Scalar> identity(Prim prim, DType dtype);

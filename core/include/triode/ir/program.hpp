@@ -24,8 +24,9 @@ struct Program {
   std::vector<Sym> requirements{};
   /// Arguments that may share memory. Any other pair of which one is written must not.
   std::vector<std::pair<Container, Container>> overlaps{};
-  /// Floating-point results may change only as the order of evaluation leaves them open.
-  bool strict = false;
+  /// It rounds as it is written, and raises only after the writes that come first. See
+  /// analysis/strictness.hpp.
+  bool strict = true;
   Region body{};
 
   /// In either order.
@@ -47,7 +48,7 @@ void verify(const Program& program);
 void verify(const Program& program, const Program& before);
 
 /// The version of the text form that print() writes. parse() reads it and all earlier ones.
-inline constexpr int text_version = 1;
+inline constexpr int text_version = 2;
 
 /// Whether the text carries the version, labels and source positions. With them it reads back
 /// exactly; without, it is for people and tests.

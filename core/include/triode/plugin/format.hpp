@@ -14,6 +14,7 @@
 #include <triode/ir/program.hpp>
 #include <triode/ir/tensor.hpp>
 #include <triode/plugin/registry.hpp>
+#include <triode/trace/float_errors.hpp>
 
 namespace triode {
 
@@ -73,7 +74,9 @@ struct ReadRequest {
 
   std::vector<HostValue> positional{};
   std::vector<std::pair<std::string, HostValue>> keywords{};
-  bool strict = false;
+  bool strict = true;
+  /// As the caller has set them.
+  FloatErrors float_errors{};
 };
 
 /// What an item of a program's result stands for in its source.
@@ -87,6 +90,9 @@ struct ResultForm {
     numbers,      ///< A vector for a list of Python's numbers.
     rows,         ///< An array for the list of what lies along its first axis.
     columns,      ///< A tuple or list of lists, for a list of such tuples or lists.
+    integer,  ///< A vector of u64 for an int: a signed count of words, then those, lowest first.
+    alternatives,  ///< A tuple of a position and the items among which it chooses, or of such
+                   ///< lists.
   };
 
   /// The positions that lead to it. It applies only when the item there is what is `sent`.

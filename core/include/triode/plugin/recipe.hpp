@@ -45,6 +45,8 @@ struct Candidate {
   Step step;
   Span span;
   Verdict verdict;  ///< With the step's arguments.
+  /// What a legal step gives up of a strict program's promises. Only a user may choose such a one.
+  std::optional<Diagnostic> departure{};
 };
 
 /// Every match of `request`'s transformation, at its place if it has one, in order.
@@ -56,8 +58,16 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
 std::vector<Candidate> candidates(const Program& program, const Registry& registry);
 
 /// Changes `program` and returns the step with its place filled in. If the step matches nothing
-/// or is refused, throws Error with the reason and leaves `program` as it was.
+/// or is refused, throws Error with the reason and leaves `program` as it was. It is asked for by
+/// name, so it may change the rounding of a strict program.
 Step apply(Program& program, const Step& step, const Registry& registry);
+
+/// Why a step that apply() has returned for this program goes beyond the licence, if it does.
+std::optional<Diagnostic> departure(const Program& program, const Step& step, Licence licence,
+                                    const Registry& registry);
+
+/// The same match under another licence.
+Site under(Licence licence, Site site);
 
 /// A transformation under its name. It is a stranger's code, so whatever it throws becomes an
 /// Error that blames it, and so does a graph that it leaves invalid. The name of an expansion gives
@@ -78,6 +88,8 @@ class Rule {
   Step step_at(const Site& site, const Arguments& arguments) const;
   std::optional<Arguments> advise(const Site& site) const;
   Verdict check(const Site& site, const Arguments& arguments) const;
+  /// As check(), for a step that is asked for by name.
+  Candidate offer(const Site& site, const Arguments& arguments) const;
   /// The program after a rewrite that check() has passed.
   Program rewrite(const Site& site, const Arguments& arguments) const;
 

@@ -5,7 +5,9 @@
 //   name, help                      static constexpr strings
 //   Match, pattern()                see pattern.hpp
 //   Params, params                  optional: a struct with defaults, and a tuple of param()
-//   check(match [, params])         a Verdict; it cannot edit
+//   check(match [, params])         a Verdict; it cannot edit. A step that changes rounding
+//   declares
+//                                   so here; see analysis/strictness.hpp
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
@@ -31,6 +33,7 @@ using Arguments = std::map<std::string, std::string>;
 /// The stages of the `auto` strategy, in order. Simplification also runs within each later one.
 enum class Phase : std::uint8_t {
   partition,    ///< Cuts what is too long into groups.
+  regroup,      ///< Frees the library's sums from NumPy's order, for a GPU or ranks only.
   simplify,     ///< Makes the program smaller.
   inline_,      ///< Does away with temporaries. From here to `fuse`, the stages repeat.
   parallelise,  ///< Frees iterations from their order.

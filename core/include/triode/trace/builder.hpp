@@ -77,7 +77,8 @@ class Builder {
                const std::vector<Expr>& values = {});
   void require(const Sym& condition, const std::string& exception, const std::string& message,
                const std::vector<Sym>& values = {});
-  /// If nothing can stop control from getting here, throws the program's Error at once.
+  /// If control is sure to get here, and with no effect on the way, throws the program's Error at
+  /// once.
   [[noreturn]] void raise(const std::string& exception, const std::string& message,
                           const std::vector<Expr>& values = {});
 
@@ -96,7 +97,7 @@ class Builder {
   /// Visits every index of `shape`, the axes in `order` from outermost. Axes of size 1 get no
   /// loop, and an empty order means row-major.
   void nest(Nest::Kind kind, const Shape& shape, const std::vector<int>& order,
-            const std::function<void(const Index&)>& body);
+            const std::function<void(const Index&)>& body, Nest::Order sums = Nest::Order::fixed);
   void branch(const Expr& condition, const std::function<void()>& then);
 
   /// Builds a block that is not yet part of the program. `certain` says that it will run
@@ -113,6 +114,8 @@ class Builder {
   void exit(Exit::Kind kind, const Block& body);
 
   const Block& block() const { return open_.back(); }
+  /// Whether no branch or loop is open that depends on data.
+  bool is_certain() const;
   static bool is_empty(const Block& block);
   /// Whether control can reach its end.
   static bool completes(const Block& block);
@@ -128,7 +131,7 @@ class Builder {
   FlatSet<Symbol> unexampled_;
   FlatSet<Symbol> sizes_;
   std::map<Symbol, Sym> eliminated_;
-  /// Some path may already have left or raised.
+  /// Some path may already have left, raised, printed or written to an argument.
   bool diverged_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <triode/trace/float_errors.hpp>
 #include <triode/trace/value.hpp>
 
 namespace triode {
@@ -18,6 +19,9 @@ struct CallArguments {
 class Tracer : public Builder {
  public:
   virtual ~Tracer() = default;
+
+  /// As they stand at the point being traced.
+  FloatErrors float_errors;
 
   virtual Value call(const Value& callee, CallArguments arguments) = 0;
   Value call(const std::string& name, std::vector<Value> positional) {

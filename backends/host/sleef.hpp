@@ -1,0 +1,46 @@
+// What core's powers.hpp and elementary.hpp need of generated code: SLEEF's functions, declared so
+// that g++ can call their vector forms.
+
+#ifndef TRIODE_SLEEF
+namespace triode::kernel {
+
+TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }
+TRIODE_INLINE f64 root(f64 a) { return __builtin_sqrt(a); }
+TRIODE_INLINE f64 whole_part(f64 a) { return __builtin_floor(a); }
+
+}  // namespace triode::kernel
+
+// clang-format off
+#if defined(__x86_64__) && !(defined(__AVX2__) && defined(__FMA__))
+#define TRIODE_SLEEF_SCALAR(stem, accuracy) "Sleef_cinz_" stem "1_" accuracy "purec"
+#else
+#define TRIODE_SLEEF_SCALAR(stem, accuracy) "Sleef_finz_" stem "1_" accuracy "purecfma"
+#endif
+
+// g++ calls the vector forms by the names that the vector function ABI derives from the scalar one.
+#if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
+#define TRIODE_SLEEF_ATTRIBUTES [[gnu::const, gnu::simd("notinbranch")]]
+#define TRIODE_SLEEF_FORM(abi, lanes, isa, stem, accuracy, operands)          \
+  asm(".set _ZGV" abi "N" lanes operands "_" TRIODE_SLEEF_SCALAR(stem, accuracy) \
+      ", Sleef_finz_" stem lanes "_" accuracy isa);
+#else
+#define TRIODE_SLEEF_ATTRIBUTES [[gnu::const]]
+#define TRIODE_SLEEF_FORM(...)
+#endif
+
+#define TRIODE_SLEEF_TYPES_1(T) T
+#define TRIODE_SLEEF_TYPES_2(T) T, T
+#define TRIODE_SLEEF_VECTORS_1 "v"
+#define TRIODE_SLEEF_VECTORS_2 "vv"
+#define TRIODE_SLEEF_OF(T, name, stem, accuracy, operands, narrow, middle, wide)                \
+  TRIODE_SLEEF_ATTRIBUTES T name(TRIODE_SLEEF_TYPES_##operands(T)) noexcept                     \
+      __asm__(TRIODE_SLEEF_SCALAR(stem, accuracy));                                             \
+  TRIODE_SLEEF_FORM("b", narrow, "avx2128", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)    \
+  TRIODE_SLEEF_FORM("c", middle, "avx2", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)       \
+  TRIODE_SLEEF_FORM("d", middle, "avx2", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)       \
+  TRIODE_SLEEF_FORM("e", wide, "avx512f", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)
+#define TRIODE_SLEEF(name, accuracy, operands)                              \
+  TRIODE_SLEEF_OF(f64, name, #name "d", #accuracy, operands, "2", "4", "8") \
+  TRIODE_SLEEF_OF(f32, name, #name "f", #accuracy, operands, "4", "8", "16")
+// clang-format on
+#endif
