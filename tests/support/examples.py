@@ -1,6 +1,8 @@
 """Small functions that are tests in themselves: each must do under Triode what it does alone."""
 
 import copy
+import functools
+from typing import NamedTuple
 
 import oracle
 import pytest
@@ -8,15 +10,26 @@ import pytest
 import triode
 
 
-def agrees(*calls, cpu=False):
-    """Makes a test of a function. Each call is a tuple of arguments, or a single argument."""
+class Call(NamedTuple):
+    arguments: tuple
+    raises: type[Exception] | None = None
+
+
+def raising(exception, *arguments):
+    """A call, for `agrees`, on which the function is meant to raise."""
+    return Call(arguments, exception)
+
+
+def agrees(*calls, cpu=False, exact=False):
+    """Makes a test of a function. Each call is a tuple of arguments, one argument, or `raising`."""
+    calls = [c if type(c) is Call else Call(c if type(c) is tuple else (c,)) for c in calls]
 
     def make_test(function):
         @pytest.mark.parametrize("mode", ["interpreter", "shuffled", *["cpu"] * cpu])
         def test(mode):
-            for call in calls:
-                arguments = call if type(call) is tuple else (call,)
-                oracle.agree(function, lambda given=arguments: copy.deepcopy(given), mode)
+            for arguments, raises in calls:
+                inputs = functools.partial(copy.deepcopy, arguments)
+                oracle.agree(function, inputs, mode, raises=raises, exact=exact)
 
         return test
 

@@ -61,7 +61,8 @@ def test_benchmark_kernel_spills_no_register(path):
 @pytest.mark.parametrize("name", ["heat_2d", "softmax", "standardise"])
 def test_empty_and_strict(name):
     program = load(next(path for path in KERNELS if path.stem == name))
-    agree(program.kernel, lambda: program.inputs(0), "cuda")
+    raises = ValueError if name == "softmax" else None
+    agree(program.kernel, lambda: program.inputs(0), "cuda", raises=raises)
     agree(program.kernel, lambda: program.inputs(33), "cuda", fp="strict")
 
 
