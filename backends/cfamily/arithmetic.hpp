@@ -87,12 +87,15 @@ TRIODE_INLINE T floor_div(T a, T b) {
   }
 }
 
+// NVRTC has 128-bit integers only when it is asked for them.
+#if !defined(__CUDACC_RTC__) || defined(__CUDACC_RTC_INT128__)
 template <class T>
 TRIODE_INLINE T mul_mod(T a, T b, T m) {
   if constexpr (!is_signed<T>) return m == 0 ? 0 : T((unsigned __int128)a * b % m);
   const T rest = m == 0 ? 0 : T((__int128)a * b % m);
   return rest != 0 && (rest < 0) != (m < 0) ? rest + m : rest;
 }
+#endif
 
 template <class T>
 TRIODE_ANYWHERE T gcd(T a, T b) {

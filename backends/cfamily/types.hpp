@@ -44,6 +44,15 @@ template <class T> constexpr bool is_signed = T(-1) < T(0);
 constexpr f64 inf = __builtin_bit_cast(f64, 0x7ff0000000000000UL);
 constexpr f64 nan = __builtin_bit_cast(f64, 0x7ff8000000000000UL);
 
+#ifdef __CUDACC__
+#define TRIODE_BUILTIN(name) ::name
+#else
+#define TRIODE_BUILTIN(name) __builtin_##name
+#endif
+TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return TRIODE_BUILTIN(fma)(a, b, c); }
+TRIODE_INLINE f64 root(f64 a) { return TRIODE_BUILTIN(sqrt)(a); }
+TRIODE_INLINE f64 whole_part(f64 a) { return TRIODE_BUILTIN(floor)(a); }
+
 template <class T> TRIODE_INLINE T select(bool c, T a, T b) { return c ? a : b; }
 template <class T> TRIODE_INLINE T min(T a, T b) { return select(a != a, a, a < b ? a : b); }
 template <class T> TRIODE_INLINE T max(T a, T b) { return select(a != a, a, a > b ? a : b); }

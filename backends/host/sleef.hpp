@@ -1,15 +1,6 @@
-// What core's powers.hpp and elementary.hpp need of generated code: SLEEF's functions, declared so
-// that g++ can call their vector forms.
+// How core's elementary.hpp declares SLEEF's functions, so that g++ can call their vector forms.
 
 #ifndef TRIODE_SLEEF
-namespace triode::kernel {
-
-TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }
-TRIODE_INLINE f64 root(f64 a) { return __builtin_sqrt(a); }
-TRIODE_INLINE f64 whole_part(f64 a) { return __builtin_floor(a); }
-
-}  // namespace triode::kernel
-
 // clang-format off
 #if defined(__x86_64__) && !(defined(__AVX2__) && defined(__FMA__))
 #define TRIODE_SLEEF_SCALAR(stem, accuracy) "Sleef_cinz_" stem "1_" accuracy "purec"

@@ -41,7 +41,7 @@ struct Printer : Backend {
 
   std::string source(const Program& program) const override {
     const Sources sources = emit(program);
-    return format(preamble, program.strict ? "--fmad=false " : "") +
+    return format(preamble, program.strict ? "--fmad=false -DTRIODE_STRICT " : "") +
            format("{}\n{}\n#ifndef __CUDACC_RTC__\n{}\n{}\n{}#endif\n", device_prelude(),
                   sources.kernels, host::prelude_after_arithmetic(), launch_prelude(),
                   sources.host);

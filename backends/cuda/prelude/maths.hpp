@@ -10,14 +10,29 @@ namespace triode::kernel {
     if constexpr (is_same<T, f32>) return ::name##f(a, b...);          \
     else return ::name(a, b...);                                       \
   }
-TRIODE_REAL(exp)   TRIODE_REAL(exp2)  TRIODE_REAL(expm1) TRIODE_REAL(log)      TRIODE_REAL(log2)
-TRIODE_REAL(log10) TRIODE_REAL(log1p) TRIODE_REAL(sin)   TRIODE_REAL(cos)      TRIODE_REAL(tan)
-TRIODE_REAL(asin)  TRIODE_REAL(acos)  TRIODE_REAL(atan)  TRIODE_REAL(sinh)     TRIODE_REAL(cosh)
-TRIODE_REAL(tanh)  TRIODE_REAL(asinh) TRIODE_REAL(acosh) TRIODE_REAL(atanh)    TRIODE_REAL(cbrt)
-TRIODE_REAL(erf)   TRIODE_REAL(erfc)  TRIODE_REAL(atan2) TRIODE_REAL(hypot)    TRIODE_REAL(sqrt)
-TRIODE_REAL(floor) TRIODE_REAL(ceil)  TRIODE_REAL(trunc) TRIODE_REAL(copysign) TRIODE_REAL(rint)
-TRIODE_REAL(tgamma) TRIODE_REAL(lgamma) TRIODE_REAL(nextafter)
-namespace libm { TRIODE_REAL(pow) TRIODE_REAL(fmod) TRIODE_REAL(fabs) }
+// CUDA's single-precision functions are up to 4 units off in the last place, and its powers are not
+// always exact. A strict program rounds the double-precision ones instead.
+#ifdef TRIODE_STRICT
+#define TRIODE_ROUNDED(name) \
+  template <class T, class... Ts> TRIODE_INLINE T name(T a, Ts... b) { return T(::name(f64(a), f64(b)...)); }
+namespace libm {
+template <class T> TRIODE_INLINE T pow(T a, T b) {
+  return powers::is_simple(b) ? powers::simple(a, b) : T(::pow(f64(a), f64(b)));
+}
+}
+#else
+#define TRIODE_ROUNDED(name) TRIODE_REAL(name)
+namespace libm { TRIODE_REAL(pow) }
+#endif
+TRIODE_ROUNDED(exp)   TRIODE_ROUNDED(exp2)  TRIODE_ROUNDED(expm1) TRIODE_ROUNDED(log)
+TRIODE_ROUNDED(log2)  TRIODE_ROUNDED(log10) TRIODE_ROUNDED(log1p) TRIODE_ROUNDED(sin)
+TRIODE_ROUNDED(cos)   TRIODE_ROUNDED(tan)   TRIODE_ROUNDED(asin)  TRIODE_ROUNDED(acos)
+TRIODE_ROUNDED(atan)  TRIODE_ROUNDED(sinh)  TRIODE_ROUNDED(cosh)  TRIODE_ROUNDED(tanh)
+TRIODE_ROUNDED(asinh) TRIODE_ROUNDED(acosh) TRIODE_ROUNDED(atanh) TRIODE_ROUNDED(cbrt)
+TRIODE_ROUNDED(erf)   TRIODE_ROUNDED(erfc)  TRIODE_ROUNDED(atan2) TRIODE_ROUNDED(hypot)
+TRIODE_REAL(sqrt) TRIODE_REAL(floor)  TRIODE_REAL(ceil)   TRIODE_REAL(trunc) TRIODE_REAL(copysign)
+TRIODE_REAL(rint) TRIODE_REAL(tgamma) TRIODE_REAL(lgamma) TRIODE_REAL(nextafter)
+namespace libm { TRIODE_REAL(fmod) TRIODE_REAL(fabs) }
 namespace c_library { using namespace kernel; using libm::pow; }
 
 template <class T> TRIODE_INLINE T modulus(T re, T im) { return hypot(re, im); }

@@ -11,7 +11,8 @@ namespace {
 
 Cubin compile_kernels(const std::string& source, bool strict, bool wide, const Settings& settings) {
   SourceOptions options{.path = "program.cu"};
-  if (strict) options.options.emplace_back("--fmad=false");
+  options.options.emplace_back("--device-int128");
+  if (strict) options.options.insert(options.options.end(), {"--fmad=false", "-DTRIODE_STRICT"});
   if (!wide) options.options.emplace_back("-DTRIODE_NARROW");
   return compile(source, options, settings);
 }

@@ -171,7 +171,7 @@ Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output,
         product = Expr(boolean ? Prim::bit_and : Prim::mul, {product, array.at(index).cast(dtype)});
       return product;
     };
-    return contract(t, dtype, summed, term);
+    return sum_of_products(t, dtype, summed, term);
   });
 }
 

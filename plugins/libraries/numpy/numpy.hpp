@@ -133,6 +133,6 @@ Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
             const std::vector<int>& order, const Array::Elements& elements,
             Nest::Order sums = Nest::Order::fixed);
 /// The sum that a product with a vector or an einsum needs: in any order, but accurate.
-Expr contract(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms);
+Expr sum_of_products(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms);
 
 }  // namespace triode::numpy

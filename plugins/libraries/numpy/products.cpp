@@ -67,7 +67,7 @@ Value matmul(Tracer& t, Args given) {
       const Index which(index.begin(), index.begin() + batch.size());
       const Sym i = a.array.rank() > 1 ? index[batch.size()] : 0;
       const Sym j = b.array.rank() > 1 ? index.back() : 0;
-      return contract(t, dtype, {a.columns}, [&](const Index& k) {
+      return sum_of_products(t, dtype, {a.columns}, [&](const Index& k) {
         return Expr(boolean ? Prim::bit_and : Prim::mul,
                     {a.array.at(a.at(which, i, k[0])).cast(dtype),
                      b.array.at(b.at(which, k[0], j)).cast(dtype)});

@@ -201,7 +201,7 @@ Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
   return Expr(total);
 }
 
-Expr contract(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms) {
+Expr sum_of_products(Tracer& t, DType dtype, const Shape& shape, const Array::Elements& terms) {
   if (!t.program.strict || !is_inexact(dtype))
     return reduce(t, dtype == DType::b8 ? Prim::bit_or : Prim::add, Expr::number(0, dtype), shape,
                   {}, terms);

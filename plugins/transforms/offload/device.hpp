@@ -17,6 +17,16 @@ inline bool is_kernel(const Op& op) {
 }
 
 /// A map or a reduce that nobody has scheduled.
+/// Whether `op` may raise in a program that owes its caller the earlier writes to arguments on the
+/// host.
+inline bool shows_arguments(const Op& op, const Program& program) {
+  const auto is_callers = [](const Container& written) {
+    return written.role() == Container::Role::argument && written.place().empty();
+  };
+  return program.strict && !op.effects().exceptions.empty() &&
+         std::ranges::any_of(program.body.effects().writes, is_callers);
+}
+
 inline bool is_open(const Op& op) { return is_unordered(op) && op.as<Nest>()->schedule.empty(); }
 
 inline bool is_shared_by_team(const Op& op) {

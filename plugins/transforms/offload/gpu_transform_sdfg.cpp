@@ -26,10 +26,11 @@ struct GPUTransformSDFG {
       param("host_maps", &Params::host_nests, "the labels of nests that stay on the host"),
       param("host_data", &Params::host_data, "containers whose nests stay on the host")};
 
+  /// A strict program leaves the order of the library's sums open on a GPU.
   static Verdict check(const Match& m, const Params&) {
     if (m.first.parent() || m.first.position() > 0)
       return refuse(m.first->span(), "it takes the whole program, at its first operation");
-    return opens_sums(m.first);
+    return m.first.licence() == Licence::none ? opens_sums(m.first) : legal;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

@@ -103,7 +103,7 @@ class Placement {
     const Op& op = body.ops()[stay.first];
     const bool filled =
         container.role() == Role::argument || body.users(container).front() < stay.first;
-    if (filled && !overwrites(op, container, out.facts))
+    if (filled && (shows_arguments(op, program_) || !overwrites(op, container, out.facts)))
       out.ops.push_back(twins_.upload(whole(container), op.span()));
     const auto writes = [&](int position) {
       return position >= stay.first && position <= stay.last &&
@@ -140,10 +140,29 @@ class Placement {
            std::ranges::any_of(op.effects().writes, resident);
   }
 
+  /// Brings the arguments home before what may raise, or only if it will where the host can tell.
+  void before_a_raise(const Op& op, Draft& out) {
+    if (!shows_arguments(op, program_)) return;
+    std::vector<Op> downloads;
+    for (const Container& argument : arguments_)
+      if (!is_on_device(argument) && is_away(argument))
+        downloads.push_back(twins_.download(whole(argument), op.span()));
+    if (const auto* check = op.as<Check>(); check && !downloads.empty())
+      downloads = {Op(Branch{~check->condition, Region(downloads)}, op.span())};
+    out.ops.insert(out.ops.end(), downloads.begin(), downloads.end());
+  }
+
   void place(const Op& op, Draft& out) {
+    if (op.as<Check>()) {
+      const Op fetched = with_fetches(op, out);
+      before_a_raise(fetched, out);
+      return out.ops.push_back(fetched);
+    }
+    const bool stepwise = op.as<Branch>() || (!runs_on_device(op) && holds(op, runs_on_device));
+    if (!stepwise) before_a_raise(op, out);
     if (runs_on_device(op)) return on_device(op, out);
     if (!touches_resident(op) && op.effects().exits != Effects::returns &&
-        !holds(op, runs_on_device))
+        !holds(op, runs_on_device) && !(stepwise && shows_arguments(op, program_)))
       return out.ops.push_back(op);
     if (op.as<Carry>()) return carry(op, out);
     if (op.as<Call>()) return call(op, out);

@@ -61,7 +61,8 @@ class Parallel {
     const bool fits = !fits_kernel(op).refused() && !residence_.sees_overlap(op, "") &&
                       !holds(op, [&](const Op& part) { return is_open(part) && is_kept(part); });
     const bool loop = op.as(Nest::Kind::loop) != nullptr;
-    if (fits && loop && !choices_.sequential_inner && (is_row_by_row(op) || is_shared_by_team(op)))
+    if (fits && loop && !choices_.sequential_inner && !shows_arguments(op, program_) &&
+        (is_row_by_row(op) || is_shared_by_team(op)))
       return as_lone_kernel({op}, "gpu_teams");
     if (!op.as<Nest>() || loop) return op.with_each_region(std::cref(*this));
 
@@ -130,7 +131,8 @@ class Parallel {
 
 class Sequential {
  public:
-  explicit Sequential(const Program& program) : residence_(program), placed_(is_placed(program)) {
+  explicit Sequential(const Program& program)
+      : program_(program), residence_(program), placed_(is_placed(program)) {
     // What one statement brings to the device may draw another after it.
     while (draw(program.body)) {
     }
@@ -172,7 +174,7 @@ class Sequential {
         if (residence_.is_resident(c) && residence_.changes(c) && !residence_.visits(c) &&
             (!placed_ || is_on_device(c)))
           rank = std::max(rank, c.rank());
-    if (rank < 0 || op.as<Let>() || is_kernel(op)) return false;
+    if (rank < 0 || op.as<Let>() || is_kernel(op) || shows_arguments(op, program_)) return false;
     const bool brief = depth_of(op) < std::max(rank, 1) || residence_.sees_overlap(op, device);
     return brief && !fits_kernel(op).refused() && !residence_.sees_overlap(op, "");
   }
@@ -189,6 +191,7 @@ class Sequential {
     return grown;
   }
 
+  const Program& program_;
   Residence residence_;
   bool placed_;
 };

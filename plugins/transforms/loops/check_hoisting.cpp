@@ -1,0 +1,184 @@
+// Runs a loop's checks first, in a pass of their own. If none fails, the loop runs without them,
+// and its iterations may then be freed. Otherwise the original runs, and raises where it should.
+//
+//   loop (i in I) { check A[i] >= 0; B[i] = sqrt(A[i]) }
+//   =>   reduce (i in I) { fails |= not A[i] >= 0 }
+//        if fails { the original } else { loop (i in I) { B[i] = sqrt(A[i]) } }
+//
+// The first pass is a slice of the body: the checks, and what they need. That may write nothing but
+// the body's own locals, and the iterations must not depend on one another.
+
+#include <triode/analysis/cost.hpp>
+#include <triode/analysis/isolation.hpp>
+#include <triode/plugin.hpp>
+
+namespace {
+using namespace triode;
+
+class Slice {
+ public:
+  Slice(const Cursor& loop, Memlet fails) : loop_(loop), fails_(std::move(fails)) {}
+
+  Verdict verdict;
+
+  /// What the checks in one region of `parent` need of it.
+  Region of(const Cursor& parent, int arm = 0) {
+    const Region region = parent->regions()[arm];
+    std::vector<Op> tail;
+    for (int k = static_cast<int>(region.ops().size()); k-- > 0 && !verdict.refused();) {
+      const Cursor op = parent.first_child(arm)->sibling(k);
+      if (holds_check(*op)) {
+        tail = guarding(op, std::move(tail));
+      } else if (is_needed(*op)) {
+        keep(*op);
+        tail.insert(tail.begin(), *op);
+      }
+    }
+    return Region(std::move(tail), region.locals());
+  }
+
+ private:
+  /// What follows a check may rely on it, so that runs only where the check has passed.
+  std::vector<Op> guarding(const Cursor& op, std::vector<Op> tail) {
+    const Span& span = op->span();
+    if (const auto* check = op->as<Check>()) {
+      need(op->with(Check{check->condition, "", ""}));
+      if (tail.empty()) return {Op(Tasklet{fails_, ~check->condition, Prim::bit_or}, span)};
+      const Op failure(Tasklet{fails_, Expr::condition(1), Prim::bit_or}, span);
+      return {Op(Branch{check->condition, Region(std::move(tail)), Region({failure})}, span)};
+    }
+    std::vector<Op> ops{within(op)};
+    if (!tail.empty()) ops.emplace_back(Branch{~Expr(fails_), Region(std::move(tail))}, span);
+    return ops;
+  }
+
+  Op within(const Cursor& op) {
+    if (op->as<While>()) verdict = refuse(op->span(), "a check stands in a loop of unknown length");
+    std::vector<Region> regions = op->regions();
+    // One iteration of a recurrence may need what any statement did in the one before.
+    const bool recurs =
+        op->as(Nest::Kind::loop) && iterations_independent(op.under(Licence::any)).refused();
+    std::size_t known = 0;
+    do {
+      known = containers_.size();
+      for (int arm = 0; arm < std::ssize(regions); ++arm) regions[arm] = of(op, arm);
+    } while (recurs && containers_.size() > known);
+    need(op->with_each_region([](const Region&) { return Region(); }));
+    if (!op->as<Nest>()) return op->with_regions(regions);
+    // The points of a map would now meet in the flag.
+    for (auto dim = op.get<Nest>().dims.rbegin(); dim != op.get<Nest>().dims.rend(); ++dim)
+      regions = {Region({op->with(Nest{Nest::Kind::loop, {*dim}, regions.front()})})};
+    return regions.front().ops().front();
+  }
+
+  bool is_needed(const Op& op) const {
+    if (const auto* let = op.as<Let>()) return symbols_.contains(let->symbol);
+    return loop_.aliases().may_share(op.effects().writes, containers_);
+  }
+
+  void keep(const Op& op) {
+    if (op.effects().writes.intersects(loop_->effects().writes))
+      verdict = refuse(op.span(), "a check may depend on what this writes");
+    need(op);
+  }
+
+  void need(const Op& op) {
+    containers_.merge(op.effects().reads);
+    symbols_.merge(op.effects().symbols);
+  }
+
+  const Cursor& loop_;
+  Memlet fails_;
+  FlatSet<Container> containers_;
+  FlatSet<Symbol> symbols_;
+};
+
+Region without_checks(const Region& region) {
+  std::vector<Op> ops;
+  for (const Op& op : region.ops())
+    if (!op.as<Check>()) ops.push_back(op.with_each_region(without_checks));
+  return Region(std::move(ops), region.locals());
+}
+
+/// It runs only in order to raise, so no step should spend time on it.
+Region left_alone(const Region& region) {
+  std::vector<Op> ops;
+  for (const Op& op : region.ops()) {
+    ops.push_back(op.with_each_region(left_alone));
+    if (!op.as<Nest>()) continue;
+    Nest nest = *ops.back().as<Nest>();
+    nest.schedule = "sequential";
+    ops.back() = op.with(std::move(nest));
+  }
+  return Region(std::move(ops), region.locals());
+}
+
+int cost_of(const Region& region) {
+  int cost = 0;
+  walk(region, [&](const Op& op) {
+    for (const Expr& value : op.expressions()) cost += distinct_cost(value);
+  });
+  return cost;
+}
+
+struct CheckHoisting {
+  static constexpr auto name = "CheckHoisting";
+  static constexpr auto help = "Runs a loop's checks in a pass before it";
+  static constexpr Phase phase = Phase::recognise;
+
+  struct Match {
+    Cursor loop;
+  };
+  static auto pattern() {
+    return match::loop(&Match::loop).where([](const Op& op) {
+      return !op.effects().exceptions.empty();
+    });
+  }
+
+  static Memlet flag(const char* name) { return {Container::temporary(name, DType::b8)}; }
+
+  static Verdict check(const Match& m) {
+    Verdict plain = iterations_independent(m.loop.under(Licence::any));
+    walk(*m.loop, [&](const Op& op) {
+      if (op.as<Exit>() || op.as<Carry>()) plain = refuse(op.span(), "a slice cannot follow this");
+    });
+    if (plain.refused()) return plain;
+    Slice slice(m.loop, flag("fails"));
+    slice.of(m.loop);
+    return slice.verdict;
+  }
+
+  /// It pays if the raises alone keep the loop in order, and the slice is not all of the work.
+  static bool advise(const Match& m) {
+    const Nest& loop = m.loop.get<Nest>();
+    if (!m.loop.program().strict || !loop.schedule.empty() ||
+        loop.dims.front().extent().constant().value_or(32) < 32 || check(m).refused())
+      return false;
+    return 3 * cost_of(Slice(m.loop, flag("fails")).of(m.loop)) <= 2 * cost_of(loop.body) + 24;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Span& span = m.loop->span();
+    const Nest& loop = m.loop.get<Nest>();
+    const Memlet any = flag("any_fails");
+    const Memlet one = flag("fails");
+    const Region slice = Slice(m.loop, one).of(m.loop);
+    std::vector<Op> ops{Op(Tasklet{one, Expr::condition(0)}, span)};
+    ops.insert(ops.end(), slice.ops().begin(), slice.ops().end());
+    ops.emplace_back(Tasklet{any, Expr(one), Prim::bit_or}, span);
+    std::vector<Container> locals = slice.locals();
+    locals.push_back(one.container);
+
+    const Op first(Nest{Nest::Kind::reduce, loop.dims, Region(ops, locals)}, span);
+    const Region raising = Remap().refresh_definitions()(left_alone(Region({*m.loop})));
+    const Region passing({m.loop->with_each_region(without_checks)});
+    rw.replace(m.loop,
+               {Op(Tasklet{any, Expr::condition(0)}, span), Remap().refresh_definitions()(first),
+                Op(Branch{~Expr(any), passing, raising}, span)},
+               {any.container});
+  }
+};
+
+TRIODE_PLUGIN(CheckHoisting)
+
+}  // namespace
