@@ -2,6 +2,7 @@
 //
 // BLAS first copies both operands into blocks that suit its kernels. That pays if each element is
 // used many times. Here it is not, so the large operand is read where it lies, once and in order.
+// Each element adds its terms in an order that the shapes fix, however the threads share them.
 
 #include <algorithm>
 #include <cstring>
@@ -94,14 +95,15 @@ constexpr Int small = 128 << 10;
 template <class Body>
 void in_shares(Int extent, Int step, Int threads, const Body& body) {
   const Int pieces = (extent + step - 1) / step;
-  on_each_thread(threads, [&](Int share) {
+  in_parallel(threads, [&](Int share) {
     body(pieces * share / threads * step, std::min(pieces * (share + 1) / threads * step, extent));
   });
 }
 
 template <class T>
 Int threads_for(const Matrix<T>& a, const Matrix<T>& c) {
-  return runtime::threads_for(static_cast<double>(c.rows) * c.columns * a.columns);
+  return std::min<Int>(shares_for(static_cast<double>(c.rows) * c.columns * a.columns),
+                       triode_threads());
 }
 
 /// Goes down the rows of a, with b in cache.
@@ -136,10 +138,23 @@ void across(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
   }
   const Int whole = c.columns / lanes<T> * lanes<T>;
   const Int length = 2 * small / Int(sizeof(T)) / c.rows / lanes<T> * lanes<T>;
+  // So shallow a sweep adds to c too often to be accurate. Later spans are summed on their own.
+  constexpr Int span = 1024;
+  std::optional<Buffer<T>> buffer;
+  T* const spare = b.rows > span ? buffer.emplace(c.rows * whole).get() : nullptr;
   in_shares(whole, 2 * lanes<T>, threads_for(a, c), [&](Int begin, Int end) {
     for (Int left = begin; left < end; left += length) {
       const Int right = std::min(left + length, end);
-      sweep(a, b.column_range(left, right), c.column_range(left, right), depth);
+      const Matrix<T> total = c.column_range(left, right);
+      for (Int k = 0; k < b.rows; k += span) {
+        const Int last = std::min(k + span, b.rows);
+        const Matrix<T> part =
+            k == 0 ? total
+                   : Matrix<T>{spare + begin * c.rows, c.rows, right - left, right - left, 1};
+        sweep(a.column_range(k, last), b.row_range(k, last).column_range(left, right), part, depth);
+        for (Int i = 0; k > 0 && i < total.rows; ++i)
+          for (Int j = 0; j < total.columns; ++j) total(i, j) += part(i, j);
+      }
     }
   });
   if (whole < c.columns)

@@ -5,20 +5,14 @@
 
 #include <algorithm>
 #include <climits>
-#include <complex>
 #include <numeric>
 #include <vector>
 
-#include "openblas.hpp"
-#include "routine.hpp"
+#include "fortran.hpp"
+#include "panels.hpp"
 
 namespace triode::runtime {
 namespace {
-
-using Complex = std::complex<double>;
-
-template <class T>
-constexpr bool is_real = std::is_same_v<T, double>;
 
 /// In multiplications. A smaller factorisation gains less than starting threads costs.
 constexpr double threaded_work = 2e7;
@@ -33,35 +27,6 @@ int narrow(double size) {
 
 int rows_of(const triode_value& stack) { return narrow(stack.shape[stack.rank - 2]); }
 int columns_of(const triode_value& stack) { return narrow(stack.shape[stack.rank - 1]); }
-
-const OpenBlas& library() {
-  if (const OpenBlas* blas = OpenBlas::get()) return *blas;
-  throw Failure{"RuntimeError", "this needs LAPACK, and OpenBLAS cannot be loaded"};
-}
-
-/// A Fortran routine. It takes everything by address, then the verdict, and then the length of
-/// each string. OpenBLAS's own routines ignore both.
-class Driver {
- public:
-  explicit Driver(const char* name) : entry_(library().find<void()>(name)) {
-    if (!entry_) throw Failure{"RuntimeError", std::string("OpenBLAS lacks LAPACK's ") + name};
-  }
-
-  template <class... Args>
-  int operator()(const Args&... args) const {
-    int verdict = 0;
-    using Entry = void(decltype(address(args))..., int*, std::size_t, std::size_t);
-    reinterpret_cast<Entry*>(entry_)(address(args)..., &verdict, 1, 1);
-    return verdict;
-  }
-
- private:
-  static const void* address(const int& value) { return &value; }
-  static const void* address(const double& value) { return &value; }
-  static const void* address(const void* pointer) { return pointer; }
-
-  void (*entry_)();
-};
 
 /// Calls run(work, size) to ask how much workspace it needs, and again with that much.
 template <class T, class Run>
@@ -136,30 +101,43 @@ struct Problem {
   Matrix<T> a = loaded<T>(operands[0], number);
   int m = a.rows, n = a.columns, least = std::min(m, n);
 
-  static Driver driver(const char* real, const char* complex) {
-    return Driver(is_real<T> ? real : complex);
+  /// It depends on the shape alone, as the result then does.
+  bool large = double(m) * n * least >= threaded_work;
+
+  int factor(int* exchanges) const {
+    static const Driver getrf = driver<T>("dgetrf_", "zgetrf_");
+    return large ? lu_in_panels(n, a.data(), exchanges)
+                 : getrf(n, n, a.data(), a.leading, exchanges);
+  }
+
+  /// Calls body(first, count) for strips that make up so many right-hand sides.
+  template <class Body>
+  void each_side(int columns, const Body& body) const {
+    double(n) * n* columns >= threaded_work ? in_strips(columns, body) : body(0, columns);
   }
 
   /// a, b -> x
   int solve() const {
-    static const Driver gesv = driver("dgesv_", "zgesv_");
+    static const Driver getrs = driver<T>("dgetrs_", "zgetrs_");
     const triode_value& x = operands[2];
     if (columns_of(x) >= many_columns && x.strides[x.rank - 1] == 1 &&
         x.strides[x.rank - 2] == columns_of(x))
       return solve_by_rows();
     const Matrix<T> b = loaded<T>(operands[1], number);
-    const int verdict =
-        gesv(n, b.columns, a.data(), a.leading, Buffer<int>(n).get(), b.data(), b.leading);
+    const Buffer<int> exchanges(n);
+    const int verdict = factor(exchanges.get());
+    each_side(b.columns, [&](int first, int count) {
+      getrs("N", n, count, a.data(), a.leading, exchanges.get(), &b(0, first), b.leading);
+    });
     b.store(operands[2], number);
     return verdict;
   }
 
   /// To BLAS a row-major x is its transpose, so it is solved for where it lies, from the right.
   int solve_by_rows() const {
-    static const Driver getrf = driver("dgetrf_", "zgetrf_");
-    static const Driver trsm = driver("dtrsm_", "ztrsm_");
+    static const Driver trsm = driver<T>("dtrsm_", "ztrsm_");
     const Buffer<int> exchanges(n);
-    const int verdict = getrf(n, n, a.data(), a.leading, exchanges.get());
+    const int verdict = factor(exchanges.get());
     std::vector<Int> order(n);
     std::iota(order.begin(), order.end(), 0);
     for (int k = 0; k < n; ++k) std::swap(order[k], order[exchanges[k] - 1]);
@@ -171,16 +149,17 @@ struct Problem {
       for (Int j = 0; j < columns; ++j) x[k * columns + j] = row[j];
     }
     const T one = 1;
-    trsm("R", "L", "T", "U", columns, n, &one, a.data(), a.leading, x, columns);
-    trsm("R", "U", "T", "N", columns, n, &one, a.data(), a.leading, x, columns);
+    each_side(columns, [&](int first, int count) {
+      trsm("R", "L", "T", "U", count, n, &one, a.data(), a.leading, x + first, columns);
+      trsm("R", "U", "T", "N", count, n, &one, a.data(), a.leading, x + first, columns);
+    });
     return verdict;
   }
 
   /// a -> the diagonal of U, negated where rows were exchanged
   int pivots() const {
-    static const Driver getrf = driver("dgetrf_", "zgetrf_");
     const Buffer<int> rows(n);
-    const int verdict = getrf(n, n, a.data(), a.leading, rows.get());
+    const int verdict = factor(rows.get());
     const Lane<T> diagonal(operands[1], number);
     for (int k = 0; k < n; ++k) diagonal[k] = rows[k] == k + 1 ? a(k, k) : -a(k, k);
     return verdict;
@@ -188,8 +167,9 @@ struct Problem {
 
   /// a -> l
   int cholesky() const {
-    static const Driver potrf = driver("dpotrf_", "zpotrf_");
-    const int verdict = potrf("L", n, a.data(), a.leading);
+    static const Driver potrf = driver<T>("dpotrf_", "zpotrf_");
+    const int verdict =
+        large ? cholesky_in_panels(n, a.data()) : potrf("L", n, a.data(), a.leading);
     for (int j = 0; j < n; ++j) std::fill_n(&a(0, j), j, T());
     a.store(operands[1], number);
     return verdict;
@@ -197,27 +177,37 @@ struct Problem {
 
   /// a -> q, r
   int qr() const {
-    static const Driver geqrf = driver("dgeqrf_", "zgeqrf_");
-    static const Driver orgqr = driver("dorgqr_", "zungqr_");
-    const Buffer<T> weights(least);
-    int verdict = with_workspace<T>([&](T* work, int size) {
-      return geqrf(m, n, a.data(), a.leading, weights.get(), work, size);
-    });
-    if (const Matrix<T> q = shaped_as<T>(operands[1]); q.columns > 0) {
-      std::copy_n(a.data(), Int(m) * least, q.data());
-      verdict |= with_workspace<T>([&](T* work, int size) {
-        return orgqr(m, q.columns, least, q.data(), q.leading, weights.get(), work, size);
-      });
-      q.store(operands[1], number);
+    const Matrix<T> q = shaped_as<T>(operands[1]);
+    int verdict = 0;
+    if (large) {
+      q.set_identity();
+      qr_in_panels(m, n, a.data(), q.columns, q.data());
+    } else {
+      verdict = reflect(q);
     }
+    q.store(operands[1], number);
     for (int j = 0; j < least; ++j) std::fill_n(&a(j, j) + 1, m - j - 1, T());
     a.store(operands[2], number);
     return verdict;
   }
 
+  int reflect(const Matrix<T>& q) const {
+    static const Driver geqrf = driver<T>("dgeqrf_", "zgeqrf_");
+    static const Driver orgqr = driver<T>("dorgqr_", "zungqr_");
+    const Buffer<T> weights(least);
+    const int verdict = with_workspace<T>([&](T* work, int size) {
+      return geqrf(m, n, a.data(), a.leading, weights.get(), work, size);
+    });
+    if (q.columns == 0 || verdict != 0) return verdict;
+    std::copy_n(a.data(), Int(m) * least, q.data());
+    return with_workspace<T>([&](T* work, int size) {
+      return orgqr(m, q.columns, least, q.data(), q.leading, weights.get(), work, size);
+    });
+  }
+
   /// a -> u, s, vh
   int svd() const {
-    static const Driver gesdd = driver("dgesdd_", "zgesdd_");
+    static const Driver gesdd = driver<T>("dgesdd_", "zgesdd_");
     const Matrix<T> u = shaped_as<T>(operands[1]), vh = shaped_as<T>(operands[3]);
     const char* job = u.columns == 0 ? "N" : u.columns == m && vh.rows == n ? "A" : "S";
     const Buffer<double> values(least);
@@ -241,7 +231,7 @@ struct Problem {
 
   /// a -> values, vectors
   int eigh(const char* triangle) const {
-    static const Driver syevd = driver("dsyevd_", "zheevd_");
+    static const Driver syevd = driver<T>("dsyevd_", "zheevd_");
     const bool vectors = columns_of(operands[2]) > 0;
     const Buffer<double> values(n);
     const int integer_count = narrow(3 + 5.0 * n);
@@ -262,7 +252,7 @@ struct Problem {
 
   /// a -> values, vectors; both complex
   int eig() const {
-    static const Driver geev = driver("dgeev_", "zgeev_");
+    static const Driver geev = driver<T>("dgeev_", "zgeev_");
     const Matrix<Complex> vectors = shaped_as<Complex>(operands[2]);
     const char* job = vectors.columns > 0 ? "V" : "N";
     const Buffer<Complex> values(n);
@@ -296,7 +286,7 @@ struct Problem {
 
   /// a, b, cutoff -> x, singular values, rank
   int lstsq() const {
-    static const Driver gelsd = driver("dgelsd_", "zgelsd_");
+    static const Driver gelsd = driver<T>("dgelsd_", "zgelsd_");
     const Matrix<T> x{std::max(m, n), std::max(columns_of(operands[1]), 1)};
     std::fill_n(x.data(), Int(x.rows) * x.columns, T());
     x.load(operands[1], number);
@@ -323,9 +313,20 @@ struct Problem {
   }
 };
 
-/// A stack is shared among the runtime's threads, and a few large matrices among OpenBLAS's.
+/// How several threads may work on one large matrix.
+enum class Sharing : std::uint8_t {
+  none,
+  panels,
+  openblas,  ///< Its own threads, whose number changes the rounding.
+};
+
+Sharing sharing_of(std::string_view text) {
+  return text.ends_with("threaded") ? Sharing::openblas : Sharing::none;
+}
+
+/// The threads share a stack, unless it has just a few large matrices.
 template <class Solve>
-void each_problem(Operands operands, const Solve& solve) {
+void each_problem(Operands operands, Sharing sharing, const Solve& solve) {
   const Int count = stack_size(operands[0], 2);
   const double m = rows_of(operands[0]), n = columns_of(operands[0]);
   const double work = m * n * std::min(m, n);
@@ -335,44 +336,46 @@ void each_problem(Operands operands, const Solve& solve) {
                                                     ? solve(Problem<double>{operands, k})
                                                     : solve(Problem<Complex>{operands, k});
   };
-  const bool large = work >= threaded_work && count < triode_threads();
-  const OpenBlas::Use use(library(), large ? triode_threads() : 1);
-  share_out(count, use.threaded() ? 0 : count * (work + 2000), solve_range);
+  const bool few = work >= threaded_work && count < triode_threads();
+  const OpenBlas::Use use(lapack(), few && sharing == Sharing::openblas ? triode_threads() : 1);
+  const bool in_turn = use.threaded() || (few && sharing == Sharing::panels);
+  share_out(count, in_turn ? 0 : count * (work + 2000), solve_range);
 }
 
 }  // namespace
 
 void solve(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.solve(); });
+  each_problem(operands, Sharing::panels, [](const auto& problem) { return problem.solve(); });
 }
 
 void pivots(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.pivots(); });
+  each_problem(operands, Sharing::panels, [](const auto& problem) { return problem.pivots(); });
 }
 
 void cholesky(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.cholesky(); });
+  each_problem(operands, Sharing::panels, [](const auto& problem) { return problem.cholesky(); });
 }
 
 void qr(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.qr(); });
+  each_problem(operands, Sharing::panels, [](const auto& problem) { return problem.qr(); });
 }
 
-void svd(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.svd(); });
+void svd(std::string_view text, Operands operands) {
+  each_problem(operands, sharing_of(text), [](const auto& problem) { return problem.svd(); });
 }
 
-void eigh(std::string_view triangle, Operands operands) {
-  each_problem(operands,
-               [&](const auto& problem) { return problem.eigh(triangle == "U" ? "U" : "L"); });
+void eigh(std::string_view text, Operands operands) {
+  const char* triangle = text.starts_with('U') ? "U" : "L";
+  each_problem(operands, sharing_of(text),
+               [&](const auto& problem) { return problem.eigh(triangle); });
 }
 
-void eig(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.eig(); });
+void eig(std::string_view text, Operands operands) {
+  each_problem(operands, sharing_of(text), [](const auto& problem) { return problem.eig(); });
 }
 
-void lstsq(std::string_view, Operands operands) {
-  each_problem(operands, [](const auto& problem) { return problem.lstsq(); });
+void lstsq(std::string_view text, Operands operands) {
+  each_problem(operands, sharing_of(text), [](const auto& problem) { return problem.lstsq(); });
 }
 
 }  // namespace triode::runtime

@@ -1,5 +1,7 @@
-// Matrix products: the result is cut into one tile for each thread, and each tile is one
-// single-threaded BLAS call.
+// Matrix products: the result is cut into tiles, and each is one single-threaded BLAS call.
+//
+// BLAS rounds according to the shape of a call. So the tiles depend on the product and the machine,
+// and never on how many threads there are to take them.
 
 #include <algorithm>
 #include <array>
@@ -8,6 +10,7 @@
 #include <complex>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "matrix.hpp"
 #include "openblas.hpp"
@@ -19,13 +22,15 @@ using namespace triode::runtime;
 /// In multiplications. Below this, a call costs more than the product.
 constexpr double blas_work = 128;
 
+/// In double precision, since a long sum in order is too inaccurate in single.
 template <class T>
 void multiply_by_loops(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
   for (Int i = 0; i < c.rows; ++i) {
     for (Int j = 0; j < c.columns; ++j) {
-      T sum = 0;
-      for (Int k = 0; k < a.columns; ++k) sum += a(i, k) * b(k, j);
-      c(i, j) = sum;
+      Wide sum = 0;
+      for (Int k = 0; k < a.columns; ++k) sum += Wide(a(i, k)) * Wide(b(k, j));
+      c(i, j) = T(sum);
     }
   }
 }
@@ -75,20 +80,28 @@ Int cut(Int extent, double fraction) {
   return fraction >= 1 ? extent : static_cast<Int>(extent * fraction) / 8 * 8;
 }
 
-/// The grid with one tile to a thread whose tiles are squarest, since each packs its operands.
-std::array<Int, 2> grid(Int rows, Int columns, Int threads) {
-  std::array<Int, 2> best{1, threads};
-  for (Int down = 2; down <= threads; ++down)
-    if (threads % down == 0 &&
-        rows / down + columns / (threads / down) < rows / best[0] + columns / best[1])
-      best = {down, threads / down};
+/// One for each processor, as far as the work goes. Each tile packs its operands, which is too dear
+/// for many small ones if few threads run them.
+Int tile_count(Int rows, Int columns, double work) {
+  constexpr Int few = 4, least_area = 128 * 128;
+  static const Int processors = std::max(std::thread::hardware_concurrency(), 1U);
+  return std::min({processors, shares_for(work), std::max(rows * columns / least_area, few)});
+}
+
+/// The grid of so many tiles in which they are squarest.
+std::array<Int, 2> grid(Int rows, Int columns, Int count) {
+  std::array<Int, 2> best{1, count};
+  for (Int down = 2; down <= count; ++down)
+    if (count % down == 0 &&
+        rows / down + columns / (count / down) < rows / best[0] + columns / best[1])
+      best = {down, count / down};
   return best;
 }
 
 template <class T>
-void product_in_tiles(const Routines<T>& blas, Matrix<T> a, Matrix<T> b, Matrix<T> c, Int threads) {
-  const std::array<Int, 2> tiles = grid(c.rows, c.columns, threads);
-  on_each_thread(threads, [&](Int tile) {
+void product_in_tiles(const Routines<T>& blas, Matrix<T> a, Matrix<T> b, Matrix<T> c, Int count) {
+  const std::array<Int, 2> tiles = grid(c.rows, c.columns, count);
+  in_parallel(count, [&](Int tile) {
     const Int row = tile % tiles[0], column = tile / tiles[0];
     const Int top = cut(c.rows, 1.0 * row / tiles[0]), bottom = cut(c.rows, (row + 1.0) / tiles[0]);
     const Int left = cut(c.columns, 1.0 * column / tiles[1]),
@@ -100,11 +113,11 @@ void product_in_tiles(const Routines<T>& blas, Matrix<T> a, Matrix<T> b, Matrix<
 
 /// a @ a.T is symmetric, so half of it is computed, in strips of equal area, and then mirrored.
 template <class T>
-void square_in_strips(const Routines<T>& blas, Matrix<T> a, Matrix<T> c, Int threads) {
+void square_in_strips(const Routines<T>& blas, Matrix<T> a, Matrix<T> c, Int count) {
   constexpr Int block = 32;
-  on_each_thread(threads, [&](Int strip) {
-    const Int top = cut(c.rows, std::sqrt(1.0 * strip / threads));
-    const Int bottom = cut(c.rows, std::sqrt((strip + 1.0) / threads));
+  in_parallel(count, [&](Int strip) {
+    const Int top = cut(c.rows, std::sqrt(1.0 * strip / count));
+    const Int bottom = cut(c.rows, std::sqrt((strip + 1.0) / count));
     const Matrix<T> rows = c.row_range(top, bottom);
     blas.product(a.row_range(top, bottom), a.row_range(0, top).transposed(),
                  rows.column_range(0, top));
@@ -140,11 +153,11 @@ void multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
   }
   static const Routines<T> routines(*blas, prefix);
   const OpenBlas::Use use(*blas);
-  const Int threads = blas->threaded() ? 1 : threads_for(work);
+  const Int count = blas->threaded() ? 1 : tile_count(c.rows, c.columns, work);
   if (a == b.transposed()) {
-    square_in_strips(routines, a, c, threads);
+    square_in_strips(routines, a, c, count);
   } else {
-    product_in_tiles(routines, a, b, c, threads);
+    product_in_tiles(routines, a, b, c, count);
   }
   if (c.data != result.data) copy(c, result);
 }

@@ -43,19 +43,19 @@ void copy(const Matrix<T>& from, const Matrix<T>& to) {
     for (Int i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
 }
 
-/// Calls task(0), task(1) and so on, each on a thread of its own. It must not throw.
+/// Calls task(0), task(1) and so on, dealt out evenly to the threads. It must not throw.
 template <class Task>
-void on_each_thread(Int threads, const Task& task) {
+void in_parallel(Int count, const Task& task) {
   const auto body = [](const void* closure, Int begin, Int end) {
     for (Int k = begin; k < end; ++k) (*static_cast<const Task*>(closure))(k);
   };
-  triode_parallel(threads, 1, body, &task);
+  triode_parallel(count, 1, body, &task);
 }
 
 /// How many threads a product of so many multiplications is worth.
-inline Int threads_for(double work) {
+inline Int shares_for(double work) {
   constexpr double worth_a_thread = 1 << 19;
-  return std::min<Int>(static_cast<Int>(work / worth_a_thread) + 1, triode_threads());
+  return static_cast<Int>(work / worth_a_thread) + 1;
 }
 
 /// c = a @ b without BLAS, if the shapes favour that. Says whether they did. For float and double.

@@ -1,6 +1,7 @@
 // Library nodes that factorise a stack of float64 or complex128 matrices, and their expansions
 // into LAPACK. Each has a last, int64 output that is zero for the matrices where it succeeded.
-// Vectors whose output has no columns are not computed.
+// Vectors whose output has no columns are not computed. With [rounding = "any"], the result may
+// depend on the number of threads.
 
 #ifdef TRIODE_OPENBLAS
 
@@ -47,8 +48,11 @@ struct Lapack : RoutineExpansion {
 
   Region expand(const Call& call, const Span& span) const override {
     const auto triangle = call.attributes.find("triangle");
-    return routine_call(call, call.kind, triangle == call.attributes.end() ? "" : triangle->second,
-                        span);
+    std::string text = triangle == call.attributes.end() ? "" : triangle->second;
+    if (const auto rounding = call.attributes.find("rounding");
+        rounding != call.attributes.end() && rounding->second == "any")
+      text += " threaded";
+    return routine_call(call, call.kind, text, span);
   }
 };
 

@@ -24,7 +24,8 @@ struct Matmul final : LibraryNode {
   }
 };
 
-/// Adds rows of b into a row of c, so that the innermost loop runs along both.
+/// Adds rows of b into a row of c, so that the innermost loop runs along both. A long sum in
+/// order is too inaccurate in single precision, so such a row is summed in a wider one.
 struct Pure final : Expansion {
   static constexpr auto name = "matmul.pure";
   static constexpr auto help = "Plain loops, for any type and backend";
@@ -42,16 +43,24 @@ struct Pure final : Expansion {
       return Op(Nest{kind, {dim}, Region(std::move(body))}, span);
     };
     const Memlet target = c.at({i.index, j.index});
-    const Memlet factor{Container::temporary("factor", type_of(call))};
-    const Op clear(Tasklet{target, Expr::number(0, type_of(call))}, span);
-    const Op load(Tasklet{factor, Expr(a.at({i.index, k.index}))}, span);
-    const Op add(Tasklet{target, Expr(target) + Expr(factor) * Expr(b.at({k.index, j.index}))},
-                 span);
+    const DType type = type_of(call);
+    const DType wide = is_inexact(type) ? promote(type, DType::f64) : type;
+    const Memlet sum =
+        wide == type ? target : Memlet{Container::temporary("row", wide, {j.end}), {j.index}};
+    const Memlet factor{Container::temporary("factor", wide)};
+    const Op clear(Tasklet{sum, Expr::number(0, wide)}, span);
+    const Op load(Tasklet{factor, Expr(a.at({i.index, k.index})).cast(wide)}, span);
+    const Expr term = Expr(factor) * Expr(b.at({k.index, j.index})).cast(wide);
+    const Op add(Tasklet{sum, Expr(sum) + term}, span);
     const Op rows(Nest{Nest::Kind::loop,
                        {k},
                        Region({load, nest(Nest::Kind::map, j, {add})}, {factor.container})},
                   span);
-    return Region({nest(Nest::Kind::map, i, {nest(Nest::Kind::map, j, {clear}), rows})});
+    const Op start = nest(Nest::Kind::map, j, {clear});
+    if (wide == type) return Region({nest(Nest::Kind::map, i, {start, rows})});
+    const Op round = nest(Nest::Kind::map, j, {Op(Tasklet{target, Expr(sum).cast(type)}, span)});
+    return Region(
+        {Op(Nest{Nest::Kind::map, {i}, Region({start, rows, round}, {sum.container})}, span)});
   }
 };
 

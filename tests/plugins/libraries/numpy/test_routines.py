@@ -1,6 +1,9 @@
 """Factorisations, sorts and transforms at sizes that reach the runtime's routines and threads."""
 
 import concurrent.futures
+import os
+import subprocess
+import sys
 
 import numpy as np
 import oracle
@@ -19,9 +22,9 @@ def matrices(shape, dtype):
     return (a if np.dtype(dtype).kind == "c" else 9 * a.real).astype(dtype)[..., ::-1]
 
 
-def agree(function, *arguments, mode="interpreter"):
+def agree(function, *arguments, mode="interpreter", raises=None):
     try:
-        oracle.agree(function, lambda: [np.copy(a) for a in arguments], mode)
+        oracle.agree(function, lambda: [np.copy(a) for a in arguments], mode, raises=raises)
     except triode.CompileError as error:
         if "needs LAPACK" not in str(error):
             raise
@@ -77,7 +80,13 @@ def test_failures_and_dead_results(function, fill):
     def only_checks(a):
         function(a)
 
-    agree(only_checks, np.stack([np.eye(13), np.full((13, 13), fill)]), mode="shuffled")
+    stack = np.stack([np.eye(13), np.full((13, 13), fill)])
+    agree(
+        only_checks,
+        stack,
+        mode="shuffled",
+        raises=None if function is la.slogdet else la.LinAlgError,
+    )
 
 
 def test_the_forms_without_lapack():
@@ -97,7 +106,8 @@ def test_many_right_hand_sides_follow_the_pivots(dtype):
         return la.solve(a, b), la.solve(a, b[0, ::-1]), la.solve(a[1], b.transpose(0, 2, 1)[:, :21])
 
     oracle.agree(solve, lambda: (matrices((2, 21, 21), dtype), matrices((2, 21, 37), dtype)))
-    oracle.agree(solve, lambda: (np.ones((2, 21, 21), dtype), matrices((2, 21, 37), dtype)))
+    singular = np.ones((2, 21, 21), dtype)
+    oracle.agree(solve, lambda: (singular, matrices((2, 21, 37), dtype)), raises=la.LinAlgError)
 
 
 def test_large_factorisations_beside_other_threads():
@@ -109,6 +119,67 @@ def test_large_factorisations_beside_other_threads():
     with concurrent.futures.ThreadPoolExecutor(3) as pool:
         for result in pool.map(lambda _: compiled(*arguments), range(9)):
             oracle.assert_same(result, expected)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "c16"])
+def test_factorisations_in_panels(dtype):
+    def factorise(a, positive, tall):
+        solutions = la.solve(a, tall[0]), la.solve(a, a[:, :1] * tall[:1, :5]), la.solve(a, tall.T)
+        return (
+            solutions,
+            la.slogdet(a),
+            la.cholesky(positive),
+            la.qr(tall),
+            la.qr(tall.T),
+            la.qr(tall, "complete"),
+        )
+
+    def arguments(shift):
+        a = matrices((301, 301), dtype)
+        return a, a @ a.T.conj() + shift * np.eye(301), matrices((400, 301), dtype)
+
+    oracle.agree(factorise, lambda: arguments(1))
+    oracle.agree(factorise, lambda: arguments(-10), raises=la.LinAlgError)
+
+
+THREADS_SCRIPT = """
+import hashlib, numpy as np, triode
+from numpy import linalg as la
+
+@triode.jit
+def f(a, b):
+    products = a @ a, a @ a.T, b @ b, b[:, :7].T @ b, b @ b[:, :7]
+    return *products, la.inv(a), la.cholesky(a @ a.T), *la.qr(a), la.eigvalsh(a)
+
+a = np.random.default_rng(0).normal(size=(333, 333))
+print(hashlib.sha256(b"".join(r.tobytes() for r in f(a, a.astype("f4")))).hexdigest())
+"""
+
+
+def test_products_and_factorisations_do_not_depend_on_threads(tmp_path):
+    script = tmp_path / "threads.py"
+    script.write_text(THREADS_SCRIPT)
+    digests = {
+        subprocess.check_output([sys.executable, script], env=os.environ | {"TRIODE_THREADS": n})
+        for n in ("1", "2", "7", "64")
+    }
+    assert len(digests) == 1
+
+
+def test_long_single_precision_products_are_accurate():
+    def products(x, y):
+        return (
+            x.T @ y,
+            y.T @ x,
+            np.einsum("ij,ij", y, y),
+            np.correlate(x[:, 0], y[1:, 0]),
+            la.norm(y),
+        )
+
+    x, y = np.full((200_000, 40), 0.1, np.float32), np.full((200_000, 3), 0.7, np.float32)
+    exact = products(x.astype(float), y.astype(float))
+    for actual, expected in zip(triode.jit(products)(x, y), exact, strict=True):
+        np.testing.assert_allclose(actual, expected, 2e-5)
 
 
 def sorts(a):
