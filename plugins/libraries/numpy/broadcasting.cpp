@@ -1,8 +1,7 @@
 // Broadcasting, elementwise results, and assignment.
 
-#include <numeric>
-
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -11,32 +10,6 @@ std::vector<Sym> joined(const std::vector<Shape>& shapes) {
   std::vector<Sym> extents;
   for (const Shape& shape : shapes) extents.insert(extents.end(), shape.begin(), shape.end());
   return extents;
-}
-
-/// NumPy's order for a result: row-major, except where all the operands agree on another.
-std::vector<int> result_order(const std::vector<Array>& operands, int rank) {
-  const auto faster = [&](int a, int b) {
-    std::optional<bool> verdict;
-    for (const Array& array : operands) {
-      const int shift = rank - array.rank();
-      if (std::min(a, b) < shift || array.shape()[a - shift] == 1 || array.shape()[b - shift] == 1)
-        continue;
-      verdict = verdict != false && std::ranges::find(array.order(), a - shift) >
-                                        std::ranges::find(array.order(), b - shift);
-    }
-    return verdict;
-  };
-  std::vector<int> order;
-  for (int axis = rank - 1; axis >= 0; --axis) {
-    std::size_t place = 0;
-    for (std::size_t k = 0; k < order.size(); ++k) {
-      const std::optional<bool> verdict = faster(axis, order[k]);
-      if (verdict == false) break;
-      if (verdict) place = k + 1;
-    }
-    order.insert(order.begin() + place, axis);
-  }
-  return order;
 }
 
 /// A scalar is worked out once rather than for every element.
@@ -142,7 +115,7 @@ Value elementwise(Tracer& t, Args operands, const std::vector<DType>& types,
   if (shape.empty()) return Number{elements({})};
   std::vector<Expr> samples;
   for (const DType type : types) samples.push_back(Expr::number(1, type));
-  return t.defer(formula(samples).dtype(), shape, result_order(arrays, std::ssize(shape)),
+  return t.defer(formula(samples).dtype(), shape, common_order(t, arrays, std::ssize(shape)),
                  elements);
 }
 
@@ -167,10 +140,16 @@ void assign(Tracer& t, const Array& target, const Value& value) {
   require_writeable(t, target);
   t.store(target);
   const Array::Elements elements = snapshot(t, value, target.shape(), target.dtype());
+  // A scalar that fills an array is converted first. One of Python's has been already.
+  const auto* number = value.as<Number>();
+  const Faults faults = number && number->python ? Faults() : cast_faults(t, value, target.dtype());
+  const bool early = number && target.rank() > 0;
+  if (early) raise_faults(t, faults, "cast");
   t.settle();
   t.nest(Nest::Kind::map, target.shape(), target.order(), [&](const Index& index) {
     t.emit(Tasklet{target.element(index), elements(index)});
   });
+  if (!early) raise_faults(t, faults, "cast");
 }
 
 Value result(Tracer& t, const Array& array) {

@@ -1,6 +1,7 @@
 // New arrays, and conversions to arrays.
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -51,6 +52,7 @@ Array from_items(Tracer& t, const Value& value, const Value& wanted) {
   Array array = t.allocate(to_dtype(t, wanted, common), shape);
   for (const auto& [position, item] : leaves) {
     const auto* part = item.as<Array>();
+    if (part || !item.as<Number>()->python) check_cast(t, item, array.dtype());
     t.nest(Nest::Kind::map, part ? part->shape() : Shape{}, {},
            [&, &position = position, &item = item](const Index& rest) {
              Index index = position;
@@ -63,36 +65,26 @@ Array from_items(Tracer& t, const Value& value, const Value& wanted) {
   return array;
 }
 
-std::vector<int> to_order(Tracer& t, const Value& value, std::size_t rank, const Array* model) {
+Order to_order(Tracer& t, const Value& value, std::size_t rank, const Array* model) {
   const std::string letter = !value.is_none() ? to_text(t, value, "the order") : model ? "K" : "C";
-  std::vector<int> order = *Layout::dense(Shape(rank)).order;
-  if (letter == "K" && model) return model->order().size() == rank ? model->order() : order;
+  if (letter == "K" && model)
+    return model->order().size() == rank ? kept_order(t, *model) : row_major(rank);
+  if (letter == "A" && model) return is_fortran(t, *model) ? column_major(rank) : row_major(rank);
   if (letter != "C" && letter != "F")
-    t.refuse("the order '{}' cannot be compiled; use 'C', 'F' or 'K'", letter);
-  if (letter == "F") std::ranges::reverse(order);
-  return order;
-}
-
-/// Whether it is dense in that order.
-bool is_contiguous(Tracer& t, const Array& array, const std::vector<int>& order) {
-  const std::vector<Sym> wanted = Layout::dense(array.shape(), order).strides;
-  const std::vector<Sym> actual = t.store(array).strides();
-  for (int axis = 0; axis < array.rank(); ++axis)
-    if (array.shape()[axis] != 1 && t.decide(equal(actual[axis], wanted[axis])) != true &&
-        t.decide(array.shape()[axis] <= 1) != true)
-      return false;
-  return true;
+    t.refuse("the order '{}' cannot be compiled here; use 'C' or 'F'", letter);
+  return letter == "F" ? column_major(rank) : row_major(rank);
 }
 
 /// Arguments: object, dtype, order, copy.
 Value as_array(Tracer& t, Args a) {
   const Array array = a[0].as<Array>() ? *a[0].as<Array>() : from_items(t, a[0], a[1]);
   const DType dtype = to_dtype(t, a[1], array.dtype());
-  const std::vector<int> order = to_order(t, a[2], array.rank(), &array);
-  const bool any_order = a[2].is_none() || *a[2].as<std::string>() == "K";
-  const bool must_copy = a[0].as<Array>() && to_flag(t, a[3]);
-  if (!must_copy && dtype == array.dtype() && (any_order || is_contiguous(t, array, order)))
-    return array;
+  const std::string letter = a[2].is_none() ? "K" : to_text(t, a[2], "the order");
+  const bool may_share = dtype == array.dtype() && !(a[0].as<Array>() && to_flag(t, a[3]));
+  if (may_share && (letter == "K" || letter == "A")) return array;
+  const Order order = to_order(t, a[2], array.rank(), &array);
+  if (may_share && is_contiguous(t, array, order)) return array;
+  check_cast(t, array, dtype);
   return t.defer(dtype, array.shape(), order,
                  [array, dtype](const Index& index) { return array.at(index).cast(dtype); });
 }
@@ -108,9 +100,17 @@ Value array_function(Tracer& t, Args a) {
   return t.call("numpy.ndarray.__getitem__", {array, Value::tuple(std::vector<Value>(missing))});
 }
 
+Value astype(Tracer& t, Args a) {
+  if (!a[0].as<Number>()) return as_array(t, a);
+  const Number number{a[0].as<Number>()->expr};
+  check_cast(t, number, to_dtype(t, a[1]));
+  return Number{number.expr.cast(to_dtype(t, a[1]))};
+}
+
 Value filled(Tracer& t, const Shape& shape, DType dtype, const std::vector<int>& order,
              const std::optional<Value>& fill) {
   if (!fill) return t.allocate(dtype, shape, order);
+  if (!fill->as<Number>() || !fill->as<Number>()->python) check_cast(t, *fill, dtype);
   return t.defer(dtype, shape, order, snapshot(t, *fill, shape, dtype));
 }
 
@@ -167,10 +167,7 @@ void define_creation(Table& table) {
   table["asarray"] = table["asanyarray"] =
       Native{"a, dtype=None, order=None, *, copy=None", array_function};
   table["ndarray.astype"] = table["astype"] =
-      Native{"self, dtype, order='K', *, copy=True", [](Tracer& t, Args a) {
-               return a[0].as<Number>() ? Number{a[0].as<Number>()->expr.cast(to_dtype(t, a[1]))}
-                                        : as_array(t, a);
-             }};
+      Native{"self, dtype, order='K', *, copy=True", astype};
 }
 
 }  // namespace triode::numpy

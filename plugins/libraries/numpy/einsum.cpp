@@ -4,7 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -89,11 +90,19 @@ Array align(Tracer& t, const Factor& factor, const Labels& space) {
               "dimensions in an operand for a collapsing index do not match");
     shape[space.find(factor.labels[axis])] = first;
   }
-  return factor.array.view(shape, [labels = factor.labels, space](const Index& index) {
+  Order order;
+  for (int axis = 0; axis < std::ssize(space); ++axis)
+    if (!has(factor.labels, space[axis])) order.push_back(axis);
+  for (const int own : factor.array.order())
+    if (const auto axis = static_cast<int>(space.find(factor.labels[own]));
+        std::ranges::count(order, axis) == 0)
+      order.push_back(axis);
+  const auto map = [labels = factor.labels, space](const Index& index) {
     Index own;
     for (const char label : labels) own.push_back(index[space.find(label)]);
     return own;
-  });
+  };
+  return factor.array.view(shape, map, order);
 }
 
 /// In multiplications. A smaller product is quicker as loops, which can also fuse.
@@ -102,7 +111,8 @@ constexpr std::int64_t matmul_work = 2048;
 /// The contraction of two aligned arrays over the axes from `kept` on, as a stack of matrix
 /// products. An axis of size 1 in the one belongs to the other alone.
 std::optional<Array> as_matmul(Tracer& t, const Array& a, const Array& b, const Shape& whole,
-                               int kept) {
+                               const Order& wanted) {
+  const auto kept = static_cast<int>(wanted.size());
   enum Role : std::uint8_t { batch, rows, columns, summed };
   std::array<std::vector<int>, 4> axes;
   std::array<Sym, 4> sizes{1, 1, 1, 1};
@@ -140,11 +150,13 @@ std::optional<Array> as_matmul(Tracer& t, const Array& a, const Array& b, const 
     shape.push_back(whole[axis]);
   }
   const Array result = to_stored(t, t.call("numpy.reshape", {product, Value::tuple(shape)}));
-  return std::ranges::is_sorted(back) ? result
-                                      : copy(t, transpose(result, back), result.dtype(), {});
+  const Array output = std::ranges::is_sorted(back) ? result : transpose(result, back);
+  return order == wanted ? output : copy(t, output, result.dtype(), wanted);
 }
 
-Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output, DType dtype) {
+/// The result follows the factors in memory, unless it is one of the pairs that `optimize` takes.
+Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output, DType dtype,
+               bool paired) {
   Labels space = output;
   for (const char label : all_labels(factors))
     if (!has(space, label)) space += label;
@@ -155,15 +167,17 @@ Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output,
   if (factors.size() == 1 && space == output) return aligned.front();
 
   const Shape whole = broadcast(t, shapes);
+  const Order order =
+      paired ? row_major(output.size())
+             : order_among(common_order(t, aligned, std::ssize(space)), row_major(output.size()));
   if (factors.size() == 2 && is_inexact(dtype) &&
       promote(aligned[0].dtype(), aligned[1].dtype()) == dtype)
-    if (auto product = as_matmul(t, aligned[0], aligned[1], whole, std::ssize(output)))
-      return *product;
+    if (auto product = as_matmul(t, aligned[0], aligned[1], whole, order)) return *product;
   for (Array& array : aligned) array = array.view(whole, stretch(t, array.shape(), whole));
   const Shape kept(whole.begin(), whole.begin() + std::ssize(output));
   const Shape summed(whole.begin() + std::ssize(output), whole.end());
   const bool boolean = dtype == DType::b8;
-  return t.compute(dtype, kept, {}, [&](const Index& outer) {
+  return t.compute(dtype, kept, order, [&](const Index& outer) {
     const auto term = [&](Index index) {
       index.insert(index.begin(), outer.begin(), outer.end());
       Expr product = aligned.front().at(index).cast(dtype);
@@ -183,13 +197,14 @@ void contract_first_pair(Tracer& t, std::vector<Factor>& factors, const Labels& 
   Labels kept;
   for (const char label : all_labels(pair))
     if (has(needed, label) && !has(kept, label)) kept += label;
-  factors[1] = {contract(t, pair, kept, dtype), kept};
+  factors[1] = {contract(t, pair, kept, dtype, true), kept};
   factors.erase(factors.begin());
 }
 
 Value einsum(Tracer& t, Args a) {
   std::string text = to_text(t, a[0], "the subscripts of np.einsum");
   std::erase(text, ' ');
+  const Quiet quiet(t);
   const std::size_t arrow = text.find("->");
   std::vector<Factor> factors = read_factors(t, text.substr(0, arrow), *a[1].items());
   const Labels output = read_output(
@@ -199,7 +214,8 @@ Value einsum(Tracer& t, Args a) {
   for (const Factor& factor : factors) dtype = promote(dtype, factor.array.dtype());
   const bool pairwise = !a[3].as<Number>() || to_flag(t, a[3]);
   while (pairwise && factors.size() > 2) contract_first_pair(t, factors, output, dtype);
-  return deliver_exactly(t, result(t, contract(t, factors, output, dtype)), a[2]);
+  return deliver_exactly(
+      t, result(t, contract(t, factors, output, dtype, pairwise && factors.size() > 1)), a[2]);
 }
 
 }  // namespace

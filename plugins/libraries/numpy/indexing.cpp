@@ -177,11 +177,11 @@ Selection select_from(Tracer& t, const Array& array, const Key& key) {
   return {t.store(array).view(shape, map, order), indices, key.advanced && separated(key), masked};
 }
 
-Value get(Tracer& t, Args a) {
+Value get(Tracer& t, Args a, bool in_c_order) {
   const Array array = to_array(t, a[0]);
   const Key key = read_key(t, a[1], array.rank());
   const Selection selection = select_from(t, array, key);
-  if (key.advanced) return result(t, gather(t, selection));
+  if (key.advanced) return result(t, gather(t, selection, in_c_order));
   return key.ellipsis ? selection.source : result(t, selection.source);
 }
 
@@ -215,8 +215,10 @@ Value set(Tracer& t, Args a) {
   if (!key.advanced && selection.source.rank() == 0 && !key.ellipsis && a[2].as<Array>() &&
       a[2].as<Array>()->rank() > 0)
     t.raise("ValueError", "setting an array element with a sequence.");
-  key.advanced ? scatter(t, selection, a[2])
-               : assign(t, selection.source, fitting(t, a[2], array.dtype()));
+  if (key.advanced)
+    scatter(t, selection, a[2]);
+  else if (!assign_in_place(t, selection.source, a[2]))
+    assign(t, selection.source, fitting(t, a[2], array.dtype()));
   return {};
 }
 
@@ -239,7 +241,9 @@ Sym normalise(Tracer& t, const Sym& subscript, const Sym& extent, int axis) {
 }
 
 void define_indexing(Table& table) {
-  table["ndarray.__getitem__"] = Native{"self, key", get};
+  table["ndarray.__getitem__"] =
+      Native{"self, key", [](Tracer& t, Args a) { return get(t, a, false); }};
+  table["_take"] = Native{"a, key", [](Tracer& t, Args a) { return get(t, a, true); }};
   table["ndarray.__setitem__"] = Native{"self, key, value", set};
   table["_ufunc_at"] = Native{"ufunc, a, indices, b, /", update_at};
   for (const std::string name : {"mgrid", "ogrid", "r_", "c_"})

@@ -115,19 +115,27 @@ struct Selection {
   FlatSet<int> masked{};
 };
 
-Array gather(Tracer& t, const Selection& selection);
+/// A subscript's result has an order of its own, where that of np.take is C's.
+Array gather(Tracer& t, const Selection& selection, bool in_c_order);
 /// With `combine`, each element becomes combine(element, value), and repeats accumulate.
 void scatter(Tracer& t, const Selection& selection, const Value& value,
              const Value* combine = nullptr);
 std::vector<Array> nonzero(Tracer& t, const Array& mask);
 
+// overlap.cpp
+
+/// Does target[...] = value if NumPy would read what it has written, and says whether it did.
+bool assign_in_place(Tracer& t, const Array& target, const Value& value);
+
 // shapes.cpp
 
 Array transpose(const Array& array, const std::vector<int>& axes);
-Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dtype);
 
 // reductions.cpp
 
+/// Whether sums must have NumPy's bits even where that costs their parallelism. A GPU or ranks may
+/// regroup them.
+bool sums_as_numpy(const Tracer& t);
 /// Emits a reduction over `shape`, and gives its value.
 Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
             const std::vector<int>& order, const Array::Elements& elements,

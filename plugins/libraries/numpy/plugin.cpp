@@ -3,7 +3,8 @@
 
 #include <array>
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -25,7 +26,8 @@ class NumPy final : public Functions {
   NumPy() {
     for (const auto define :
          {define_types, define_ufuncs, define_indexing, define_creation, define_shapes,
-          define_reductions, define_products, define_einsum, define_limits, define_primitives})
+          define_reductions, define_products, define_einsum, define_limits, define_primitives,
+          define_memory_order, define_errstate})
       define(table_);
     for (const std::string method : same_as_function)
       table_["ndarray." + method] = Value(Builtin{"numpy." + method});

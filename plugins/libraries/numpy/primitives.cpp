@@ -1,6 +1,6 @@
 // What the library's Python is built on, beyond NumPy's public names.
 
-#include "numpy.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -10,7 +10,7 @@ Value tabulate(Tracer& t, Args a) {
   const DType dtype = to_dtype(t, a[1]);
   const Shape shape = to_shape(t, a[0]);
   t.settle();
-  return t.compute(dtype, shape, {}, [&](const Index& index) {
+  return t.compute(dtype, shape, to_axes(t, a[3], std::ssize(shape)), [&](const Index& index) {
     return to_number(t, t.call(a[2], {{Value::tuple(index)}})).expr;
   });
 }
@@ -37,8 +37,9 @@ Value reindex(Tracer& t, Args a) {
   pattern.memlet.index.clear();
   for (const Value& subscript : to_items(t, t.call(a[2], {{Value::tuple(position)}})))
     pattern.memlet.index.push_back(to_integer(t, subscript));
-  const Array view = array.view(pattern.shape(),
-                                [pattern](const Index& index) { return pattern.at(index).index; });
+  const Array view = array.view(
+      pattern.shape(), [pattern](const Index& index) { return pattern.at(index).index; },
+      view_order(array, pattern));
   return to_flag(t, a[3]) ? view : view.read_only();
 }
 
@@ -72,7 +73,14 @@ Value restride(Tracer& t, Args a) {
   std::vector<Sym> strides;
   for (const Value& stride : to_items(t, a[2])) strides.push_back(to_integer(t, stride));
   const Layout layout = Layout::strided(to_shape(t, a[1]), strides);
-  return Array(t.declare(Container::view(whole.name(), whole.dtype(), layout, whole, 0)), false);
+  // The usual call, whose strides fall, is spared a requirement.
+  const auto size = [&](int axis) { return max(strides[axis], -strides[axis]); };
+  Order order = row_major(strides.size());
+  std::ranges::stable_sort(order, [&](int p, int q) {
+    return t.example(size(p) > size(q)) == 1 && (p < q || *t.decide(size(p) > size(q)));
+  });
+  return Array(t.declare(Container::view(whole.name(), whole.dtype(), layout, whole, 0)), false,
+               order);
 }
 
 /// In bytes. Nothing depends on that of an axis of size 1, so it is given as if the array were
@@ -98,6 +106,16 @@ Value node(Tracer& t, Args a) {
   return {};
 }
 
+Value is_same_view(Tracer&, Args a) {
+  const auto *first = a[0].as<Array>(), *second = a[1].as<Array>();
+  if (!first || !second || !first->stored() || !second->stored() ||
+      first->shape() != second->shape())
+    return Value::boolean(0);
+  Index anywhere;
+  for (int axis = 0; axis < first->rank(); ++axis) anywhere.emplace_back(Symbol("i"));
+  return Value::boolean(Sym::truth(first->element(anywhere) == second->element(anywhere)));
+}
+
 Value axes(Tracer& t, Args a) {
   const std::vector<int> all = to_axes(t, a[0], static_cast<int>(to_constant(t, a[1], "a rank")));
   return Value::tuple(std::vector<Sym>(all.begin(), all.end()));
@@ -110,7 +128,7 @@ Value axis(Tracer& t, Args a) {
 }  // namespace
 
 void define_primitives(Table& table) {
-  table["_tabulate"] = Native{"shape, dtype, function", tabulate};
+  table["_tabulate"] = Native{"shape, dtype, function, order=None", tabulate};
   table["_each"] = Native{"shape, function", each};
   table["_reindex"] = Native{"a, shape, function, writeable=True", reindex};
   table["_reinterpret"] = Native{"a, dtype", reinterpret};
@@ -122,6 +140,11 @@ void define_primitives(Table& table) {
 #else
   table["_LAPACK"] = Value::boolean(0);
 #endif
+  table["_is_strict"] =
+      Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(t.program.strict)); }};
+  table["_sums_as_numpy"] =
+      Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(sums_as_numpy(t))); }};
+  table["_is_same_view"] = Native{"a, b", is_same_view};
   table["_axes"] = Native{"axis, ndim", axes};
   table["_axis"] = Native{"axis, ndim", axis};
   table["_shape"] =

@@ -1,7 +1,8 @@
 // Matrix products. Two matrices go to the library node "matmul". A product with a vector reads
 // each element once, so it gains nothing from BLAS, and is left as a reduction that can fuse.
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -44,9 +45,21 @@ Array operand(Tracer& t, const Value& value) {
   return array;
 }
 
-Value matmul(Tracer& t, Args given) {
-  Stack a(operand(t, given[0]), true);
-  Stack b(operand(t, given[1]), false);
+/// The matrices are in C's order, and lie as those of the operands do.
+Order product_order(Tracer& t, const Stack& a, const Stack& b, int batch_rank, int rank) {
+  Order order = row_major(rank);
+  if (batch_rank < 2) return order;
+  std::vector<Array> corners;
+  for (const Stack* side : {&a, &b}) {
+    const Order own = order_among(side->array.order(), row_major(side->batch.size()));
+    // Only its shape and order matter.
+    corners.emplace_back(Container::temporary("corner", DType::b8, side->batch), false, own);
+  }
+  std::ranges::copy(common_order(t, corners, batch_rank), order.begin());
+  return order;
+}
+
+Value multiply(Tracer& t, Stack a, Stack b) {
   const DType dtype = promote(a.array.dtype(), b.array.dtype());
   t.require(equal(a.columns, b.rows), "ValueError",
             "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
@@ -57,6 +70,7 @@ Value matmul(Tracer& t, Args given) {
   Shape shape = batch;
   if (a.array.rank() > 1) shape.push_back(a.rows);
   if (b.array.rank() > 1) shape.push_back(b.columns);
+  const Order order = product_order(t, a, b, std::ssize(batch), std::ssize(shape));
 
   const bool boolean = dtype == DType::b8;
   if (a.rows == 1 || b.columns == 1 || a.columns == 1 || boolean) {
@@ -73,20 +87,29 @@ Value matmul(Tracer& t, Args given) {
                      b.array.at(b.at(which, k[0], j)).cast(dtype)});
       });
     };
-    return deliver(
-        t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, {}, element),
-        given[2]);
+    return shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element);
   }
 
   for (Stack* side : {&a, &b})
     side->array = side->array.dtype() == dtype ? t.store(side->array)
                                                : copy(t, side->array, dtype, side->array.order());
-  Stack c(t.allocate(dtype, shape), true);
+  Stack c(t.allocate(dtype, shape, order), true);
   c.stretched = [](const Index& which) { return which; };
   t.nest(Nest::Kind::map, batch, {}, [&](const Index& which) {
     t.emit(Call{"matmul", {a.matrix(which), b.matrix(which)}, {c.matrix(which)}});
   });
-  return deliver(t, c.array, given[2]);
+  return c.array;
+}
+
+Value matmul(Tracer& t, Args given) {
+  const Array a = operand(t, given[0]), b = operand(t, given[1]);
+  const Value product = multiply(t, {a, true}, {b, false});
+  const Faults faults = is_inexact(promote(a.dtype(), b.dtype()))
+                            ? faults_by(t, "numpy._product_faults", {product, a, b})
+                            : Faults();
+  Value delivered = deliver(t, product, given[2]);
+  raise_faults(t, faults, "matmul");
+  return delivered;
 }
 
 }  // namespace

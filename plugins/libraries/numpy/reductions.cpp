@@ -4,7 +4,8 @@
 
 #include <triode/ir/pairwise.hpp>
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -51,13 +52,11 @@ Prim prim_for(const Reduction& r, DType dtype) {
 }
 
 /// The extents of some axes, and their order in memory among themselves.
-std::pair<Shape, std::vector<int>> part_of(const Array& array, const std::vector<int>& axes) {
-  std::pair<Shape, std::vector<int>> part;
-  for (const int axis : axes) part.first.push_back(array.shape()[axis]);
-  for (const int axis : array.order())
-    if (const auto found = std::ranges::find(axes, axis); found != axes.end())
-      part.second.push_back(static_cast<int>(found - axes.begin()));
-  return part;
+std::pair<Shape, Order> part_of(const Array& array, const Order& order,
+                                const std::vector<int>& axes) {
+  Shape shape;
+  for (const int axis : axes) shape.push_back(array.shape()[axis]);
+  return {shape, order_among(order, axes)};
 }
 
 /// A scalar may be reduced along its first or last axis, though it has none.
@@ -69,9 +68,10 @@ std::vector<int> reduced_axes(Tracer& t, const Value& axis, int rank) {
 
 /// How many of the reduced axes NumPy's innermost loop runs over: the fastest ones, up to the first
 /// axis that is kept. Axes of length 1 do not count.
-std::size_t innermost_run(Tracer& t, const Array& array, const std::vector<int>& reduced) {
+std::size_t innermost_run(Tracer& t, const Array& array, const Order& order,
+                          const std::vector<int>& reduced) {
   std::size_t run = 0;
-  for (auto axis = array.order().rbegin(); run < reduced.size(); ++axis) {
+  for (auto axis = order.rbegin(); run < reduced.size(); ++axis) {
     if (std::ranges::count(reduced, *axis) > 0) {
       ++run;
     } else if (t.decide(equal(array.shape()[*axis], 1)) != true) {
@@ -125,6 +125,33 @@ struct Request {
   Value a, axis, dtype, out, keepdims, initial, where;
 };
 
+/// The mask cuts NumPy's innermost loop into runs whose lengths depend on data.
+Value sum_where(Tracer& t, const std::vector<Array>& operands, const Order& loops,
+                const std::vector<int>& reduced, std::size_t run, const Expr& initial, bool keep) {
+  std::vector<Sym> axes;
+  for (const int position : order_among(loops, reduced)) axes.emplace_back(reduced[position]);
+  const auto cut = axes.end() - static_cast<std::ptrdiff_t>(run);
+  const Quiet quiet(t);
+  return t.call(
+      "numpy._sum_where",
+      {operands[0], operands[1], Value::tuple(Shape(axes.begin(), cut)),
+       Value::tuple(Shape(cut, axes.end())), Number{initial}, Value::boolean(Sym::truth(keep))});
+}
+
+/// Delivers the total, and then raises for what it has met.
+Value finish(Tracer& t, Prim prim, const Array& array, const Request& request, const Value& total) {
+  const Value start = request.initial.is_none() ? Value::integer(1) : request.initial;
+  const Faults faults =
+      rounds(prim, result_type({&total, 1}))
+          ? faults_by(t, "numpy._reduction_faults",
+                      {total, array, request.axis, request.keepdims, start, request.where,
+                       Value::boolean(Sym::truth(prim == Prim::mul))})
+          : Faults();
+  Value delivered = deliver_exactly(t, total, request.out);
+  raise_faults(t, faults, "reduce");
+  return delivered;
+}
+
 Value run(Tracer& t, const Reduction& r, const Request& request) {
   const Array array = to_array(t, request.a);
   const DType dtype = to_dtype(t, request.dtype, default_type(r, array.dtype()));
@@ -139,15 +166,20 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
                            ? nothing
                            : convert(t, to_number(t, request.initial), dtype).cast(wide);
 
+  const Value mask = request.where.is_none() ? Value() : to_mask(t, request.where);
+  std::vector operands{array};
+  if (mask.as<Array>() && mask.as<Array>()->rank() <= array.rank())
+    operands.push_back(*mask.as<Array>());
+  const Order loops = common_order(t, operands, array.rank());
   const std::vector<int> reduced = reduced_axes(t, request.axis, array.rank());
   const bool keep = to_flag(t, request.keepdims);
   std::vector<int> kept = to_axes(t, {}, array.rank());
   const auto is_reduced = [&](int axis) { return std::ranges::count(reduced, axis) > 0; };
   if (!keep) std::erase_if(kept, is_reduced);
-  auto [shape, order] = part_of(array, kept);
+  auto [shape, order] = part_of(array, loops, kept);
   for (std::size_t k = 0; k < kept.size(); ++k)
     if (is_reduced(kept[k])) shape[k] = 1;
-  const auto inner = part_of(array, reduced);
+  const auto inner = part_of(array, loops, reduced);
   if (is_extremum(r) && request.initial.is_none() && !request.where.is_none())
     t.raise("ValueError", format("reduction operation '{}' does not have an identity, so to use a "
                                  "where mask one has to specify 'initial'",
@@ -156,12 +188,14 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     for (const Sym& extent : inner.first)
       t.require(extent > 0, "ValueError",
                 format("zero-size array to reduction operation {} which has no identity", r.ufunc));
-  const Array::Elements chosen =
-      request.where.is_none() ? Array::Elements()
-                              : snapshot(t, to_mask(t, request.where), array.shape(), DType::b8);
 
   const bool ordered = t.program.strict && rounds(prim, dtype);
-  const std::size_t pairwise = ordered && sums ? innermost_run(t, array, reduced) : 0;
+  const std::size_t pairwise = ordered && sums ? innermost_run(t, array, loops, reduced) : 0;
+  if (pairwise > 0 && operands.size() > 1 && sums_as_numpy(t))
+    return finish(t, prim, array, request,
+                  sum_where(t, operands, loops, reduced, pairwise, initial, keep));
+  const Array::Elements chosen =
+      mask.is_none() ? Array::Elements() : snapshot(t, mask, array.shape(), DType::b8);
   const auto element = [&](const Index& outer) {
     const auto term = [&](const Index& rest) {
       Index index(array.rank());
@@ -174,9 +208,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     const Nest::Order how = ordered ? Nest::Order::library : Nest::Order::fixed;
     return reduce(t, prim, initial, inner.first, inner.second, term, how).cast(dtype);
   };
-  return deliver_exactly(
-      t, shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element),
-      request.out);
+  return finish(
+      t, prim, array, request,
+      shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element));
 }
 
 Native define(const Reduction& r, const std::string& axis, bool typed) {
@@ -192,6 +226,13 @@ Native define(const Reduction& r, const std::string& axis, bool typed) {
 }
 
 }  // namespace
+
+bool sums_as_numpy(const Tracer& t) {
+  return t.program.strict && std::ranges::none_of(t.program.parameters, [](const auto& parameter) {
+           const auto* array = std::get_if<Container>(&parameter);
+           return array && (array->sharding() || !array->place().empty());
+         });
+}
 
 Expr reduce(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
             const std::vector<int>& order, const Array::Elements& elements, Nest::Order sums) {

@@ -1,8 +1,6 @@
 // Views under other shapes, and joining.
 
-#include <numeric>
-
-#include "numpy.hpp"
+#include "memory_order.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -40,10 +38,14 @@ std::vector<int> long_axes(const Shape& shape) {
   return axes;
 }
 
-/// The strides of a row-major reshape that needs no copy. Both shapes are cut into runs of equal
+struct Reshaping {
+  std::vector<Sym> strides;
+  Order order;
+};
+
+/// The layout of a row-major reshape that needs no copy. Both shapes are cut into runs of equal
 /// size, and each run of the old one must be evenly spaced.
-std::optional<std::vector<Sym>> strides_without_copy(Tracer& t, const Array& array,
-                                                     const Shape& shape) {
+std::optional<Reshaping> layout_without_copy(Tracer& t, const Array& array, const Shape& shape) {
   const std::vector<Sym> old = array.strides();
   std::vector<int> from = long_axes(array.shape());
   std::erase_if(from, [&](int axis) {
@@ -55,10 +57,13 @@ std::optional<std::vector<Sym>> strides_without_copy(Tracer& t, const Array& arr
   std::vector<Sym> strides(shape.size(), 1);
   Sym old_run = 1;
   Sym new_run = 1;
-  Sym unit = from.empty() ? 1 : old[from.back()];
   int axis = static_cast<int>(shape.size());
+  // Each new axis lies in memory where the fastest old axis of its run does.
+  std::vector<std::ptrdiff_t> places(shape.size());
+  int fastest = from.empty() ? 0 : from.back();
   const auto take = [&] {
-    strides[--axis] = unit * new_run;
+    strides[--axis] = (from.empty() ? 1 : old[fastest]) * new_run;
+    places[axis] = std::ranges::find(array.order(), fastest) - array.order().begin();
     new_run = new_run * shape[axis];
   };
   for (std::size_t k = from.size(); k-- > 0;) {
@@ -67,10 +72,12 @@ std::optional<std::vector<Sym>> strides_without_copy(Tracer& t, const Array& arr
     while (axis > 0 && t.decide(equal(new_run, old_run)) != true) take();
     if (t.decide(equal(new_run, old_run)) != true) return std::nullopt;
     old_run = new_run = 1;
-    unit = old[from[k - 1]];
+    fastest = from[k - 1];
   }
   while (axis > 0) take();
-  return strides;
+  Order order = row_major(shape.size());
+  std::ranges::stable_sort(order, {}, [&](int k) { return places[k]; });
+  return Reshaping{strides, order};
 }
 
 Array reshape(Tracer& t, const Array& array, const Shape& shape) {
@@ -96,20 +103,21 @@ Array reshape(Tracer& t, const Array& array, const Shape& shape) {
         },
         order);
   }
-  const std::optional<std::vector<Sym>> strides = strides_without_copy(t, array, shape);
-  if (!strides) return reshape(t, copy(t, array, array.dtype(), {}), shape);
+  const std::optional<Reshaping> layout = layout_without_copy(t, array, shape);
+  if (!layout) return reshape(t, copy(t, array, array.dtype(), {}), shape);
   const Container whole = array.container(t);
   return Array(t.declare(Container::view(whole.name(), whole.dtype(),
-                                         Layout::strided(shape, *strides), whole, 0)),
-               array.writeable());
+                                         Layout::strided(shape, layout->strides), whole, 0)),
+               array.writeable(), layout->order);
 }
 
 Value reshape_function(Tracer& t, Args a) {
   const Array array = to_stored(t, a[0]);
   const Shape shape = target_shape(t, array, a[1]);
   const std::string order = a[2].is_none() ? "C" : to_text(t, a[2], "the order");
-  if (order == "C") return reshape(t, array, shape);
-  if (order != "F") t.refuse("the order '{}' cannot be compiled; use 'C' or 'F'", order);
+  if (order == "C" || (order == "A" && !is_fortran(t, array))) return reshape(t, array, shape);
+  if (order != "F" && order != "A")
+    t.refuse("the order '{}' cannot be compiled here; use 'C', 'F' or 'A'", order);
   const auto reversed = [&](const Array& x) { return *t.call("numpy.transpose", {x}).as<Array>(); };
   return reversed(reshape(t, reversed(array), {shape.rbegin(), shape.rend()}));
 }
@@ -129,7 +137,9 @@ Value broadcast_to(Tracer& t, Args a) {
   if (array.rank() > std::ssize(shape))
     t.raise("ValueError", "input operand has more dimensions than allowed by the axis remapping");
   require_broadcast(t, array.shape(), shape);
-  return array.view(shape, stretch(t, array.shape(), shape)).read_only();
+  Order order = row_major(shape.size() - array.rank());
+  for (const int axis : array.order()) order.push_back(axis + std::ssize(shape) - array.rank());
+  return array.view(shape, stretch(t, array.shape(), shape), order).read_only();
 }
 
 Value broadcast_shapes(Tracer& t, Args a) {
@@ -138,6 +148,37 @@ Value broadcast_shapes(Tracer& t, Args a) {
   return Value::tuple(broadcast(t, shapes));
 }
 
+/// Without an order, it follows the parts.
+Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dtype, Order order) {
+  Shape shape = parts.front().shape();
+  shape[axis] = 0;
+  for (const Array& part : parts) {
+    if (part.rank() != std::ssize(shape))
+      t.raise("ValueError", "all the input arrays must have same number of dimensions");
+    for (int k = 0; k < part.rank(); ++k)
+      if (k != axis)
+        t.require(equal(part.shape()[k], shape[k]), "ValueError",
+                  format("all the input array dimensions except for the concatenation axis must "
+                         "match exactly, but along dimension {} there are sizes {} and {}",
+                         k),
+                  {shape[k], part.shape()[k]});
+    shape[axis] = shape[axis] + part.shape()[axis];
+  }
+  if (order.empty()) order = joined_order(t, parts);
+  Array result = t.allocate(dtype, shape, order);
+  Sym offset = 0;
+  for (const Array& part : parts) {
+    t.nest(Nest::Kind::map, part.shape(), order, [&](const Index& index) {
+      Index place = index;
+      place[axis] = place[axis] + offset;
+      t.emit(Tasklet{result.element(place), part.at(index).cast(dtype)});
+    });
+    offset = offset + part.shape()[axis];
+  }
+  return result;
+}
+
+/// Arguments: arrays, axis, out, dtype, and from the library's Python, an order.
 Value concatenate_function(Tracer& t, Args a) {
   std::vector<Value> operands;
   std::vector<Array> parts;
@@ -151,7 +192,11 @@ Value concatenate_function(Tracer& t, Args a) {
   const int axis = a[1].is_none() ? 0 : to_axis(t, a[1], parts.front().rank());
   const DType dtype = to_dtype(t, a[3], result_type(operands));
   for (const Array& part : parts) require_same_kind(t, part.dtype(), dtype);
-  return deliver_exactly(t, concatenate(t, parts, axis, dtype), a[2]);
+  return deliver_exactly(
+      t,
+      concatenate(t, parts, axis, dtype,
+                  a.size() > 4 ? to_axes(t, a[4], parts.front().rank()) : Order()),
+      a[2]);
 }
 
 Value item(Tracer& t, Args a) {
@@ -194,34 +239,6 @@ Array transpose(const Array& array, const std::vector<int>& axes) {
       order);
 }
 
-Array concatenate(Tracer& t, const std::vector<Array>& parts, int axis, DType dtype) {
-  Shape shape = parts.front().shape();
-  shape[axis] = 0;
-  for (const Array& part : parts) {
-    if (part.rank() != std::ssize(shape))
-      t.raise("ValueError", "all the input arrays must have same number of dimensions");
-    for (int k = 0; k < part.rank(); ++k)
-      if (k != axis)
-        t.require(equal(part.shape()[k], shape[k]), "ValueError",
-                  format("all the input array dimensions except for the concatenation axis must "
-                         "match exactly, but along dimension {} there are sizes {} and {}",
-                         k),
-                  {shape[k], part.shape()[k]});
-    shape[axis] = shape[axis] + part.shape()[axis];
-  }
-  Array result = t.allocate(dtype, shape);
-  Sym offset = 0;
-  for (const Array& part : parts) {
-    t.nest(Nest::Kind::map, part.shape(), {}, [&](const Index& index) {
-      Index place = index;
-      place[axis] = place[axis] + offset;
-      t.emit(Tasklet{result.element(place), part.at(index).cast(dtype)});
-    });
-    offset = offset + part.shape()[axis];
-  }
-  return result;
-}
-
 void define_shapes(Table& table) {
   const auto property = [&](const std::string& name, Value (*get)(Tracer&, Args)) {
     table["ndarray." + name + ".get"] = Native{"self", get};
@@ -242,6 +259,8 @@ void define_shapes(Table& table) {
   table["broadcast_shapes"] = Native{"*shapes", broadcast_shapes};
   table["concatenate"] = table["concat"] =
       Native{"arrays, /, axis=0, out=None, *, dtype=None", concatenate_function};
+  table["_concatenate"] =
+      Native{"arrays, axis, out=None, dtype=None, order=None", concatenate_function};
   table["ndarray.item"] = Native{"self", item};
   table["ndarray.__bool__"] = Native{"self", truth};
 }

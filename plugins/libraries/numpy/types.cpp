@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -37,7 +37,10 @@ std::optional<DType> named(std::string_view name) {
 
 Value construct(Tracer& t, Args a) {
   const DType dtype = *a[0].as<DType>();
-  if (const auto* number = a[1].as<Number>()) return Number{convert(t, *number, dtype)};
+  if (const auto* number = a[1].as<Number>()) {
+    if (!number->python) check_cast(t, *number, dtype);
+    return Number{convert(t, *number, dtype)};
+  }
   return result(t, to_array(t, t.call("numpy.asarray", {a[1], dtype})));
 }
 
@@ -108,6 +111,7 @@ Expr convert(Tracer& t, const Number& number, DType to) {
   if (!number.python || to == DType::b8) return number.expr.cast(to);
   if (is_complex(number.dtype()) && !is_complex(to))
     t.raise("TypeError", "a complex number cannot be converted to a real one");
+  check_cast(t, number, to);
   if (!is_integer(to) || number.dtype() == DType::b8) return number.expr.cast(to);
   const Expr whole = t.call("builtins.int", {number}).as<Number>()->expr;
   const auto limit = [&](Prim prim) { return Expr(identity(prim, to)->cast(DType::i64)); };

@@ -3,7 +3,8 @@
 #include <limits>
 #include <numbers>
 
-#include "numpy.hpp"
+#include "float_errors.hpp"
+#include "formulas.hpp"
 
 namespace triode::numpy {
 namespace {
@@ -28,22 +29,7 @@ struct Ufunc {
   Expr (*formula)(X) = nullptr;
 };
 
-Expr like(const Expr& x, double value) { return Expr::number(value, x.dtype()); }
-Expr f(Prim prim, const Expr& x) { return {prim, {x}}; }
-Expr f(Prim prim, const Expr& x, const Expr& y) { return {prim, {x, y}}; }
 bool boolean(const Expr& x) { return x.dtype() == DType::b8; }
-Expr re(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::real, x) : x; }
-Expr im(const Expr& x) { return is_complex(x.dtype()) ? f(Prim::imag, x) : like(x, 0); }
-Expr is_nan(const Expr& x) {
-  return is_inexact(x.dtype()) ? f(Prim::ne, x, x) : Expr::condition(0);
-}
-
-Expr is_inf(const Expr& x) {
-  if (is_complex(x.dtype())) return is_inf(re(x)) | is_inf(im(x));
-  return is_float(x.dtype())
-             ? f(Prim::eq, f(Prim::abs, x), like(x, std::numeric_limits<double>::infinity()))
-             : Expr::condition(0);
-}
 
 /// Complex numbers are ordered by their real parts, then by their imaginary ones.
 Expr before(Prim prim, const Expr& x, const Expr& y) {
@@ -69,6 +55,18 @@ Expr power(X x) {
   if (is_inexact(x[0].dtype()) && x[1] == like(x[1], 0.5)) return f(Prim::sqrt, x[0]);
   return f(Prim::pow, x[0], x[1]);
 }
+
+/// For an exponent that is one number, NumPy replaces some powers by operations that round once.
+Expr uniform_power(X x) {
+  const auto is = [&](double exponent) { return f(Prim::eq, x[1], like(x[1], exponent)); };
+  return select(
+      is(2), x[0] * x[0],
+      select(is(0.5), f(Prim::sqrt, x[0]), select(is(-1), like(x[0], 1) / x[0], power(x))));
+}
+
+/// The factor is a quotient in the operand's own precision.
+Expr degrees(X x) { return x[0] * (like(x[0], 180) / like(x[0], std::numbers::pi)); }
+Expr radians(X x) { return x[0] * (like(x[0], std::numbers::pi) / like(x[0], 180)); }
 
 Expr sign(X x) {
   const Expr zero = like(x[0], 0);
@@ -112,7 +110,16 @@ Expr complex_sign(const Expr& z) {
   return f(Prim::complex, part(re(z), im(z)), part(im(z), re(z)));
 }
 
-/// For those whose primitive takes no complex numbers.
+/// Unlike a complex division, it ends by dividing each part.
+Expr complex_reciprocal(const Expr& z) {
+  const Expr flat = f(Prim::le, f(Prim::abs, im(z)), f(Prim::abs, re(z)));
+  const Expr large = select(flat, re(z), im(z)), small = select(flat, im(z), re(z));
+  const Expr ratio = small / large, one = like(ratio, 1);
+  const Expr length = large + small * ratio;
+  return f(Prim::complex, select(flat, one, ratio) / length, -select(flat, ratio, one) / length);
+}
+
+/// For those that are not their primitive on complex numbers.
 const std::map<std::string, Expr (*)(const Expr&)> complex_formulas{
     {"exp2", [](const Expr& z) { return f(Prim::exp, scaled(z, std::numbers::ln2)); }},
     {"expm1", complex_expm1},
@@ -122,6 +129,7 @@ const std::map<std::string, Expr (*)(const Expr&)> complex_formulas{
      [](const Expr& z) { return f(Prim::log, f(Prim::complex, re(z) + like(re(z), 1), im(z))); }},
     {"rint",
      [](const Expr& z) { return f(Prim::complex, f(Prim::rint, re(z)), f(Prim::rint, im(z))); }},
+    {"reciprocal", complex_reciprocal},
     {"sign", complex_sign}};
 
 Expr heaviside(X x) {
@@ -135,7 +143,6 @@ Expr lcm(X x) {
 }
 
 using enum Typing;
-using std::numbers::pi;
 
 // clang-format off
 const std::map<std::string, Ufunc> ufuncs{
@@ -179,7 +186,7 @@ const std::map<std::string, Ufunc> ufuncs{
     {"greater_equal", {2, comparison, Prim::eq, [](X x) { return before(Prim::le, x[1], x[0]); }}},
     {"isnan",         {1, common,     Prim::eq, [](X x) { return is_nan(x[0]); }}},
     {"isinf",         {1, common,     Prim::eq, [](X x) { return is_inf(x[0]); }}},
-    {"isfinite",      {1, common,     Prim::eq, [](X x) { return ~(is_nan(x[0]) | is_inf(x[0])); }}},
+    {"isfinite",      {1, common,     Prim::eq, [](X x) { return is_finite(x[0]); }}},
     {"signbit",       {1, division,   Prim::signbit}},
     {"floor",         {1, common,     Prim::lt, rounded<Prim::floor>}},
     {"ceil",          {1, common,     Prim::lt, rounded<Prim::ceil>}},
@@ -187,8 +194,8 @@ const std::map<std::string, Ufunc> ufuncs{
     {"heaviside",     {2, inexact,    Prim::floor, heaviside}},
     {"logaddexp",     {2, inexact,    Prim::floor, logaddexp}},
     {"logaddexp2",    {2, inexact,    Prim::floor, logaddexp2}},
-    {"degrees",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], 180 / pi); }}},
-    {"radians",       {1, inexact,    Prim::floor, [](X x) { return x[0] * like(x[0], pi / 180); }}},
+    {"degrees",       {1, inexact,    Prim::floor, degrees}},
+    {"radians",       {1, inexact,    Prim::floor, radians}},
     {"rint",    {1, inexact, Prim::rint}},   {"copysign", {2, inexact, Prim::copysign}},
     {"sqrt",    {1, inexact, Prim::sqrt}},   {"cbrt",     {1, inexact, Prim::cbrt}},
     {"exp",     {1, inexact, Prim::exp}},    {"exp2",     {1, inexact, Prim::exp2}},
@@ -280,6 +287,11 @@ void check_integer_power(Tracer& t, Args operands, const Value& result) {
   t.require(allowed, "ValueError", "Integers to negative integer powers are not allowed.");
 }
 
+bool is_run_time_scalar(const Value& operand) {
+  const auto* number = operand.as<Number>();
+  return number ? !number->expr.constant() : operand.as<Array>()->rank() == 0;
+}
+
 Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands,
               const Value& dtype) {
   for (Value& operand : operands) operand = to_operand(t, operand);
@@ -299,19 +311,27 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
-  Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);
+  const bool uniform =
+      name == "power" && is_float(type) && t.program.strict && is_run_time_scalar(operands[1]);
+  Value value = elementwise(t, operands, std::vector(operands.size(), type),
+                            uniform && operands[0].as<Array>() ? uniform_power : formula);
   if (name == "power" && is_signed(type)) check_integer_power(t, operands, value);
   return value;
+}
+
+/// As np.where, but a number if all three are.
+Value choice(Tracer& t, Args a) {
+  const std::vector<Value> operands{to_operand(t, a[0]), to_operand(t, a[1]), to_operand(t, a[2])};
+  const DType type = result_type(Args(operands).subspan(1));
+  return elementwise(t, operands, {DType::b8, type, type},
+                     [](X x) { return select(x[0], x[1], x[2]); });
 }
 
 Value where(Tracer& t, Args a) {
   if (a[1].is_none() && a[2].is_none()) return t.call("numpy.nonzero", {a[0]});
   if (a[1].is_none() || a[2].is_none())
     t.raise("ValueError", "either both or neither of x and y should be given");
-  std::vector<Value> operands{to_operand(t, a[0]), to_operand(t, a[1]), to_operand(t, a[2])};
-  const DType type = result_type(Args(operands).subspan(1));
-  return to_array(t, elementwise(t, operands, {DType::b8, type, type},
-                                 [](X x) { return select(x[0], x[1], x[2]); }));
+  return to_array(t, choice(t, a));
 }
 
 /// Keeps what `out` holds wherever the mask is false. Without `out` those elements may be anything.
@@ -325,14 +345,23 @@ Value masked(Tracer& t, const Value& value, const Value& mask, const Value& out)
                      [](X x) { return select(x[0], x[1], x[2]); });
 }
 
+Value apply(Tracer& t, const std::string& name, const Ufunc& ufunc, Args a) {
+  const Args operands = a.first(ufunc.arity);
+  const Value &out = a[ufunc.arity], &mask = a[ufunc.arity + 1], &dtype = a[ufunc.arity + 2];
+  const Value value = compute(t, name, ufunc, {operands.begin(), operands.end()}, dtype);
+  const auto is_scalar = [](const Value& operand) { return operand.as<Number>() != nullptr; };
+  const bool as_operator =
+      out.is_none() && dtype.is_none() && std::ranges::all_of(operands, is_scalar);
+  const Faults faults = ufunc_faults(t, name, operands, value, mask, as_operator);
+  Value result = deliver(t, mask.is_none() ? value : masked(t, value, mask, out), out);
+  raise_faults(t, faults, name);
+  return result;
+}
+
 Native define(const std::string& name, const Ufunc& ufunc) {
   const std::string signature = ufunc.arity == 1 ? "x" : "x1, x2";
-  return {
-      signature + ", /, out=None, *, where=None, dtype=None", [&name, &ufunc](Tracer& t, Args a) {
-        const Args rest = a.subspan(ufunc.arity);
-        const Value value = compute(t, name, ufunc, {a.begin(), rest.begin()}, rest[2]);
-        return deliver(t, rest[1].is_none() ? value : masked(t, value, rest[1], rest[0]), rest[0]);
-      }};
+  return {signature + ", /, out=None, *, where=None, dtype=None",
+          [&name, &ufunc](Tracer& t, Args a) { return apply(t, name, ufunc, a); }};
 }
 
 /// For a complex array, a view of one part of each element.
@@ -341,8 +370,9 @@ Value part(Tracer& t, const Value& value, bool imaginary) {
     return Number{imaginary ? im(number->expr) : re(number->expr), number->python};
   const Array array = to_array(t, value);
   const DType type = real_type(array.dtype());
+  if (type == array.dtype() && !imaginary) return array;
   if (type == array.dtype())
-    return imaginary ? to_stored(t, t.call("numpy.zeros_like", {array})).read_only() : array;
+    return to_stored(t, t.call("numpy.zeros_like", {array, type, std::string("A")})).read_only();
   const Container whole = t.store(array).container(t);
   std::vector<Sym> strides = whole.strides();
   for (Sym& stride : strides) stride = 2 * stride;
@@ -363,6 +393,7 @@ void define_ufuncs(Table& table) {
   }
   for (const auto& [name, usual] : other_names) table[name] = Value(Builtin{"numpy." + usual});
   table["where"] = Native{"condition, x=None, y=None, /", where};
+  table["_where"] = Native{"condition, x, y", choice};
   table["real"] = table["ndarray.real.get"] =
       Native{"val", [](Tracer& t, Args a) { return part(t, a[0], false); }};
   table["imag"] = table["ndarray.imag.get"] =

@@ -248,7 +248,8 @@ NamedInputs inputs_by_keyword(const CallArguments& arguments, const Program& pro
 
 NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& program,
                             const State& state) {
-  const auto& [trail, nodes, finisher] = state.binding;
+  const Trail& trail = state.binding.trail;
+  const std::vector<int>& nodes = state.binding.inputs;
   if (!trail.takes(arguments))
     fail("'{}' takes the same parameters as were given to program()", program.name);
   Values values;

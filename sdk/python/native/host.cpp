@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "compiler.hpp"
+#include "errstate.hpp"
 #include "results.hpp"
 
 namespace triode::python {
@@ -56,12 +57,14 @@ class Recorder final : public Host {
 
   Reading read(bool strict) {
     ReadRequest request{.host = this, .function = callee(), .strict = strict};
+    request.float_errors = float_errors();
     add_arguments(request);
     implemented_ = registered("").text;
     const Registry& registry = compiler().registry();
     Specialisation result = registry.get<Format>("py").read(request, registry);
     return {std::move(result.program),
-            {std::move(trail_), std::move(result.inputs), finisher_of(result.forms, values_)},
+            {std::move(trail_), std::move(result.inputs), finisher_of(result.forms, values_),
+             request.float_errors},
             std::move(values_)};
   }
 

@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include <triode/ir/program.hpp>
+#include <triode/plugin/format.hpp>
 
 namespace triode::python {
 
@@ -28,6 +28,8 @@ struct Binding {
   std::vector<int> inputs;
   /// See finisher_of().
   Ref finisher{};
+  /// Those that the caller had asked NumPy to raise.
+  FloatErrors float_errors{};
 };
 
 struct Reading {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "errstate.hpp"
 #include "interrupts.hpp"
 #include "results.hpp"
 #include "shards.hpp"
@@ -28,6 +29,21 @@ Argument array_argument(PyArrayObject* array, std::pmr::memory_resource& scratch
   return {PyArray_DATA(array), shape, strides};
 }
 
+/// For each pair of axes along which it moves, whether the later one is slower in memory.
+std::uint64_t inversions_of(PyArrayObject* array) {
+  std::uint64_t inversions = 0;
+  const auto moves = [&](int axis) {
+    return PyArray_DIM(array, axis) > 1 && PyArray_STRIDE(array, axis) != 0;
+  };
+  for (int later = 1; later < PyArray_NDIM(array); ++later)
+    for (int axis = 0; axis < later; ++axis)
+      inversions =
+          std::rotl(inversions, 1) ^ std::uint64_t(moves(axis) && moves(later) &&
+                                                   std::abs(PyArray_STRIDE(array, later)) >
+                                                       std::abs(PyArray_STRIDE(array, axis)));
+  return inversions;
+}
+
 Argument number_argument(PyObject* number, std::pmr::memory_resource& scratch) {
   void* storage = allocate<double>(scratch, 2);
   number_of(number)->exact().store(storage);
@@ -42,6 +58,9 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
   for (std::size_t second = 0; second < program.parameters.size(); ++second) {
     if (is_array(second) && is_shard(values[binding_.inputs[second]].get()))
       outlines_[second] = tensor_of(values[binding_.inputs[second]].get()).outline();
+    if (is_array(second) && !std::get<Container>(program.parameters[second]).layout().order)
+      inversions_.emplace_back(second,
+                               inversions_of(as_array(values[binding_.inputs[second]].get())));
     for (std::size_t first = 0; first < second; ++first) {
       if (!is_array(first) || !is_array(second)) continue;
       const auto& a = std::get<Container>(program.parameters[first]);
@@ -67,7 +86,8 @@ bool Variant::overlap(std::size_t first, std::size_t second, const Values& value
 }
 
 Ref Variant::call(const Invocation& call, Values& values) const {
-  const bool suits = trail().takes(call.arguments) && trail().follow(call, values) == nullptr;
+  const bool suits = binding_.float_errors == float_errors() && trail().takes(call.arguments) &&
+                     trail().follow(call, values) == nullptr;
   return suits ? run(values) : Ref();
 }
 
@@ -94,6 +114,8 @@ Ref Variant::run(const Values& values) const {
   }
   for (const auto& [k, whole] : outlines_)
     arguments[k] = {arguments[k].data, whole.shape.data(), whole.strides.data()};
+  for (const auto& [k, inversions] : inversions_)
+    if (inversions_of(as_array(arrays[k])) != inversions) return {};
   for (const Pair& pair : pairs_)
     if (bytes[pair.first].meets(bytes[pair.second]) != pair.overlap) return {};
 

@@ -34,6 +34,8 @@ class Variant {
   Binding binding_;
   Kernel kernel_;
   std::vector<Pair> pairs_;
+  /// Of the parameters with free strides. The program takes any, but orders its results by these.
+  std::vector<std::pair<std::size_t, std::uint64_t>> inversions_;
   /// Of the sharded parameters, which the guards on their types keep as they are.
   std::map<std::size_t, Tensor> outlines_;
 };

@@ -45,7 +45,7 @@ def vectorize(pyfunc, otypes=None, doc=None):
             results = apply([a[i].item() for a in arrays])
             for output, result in zip(outputs, results if len(types) > 1 else (results,)):
                 output[i] = result
-        return tuple(outputs) if len(types) > 1 else outputs[0]
+        return np._one_or_all([np._arranged(output, np._order(*arrays)) for output in outputs])
 
     return vectorized
 

@@ -84,8 +84,20 @@ def _lanes(a, axis):
     return a.transpose((*kept, *merged)).reshape((*[a.shape[k] for k in kept], _count(a, axis)))
 
 
-def _reduce_lanes(a, axis, keepdims, dtype, function):
+def _order_without(a, axis):
+    """The order in memory of the axes that a reduction keeps, as its result numbers them."""
+    merged = np._axes(axis, a.ndim)
+    kept = [k for k in range(a.ndim) if k not in merged]
+    return [kept.index(k) for k in np._order(a) if k not in merged]
+
+
+def _fortran_or_c(a):
+    """The order of a result that follows its operand only if that is in Fortran's order."""
+    return range(a.ndim - 1, -1, -1) if np._is_fortran(a) else range(a.ndim)
+
+
+def _reduce_lanes(a, axis, keepdims, dtype, function, order=None):
     """Applies a function from vectors to numbers along the given axes."""
     lanes = _lanes(a, axis)
-    result = np._tabulate(lanes.shape[:-1], dtype, lambda i: function(lanes[i]))
+    result = np._tabulate(lanes.shape[:-1], dtype, lambda i: function(lanes[i]), order)
     return _scalar(np.expand_dims(result, np._axes(axis, a.ndim)) if keepdims else result)

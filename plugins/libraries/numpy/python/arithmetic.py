@@ -20,6 +20,9 @@ def _method_clip(a, min=None, max=None, out=None):
     if low is None or high is None:
         return np.minimum(a, high, out) if low is None else np.maximum(a, low, out)
     a = a.astype(np.result_type(a, np._operand(low), np._operand(high)), copy=False)
+    if np.ndim(low) + np.ndim(high) == 0:
+        # Of two zeros these give the second, and between scalars NumPy keeps the element's.
+        return np.minimum(high, np.maximum(low, a), out)
     return np.minimum(np.maximum(a, low), high, out)
 
 
@@ -34,13 +37,20 @@ def clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None):
 def _round_real(a, decimals):
     if decimals == 0:
         return np.rint(a)
-    scale = 10.0 ** abs(decimals)
-    return np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale
+    # Beyond the powers of ten that are exact, NumPy goes on multiplying.
+    scale = 10.0 ** min(abs(decimals), 22)
+    if abs(decimals) > 22:
+        for _ in range(22, min(abs(decimals), 309)):
+            scale *= 10
+    return np._arranged(
+        np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale,
+        np._fortran_or_c(a),
+    )
 
 
-def _from_parts(real, imag, dtype):
+def _from_parts(real, imag, model):
     """Unlike real + 1j * imag, this keeps an infinity in one part out of the other."""
-    result = np.empty(np.shape(real), dtype)
+    result = np.empty_like(model)
     result.real[...] = real
     result.imag[...] = imag
     return np._scalar(result)
@@ -51,9 +61,11 @@ def around(a, decimals=0, out=None):
     if a.dtype.kind == "b" and decimals != 0:
         raise TypeError("bools cannot be rounded to decimals")
     if a.dtype.kind == "c":
-        result = _from_parts(_round_real(a.real, decimals), _round_real(a.imag, decimals), a.dtype)
+        result = _from_parts(_round_real(a.real, decimals), _round_real(a.imag, decimals), a)
     elif a.dtype.kind in "iu":
-        result = np._scalar(a.copy()) if decimals >= 0 else _round_real(a, decimals).astype(a.dtype)
+        result = (
+            np._scalar(np.copy(a)) if decimals >= 0 else _round_real(a, decimals).astype(a.dtype)
+        )
     else:
         result = _round_real(a, decimals)
     return np._into(out, result)
@@ -69,7 +81,8 @@ def _divmod(x1, x2, /):
 
 def modf(x, /):
     whole = np.trunc(np.copysign(x, x))
-    return np.copysign(np.where(np.isinf(x), 0, x - whole), whole), whole
+    with np.errstate(invalid="ignore"):
+        return np.copysign(np.where(np.isinf(x), 0, x - whole), whole), whole
 
 
 def float_power(x1, x2, /):
@@ -117,9 +130,14 @@ def nan_to_num(x, copy=True, nan=0.0, posinf=None, neginf=None):
     return np._scalar(x)
 
 
+def _floating(x):
+    return x if np.result_type(x).kind == "c" else x * 1.0
+
+
 def isclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False):
-    a, b = np._operand(a), np._operand(b) * 1.0
-    near = np.less_equal(abs(a - b), atol + rtol * abs(b))
+    a, b = np._operand(a), _floating(np._operand(b))
+    with np.errstate(invalid="ignore"):
+        near = np.less_equal(abs(a - b), atol + rtol * abs(b))
     close = near & np.isfinite(b) | np.equal(a, b)
     return close | np.isnan(a) & np.isnan(b) if equal_nan else close
 
@@ -144,7 +162,7 @@ def select(condlist, choicelist, default=0):
         if np.asarray(condition).dtype.kind != "b":
             raise TypeError("invalid entry in condlist: should be boolean ndarray")
         result = np.where(condition, choice, result)
-    return result
+    return np._arranged(result)
 
 
 def _ufunc_outer(ufunc, a, b, /, *, out=None, **options):

@@ -18,9 +18,11 @@ def frexp(x, /):
     wide = x.astype(np.float64)
     # A subnormal number has no exponent to read until it is scaled.
     tiny = abs(wide) < 2.0**-1000
-    scaled = np.where(tiny, wide * 2.0**100, wide)
+    with np.errstate(over="ignore"):
+        scaled = np.where(tiny, wide * 2.0**100, wide)
     exponent = (scaled.view(np.int64) >> 52 & 0x7FF) - 1022
-    mantissa = np.asarray(scaled.view(np.int64) - (exponent << 52)).view(np.float64)
+    with np.errstate(over="ignore"):
+        mantissa = np.asarray(scaled.view(np.int64) - (exponent << 52)).view(np.float64)
     ordinary = np.isfinite(wide) & (wide != 0)
     exponent = np.where(ordinary, exponent - 100 * tiny, 0).astype(np.int32)
     return np._scalar(np.where(ordinary, mantissa, wide).astype(dtype)), np._scalar(exponent)
@@ -38,7 +40,8 @@ def ldexp(x1, x2, /):
 def spacing(x, /):
     x, dtype = _floats(x)
     x = x.astype(dtype)
-    return np.nextafter(x, np.where(x < 0, -np.inf, np.inf).astype(dtype)) - x
+    with np.errstate(under="ignore", invalid="ignore"):
+        return np.nextafter(x, np.where(x < 0, -np.inf, np.inf).astype(dtype)) - x
 
 
 def bitwise_count(x, /):
@@ -48,13 +51,20 @@ def bitwise_count(x, /):
     bits = x.astype(np.uint64) if x.dtype.kind == "u" else abs(x.astype(np.int64)).astype(np.uint64)
     bits = bits - (bits >> 1 & 0x5555555555555555)
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
-    return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56).astype(np.uint8)
+    with np.errstate(over="ignore"):
+        return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56).astype(
+            np.uint8
+        )
 
 
 def _shifts(bitorder):
     if bitorder not in ("big", "little"):
         raise ValueError("'order' must be either 'little' or 'big'")
     return np.arange(8, dtype=np.uint8)[:: -1 if bitorder == "big" else 1]
+
+
+def _copied_as(model, a):
+    return a.copy("F" if np._is_fortran(model) else "C")
 
 
 def packbits(a, /, axis=None, bitorder="big"):
@@ -66,7 +76,7 @@ def packbits(a, /, axis=None, bitorder="big"):
     bits = np.zeros((*lanes.shape[:-1], 8 * count), np.uint8)
     bits[..., : lanes.shape[-1]] = lanes != 0
     octets = bits.reshape(*lanes.shape[:-1], count, 8) << _shifts(bitorder)
-    return np.moveaxis(octets.sum(-1, np.uint8), -1, axis).copy()
+    return _copied_as(a, np.moveaxis(octets.sum(-1, np.uint8), -1, axis))
 
 
 def unpackbits(a, /, axis=None, *, bitorder="big"):
@@ -75,4 +85,6 @@ def unpackbits(a, /, axis=None, *, bitorder="big"):
     a, axis = np._along(a, axis)
     lanes = np.moveaxis(a, axis, -1)
     bits = lanes[..., None] >> _shifts(bitorder) & 1
-    return np.moveaxis(bits.reshape(*lanes.shape[:-1], 8 * lanes.shape[-1]), -1, axis).copy()
+    return _copied_as(
+        a, np.moveaxis(bits.reshape(*lanes.shape[:-1], 8 * lanes.shape[-1]), -1, axis)
+    )

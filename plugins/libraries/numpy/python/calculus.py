@@ -3,10 +3,33 @@
 import numpy as np
 
 
-def _parabola_slope(f0, f1, f2, h0, h1, x):
-    """At x, of the parabola through (0, f0), (h0, f1) and (h0 + h1, f2)."""
-    first, second = (f1 - f0) / h0, (f2 - f1) / h1
-    return first + (second - first) * (2 * x - h0) / (h0 + h1)
+def _weighted(weights, f0, f1, f2):
+    return weights[0] * f0 + weights[1] * f1 + weights[2] * f2
+
+
+def _differentiate_evenly(f, h, edge_order, out):
+    out[1:-1] = (f[2:] - f[:-2]) / (2.0 * h)
+    if edge_order == 1:
+        out[0], out[-1] = (f[1] - f[0]) / h, (f[-1] - f[-2]) / h
+    else:
+        out[0] = _weighted((-1.5 / h, 2.0 / h, -0.5 / h), f[0], f[1], f[2])
+        out[-1] = _weighted((0.5 / h, -2.0 / h, 1.5 / h), f[-3], f[-2], f[-1])
+
+
+def _differentiate_unevenly(f, h, edge_order, out):
+    """Each slope is that of a parabola through three points, which are p and q apart."""
+    p, q = [np._on_axis(steps, 0, f.ndim) for steps in (h[:-1], h[1:])]
+    weights = -q / (p * (p + q)), (q - p) / (p * q), p / (q * (p + q))
+    out[1:-1] = _weighted(weights, f[:-2], f[1:-1], f[2:])
+    if edge_order == 1:
+        out[0], out[-1] = (f[1] - f[0]) / h[0], (f[-1] - f[-2]) / h[-1]
+        return
+    p, q = h[0], h[1]
+    weights = -(2.0 * p + q) / (p * (p + q)), (p + q) / (p * q), -p / (q * (p + q))
+    out[0] = _weighted(weights, f[0], f[1], f[2])
+    p, q = h[-2], h[-1]
+    weights = q / (p * (p + q)), -(p + q) / (p * q), (2.0 * q + p) / (q * (p + q))
+    out[-1] = _weighted(weights, f[-3], f[-2], f[-1])
 
 
 def _differentiate(f, spacing, edge_order, out):
@@ -14,22 +37,15 @@ def _differentiate(f, spacing, edge_order, out):
     if len(f) <= edge_order:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
     if np.ndim(spacing) == 0:
-        h = np.broadcast_to(spacing, len(f) - 1)
-        out[1:-1] = (f[2:] - f[:-2]) / (2.0 * spacing)
+        _differentiate_evenly(f, spacing, edge_order, out)
+        return
+    if np.shape(spacing) != (len(f),):
+        raise ValueError("distances must be scalars, or match the length of their dimension")
+    h = np.diff(np.asarray(spacing) * 1.0)
+    if np.all(h == h[0]):
+        _differentiate_evenly(f, h[0], edge_order, out)
     else:
-        if np.shape(spacing) != (len(f),):
-            raise ValueError("distances must be scalars, or match the length of their dimension")
-        h = np._on_axis(np.diff(np.asarray(spacing) * 1.0), 0, f.ndim)
-        # Even steps cancel the middle term, which must then not contribute its NaN.
-        if np.all(h == h[0]):
-            out[1:-1] = (f[2:] - f[:-2]) / (2.0 * h[0])
-        else:
-            out[1:-1] = _parabola_slope(f[:-2], f[1:-1], f[2:], h[:-1], h[1:], h[:-1])
-    if edge_order == 1:
-        out[0], out[-1] = (f[1] - f[0]) / h[0], (f[-1] - f[-2]) / h[-1]
-    else:
-        out[0] = _parabola_slope(f[0], f[1], f[2], h[0], h[1], 0)
-        out[-1] = _parabola_slope(f[-3], f[-2], f[-1], h[-2], h[-1], h[-2] + h[-1])
+        _differentiate_unevenly(f, h, edge_order, out)
 
 
 def gradient(f, *varargs, axis=None, edge_order=1):
@@ -82,7 +98,8 @@ def interp(x, xp, fp, left=None, right=None):
     above = fp[-1] if right is None else np.float64(right)
 
     last = len(xp) - 1
-    density = last / (xp[-1] - xp[0])
+    with np.errstate(all="ignore"):
+        density = last / (xp[-1] - xp[0])
 
     def value(i):
         at = x[i]
@@ -99,4 +116,5 @@ def interp(x, xp, fp, left=None, right=None):
         k = max(min(np._index(k), last - 1), 0)
         return _between(at, xp[k], xp[min(k + 1, last)], fp[k], fp[min(k + 1, last)])
 
-    return np._scalar(np._tabulate(x.shape, np.float64, value))
+    with np.errstate(all="ignore"):
+        return np._scalar(np._tabulate(x.shape, np.float64, value))

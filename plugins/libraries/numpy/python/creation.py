@@ -12,7 +12,7 @@ def arange(start, stop=None, step=1, dtype=None):
     if kind.kind == "c":
         np._refuse("np.arange cannot be compiled for complex numbers; scale a real range")
     if kind.kind == "f":
-        count = max(math.ceil((float(stop) - float(start)) / float(step)), 0)
+        count = max(math.ceil((stop - start) / step), 0)
     else:
         count = max(-((int(start) - int(stop)) // int(step)), 0)
     dtype = kind if dtype is None else np.dtype(dtype)
@@ -20,17 +20,40 @@ def arange(start, stop=None, step=1, dtype=None):
         np._refuse("np.arange cannot be compiled for bool; write the array out")
     # NumPy takes the spacing from the first two elements, after converting them.
     first = dtype.type(start)
-    spacing = np.asarray(start + step).astype(dtype)[()] - first
-    return np._tabulate(count, dtype, lambda i: first + np.int64(i[0]).astype(dtype) * spacing)
+    with np.errstate(all="ignore"):
+        spacing = np.asarray(start + step).astype(dtype)[()] - first
+
+        def later(i):
+            return first + np.int64(i[0]).astype(dtype) * spacing
+
+        def any_float(i):
+            return np._where(
+                i[0] < 2, np._where(i[0] < 1, first, dtype.type(start + step)), later(i)
+            )
+
+        whole = dtype.kind in "iu" or kind.kind in "iu"
+        return np._tabulate(count, dtype, later if whole else any_float)
+
+
+def _is_too_fine(start, stop, intervals):
+    """Whether a step is zero, as it is when it underflows. NumPy then divides the positions."""
+    if np.ndim(start) + np.ndim(stop) == 0:
+        return (stop - start) / intervals == 0
+    return np.any((stop - start) / intervals == 0)
 
 
 def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0):
     kind = np.result_type(np._operand(start), np._operand(stop), 1.0)
     start, stop = np.asarray(start, kind)[()], np.asarray(stop, kind)[()]
     intervals = num - 1 if endpoint else num
-    steps = np._tabulate(num, kind, lambda i: i[0]).reshape((num,) + (1,) * np.ndim(stop - start))
-    step = (stop - start) / max(intervals, 1)
-    result = steps * step + start
+    parts = max(intervals, 1)
+
+    def position(i):
+        return i[0] / np._where(_is_too_fine(start, stop, parts), kind.type(parts), 1)
+
+    positions = np._tabulate(num, kind, position).reshape((num,) + (1,) * np.ndim(stop - start))
+    unit = np._where(_is_too_fine(start, stop, parts), stop - start, (stop - start) / parts)
+    result = positions * unit + start
     if endpoint and num > 1:
         result[-1] = stop
     if axis != 0:
@@ -38,7 +61,7 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis
     if dtype is not None:
         result = (np.floor(result) if np.dtype(dtype).kind in "iu" else result).astype(dtype)
     if retstep:
-        return result, step if intervals > 0 else step * np.nan
+        return result, (stop - start) / parts if intervals > 0 else np.nan
     return result
 
 
@@ -88,7 +111,7 @@ def bartlett(M):
 def _bessel_series(x):
     term, total, k = 1.0, 1.0, 1
     while term > 1e-17 * total:
-        term *= float(x / (2 * k)) ** 2
+        term *= float(np.square(x / (2 * k)))
         total += term
         k += 1
     return np.nan if np.isnan(x) else total
@@ -97,7 +120,11 @@ def _bessel_series(x):
 def i0(x):
     x = np.asarray(x)
     np._require_real(x)
-    return np._tabulate(x.shape, np._inexact(x.dtype), lambda i: _bessel_series(np.float64(x[i])))
+    dtype = np._inexact(x.dtype)
+    with np.errstate(all="ignore"):
+        return np._tabulate(
+            x.shape, dtype, lambda i: _bessel_series(np.float64(x[i])), np._order(x)
+        )
 
 
 def kaiser(M, beta):
@@ -120,6 +147,8 @@ def asfortranarray(a, dtype=None):
 
 
 def copyto(dst, src, *, where=True):
+    if np._is_same_view(dst, src):
+        return
     if np.asarray(src).dtype.kind == "b" and dst.dtype.kind == "b":
         np.logical_and(src, True, out=dst, where=where)
     else:

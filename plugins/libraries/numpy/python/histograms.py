@@ -2,6 +2,9 @@
 
 import numpy as np
 
+# NumPy goes through the data in blocks of this size, which shows in how weights are rounded.
+_HISTOGRAM_BLOCK = 65536
+
 
 def bincount(x, /, weights=None, minlength=0):
     x = np._integers(x)
@@ -13,7 +16,8 @@ def bincount(x, /, weights=None, minlength=0):
     np._require_real(0 if weights is None else weights)
     length = max(int(most) + min(x.size, 1), np._index(minlength))
     counts = np.zeros(length, np.int64 if weights is None else np.float64)
-    np.add.at(counts, x, 1 if weights is None else np.asarray(weights, np.float64))
+    with np.errstate(all="ignore"):
+        np.add.at(counts, x, 1 if weights is None else np.asarray(weights, np.float64))
     return counts
 
 
@@ -67,14 +71,37 @@ def _bins_of(values, edges, even):
             return outside
         return _even_bin(edges, x) if even else min(np._bisect(edges, x, "right"), outside) - 1
 
-    return np._tabulate(values.shape, np.int64, find)
+    with np.errstate(all="ignore"):
+        return np._tabulate(values.shape, np.int64, find)
 
 
 def _tally(shape, bins, weights):
     wide = np.int64 if weights is None else np.result_type(weights, np.int64)
     totals = np.zeros([n + 1 for n in shape], wide)
-    np.add.at(totals, bins, 1 if weights is None else weights)
+    with np.errstate(all="ignore"):
+        np.add.at(totals, bins, 1 if weights is None else weights)
     return totals[(slice(-1),) * len(shape)]
+
+
+def _weigh_even_bins(values, edges, weights):
+    totals = np.zeros(len(edges) - 1, weights.dtype)
+    for start in range(0, len(values), _HISTOGRAM_BLOCK):
+        block = slice(start, start + _HISTOGRAM_BLOCK)
+        part = _tally(totals.shape, _bins_of(values[block], edges, True), weights[block])
+        totals += part if weights.dtype.kind == "c" else part.astype(weights.dtype)
+    return totals
+
+
+def _weigh_given_bins(values, edges, weights):
+    """NumPy takes differences of the weight that lies below each edge."""
+    below = np.zeros(len(edges), weights.dtype)
+    for start in range(0, len(values), _HISTOGRAM_BLOCK):
+        order = start + np.argsort(values[start : start + _HISTOGRAM_BLOCK])
+        ordered = values[order]
+        cuts = np.searchsorted(ordered, edges)
+        cuts[-1:] = np.searchsorted(ordered, edges[-1:], "right")
+        below += np.cumulative_sum(weights[order], include_initial=True)[cuts]
+    return np.diff(below)
 
 
 def histogram(a, bins=10, range=None, density=None, weights=None):
@@ -84,8 +111,12 @@ def histogram(a, bins=10, range=None, density=None, weights=None):
         weights = np.ravel(weights)
     values = np.ravel(a)
     edges = histogram_bin_edges(values, bins, range)
-    counts = _tally((len(edges) - 1,), _bins_of(values, edges, not np._is_sequence(bins)), weights)
-    counts = counts.astype(np.int64 if weights is None else weights.dtype)
+    even = not np._is_sequence(bins)
+    if weights is not None and weights.dtype.kind in "fc" and np._sums_as_numpy():
+        counts = (_weigh_even_bins if even else _weigh_given_bins)(values, edges, weights)
+    else:
+        counts = _tally((len(edges) - 1,), _bins_of(values, edges, even), weights)
+        counts = counts.astype(np.int64 if weights is None else weights.dtype)
     return counts / np.diff(edges).astype(float) / counts.sum() if density else counts, edges
 
 

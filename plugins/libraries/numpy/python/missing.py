@@ -24,17 +24,30 @@ def nancumprod(a, axis=None, dtype=None, out=None):
     return np.cumprod(_filled(a, 1), axis, dtype, out)
 
 
+def _per_present(total, count):
+    if total.dtype.kind not in "fc":
+        raise TypeError("If a is inexact, then dtype must be inexact")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np._share(total, count)
+
+
 def nanmean(a, axis=None, dtype=None, out=None, keepdims=False):
-    return np.mean(a, axis, dtype, out, keepdims, where=~np.isnan(a))
+    a = np.asarray(a)
+    if a.dtype.kind not in "fc":
+        return np.mean(a, axis, dtype, out, keepdims)
+    count = np.sum(~np.isnan(a), axis, keepdims=keepdims)
+    return np._into(out, _per_present(nansum(a, axis, dtype, None, keepdims), count))
 
 
 def nanvar(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False):
-    present = ~np.isnan(a)
-    variance = np.var(a, axis, dtype, None, ddof, keepdims, where=present)
-    if np.asarray(a).dtype.kind in "fc":
-        enough = np.sum(present, axis, keepdims=keepdims) > ddof
-        variance = np._scalar(np.where(enough, variance, np.nan))
-    return np._into(out, variance)
+    a = np.asarray(a)
+    if a.dtype.kind not in "fc":
+        return np.var(a, axis, dtype, out, ddof, keepdims)
+    deviations = (a - nanmean(a, axis, dtype, None, True)).astype(a.dtype, copy=False)
+    squares = np._squared_magnitude(np.where(np.isnan(a), 0, deviations))
+    freedom = np.sum(~np.isnan(a), axis, keepdims=keepdims) - ddof
+    variance = _per_present(np.sum(squares, axis, dtype, None, keepdims), freedom)
+    return np._into(out, np._where(freedom > 0, variance, np.nan))
 
 
 def nanstd(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False):

@@ -8,14 +8,16 @@ import numpy as np
 def dot(a, b, out=None):
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim == 0 or b.ndim == 0:
-        return np._into(out, a * b)
+        by_blas = max(a.ndim, b.ndim) <= 2 and np.result_type(a, b).kind in "fc"
+        return np._into(out, np._arranged(a * b) if by_blas else a * b)
     if a.ndim == 1 or b.ndim <= 2:
-        return np._into(out, a @ b)
+        return np._into(out, np._arranged(a @ b))
     return np._into(out, tensordot(a, b, (-1, -2)))
 
 
 def vdot(a, b, /):
-    return np.ravel(a).conj() @ np.ravel(b)
+    with np.errstate(all="ignore"):
+        return np.ravel(a).conj() @ np.ravel(b)
 
 
 def inner(a, b, /):
@@ -59,7 +61,7 @@ def cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None):
     if a.shape[-1] != 3 or b.shape[-1] != 3:
         raise ValueError("incompatible dimensions for cross product (dimension must be 3)")
     parts = [a[..., j] * b[..., k] - a[..., k] * b[..., j] for j, k in ((1, 2), (2, 0), (0, 1))]
-    return np.moveaxis(np.stack(parts, -1), -1, axisc)
+    return np.moveaxis(np._concatenate([np.expand_dims(p, -1) for p in parts], -1), -1, axisc)
 
 
 def _vector(a):
@@ -77,13 +79,15 @@ def _slide(a, v, first, count):
         low, high = max(-start, 0), min(len(v), len(a) - start)
         return a[start + low : start + high] @ v[low:high]
 
-    return np._tabulate(count, np.result_type(a, v), overlap)
+    with np.errstate(all="ignore"):
+        return np._tabulate(count, np.result_type(a, v), overlap)
 
 
 def _correlate(a, v, mode):
     """`a` is at least as long as `v`."""
     if mode == "valid":
-        return np.lib.stride_tricks.sliding_window_view(a, len(v)) @ v
+        with np.errstate(all="ignore"):
+            return np.lib.stride_tricks.sliding_window_view(a, len(v)) @ v
     if mode == "same":
         return _slide(a, v, -(len(v) // 2), len(a))
     if mode != "full":

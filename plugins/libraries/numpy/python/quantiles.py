@@ -5,8 +5,11 @@ import math
 import numpy as np
 
 
-def _sorted_statistic(a, axis, keepdims, skip_nan, dtype, count, statistic):
-    """statistic(ordered, n, k) of each lane's first n elements, for each index k into `count`."""
+def _sorted_statistic(a, axis, keepdims, skip_nan, dtype, count, statistic, order):
+    """statistic(ordered, n, k) of each lane's first n elements, for each index k into `count`.
+
+    order(lanes) gives the result's order in memory.
+    """
     np._require_real(a)
     lanes = np.sort(np._lanes(a, axis))
 
@@ -17,19 +20,29 @@ def _sorted_statistic(a, axis, keepdims, skip_nan, dtype, count, statistic):
             return dtype.type(np.nan)
         return statistic(ordered, n, i[: len(count)])
 
-    result = np._tabulate(count + lanes.shape[:-1], dtype, value)
+    result = np._tabulate(count + lanes.shape[:-1], dtype, value, order(lanes))
     reduced = [len(count) + k for k in np._axes(axis, a.ndim)]
     return np._scalar(np.expand_dims(result, reduced) if keepdims else result)
 
 
 def _middle(ordered, n, _):
-    return ordered[n // 2] if n % 2 else (ordered[n // 2 - 1] + ordered[n // 2]) / 2
+    """As a mean, whose sum starts from a positive zero."""
+    return 0 + ordered[n // 2] if n % 2 else (0 + ordered[n // 2 - 1] + ordered[n // 2]) / 2
 
 
 def _median(a, axis, keepdims, skip_nan):
     a = np.asarray(a)
     a = a.astype(np._inexact(a.dtype), copy=False)
-    return _sorted_statistic(a, axis, keepdims, skip_nan, a.dtype, (), _middle)
+    return _sorted_statistic(
+        a,
+        axis,
+        keepdims,
+        skip_nan,
+        a.dtype,
+        (),
+        _middle,
+        lambda lanes: np._order_without(lanes, -1),
+    )
 
 
 def median(a, axis=None, out=None, *, keepdims=False):
@@ -40,7 +53,7 @@ def nanmedian(a, axis=None, out=None, *, keepdims=False):
     return np._into(out, _median(a, axis, keepdims, True))
 
 
-def _at_rank(ordered, n, rank, method, dtype):
+def _at_rank(ordered, n, rank, method, weak):
     low = math.floor(rank)
     if method == "lower":
         return ordered[low]
@@ -48,7 +61,7 @@ def _at_rank(ordered, n, rank, method, dtype):
         return ordered[math.ceil(rank) if method == "higher" else round(rank)]
     if method != "linear":
         np._refuse("quantiles can be compiled for linear, lower, higher and nearest only")
-    a, b, t = ordered[low], ordered[min(low + 1, n - 1)], dtype.type(rank - low)
+    a, b, t = ordered[low], ordered[min(low + 1, n - 1)], float(rank - low) if weak else rank - low
     return a + (b - a) * t if t < 0.5 else b - (b - a) * (1 - t)
 
 
@@ -62,10 +75,16 @@ def _quantile(a, q, axis, method, keepdims, skip_nan):
         raise IndexError("cannot take a quantile of an empty array")
     dtype = np.result_type(a, np._operand(q)) if method == "linear" else a.dtype
 
-    def statistic(ordered, n, k):
-        return _at_rank(ordered, n, (n - 1) * fractions[k], method, dtype)
+    weak = isinstance(q, float) and not isinstance(q, np.generic)
 
-    return _sorted_statistic(a, axis, keepdims, skip_nan, dtype, fractions.shape, statistic)
+    def statistic(ordered, n, k):
+        return _at_rank(ordered, n, (n - 1) * fractions[k], method, weak)
+
+    def order(lanes):
+        axes = list(range(fractions.ndim + lanes.ndim - 1))
+        return axes[fractions.ndim :] + axes[: fractions.ndim] if skip_nan else axes
+
+    return _sorted_statistic(a, axis, keepdims, skip_nan, dtype, fractions.shape, statistic, order)
 
 
 def quantile(a, q, axis=None, out=None, *, method="linear", keepdims=False):

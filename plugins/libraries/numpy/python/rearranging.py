@@ -15,7 +15,9 @@ def roll(a, shift, axis=None):
     moves = [(np._index(int(p)), np._axis(k, a.ndim)) for p, k in zip(shifts, axes, strict=True)]
     back = [sum(p for p, along in moves if along == k) % max(n, 1) for k, n in enumerate(a.shape)]
     # A subscript that falls below zero counts from the end, which is the wrapping.
-    return np._tabulate(a.shape, a.dtype, lambda i: a[tuple(k - b for k, b in zip(i, back))])
+    return np._tabulate(
+        a.shape, a.dtype, lambda i: a[tuple(k - b for k, b in zip(i, back))], np._order(a)
+    )
 
 
 def repeat(a, repeats, axis=None):
@@ -38,6 +40,8 @@ def repeat(a, repeats, axis=None):
 def tile(A, reps):
     reps = np._shape(reps)
     a = np.array(A, copy=None, ndmin=len(reps))
+    if np._order(a) != tuple(range(a.ndim)) and reps == (1,) * len(reps):
+        return np.copy(a)
     pairs = tuple(zip((1,) * (a.ndim - len(reps)) + reps, a.shape))
     copies = np.broadcast_to(a[(None, slice(None)) * a.ndim], [n for pair in pairs for n in pair])
     return copies.copy().reshape([count * n for count, n in pairs])
@@ -93,7 +97,7 @@ def pad(array, pad_width, mode="constant", *, constant_values=None):
         raise ValueError("constant_values is unsupported for this mode")
     widths = [np._shape(pair) for pair in _pairs(pad_width, a.ndim)]
     values = _pairs(0 if constant_values is None else constant_values, a.ndim)
-    padded = np.empty_like(a, shape=[sum(pair) + n for pair, n in zip(widths, a.shape)])
+    padded = np.empty_like(a, order="A", shape=[sum(pair) + n for pair, n in zip(widths, a.shape)])
     middle = [slice(pair[0], pair[0] + n) for pair, n in zip(widths, a.shape)]
     padded[tuple(middle)] = a
     for axis in tuple(range(a.ndim)):
@@ -110,10 +114,13 @@ def delete(arr, obj, axis=None):
     elif np.isscalar(obj):
         np.moveaxis(a, axis, 0)[obj]  # Only for its bounds check.
         k = obj % a.shape[axis]
-        return np.concatenate((np._part(a, axis, 0, k), np._part(a, axis, k + 1, None)), axis)
+        parts = np._part(a, axis, 0, k), np._part(a, axis, k + 1, None)
+        return np._concatenate(parts, axis, order=np._fortran_or_c(a))
     keep = np.ones(a.shape[axis], bool)
     keep[obj] = False
-    return np.take(a, np.flatnonzero(keep), axis)
+    if isinstance(obj, slice) or (a.ndim > 1 and np.size(obj) == 1):
+        return np._arranged(np.take(a, np.flatnonzero(keep), axis), np._fortran_or_c(a))
+    return a[(*[slice(None)] * axis, np.flatnonzero(keep))]
 
 
 def insert(arr, obj, values, axis=None):
@@ -124,4 +131,5 @@ def insert(arr, obj, values, axis=None):
         raise IndexError("the index to insert at is out of bounds")
     new = np.moveaxis(np.array(values, a.dtype, copy=None, ndmin=a.ndim), 0, axis)
     new = np.broadcast_to(new, np._replaced(a.shape, axis, new.shape[axis]))
-    return np.concatenate((np._part(a, axis, 0, obj), new, np._part(a, axis, obj, None)), axis)
+    parts = np._part(a, axis, 0, obj), new, np._part(a, axis, obj, None)
+    return np._concatenate(parts, axis, order=np._fortran_or_c(a))

@@ -15,19 +15,31 @@ def _running_type(ufunc, a, dtype):
     return ufunc(one, one).dtype
 
 
+def _overflow_mode(dtype):
+    """Unlike an operator on scalars, a reduction lets integers wrap in silence."""
+    return None if dtype.kind in "fc" else "ignore"
+
+
 def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
     a = np.asarray(array)
     if a.ndim == 0:
         raise TypeError("cannot accumulate on a scalar")
+    axis = np._axis(axis, a.ndim)
     result = a.astype(_running_type(ufunc, a, dtype))
+    terms = np._part(result, axis, 1, None).copy() if np._is_watching() else None
 
     def scan(i):
         items = result[i]
         for k in range(1, len(items)):
             items[k] = ufunc(items[k - 1], items[k])
 
-    np._each(a.shape[: np._axis(axis, a.ndim)], scan)
-    return np._into(out, result)
+    with np.errstate(all="ignore"):
+        np._each(a.shape[:axis], scan)
+    delivered = np._into(out, result)
+    if terms is not None:
+        # The same steps again, all at once, for the errors that NumPy raises at its end.
+        ufunc(np._part(result, axis, 0, -1), terms)
+    return delivered
 
 
 def _ufunc_reduce(ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None):
@@ -45,10 +57,35 @@ def _ufunc_reduce(ufunc, array, axis=0, dtype=None, out=None, keepdims=False, in
     def fold(lane):
         total = lane[0] if initial is None else a.dtype.type(initial)
         for item in lane[1:] if initial is None else lane:
-            total = ufunc(total, item)
+            with np.errstate(over=_overflow_mode(a.dtype)):
+                total = ufunc(total, item)
         return total
 
-    return np._into(out, np._reduce_lanes(a, axis, keepdims, a.dtype, fold))
+    return np._into(
+        out, np._reduce_lanes(a, axis, keepdims, a.dtype, fold, np._order_without(a, axis))
+    )
+
+
+def _fold_segments(ufunc, a, starts, ends, dtype):
+    result = a[starts].astype(dtype)
+
+    def fold(i):
+        for k in range(starts[i] + 1, ends[i]):
+            with np.errstate(over=_overflow_mode(dtype)):
+                result[i] = ufunc(result[i], a[k].astype(dtype))
+
+    np._each(len(starts), fold)
+    return result
+
+
+def _sum_segments(a, starts, ends, dtype):
+    """NumPy adds a pairwise sum of the others to each segment's first element."""
+
+    def total(i):
+        lane, first = a[(slice(None), *i[1:])], starts[i[0]]
+        return np.sum(lane[first + 1 : ends[i[0]]], dtype=dtype, initial=lane[first])
+
+    return np._tabulate((len(starts), *a.shape[1:]), dtype, total)
 
 
 def _ufunc_reduceat(ufunc, array, indices, axis=0, dtype=None, out=None):
@@ -59,14 +96,14 @@ def _ufunc_reduceat(ufunc, array, indices, axis=0, dtype=None, out=None):
     if np.any((starts < 0) | (starts >= len(a))):
         raise IndexError("index out-of-bounds in reduceat")
     ends = np.append(starts[1:], len(a))
-    result = a[starts].astype(_running_type(ufunc, a, dtype))
-
-    def fold(i):
-        for k in range(starts[i] + 1, ends[i]):
-            result[i] = ufunc(result[i], a[k].astype(result.dtype))
-
-    np._each(len(starts), fold)
-    return np._into(out, np.ascontiguousarray(np.moveaxis(result, 0, axis)))
+    kind = _running_type(ufunc, a, dtype)
+    if ufunc is np.add and kind.kind in "fc":
+        result = np.moveaxis(_sum_segments(a, starts, ends, kind), 0, axis)
+    else:
+        result = np.moveaxis(_fold_segments(ufunc, a, starts, ends, kind), 0, axis)
+    # The operand has no say in where the reduced axis goes.
+    others = np._reindex(array, np._replaced(result.shape, np._axis(axis, a.ndim), 1), lambda i: i)
+    return np._into(out, np._arranged(result, np._order(others)))
 
 
 def cumsum(a, axis=None, dtype=None, out=None):

@@ -85,7 +85,7 @@ def unique(
         items = items[order]
     first = _run_starts(items, equal_nan)
     starts = np.flatnonzero(first)
-    results = [items[starts] if axis is None else np.moveaxis(items[starts], 0, axis)]
+    results = [items[starts] if axis is None else np.moveaxis(np._take(items, starts), 0, axis)]
     if return_index:
         results.append(order[starts])
     if return_inverse:

@@ -16,7 +16,7 @@ def _confine(positions, n, mode):
 def take(a, indices, axis=None, out=None, mode="raise"):
     a, axis = np._along(a, axis)
     positions = np.asarray(_confine(np._integers(indices), a.shape[axis], mode))
-    return np._into(out, a[(*[slice(None)] * axis, positions)])
+    return np._into(out, np._take(a, (*[slice(None)] * axis, positions)))
 
 
 def _lane_key(a, positions, axis):
@@ -36,13 +36,21 @@ def put_along_axis(arr, indices, values, axis):
     arr[_lane_key(arr, indices, np._axis(axis, arr.ndim))] = values
 
 
-def put(a, ind, v, mode="raise"):
-    positions = _confine(np._integers(ind).ravel(), a.size, mode)
-    if np.any((positions < -a.size) | (positions >= a.size)):
-        raise IndexError("index is out of bounds for the flattened array")
+def _put_at(a, positions, v):
     if np.size(v) > 0:
         values = np.resize(np.asarray(v, a.dtype), len(positions))
         a[np.unravel_index(positions % a.size, a.shape)] = values
+
+
+def put(a, ind, v, mode="raise"):
+    positions = _confine(np._integers(ind).ravel(), a.size, mode)
+    outside = (positions < -a.size) | (positions >= a.size)
+    if np.any(outside):
+        # NumPy checks as it goes. Unless the array is in C's order, it writes to a copy.
+        if np._is_row_major(a):
+            _put_at(a, positions[: np.argmax(outside)], v)
+        raise IndexError("index is out of bounds for the flattened array")
+    _put_at(a, positions, v)
 
 
 def _positions_in(a, mask):
@@ -55,13 +63,13 @@ def place(arr, mask, vals):
     positions = _positions_in(arr, mask)
     if np.size(vals) == 0 and len(positions) > 0:
         raise ValueError("Cannot insert from an empty array!")
-    put(arr, positions, _safely_cast(vals, arr.dtype))
+    _put_at(arr, positions, _safely_cast(vals, arr.dtype))
 
 
 def putmask(a, /, mask, values):
     positions = _positions_in(a, mask)
     if np.size(values) > 0:
-        put(a, positions, np.ravel(_safely_cast(values, a.dtype))[positions % np.size(values)])
+        _put_at(a, positions, np.ravel(_safely_cast(values, a.dtype))[positions % np.size(values)])
 
 
 def _safely_cast(values, dtype):
@@ -78,7 +86,7 @@ def choose(a, choices, out=None, mode="raise"):
     if np.any((which < 0) | (which >= len(choices))):
         raise ValueError("invalid entry in choice array")
     np.broadcast_shapes(np.shape(which), choices.shape[1:])  # Raises ValueError, not IndexError.
-    return np._into(out, choices[(which, *np.indices(choices.shape[1:], sparse=True))])
+    return np._into(out, np._take(choices, (which, *np.indices(choices.shape[1:], sparse=True))))
 
 
 def compress(condition, a, axis=None, out=None):
@@ -96,7 +104,7 @@ def flatnonzero(a):
 
 
 def argwhere(a):
-    return np.stack(np.nonzero(np.atleast_1d(a)), 1)[:, : np.ndim(a)]
+    return np.stack(np.nonzero(np.atleast_1d(a)))[: np.ndim(a)].T
 
 
 def count_nonzero(a, axis=None, *, keepdims=False):

@@ -7,7 +7,16 @@ def size(a, axis=None):
     return np.asarray(a).size if axis is None else np._count(np.asarray(a), axis)
 
 
+def _in_reading_order(a, order):
+    """A view and "C" or "F", which together read the elements as `order` does."""
+    a = np.asarray(a)
+    if order == "K":
+        return a.transpose(np._order(a)), "C"
+    return a, ("F" if np._is_fortran(a) else "C") if order == "A" else order
+
+
 def ravel(a, order="C"):
+    a, order = _in_reading_order(a, order)
     return np.reshape(np.asarray(a, order=order), -1, order)
 
 
@@ -114,4 +123,5 @@ def _method_transpose(a, *axes):
 
 
 def _method_flatten(a, order="C"):
+    a, order = _in_reading_order(a, order)
     return np.reshape(np.array(a, order=order), -1, order)

@@ -41,7 +41,7 @@ def sort(a, axis=-1, kind=None, *, stable=None):
     a = np.ravel(a) if axis is None else np.asarray(a)
     axis = np._axis(-1 if axis is None else axis, a.ndim)
     if a.dtype.kind == "c":
-        return np.take_along_axis(a, lexsort((a,), axis), axis)
+        return np._arranged(np.take_along_axis(a, lexsort((a,), axis), axis), np._order(a))
     return _sorted(a, axis, "values", a.dtype, "K")
 
 

@@ -4,8 +4,9 @@ import numpy as np
 
 
 def _population(a, axis, keepdims, where):
+    """A NumPy integer, so that single precision is divided by it in double."""
     if where is None:
-        return np._count(a, axis)
+        return np.int64(np._count(a, axis))
     return np.sum(np.broadcast_to(where, a.shape), axis, keepdims=keepdims)
 
 
@@ -29,7 +30,7 @@ def var(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=Non
     squares = _squared_magnitude(a - mean(a, axis, dtype, keepdims=True, where=where))
     total = np.sum(squares, axis, dtype, keepdims=keepdims, where=where)
     freedom = _population(a, axis, keepdims, where) - ddof
-    return np._into(out, _share(total, max(freedom, 0) if where is None else freedom.clip(0)))
+    return np._into(out, _share(total, np.maximum(freedom, 0)))
 
 
 def std(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None):
@@ -84,7 +85,7 @@ def cov(m, y=None, rowvar=True, bias=False, ddof=None):
         ddof = 0 if bias else 1
     x = x.astype(np.result_type(x, np.float64), copy=False)
     x = x - mean(x, 1, keepdims=True)
-    return np.squeeze(x @ x.T.conj() / max(x.shape[1] - ddof, 0))
+    return np.squeeze(x @ x.T.conj() * np.divide(1, max(x.shape[1] - ddof, 0)))
 
 
 def corrcoef(x, y=None, rowvar=True):

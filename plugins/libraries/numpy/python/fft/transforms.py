@@ -14,7 +14,7 @@ def _step(a, axis, given, wanted, inverse):
         fitted = np.zeros((*rows.shape[:-1], given[0]), given[1])
         fitted[..., : rows.shape[-1]] = rows
     axis %= a.ndim
-    out = np.empty((*a.shape[:axis], wanted[0], *a.shape[axis + 1 :]), wanted[1])
+    out = np.empty_like(a, wanted[1], shape=np._replaced(a.shape, axis, wanted[0]))
     direction = "inverse" if inverse else "forward"
     np._node("fft", (fitted,), (np.moveaxis(out, axis, -1),), ("direction", direction))
     return out

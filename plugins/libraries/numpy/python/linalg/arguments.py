@@ -29,11 +29,19 @@ def _working_copy(a):
     return np.array(a, np.result_type(a, np.float64), order="C")
 
 
+def _delivered(result, dtype, a):
+    """A result for the stack `a`. Its matrices are in C's order, and lie as those of `a` do."""
+    stack = [k for k in np._order(a) if k < a.ndim - 2]
+    order = (*stack, *range(len(stack), result.ndim))
+    return np._arranged(result.astype(dtype, copy=False), order)
+
+
 def _adjoint(a):
     return a.mT.conj()
 
 
 def _for_each(a, attempt, problem):
     """Calls attempt(index) for every matrix in parallel, and raises afterwards if one is false."""
-    if not np.all(np._tabulate(a.shape[:-2], bool, attempt)):
-        raise np.linalg.LinAlgError(problem)
+    with np.errstate(all="ignore"):
+        if not np.all(np._tabulate(a.shape[:-2], bool, attempt)):
+            raise np.linalg.LinAlgError(problem)

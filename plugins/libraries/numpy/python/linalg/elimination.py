@@ -12,20 +12,36 @@ def _swap_rows(a, i, j):
         a[i, k], a[j, k] = a[j, k], a[i, k]
 
 
+def _deduct(a, i, j, count):
+    """Takes from an element the first terms of L's row times U's column."""
+    total = a.dtype.type(0)
+    for k in range(count):
+        total += a[i, k] * a[k, j]
+    a[i, j] -= total
+
+
 def _eliminate(a, b):
-    """Makes `a` upper triangular, doing the same to `b`. Returns the permutation's sign."""
+    """Turns `a` into its factors L and U, and divides `b` by L. Returns the permutation's sign.
+
+    Whether a singular matrix leaves a pivot of exactly zero depends on the order of operations.
+    Crout's, with the pivot's reciprocal, is the order that OpenBLAS has for a small matrix.
+    """
     sign = 1.0
     for k in range(len(a)):
+        for i in range(k, len(a)):
+            _deduct(a, i, k, k)
         pivot = k + int(np.argmax(abs(a[k:, k].real) + abs(a[k:, k].imag)))
         if pivot != k:
             _swap_rows(a, k, pivot)
             _swap_rows(b, k, pivot)
             sign = -sign
+        for j in range(k + 1, len(a)):
+            _deduct(a, k, j, k)
         if a[k, k] != 0:
+            reciprocal = 1 / a[k, k]
             for i in range(k + 1, len(a)):
-                factor = a[i, k] / a[k, k]
-                a[i, k + 1 :] -= factor * a[k, k + 1 :]
-                b[i] -= factor * b[k]
+                a[i, k] = a[i, k] * reciprocal if np.isfinite(reciprocal) else a[i, k] / a[k, k]
+                b[i] -= a[i, k] * b[k]
     return sign
 
 
@@ -56,7 +72,7 @@ def solve(a, b):
     else:
         work, x = np.linalg._working_copy(a), np.linalg._working_copy(b)
         np.linalg._for_each(a, lambda i: _solve_in_place(work[i], x[i]), "Singular matrix")
-    return x.astype(dtype, copy=False)
+    return np.linalg._delivered(x, dtype, a)
 
 
 def inv(a):
@@ -79,10 +95,17 @@ def _pivots(a):
 
 
 def _log_determinant(a):
-    pivots = _pivots(a)
-    sign = np.prod(pivots / abs(pivots) if pivots.dtype.kind == "c" else np.copysign(1, pivots), -1)
-    singular = np.any(pivots == 0, -1)
-    return np.where(singular, 0, sign), np.where(singular, -np.inf, np.sum(np.log(abs(pivots)), -1))
+    with np.errstate(all="ignore"):
+        pivots = _pivots(a)
+        sign = np.prod(
+            pivots / abs(pivots) if pivots.dtype.kind == "c" else np.copysign(1, pivots), -1
+        )
+        singular = np.any(pivots == 0, -1)
+        parts = (
+            np.where(singular, 0, sign),
+            np.where(singular, -np.inf, np.sum(np.log(abs(pivots)), -1)),
+        )
+    return [np.linalg._delivered(part, part.dtype, a) for part in parts]
 
 
 def slogdet(a):
@@ -124,4 +147,4 @@ def cholesky(a, /, *, upper=False):
     else:
         factor = np.linalg._working_copy(a)
         np.linalg._for_each(a, lambda i: _cholesky_in_place(factor[i]), problem)
-    return factor.astype(np.linalg._result_type(a), copy=False)
+    return np.linalg._delivered(factor, np.linalg._result_type(a), a)

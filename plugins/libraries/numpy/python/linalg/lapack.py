@@ -32,6 +32,11 @@ def _factorise(kind, inputs, outputs, problem, *attributes):
         raise np.linalg.LinAlgError(problem)
 
 
+def _rounding():
+    """An attribute that lets OpenBLAS use its own threads, whose number shows in the result."""
+    return () if np._is_strict() else (("rounding", "any"),)
+
+
 def _require_finite(a, problem):
     """LAPACK may never return from a matrix that is not."""
     if not np.all(np.isfinite(a)):

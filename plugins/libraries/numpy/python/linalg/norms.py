@@ -50,7 +50,19 @@ def norm(x, ord=None, axis=None, keepdims=False):
 
 
 def vector_norm(x, /, *, axis=None, keepdims=False, ord=2):
-    return _vector_norm(_inexact_array(x), ord, axis, keepdims)
+    x = _inexact_array(x)
+    axes = np._axes(axis, x.ndim)
+    if len(axes) == 1:
+        return _vector_norm(x, ord, axis, keepdims)
+    # NumPy merges the axes into a first one, which decides the order of the sum.
+    rest = [k for k in range(x.ndim) if k not in axes]
+    merged = (
+        np.ravel(x)
+        if axis is None
+        else x.transpose((*axes, *rest)).reshape((np._count(x, axes), *[x.shape[k] for k in rest]))
+    )
+    result = _vector_norm(merged, ord, 0, False)
+    return np._scalar(np.expand_dims(result, axes)) if keepdims else result
 
 
 def matrix_norm(x, /, *, keepdims=False, ord="fro"):
@@ -70,8 +82,9 @@ def cond(x, p=None):
     x = np.linalg._matrices(x)
     if x.shape[-2] * x.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
-    if p is not None and p != 2 and p != -2:
-        return _condition_by_inverse(np.linalg._squares(x), p)
-    values = np.linalg.svdvals(x)
-    ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
-    return np._scalar(np.where(np.isnan(ratio), np.inf, ratio))
+    with np.errstate(all="ignore"):
+        if p is not None and p != 2 and p != -2:
+            return _condition_by_inverse(np.linalg._squares(x), p)
+        values = np.linalg.svdvals(x)
+        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+        return np._scalar(np.where(np.isnan(ratio), np.inf, ratio))

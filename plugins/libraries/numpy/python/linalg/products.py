@@ -8,7 +8,7 @@ def matrix_power(a, n):
     if n == 1:
         return a
     if n == 0:
-        return np.broadcast_to(np.eye(a.shape[-1], dtype=a.dtype), a.shape).copy()
+        return np.full_like(a, np.eye(a.shape[-1], dtype=a.dtype))
     square = np.linalg.inv(a) if n < 0 else a.copy()
     result, left = square.copy(), abs(n) - 1
     while left > 0:

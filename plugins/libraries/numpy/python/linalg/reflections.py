@@ -36,7 +36,8 @@ def _qr_by_reflection(a, rank, columns):
     work = np.linalg._working_copy(a)
     q = np.empty((*a.shape[:-1], columns), work.dtype)
     q[...] = np.eye(*q.shape[-2:])
-    np._each(a.shape[:-2], lambda i: _factor(work[i], q[i]))
+    with np.errstate(all="ignore"):
+        np._each(a.shape[:-2], lambda i: _factor(work[i], q[i]))
     return q, np.triu(work[..., :rank, :])
 
 
@@ -55,5 +56,5 @@ def qr(a, mode="reduced"):
     parts = (_qr_by_lapack if np._LAPACK else _qr_by_reflection)(
         a, rank, 0 if mode == "r" else rank
     )
-    q, r = [m.astype(np.linalg._result_type(a), copy=False) for m in parts]
+    q, r = [np.linalg._delivered(m, np.linalg._result_type(a), a) for m in parts]
     return r if mode == "r" else QRResult(q, r)

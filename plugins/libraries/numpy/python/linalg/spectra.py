@@ -18,8 +18,12 @@ def _general(a, vectors):
     np.linalg._require_finite(a, "Array must not contain infs or NaNs")
     n = a.shape[-1]
     parts = np.linalg._results(a, np.complex128, (n,), (n, n if vectors else 0))
-    np.linalg._factorise("eig", (np.linalg._double(a),), parts, _NO_EIGENVALUES)
-    return [m.astype(np.result_type(np.linalg._result_type(a), 1j), copy=False) for m in parts]
+    np.linalg._factorise(
+        "eig", (np.linalg._double(a),), parts, _NO_EIGENVALUES, *np.linalg._rounding()
+    )
+    return [
+        np.linalg._delivered(m, np.result_type(np.linalg._result_type(a), 1j), a) for m in parts
+    ]
 
 
 def eig(a):
@@ -42,10 +46,12 @@ def _hermitian(a, UPLO, vectors):
     values = np.empty(a.shape[:-1])
     columns = np.empty((*a.shape[:-1], n if vectors else 0), work.dtype)
     triangle = ("triangle", _triangle(UPLO))
-    np.linalg._factorise("eigh", (work,), (values, columns), _NO_EIGENVALUES, triangle)
+    np.linalg._factorise(
+        "eigh", (work,), (values, columns), _NO_EIGENVALUES, triangle, *np.linalg._rounding()
+    )
     return EighResult(
-        values.astype(np.linalg._real_type(a), copy=False),
-        columns.astype(np.linalg._result_type(a), copy=False),
+        np.linalg._delivered(values, np.linalg._real_type(a), a),
+        np.linalg._delivered(columns, np.linalg._result_type(a), a),
     )
 
 
@@ -67,9 +73,9 @@ def _singular(a, left, right):
     work, (m, n) = np.linalg._double(a), a.shape[-2:]
     u, vh = np.linalg._results(a, work.dtype, (m, left), (right, n))
     values = np.empty((*a.shape[:-2], min(m, n)))
-    np.linalg._factorise("svd", (work,), (u, values, vh), _NO_SVD)
-    u, vh = [part.astype(np.linalg._result_type(a), copy=False) for part in (u, vh)]
-    return SVDResult(u, values.astype(np.linalg._real_type(a), copy=False), vh)
+    np.linalg._factorise("svd", (work,), (u, values, vh), _NO_SVD, *np.linalg._rounding())
+    u, vh = [np.linalg._delivered(part, np.linalg._result_type(a), a) for part in (u, vh)]
+    return SVDResult(u, np.linalg._delivered(values, np.linalg._real_type(a), a), vh)
 
 
 def svdvals(x, /):
@@ -97,7 +103,8 @@ def svd(a, full_matrices=True, compute_uv=True, hermitian=False):
 
 def _reciprocals(values, cutoff):
     large = values > np.asarray(cutoff)[..., None] * values.max(-1, keepdims=True, initial=0)
-    return np.where(large, 1 / values, 0)
+    with np.errstate(all="ignore"):
+        return np.where(large, 1 / values, 0)
 
 
 def pinv(a, rcond=None, hermitian=False, *, rtol=1e-15):
@@ -119,7 +126,8 @@ def _fit(a, b, cutoff):
     np.linalg._require_finite(a, problem)
     x = np.empty((a.shape[1], b.shape[1]), a.dtype)
     values, rank = np.empty(min(a.shape)), np.empty((), np.int64)
-    np.linalg._factorise("lstsq", (a, b, np.array(cutoff, float)), (x, values, rank), problem)
+    given = a, b, np.array(cutoff, float)
+    np.linalg._factorise("lstsq", given, (x, values, rank), problem, *np.linalg._rounding())
     return x, values, rank[()]
 
 
@@ -131,7 +139,8 @@ def lstsq(a, b, rcond=None):
     a, columns = [np.linalg._double(m, dtype) for m in (a, b if b.ndim == 2 else b[:, None])]
     cutoff = np.finfo(np.float64).eps * max(a.shape) if rcond is None else rcond
     x, values, rank = _fit(a, columns, cutoff)
-    errors = np.sum(np._squared_magnitude(columns - a @ x), 0)
+    with np.errstate(all="ignore"):
+        errors = np.sum(np._squared_magnitude(columns - a @ x), 0)
     reported = len(errors) if rank == a.shape[1] and len(a) > a.shape[1] else 0
     x, real = (x if b.ndim == 2 else x[:, 0]).astype(dtype), np.finfo(dtype).dtype
     return x, errors[:reported].astype(real), np.int32(rank), values.astype(real)
