@@ -17,7 +17,7 @@ TRIODE_SLEEF(asin, u10, 1)   TRIODE_SLEEF(acos, u10, 1)   TRIODE_SLEEF(atan, u10
 TRIODE_SLEEF(sinh, u10, 1)   TRIODE_SLEEF(cosh, u10, 1)   TRIODE_SLEEF(tanh, u10, 1)
 TRIODE_SLEEF(asinh, u10, 1)  TRIODE_SLEEF(acosh, u10, 1)  TRIODE_SLEEF(atanh, u10, 1)
 TRIODE_SLEEF(log1p, u10, 1)  TRIODE_SLEEF(cbrt, u10, 1)
-TRIODE_SLEEF(atan2, u10, 2)  TRIODE_SLEEF(pow, u10, 2)    TRIODE_SLEEF(hypot, u05, 2)
+TRIODE_SLEEF(atan2, u10, 2)  TRIODE_SLEEF(pow, u10, 2)
 // clang-format on
 
 }  // namespace triode::kernel::sleef
@@ -25,7 +25,7 @@ TRIODE_SLEEF(atan2, u10, 2)  TRIODE_SLEEF(pow, u10, 2)    TRIODE_SLEEF(hypot, u0
 namespace triode::kernel::elementary {
 
 using sleef::acos, sleef::asin, sleef::atan, sleef::atan2, sleef::cbrt, sleef::cos, sleef::exp,
-    sleef::exp2, sleef::expm1, sleef::hypot, sleef::log, sleef::log10, sleef::log2, sleef::sin;
+    sleef::exp2, sleef::expm1, sleef::log, sleef::log10, sleef::log2, sleef::sin;
 
 template <class T>
 constexpr T by_type(float for_float, double for_double) {
@@ -34,7 +34,7 @@ constexpr T by_type(float for_float, double for_double) {
 
 template <class T>
 TRIODE_INLINE T magnitude(T x) {
-  return x < 0 ? -x : x;
+  return T(__builtin_fabs(x));
 }
 
 /// For a function that leaves zero with a slope of 1.
@@ -81,6 +81,25 @@ TRIODE_INLINE T asinh(T x) {
   return unless_tiny(x, x < 0 ? -size : size);
 }
 #undef TRIODE_OF
+
+/// The root of the correctly rounded sum of squares. It needs no call, which matters because the
+/// modulus of a complex number is often all that keeps a loop from being plain arithmetic.
+template <class T>
+TRIODE_INLINE T hypot(T x, T y) {
+  const double a = magnitude(x) > magnitude(y) ? magnitude(x) : magnitude(y);
+  const double b = magnitude(x) > magnitude(y) ? magnitude(y) : magnitude(x);
+  double length = root(a * a + b * b);
+  if constexpr (sizeof(T) == sizeof(double)) {
+    const double scale = a > 0x1p400 ? 0x1p-700 : a < 0x1p-400 ? 0x1p700 : 1;
+    const double back = a > 0x1p400 ? 0x1p700 : a < 0x1p-400 ? 0x1p-700 : 1;
+    const powers::Pair large = powers::times({a * scale, 0}, a * scale);
+    const powers::Pair small = powers::times({b * scale, 0}, b * scale);
+    const double sum = large.high + small.high;
+    length = root(sum + ((large.high - sum + small.high) + (large.low + small.low))) * back;
+  }
+  constexpr double largest = 0x1.fffffffffffffp1023;
+  return T(a > largest ? a : b > largest ? b : length);
+}
 
 /// Both ways are computed, since a vector may need both.
 template <class T>

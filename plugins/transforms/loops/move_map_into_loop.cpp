@@ -14,10 +14,13 @@
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/ir/pairwise.hpp>
-#include <triode/plugin.hpp>
+
+#include "jamming.hpp"
+#include "updates.hpp"
 
 namespace {
 using namespace triode;
+using namespace triode::transforms;
 
 /// Whether every point of `moved` runs the same loop.
 bool is_entered(const Op& op, const Symbol& moved) {
@@ -138,12 +141,7 @@ struct Move {
     walk(body(), [&](const Op& op) {
       const Nest* inner = op.as(Nest::Kind::map);
       if (!inner || verdict.refused() || !is_entered(op, moved().index)) return;
-      Footprint accesses = footprint(*map);
-      std::erase_if(accesses,
-                    [&](const Access& a) { return !a.inner.contains(inner->dims[0].index); });
-      Sym apart = 0;
-      for (const Dim& dim : inner->dims) apart = apart || Sym(dim.index) < dim.index.twin();
-      verdict = independent(accesses, accesses, map, apart);
+      verdict = stays_a_map(*inner, map);
     });
     return verdict;
   }
@@ -160,11 +158,6 @@ bool is_short(const Op& nest) {
   const auto few = [](const Dim& dim) { return dim.extent().constant().value_or(13) <= 12; };
   return std::ranges::all_of(nest.as<Nest>()->dims, few) && is_straight(nest.as<Nest>()->body) &&
          !nest.as(Nest::Kind::map) && work(nest).constant().value_or(Scalar::of(1e9)).real <= 200;
-}
-
-bool runs_in_order(const Op& op, const Program& program) {
-  return op.as(Nest::Kind::loop) ||
-         (has_rounding_sums(op) && order_of(*op.as<Nest>(), program) < Nest::Order::pairwise);
 }
 
 /// How the innermost accesses to what is outside the map would fare.
@@ -224,7 +217,12 @@ struct MoveMapIntoLoop {
     const Prospects p(m);
     if (!p.straightens() && !p.recurrent) return std::nullopt;
     if (p.unrollable && p.jumps_after == 0) return std::nullopt;
-    if (!p.straightens() && p.jumps_after > 0) return Params{8};
+    if (!p.straightens() && p.jumps_after > 0) {
+      // Gathering the terms of a cheap sum takes longer than adding several rows side by side.
+      const auto is_cheap = [&](const Op& op) { return is_cheap_sum(op, m.map.program()); };
+      return std::ranges::any_of(m.body().ops(), is_cheap) ? std::nullopt
+                                                           : std::optional(Params{8});
+    }
     const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
     return Params{!light ? 32 : p.straightens() ? 1024 : narrowest};
   }

@@ -10,10 +10,12 @@
 // Other nests beside the inner one are jammed too, where they can be.
 
 #include <triode/analysis/cost.hpp>
-#include <triode/plugin.hpp>
+
+#include "jamming.hpp"
 
 namespace {
 using namespace triode;
+using namespace triode::transforms;
 
 struct UnrollAndJam {
   static constexpr auto name = "UnrollAndJam";
@@ -43,23 +45,15 @@ struct UnrollAndJam {
 
   static Verdict can_jam(const Match& m) {
     const Span& where = m.inner->span();
-    Sym apart = 0;
     for (const Dim& dim : m.inner.get<Nest>().dims) {
       const FlatSet<Symbol>& outside = m.outer->effects().symbols;
       if (!outside.includes(dim.begin.symbols()) || !outside.includes(dim.end.symbols()))
         return refuse(where, "the range of '{}' changes from one outer point to the next",
                       dim.index);
-      apart = apart || !equal(dim.index, dim.index.twin());
     }
     if (m.outer->as(Nest::Kind::map)) return legal;
     if (Verdict exact = keeps_order(m) ? legal : regroups(m.outer); exact.refused()) return exact;
-    if (!m.inner->as(Nest::Kind::map)) return legal;
-    // The inner map stays one only if its points are apart whichever outer points they are for.
-    Footprint accesses = footprint(*m.outer);
-    std::erase_if(accesses, [&](const Access& a) {
-      return !a.inner.contains(m.inner.get<Nest>().dims[0].index);
-    });
-    return independent(accesses, accesses, m.outer, apart);
+    return m.inner->as(Nest::Kind::map) ? stays_a_map(m.inner.get<Nest>(), m.outer) : legal;
   }
 
   /// Whether each element of a total still gets its terms in the order of the outer points: it has
@@ -116,44 +110,12 @@ struct UnrollAndJam {
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    const Nest& outer = m.outer.get<Nest>();
-    const Dim& dim = m.unrolled();
-    const Dim groups{Symbol(dim.index.name() + "_group"), 0, floor_div(dim.extent(), p.factor)};
-    std::vector<Region> copies;
-    std::vector<Container> locals;
-    for (int k = 0; k < p.factor; ++k) {
-      copies.push_back(Remap()
-                           .set(dim.index, dim.begin + p.factor * Sym(groups.index) + k)
-                           .refresh_definitions()(outer.body));
-      locals.insert(locals.end(), copies.back().locals().begin(), copies.back().locals().end());
-    }
-
-    std::vector<Op> ops;
-    const int size = static_cast<int>(outer.body.ops().size());
-    for (int begin = 0, end = 0; end <= size; ++end) {
-      if (end < size && !is_jammed(m, end)) continue;
-      for (const Region& copy : copies)
-        ops.insert(ops.end(), copy.ops().begin() + begin, copy.ops().begin() + end);
-      begin = end + 1;
-      if (end == size) break;
-      Nest jammed = *outer.body.ops()[end].as<Nest>();
-      jammed.body = Region();
-      for (const Region& copy : copies) {
-        const Nest& inner = *copy.ops()[end].as<Nest>();
-        Remap same_point;
-        for (std::size_t d = 0; d < jammed.dims.size(); ++d)
-          same_point.set(inner.dims[d].index, jammed.dims[d].index);
-        jammed.body = concatenate(jammed.body, same_point(inner.body));
-      }
-      ops.push_back(outer.body.ops()[end].with(jammed));
-    }
-
-    Nest most = outer;
-    most.dims.back() = groups;
-    most.body = Region(std::move(ops), std::move(locals));
-    Nest rest = outer;
-    rest.dims.back().begin = dim.begin + p.factor * max(groups.end, 0);
-    rw.replace(m.outer, {m.outer->with(most), Remap().refresh_definitions()(m.outer->with(rest))});
+    const std::vector<Op>& beside = m.inner.region().ops();
+    const auto joins = [&](const Op& op, int depth) {
+      return depth == 1 && is_jammed(m, static_cast<int>(&op - beside.data()));
+    };
+    rw.replace(m.outer,
+               unrolled_and_jammed(*m.outer, m.outer.get<Nest>().dims.size() - 1, p.factor, joins));
   }
 };
 

@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include <triode/ir/op.hpp>
+#include <triode/analysis/cost.hpp>
+#include <triode/analysis/strictness.hpp>
 
 namespace triode::transforms {
 
@@ -32,6 +33,20 @@ inline bool is_one_place(const Memlet& target, const Op& loop) {
   const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
   return loop.effects().writes.contains(target.container) &&
          std::ranges::all_of(target.index, fixed);
+}
+
+/// A loop, or a reduce whose sums may not be regrouped.
+inline bool runs_in_order(const Op& op, const Program& program) {
+  return op.as(Nest::Kind::loop) ||
+         (has_rounding_sums(op) && order_of(*op.as<Nest>(), program) < Nest::Order::pairwise);
+}
+
+/// A nest in order that does nothing but add a term of a few operations to one total.
+inline bool is_cheap_sum(const Op& op, const Program& program) {
+  if (!op.as<Nest>() || op.as<Nest>()->body.ops().size() != 1) return false;
+  const auto* update = op.as<Nest>()->body.ops().front().as<Tasklet>();
+  return update && is_one_place(update->target, op) && distinct_cost(update->value) <= 8 &&
+         as_reduction(*update) && runs_in_order(op, program);
 }
 
 }  // namespace triode::transforms
