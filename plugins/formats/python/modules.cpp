@@ -1,12 +1,11 @@
 // Modules that are read from text: the driver's file, its neighbours, and plugins' Python.
 
-#include <filesystem>
 #include <mutex>
 
 #include <triode/support/files.hpp>
 
 #include "evaluator.hpp"
-#include "module_slice.hpp"
+#include "script/script.hpp"
 
 namespace triode::python {
 namespace {
@@ -59,79 +58,53 @@ Module& Evaluator::library_module(const std::string& name, std::string_view text
 }
 
 std::optional<Value> Evaluator::member(Module& module, const std::string& name) {
-  const auto run = [&](const Node& statement, const NameSet& changed) {
-    if (!module.started.insert(&statement).second) return;
-    Frame frame{&module.scope};
-    const Setting inside(frame_, &frame);
-    const Setting top(context_, prologue_);
-    const Setting<Target*> uncaught(on_error_, nullptr);
-    const Setting<Dialect::Call*> unbound(dialect_.current, nullptr);
-    const Setting no_callers(callers, {});
-    try {
-      resume(prologue_, [&] { execute(statement); });
-    } catch (const NeedsGrowing&) {
-      throw;
-    } catch (const Error& error) {
-      for (const std::string& spoilt : changed)
-        module.scope.variables[spoilt] = make_object<Unusable>(error.diagnostic());
-    }
-  };
-  if (module.scope.library) {
+  if (!module.scope.library) {
+    script_->require(module, name);
+    script_->run(module);
+  } else if (const auto found = module.definitions->find(name);
+             found != module.definitions->end() && module.started.insert(found->second).second) {
     // A library's top level is definitions alone, in any order.
-    if (const auto found = module.definitions->find(name); found != module.definitions->end())
-      run(*found->second, {name});
-  } else if (!module.running && module.resolved.insert(name).second) {
-    settle();
-    const Setting busy(module.running, true);
-    const ModuleSlice slice(*module.syntax, name, entry_);
-    for (const Node* statement : slice.statements()) run(*statement, slice.changes(*statement));
+    if (const std::optional<Diagnostic> refusal = Script::execute(*this, module, *found->second))
+      module.scope.variables[name] = make_object<Unusable>(*refusal);
   }
   if (const auto found = module.scope.variables.find(name); found != module.scope.variables.end())
     return found->second;
-  for (const Value& everything : module.star_imports) {
-    if (const auto* other = everything.as<ModuleObject>()) {
-      if (auto value = member(*other->module, name)) return value;
-    } else if (const std::string qualified = everything.as<Builtin>()->name + "." + name;
-               definition(qualified)) {
+  for (const Value& library : module.star_imports)
+    if (const std::string qualified = library.as<Builtin>()->name + "." + name;
+        definition(qualified))
       return builtin(qualified);
-    }
-  }
+  if (name == "print" && Script::running(*this)) return Builtin{"builtins._print"};
   return std::nullopt;
 }
 
 /// A neighbouring file that no plugin stands in for, and otherwise a name for plugins to know.
 Value Evaluator::import_module(const std::string& name) {
-  namespace fs = std::filesystem;
-  if (scope().library || name == "dace" || registry_.find<Functions>(name)) return Builtin{name};
-  const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
-  fs::path folder =
-      fs::path(dots > 0 || request_.path.empty() ? span.file->name : request_.path).parent_path();
-  for (std::size_t k = 1; k < dots; ++k) folder /= "..";
-  std::string relative = name.substr(dots);
-  std::ranges::replace(relative, '.', '/');
-  for (const fs::path& path : {folder / (relative + ".py"), folder / relative / "__init__.py"}) {
-    if (!fs::is_regular_file(path)) continue;
-    // The running module may differ from its file, and only the host can say how.
-    if (request_.host)
-      refuse("import '{}' at the top of the file rather than inside the function", name);
-    return make_object<ModuleObject>(load(read_source(path.lexically_normal())));
-  }
-  return Builtin{name};
+  if (scope().library) return Builtin{name};
+  Module* file = script_ ? script_->import(name) : Script::steps(*this, name, span).back().file;
+  return file ? make_object<ModuleObject>(*file) : Builtin{name};
 }
 
 void Evaluator::import(const Node& statement) {
   for (const Node& alias : statement.children) {
     const std::string name = *bound_names(alias).begin();
     if (statement.kind == Kind::import) {
-      bind(name, import_module(alias[0] ? alias.text : name));
-    } else if (alias.text == "*" && scope().module) {
-      scope().module->star_imports.push_back(import_module(statement.text));
-    } else {
-      const Value part =
-          import_module(statement.text + (statement.text.ends_with('.') ? "" : ".") + alias.text);
-      bind(name,
-           part.as<ModuleObject>() ? part : attribute(import_module(statement.text), alias.text));
+      const Value last = import_module(alias.text);
+      bind(name, alias[0] ? last : import_module(name));
+      continue;
     }
+    if (alias.text == "*" && scope().module && !scope().library) {
+      script_->import_everything(statement.text);
+      continue;
+    }
+    const Value package = import_module(statement.text);
+    const auto* file = package.as<ModuleObject>();
+    // An unusable value is an error only where it is used.
+    std::optional<Value> value = file ? member(*file->module, alias.text) : std::nullopt;
+    if (!value) {
+      const Value part = import_module(submodule_name(statement.text, alias.text));
+      value = part.as<ModuleObject>() ? part : attribute(package, alias.text);
+    }
+    bind(name, *value);
   }
 }
 
@@ -177,7 +150,7 @@ Value Evaluator::entry_function() {
   if (name.empty() && fitting.size() == 1) name = fitting.front();
   if (name.empty())
     fail("'{}' defines several functions ({}); name the entry", request_.path, join(all));
-  entry_ = name;
+  script_ = std::make_shared<Script>(*this, module, name);
   const std::optional<Value> function = member(module, name);
   if (!function) fail("'{}' has no function '{}'{}", request_.path, name, suggestion(name, all));
   return usable(*function, name);

@@ -1,10 +1,55 @@
 #include "top_level.hpp"
 
-namespace triode::python {
+#include "script/script.hpp"
+#include "text.hpp"
 
-bool declare_globals(Evaluator&, const Node&) { return false; }
-bool rebind_global(Evaluator&, const std::string&, const Value&) { return false; }
-bool rebind_member(Evaluator&, const Value&, const std::string&, const Value&) { return false; }
-std::optional<Functions::Definition> top_level_definition(const std::string&) { return {}; }
+namespace triode::python {
+namespace {
+
+using Args = std::span<const Value>;
+
+Value set_attribute(Evaluator& e, Args a) {
+  const Value name = spelt_out(e, a[1]);
+  if (!name.as<std::string>()) e.wrong_type(name, "is not a fixed string");
+  Script::set_attribute(e, a[0], *name.as<std::string>(), a[2]);
+  return {};
+}
+
+/// What a file prints as it is imported is no part of a call. It may keep `print` for later,
+/// though.
+Value print_unless_importing(Evaluator& e, Args a) {
+  if (Script::running(e)) return {};
+  CallArguments given{*a[0].items()};
+  for (const std::string& key : a[1].as<Dict>()->keys)
+    given.keywords.emplace_back(key, e.subscript(a[1], key));
+  return e.call(Builtin{"builtins.print"}, std::move(given));
+}
+
+}  // namespace
+
+bool declare_globals(Evaluator& evaluator, const Node& statement) {
+  Script* script = Script::running(evaluator);
+  if (script) script->declare_globals(statement);
+  return script != nullptr;
+}
+
+bool rebind_global(Evaluator& evaluator, const std::string& name, const Value& value) {
+  Script* script = Script::running(evaluator);
+  return script && script->rebind_global(name, value);
+}
+
+bool rebind_member(Evaluator& evaluator, const Value& object, const std::string& name,
+                   const Value& value) {
+  Script* script = Script::running(evaluator);
+  return script && script->rebind_member(object, name, value);
+}
+
+std::optional<Functions::Definition> top_level_definition(const std::string& qualified) {
+  if (qualified == "builtins.setattr")
+    return Intrinsic{"object, name, value, /", set_attribute}.native();
+  if (qualified == "builtins._print")
+    return Intrinsic{"*items, **options", print_unless_importing}.native();
+  return std::nullopt;
+}
 
 }  // namespace triode::python
