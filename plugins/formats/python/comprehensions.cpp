@@ -1,6 +1,6 @@
 // Comprehensions. A short one is unrolled, and any other becomes loops around an append.
 
-#include "evaluator.hpp"
+#include "streams.hpp"
 
 namespace triode::python {
 namespace {
@@ -17,7 +17,8 @@ Node expand(const Node& node, std::size_t first) {
   const Node nothing = make(Kind::block, {});
   if (first == node.size()) {
     const Node append = make(Kind::attribute, {make(Kind::name, {}, list_name)}, "append");
-    return make(Kind::expression, {make(Kind::call, {append, node[0]})});
+    const Node item = node[0].kind == Kind::pair ? make(Kind::tuple, node[0].children) : node[0];
+    return make(Kind::expression, {make(Kind::call, {append, item})});
   }
   const Node& clause = node[first];
   Node body = make(Kind::block, {expand(node, first + 1)});
@@ -32,7 +33,9 @@ Node expand(const Node& node, std::size_t first) {
 Value Evaluator::consumed(const Node& node) {
   if (node.kind != Kind::comprehension) return evaluate(node);
   const Setting where(span, span_of(node));
-  return comprehension(node);
+  if (node.text == "set") refuse("a set comprehension cannot be compiled; use a list, or a loop");
+  const Generators generators(*this);
+  return generators.comprehend(node, generators.take(evaluate(node[1][1])));
 }
 
 void Evaluator::comprehend(const Node& node, std::size_t clause, const Iterable& items,
@@ -58,26 +61,39 @@ void Evaluator::comprehend(const Node& node, std::size_t clause, const Iterable&
   }
 }
 
+/// The items may be a Generator's.
 void Evaluator::comprehend_in_loops(const Node& node, const Iterable& items, const Value& list) {
   const auto [entry, added] = expansions_.try_emplace(&node);
   if (added) entry->second = expand(node, 1);
   const Node& loop = entry->second;
-  scope().variables = {{list_name, list}, {items_name, make_object<Iterable>(items)}};
+  const auto* generator = dynamic_cast<const Generator*>(&items);
+  scope().variables = {
+      {list_name, list},
+      {items_name, generator ? make_object<Generator>(*generator) : make_object<Iterable>(items)}};
   Frame frame{&scope(), &liveness_.try_emplace(&loop, loop).first->second};
   const Setting inside(frame_, &frame);
   execute(loop);
   scope().variables.erase(items_name);
-  if (node.size() == 2 && node[1].size() == 2) as_growing(list)->fix_length(items.length);
+  if (!generator && node.size() == 2 && node[1].size() == 2)
+    as_growing(list)->fix_length(items.length);
+}
+
+Value Generators::comprehend(const Node& node, const Value& source) const {
+  const std::optional<Iterable> items = by_position(source);
+  Value list = node.text == "dict" ? e_.plain_list({}, nullptr) : e_.new_list({});
+  Scope& inner = e_.scopes_.emplace_back(Scope{.parent = &e_.scope(), .library = in_library()});
+  const Evaluator::Setting inside(e_.frame_->scope, &inner);
+  if (items && !as_growing(list)) {
+    e_.comprehend(node, 1, *items, list);
+  } else {
+    e_.comprehend_in_loops(node, items ? *items : *source.as<Iterable>(), list);
+  }
+  return node.text == "dict" ? e_.call("builtins.dict", {list}) : list;
 }
 
 Value Evaluator::comprehension(const Node& node) {
-  if (node.text == "set") refuse("a set comprehension cannot be compiled; use a list, or a loop");
-  const Iterable items = iterate(consumed(node[1][1]));
-  Value list = node.text == "dict" ? plain_list({}, nullptr) : new_list({});
-  Scope& inner = scopes_.emplace_back(Scope{.parent = &scope(), .library = scope().library});
-  const Setting inside(frame_->scope, &inner);
-  as_growing(list) ? comprehend_in_loops(node, items, list) : comprehend(node, 1, items, list);
-  return node.text == "dict" ? call("builtins.dict", {list}) : list;
+  if (node.text != "generator" || scope().library) return consumed(node);
+  return Generators(*this).expression(node, evaluate(node[1][1]));
 }
 
 }  // namespace triode::python

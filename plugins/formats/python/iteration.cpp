@@ -1,6 +1,6 @@
 // The items of anything that can be looped over.
 
-#include "evaluator.hpp"
+#include "streams.hpp"
 #include "syntax/unicode.hpp"
 
 namespace triode::python {
@@ -35,6 +35,7 @@ Iterable Evaluator::iterate(const Value& value) {
   if (value.as<MaybeNone>()) return iterate(present(value));
   if (has_method(value, "__iter__"))
     return iterate(call(attribute(value, "__iter__"), CallArguments{}));
+  if (value.as<Generator>()) return iterate(Generators(*this).collect(value));
   if (const auto* given = value.as<Iterable>()) {
     Iterable items = *given;
     if (items.unspent && std::exchange(*items.unspent, nullptr) != context_)
