@@ -2,6 +2,10 @@
 
 #include "prelude.hpp"
 
+#include <string>
+
+#include "prelude_numbers.hpp"
+
 namespace triode::python {
 
 namespace {
@@ -10,18 +14,6 @@ constexpr std::string_view prelude = R"(
 import math
 
 import numpy as np
-
-
-def sum(items, total):
-    for item in items:
-        total = total + item
-    return total
-
-
-def prod(items, total):
-    for item in items:
-        total = total * item
-    return total
 
 
 def min(items):
@@ -164,7 +156,7 @@ def clear(items):
 
 
 def first(items, /, *default):
-    # A generator has become a list, and an iterator can be used just once.
+    # An iterator can be used just once, so this is its first item.
     for item in items:
         return item
     if not default:
@@ -186,29 +178,6 @@ def deepcopy(x):
     return np.copy(x) if isinstance(x, np.ndarray) else x
 
 
-def lcm(*integers):
-    result = 1
-    for n in integers:
-        result = abs(result // math.gcd(result, n) * np._index(n)) if result != 0 else 0
-    return result
-
-
-def modf(x, /):
-    return tuple([float(part) for part in np.modf(float(x))])
-
-
-def frexp(x, /):
-    mantissa, exponent = np.frexp(float(x))
-    return float(mantissa), int(exponent)
-
-
-def ldexp(x, i, /):
-    result = float(np.ldexp(float(x), np._index(i)))
-    if math.isinf(result) and math.isfinite(x):
-        raise OverflowError("math range error")
-    return result
-
-
 def precedes(a, b, or_equal):
     if len(a) == 0 or len(b) == 0:
         return len(a) < len(b) or (or_equal and len(a) == len(b))
@@ -223,35 +192,6 @@ def take_out(items, position):
     return item
 
 
-def hypot(*coordinates):
-    total = 0.0
-    for x in coordinates:
-        total = float(np.hypot(total, float(x)))
-    return total
-
-
-def fsum(items, /):
-    # Neumaier's method, whose result is that of a sum in twice the precision.
-    total, lost = 0.0, 0.0
-    for item in items:
-        x = float(item)
-        after = total + x
-        lost += (total - after) + x if abs(total) >= abs(x) else (x - after) + total
-        total = after
-    return total + lost if math.isfinite(total) else total
-
-
-def dist(p, q, /):
-    return hypot(*[float(a) - float(b) for a, b in zip(p, q, strict=True)])
-
-
-def bit_length(n):
-    n, bits = np.uint64(abs(n)), 0
-    while n > 0:
-        n, bits = n >> 1, bits + 1
-    return bits
-
-
 def bind(function, first, named):
     return lambda *rest, **more: function(*first, *rest, **{**named, **more})
 
@@ -262,55 +202,6 @@ def nothing(*args, **kwargs):
 
 def partial(function, /, *first, **named):
     return bind(function, first, named)
-
-
-def factorial(n, /):
-    if n < 0:
-        raise ValueError("factorial() not defined for negative values")
-    if n > 20:
-        raise OverflowError("this factorial needs more than 64 bits; use math.gamma")
-    return prod(range(1, n + 1), 1)
-
-
-def comb(n, k, /):
-    if n < 0 or k < 0:
-        raise ValueError("n and k must be non-negative integers")
-    result = 1 if k <= n else 0
-    for j in range(1, (k if k < n - k else n - k) + 1):
-        shared = math.gcd(result, j)
-        if result // shared > 9223372036854775807 // (int(n + 1 - j) // (j // shared)):
-            raise OverflowError("this binomial coefficient needs more than 64 bits")
-        result = result // shared * (int(n + 1 - j) // (j // shared))
-    return result
-
-
-def isqrt(n, /):
-    root = int(math.sqrt(np._index(n)))
-    return root - 1 if root * root > n else root
-
-
-def isclose(a, b, *, rel_tol=1e-09, abs_tol=0.0):
-    a, b = float(a), float(b)
-    gap = abs(a - b)
-    near = gap <= rel_tol * abs(a) or gap <= rel_tol * abs(b) or gap <= abs_tol
-    return a == b or (bool(near) and gap != math.inf)
-
-
-def round_to(x, digits):
-    if not isinstance(x, float) and digits >= 0:
-        return x + 0
-    if not 0 <= digits <= 22:
-        np._refuse("round() can be compiled for 0 to 22 digits, fixed when compiling; use np.round")
-    scale = float(np.array([10.0**k for k in range(23)])[digits])
-    if not abs(x * scale) < 2.0**53:
-        return x
-    nearest, half = float(np.rint(x * scale)), float(np.floor(x * scale)) + 0.5
-    if x * scale == half and abs(half) < 2.0**52:
-        # The product was rounded, perhaps onto the tie. Those of the factors' halves are exact.
-        a, b = float(np.float32(x)), float(np.float32(scale))
-        excess = (a * b - half) + a * (scale - b) + (x - a) * b + (x - a) * (scale - b)
-        nearest = nearest if excess == 0 else half + math.copysign(0.5, excess)
-    return math.copysign(nearest / scale, x)
 
 
 def stack(items):
@@ -333,39 +224,6 @@ def vstack(items):
     return rows if rows.ndim == 2 else concatenate(rows)
 )";
 
-constexpr std::string_view complex_math = R"(
-import math
-
-import numpy as np
-
-pi = math.pi
-tau = math.tau
-e = math.e
-
-
-def _checked(function, z, exception_is_overflow):
-    result = function(np.complex128(z))
-    if np.isfinite(z) and not np.isfinite(result):
-        if exception_is_overflow:
-            raise OverflowError("math range error")
-        raise ValueError("math domain error")
-    return complex(result)
-
-
-def sqrt(z, /): return _checked(np.sqrt, z, False)
-def log(z, /): return _checked(np.log, z, False)
-def exp(z, /): return _checked(np.exp, z, True)
-def sin(z, /): return _checked(np.sin, z, True)
-def cos(z, /): return _checked(np.cos, z, True)
-def tan(z, /): return _checked(np.tan, z, True)
-def sinh(z, /): return _checked(np.sinh, z, True)
-def cosh(z, /): return _checked(np.cosh, z, True)
-def tanh(z, /): return _checked(np.tanh, z, True)
-def phase(z, /): return math.atan2(complex(z).imag, complex(z).real)
-def polar(z, /): return abs(complex(z)), phase(z)
-def rect(r, phi, /): return complex(r * math.cos(phi), r * math.sin(phi))
-)";
-
 constexpr std::string_view operator_functions = R"(
 def add(a, b, /): return a + b
 def sub(a, b, /): return a - b
@@ -386,8 +244,9 @@ def itemgetter(key, /): return lambda items: items[key]
 }  // namespace
 
 std::string_view standard_module(std::string_view name) {
-  if (name == "prelude") return prelude;
-  if (name == "cmath") return complex_math;
+  static const std::string whole = std::string(prelude) + std::string(prelude_numbers());
+  if (name == "prelude") return whole;
+  if (name == "cmath") return complex_math();
   return name == "operator" ? operator_functions : "";
 }
 
