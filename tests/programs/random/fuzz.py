@@ -15,7 +15,8 @@ import tempfile
 import threading
 import time
 
-from generator import generate
+import exact_programs
+import generator
 from shrinker import shrink
 from trials import AGREED, Outcome, judge
 
@@ -127,10 +128,12 @@ class Campaign:
             before = worker.spent + time.thread_time()
             # NumPy runs while a program is written, and the toolbox's globals serve one at a time.
             with self.lock:
-                sample = generate(seed, options.scale)
+                sample = (exact_programs if options.exact else generator).generate(
+                    seed, options.scale
+                )
             outcome = worker.judge(sample, options.modes)
             self.record(seed, outcome, worker.spent + time.thread_time() - before)
-            if outcome.failed or (options.refusals and outcome.kind == "refused"):
+            if outcome.failed or (options.refusals and outcome.kind in ("refused", "limited")):
                 self.report(*shrunk(worker, sample, outcome, options.modes, options.shrink))
 
     def record(self, seed, outcome, seconds):
@@ -169,6 +172,7 @@ def parse_arguments():
         default=MODES[:2],
         help="what to compare besides the unoptimised interpreter",
     )
+    parser.add_argument("--exact", action="store_true", help="arbitrary numbers, bit for bit")
     parser.add_argument("--scale", type=int, default=1, help="makes programs so many times longer")
     parser.add_argument("--jobs", type=int, default=1, help="how many programs to judge at once")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this")

@@ -58,11 +58,13 @@ class Sample:
     aliases: dict[str, str] = field(default_factory=dict)
     """The names that Triode sees in place of those in the body."""
 
+    known = PARAMETERS
+
     @functools.cached_property
     def parameters(self):
         used = set(re.findall(r"(?<![.\w])\w+", self.body))
         sizes = re.findall(r"\b[nm](?= = |, m = )", self.body)
-        return [name for name in PARAMETERS if name in used and name not in sizes]
+        return [name for name in self.known if name in used and name not in sizes]
 
     @property
     def plain_text(self):
@@ -131,4 +133,4 @@ class Sample:
 
     def __reduce__(self):
         """Leaves out the cached code, which cannot be pickled."""
-        return Sample, tuple(getattr(self, f.name) for f in dataclasses.fields(self))
+        return type(self), tuple(getattr(self, f.name) for f in dataclasses.fields(self))

@@ -52,6 +52,7 @@ def random_step(program, rng):
             if not any(parameter in str(error) for parameter in parameters):
                 raise
             continue
-        if legal := [match for match in matches if match.refusal is None]:
+        # A step that changes rounding would rightly give another answer.
+        if legal := [match for match in matches if match.refusal is None and not match.departure]:
             return rng.choice(legal), parameters
     return None

@@ -1,5 +1,6 @@
 """A slice of the random programs. fuzz.py runs any number of them, and shrinks a failure."""
 
+import exact_programs
 import pytest
 from generator import generate
 from samples import Sample, Sizes
@@ -9,10 +10,9 @@ from trials import judge
 CALLS = (Sizes(5, 4, 2, 1),)
 
 
-def check(seed, modes):
-    sample = generate(seed)
+def check(sample, modes):
     outcome = judge(sample, modes)
-    if outcome.kind == "refused":
+    if outcome.kind in ("refused", "limited"):
         pytest.skip(outcome.detail.splitlines()[0])
     assert outcome.kind == "passed", (
         f"{outcome.kind} in {outcome.mode}:\n{sample.text}{outcome.detail}"
@@ -21,12 +21,22 @@ def check(seed, modes):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_optimised_program_agrees_with_numpy(seed):
-    check(seed, ("shuffled", "rewritten"))
+    check(generate(seed), ("shuffled", "rewritten"))
 
 
 @pytest.mark.parametrize("seed", range(25, 33))
 def test_generated_code_agrees_with_numpy(seed):
-    check(seed, ("cpu",))
+    check(generate(seed), ("cpu",))
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_optimised_program_gives_numpys_bits(seed):
+    check(exact_programs.generate(seed), ("shuffled",))
+
+
+@pytest.mark.parametrize("seed", range(120, 132))
+def test_generated_code_gives_numpys_bits(seed):
+    check(exact_programs.generate(seed), ("cpu",))
 
 
 def test_invalid_program_does_not_pass():

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gpu
-from oracle import MODES, assert_same
+from exact_samples import ExactSample
+from oracle import MODES, assert_same, builtin_type, outcome
 from steps import random_step
 from toolbox import State
 from watch import BUDGET, ERRORS, UnsuitableError
@@ -27,14 +28,17 @@ INTERNAL = re.compile(
 # The numbers are even, so that a variant which depends on parity still fits.
 LADDER = ((14, 10), (62, 46), (326, 270))
 LOPSIDED = (1_026, 2)
+# The interpreter is given no call with so many elements.
+INTERPRETED = 5_000
 ANOTHER_VARIANT = re.compile(r"call program\(\) again|requires|must have s|overlap, and")
 VALUES = ("result", "arguments", "Not equal", "Arrays are")
-AGREED = ("passed", "refused", "unusable")
+AGREED = ("passed", "refused", "limited", "unusable")
 
 
 class Outcome(NamedTuple):
     kind: str
-    """One of AGREED, or what went wrong. NumPy gives no yardstick for an unusable sample."""
+    """One of AGREED, or what went wrong. A limited sample has a value that compiled code says it
+    cannot hold, and for an unusable one NumPy gives no yardstick."""
     mode: str = ""
     detail: str = ""
     calls: int = 0
@@ -60,10 +64,13 @@ class Trial:
         self.listener = listener
         self.sample = sample
         self.function = sample.function()
-        self.expected = {sizes: found for sizes in sample.calls if (found := self.answer(sizes))}
+        self.expected = {sizes: found for sizes in self.usual() if (found := self.answer(sizes))}
         self.ordinary = [s for s, a in self.expected.items() if not isinstance(a.result, Exception)]
         self.context = []
         self.calls = 0
+
+    def usual(self):
+        return self.sample.calls
 
     def note(self, event):
         """Says what is about to be done, in case the process does not survive it."""
@@ -186,6 +193,48 @@ class Trial:
             program.apply(match, **parameters)
 
 
+class ExactTrial(Trial):
+    """Compares bits, the type of an exception, and the arguments even after one."""
+
+    def __init__(self, sample, listener=None):
+        super().__init__(sample, listener)
+        self.ordinary = list(self.expected)
+
+    def usual(self):
+        return [sizes for sizes in self.sample.calls if sizes.n * sizes.m < INTERPRETED]
+
+    def compare(self, compiled, calls, *, first_error=True):
+        for sizes, expected in calls:
+            self.note(sizes)
+            arguments = self.sample.arguments(sizes)
+            result = outcome(compiled, arguments)
+            if isinstance(result, triode.CompileError) or is_limit(result):
+                raise result
+            if isinstance(expected.result, Exception):
+                assert isinstance(result, Exception), f"missed: {expected.result!r}"
+                assert builtin_type(result) is builtin_type(expected.result), (
+                    f"exception: {result!r} instead of {expected.result!r}"
+                )
+            else:
+                assert not isinstance(result, Exception), f"raised: {result!r}"
+                assert_same(result, expected.result, exact=True)
+            assert_same(arguments, expected.arguments, "arguments", exact=True)
+            self.calls += 1
+            self.context.pop()
+
+    def cpu(self, backend="cpu"):
+        """The host compiler runs once, so the seeds take turns at the large call and the small one."""
+        calls = [(s, found) for s in self.sample.calls if (found := self.answer(s))]
+        self.compare(triode.jit(self.function, backend=backend), [calls[self.sample.seed % 2 - 1]])
+
+    def compare_widely(self, program, example):
+        self.compare(program, [(example, self.expected[example])])
+
+
+def is_limit(error):
+    return isinstance(error, OverflowError) and type(error) is not OverflowError
+
+
 def assert_round_trip(program):
     with tempfile.TemporaryDirectory() as folder:
         first, second = Path(folder, "first.tir"), Path(folder, "second.tir")
@@ -196,7 +245,7 @@ def assert_round_trip(program):
 
 def judge(sample, modes, listener=None):
     """The unoptimised interpreter goes first: it tells a refusal from a failure."""
-    trial = Trial(sample, listener)
+    trial = (ExactTrial if isinstance(sample, ExactSample) else Trial)(sample, listener)
     if not trial.expected:
         return Outcome("unusable")
     for mode in ("interpreter", *modes):
@@ -207,6 +256,7 @@ def judge(sample, modes, listener=None):
         except Exception as error:
             refusal = isinstance(error, triode.CompileError) and not INTERNAL.search(str(error))
             kind = "refused" if refusal and mode == "interpreter" else type(error).__name__
+            kind = "limited" if is_limit(error) else kind
             return Outcome(
                 kind, mode, "\n".join(map(str, [str(error).strip(), *trial.context[1:]]))
             )
