@@ -68,10 +68,10 @@ def test_a_generator_sees_what_the_loop_changes(x):
 @agrees((FEW, 2), (MANY, 1000), (MANY, 40))
 def test_break_leaves_every_clause(x, limit):
     count = 0
-    for i, j in (
+    for row, step in (
         (i, j) for i in range(len(x)) if x[i] > 0 for j in range(i % 4) if j != 1 if i > 1
     ):
-        x[i] += j
+        x[row] += step
         count += 1
         if count == limit:
             break
