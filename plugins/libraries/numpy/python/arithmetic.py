@@ -37,14 +37,14 @@ def clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None):
 def _round_real(a, decimals):
     if decimals == 0:
         return np.rint(a)
+    order = np._fortran_or_c(a)
     # Beyond the powers of ten that are exact, NumPy goes on multiplying.
     scale = 10.0 ** min(abs(decimals), 22)
     if abs(decimals) > 22:
         for _ in range(22, min(abs(decimals), 309)):
             scale *= 10
     return np._arranged(
-        np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale,
-        np._fortran_or_c(a),
+        np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale, order
     )
 
 

@@ -8,9 +8,10 @@ def _weighted(weights, f0, f1, f2):
 
 
 def _differentiate_evenly(f, h, edge_order, out):
+    step = np.asarray(h, np.result_type(f, h))
     out[1:-1] = (f[2:] - f[:-2]) / (2.0 * h)
     if edge_order == 1:
-        out[0], out[-1] = (f[1] - f[0]) / h, (f[-1] - f[-2]) / h
+        out[0], out[-1] = (f[1] - f[0]) / step, (f[-1] - f[-2]) / step
     else:
         out[0] = _weighted((-1.5 / h, 2.0 / h, -0.5 / h), f[0], f[1], f[2])
         out[-1] = _weighted((0.5 / h, -2.0 / h, 1.5 / h), f[-3], f[-2], f[-1])

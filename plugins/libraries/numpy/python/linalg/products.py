@@ -8,7 +8,8 @@ def matrix_power(a, n):
     if n == 1:
         return a
     if n == 0:
-        return np.full_like(a, np.eye(a.shape[-1], dtype=a.dtype))
+        identities = np.broadcast_to(np.eye(a.shape[-1], dtype=a.dtype), a.shape).copy()
+        return np._arranged(identities, np._order(a))
     square = np.linalg.inv(a) if n < 0 else a.copy()
     result, left = square.copy(), abs(n) - 1
     while left > 0:
