@@ -148,8 +148,8 @@ def test_interpreted(line, mode):
     run(line, mode, line.inputs)
 
 
-def batches(lines, size=12):
-    """Compiling costs much the same for one line as for several."""
+def batches(lines, size=6):
+    """Starting the compiler costs more than a line does, but a long function compiles slowly."""
     for file, group in itertools.groupby(lines, lambda line: line.file):
         own = list(group)
         for start in range(0, len(own), size):
