@@ -1,10 +1,11 @@
 find_package(TBB REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
 
 triode_sources(sources runtime)
 add_library(triode_runtime SHARED ${sources})
 target_include_directories(triode_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>)
-target_link_libraries(triode_runtime PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
+target_link_libraries(triode_runtime PRIVATE TBB::tbb ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(triode_runtime PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)

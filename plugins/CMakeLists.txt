@@ -9,8 +9,9 @@ triode_precompile(python_syntax dace_code)
 
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
 triode_builtin(python formats/python EXCEPT /python/syntax/)
-target_link_libraries(python PRIVATE python_syntax dace_code)
+target_link_libraries(python PRIVATE python_syntax dace_code ${GMP_LIBRARY})
 triode_builtin(sdfg formats/sdfg)
 target_link_libraries(sdfg PRIVATE python_syntax dace_code nlohmann_json::nlohmann_json ZLIB::ZLIB)
 triode_builtin(dot formats/dot)
@@ -36,6 +37,7 @@ if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
 endif()
 
 triode_builtin(sorting libraries/sorting)
+triode_builtin(integers libraries/integers)
 triode_builtin(printing libraries/printing)
 triode_builtin(collectives libraries/collectives)
 

@@ -8,9 +8,10 @@ namespace triode::runtime {
 namespace {
 
 constexpr std::pair<std::string_view, void (*)(std::string_view, Operands)> routines[] = {
-    {"sort", sort},   {"argsort", argsort}, {"print", print},       {"fft", fft},
-    {"solve", solve}, {"pivots", pivots},   {"cholesky", cholesky}, {"qr", qr},
-    {"svd", svd},     {"eigh", eigh},       {"eig", eig},           {"lstsq", lstsq},
+    {"sort", sort},       {"argsort", argsort}, {"print", print},       {"fft", fft},
+    {"solve", solve},     {"pivots", pivots},   {"cholesky", cholesky}, {"qr", qr},
+    {"svd", svd},         {"eigh", eigh},       {"eig", eig},           {"lstsq", lstsq},
+    {"integer", integer},
 };
 
 void run(std::string_view name, std::string_view text, Operands operands) {

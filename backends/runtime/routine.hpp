@@ -38,6 +38,7 @@ void lstsq(std::string_view text, Operands operands);
 void sort(std::string_view text, Operands operands);
 void argsort(std::string_view text, Operands operands);
 void fft(std::string_view direction, Operands operands);
+void integer(std::string_view formula, Operands operands);
 void print(std::string_view pattern, Operands operands);
 
 /// The number of problems in a stack of those that have `rank` axes each.

@@ -1,9 +1,11 @@
 // Python's built-in functions, and the methods of its lists, dicts, slices and numbers.
 
-#include <charconv>
-
 #include "evaluator.hpp"
 #include "generators.hpp"
+#include "numbers/conversions.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 #include "text.hpp"
 #include "top_level.hpp"
 
@@ -57,7 +59,11 @@ Value length(Evaluator& e, Args a) {
   if (e.has_method(a[0], "__len__")) return e.call(e.attribute(a[0], "__len__"), CallArguments{});
   if (a[0].as<Iterable>() && a[0].as<Iterable>()->unspent)
     e.raise("TypeError", "an iterator has no len()");
+  if (const auto* mixed = a[0].as<Mixed>())
+    return by_cases(e, *mixed, {a[0]}, false,
+                    [&](const std::vector<Value>& here) { return length(e, here); });
   const Sym count = e.iterate(a[0]).length;
+  if (!a[0].as<Iterable>()) e.numbers().ranges.add_size(count);
   return Value::integer(a[0].as<Array>() || e.assure(count >= 0) ? count : max(count, 0));
 }
 
@@ -105,8 +111,9 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
   if (!e.few(all)) return e.call(*sign == '<' ? "prelude.min" : "prelude.max", {source});
   const std::vector<Value> items = e.unpack(iterable(all));
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
-  Value best = items.front();
-  for (const Value& item : std::span(items).subspan(1)) {
+  Value best = items.size() > 1 ? plain_if_small(e, items.front()) : items.front();
+  for (const Value& next : std::span(items).subspan(1)) {
+    const Value item = plain_if_small(e, next);
     const auto* x = best.as<Number>();
     const auto* y = item.as<Number>();
     if (x && y && x->python == y->python && x->dtype() == y->dtype() && is_integer(x->dtype())) {
@@ -116,7 +123,7 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
       best = e.choose(
           e.truth(e.compare(sign, item, best)), [&] { return item; }, [&] { return best; });
     }
-    if (const auto* number = best.as<Number>()) best = Number{e.hold(number->expr), number->python};
+    if (is_number(best)) best = held_number(e, best);
   }
   return best;
 }
@@ -134,63 +141,6 @@ Value any_or_all(Evaluator& e, const Value& items, bool all) {
   return Number{result, true};
 }
 
-Expr scalar(Evaluator& e, const Value& value, bool real) {
-  if (value.as<Array>()) return scalar(e, e.call("numpy.ndarray.item", {value}), real);
-  const auto* number = value.as<Number>();
-  if (!number || (real && number->python && is_complex(number->dtype())))
-    e.wrong_type(value, "is not a real number");
-  return number->expr;
-}
-
-Value to_int(Evaluator& e, Args a) {
-  const Expr value = scalar(e, a[0], true);
-  if (is_inexact(value.dtype())) {
-    const Expr x = e.hold(value.cast(DType::f64));
-    e.require(Expr(Prim::eq, {x, x}), "ValueError", "cannot convert float NaN to integer");
-    e.require(Expr(Prim::lt, {Expr(Prim::abs, {x}), Expr::number(0x1p63, DType::f64)}),
-              "OverflowError", "cannot convert {} to a 64-bit integer", {x});
-    return Number{x.cast(DType::i64), true};
-  }
-  return Number{value.cast(DType::i64), true};
-}
-
-Value to_float(Evaluator& e, Args a) {
-  const auto* text = a[0].as<std::string>();
-  if (text == nullptr) return Number{scalar(e, a[0], true).cast(DType::f64), true};
-  double value = 0;
-  const char* end = text->data() + text->size();
-  const std::size_t plus = text->starts_with('+') && !text->starts_with("+-") ? 1 : 0;
-  const auto [stop, error] = std::from_chars(text->data() + plus, end, value);
-  if (error != std::errc() || stop != end || text->ends_with(')'))
-    e.refuse("float({}) cannot be compiled; write the number itself", quote(*text));
-  return Value::real(value);
-}
-
-Value to_complex(Evaluator& e, Args a) {
-  const Expr real = scalar(e, a[0], false);
-  if (a[1].is_none()) return Number{real.cast(DType::c128), true};
-  return Number{Expr(Prim::complex, {scalar(e, a[0], true).cast(DType::f64),
-                                     scalar(e, a[1], true).cast(DType::f64)}),
-                true};
-}
-
-Value absolute(Evaluator& e, Args a) {
-  if (e.has_method(a[0], "__abs__")) return e.call(e.attribute(a[0], "__abs__"), CallArguments{});
-  const auto* number = a[0].as<Number>();
-  if (!number || !number->python) return e.call("numpy.absolute", {a[0]});
-  return Number{Expr(Prim::abs, {number->expr.cast(promote(number->dtype(), DType::i64))}), true};
-}
-
-Value round(Evaluator& e, Args a) {
-  if (!a[1].is_none()) {
-    if (a[0].as<Number>() && a[0].as<Number>()->python)
-      return e.call("prelude.round_to", {a[0], a[1]});
-    return e.call("numpy.round", {a[0], a[1]});
-  }
-  const Expr x = scalar(e, a[0], true);
-  return e.call("builtins.int", {Number{is_float(x.dtype()) ? Expr(Prim::rint, {x}) : x, true}});
-}
-
 bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (const auto* several = type.items())
     return std::ranges::any_of(*several,
@@ -201,7 +151,8 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   // The host's object may be of any subclass.
   if (e.usable(value, "").as<HostObject>())
     e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", value);
-  const auto* number = value.as<Number>();
+  const std::optional<Number> number =
+      is_number(value) ? std::optional(common_view(value)) : std::nullopt;
   if (const auto* dtype = type.as<DType>())
     return number && !number->python && number->dtype() == *dtype;
   const DType held = number ? number->dtype() : DType::u8;
@@ -232,6 +183,18 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (answer == answers.end())
     e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", type);
   return answer->second;
+}
+
+Expr is_instance_on_path(Evaluator& e, const Value& value, const Value& type) {
+  if (!value.as<Mixed>()) return Expr::condition(Sym::truth(is_instance(e, value, type)));
+  Expr holds = Expr::condition(0);
+  bool always = true;
+  for (const Mixed::Case& c : value.as<Mixed>()->cases) {
+    const Expr answer = is_instance_on_path(e, c.value, type);
+    holds = holds | (c.when & answer);
+    always = always && answer == Expr::condition(1);
+  }
+  return always ? Expr::condition(1) : holds;
 }
 
 Value make_slice(Evaluator&, Args a) {
@@ -283,7 +246,9 @@ Value sorted(Evaluator& e, Args a) {
   // A list is known by where it is made, and the result is made here too.
   e.callers.push_back({e.span, "the keys are computed here"});
   const Value keys = !a[1].is_none() ? e.call("builtins.map", {a[1], items}) : items;
-  const Value table = e.call("numpy.array", {e.list_of(e.iterate(keys))});
+  const Value list = e.list_of(e.iterate(keys));
+  const Value table =
+      as_growing(list) ? as_growing(list)->stacked() : e.call("numpy.array", {list});
   e.callers.pop_back();
   return e.list_of(e.iterate(e.call("prelude.in_order", {items, table, a[2]})));
 }
@@ -305,11 +270,6 @@ Value make_dict(Evaluator& e, Args a) {
   return dict;
 }
 
-Value part(Evaluator& e, const char* function, const Value& number) {
-  const Value result = e.call(function, {number});
-  return Number{scalar(e, result, false), true};
-}
-
 const std::map<std::string_view, Intrinsic> table{
     {"builtins.range", {"*bounds", make_range}},
     {"builtins.len", {"obj, /", length}},
@@ -328,13 +288,6 @@ const std::map<std::string_view, Intrinsic> table{
       [](Evaluator& e, Args a) -> Value {
         return Number{e.truth(a[0]), true};
       }}},
-    {"builtins.int", {"x=0, /", to_int}},
-    {"builtins.float", {"x=0.0, /", to_float}},
-    {"builtins.complex", {"real=0.0, imag=None", to_complex}},
-    {"builtins.abs", {"x, /", absolute}},
-    {"builtins.round", {"number, ndigits=None", round}},
-    {"builtins.pow",
-     {"base, exp", [](Evaluator& e, Args a) { return e.binary("**", a[0], a[1]); }}},
     {"builtins.divmod",
      {"a, b, /",
       [](Evaluator& e, Args a) {
@@ -375,7 +328,9 @@ const std::map<std::string_view, Intrinsic> table{
     {"builtins.slice", {"*args", make_slice}},
     {"builtins.isinstance",
      {"obj, kind, /",
-      [](Evaluator& e, Args a) { return Value::boolean(Sym::truth(is_instance(e, a[0], a[1]))); }}},
+      [](Evaluator& e, Args a) -> Value {
+        return Number{is_instance_on_path(e, a[0], a[1]), true};
+      }}},
     {"slice.range", {"self, length", slice_range}},
     {"slice.start.get",
      {"self", [](Evaluator&, Args a) { return a[0].as<Sequence>()->items->at(0); }}},
@@ -392,10 +347,6 @@ const std::map<std::string_view, Intrinsic> table{
     {"dict.values",
      {"self", [](Evaluator& e, Args a) { return iterable(e.iterate(a[0].as<Dict>()->values)); }}},
     {"dict.items", {"self", dict_items}},
-    {"number.real.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.real", a[0]); }}},
-    {"number.imag.get", {"self", [](Evaluator& e, Args a) { return part(e, "numpy.imag", a[0]); }}},
-    {"number.conjugate",
-     {"self", [](Evaluator& e, Args a) { return part(e, "numpy.conjugate", a[0]); }}},
 };
 
 const std::map<std::string_view, std::string_view> in_prelude{
@@ -444,6 +395,7 @@ std::optional<Functions::Definition> python_definition(const std::string& qualif
   if (const auto found = table.find(qualified); found != table.end()) return found->second.native();
   if (const auto found = in_prelude.find(qualified); found != in_prelude.end())
     return Value(Builtin{format("prelude.{}", found->second)});
+  if (auto found = number_definition(qualified)) return found;
   if (qualified.starts_with("math.")) return math_definition(qualified.substr(5));
   if (auto found = text_definition(qualified)) return found;
   return named_tuple_definition(qualified);

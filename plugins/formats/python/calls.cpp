@@ -6,6 +6,9 @@
 
 #include "evaluator.hpp"
 #include "generators.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
+#include "numbers/operands.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -34,15 +37,6 @@ bool keeps_arguments(const std::string& name) {
   static const NameSet keepers{"list.append",   "dict.get",   "builtins.dict",      "builtins.str",
                                "builtins.repr", "str.format", "namedtuple._replace"};
   return keepers.contains(name);
-}
-
-/// The prelude's version of a function that would need the length of a growing list to be fixed.
-std::optional<std::string> joining_version(const std::string& name, const CallArguments& given) {
-  const bool joins = name == "numpy.stack" || name == "numpy.vstack" || name == "numpy.concatenate";
-  if (!joins || given.positional.size() != 1 || !given.keywords.empty() ||
-      !as_growing(given.positional[0]))
-    return std::nullopt;
-  return "prelude" + name.substr(name.find('.'));
 }
 
 }  // namespace
@@ -188,6 +182,7 @@ Value Evaluator::inline_call(const Function& function, CallArguments given) {
            function.name());
   const Setting symbols(dialect_.current, dialect_.current);
   Frame frame{&enter(function, std::move(given)), &liveness_of(syntax)};
+  const Setting exact(numbers().exact, frame.scope->library ? numbers().exact : !is_in_dialect());
   std::vector<Remark> chain = callers;
   if (!frame.scope->library && std::ranges::count(call_stack_, &syntax) == 0)
     chain.push_back({span, format("'{}' is called here", function.name())});
@@ -236,8 +231,7 @@ Value Evaluator::for_library(const Value& value) {
 
 Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
   given.positional.insert(given.positional.begin(), callee.bound.begin(), callee.bound.end());
-  if (const auto version = joining_version(callee.name, given))
-    return call(*version, given.positional);
+  if (const std::optional<Value> joined = join_items(*this, callee.name, given)) return *joined;
   const std::optional<Functions::Definition> found = definition(callee.name);
   if (!found) {
     if (const std::optional<Value> own = stand_in(callee.name)) return call(*own, std::move(given));
@@ -255,6 +249,11 @@ Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
     if (const auto open = keeps_arguments(callee.name) ? std::nullopt : doubt(*value, library))
       return either_way(*open, [&] { return call_builtin(Builtin{callee.name}, given); });
   for (Value* value : all) *value = library ? for_library(*value) : narrowed(*value);
+  const Setting exact(numbers().exact, numbers().exact);
+  if (library) {
+    if (const std::optional<Value> result = make_plain(*this, callee.name, given)) return *result;
+    numbers().exact = false;
+  }
   if (const auto* native = std::get_if<Native>(&*found))
     return call_native(callee.name, *native, std::move(given));
   return call(std::get<Value>(*found), std::move(given));
@@ -273,6 +272,9 @@ Value Evaluator::call(const Value& callee, CallArguments arguments) {
   if (callee.as<Class>())
     return construct(std::static_pointer_cast<const Class>(*callee.as<std::shared_ptr<Object>>()),
                      std::move(arguments));
+  if (const auto* mixed = callee.as<Mixed>())
+    return by_cases(*this, *mixed, {callee}, false,
+                    [&](const std::vector<Value>& a) { return call(a[0], arguments); });
   if (callee.as<MaybeNone>()) return call(present(callee), std::move(arguments));
   const auto* host = callee.as<HostObject>();
   if (host && host->type_name == "numpy.vectorize")

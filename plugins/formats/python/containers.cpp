@@ -4,6 +4,8 @@
 // the list was made. Any other edit asks for a loop to be unrolled or for the list to grow.
 
 #include "evaluator.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/operands.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -162,6 +164,7 @@ void Evaluator::extend(const Value& list, const Iterable& items) {
     return nest(Nest::Kind::loop, {items.length}, {}, [&](const Index& index) {
       const Setting inside(context_, block());
       const Setting fenced(fence_, Birth());
+      const Setting parted(last_parting_, Birth());
       append(list, items.at(index[0]));
     });
   }
@@ -217,8 +220,19 @@ Value Evaluator::item_of(const std::vector<Value>& items, const Value& key) {
     const auto* first = items.front().as<Number>();
     return number && number->python == first->python && number->dtype() == first->dtype();
   };
-  if (k.as<Number>()->expr.constant() || items.empty() || !std::ranges::all_of(items, like_first))
-    return usable(items.at(position(items, k)), "");
+  const bool fixed = k.as<Number>()->expr.constant() || items.empty();
+  const bool is_table =
+      !fixed && items.front().as<Number>() && std::ranges::all_of(items, like_first);
+  if (!fixed && !is_table && !example(index(k)) && std::ranges::all_of(items, is_number)) {
+    const Sym given = index(k);
+    const Sym size = std::ssize(items);
+    require(-size <= given && given < size, "IndexError", "tuple or list index out of range");
+    Mixed::Cases cases;
+    for (const Value& item : items)
+      cases.push_back({Expr::condition(equal(mod(given, size), std::ssize(cases))), item});
+    return choose_among(*this, cases, [](const Mixed::Case& c) { return c.value; });
+  }
+  if (!is_table) return usable(items.at(position(items, k)), "");
   const Value element = subscript(call("numpy.array", {Value::tuple(items)}), k);
   return Number{element.as<Number>()->expr, items.front().as<Number>()->python};
 }
@@ -241,8 +255,14 @@ Value Evaluator::entry_of(const Dict& dict, const Value& key, std::size_t option
 Value Evaluator::subscript(const Value& object, const Value& key) {
   if (object.as<MaybeNone>()) return subscript(present(object), key);
   if (has_method(object, "__getitem__")) return call(attribute(object, "__getitem__"), {{key}});
-  if (object.as<Array>() || (object.as<Number>() && !object.as<Number>()->python))
-    return call("numpy.ndarray.__getitem__", {object, key});
+  if (const auto* mixed = object.as<Mixed>())
+    return by_cases(*this, *mixed, {object, key}, false,
+                    [&](const std::vector<Value>& a) { return subscript(a[0], a[1]); });
+  if (object.as<Array>() || (object.as<Number>() && !object.as<Number>()->python)) {
+    Value element = call("numpy.ndarray.__getitem__", {object, key});
+    note_subscript(*this, key);
+    return element;
+  }
   if (const auto* named = object.as<Builtin>()) return call(named->name + ".__getitem__", {key});
   if (const auto* dtype = object.as<DType>()) return dialect_.array_type(*dtype, key);
   if (const auto* dict = object.as<Dict>()) return entry_of(*dict, key);
@@ -266,6 +286,11 @@ Value Evaluator::subscript(const Value& object, const Value& key) {
 void Evaluator::store_item(const Value& object, const Value& key, const Value& value) {
   if (object.as<MaybeNone>() || key.as<Text>()) {
     store_item(present(object), spelt_out(*this, key), value);
+  } else if (const auto* mixed = object.as<Mixed>()) {
+    by_cases(*this, *mixed, {object, key, value}, false, [&](const std::vector<Value>& a) {
+      store_item(a[0], a[1], a[2]);
+      return Value();
+    });
   } else if (object.as<Array>()) {
     call("numpy.ndarray.__setitem__", {object, key, value});
   } else if (has_method(object, "__setitem__")) {

@@ -3,27 +3,24 @@
 #include <triode/analysis/footprint.hpp>
 
 #include "evaluator.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 
 namespace triode::python {
-namespace {
-
-/// As `select`, but a choice between conditions stays a condition that facts can be read from.
-Expr either(const Expr& condition, const Expr& a, const Expr& b) {
-  if (a == b) return a;
-  if (a.dtype() != DType::b8 || (!a.constant() && !b.constant())) return select(condition, a, b);
-  if (b.constant()) return b.constant()->integer != 0 ? ~condition | a : condition & a;
-  return a.constant()->integer != 0 ? condition | b : ~condition & b;
-}
-
-}  // namespace
 
 Builder::Block Evaluator::diverge(const Sym& given, bool certain,
                                   const std::function<void()>& body) {
   settle();
-  return record(given, certain, [&] {
+  const Birth before = last_parting_;
+  const Birth start;
+  if (!certain) last_parting_ = start;
+  Block traced = record(given, certain, [&] {
     const Setting inside(context_, block());
     body();
   });
+  // Unless one has jumped, the paths meet again.
+  if (!last_parting_.follows(start)) last_parting_ = before;
+  return traced;
 }
 
 Bindings Evaluator::current(const NameSet& names) const {
@@ -54,6 +51,7 @@ void Evaluator::jump(Target& target) {
     throw Unreachable();
   }
   target.join->arrive(target.values());
+  last_parting_ = Birth();
   exit(target.kind, target.body);
   throw Unreachable();
 }
@@ -70,6 +68,7 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
     scope().variables = before;
     store_cells(join.cells);
     return diverge(implied_by(condition, taken), false, [&] {
+      numbers().ranges.learn(condition, taken);
       join.arrive(arm(taken));
       survivor = scope().variables;
     });
@@ -88,18 +87,15 @@ Bindings Evaluator::fork(const Expr& condition, const std::function<Bindings(boo
   scope().variables = before;
   const auto selectable = [&](const auto& entry) {
     const Value& other = join.values(1).at(entry.first);
-    const auto* a = entry.second.template as<Number>();
-    const auto* b = other.as<Number>();
-    return (a && b && a->python == b->python && a->dtype() == b->dtype()) ||
+    return are_selectable(entry.second, other) ||
            (is_cell(entry.first) && identical(entry.second, other));
   };
   if (is_empty(then) && is_empty(otherwise) && std::ranges::all_of(join.values(0), selectable)) {
     Bindings values = join.values(0);
     for (auto& [name, value] : values) {
-      if (!value.as<Number>()) continue;
-      const Number a = *value.as<Number>();
-      const Expr b = join.values(1).at(name).as<Number>()->expr;
-      value = settled(Number{either(condition, a.expr, b), a.python});
+      const Value& other = join.values(1).at(name);
+      if (is_cell(name) && !value.as<Number>() && identical(value, other)) continue;
+      value = settled(selected(*this, condition, value, other));
     }
     return store_cells(values);
   }
@@ -138,12 +134,18 @@ Bindings Evaluator::escapable(const std::function<Bindings()>& values,
   settle();
   Join join(*this);
   const Bindings before = scope().variables;
+  const Birth parting = last_parting_;
+  const Birth start;
   std::optional<Bindings> direct;
   const Block inner = record(1, true, [&] {
     Target target{&join, block(), Exit::Kind::continue_, values, &direct};
     body(target);
     jump(target);
   });
+  const auto left = [&](const Join* other) {
+    return other != &join && other->reached_since(start);
+  };
+  if (std::ranges::none_of(open_joins, left)) last_parting_ = parting;
   if (direct) {
     splice(inner);
     return *direct;

@@ -19,12 +19,31 @@
 namespace triode::python {
 
 class Script;
+struct Numbers;
 
 class Evaluator final : public Tracer {
  public:
   Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan);
 
   Specialisation run();
+
+  /// Sets a variable for as long as it lives.
+  template <class T>
+  class Setting {
+   public:
+    Setting(T& variable, T value)
+        : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
+    Setting(const Setting&) = delete;
+    Setting& operator=(const Setting&) = delete;
+    ~Setting() { variable_ = std::move(old_); }
+
+   private:
+    T& variable_;
+    T old_;
+  };
+
+  /// What the rules in numbers/ remember.
+  Numbers& numbers() const { return *numbers_; }
 
   using Tracer::call;
   Value call(const Value& callee, CallArguments arguments) override;
@@ -34,6 +53,7 @@ class Evaluator final : public Tracer {
   /// An integer, as `range` or a subscript takes one.
   Sym index(const Value& value);
   Value binary(const std::string& sign, const Value& a, const Value& b);
+  Value unary(const std::string& sign, const Value& a);
   Value compare(const std::string& sign, const Value& a, const Value& b);
   Value attribute(const Value& object, const std::string& name);
   /// One of two values, each computed only if it is chosen. Computing them may bind `names`.
@@ -45,7 +65,7 @@ class Evaluator final : public Tracer {
   [[noreturn]] void wrong_type(const Value& value, const std::string& problem);
 
   // optionals.cpp
-  /// A MaybeNone as the one or the other, if that is known here.
+  /// A MaybeNone as the one or the other, or a Mixed with fewer cases, if that is known here.
   Value narrowed(const Value& value);
   /// Raises if it is a MaybeNone that turns out to be None.
   Value present(const Value& value, const char* exception = "TypeError");
@@ -100,6 +120,9 @@ class Evaluator final : public Tracer {
   /// Whether the user has written such a method for the object's class.
   bool has_method(const Value& object, const std::string& name);
 
+  /// Whether every path that was there at that time comes here.
+  bool is_certain_since(const Birth& then) const { return then.follows(last_parting_); }
+
   /// Those to which paths may still come, innermost last.
   std::vector<const Join*> open_joins;
   std::vector<Copy> copies;
@@ -143,21 +166,6 @@ class Evaluator final : public Tracer {
 
   using Items = std::shared_ptr<std::vector<Value>>;
 
-  /// Sets a variable for as long as it lives.
-  template <class T>
-  class Setting {
-   public:
-    Setting(T& variable, T value)
-        : variable_(variable), old_(std::exchange(variable, std::move(value))) {}
-    Setting(const Setting&) = delete;
-    Setting& operator=(const Setting&) = delete;
-    ~Setting() { variable_ = std::move(old_); }
-
-   private:
-    T& variable_;
-    T old_;
-  };
-
   Scope& scope() const { return *frame_->scope; }
   bool is_shared(const std::string& name) const {
     return scope().nonlocals.contains(name) || shared_in(scope(), name);
@@ -178,6 +186,7 @@ class Evaluator final : public Tracer {
   void flatten(const Value& given, const std::vector<int>& place, Return& results,
                const ItemForm* item);
   void flatten_text(const Value& text, const std::vector<int>& place, Return& results);
+  void flatten_number(const Value& number, const std::vector<int>& place, Return& results);
   ResultForm& result_form(ResultForm form);
 
   // exceptions.cpp
@@ -299,6 +308,7 @@ class Evaluator final : public Tracer {
   const ReadRequest& request_;
   const Registry& registry_;
   Plan& plan_;
+  std::shared_ptr<Numbers> numbers_;
   /// The name of the function being compiled, if it comes from a file.
   std::string entry_;
   Dialect dialect_{*this};
@@ -306,6 +316,8 @@ class Evaluator final : public Tracer {
   /// Where a LinAlgError goes, if it is caught, and the message of the one being raised.
   Target* on_error_ = nullptr;
   std::string error_message_;
+  /// Inside `with np.errstate(...)`: what leaving all such blocks would restore.
+  std::optional<FloatErrors> errors_at_return_;
   /// Module-level code goes here, before the entry function.
   Block prologue_;
   /// The innermost block that may run other than exactly once.
@@ -329,6 +341,8 @@ class Evaluator final : public Tracer {
   std::vector<Value> holders_;
   /// The start of the innermost loop that has no Join, in which older cells cannot change.
   Birth fence_{};
+  /// When a path last left by a jump, or the innermost block that may not run began.
+  Birth last_parting_{};
   std::map<Items, std::shared_ptr<const Class>> named_tuples_;
   /// Arrays that have gone into slots, and those whose shape has since been assigned.
   std::vector<Array> joined_;
@@ -368,10 +382,5 @@ std::optional<Functions::Definition> named_tuple_definition(const std::string& q
 
 /// "math.sin" and the like.
 std::optional<Functions::Definition> math_definition(const std::string& name);
-
-/// Arithmetic as CPython does it, for numbers that are both Python's.
-Value python_arithmetic(Evaluator& evaluator, const std::string& sign, const Number& a,
-                        const Number& b);
-Value python_unary(Evaluator& evaluator, const std::string& sign, const Number& a);
 
 }  // namespace triode::python

@@ -3,6 +3,10 @@
 #include <charconv>
 
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
+#include "numbers/operands.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -10,34 +14,13 @@ namespace {
 
 Value boolean(const Expr& holds) { return Number{holds, true}; }
 
-__extension__ using Wide = unsigned __int128;
-
-/// Of literals under `-`, `**` and `<<`, such as 2**64 - 1, if nothing is negative or above 2**64.
-std::optional<Wide> wide_constant(const Node& node) {
-  constexpr Wide limit = Wide(1) << 64;
-  std::uint64_t value = 0;
-  const char* digits = node.text.data();
-  if (node.kind == Kind::integer &&
-      std::from_chars(digits, digits + node.text.size(), value).ec == std::errc())
-    return value;
-  if (node.kind != Kind::binary) return std::nullopt;
-  const std::optional<Wide> a = wide_constant(node[0]);
-  const std::optional<Wide> b = wide_constant(node[1]);
-  if (a && b && node.text == "-" && *a >= *b) return *a - *b;
-  const bool doubles = (node.text == "**" && a == Wide(2)) || (node.text == "<<" && a == Wide(1));
-  return doubles && b && *b <= 64 ? std::optional(limit >> (64 - *b)) : std::nullopt;
-}
-
-/// A constant that fits a uint64, though it or its parts may not fit a Python int of ours.
-std::optional<std::uint64_t> large_constant(const Node& node) {
-  const std::optional<Wide> value = wide_constant(node);
-  return value && *value >> 64 == 0 ? std::optional<std::uint64_t>(*value) : std::nullopt;
-}
+bool is_bool(const Value& value) { return is_number(value) && type_of(value).dtype == DType::b8; }
 
 }  // namespace
 
 Value Evaluator::evaluate(const Node& node) {
   const Setting where(span, span_of(node));
+  const Setting exact(numbers().exact, scope().library ? numbers().exact : !is_in_dialect());
   return evaluate_here(node);
 }
 
@@ -63,25 +46,11 @@ Value Evaluator::evaluate_here(const Node& node) {
       if (const auto* named = callee.as<Builtin>();
           named && named->bound.empty() && !scope().library)
         callee = stand_in(named->name).value_or(callee);
-      if (const auto* type = callee.as<DType>(); type && *type == DType::u64 && node.size() == 2)
-        if (const std::optional<std::uint64_t> bits = large_constant(node[1]))
-          return Number{Expr(Scalar{DType::u64, static_cast<std::int64_t>(*bits)})};
       return call(callee, arguments_of(node, callee));
     }
-    case Kind::unary: {
-      if (node.text == "not") return boolean(~test(node[0]));
-      const Value operand = present(evaluate(node[0]));
-      const char* method = node.text == "-"   ? "__neg__"
-                           : node.text == "+" ? "__pos__"
-                                              : "__invert__";
-      if (has_method(operand, method)) return call(attribute(operand, method), CallArguments{});
-      if (const auto* number = operand.as<Number>(); number && number->python)
-        return python_unary(*this, node.text, *number);
-      return call(node.text == "-"   ? "numpy.negative"
-                  : node.text == "+" ? "numpy.positive"
-                                     : "numpy.invert",
-                  {operand});
-    }
+    case Kind::unary:
+      return node.text == "not" ? boolean(~test(node[0]))
+                                : unary(node.text, present(evaluate(node[0])));
     case Kind::binary: {
       const Value left = evaluate(node[0]);
       return binary(node.text, left, evaluate(node[1]));
@@ -111,12 +80,10 @@ Value Evaluator::literal(const Node& node) {
     case Kind::string: return node.text;
     case Kind::integer: {
       std::int64_t value = 0;
-      if (std::from_chars(node.text.data(), node.text.data() + node.text.size(), value).ec !=
-          std::errc())
-        refuse(
-            "this integer needs more than 64 bits; write it as a float, or directly inside "
-            "np.uint64()");
-      return Value::integer(value);
+      const char* digits = node.text.data();
+      return std::from_chars(digits, digits + node.text.size(), value).ec == std::errc()
+                 ? Value::integer(value)
+                 : as_value(*this, integer_literal(node.text));
     }
     case Kind::floating:
     case Kind::imaginary: {
@@ -185,6 +152,8 @@ std::vector<Value> Evaluator::elements(const Node& node) {
 
 Expr Evaluator::truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return number->expr.cast(DType::b8);
+  if (value.as<Integer>()) return truth(binary("!=", value, Value::integer(0)));
+  if (value.as<Mixed>()) return mixed_truth(*this, value);
   if (value.as<Array>()) return truth(call("numpy.ndarray.__bool__", {value}));
   if (const auto* items = value.items()) return Expr::condition(Sym::truth(!items->empty()));
   if (const auto* text = value.as<std::string>())
@@ -221,12 +190,7 @@ Value Evaluator::logical(const Node& node, std::size_t from, bool as_test) {
   if (from + 1 == node.size()) return first;
   const bool all = node.text == "and";
   const auto rest = [&] { return logical(node, from + 1, as_test); };
-  const auto stop = [&]() -> Value {
-    const auto* number = first.as<Number>();
-    return number && number->dtype() == DType::b8
-               ? Number{Expr::condition(Sym::truth(!all)), number->python}
-               : first;
-  };
+  const auto stop = [&]() -> Value { return is_bool(first) ? bool_like(first, !all) : first; };
   return choose(all ? truth(first) : ~truth(first), rest, stop, bound_names(node));
 }
 
@@ -236,23 +200,24 @@ Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
   const Value right = set ? Value::tuple(elements(node[from][0])) : evaluate(node[from][0]);
   Value result = compare(node[from].text, left, right);
   if (from + 1 == node.size()) return result;
-  const bool python = result.as<Number>() && result.as<Number>()->python;
   return choose(
       truth(result), [&] { return chain(node, from + 1, right); },
-      [&] {
-        return Value(Number{Expr::condition(0), python});
-      },
+      [&] { return is_bool(result) ? bool_like(result, false) : Number{Expr::condition(0)}; },
       bound_names(node));
 }
 
 Sym Evaluator::index(const Value& value) {
   if (value.as<MaybeNone>()) return index(present(value));
+  if (value.as<Mixed>() || value.as<Integer>()) return index(plain_index(*this, value));
   if (const auto* array = value.as<Array>(); array && array->rank() == 0)
     return index(subscript(value, Value::tuple(std::vector<Value>{})));
   const auto* number = value.as<Number>();
   if (number == nullptr || is_inexact(number->dtype()))
     wrong_type(value, "cannot be interpreted as an integer");
-  return symbol(number->expr);
+  Sym result = symbol(number->expr);
+  if (!number->expr.symbolic() && result.symbol())
+    numbers().ranges.note(*result.symbol(), numbers().ranges.of(number->expr.cast(DType::i64)));
+  return result;
 }
 
 }  // namespace triode::python

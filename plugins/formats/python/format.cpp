@@ -4,11 +4,18 @@
 
 #include "../dace/maps.hpp"
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/numbers.hpp"
 
 namespace triode::python {
 
 Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan)
-    : request_(request), registry_(registry), plan_(plan), prologue_(gap()), context_(block()) {
+    : request_(request),
+      registry_(registry),
+      plan_(plan),
+      numbers_(std::make_shared<Numbers>(*this, plan, request.host != nullptr)),
+      prologue_(gap()),
+      context_(block()) {
   program.strict = request.strict;
   float_errors = request.float_errors;
 }
@@ -46,7 +53,8 @@ Specialisation Evaluator::run() {
   });
 
   pin_short_axes();
-  Specialisation result{dace::with_maps(finish())};
+  finish_truncations(*this);
+  Specialisation result{dace::with_maps(numbers().spares.pruned(finish()))};
   check_copies(program, copies);
   check_host_properties();
   for (const Parameter& parameter : result.program.parameters) {
@@ -86,7 +94,9 @@ struct Python final : Format {
         if (need.list->objection) throw Error(*need.list->objection);
         need.list->mode = ListPlan::Mode::growing;
       } catch (const Error& error) {
-        if (!error.exception().empty() || !stop_growing(plan, error.diagnostic())) throw;
+        if (!error.exception().empty()) throw;
+        if (plan.has_mixed_arrays && !std::exchange(plan.one_array_type, true)) continue;
+        if (!stop_growing(plan, error.diagnostic())) throw;
       }
     }
   }

@@ -1,6 +1,9 @@
 #include "growing.hpp"
 
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 
 namespace triode::python {
 namespace {
@@ -18,7 +21,7 @@ Container counter(Builder& builder, const std::string& suffix, const Sym& initia
 }
 
 Form form_of(const Value& item) {
-  if (item.as<Number>()) return Form::number;
+  if (is_number(item)) return Form::number;
   if (item.as<Array>()) return item.as<Array>()->rank() > 0 ? Form::array : Form::unknown;
   if (as_growing(item)) return Form::rows;
   if (!item.items()) return Form::unknown;
@@ -27,14 +30,16 @@ Form form_of(const Value& item) {
 
 bool is_leaf(const ItemForm& form) { return form.kind != Form::tuple && form.kind != Form::list; }
 
-/// A row-major copy with the first two axes exchanged.
-Array exchange_leading_axes(Tracer& tracer, const Array& array) {
-  Shape shape = array.shape();
-  std::swap(shape[0], shape[1]);
-  return tracer.compute(array.dtype(), shape, {}, [&](Index index) {
-    std::swap(index[0], index[1]);
-    return array.at(index);
-  });
+/// An int that may be large, as the machine int that a buffer can hold.
+Value storable(Evaluator& e, const Value& item) {
+  if (item.as<Integer>()) return Number{machine_int(e, as_integer(e, item)), true};
+  const auto* mixed = item.as<Mixed>();
+  if (mixed == nullptr) return item;
+  if (!mixed->common) return likeliest(e, item);
+  if (std::ranges::all_of(mixed->cases, [](auto& c) { return c.value.template as<Number>(); }))
+    return item;
+  return by_cases(e, *mixed, {item}, false,
+                  [&](const std::vector<Value>& a) { return storable(e, a[0]); });
 }
 
 }  // namespace
@@ -45,20 +50,37 @@ GrowingList* as_growing(const Value& value) {
 }
 
 GrowingList::GrowingList(Evaluator& evaluator, ListPlan& plan)
-    : evaluator_(evaluator), plan_(plan), count_(counter(evaluator, "_length", 0)) {
+    : evaluator_(evaluator),
+      plan_(plan),
+      count_(counter(evaluator, "_length", 0)),
+      loops_(evaluator.numbers().loops) {
   if (plan.item.kind != Form::unknown) add_columns(plan.item);
+}
+
+GrowingList::Buffer GrowingList::new_buffer(const std::string& suffix, DType dtype) {
+  const Evaluator::Setting named(evaluator_.hint, evaluator_.hint + suffix);
+  Buffer buffer{evaluator_.declare({Container::Role::carried, evaluator_.hint, dtype}),
+                counter(evaluator_, "_capacity", first_capacity)};
+  const Container first = evaluator_.temporary(dtype, Layout::dense({first_capacity}));
+  evaluator_.emit(Carry{{{buffer.storage, first}}});
+  return buffer;
 }
 
 void GrowingList::add_columns(const ItemForm& form) {
   for (const ItemForm& part : form.parts) add_columns(part);
   if (!is_leaf(form)) return;
-  Column column{evaluator_.declare({Container::Role::carried, evaluator_.hint, form.dtype}),
-                counter(evaluator_, "_capacity", first_capacity),
-                {}};
+  Column column{new_buffer("", form.dtype), {}};
   for (int axis = 0; axis < form.rank; ++axis)
     column.extents.push_back(counter(evaluator_, "_extent", 0));
-  const Container first = evaluator_.temporary(form.dtype, Layout::dense({first_capacity}));
-  evaluator_.emit(Carry{{{column.buffer, first}}});
+  if (plan_.ragged && form.rank > 0) {
+    column.places = new_buffer("_places", DType::i64);
+    column.used = counter(evaluator_, "_used", 0);
+  }
+  if (form.types.size() > 1) column.tags = new_buffer("_types", DType::i8);
+  for (const NumberType& type : form.types)
+    if (form.rank == 0 && is_integer(type.dtype) && size_of(type.dtype) == 8 &&
+        type.dtype != form.dtype && !column.exact.contains(type.dtype))
+      column.exact.emplace(type.dtype, new_buffer("_exact", type.dtype));
   columns_.push_back(std::move(column));
 }
 
@@ -87,11 +109,12 @@ void GrowingList::begin_resize() {
 }
 
 /// Collects the item's leaves, and widens `form` to hold them.
-void GrowingList::split(const Value& item, ItemForm& form, std::vector<Value>& leaves) {
-  const Form kind = form_of(evaluator_.usable(item, ""));
+void GrowingList::split(const Value& given, ItemForm& form, std::vector<Value>& leaves) {
+  const Value item = storable(evaluator_, evaluator_.usable(given, ""));
+  const Form kind = form_of(item);
   if (kind == Form::unknown || evaluator_.class_of(item))
     give_up(format("cannot hold {}; append numbers, arrays or plain tuples of them", item));
-  const Value leaf = kind == Form::rows ? as_growing(item)->to_array() : item;
+  const Value leaf = kind == Form::rows ? as_growing(item)->stacked() : item;
   const int rank = leaf.as<Array>() ? leaf.as<Array>()->rank() : 0;
   const std::size_t width = item.items() ? item.items()->size() : 0;
   if (form.kind == Form::unknown)
@@ -107,9 +130,13 @@ void GrowingList::split(const Value& item, ItemForm& form, std::vector<Value>& l
     return;
   }
   if (kind == Form::rows) as_growing(item)->readers.freeze();
-  const auto* number = leaf.as<Number>();
-  form.dtype = promote(form.dtype, number ? number->dtype() : leaf.as<Array>()->dtype());
-  form.python = form.python && number && number->python;
+  for (const Mixed::Case& c : cases_of(leaf)) {
+    const NumberType type =
+        leaf.as<Array>() ? NumberType{true, leaf.as<Array>()->dtype()} : type_of(c.value);
+    form.types.insert(type);
+    form.dtype = promote(form.dtype, type.dtype);
+    form.python = form.python && !type.numpy;
+  }
   leaves.push_back(leaf);
 }
 
@@ -123,66 +150,55 @@ std::vector<Value> GrowingList::leaves_of(const Value& item) {
   throw Replan();
 }
 
-Shape GrowingList::shape_of(const Column& column) {
-  if (column.shape) return *column.shape;
-  Shape shape;
-  for (const Container& extent : column.extents) {
-    shape.push_back(evaluator_.symbol(load(extent)));
-    evaluator_.assume(shape.back() >= 0);
-  }
-  return shape;
-}
-
-/// The shape of a leaf, which must be that of the `count` that are already there.
-Shape GrowingList::admit(Column& column, const Value& leaf, const Sym& count) {
+/// The shape of a leaf. Starts again if the list had been taken to have just one.
+Shape GrowingList::admit(Column& column, const Value& leaf) {
   Shape shape = leaf.as<Array>() ? leaf.as<Array>()->shape() : Shape{};
   for (Sym& extent : shape) extent = evaluator_.simplify(extent);
+  if (column.places) return shape;
   const auto lasting = [&](const Sym& n) { return evaluator_.example(n) || born.follows(n); };
-  if (!plan_.ragged && !column.shape && std::ranges::all_of(shape, lasting)) column.shape = shape;
+  if (!column.shape && std::ranges::all_of(shape, lasting)) column.shape = shape;
 
   const Shape others = shape_of(column);
   Sym agrees = 1;
   for (std::size_t k = 0; k < shape.size(); ++k) agrees = agrees && equal(shape[k], others[k]);
-  if (!plan_.ragged && (!column.shape || evaluator_.decide(agrees) != true)) {
-    // Unrolling needs no such promise, so it is tried first.
+  if (!column.shape || evaluator_.decide(agrees) != true) {
+    // An unrolled loop needs no table of shapes, so it is tried first.
     plan_.ragged = true;
     plan_.mode = ListPlan::Mode::unrolled;
     throw Replan();
   }
-  if (plan_.ragged)
-    evaluator_.require(equal(count, 0) || agrees, "ValueError",
-                       "the arrays in a list whose length varies must all have one shape");
   for (std::size_t k = 0; k < shape.size(); ++k)
     evaluator_.emit(Tasklet{{column.extents[k]}, Expr(shape[k])});
   return shape;
 }
 
-Array GrowingList::view(const Column& column, const Shape& shape, const Sym& offset) {
-  const Container& buffer = column.buffer;
+Array GrowingList::view(const Buffer& buffer, const Shape& shape, const Sym& offset) {
+  const Container& storage = buffer.storage;
   return Array(evaluator_.declare(
-      Container::view(buffer.name(), buffer.dtype(), Layout::dense(shape), buffer, offset)));
+      Container::view(storage.name(), storage.dtype(), Layout::dense(shape), storage, offset)));
 }
 
-void GrowingList::reserve(const Column& column, const Sym& used, const Sym& needed) {
-  evaluator_.branch(Expr(Prim::lt, {load(column.capacity), Expr(needed)}), [&] {
-    const Array old = view(column, {used}, 0);
+void GrowingList::reserve(const Buffer& buffer, const Sym& used, const Sym& needed) {
+  evaluator_.branch(Expr(Prim::lt, {load(buffer.capacity), Expr(needed)}), [&] {
+    const Array old = view(buffer, {used}, 0);
     const Container larger =
-        evaluator_.declare(Container::temporary(column.buffer.name(), old.dtype(), {2 * needed}));
+        evaluator_.declare(Container::temporary(buffer.storage.name(), old.dtype(), {2 * needed}));
     evaluator_.nest(Nest::Kind::map, {used}, {}, [&](const Index& index) {
       evaluator_.emit(Tasklet{{larger, index}, old.at(index)});
     });
-    evaluator_.emit(Carry{{{column.buffer, larger}}});
-    evaluator_.emit(Tasklet{{column.capacity}, Expr(2 * needed)});
+    evaluator_.emit(Carry{{{buffer.storage, larger}}});
+    evaluator_.emit(Tasklet{{buffer.capacity}, Expr(2 * needed)});
   });
 }
 
-void GrowingList::write(const Column& column, const Shape& shape, const Sym& position,
+void GrowingList::write(const Buffer& buffer, const Shape& shape, const Sym& offset,
                         const Value& leaf) {
-  const Array place = view(column, shape, position * product(shape));
+  const Array place = view(buffer, shape, offset);
   const auto* array = leaf.as<Array>();
   evaluator_.nest(Nest::Kind::map, shape, {}, [&](const Index& index) {
-    const Expr element = array ? array->at(index) : leaf.as<Number>()->expr;
-    evaluator_.emit(Tasklet{place.element(index), element.cast(place.dtype())});
+    evaluator_.emit(
+        Tasklet{place.element(index), array ? array->at(index).cast(place.dtype())
+                                            : converted(evaluator_, leaf, place.dtype())});
   });
   // An array that is not stored has no name through which it could be written.
   if (array && array->stored())
@@ -191,76 +207,70 @@ void GrowingList::write(const Column& column, const Shape& shape, const Sym& pos
                                  evaluator_.span});
 }
 
+/// A new item's position is the list's length.
+void GrowingList::put(Column& column, const Sym& position, const Value& leaf, bool is_new) {
+  const auto record = [&](const Buffer& buffer, const Shape& shape, const Value& value) {
+    const Sym size = product(shape);
+    if (is_new) reserve(buffer, position * size, (position + 1) * size);
+    write(buffer, shape, position * size, value);
+  };
+  const Shape shape = admit(column, leaf);
+  if (!column.places) {
+    record(column.values, shape, leaf);
+  } else {
+    const Sym size = product(shape);
+    const Sym used = evaluator_.symbol(load(*column.used));
+    Sym offset = used;
+    if (!is_new) {
+      const Place old = place_of(column, position);
+      offset = evaluator_.symbol(
+          evaluator_.hold(Expr(select(size <= product(old.shape), old.offset, used))));
+    }
+    evaluator_.assume(used >= 0 && offset >= 0);
+    reserve(column.values, used, offset + size);
+    write(column.values, shape, offset, leaf);
+    evaluator_.emit(Tasklet{{*column.used}, Expr(max(used, offset + size))});
+    const Sym width = std::ssize(shape) + 1;
+    if (is_new) reserve(*column.places, position * width, (position + 1) * width);
+    const Array row = view(*column.places, {width}, position * width);
+    for (std::int64_t k = 0; k <= std::ssize(shape); ++k)
+      evaluator_.emit(Tasklet{row.element({k}), Expr(k == 0 ? offset : shape[k - 1])});
+  }
+  if (column.tags)
+    record(*column.tags, {},
+           Number{leaf.as<Array>() ? Expr(Sym(NumberType{true, leaf.as<Array>()->dtype()}.code()))
+                                   : tag_of(leaf)});
+  for (const auto& [dtype, buffer] : column.exact) record(buffer, {}, leaf);
+}
+
 void GrowingList::append(const Value& item) {
   begin_resize();
   const std::vector<Value> leaves = leaves_of(item);
   const Sym count = length();
-  for (std::size_t k = 0; k < leaves.size(); ++k) {
-    const Shape shape = admit(columns_[k], leaves[k], count);
-    reserve(columns_[k], count * product(shape), (count + 1) * product(shape));
-    write(columns_[k], shape, count, leaves[k]);
-  }
+  for (std::size_t k = 0; k < leaves.size(); ++k) put(columns_[k], count, leaves[k], true);
   evaluator_.emit(Tasklet{{count_}, Expr(count + 1)});
+  if (filled_.expired() && !plan_.shrinks && evaluator_.is_certain_since(born))
+    filled_ = evaluator_.gap();
 }
 
 void GrowingList::set(const Sym& position, const Value& item) {
   const std::vector<Value> leaves = leaves_of(item);
-  for (std::size_t k = 0; k < leaves.size(); ++k)
-    write(columns_[k], admit(columns_[k], leaves[k], 1), position, leaves[k]);
-}
-
-/// The item at a position, or without one, all items as an array. `next` counts the columns.
-Value GrowingList::assemble(const ItemForm& form, std::size_t& next, const Sym* position,
-                            bool joined) {
-  if (!is_leaf(form)) {
-    std::vector<Value> parts;
-    for (const ItemForm& part : form.parts) parts.push_back(assemble(part, next, position, joined));
-    const auto kind = form.kind == Form::list ? Sequence::Kind::list : Sequence::Kind::tuple;
-    Value whole = Value::sequence(kind, std::move(parts));
-    if (position || !joined) return whole;
-    return exchange_leading_axes(evaluator_, *evaluator_.call("numpy.array", {whole}).as<Array>());
-  }
-  if ((position || !joined) && form.kind == Form::rows)
-    give_up("cannot give back the lists that it holds; make it an array first");
-  const Column& column = columns_[next++];
-  Shape shape = shape_of(column);
-  const Sym offset = position ? *position * product(shape) : 0;
-  if (!position) shape.insert(shape.begin(), length());
-  const Array source = view(column, shape, offset);
-  if (shape.empty()) return Number{evaluator_.hold(source.at({})), form.python};
-
-  Array copy = evaluator_.compute(form.dtype, shape, {}, [&](auto& i) { return source.at(i); });
-  const Container storage = copy.container(evaluator_);
-  if (position) evaluator_.copies.push_back({storage, storage, &plan_, evaluator_.span});
-  return copy;
-}
-
-Value GrowingList::get(const Sym& position) {
-  // If anything is ever appended, that will start another attempt.
-  if (columns_.empty()) evaluator_.raise("IndexError", "list index out of range");
-  std::size_t next = 0;
-  return assemble(plan_.item, next, &position);
+  for (std::size_t k = 0; k < leaves.size(); ++k) put(columns_[k], position, leaves[k], false);
 }
 
 Value GrowingList::pop() {
   begin_resize();
+  if (!std::exchange(plan_.shrinks, true) && !filled_.expired()) throw Replan();
   const Sym count = length();
   evaluator_.require(count > 0, "IndexError", "pop from empty list");
   evaluator_.emit(Tasklet{{count_}, Expr(count - 1)});
+  for (const Column& column : columns_) {
+    if (!column.places) continue;
+    const auto [offset, shape] = place_of(column, count - 1);
+    const Expr is_last(Prim::eq, {Expr(offset + product(shape)), load(*column.used)});
+    evaluator_.emit(Tasklet{{*column.used}, select(is_last, Expr(offset), load(*column.used))});
+  }
   return get(count - 1);
-}
-
-Value GrowingList::to_array() {
-  if (columns_.empty()) return evaluator_.allocate(DType::f64, {0});
-  std::size_t next = 0;
-  return assemble(plan_.item, next, nullptr);
-}
-
-Value GrowingList::columns() {
-  if (columns_.empty()) return Value::sequence(Sequence::Kind::list, {});
-  if (plan_.ragged) give_up("can be returned only if its arrays are known to have one shape");
-  std::size_t next = 0;
-  return assemble(plan_.item, next, nullptr, false);
 }
 
 }  // namespace triode::python

@@ -2,7 +2,8 @@
 //
 // All items have one form, a tree of tuples with numbers or arrays at its leaves. Each leaf has a
 // buffer that doubles when it is full. The state lives in containers rather than in variables, so
-// aliases see every change and joins have nothing to carry.
+// aliases see every change and joins have nothing to carry. A leaf whose items differ in type or in
+// shape has further buffers that say which each has.
 //
 // Python's list would hold the arrays themselves, and this holds copies. Nobody can tell unless
 // one is written afterwards, which check_copies() rules out.
@@ -45,10 +46,16 @@ class GrowingList : public Object {
   void set(const Sym& position, const Value& item);
   void append(const Value& item);
   Value pop();
-  /// As np.array would make it.
+  /// As np.array would make it: a Mixed, if the items that it happens to have decide the type.
   Value to_array();
-  /// One item's tuples and lists, with an array of all items' values at each leaf.
-  Value columns();
+  /// The same in the common type of all that it may hold, and with their axes even if it is empty.
+  Value stacked();
+  /// Its arrays, which may differ in their extent along the axis, one after another.
+  Value concatenated(int axis);
+  /// One item's tuples and lists, with an array of all items' values at each leaf. With `typed`, a
+  /// leaf of several types is a tuple: each item's position among those, and an array for each.
+  Value columns(bool typed);
+  bool is_ragged() const { return plan_.ragged; }
   const ItemForm& item_form() const { return plan_.item; }
 
   /// Starts again with a plain list, or refuses with this reason if that fails too.
@@ -58,35 +65,70 @@ class GrowingList : public Object {
   Readers readers{};
 
  private:
-  struct Column {
-    Container buffer;
+  struct Buffer {
+    Container storage;
     /// In elements.
     Container capacity;
+  };
+
+  struct Column {
+    Buffer values;
     std::vector<Container> extents;
     /// Once an append has shown them, unless they may differ.
     std::optional<Shape> shape{};
+    /// If they may: each item's offset and extents, and the number of elements in use.
+    std::optional<Buffer> places{};
+    std::optional<Container> used{};
+    /// If the items differ in type: the code of each one's, and the numbers that `values` changes.
+    std::optional<Buffer> tags{};
+    std::map<DType, Buffer> exact{};
   };
 
+  /// Where an item of a ragged column lies.
+  struct Place {
+    Sym offset;
+    Shape shape;
+  };
+
+  using LeafReader = std::function<Value(const ItemForm&, const Column&)>;
+
+  Buffer new_buffer(const std::string& suffix, DType dtype);
   void add_columns(const ItemForm& form);
   void split(const Value& item, ItemForm& form, std::vector<Value>& leaves);
   std::vector<Value> leaves_of(const Value& item);
-  Value assemble(const ItemForm& form, std::size_t& next, const Sym* position, bool joined = true);
+  void begin_resize();
+
+  Array view(const Buffer& buffer, const Shape& shape, const Sym& offset);
+  void reserve(const Buffer& buffer, const Sym& used, const Sym& needed);
+  Shape admit(Column& column, const Value& leaf);
+  void write(const Buffer& buffer, const Shape& shape, const Sym& offset, const Value& leaf);
+  void put(Column& column, const Sym& position, const Value& leaf, bool is_new);
 
   Shape shape_of(const Column& column);
-  Shape admit(Column& column, const Value& leaf, const Sym& count);
-  void reserve(const Column& column, const Sym& used, const Sym& needed);
-  Array view(const Column& column, const Shape& shape, const Sym& offset);
-  void write(const Column& column, const Shape& shape, const Sym& position, const Value& leaf);
-  void begin_resize();
+  Place place_of(const Column& column, const Sym& position);
+  Value typed(const ItemForm& form, const Column& column, const Sym& position, const Expr& value);
+  Value read(const ItemForm& form, const Column& column, const Sym& position);
+  Array read_all(const ItemForm& form, const Column& column, std::optional<DType> dtype);
+  Array gather(const Column& column, std::optional<int> axis);
+  Value assemble(const ItemForm& form, std::size_t& next, const LeafReader& leaf, bool joined);
+  Value stacked_as(std::optional<DType> dtype);
+  std::map<DType, Expr> array_types(const Sym& count);
 
   Evaluator& evaluator_;
   ListPlan& plan_;
   Container count_;
   std::optional<Sym> fixed_length_;
   std::vector<Column> columns_;
+  /// The place of an append that always happens. It expires if that trace is thrown away.
+  std::weak_ptr<Builder::Draft> filled_;
+  int loops_;
 };
 
 /// Null if the value is something else.
 GrowingList* as_growing(const Value& value);
+
+/// The result of np.concatenate or its like, if the call is of one of those on a growing list.
+std::optional<Value> join_items(Evaluator& evaluator, const std::string& function,
+                                const CallArguments& given);
 
 }  // namespace triode::python

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "evaluator.hpp"
+#include "numbers/numbers.hpp"
 
 namespace triode::python {
 namespace {
@@ -49,6 +50,9 @@ Layout Evaluator::layout_of(const Tensor& tensor, const std::string& name,
                         ? Sym(1)
                         : size_parameter(parameter_name(dialect_.size_name(name, axis)), extent));
   }
+  for (const Sym& extent : shape)
+    if (extent.symbol()) numbers().ranges.add_parameter(*extent.symbol(), true);
+  numbers().ranges.add_size(product(shape));
   Layout layout = Layout::dense(shape, order);
   for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
     if (shape[axis] == 1 || example(layout.strides[axis]) == tensor.strides[axis]) continue;
@@ -80,8 +84,14 @@ Value Evaluator::receive_input(const HostValue& value, const std::string& wanted
   const Layout layout = array ? layout_of(outline, wanted, order) : Layout{};
   const std::string name = parameter_name(wanted);
   inputs_[name] = value.handle;
-  if (!array && value.python && value.scalar.dtype == DType::i64)
-    return Value::integer(index_parameter(name, value.scalar.integer));
+  if (!array && value.python && value.scalar.dtype == DType::i64) {
+    const Symbol given = index_parameter(name, value.scalar.integer);
+    // The rules for symbols assume that a difference of two does not wrap, so a huge int is data.
+    if (!Interval::around_zero(0x1p61L).contains(numbers().ranges.of(Expr(value.scalar)).certain()))
+      return Number{Expr(Prim::bit_or, {Expr(Sym(given)), Expr(Sym(0))}), true};
+    numbers().ranges.add_parameter(given, false);
+    return Value::integer(given);
+  }
 
   const Container container = Container(Container::Role::argument, name,
                                         array ? value.tensor.dtype : value.scalar.dtype, layout)

@@ -1,11 +1,12 @@
 #include "join.hpp"
 
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
 
 namespace triode::python {
 
-Join::Join(Evaluator& evaluator)
-    : horizon(evaluator), cells(evaluator.cells(horizon)), evaluator_(evaluator) {
+Join::Join(Evaluator& evaluator, bool repeats)
+    : horizon(evaluator, repeats), cells(evaluator.cells(horizon)), evaluator_(evaluator) {
   evaluator.open_joins.push_back(this);
 }
 
@@ -16,7 +17,7 @@ void Join::arrive(Bindings values) {
   for (const auto& [name, value] : evaluator_.cells(horizon)) values[name] = value;
   Bindings snapshots;
   for (auto& [name, value] : values) {
-    value = evaluator_.narrowed(value);
+    value = plain_if_small(evaluator_, evaluator_.narrowed(value));
     snapshots[name] = evaluator_.snapshot(value, horizon);
   }
   paths_.push_back({evaluator_.gap(), std::move(values), std::move(snapshots)});

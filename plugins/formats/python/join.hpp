@@ -13,7 +13,8 @@ using Bindings = std::map<std::string, Value>;
 
 class Join {
  public:
-  explicit Join(Evaluator& evaluator);
+  /// That at the head of a loop `repeats`.
+  explicit Join(Evaluator& evaluator, bool repeats = false);
   Join(const Join&) = delete;
   Join& operator=(const Join&) = delete;
   ~Join();

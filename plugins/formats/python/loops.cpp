@@ -6,6 +6,8 @@
 
 #include "evaluator.hpp"
 #include "generators.hpp"
+#include "numbers/number_slot.hpp"
+#include "numbers/numbers.hpp"
 
 namespace triode::python {
 namespace {
@@ -19,6 +21,19 @@ const Node& body_of(const Node& loop) { return loop[loop.kind == Kind::for_ ? 2 
 bool is_numpys(const Scope& scope) {
   if (scope.module) return scope.library && scope.module->source->name.starts_with("numpy");
   return scope.parent != nullptr && is_numpys(*scope.parent);
+}
+
+/// Says what a counted loop's number of iterations tells of its variables' types.
+void sharpen(Bindings& after, const Join& join, const Expr& ran) {
+  for (auto& [name, value] : after) {
+    if (!value.as<Mixed>()) continue;
+    std::vector<Value> last;
+    for (std::size_t path = 1; path < join.arrivals(); ++path)
+      last.push_back(join.values(path).at(name));
+    const auto first = join.values(0).find(name);
+    value = after_loop(
+        value, first == join.values(0).end() ? make_object<Unbound>() : first->second, last, ran);
+  }
 }
 
 /// How many iterations are worth unrolling to avoid a refusal.
@@ -130,7 +145,9 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
   for (const Target* target : {on_break, frame_->on_return, on_error_})
     if (target) outer.emplace_back(target->join, target->join->arrivals());
   settle();
-  Join join(*this);
+  Join join(*this, true);
+  const Birth parting = last_parting_;
+  const Birth start;
   const auto forget = [&] {
     for (const auto& [other, count] : outer) other->forget_after(count);
     scope().variables = before;
@@ -152,7 +169,9 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
                           : Dim{Symbol(name), 0, 0};
     bool ends = items != nullptr;
     Block body;
+    const int precautions = numbers().precautions;
     try {
+      const Setting deeper(numbers().loops, numbers().loops + 1);
       body = diverge(items ? dim.contains(dim.index) : 1, runs, [&] {
         for (const std::string& variable : carried) adopt({{variable, join.load(variable)}});
         Target next{&join, block(), Exit::Kind::continue_, [&] { return current(all); }};
@@ -186,7 +205,12 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
       return format("'{}' cannot be carried from one iteration to the next: {}",
                     variable.substr(0, variable.find('#')), why);
     }
-    if (std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); })) {
+    bool again =
+        std::ranges::any_of(widened, [&](auto& variable) { return carried.contains(variable); });
+    if (!again && numbers().precautions != precautions)
+      for (const std::string& variable : carried)
+        again = join.slots.at(variable).tighten() || again;
+    if (again) {
       forget();
       join.forget_after(1);
       // What was computed from a wrong guess says nothing about the other variables.
@@ -194,6 +218,10 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
       continue;
     }
 
+    const auto left = [&](const Join* other) {
+      return other != &join && other->reached_since(start);
+    };
+    if (std::ranges::none_of(open_joins, left)) last_parting_ = parting;
     splice(storage);
     splice(entry);
     join.declare(all);
@@ -205,7 +233,9 @@ std::string Evaluator::roll(const Node& loop, const Iterable* items, Target* on_
            {body});
     scope().variables = before;
     if (!ends || (runs && join.arrivals() == 1)) throw Unreachable();
-    adopt(join.load());
+    Bindings after = join.load();
+    if (items) sharpen(after, join, Expr::condition(runs ? 1 : dim.extent() > 0));
+    adopt(after);
     return "";
   }
 }

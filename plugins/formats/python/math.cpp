@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "evaluator.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace triode::python {
 namespace {
@@ -57,7 +58,7 @@ Expr checked(Tracer& t, Function function, Args values) {
     any_nan = any_nan | is_nan(operands.back());
     any_inf = any_inf | is_inf(operands.back());
   }
-  Expr result = t.hold(Expr(function.prim, operands));
+  Expr result = t.hold(float_function(t, function.prim, operands));
   if (function.hazard != Hazard::none)
     t.require(~is_nan(result) | any_nan, "ValueError", "math domain error");
   if (function.hazard == Hazard::pole)
@@ -80,25 +81,10 @@ Value log(Tracer& t, Args a) {
   return static_cast<Evaluator&>(t).binary("/", top, natural(1));
 }
 
-Native rounding(Prim prim) {
-  return {
-      "x, /", [prim](Tracer& t, Args a) {
-        const bool whole = a[0].as<Number>() && !is_inexact(a[0].as<Number>()->dtype());
-        return t.call("builtins.int", {whole ? a[0] : Number{Expr(prim, {real(t, a[0])}), true}});
-      }};
-}
-
 Native formula(Expr (*of)(const Expr&)) {
   return {"x, /", [of](Tracer& t, Args a) -> Value {
             return Number{of(t.hold(real(t, a[0]))), true};
           }};
-}
-
-Value gcd(Tracer& t, Args a) {
-  Expr result(Sym(0));
-  for (const Value& value : *a[0].items())
-    result = Expr(Prim::gcd, {result, Expr(static_cast<Evaluator&>(t).index(value))});
-  return Number{result, true};
 }
 
 Value product(Tracer& t, Args a) { return t.call("prelude.prod", {a[0], a[1]}); }
@@ -114,11 +100,7 @@ std::optional<Functions::Definition> math_definition(const std::string& name) {
       {"inf", Value::real(infinity)},
       {"nan", Value::real(std::numeric_limits<double>::quiet_NaN())},
       {"log", Native{"x, base=None, /", log}},
-      {"gcd", Native{"*integers", gcd}},
       {"prod", Native{"iterable, /, *, start=1", product}},
-      {"floor", rounding(Prim::floor)},
-      {"ceil", rounding(Prim::ceil)},
-      {"trunc", rounding(Prim::trunc)},
       {"isnan", formula(is_nan)},
       {"isinf", formula(is_inf)},
       {"isfinite", formula([](const Expr& x) { return ~(is_nan(x) | is_inf(x)); })},

@@ -1,6 +1,9 @@
 // What names and attributes mean.
 
 #include "evaluator.hpp"
+#include "numbers/arithmetic.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 #include "prelude.hpp"
 #include "text.hpp"
 
@@ -16,7 +19,7 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
     require(maybe->bound, "UnboundLocalError", unbound());
     return usable(maybe->value, name);
   }
-  if (value.as<MaybeNone>()) return narrowed(value);
+  if (value.as<MaybeNone>() || value.as<Mixed>()) return narrowed(value);
   if (const auto* array = value.as<Array>();
       array && std::ranges::any_of(reshaped_, [&](const Array& old) { return old.is(*array); }))
     refuse("this array's shape was assigned under another name; write 'a = a.reshape(...)' there");
@@ -26,7 +29,8 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
         diagnostic(format("{} cannot be compiled: {}",
                           name.empty() ? "this value" : "'" + name + "'", reason.message));
     if (reason.where && to_string(reason.where) != to_string(span))
-      error.notes.insert(error.notes.begin(), {reason.where, "that comes from here"});
+      error.notes.insert(error.notes.begin(),
+                         Remark{reason.where, std::string("that comes from here")});
     throw NeedsUnrolling(error);
   }
   return dialect_.resolved(value);
@@ -42,7 +46,7 @@ void Evaluator::require_known(const Value& value) {
 
 void Evaluator::wrong_type(const Value& value, const std::string& problem) {
   require_known(value);
-  if (value.as<std::shared_ptr<Object>>() || value.as<std::string>())
+  if ((value.as<std::shared_ptr<Object>>() && !is_number(value)) || value.as<std::string>())
     refuse("{} {} in compiled code; convert it outside and pass the result in", value, problem);
   raise("TypeError", format("{} {}", value, problem));
 }
@@ -139,13 +143,28 @@ Value Evaluator::attribute(const Value& object, const std::string& name) {
 
   std::string type = "object";
   if (object.as<Array>() || object.as<Number>()) type = "numpy.ndarray";
-  if (object.as<Number>() && object.as<Number>()->python) type = "number";
+  if (is_python_number(object)) type = "number";
+  if (const auto* mixed = object.as<Mixed>()) {
+    // A method takes its object apart when it is called.
+    if (const std::string method = "numpy.ndarray." + name;
+        mixed->cases.front().value.as<Array>() && !definition(method + ".get") &&
+        definition(method))
+      return Builtin{method, {object}};
+    if (mixed->common && !definition("numpy.ndarray." + name + ".get"))
+      return Builtin{"number._method", {object, name}};
+    return by_cases(*this, *mixed, {object}, false,
+                    [&](const std::vector<Value>& a) { return attribute(a[0], name); });
+  }
   if (object.as<DType>()) type = "numpy.dtype";
   if (is_text(object)) type = "str";
   if (object.as<Dict>()) type = "dict";
   if (object.as<Sequence>()) type = object.items() ? "tuple" : "slice";
   if (class_of(object) && object.items()) type = "namedtuple";
   if (is_list(object)) type = "list";
+  if (const auto* array = object.as<Array>(); array && (name == "shape" || name == "size")) {
+    for (const Sym& extent : array->shape()) numbers().ranges.add_size(extent);
+    numbers().ranges.add_size(product(array->shape()));
+  }
   if (definition(type + "." + name + ".get")) return call(type + "." + name + ".get", {object});
   if (definition(type + "." + name)) return Builtin{type + "." + name, {object}};
   refuse("the attribute '{}' of {} cannot be compiled; compute it outside and pass the result in",

@@ -2,6 +2,9 @@
 
 #include "evaluator.hpp"
 #include "generators.hpp"
+#include "numbers/arithmetic.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
 #include "text.hpp"
 
 namespace triode::python {
@@ -63,6 +66,8 @@ bool is_numpy(const Value& value) {
   return value.as<Array>() || (value.as<Number>() && !python_number(value));
 }
 
+bool is_numeric(const Value& value) { return is_number(value) || value.as<Array>(); }
+
 Value negated(Evaluator& evaluator, const Value& value, bool negate) {
   return negate ? Number{~evaluator.truth(value), true} : value;
 }
@@ -83,7 +88,8 @@ Expr same_value(Evaluator& evaluator, const Value& a, const Value& b) {
   }
   if (b.as<Choice>()) return same_value(evaluator, b, a);
   for (const Value* side : {&a, &b})
-    if (side->as<std::shared_ptr<Object>>() && !a.is_none() && !b.is_none() && !identical(a, b))
+    if (side->as<std::shared_ptr<Object>>() && !is_number(*side) && !a.is_none() && !b.is_none() &&
+        !identical(a, b))
       evaluator.refuse("{} cannot be compared in compiled code; compare numbers or strings", *side);
   if (!a.as<Sequence>() || !b.as<Sequence>()) return Expr::condition(Sym::truth(identical(a, b)));
   const std::vector<Value>& left = *parts_of(a);
@@ -138,7 +144,7 @@ bool is_sequence(const Value& value) { return value.items() || as_growing(value)
 Value repeat(Evaluator& evaluator, const Value& sequence, const Value& times) {
   const Sym count = evaluator.index(times);
   const std::vector<Value> once = evaluator.unpack(sequence);
-  if (is_list(sequence) && once.size() == 1 && once[0].as<Number>())
+  if (is_list(sequence) && once.size() == 1 && is_number(once[0]))
     return evaluator.list_of({count, [&](const Sym&) { return once[0]; }, false});
   std::vector<Value> items;
   for (std::size_t n = evaluator.unpack(evaluator.call("builtins.range", {times})).size(); n > 0;
@@ -166,7 +172,16 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
     return interpolated(*this, *spelt_out(*this, a).as<std::string>(), b);
   if (a.as<MaybeNone>() || b.as<MaybeNone>()) return binary(sign, present(a), present(b));
   if (const std::optional<Value> result = by_method(*this, sign, a, b)) return *result;
-  if (!ufuncs.contains(sign)) {
+  const bool in_place = !ufuncs.contains(sign);
+  // Beside an array a Mixed number goes to the ufunc, which seldom needs to take it apart.
+  const auto goes_to_ufunc = [](const Value& x, const Value& y) {
+    return x.as<Array>() && is_number(y);
+  };
+  if ((a.as<Mixed>() || b.as<Mixed>()) && !goes_to_ufunc(a, b) && !goes_to_ufunc(b, a) &&
+      !(in_place && is_number(a)) && !(sign == "*" && (is_sequence(a) || is_sequence(b))))
+    return mixed_operator(*this, sign, {a, b},
+                          [&](const std::vector<Value>& x) { return binary(sign, x[0], x[1]); });
+  if (in_place) {
     if (!a.as<Array>()) return binary(sign.substr(0, sign.size() - 1), a, b);
     const Value ufunc = Builtin{"numpy." + ufuncs.at(sign.substr(0, sign.size() - 1))};
     return call(ufunc, {{a, b}, {{"out", a}}});
@@ -174,12 +189,11 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
   // A float64 is a Python float too, so Python's complex takes it for one.
   if (python_number(a) && is_complex(python_number(a)->dtype()) && b.as<Number>() &&
       b.as<Number>()->dtype() == DType::f64 && accepts_complex(sign))
-    return python_arithmetic(*this, sign, *python_number(a), {b.as<Number>()->expr, true});
-  if (python_number(a) && python_number(b))
-    return python_arithmetic(*this, sign, *python_number(a), *python_number(b));
+    return python_arithmetic(*this, sign, a, Number{b.as<Number>()->expr, true});
+  if (is_python_number(a) && is_python_number(b)) return python_arithmetic(*this, sign, a, b);
 
-  if (sign == "*" && a.as<Number>() && is_sequence(b)) return repeat(*this, b, a);
-  if (sign == "*" && is_sequence(a) && b.as<Number>()) return repeat(*this, a, b);
+  if (sign == "*" && is_number(a) && is_sequence(b)) return repeat(*this, b, a);
+  if (sign == "*" && is_sequence(a) && is_number(b)) return repeat(*this, a, b);
   if (sign == "*" && a.as<Number>() && is_text(b)) return binary(sign, b, a);
   if (sign == "*" && is_text(a) && b.as<Number>())
     return concatenated(*this, unpack(repeat(*this, Value::tuple({a}), b)));
@@ -196,11 +210,22 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
   if (sign == "+" && is_sequence(a) && is_sequence(b) && is_list(a) == is_list(b))
     return concatenate(*this, a, b);
   // It may well be a placeholder that a later iteration replaces.
-  if ((a.is_none() && (b.as<Number>() || b.is_none())) || (a.as<Number>() && b.is_none()))
+  if ((a.is_none() && (is_number(b) || b.is_none())) || (is_number(a) && b.is_none()))
     raise("TypeError", format("unsupported operand types for {}: {} and {}", sign, a, b));
   require_known(a);
   require_known(b);
   refuse("'{}' cannot be compiled for {} and {}; use numbers or arrays", sign, a, b);
+}
+
+Value Evaluator::unary(const std::string& sign, const Value& a) {
+  const auto [method, ufunc] = sign == "-"   ? std::pair("__neg__", "numpy.negative")
+                               : sign == "+" ? std::pair("__pos__", "numpy.positive")
+                                             : std::pair("__invert__", "numpy.invert");
+  if (a.as<Mixed>())
+    return mixed_operator(*this, method, {a},
+                          [&](const std::vector<Value>& x) { return unary(sign, x[0]); });
+  if (has_method(a, method)) return call(attribute(a, method), CallArguments{});
+  return is_python_number(a) ? python_unary(*this, sign, a) : call(ufunc, {a});
 }
 
 Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b) {
@@ -209,6 +234,12 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
   if (a.as<MaybeNone>() || b.as<MaybeNone>()) {
     const Sym open = (a.as<MaybeNone>() ? a : b).as<MaybeNone>()->present;
     return either_way(open, [&] { return compare(sign, narrowed(a), narrowed(b)); });
+  }
+  if (const Mixed* mixed = first_mixed({a, b}, false);
+      mixed && !a.is_none() && !b.is_none() && !(sign.ends_with("in") && !b.as<Mixed>())) {
+    if (is_comparison(sign) && is_numeric(a) && is_numeric(b)) return binary(sign, a, b);
+    return by_cases(*this, *mixed, {a, b}, false,
+                    [&](const std::vector<Value>& x) { return compare(sign, x[0], x[1]); });
   }
   if ((a.as<Text>() || b.as<Text>()) && !a.is_none() && !b.is_none())
     return compare(sign, spelt_out(*this, a), spelt_out(*this, b));
@@ -234,10 +265,9 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
     return negated(*this, Number{same_object(*this, a, b), true}, sign != "is");
   if (sign == "in" || sign == "not in")
     return negated(*this, Number{contains(*this, b, a), true}, sign != "in");
-  const auto numeric = [](const Value& v) { return v.as<Number>() || v.as<Array>(); };
   const auto arraylike = [](const Value& v) { return is_sequence(v) || v.as<Iterable>(); };
-  const bool arithmetic =
-      (numeric(a) && numeric(b)) || (is_numpy(a) && arraylike(b)) || (arraylike(a) && is_numpy(b));
+  const bool arithmetic = (is_numeric(a) && is_numeric(b)) || (is_numpy(a) && arraylike(b)) ||
+                          (arraylike(a) && is_numpy(b));
   if (arithmetic || (sign != "==" && sign != "!=")) return binary(sign, a, b);
   if ((a.as<Array>() || b.as<Array>()) && !scope().library)
     refuse("{} cannot be compared with {}; use 'is None' or isinstance()", a, b);

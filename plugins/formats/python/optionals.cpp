@@ -4,10 +4,12 @@
 // value is simply the one or the other.
 
 #include "evaluator.hpp"
+#include "numbers/mixed.hpp"
 
 namespace triode::python {
 
 Value Evaluator::narrowed(const Value& value) {
+  if (value.as<Mixed>()) return without_impossible(*this, value);
   const auto* maybe = value.as<MaybeNone>();
   const std::optional<bool> known = maybe ? decide(maybe->present) : std::nullopt;
   return !known ? value : *known ? maybe->value : Value();

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include <triode/trace/builder.hpp>
 
@@ -14,12 +15,24 @@
 
 namespace triode::python {
 
+struct NumberType {
+  /// NumPy's come after Python's, as they usually do in time.
+  bool numpy;
+  DType dtype;
+
+  std::int64_t code() const { return (numpy ? dtype_count : 0) + static_cast<int>(dtype); }
+  bool is_int() const { return !numpy && dtype == DType::i64; }
+  auto operator<=>(const NumberType&) const = default;
+};
+
 /// What all the items of a growing list are like.
 struct ItemForm {
   /// `rows` is an item that was itself a growing list.
   enum class Kind : std::uint8_t { unknown, number, array, rows, tuple, list };
 
   Kind kind = Kind::unknown;
+  /// Of a leaf: every type that has come, and the one that they have in common.
+  std::set<NumberType> types{};
   DType dtype = DType::b8;
   bool python = true;
   int rank = 0;
@@ -40,6 +53,8 @@ struct ListPlan {
   ItemForm item{};
   /// Its length changes after it has been made.
   bool resized = false;
+  /// It loses items, so one that has been appended to may be empty again.
+  bool shrinks = false;
   /// Its arrays cannot be shown to have one shape.
   bool ragged = false;
   /// Why it cannot grow.
@@ -60,6 +75,12 @@ struct Plan {
   std::map<std::string, Diagnostic> host_properties;
   /// Variables of modules that are needed though no statement names them, as "file\nname".
   NameSet top_level_names;
+  /// A power of floats that is complex raises, since more than scalar arithmetic follows one.
+  bool real_powers = false;
+  /// Some array's type depends on the path taken.
+  bool has_mixed_arrays = false;
+  /// That has led to a refusal, so such an array must have its likeliest type.
+  bool one_array_type = false;
 };
 
 /// The plan has changed, so reading must start again.

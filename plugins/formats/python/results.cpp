@@ -4,11 +4,50 @@
 // a ResultForm from which a host can put it together again.
 
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 #include "text.hpp"
 
 namespace triode::python {
 
+namespace {
+
 using Form = ResultForm::Kind;
+
+/// A result with more combinations of types has no `return` for each.
+constexpr std::size_t return_limit = 16;
+
+void add_leaves(const Value& value, std::vector<Value>& leaves) {
+  if (!parts_of(value)) return leaves.push_back(value);
+  for (const Value& part : *parts_of(value)) add_leaves(part, leaves);
+}
+
+Value with_leaves(Evaluator& e, const Value& value,
+                  const std::function<Value(const Value&)>& change) {
+  if (!parts_of(value)) return change(value);
+  std::vector<Value> parts;
+  for (const Value& part : *parts_of(value)) parts.push_back(with_leaves(e, part, change));
+  return std::ranges::equal(parts, *parts_of(value), identical) ? value : e.rebuild(value, parts);
+}
+
+/// A Mixed among the leaves, for each of whose cases there should be a `return`. Null if none is.
+const Mixed* to_take_apart(const std::vector<Value>& leaves) {
+  const Mixed* first = nullptr;
+  std::vector<Expr> seen;
+  std::size_t returns = 1;
+  for (const Value& leaf : leaves) {
+    const auto* mixed = leaf.as<Mixed>();
+    if (!mixed || std::ranges::count(seen, mixed->cases.front().when) > 0) continue;
+    if (!mixed->common) return mixed;
+    seen.push_back(mixed->cases.front().when);
+    returns = std::min(returns * mixed->cases.size(), return_limit + 1);
+    if (!first) first = mixed;
+  }
+  return returns <= return_limit ? first : nullptr;
+}
+
+}  // namespace
 
 /// Every return that has this sort of item at this place must mean the same by it.
 ResultForm& Evaluator::result_form(ResultForm form) {
@@ -36,19 +75,61 @@ void Evaluator::flatten_text(const Value& text, const std::vector<int>& place, R
   results.items.push_back({.kind = ResultKind::python_scalar, .scalar = which});
 }
 
+void Evaluator::flatten_number(const Value& number, const std::vector<int>& place,
+                               Return& results) {
+  if (const auto* mixed = number.as<Mixed>(); mixed && numbers().has_host) {
+    Expr position(Sym(0));
+    std::vector<Value> parts(1);
+    for (const Mixed::Case& c : mixed->cases) {
+      position = either(c.when, Expr(Sym(std::ssize(parts) - 1)), position);
+      parts.push_back(c.value);
+    }
+    parts[0] = Number{position, true};
+    results.items.push_back({result_form({place, ResultKind::tuple, Form::alternatives}).sent,
+                             static_cast<int>(parts.size())});
+    std::vector<int> inner = place;
+    inner.push_back(0);
+    for (int& k = inner.back(); k < std::ssize(parts); ++k)
+      flatten_number(parts[k], inner, results);
+  } else if (mixed) {
+    const bool survives = converts_exactly(*this, number, mixed->common->dtype());
+    flatten_number(survives ? *mixed->common : likeliest(*this, number), place, results);
+  } else if (const auto* n = number.as<Integer>()) {
+    const Container digits = declare_digits(*this, hint);
+    emit_exact(*this, *n, std::nullopt, std::nullopt, digits);
+    results.items.push_back(
+        {.kind = result_form({place, ResultKind::array, Form::integer}).sent, .array = digits});
+  } else {
+    const ResultKind kind =
+        type_of(number).numpy ? ResultKind::numpy_scalar : ResultKind::python_scalar;
+    result_form({place, kind});
+    results.items.push_back({.kind = kind, .scalar = number.as<Number>()->expr});
+  }
+}
+
 /// `item` describes the items of the growing list of which `value` holds some columns.
 void Evaluator::flatten(const Value& given, const std::vector<int>& place, Return& results,
                         const ItemForm* item) {
   const Value value = spelt_out(*this, usable(given, ""));
   if (auto* list = as_growing(value)) {
     const bool empty = list->item_form().kind == ItemForm::Kind::unknown;
-    return flatten(list->columns(), place, results, empty ? nullptr : &list->item_form());
+    return flatten(list->columns(numbers().has_host), place, results,
+                   empty ? nullptr : &list->item_form());
   }
   if (is_text(value)) return flatten_text(value, place, results);
-  if (const auto* number = value.as<Number>()) {
-    const ResultKind kind = number->python ? ResultKind::python_scalar : ResultKind::numpy_scalar;
-    result_form({place, kind});
-    results.items.push_back({.kind = kind, .scalar = number->expr});
+  if (is_number(value)) return flatten_number(value, place, results);
+  if (item && item->parts.empty() && value.items()) {
+    // A column of several types: the position of each item's type, and a column for each.
+    const std::vector<Value>& columns = *value.items();
+    results.items.push_back({result_form({place, ResultKind::tuple, Form::alternatives}).sent,
+                             static_cast<int>(columns.size())});
+    std::vector<int> inner = place;
+    inner.push_back(0);
+    flatten(columns.front(), inner, results, nullptr);
+    for (const NumberType& type : item->types) {
+      const ItemForm one{.python = !type.numpy};
+      flatten(columns.at(++inner.back()), inner, results, &one);
+    }
   } else if (const auto* array = value.as<Array>()) {
     result_form({place, ResultKind::array,
                  !item          ? Form::plain
@@ -90,12 +171,50 @@ void Evaluator::finish_with(const Value& value) {
     jump(*frame_->on_return);
   }
   if (frame_->liveness == nullptr) refuse("syntax error: this is not inside a function");
+  if (request_.host && errors_at_return_.value_or(float_errors) != request_.float_errors)
+    refuse(
+        "np.seterr would change NumPy's state beyond this call, which compiled code cannot do; use "
+        "'with np.errstate(...)', restore it before returning, or call it outside");
   if (const std::optional<Sym> open = doubt(value, true))
     fork(Expr::condition(*open), [&](bool) -> Bindings { finish_with(value); });
   const Setting name(hint, std::string("result"));
-  Return results;
-  flatten(dialect_.result(value), {}, results, nullptr);
-  emit(results);
+  std::vector<Value> leaves;
+  add_leaves(value, leaves);
+  if (const Mixed* mixed = to_take_apart(leaves)) {
+    for (const Mixed::Case& c : std::span(mixed->cases).first(mixed->cases.size() - 1))
+      fork(c.when, [&](bool taken) {
+        if (taken) finish_with(on_path(*this, value, c.when, true));
+        return Bindings{};
+      });
+    finish_with(on_path(*this, value, mixed->cases.back().when, true));
+  }
+  // Ints are returned as such where all fit 64 bits. Only a host can take them otherwise.
+  Expr all_fit = Expr::condition(1);
+  const Value exact = with_leaves(*this, value, [&](const Value& leaf) -> Value {
+    const auto* wide = leaf.as<Integer>();
+    if (wide == nullptr) return leaf;
+    Integer n = wide->truncation && !wide->truncation->checked && numbers().has_host
+                    ? *wide
+                    : as_integer(*this, leaf);
+    if (!numbers().has_host && n.form == Integer::Form::word) return Number{n.source, true};
+    if (!numbers().has_host || shrink(*this, n, Premise::bits_31))
+      return Number{machine_int(*this, n), true};
+    all_fit = all_fit & fits(n);
+    return make_object<Integer>(n);
+  });
+  const auto emit_return = [&](const Value& result) {
+    Return results;
+    flatten(dialect_.result(result), {}, results, nullptr);
+    emit(results);
+  };
+  fork(all_fit, [&](bool small) {
+    if (small) return Bindings{};
+    emit_return(exact);
+    throw Unreachable();
+  });
+  emit_return(with_leaves(*this, exact, [](const Value& leaf) {
+    return leaf.as<Integer>() ? Value(common_view(leaf)) : leaf;
+  }));
   throw Unreachable();
 }
 

@@ -3,22 +3,12 @@
 #include <utility>
 
 #include "evaluator.hpp"
+#include "numbers/number_slot.hpp"
+#include "numbers/numbers.hpp"
 #include "text.hpp"
 
 namespace triode::python {
 namespace {
-
-bool fits(DType wide, DType narrow) { return promote(wide, narrow) == wide; }
-
-/// Counts 0 to 127 as a bool, because every integer type holds those.
-DType range_of(const Number& number) {
-  const std::optional<Scalar> value = number.expr.constant();
-  if (!value) return DType::i64;
-  if (value->integer >= 0 && value->integer < 128) return DType::b8;
-  for (const DType type : {DType::i8, DType::u8, DType::i16, DType::u16, DType::i32})
-    if (value->cast(type).integer == value->integer) return type;
-  return DType::i64;
-}
 
 const Value& if_present(const Value& value) {
   return value.as<MaybeNone>() ? value.as<MaybeNone>()->value : value;
@@ -33,6 +23,17 @@ std::vector<std::string> strings_of(const Value& value) {
   if (const auto* choice = value.as<Choice>()) return choice->options;
   return value.as<std::string>() ? std::vector{*value.as<std::string>()}
                                  : std::vector<std::string>{};
+}
+
+/// Whether its cases are arrays, or anything else but numbers alone.
+bool has_cases(const Value& value) { return value.as<Mixed>() && !is_number(value); }
+
+bool sees_all(const Horizon& horizon, const Integer& n) {
+  const auto sees = [&](const Expr& part) { return horizon.sees(part); };
+  return sees(n.low) && sees(n.estimate) && sees(n.source) &&
+         std::ranges::all_of(n.partial_sums, sees) &&
+         std::ranges::all_of(n.operands,
+                             [&](auto& operand) { return sees_all(horizon, *operand); });
 }
 
 /// One `def`, run twice with nothing to tell the results apart.
@@ -70,6 +71,11 @@ bool Horizon::sees(const Value& value) const {
     return std::ranges::all_of(list, [&](const auto& item) { return sees(item); });
   };
   if (const auto* number = value.as<Number>()) return sees(number->expr);
+  if (const auto* n = value.as<Integer>()) return sees_all(*this, *n);
+  if (const auto* mixed = value.as<Mixed>())
+    return (!mixed->common || sees(mixed->common->expr)) && (!mixed->tag || sees(*mixed->tag)) &&
+           std::ranges::all_of(mixed->cases,
+                               [&](auto& c) { return sees(c.when) && sees(c.value); });
   if (const auto* parts = parts_of(value))
     return evaluator_->keeps_identity(value, *this) || all(*parts);
   if (const auto* builtin = value.as<Builtin>()) return all(builtin->bound);
@@ -108,9 +114,11 @@ bool identical(const Value& a, const Value& b) {
                     a.what());
 }
 
-void Transfer::emit(Builder& builder) const {
+void Transfer::emit(Evaluator& evaluator) const {
+  Spares& spares = evaluator.numbers().spares;
   // The arrays go first, and a value that an earlier assignment would change is set aside.
-  if (!arrays.moves.empty()) builder.emit(arrays);
+  if (!arrays.moves.empty()) evaluator.emit(arrays);
+  copy_digits(evaluator, digits);
   std::vector<Tasklet> assignments;
   for (Tasklet tasklet : scalars) {
     if (tasklet.value == Expr(tasklet.target)) continue;
@@ -118,10 +126,13 @@ void Transfer::emit(Builder& builder) const {
     tasklet.value.each_load([&](const Memlet& read) {
       overwritten = overwritten || std::ranges::count(assignments, read, &Tasklet::target) > 0;
     });
-    if (overwritten) tasklet.value = builder.hold(tasklet.value);
+    if (overwritten)
+      tasklet.value = spares.contains(tasklet.target.container)
+                          ? Expr(Memlet{spares.copy(tasklet.value)})
+                          : evaluator.hold(tasklet.value);
     assignments.push_back(tasklet);
   }
-  for (const Tasklet& tasklet : assignments) builder.emit(tasklet);
+  for (const Tasklet& tasklet : assignments) evaluator.emit(tasklet);
 }
 
 bool Slot::clash(const Value& value) {
@@ -155,14 +166,24 @@ std::string Slot::conflict() const {
 }
 
 void Slot::expect_change(const Horizon& horizon, Evaluator& evaluator) {
-  if (kind_ == Kind::same && first_.as<Number>()) generalise(horizon, evaluator);
+  if (kind_ == Kind::same && is_number(first_)) generalise(horizon, evaluator);
+}
+
+bool Slot::tighten() {
+  bool changed = number_ && number_->tighten();
+  for (Slot& item : items_) changed = item.tighten() || changed;
+  return changed;
 }
 
 /// From one particular value to values like it. False if it is of a kind that cannot vary.
 bool Slot::generalise(const Horizon& horizon, Evaluator& evaluator) {
-  if (const auto* number = first_.as<Number>()) {
+  if (is_number(first_)) {
     kind_ = Kind::number;
-    widen_number(*number);
+    number_ = std::make_shared<NumberSlot>();
+    number_->widen(evaluator, first_, horizon);
+  } else if (has_cases(first_)) {
+    kind_ = Kind::cases;
+    widen_cases(first_, horizon, evaluator);
   } else if (const auto* array = first_.as<Array>()) {
     kind_ = Kind::array;
     dtype_ = array->dtype();
@@ -186,20 +207,27 @@ bool Slot::generalise(const Horizon& horizon, Evaluator& evaluator) {
   return kind_ != Kind::same;
 }
 
-bool Slot::widen_number(const Number& number) {
-  const auto before = std::pair(dtype_, python_);
-  const DType type = number.dtype();
-  if (python_ == number.python) {
-    dtype_ = promote(dtype_, type);
-  } else {
-    dtype_ = python_ ? adapt(dtype_, type) : adapt(type, dtype_);
+bool Slot::widen_cases(const Value& value, const Horizon& horizon, Evaluator& evaluator) {
+  bool changed = kind_ != Kind::cases;
+  if (changed) {
+    // What has come so far becomes the first case.
+    std::vector<Slot> earlier{*this};
+    earlier[0].maybe_unbound_ = earlier[0].maybe_none_ = false;
+    earlier[0].bound_.reset();
+    earlier[0].present_.reset();
+    codes_ = {case_code(first_)};
+    items_ = std::move(earlier);
+    number_ = nullptr;
+    kind_ = Kind::cases;
   }
-  python_ = python_ && number.python;
-  // A sentinel such as -1 must survive beside an unsigned value.
-  if (number.python && type == DType::i64) python_range_ = promote(python_range_, range_of(number));
-  if (is_integer(dtype_) && !fits(dtype_, python_range_) && dtype_ != DType::u64)
-    dtype_ = DType::i64;
-  return before != std::pair(dtype_, python_);
+  for (const Mixed::Case& c :
+       has_cases(value) ? cases_of(value) : Mixed::Cases{{Expr::condition(1), value}}) {
+    const std::size_t k = std::ranges::find(codes_, case_code(c.value)) - codes_.begin();
+    if (k == codes_.size()) codes_.push_back(case_code(c.value));
+    items_.resize(codes_.size());
+    changed = items_[k].widen(c.value, horizon, evaluator) || changed;
+  }
+  return changed;
 }
 
 bool Slot::widen_text(const Value& value) {
@@ -273,8 +301,11 @@ bool Slot::widen(const Value& given, const Horizon& horizon, Evaluator& evaluato
   }
   const auto* array = value.as<Array>();
   if (kind_ == Kind::text && !strings_of(value).empty()) return widen_text(value) || changed;
-  if (kind_ == Kind::number && value.as<Number>())
-    return widen_number(*value.as<Number>()) || changed;
+  if (kind_ == Kind::number && is_number(value))
+    return number_->widen(evaluator, value, horizon) || changed;
+  // A total that starts as 0 is better off if the first iteration is taken out of its loop.
+  if (kind_ == Kind::cases || (has_cases(value) && !(kind_ == Kind::number && horizon.repeats())))
+    return widen_cases(value, horizon, evaluator) || changed;
   if (kind_ == Kind::array && array && array->dtype() == dtype_ &&
       array->rank() == std::ssize(extents_))
     return widen_array(*array, horizon, evaluator) || changed;
@@ -300,15 +331,17 @@ Layout Slot::layout(const std::function<Sym(const Size&)>& value) const {
   return strides_.empty() ? Layout::dense(shape, order_) : Layout::strided(shape, strides);
 }
 
-void Slot::declare(const std::string& name, Builder& builder) {
+void Slot::declare(const std::string& name, Evaluator& evaluator) {
   if (!conflict().empty()) return;
   const auto scalar = [&](const std::string& suffix, DType dtype) {
-    return builder.declare(Container::temporary(name + suffix, dtype));
+    return evaluator.declare(Container::temporary(name + suffix, dtype));
   };
   if (maybe_unbound_) bound_ = scalar("_bound", DType::b8);
   if (is_optional()) present_ = scalar("_present", DType::i64);
-  if (kind_ == Kind::number || kind_ == Kind::text) storage_ = scalar("", dtype_);
-  for (Slot& item : items_) item.declare(name, builder);
+  if (kind_ == Kind::number) number_->declare(evaluator, name);
+  if (kind_ == Kind::text) storage_ = scalar("", dtype_);
+  if (codes_.size() > 1) storage_ = evaluator.numbers().spares.declare(name + "_type", DType::i64);
+  for (Slot& item : items_) item.declare(name, evaluator);
   if (kind_ != Kind::array) return;
   for (Size& extent : extents_)
     if (!extent.fixed) extent.variable = scalar("_extent", DType::i64);
@@ -316,10 +349,29 @@ void Slot::declare(const std::string& name, Builder& builder) {
     if (!stride.fixed) stride.variable = scalar("_stride", DType::i64);
   const Layout known =
       has_fixed_layout() ? layout([](auto& size) { return *size.fixed; }) : Layout{};
-  storage_ = builder.declare({Container::Role::carried, name, dtype_, known});
+  storage_ = evaluator.declare({Container::Role::carried, name, dtype_, known});
 }
 
-void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const {
+void Slot::store_nothing(Evaluator& evaluator, Transfer& transfer) const {
+  if (kind_ == Kind::number) number_->store_nothing(evaluator, transfer);
+  for (const Slot& item : items_) item.store_nothing(evaluator, transfer);
+}
+
+void Slot::store_cases(const Value& value, Evaluator& evaluator, Transfer& transfer) const {
+  const Mixed::Cases cases =
+      has_cases(value) ? cases_of(value) : Mixed::Cases{{Expr::condition(1), value}};
+  Expr code(Sym(case_code(cases.back().value)));
+  for (const Mixed::Case& c : cases) code = either(c.when, Expr(Sym(case_code(c.value))), code);
+  if (codes_.size() > 1) transfer.scalars.push_back({{*storage_}, code});
+  for (std::size_t k = 0; k < codes_.size(); ++k) {
+    const auto own =
+        std::ranges::find(cases, codes_[k], [](auto& c) { return case_code(c.value); });
+    own == cases.end() ? items_[k].store_nothing(evaluator, transfer)
+                       : items_[k].store(own->value, evaluator, transfer);
+  }
+}
+
+void Slot::store(const Value& given, Evaluator& evaluator, Transfer& transfer) const {
   if (!conflict().empty()) return;
   if (bound_) {
     const auto* maybe = given.as<MaybeBound>();
@@ -332,12 +384,12 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
     const auto* maybe = if_bound(given).as<MaybeNone>();
     transfer.scalars.push_back({{*present_}, Expr(maybe ? maybe->present : Sym(absent ? 0 : 1))});
   }
-  if (absent) return;
-  if (kind_ == Kind::number)
-    transfer.scalars.push_back({{*storage_}, value.as<Number>()->expr.cast(dtype_)});
+  if (absent) return store_nothing(evaluator, transfer);
+  if (kind_ == Kind::cases) return store_cases(value, evaluator, transfer);
+  if (kind_ == Kind::number) number_->store(evaluator, value, transfer);
   if (kind_ == Kind::text) transfer.scalars.push_back({{*storage_}, position_of(value)});
   for (std::size_t k = 0; k < items_.size(); ++k)
-    items_[k].store(parts_of(value)->at(k), builder, transfer);
+    items_[k].store(parts_of(value)->at(k), evaluator, transfer);
   if (kind_ != Kind::array) return;
 
   const Array& array = *value.as<Array>();
@@ -348,7 +400,7 @@ void Slot::store(const Value& given, Builder& builder, Transfer& transfer) const
   };
   record(extents_, array.shape());
   record(strides_, array.strides());
-  if (const Container source = array.container(builder); source != *storage_)
+  if (const Container source = array.container(evaluator); source != *storage_)
     transfer.arrays.moves.push_back({*storage_, source});
 }
 
@@ -368,7 +420,16 @@ Value Slot::load(Evaluator& evaluator) const {
     return make_object<Unusable>(evaluator.diagnostic(why));
   if (kind_ == Kind::empty && !maybe_none_) return make_object<Unbound>();
   Value value = first_;
-  if (kind_ == Kind::number) value = Number{Expr(Memlet{*storage_}), python_};
+  if (kind_ == Kind::number) value = number_->load(evaluator);
+  if (kind_ == Kind::cases) {
+    Mixed::Cases cases;
+    for (std::size_t k = 0; k < codes_.size(); ++k)
+      cases.push_back({codes_.size() == 1
+                           ? Expr::condition(1)
+                           : Expr(Prim::eq, {Expr(Memlet{*storage_}), Expr(Sym(codes_[k]))}),
+                       items_[k].load(evaluator)});
+    value = with_cases(Mixed(cases), cases);
+  }
   if (kind_ == Kind::text) value = make_object<Choice>(Expr(Memlet{*storage_}), options_);
   if (kind_ == Kind::array) value = load_array(evaluator);
   if (kind_ == Kind::aggregate) {

@@ -1,8 +1,8 @@
 // Slots: where a variable lives when several paths give it a value.
 //
 // A slot starts as narrow as its first value and widens until every path's value fits. A value
-// that all paths share needs no storage. Numbers get a scalar of their common type. Arrays get a
-// carried container, with scalars for whichever extents and strides differ between paths.
+// that all paths share needs no storage. Numbers get a NumberSlot. Arrays get a carried
+// container, with scalars for whichever extents and strides differ between paths.
 
 #pragma once
 
@@ -11,12 +11,16 @@
 namespace triode::python {
 
 class Evaluator;
+class NumberSlot;
 
 /// Tells what was defined before a construct, and so is in scope after it, from what was not.
 class Horizon {
  public:
-  explicit Horizon(const Evaluator& evaluator) : evaluator_(&evaluator) {}
+  explicit Horizon(const Evaluator& evaluator, bool repeats = false)
+      : evaluator_(&evaluator), repeats_(repeats) {}
 
+  /// Whether the construct is a loop.
+  bool repeats() const { return repeats_; }
   bool sees(const Birth& birth) const { return born_.follows(birth); }
   bool sees(const Sym& value) const;
   bool sees(const Expr& value) const;
@@ -26,6 +30,7 @@ class Horizon {
   bool sees(const Function& function) const;
 
   const Evaluator* evaluator_;
+  bool repeats_;
   Birth born_{};
   Container container_ = Container::temporary("", DType::b8);
 };
@@ -36,8 +41,10 @@ bool identical(const Value& a, const Value& b);
 struct Transfer {
   std::vector<Tasklet> scalars;
   Carry arrays;
+  /// For each of these Integers that does not fit 64 bits.
+  std::vector<std::pair<Container, Value>> digits;
 
-  void emit(Builder& builder) const;
+  void emit(Evaluator& evaluator) const;
 };
 
 class Slot {
@@ -47,17 +54,20 @@ class Slot {
   /// Gives numbers storage even if all so far are the same.
   void expect_change(const Horizon& horizon, Evaluator& evaluator);
 
+  /// Makes a loop's guess at the ranges of ints no wider than needed, and says if that changed it.
+  bool tighten();
+
   /// Whether it has had both None and something else.
   bool is_optional() const { return maybe_none_ && kind_ != Kind::empty; }
   /// Why its values cannot share a variable; empty if they can.
   std::string conflict() const;
 
-  void declare(const std::string& name, Builder& builder);
-  void store(const Value& value, Builder& builder, Transfer& transfer) const;
+  void declare(const std::string& name, Evaluator& evaluator);
+  void store(const Value& value, Evaluator& evaluator, Transfer& transfer) const;
   Value load(Evaluator& evaluator) const;
 
  private:
-  enum class Kind : std::uint8_t { empty, same, number, text, array, aggregate, conflict };
+  enum class Kind : std::uint8_t { empty, same, number, text, array, aggregate, cases, conflict };
 
   /// An extent or a stride: the same on every path, or held in a scalar.
   struct Size {
@@ -66,7 +76,9 @@ class Slot {
   };
 
   bool generalise(const Horizon& horizon, Evaluator& evaluator);
-  bool widen_number(const Number& number);
+  bool widen_cases(const Value& value, const Horizon& horizon, Evaluator& evaluator);
+  void store_cases(const Value& value, Evaluator& evaluator, Transfer& transfer) const;
+  void store_nothing(Evaluator& evaluator, Transfer& transfer) const;
   bool widen_text(const Value& value);
   Expr position_of(const Value& text) const;
   bool widen_array(const Array& array, const Horizon& horizon, Evaluator& evaluator);
@@ -85,9 +97,7 @@ class Slot {
   std::optional<Container> storage_;
 
   DType dtype_ = DType::b8;
-  bool python_ = true;
-  /// The narrowest type that holds each Python int that has come.
-  DType python_range_ = DType::b8;
+  std::shared_ptr<NumberSlot> number_;
 
   /// The strings that have come. The storage holds a position among them.
   std::vector<std::string> options_;
@@ -98,7 +108,9 @@ class Slot {
   std::vector<int> order_;
   bool writeable_ = true;
 
+  /// The parts of an aggregate, or the cases of a Mixed. For those the storage holds a code.
   std::vector<Slot> items_;
+  std::vector<std::int64_t> codes_;
 };
 
 }  // namespace triode::python

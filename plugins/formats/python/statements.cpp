@@ -1,6 +1,8 @@
 // Simple statements.
 
 #include "evaluator.hpp"
+#include "numbers/mixed.hpp"
+#include "numbers/numbers.hpp"
 #include "top_level.hpp"
 
 namespace triode::python {
@@ -33,6 +35,7 @@ void Evaluator::execute(const Node& statement) {
     return;
   }
   const Setting where(span, span_of(statement));
+  const Setting exact(numbers().exact, scope().library ? numbers().exact : !is_in_dialect());
   if (++statements_ > statement_limit)
     refuse(
         "this program unrolls to more than {} statements; loop over a range or an array "
@@ -92,13 +95,14 @@ void Evaluator::execute(const Node& statement) {
     case Kind::with: {
       if (is_tasklet(statement)) return dialect_.run_tasklet(statement);
       const Setting restored(float_errors, float_errors);
+      const Setting outermost(errors_at_return_,
+                              std::optional(errors_at_return_.value_or(float_errors)));
       for (const Node& item : statement[0].children) {
         const Value manager = item[0].kind == Kind::call ? evaluate(item[0][0]) : Value();
         if (!manager.as<Builtin>() || manager.as<Builtin>()->name != "numpy.errstate")
           refuse(
               "'with' can be compiled only for np.errstate; move it out of the compiled function");
-        // The call sets float_errors.
-        evaluate(item[0]);
+        call(Builtin{"numpy.errstate.__enter__"}, arguments_of(item[0], manager));
       }
       return execute(statement[1]);
     }
@@ -116,10 +120,9 @@ void Evaluator::execute(const Node& statement) {
 Value Evaluator::settled(const Value& value) {
   if (const auto* array = value.as<Array>()) store(*array);
   if (const auto* items = value.items())
-    for (const Value& item : *items) settled(item.as<Number>() ? Value() : item);
-  const auto* number = value.as<Number>();
-  if (number == nullptr || number->expr.load()) return value;
-  return Number{hold(number->expr), number->python};
+    for (const Value& item : *items) settled(is_number(item) ? Value() : item);
+  if (!is_number(value) || common_view(value).expr.load()) return value;
+  return held_number(*this, value);
 }
 
 Value Evaluator::kept(const Scope& owner, const std::string& name, const Value& value) {
@@ -223,8 +226,9 @@ void Evaluator::update(const Node& statement) {
     return protect_tuple();
   }
   if (!old.as<Array>()) {
-    const Value result =
-        binary(statement.text + (class_of(old) || old.as<HostObject>() ? "=" : ""), old, operand);
+    const Value result = binary(
+        statement.text + (class_of(old) || old.as<HostObject>() || old.as<Mixed>() ? "=" : ""), old,
+        operand);
     protect_tuple();
     if (field && !object.as<Array>()) return set_attribute(object, target.text, result);
     return element ? store_item(object, key, result) : assign(target, result);

@@ -3,6 +3,8 @@
 #include "text.hpp"
 
 #include "evaluator.hpp"
+#include "numbers/integer.hpp"
+#include "numbers/mixed.hpp"
 
 namespace triode::python {
 namespace {
@@ -25,6 +27,11 @@ std::string string_repr(const std::string& text) {
   return result + mark;
 }
 
+bool shows_a_float(const std::string& specification) {
+  return !specification.empty() &&
+         std::string_view("eEfFgG%").find(specification.back()) != std::string::npos;
+}
+
 class Writer {
  public:
   /// Arrays are copied unless the text is used at once.
@@ -42,6 +49,8 @@ class Writer {
     const Value value = e_.usable(given, "");
     if (const auto* maybe = value.as<MaybeNone>()) return either(*maybe, conversion, specification);
     if (const auto* number = value.as<Number>()) return scalar(*number, conversion, specification);
+    if (value.as<Integer>()) return integer(value, conversion, specification);
+    if (value.as<Mixed>()) return mixed(value, conversion, specification);
     if (const auto* choice = value.as<Choice>()) {
       for (std::size_t k = 0; k < choice->options.size(); ++k)
         only_if(choice->is(k), [&] { write(choice->options[k], conversion, specification); });
@@ -98,6 +107,34 @@ class Writer {
     add({specification, field, Number{e_.hold(number.expr), number.python}});
   }
 
+  void integer(const Value& value, char conversion, const std::string& specification) {
+    if (conversion == 0 && shows_a_float(specification))
+      return write(e_.call("builtins.float", {value}), 0, specification);
+    const Integer n = as_integer(e_, value);
+    if (const std::optional<std::string> digits = decimal_of(n); digits && specification.empty())
+      return literal(*digits);
+    scalar({n.form == Integer::Form::word ? n.source : machine_int(e_, n), true}, conversion,
+           specification);
+  }
+
+  void mixed(const Value& value, char conversion, const std::string& specification) {
+    const Mixed::Cases cases = cases_of(value);
+    if (!is_number(value) && !at_once_)
+      return write(likeliest(e_, value), conversion, specification);
+    if (is_number(value)) {
+      const Number common = common_view(value);
+      const auto alike = [&](const Mixed::Case& c) {
+        return c.value.as<Number>() && type_of(c.value).dtype == common.dtype();
+      };
+      if (conversion != 'r' && std::ranges::all_of(cases, alike))
+        return scalar(common, conversion, specification);
+      if (conversion == 0 && shows_a_float(specification) && !is_complex(common.dtype()))
+        return write(e_.call("builtins.float", {value}), 0, specification);
+    }
+    for (const Mixed::Case& c : cases)
+      only_if(c.when, [&] { write(c.value, conversion, specification); });
+  }
+
   void series(const std::string& open, const std::vector<Value>& items,
               const std::vector<std::string>& labels, const std::string& close) {
     literal(open);
@@ -136,7 +173,7 @@ class Writer {
       const ItemForm& item = list->item_form();
       if (item.kind != ItemForm::Kind::number && item.kind != ItemForm::Kind::unknown)
         list->give_up("can be shown only if it holds numbers; show np.array() of it");
-      add({"", item.python ? 'l' : 'L', list->to_array()});
+      add({"", item.python ? 'l' : 'L', list->stacked()});
     } else if (const auto* items = value.items()) {
       const bool list = is_list(value);
       series(list ? "[" : "(", *items, {}, list ? "]" : items->size() == 1 ? ",)" : ")");

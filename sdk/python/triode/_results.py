@@ -41,8 +41,23 @@ def _maker(kind: int, made: Any, name: str, keys: tuple[str, ...]) -> Maker:
         np.ndarray.tolist,
         list,
         lambda columns: [type(columns)(row) for row in zip(*columns, strict=True)],
+        _integer,
+        _chosen,
     ]
     return makers[kind]
+
+
+def _integer(digits: Any) -> int:
+    count = int(digits.view(np.int64)[0])
+    size = int.from_bytes(digits[1 : 1 + abs(count)].astype("<u8").tobytes(), "little")
+    return -size if count < 0 else size
+
+
+def _chosen(parts: tuple[Any, ...]) -> object:
+    which, *options = parts
+    if isinstance(which, int):
+        return options[which]
+    return [options[option][k] for k, option in enumerate(which.tolist())]
 
 
 @functools.cache

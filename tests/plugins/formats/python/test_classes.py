@@ -7,7 +7,7 @@ import typing
 
 import numpy as np
 import oracle
-from examples import agrees, refused
+from examples import agrees, raising, refused
 
 import triode
 
@@ -111,12 +111,12 @@ def test_fields_that_change(x):
     return run.state, run.size, np.array(run.log)
 
 
-@agrees(X)
+@agrees(raising(AttributeError, X))
 def test_a_frozen_field_cannot_be_assigned(x):
     Spring().rest = x
 
 
-@agrees(X)
+@agrees(raising(TypeError, X))
 def test_a_missing_field_raises(x):
     return Run()
 

@@ -1,7 +1,7 @@
 """Loops, branches and calls, and what variables hold where their paths meet."""
 
 import numpy as np
-from examples import agrees, refused
+from examples import agrees, raising, refused
 
 X = np.array([3.0, -1.0, 4.0, -1.5, 5.0])
 M = np.arange(12.0).reshape(3, 4)
@@ -91,21 +91,21 @@ def test_a_wrong_first_guess_leaves_no_trace(x):
     return last
 
 
-@agrees(*SIZES)
+@agrees(*SIZES[:2], raising(UnboundLocalError, SIZES[2]), *SIZES[3:])
 def test_loop_variable_of_a_loop_that_may_not_run(x):
     for i in range(len(x)):  # noqa: B007
         pass
     return i
 
 
-@agrees(X, -X)
+@agrees(X, raising(UnboundLocalError, -X))
 def test_variable_bound_on_one_path(x):
     if x[0] > 0:
         y = x + 1
     return y
 
 
-@agrees(X, -X)
+@agrees(raising(UnboundLocalError, X), -X)
 def test_variable_deleted_on_one_path(x):
     y = x + 1
     if x[0] > 0:
@@ -284,7 +284,7 @@ def test_a_string_as_a_state(x):
     return score, state != "low"
 
 
-@agrees(X, -X, abs(X), X[:0])
+@agrees(X, raising(ValueError, -X), raising(KeyError, abs(X)), raising(AssertionError, X[:0]))
 def test_raise_and_assert(x):
     assert len(x) > 0, "need %d more" % 1  # noqa: UP031
     if x[0] < 0:
@@ -294,7 +294,7 @@ def test_raise_and_assert(x):
     return x[0]
 
 
-@agrees(M, M.T)
+@agrees(M, raising(AttributeError, M.T))
 def test_assigning_a_shape(m):
     a, b = m + 1, np.zeros((2, m.size // 2))
     view = b[0]
@@ -339,13 +339,6 @@ def test_an_iterator_used_twice(x):
     return sum(a for a, _ in pairs) + sum(b for _, b in pairs)
 
 
-@refused("generator", X)
-def test_a_generator_that_waits(x):
-    squares = (v * v for v in x)
-    x[0] = 0.0
-    return sum(squares)
-
-
 def careful(x):
     try:
         return x[9]
@@ -387,7 +380,9 @@ def test_catching_a_failed_factorisation(a):
 
 
 @agrees(
-    (np.ones(3), np.ones(4), True), (np.ones(3), np.ones(4), False), (np.ones(3), np.ones(3), True)
+    raising(ValueError, np.ones(3), np.ones(4), True),
+    (np.ones(3), np.ones(4), False),
+    (np.ones(3), np.ones(3), True),
 )
 def test_zip_is_strict_on_request(a, b, strict):
     total = 0.0

@@ -7,8 +7,7 @@ import math
 import operator
 
 import numpy as np
-import pytest
-from examples import agrees, refused
+from examples import agrees, raising, refused
 
 import triode
 
@@ -46,7 +45,7 @@ def test_a_loop_sees_changes_to_its_dict(x):
     return total, sum(table.values()), len(table.keys())
 
 
-@agrees(X)
+@agrees(raising(TypeError, X))
 def test_an_item_of_a_tuple_cannot_be_updated(x):
     pair = (x, 1)
     pair[0] += 1
@@ -173,18 +172,6 @@ def test_arrays_whose_size_depends_on_data(m):
     return np.array(rows)
 
 
-def test_long_ragged_lists_raise():
-    @triode.jit(backend="interpreter")
-    def prefixes(x):
-        parts = []
-        for k in range(len(x)):
-            parts.append(x[:k] + 1)
-        return len(parts)
-
-    with pytest.raises(ValueError, match="one shape"):
-        prefixes(LONG)
-
-
 def record(log, value):
     if value < 0:
         return
@@ -225,7 +212,7 @@ def test_a_stack(n):
     return visited
 
 
-@agrees(X, X[:0])
+@agrees(raising(IndexError, X), raising(IndexError, X[:0]))
 def test_index_and_pop_raise(x):
     items = []
     for v in x:
@@ -244,7 +231,7 @@ def test_a_list_as_an_index(x):
     return x[chosen]
 
 
-@agrees((np.array([0, 2, 2, 1, 2]), 3), (np.array([3]), 3))
+@agrees((np.array([0, 2, 2, 1, 2]), 3), raising(IndexError, np.array([3]), 3))
 def test_a_list_of_counters(labels, n):
     counts = [0] * n
     for label in labels:
@@ -380,7 +367,7 @@ def test_editing(x):
     return items, kept, few, [b - a for a, b in itertools.pairwise(x)], copy.deepcopy(x)
 
 
-@agrees(LONG, -abs(LONG))
+@agrees(LONG, raising(StopIteration, -abs(LONG)))
 def test_first_and_best(x):
     best = max((x[0], 1), (x[1], 2)), (1, 2) < (1, 3), [x[0]] >= [x[0], 0], (x[0],) <= (x[0],)
     return best, next((i for i, v in enumerate(x) if v > 9e9), -1), next(v for v in x if v > 0)
@@ -393,3 +380,45 @@ def test_growing_after_being_searched(x):
         if v > max(records) and v not in records and any(records):
             records.append(v)
     return records
+
+
+@agrees(M, M + 1000, cpu=True)
+def test_ragged_lists(m):
+    parts = []
+    for row in m:
+        parts.append(row[row % 7 < 3])
+    parts[3] = np.ones(9)
+    parts[4] = np.ones(1)
+    last = parts.pop()
+    parts.append(np.zeros(5))
+    total = 0.0
+    for part in parts:
+        total += len(part) * part.sum()
+    return np.concatenate(parts), np.hstack(parts), parts[3], parts[-2], last, total
+
+
+@agrees((M, 0), raising(ValueError, M, 1))
+def test_a_ragged_list_is_an_array_only_if_its_items_agree(m, step):
+    blocks = []
+    for k in range(len(m)):
+        blocks.append(m[: 1 + int(m[k, 0]) * step % 4] * k)
+    return np.vstack(blocks), np.array(blocks), np.concatenate(blocks, axis=-1)
+
+
+@agrees(LONG, LONG - 1e9, cpu=True)
+def test_an_empty_list_is_a_vector_of_floats(x):
+    indices, pairs = [], []
+    for i in range(len(x)):
+        if x[i] > 0:
+            indices.append(i)
+            pairs.append((i, x[i]))
+    table = np.array(pairs)
+    return np.array(indices) + 1, table, table.shape, table.sum(0), len(table), np.sum(indices)
+
+
+@agrees(LONG, -abs(LONG), LONG.astype(np.float32))
+def test_items_keep_their_types(x):
+    items = []
+    for i in range(len(x)):
+        items.append(x[i] if x[i] > 0 else 2**60 + i)
+    return items, np.array(items), items[0], items[-1], int(items[1]) % 1000

@@ -1,7 +1,7 @@
 """Variables that are None or a value, depending on data."""
 
 import numpy as np
-from examples import agrees
+from examples import agrees, raising
 
 VECTORS = (
     np.array([1.0, -2.0, 3.0, -4.0]),
@@ -49,18 +49,18 @@ def test_none_has_its_meaning_for_numpy(a):
     return a[:k] + 0, np.clip(a, -3.0, top)
 
 
-@agrees(*VECTORS)
+@agrees(*VECTORS[::2], *(raising(TypeError, v) for v in VECTORS[1::2]))
 def test_arithmetic_raises(a):
     return -first_negative(a) + 1
 
 
-@agrees(*VECTORS)
+@agrees(*VECTORS[1:3], *(raising(AttributeError, v) for v in VECTORS[::3]))
 def test_attribute_raises(a):
     part = a[1:] if a.sum() > 0 else None
     return part.size, len(part)
 
 
-@agrees(*VECTORS)
+@agrees(*VECTORS[::2], *(raising(TypeError, v) for v in VECTORS[1::2]))
 def test_call_raises(a):
     return np.sqrt(first_negative(a))
 
