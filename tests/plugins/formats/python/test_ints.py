@@ -194,7 +194,9 @@ def test_a_sum_of_ints_stays_a_reduction():
             result += int(v)
         return result
 
-    assert "reduce (" in str(triode.jit(total).program(LARGE).optimize())
+    program = triode.jit(total).program(LARGE)
+    program.optimize()
+    assert "reduce (" in str(program)
 
 
 def random_formula(rng, depth):
