@@ -17,7 +17,8 @@ TRIODE_COMPLEX(Complex<T>, /) {
   b = select(flat, b, {b.im, -b.re});
   const T ratio = b.im / (zero ? 1 : b.re);
   const T scale = 1 / (zero ? 0 : b.re + b.im * ratio);
-  return {(zero ? a.re : a.re + a.im * ratio) * scale, (zero ? a.im : a.im - a.re * ratio) * scale};
+  return {rounded((zero ? a.re : a.re + rounded(a.im * ratio)) * scale),
+          rounded((zero ? a.im : a.im - rounded(a.re * ratio)) * scale)};
 }
 
 template <class To, class From>

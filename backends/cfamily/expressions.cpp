@@ -18,8 +18,9 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array call chunks fail fold in_chunks inf interrupted most_chunks nan"
-    " parallel pairwise power Range result routine Scalar Scratch Storage wide_cast ";
+    " allocate arguments Array c_library call chunks fail fold in_chunks inf interrupted "
+    "most_chunks nan"
+    " parallel pairwise power Range result rounded routine Scalar Scratch Storage wide_cast ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -205,8 +206,10 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),
                   join(expr.operands(), ", ", [&](const Expr& e) { return (*this)(e); }));
+  const bool unfused = strict_ && target_ == Target::host && is_float(expr.dtype());
   if (expr.is(Prim::pow))
-    if (const auto reduced = constant_power(expr)) return *reduced;
+    if (const auto reduced = constant_power(expr))
+      return format(unfused ? "rounded({})" : "{}", *reduced);
 
   const DType dtype = expr.operands().back().dtype();
   const Precedence own = precedence_of(expr);
@@ -220,6 +223,7 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
     operands.push_back((*this)(operand, needed));
   }
   const std::string text = apply(expr.prim(), dtype, operands);
+  if (unfused && expr.is(Prim::mul)) return format("rounded({})", text);
   return own < context ? "(" + text + ")" : text;
 }
 

@@ -53,6 +53,16 @@ TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return TRIODE_BUILTIN(fma)(a, b, 
 TRIODE_INLINE f64 root(f64 a) { return TRIODE_BUILTIN(sqrt)(a); }
 TRIODE_INLINE f64 whole_part(f64 a) { return TRIODE_BUILTIN(floor)(a); }
 
+// A product that must be rounded before it is added. Even when told not to contract, g++ before 12.3
+// fuses products into a vector of alternating sums and differences.
+template <class T> TRIODE_INLINE T rounded(T product) {
+#if __GNUC__ == 12 && __GNUC_MINOR__ < 3 && !defined(TRIODE_VECTOR_MATH) && !defined(__CUDACC__)
+  return __builtin_assoc_barrier(product);
+#else
+  return product;
+#endif
+}
+
 template <class T> TRIODE_INLINE T select(bool c, T a, T b) { return c ? a : b; }
 template <class T> TRIODE_INLINE T min(T a, T b) { return select(a != a, a, a < b ? a : b); }
 template <class T> TRIODE_INLINE T max(T a, T b) { return select(a != a, a, a > b ? a : b); }
@@ -68,7 +78,9 @@ template <class T> TRIODE_INLINE auto imag(T a) { return a.im; }
   template <class T> TRIODE_INLINE result operator op(Complex<T> a, Complex<T> b)
 TRIODE_COMPLEX(Complex<T>, +) { return {a.re + b.re, a.im + b.im}; }
 TRIODE_COMPLEX(Complex<T>, -) { return {a.re - b.re, a.im - b.im}; }
-TRIODE_COMPLEX(Complex<T>, *) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+TRIODE_COMPLEX(Complex<T>, *) {
+  return {rounded(a.re * b.re) - rounded(a.im * b.im), rounded(a.re * b.im) + rounded(a.im * b.re)};
+}
 TRIODE_COMPLEX(bool, ==) { return (a.re == b.re) & (a.im == b.im); }
 TRIODE_COMPLEX(bool, !=) { return !(a == b); }
 template <class T> TRIODE_INLINE Complex<T> select(bool c, Complex<T> a, Complex<T> b) {

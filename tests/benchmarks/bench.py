@@ -24,6 +24,7 @@ import triode
 class Row:
     benchmark: Benchmark
     seconds: dict  # For NumPy and for each compiler that gives its answer.
+    fast: float  # Triode's seconds with fp="fast".
     compiling: float
     least_seconds: float | None
     memory: tuple = ()  # NumPy's and Triode's.
@@ -39,8 +40,10 @@ def measure(benchmark, machine, peers):
     benchmark.check(outcome)
     least = roofline.least_seconds(compiled, outcome, machine.peaks())
     del outcome
-    theirs, ours = race([kernel, compiled], inputs)
-    row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, first - ours, least)
+    relaxed = triode.jit(kernel, fp="fast")
+    benchmark.check(call(relaxed, inputs)[1])
+    theirs, ours, fast = race([kernel, compiled, relaxed], inputs)
+    row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, fast, first - ours, least)
     for peer in peers:
         if seconds := isolated.run(peer, benchmark):
             row.seconds[peer] = seconds
@@ -60,6 +63,7 @@ def show_row(row, peers):
         f"{row.seconds['NumPy'] * 1e3:.1f}",
         f"{ours * 1e3:.1f}",
         *(f"{ratios[k]:.2f}x" if k in ratios else "-" for k in ("Triode", *peers)),
+        f"{ours / row.fast:.2f}x",
         f"{row.least_seconds / ours:.0%}" if row.least_seconds else "-",
         f"{row.compiling:.2f}",
         *(f"{size / 2**20:.1f}" for size in row.memory),
@@ -71,6 +75,8 @@ def summarise(rows):
         ratios = [row.speed_ups()["Triode"] for row in rows if row.benchmark.group == group]
         mean = statistics.geometric_mean(ratios)
         print(f"{group:<36}{mean:.2f}x in geometric mean, {min(ratios):.2f}x at worst")
+    price = statistics.geometric_mean(row.seconds["Triode"] / row.fast for row in rows)
+    print(f"{'the time of strict, over fast':<36}{price:.2f}x in geometric mean")
     print(f"{'median cold compile':<36}{statistics.median(row.compiling for row in rows):.2f} s")
 
 
@@ -90,7 +96,7 @@ def report(options, folder):
     machine = roofline.Machine(folder)
     peers = [] if options.no_peers else isolated.PEERS
     print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
-    times = ("NumPy ms", "Triode ms", "Triode", *peers, "roofline", "compile s")
+    times = ("NumPy ms", "Triode ms", "Triode", *peers, "of fast", "roofline", "compile s")
     show("program", *times, "NumPy MiB", "Triode MiB")
     rows = []
     for name in options.names or BY_NAME:

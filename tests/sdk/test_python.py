@@ -649,5 +649,5 @@ class TestProgramOfFunction:
             assert_array_equal(triode.jit(chain, recipe=recipe, optimize=False)(a), chain(a))
 
     def test_strict(self, a):
-        assert "strict" in str(triode.jit(scaled, fp="strict").program(a))
-        assert "strict" not in str(triode.jit(scaled).program(a))
+        assert "strict" in str(triode.jit(scaled).program(a))
+        assert "strict" not in str(triode.jit(scaled, fp="fast").program(a))

@@ -75,6 +75,14 @@ def test_a_winner_that_no_longer_applies_is_passed_over(triode_cli, folder):
     assert np.array_equal(np.load("out.npy"), (X * X + 1.0).sum(axis=1))
 
 
+def test_a_winner_brings_no_rounding_step_into_a_strict_program(triode_cli, folder):
+    (folder / "f.py").write_text("def kernel(x):\n    return x / 49.0\n")
+    winner_path(triode_cli, folder).write_text("triode recipe 2\nReciprocalDivision\n")
+    done = triode_cli("run", *ARGUMENTS, "-o", "out.npy")
+    assert "is not strict" in done.stderr
+    assert np.array_equal(np.load("out.npy"), X / 49.0)
+
+
 def test_a_program_that_raises_is_not_tuned(triode_cli, folder):
     (folder / "f.py").write_text("def kernel(x):\n    assert x[0, 0] > 0\n")
     done = triode_cli("tune", *ARGUMENTS)

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from oracle import load
 from serving import Server
 
 import triode
 
 HERE = Path(__file__).parent
+spread = load(HERE / "spread.py").spread
 
 
 def expected(u):
@@ -31,6 +33,27 @@ def test_graphs_and_recipes(recipe):
     v = u.copy()
     assert program(u=u, steps=3) == expected(v)
     assert list(u) == list(v)
+
+
+SPREAD = {"a": np.arange(3000.0).reshape(150, 20) / 7000, "weights": np.arange(150.0) / 7}
+
+
+@pytest.mark.parametrize(
+    ("graph", "strict"), [("v1.tir", False), ("v1.strict.tir", True), ("v2.tir", True)]
+)
+def test_a_graph_keeps_its_arithmetic(graph, strict):
+    assert ("strict" in str(triode.load(HERE / graph))) == strict
+
+
+@pytest.mark.parametrize("graph", ["v1.strict.tir", "v2.tir"])
+def test_strict_graphs(graph):
+    assert triode.load(HERE / graph)(**SPREAD) == pytest.approx(spread(**SPREAD), 1e-14)
+
+
+@pytest.mark.parametrize("fp", ["strict", "fast"])
+def test_what_auto_chose_for_a_function_when_fast_was_the_default(fp):
+    compiled = triode.jit(spread, recipe=HERE / "v2.spread.recipe", optimize=False, fp=fp)
+    assert compiled(**SPREAD) == pytest.approx(spread(**SPREAD), 1e-14)
 
 
 def test_settings(triode_cli):

@@ -21,7 +21,8 @@ std::string traced(const std::string& body) {
   const NamedTensors inputs{{"A", Tensor::zeros(DType::f64, {6, 6})},
                             {"B", Tensor::zeros(DType::f64, {6, 6})},
                             {"x", Tensor::zeros(DType::f64, {6})}};
-  return print(compiler().read(path, {.entry = "f", .inputs = inputs}), Annotations::omit);
+  return print(compiler().read(path, {.entry = "f", .inputs = inputs, .strict = false}),
+               Annotations::omit);
 }
 
 class Runner {
@@ -39,6 +40,12 @@ class Runner {
       check_rewrite(d.rest, before, last_);
     } else if (d.verb == "refuse" && !d.block.empty()) {
       check_refusal(d.rest, given_, Catch::trim(d.block));
+    } else if (d.verb == "take") {
+      Program taken = parse(last_);
+      compiler().optimize(taken,
+                          {.recipe = {parse_step(d.rest)}, .strategy = "", .departures = false});
+      check_equivalent(parse(last_), taken);
+      last_ = print(taken, Annotations::omit);
     } else if (d.verb == "optimise") {
       Program optimised = parse(given_);
       compiler().optimize(optimised);

@@ -7,7 +7,8 @@
 //   given python       The same, traced from the body of `def f(A, B, x)`: two matrices, a vector.
 //   apply STEP         The block is what the step makes of the given program. Both are run.
 //   then STEP          The same, starting from the last result.
-//   refuse STEP        The block holds words of the refusal.
+//   refuse STEP        The block holds words of the refusal, or of why the step is not strict.
+//   take STEP          The step gives the next result, which must have the bits of the last.
 //   optimise           The `auto` strategy gives the next result, which is run.
 //   shows TEXT         The last result, or else the given program, holds the text.
 //   lacks TEXT         It does not.

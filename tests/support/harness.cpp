@@ -34,14 +34,19 @@ void check_equivalent(const Program& expected, const Program& actual, const std:
 
 void check_rewrite(const std::string& step, const std::string& before, const std::string& after) {
   Program program = parse(before);
-  apply(program, parse_step(step), compiler().registry());
+  Program original = program;
+  const Step taken = apply(program, parse_step(step), compiler().registry());
   CHECK(print(program, Annotations::omit) == tidy(after));
-  check_equivalent(parse(before), program);
+  original.strict = !departure(original, taken, Licence::none, compiler().registry());
+  check_equivalent(original, program);
 }
 
 void check_refusal(const std::string& step, const std::string& text, const std::string& reason) {
   Program program = parse(text);
-  CHECK_THAT(error_of([&] { apply(program, parse_step(step), compiler().registry()); }),
+  CHECK_THAT(error_of([&] {
+               compiler().optimize(
+                   program, {.recipe = {parse_step(step)}, .strategy = "", .departures = false});
+             }),
              Catch::Contains(reason));
   CHECK(print(program, Annotations::omit) == tidy(text));
 }

@@ -49,7 +49,8 @@ class Printer {
     };
     std::string head =
         format("program {}({})", spell(program.name), join(program.parameters, ", ", parameter));
-    if (program.strict) head += "\n    strict";
+    strict_ = program.strict;
+    if (strict_) head += "\n    strict";
     for (const Sym& requirement : program.requirements)
       head += "\n    requires " + print_condition(requirement, style_);
     for (const auto& [a, b] : program.overlaps)
@@ -100,7 +101,10 @@ class Printer {
     const Names::Scope scope(names_);
     const std::string ranges = dims(nest.dims);
     const std::string schedule = nest.schedule.empty() ? "" : " " + spell(nest.schedule);
-    const std::string order = nest.order == Nest::Order::fixed ? "" : format(" {}", nest.order);
+    // Without `strict`, every order is open.
+    const bool implied =
+        nest.order == Nest::Order::fixed || (!strict_ && nest.order == Nest::Order::open);
+    const std::string order = implied ? "" : format(" {}", nest.order);
     return format("{}{} {}{} {}", nest.kind, order, ranges, schedule, region(nest.body));
   }
 
@@ -232,6 +236,7 @@ class Printer {
   }
 
   bool annotate_;
+  bool strict_ = false;
   Names names_{[](const std::string& text) { return text; }};
   SymStyle style_{[this](const Symbol& symbol) { return name(symbol); }};
   std::vector<std::string> files_;

@@ -93,10 +93,19 @@ class Slice {
   FlatSet<Symbol> symbols_;
 };
 
+/// A check of sizes that a nest follows stays for the facts that it gives. It can no longer fail,
+/// so it becomes a limit, which holds nothing in order.
 Region without_checks(const Region& region) {
   std::vector<Op> ops;
-  for (const Op& op : region.ops())
-    if (!op.as<Check>()) ops.push_back(op.with_each_region(without_checks));
+  for (auto op = region.ops().begin(); op != region.ops().end(); ++op) {
+    const auto* check = op->as<Check>();
+    const auto is_nest = [](const Op& later) { return later.as<Nest>() != nullptr; };
+    if (!check) {
+      ops.push_back(op->with_each_region(without_checks));
+    } else if (check->condition.symbolic() && std::any_of(op, region.ops().end(), is_nest)) {
+      ops.push_back(op->with(Check{check->condition, Check::limit, check->message, check->values}));
+    }
+  }
   return Region(std::move(ops), region.locals());
 }
 

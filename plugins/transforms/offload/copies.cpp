@@ -38,7 +38,8 @@ struct Copying {
         return refuse(m.op->span(), "'{}' is viewed or handed on within it", array);
       if (Verdict verdict = reached_by_name(m.op, array); verdict.refused()) return verdict;
     }
-    return legal;
+    // After a raise the copies never come back.
+    return reorders_raises(footprint(*m.op), footprint(*m.op), m.op);
   }
 
   static void surround(const Match& m, const Op& changed, bool all, Rewriter& rw) {

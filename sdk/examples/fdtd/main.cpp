@@ -68,8 +68,9 @@ void show_transformations(const Compiler& compiler, Program program) {
   }
 }
 
-bool check(const std::string& what, double error) {
-  const bool passed = error <= tolerance;
+/// The program is strict, so by default not one bit may differ.
+bool check(const std::string& what, double error, double allowed = 0) {
+  const bool passed = error <= allowed;
   std::printf("  %-6s %-50s %.1e\n", passed ? "ok" : "FAILED", what.c_str(), error);
   return passed;
 }
@@ -84,7 +85,7 @@ bool check_results(const Compiler& compiler, const Kernel& kernel, const NamedTe
                                  simulate(oracle, small_cells, small_steps).value));
   passed &= check(format("agrees with the unoptimised build on {}^3 cells", cells),
                   difference(optimised, unoptimised));
-  passed &= check("div H = 0", divergence_of_h(optimised));
+  passed &= check("div H = 0", divergence_of_h(optimised), tolerance);
   return passed;
 }
 

@@ -53,7 +53,7 @@ def jit(
     Args:
         backend: The backend that runs it, such as "cpu" or "interpreter".
         recipe: The path of a recipe file, or a list of steps. They are applied first.
-        fp: "strict" forbids reordered sums, fused multiply-adds and vector maths.
+        fp: "strict" rounds as NumPy does. "fast" reorders sums and fuses multiply-adds.
         optimize: Whether the `auto` strategy runs after the recipe.
         verify: Whether each variant is run on the interpreter after each step, on copies of the
             arguments that it is compiled for. CompileError names a step that changes the result.

@@ -64,6 +64,8 @@ export interface Match {
   at: string;
   places: string[];
   refusal?: string;
+  /** How a legal step would depart from NumPy's answer in a strict program. */
+  departure?: string;
 }
 
 export interface Parameter {

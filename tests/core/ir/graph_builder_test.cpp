@@ -22,13 +22,13 @@ TEST_CASE("GraphBuilder writes what the text form would") {
   g.return_({a, top});
 
   const Program expected = parse(R"(
-    program p(N: index, A: f32[N, 3]) requires N >= 2 {
+    program p(N: index, A: f32[N, 3]) strict requires N >= 2 {
       temp top: f32
       top = f32(0.0)
       loop (i in 1:N) {
         temp row: f32[3]
         map (j in 0:3) { row[j] = f32(1.0) - A[i - 1, j] / f32(2.0) }
-        if i > 4 { A[i, 0] = row[2] } else { reduce (k in 0:3) { top max= row[k] } }
+        if i > 4 { A[i, 0] = row[2] } else { reduce open (k in 0:3) { top max= row[k] } }
       }
       return (A, numpy(top))
     })");

@@ -58,6 +58,7 @@ function form(
           "Apply",
         ),
       match.refusal && h("small", {}, match.refusal),
+      match.departure && h("small", {}, `Not strict: ${match.departure}`),
     );
   const rest = matches.length - mostListed;
   element.append(

@@ -1,0 +1,212 @@
+"""NumPy's bits where it fixes them, and errors of its order where it does not."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from oracle import agree, assert_same
+
+import triode
+
+
+def normal(shape, dtype="float64"):
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal(shape) * 10.0 ** rng.integers(-3, 4, shape)
+    return (values + 1j * rng.standard_normal(shape) if dtype[0] == "c" else values).astype(dtype)
+
+
+def vector_sums(a):
+    return a.sum(), (a + a[::-1]).sum(), np.sum(a, initial=0.3), (a - a.sum()).sum(), a[::3].sum()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
+def test_a_sum_follows_numpys_tree(dtype):
+    compiled = triode.jit(vector_sums)
+    for length in (1, 3, 7, 8, 9, 65, 127, 128, 129, 1025, 5003, 300_007):
+        a = normal(length, dtype)
+        assert_same(compiled(a), vector_sums(a), f"length {length}", exact=True)
+
+
+def matrix_sums(a):
+    return a.sum(), a.sum(0), a.sum(1), (a - a[:1]).sum(), (a * a).T.sum(0), a.prod(1)
+
+
+@pytest.mark.parametrize("mode", ["interpreter", "cpu"])
+@pytest.mark.parametrize("shape", [(140, 150), (300, 1), (300, 3), (300, 9)])
+def test_each_axis_is_summed_in_numpys_order(shape, mode):
+    agree(matrix_sums, lambda: (normal(shape),), mode, exact=True)
+
+
+def test_runs_of_axes_are_summed_in_numpys_order():
+    def sums(a):
+        return a.sum((0, 2)), a.sum((1, 2)), a.sum((0, 1)), a.sum(1), a[a > 0].sum()
+
+    agree(sums, lambda: (normal((30, 41, 133), "float32"),), exact=True)
+
+
+def loops_in_order(a, b):
+    c, y, total = np.zeros((len(a), len(b))), np.zeros(len(a)), 0.0
+    for i in range(len(a)):
+        for j in range(len(b)):
+            for k in range(a.shape[1]):
+                c[i, j] += a[i, k] * b[j, k]
+    for i in range(len(a)):
+        for k in range(a.shape[1]):
+            y[i] -= a[i, k] * b[0, k]
+    for i in range(len(a)):
+        for k in range(a.shape[1]):
+            if a[i, k] > 0:
+                total += np.sqrt(a[i, k]) / (1 + b[1, k] * b[1, k])
+    return c, y, total
+
+
+def test_a_users_loops_add_in_their_own_order():
+    agree(loops_in_order, lambda: (normal((37, 43)), normal((41, 43))), exact=True)
+
+
+def test_alternating_sums_and_differences_of_products_are_not_fused():
+    def butterflies(a, b, c):
+        out = np.empty_like(a)
+        for i in range(len(a)):
+            out[i, 0] = a[i, 0] * b[i, 0] - c[i, 0]
+            out[i, 1] = a[i, 1] * b[i, 1] + c[i, 1]
+        return out
+
+    agree(butterflies, lambda: tuple(normal((3, 1000, 2))), exact=True)
+
+
+CHAOS = """
+import hashlib, numpy as np, triode
+
+def simulate(x, steps):
+    for _ in range(steps):
+        x[:] = 0.97 * (3.9 * x * (1 - x)) + 0.03 * x.mean()
+    return x
+
+x = np.random.default_rng(0).random(200_003)
+compiled = triode.jit(simulate)(x.copy(), 60)
+print(hashlib.sha256(compiled).hexdigest(), hashlib.sha256(simulate(x, 60)).hexdigest())
+"""
+
+
+def test_a_chaotic_simulation_has_numpys_bits_on_any_number_of_threads(tmp_path):
+    (tmp_path / "chaos.py").write_text(CHAOS)
+    digests = set()
+    for count in ("1", "2", "7", "64"):
+        variables = os.environ | {"TRIODE_THREADS": count}
+        digests |= set(
+            subprocess.check_output([sys.executable, tmp_path / "chaos.py"], env=variables).split()
+        )
+    assert len(digests) == 1
+
+
+def elementary(x, y):
+    return {
+        "exp": np.exp(x), "exp2": np.exp2(x), "expm1": np.expm1(x), "log": np.log(x),
+        "log2": np.log2(x), "log10": np.log10(x), "log1p": np.log1p(x), "cbrt": np.cbrt(x),
+        "sin": np.sin(x), "cos": np.cos(x), "tan": np.tan(x), "arcsin": np.arcsin(x),
+        "arccos": np.arccos(x), "arctan": np.arctan(x), "sinh": np.sinh(x), "cosh": np.cosh(x),
+        "tanh": np.tanh(x), "arcsinh": np.arcsinh(x), "arccosh": np.arccosh(x),
+        "arctanh": np.arctanh(x), "arctan2": np.arctan2(x, y), "hypot": np.hypot(x, y),
+        "power": x**y, "cube": x**3, "seventh": x**-7, "gravity": x**-1.5, "root": x**-0.5,
+    }  # fmt: skip
+
+
+def every_range(dtype, count=6000):
+    """Random bits, ordinary values, the edges of overflow and of underflow, and special values."""
+    rng, info = np.random.default_rng(1), np.finfo(dtype)
+    limit = np.log(info.max)
+    special = [
+        0,
+        0.5,
+        1,
+        1.5,
+        2,
+        3,
+        8,
+        np.inf,
+        np.nan,
+        info.max,
+        info.tiny,
+        info.smallest_subnormal,
+    ]
+    parts = [
+        np.frombuffer(rng.bytes(count * info.bits // 8), dtype),
+        rng.uniform(0, 2, count),
+        rng.uniform(0, 30, count),
+        rng.uniform(limit - 1, limit + 1, count // 10),
+        2.0 ** rng.uniform(-60, 0, count),
+        rng.choice(special, count),
+    ]
+    values = np.concatenate([np.asarray(part, dtype) for part in parts])
+    return [
+        np.copysign(rng.permutation(values), rng.normal(size=len(values))).astype(dtype)
+        for _ in "xy"
+    ]
+
+
+@pytest.mark.skipif(
+    np.finfo(np.longdouble).nmant < 63, reason="it needs a wider type to compare with"
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_elementary_functions_are_within_one_unit_in_the_last_place(dtype):
+    x, y = every_range(dtype)
+    found = triode.jit(elementary)(x, y)
+    for name, true in elementary(x.astype(np.longdouble), y.astype(np.longdouble)).items():
+        rounded = true.astype(dtype)
+        plain = np.isfinite(rounded) & (true != 0)
+        assert_same(found[name][~plain], rounded[~plain], name, exact=True)
+        unit = np.spacing(np.minimum(abs(rounded), np.finfo(dtype).max / 1.5))
+        errors = abs(found[name] - true)[plain] / unit[plain]
+        assert errors.max() <= 1, f"{name} of {x[plain][errors.argmax()]!r}"
+    # The interpreter computes them one by one, as constant folding does.
+    alone = triode.jit(elementary, backend="interpreter")(x[:1500], y[:1500])
+    assert_same(alone, {name: values[:1500] for name, values in found.items()}, exact=True)
+
+
+def test_a_constant_a_scalar_and_a_lane_agree():
+    def differences(x, p):
+        return np.cos(x) - np.cos(0.7), np.tanh(x) - np.tanh(x[0]), x**2.5 - x**p, x**p - x[0] ** p
+
+    for difference in triode.jit(differences)(np.full(1001, 0.7), 2.5):
+        assert not difference.any()
+
+
+def test_results_that_can_be_represented_are_exact():
+    def exact(n, m):
+        return (
+            np.cbrt(n**3),
+            (n * n) ** 1.5,
+            n**4,
+            2.0**-m,
+            np.log2(2.0**m),
+            np.hypot(n * n - m * m, 2 * n * m),
+        )
+
+    n, m = np.arange(2000.0, 3000.0), np.arange(1000.0)
+    wanted = n, n * n * n, n * n * n * n, np.ldexp(1.0, -np.arange(1000)), m, n * n + m * m
+    assert_same(triode.jit(exact)(n, m), wanted, exact=True)
+
+
+def test_math_calls_the_c_library():
+    def functions(x):
+        out = np.empty((len(x), 4))
+        for i in range(len(x)):
+            out[i] = math.sin(x[i]), math.exp(x[i]), math.log(x[i]), float(x[i]) ** 3
+        return out
+
+    agree(functions, lambda: (np.random.default_rng(0).uniform(0.1, 9, 5000),), exact=True)
+
+
+def test_long_single_precision_products_are_as_accurate_as_blas():
+    def products(x, tall):
+        return x @ x, tall.T @ x, x @ tall, tall.T @ tall, np.einsum("i,ij->j", x, tall)
+
+    x, tall = np.full(2_000_000, 1.1, np.float32), np.full((2_000_000, 3), 0.7, np.float32)
+    true = products(x.astype(np.float64), tall.astype(np.float64))
+    for found, wanted in zip(triode.jit(products)(x, tall), true, strict=True):
+        np.testing.assert_allclose(found, wanted, 1e-5)
