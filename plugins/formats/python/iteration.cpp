@@ -1,5 +1,6 @@
 // The items of anything that can be looped over.
 
+#include "numbers/mixed.hpp"
 #include "streams.hpp"
 #include "syntax/unicode.hpp"
 
@@ -32,6 +33,7 @@ bool Evaluator::few(const Iterable& items) const {
 }
 
 Iterable Evaluator::iterate(const Value& value) {
+  if (value.as<Mixed>()) return iterate_mixed(*this, value);
   if (value.as<MaybeNone>()) return iterate(present(value));
   if (has_method(value, "__iter__"))
     return iterate(call(attribute(value, "__iter__"), CallArguments{}));

@@ -121,7 +121,7 @@ def combinations(iterable, r):
     def item(k):
         # Counted from the end, the pairs form a triangle.
         left = total - 1 - k
-        row = (isqrt(8 * left + 1) - 1) // 2
+        row = (small_isqrt(np._index(8 * left + 1)) - 1) // 2
         return pool[n - 2 - row], pool[n - 1 - (left - row * (row + 1) // 2)]
 
     return iter(_lazily(total, item))

@@ -208,42 +208,66 @@ def round_to_fraction(x, scale):
     return math.copysign(nearest / scale, x)
 
 
+def as_int(n):
+    return n + 0 if isinstance(n, int) else int(n) if isinstance(n, np.integer) else np._index(n)
+
+
 def lcm(*integers):
     result = 1
     for n in integers:
-        result = abs(result // math.gcd(result, n) * np._index(n)) if result != 0 else 0
+        result = abs(result // math.gcd(result, n) * as_int(n)) if result != 0 else 0
     return result
 
 
 def bit_length(n):
-    n, bits = np.uint64(abs(n)), 0
+    n, bits = abs(n), 0
     while n > 0:
         n, bits = n >> 1, bits + 1
     return bits
 
 
 def factorial(n, /):
+    n = as_int(n)
     if n < 0:
         raise ValueError("factorial() not defined for negative values")
-    if n > 20:
-        raise OverflowError("this factorial needs more than 64 bits; use math.gamma")
     return prod(range(1, n + 1), 1)
 
 
+def perm(n, k=None, /):
+    if k is None:
+        return factorial(n)
+    n, k = as_int(n), as_int(k)
+    if n < 0 or k < 0:
+        raise ValueError("n and k must be non-negative integers")
+    result = 1 if k <= n else 0
+    for j in range(k if k <= n else 0):
+        result = result * (n - j)
+    return result
+
+
 def comb(n, k, /):
+    n, k = as_int(n), as_int(k)
     if n < 0 or k < 0:
         raise ValueError("n and k must be non-negative integers")
     result = 1 if k <= n else 0
     for j in range(1, (k if k < n - k else n - k) + 1):
-        shared = math.gcd(result, j)
-        if result // shared > 9223372036854775807 // (int(n + 1 - j) // (j // shared)):
-            raise OverflowError("this binomial coefficient needs more than 64 bits")
-        result = result // shared * (int(n + 1 - j) // (j // shared))
+        result = result * (n + 1 - j) // j
     return result
 
 
 def isqrt(n, /):
-    root = int(math.sqrt(np._index(n)))
+    n = as_int(n)
+    if n > 9223372036854775807:
+        # Newton's method, from above.
+        root = 1 << (bit_length(n) + 1) // 2
+        while n // root < root:
+            root = (root + n // root) // 2
+        return root
+    return small_isqrt(np._index(n))
+
+
+def small_isqrt(n):
+    root = int(math.sqrt(n))
     return root - 1 if root * root > n else root
 )";
 }
@@ -360,6 +384,8 @@ def cosh(z, /): return _hyperbolic(complex(z), np.cosh, math.cosh, math.sinh)
 def tanh(z, /):
     z = complex(z)
     x, y = z.real, z.imag
+    if x == 0 and math.isnan(y):
+        return complex(nan, nan)
     if not isfinite(z):
         return _special(np.tanh, z, math.isinf(y) and math.isfinite(x))
     if abs(x) > _LARGE_EXPONENT:

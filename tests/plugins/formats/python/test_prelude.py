@@ -81,6 +81,23 @@ def test_round_of_ints():
     compare("round(a, b)", itertools.product((0, 14, 15, 25, -25, -35, 250, 251), (-2, -1, 1)))
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "math.factorial(a)",
+        "math.comb(a, b)",
+        "math.perm(a, b) + math.perm(b)",
+        "math.isqrt(a**21 + b) + math.isqrt(a * a - 1)",
+        "math.lcm(a**9, b**9, 6)",
+        "(a**b).bit_length()",
+    ],
+)
+def test_functions_of_ints_are_exact(value):
+    calls = [(0, 0), (5, 2), (20, 30), (21, 1), (67, 33), (100, 50), (-1, 2), (3, -1)]
+    # A negative power is a float, which has no bit length.
+    compare(f"({value}) % (2**61 - 1)", calls[:-1] if "**b" in value else calls)
+
+
 @agrees(floats(300), np.full(10, 0.1), np.zeros(0), np.array([1, INF, 1]), exact=True, cpu=True)
 def test_sum_is_compensated_for_python_floats_alone(x):
     return sum(float(v) for v in x), sum(x), sum(map(float, x), 0.5)
