@@ -40,11 +40,13 @@ def random_parameters(declared, rng):
     return chosen
 
 
-def random_step(program, rng):
+def random_step(program, rng, shunned=()):
     """A legal match and its parameters. By name first, so that rare matches get their turn."""
     if len(str(program)) > BLOATED:
         return None
     for name in rng.sample(sorted(transformations()), len(transformations())):
+        if name.startswith(shunned):
+            continue
         parameters = random_parameters(transformations()[name], rng)
         try:
             matches = program.matches(name, **parameters)

@@ -60,6 +60,9 @@ def observed(arguments):
 
 
 class Trial:
+    shunned = ()
+    """How the names of the steps that are not to be taken start."""
+
     def __init__(self, sample, listener=None):
         self.listener = listener
         self.sample = sample
@@ -187,7 +190,7 @@ class Trial:
             self.rewritten("cuda")
 
     def step(self, program, rng):
-        if found := random_step(program, rng):
+        if found := random_step(program, rng, self.shunned):
             match, parameters = found
             self.note(f"{match} {parameters}")
             program.apply(match, **parameters)
@@ -195,6 +198,9 @@ class Trial:
 
 class ExactTrial(Trial):
     """Compares bits, the type of an exception, and the arguments even after one."""
+
+    # A GPU may regroup a sum.
+    shunned = ("GPU",)
 
     def __init__(self, sample, listener=None):
         super().__init__(sample, listener)
