@@ -69,7 +69,10 @@ void define_errstate(Table& table) {
   table["seterr"] = Native{modes, seterr};
   // The `with` statement calls this, and restores the state afterwards.
   table["errstate.__enter__"] = Native{"*, " + modes + ", call=None", choose};
-  table["errstate"] = table["errstate.__enter__"];
+  table["errstate"] = Native{
+      "**modes", [](Tracer& t, Args) -> Value {
+        t.refuse("np.errstate can be compiled only where it is written in a 'with' statement");
+      }};
   table["_is_watching"] =
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(t.float_errors.any())); }};
 }

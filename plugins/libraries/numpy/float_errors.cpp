@@ -43,8 +43,8 @@ struct Rule {
   Underflow underflow;
 };
 
-/// A ufunc that is not listed only moves, compares or rounds. In any that is, a NaN out of other
-/// values is invalid.
+/// In all of these, a NaN out of other values is invalid. Most other ufuncs only move, compare or
+/// round.
 const std::map<std::string, Rule> rules = [] {
   using enum Infinity;
   using enum Underflow;
@@ -52,10 +52,10 @@ const std::map<std::string, Rule> rules = [] {
   const auto add = [&](Rule rule, std::initializer_list<const char*> names) {
     for (const char* name : names) all.emplace(name, rule);
   };
-  add({overflow, never}, {"add", "subtract", "cosh", "logaddexp", "logaddexp2"});
+  add({overflow, never}, {"add", "subtract", "cosh"});
   add({overflow, inexact_product}, {"multiply"});
   add({overflow, always}, {"square", "exp", "exp2", "hypot", "degrees", "radians"});
-  add({overflow, unless_zero}, {"expm1", "sinh", "nextafter"});
+  add({overflow, unless_zero}, {"expm1", "sinh"});
   add({pole_if_last_is_zero, inexact_quotient}, {"divide"});
   add({pole_if_last_is_zero, always}, {"reciprocal"});
   add({pole_if_last_is_zero, never}, {"floor_divide"});
@@ -96,7 +96,7 @@ Expr has_underflowed(Underflow underflow, X x, const Expr& result) {
          (is_zero(result) | f(Prim::ne, f(prim, x[0] * scale, x[1]), result * scale));
 }
 
-Faults inexact_faults(const Rule& rule, X x, const Expr& result) {
+Faults faults_by_rule(const Rule& rule, X x, const Expr& result) {
   Expr finite = Expr::condition(1), ordinary = finite, numbers = finite;
   for (const Expr& operand : x) {
     finite = finite & is_finite(operand);
@@ -111,6 +111,23 @@ Faults inexact_faults(const Rule& rule, X x, const Expr& result) {
   if (is_float(result.dtype()))
     faults.under = ordinary & has_underflowed(rule.underflow, x, result);
   return faults;
+}
+
+/// It compares its operands, which a NaN makes invalid, and exponentiates their difference.
+Faults logaddexp_faults(Prim exponential, X x) {
+  const Expr gap = f(Prim::abs, x[0] - x[1]);
+  return {.under = is_finite(gap) & is_tiny(f(exponential, -gap)),
+          .invalid = is_nan(x[0]) | is_nan(x[1])};
+}
+
+Faults inexact_faults(const std::string& name, X x, const Expr& result) {
+  if (name.starts_with("logaddexp"))
+    return logaddexp_faults(name.ends_with('2') ? Prim::exp2 : Prim::exp, x);
+  if (name == "nextafter")
+    return {.over = is_inf(result) & is_finite(x[0]),
+            .under = is_tiny(result) & f(Prim::ne, x[0], x[1])};
+  const auto rule = rules.find(name);
+  return rule == rules.end() ? Faults() : faults_by_rule(rule->second, x, result);
 }
 
 Expr is_lowest(const Expr& x) {
@@ -194,7 +211,7 @@ Faults ufunc_faults(Tracer& t, const std::string& name, Args operands, const Val
                     const Value& mask, bool as_operator) {
   if (!t.float_errors.any()) return {};
   const DType type = result_type({&result, 1});
-  if (type == DType::b8 || (is_inexact(type) && !rules.contains(name))) return {};
+  if (type == DType::b8) return {};
   // Otherwise each check would compute the whole expression again.
   if (result.as<Array>() && is_inexact(type)) t.store(*result.as<Array>());
   std::vector<Value> all;
@@ -204,7 +221,7 @@ Faults ufunc_faults(Tracer& t, const std::string& name, Args operands, const Val
   types.back() = DType::b8;
   return search(t, all, types, [=, arity = operands.size()](X x) {
     Faults faults = is_integer(type) ? integer_faults(name, x.first(arity), x[arity], as_operator)
-                                     : inexact_faults(rules.at(name), x.first(arity), x[arity]);
+                                     : inexact_faults(name, x.first(arity), x[arity]);
     for (const Kind& kind : kinds) faults.*kind.happened = faults.*kind.happened & x.back();
     return faults;
   });

@@ -57,11 +57,11 @@ Expr power(X x) {
 }
 
 /// For an exponent that is one number, NumPy replaces some powers by operations that round once.
+template <bool may_be_half>
 Expr uniform_power(X x) {
   const auto is = [&](double exponent) { return f(Prim::eq, x[1], like(x[1], exponent)); };
-  return select(
-      is(2), x[0] * x[0],
-      select(is(0.5), f(Prim::sqrt, x[0]), select(is(-1), like(x[0], 1) / x[0], power(x))));
+  const Expr whole = select(is(2), x[0] * x[0], select(is(-1), like(x[0], 1) / x[0], power(x)));
+  return may_be_half ? select(is(0.5), f(Prim::sqrt, x[0]), whole) : whole;
 }
 
 /// The factor is a quotient in the operand's own precision.
@@ -311,10 +311,11 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
-  const bool uniform =
-      name == "power" && is_float(type) && t.program.strict && is_run_time_scalar(operands[1]);
-  Value value = elementwise(t, operands, std::vector(operands.size(), type),
-                            uniform && operands[0].as<Array>() ? uniform_power : formula);
+  if (name == "power" && is_float(type) && t.program.strict && operands[0].as<Array>() &&
+      is_run_time_scalar(operands[1]))
+    return elementwise(t, operands, {type, type},
+                       is_float(type_of(operands[1])) ? uniform_power<true> : uniform_power<false>);
+  Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);
   if (name == "power" && is_signed(type)) check_integer_power(t, operands, value);
   return value;
 }

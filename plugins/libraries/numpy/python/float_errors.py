@@ -1,9 +1,15 @@
-"""Which floating-point errors a reduction or a product has met, judged by its result.
+"""Floating-point errors that the library's Python judges.
 
-Each function gives the conditions for divide, over, under and invalid.
+Those of a reduction or a product are told from its result, as the conditions for divide, over,
+under and invalid.
 """
 
 import numpy as np
+
+
+def _overflow_mode(dtype):
+    """Unlike an operator on scalars, a ufunc lets integers wrap in silence."""
+    return None if dtype.kind in "fc" else "ignore"
 
 
 def _reduction_faults(total, a, axis, keepdims, initial, where, multiplies):

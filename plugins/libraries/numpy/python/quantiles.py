@@ -33,6 +33,8 @@ def _middle(ordered, n, _):
 def _median(a, axis, keepdims, skip_nan):
     a = np.asarray(a)
     a = a.astype(np._inexact(a.dtype), copy=False)
+    if np._is_watching() and not skip_nan and np._count(a, axis) == 0:
+        np.mean(a, axis)  # Only for its error.
     return _sorted_statistic(
         a,
         axis,

@@ -15,11 +15,6 @@ def _running_type(ufunc, a, dtype):
     return ufunc(one, one).dtype
 
 
-def _overflow_mode(dtype):
-    """Unlike an operator on scalars, a reduction lets integers wrap in silence."""
-    return None if dtype.kind in "fc" else "ignore"
-
-
 def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
     a = np.asarray(array)
     if a.ndim == 0:
@@ -57,7 +52,7 @@ def _ufunc_reduce(ufunc, array, axis=0, dtype=None, out=None, keepdims=False, in
     def fold(lane):
         total = lane[0] if initial is None else a.dtype.type(initial)
         for item in lane[1:] if initial is None else lane:
-            with np.errstate(over=_overflow_mode(a.dtype)):
+            with np.errstate(over=np._overflow_mode(a.dtype)):
                 total = ufunc(total, item)
         return total
 
@@ -71,7 +66,7 @@ def _fold_segments(ufunc, a, starts, ends, dtype):
 
     def fold(i):
         for k in range(starts[i] + 1, ends[i]):
-            with np.errstate(over=_overflow_mode(dtype)):
+            with np.errstate(over=np._overflow_mode(dtype)):
                 result[i] = ufunc(result[i], a[k].astype(dtype))
 
     np._each(len(starts), fold)

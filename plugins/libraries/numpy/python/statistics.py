@@ -39,7 +39,9 @@ def std(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=Non
 
 
 def ptp(a, axis=None, out=None, keepdims=False):
-    return np._into(out, np.max(a, axis, None, keepdims) - np.min(a, axis, None, keepdims))
+    a = np.asarray(a)
+    with np.errstate(over=np._overflow_mode(a.dtype)):
+        return np._into(out, np.max(a, axis, None, keepdims) - np.min(a, axis, None, keepdims))
 
 
 def _align_weights(a, weights, axis):

@@ -63,6 +63,10 @@ CASES = [
     ("over", "u8[1] * 2"),
     ("over", "-u8[0]"),
     ("", "i8 + i8, i8[0] - i8[0], u8[0] * 85, i8.cumsum(dtype='i1'), np.subtract.reduce(i8)"),
+    ("invalid", "np.logaddexp(gaps, v)"),
+    ("invalid", "np.median(v[:0])"),
+    ("under", "np.nextafter(v, 1)"),
+    ("", "np.ptp(i8), np.logaddexp(v, 1), np.nextafter(big, 0)"),
     ("over", "np.ldexp(v, 2000)"),
     ("over", "np.linalg.det(np.diag(big / 1e100))"),
     # The library's own intermediate values must not raise.

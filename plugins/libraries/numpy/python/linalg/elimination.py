@@ -12,36 +12,31 @@ def _swap_rows(a, i, j):
         a[i, k], a[j, k] = a[j, k], a[i, k]
 
 
-def _deduct(a, i, j, count):
-    """Takes from an element the first terms of L's row times U's column."""
-    total = a.dtype.type(0)
-    for k in range(count):
-        total += a[i, k] * a[k, j]
-    a[i, j] -= total
-
-
 def _eliminate(a, b):
-    """Turns `a` into its factors L and U, and divides `b` by L. Returns the permutation's sign.
+    """Makes `a` upper triangular, doing the same to `b`. Returns the permutation's sign.
 
     Whether a singular matrix leaves a pivot of exactly zero depends on the order of operations.
-    Crout's, with the pivot's reciprocal, is the order that OpenBLAS has for a small matrix.
+    As in OpenBLAS, an element's corrections are summed before they are subtracted, and a column is
+    multiplied by its pivot's reciprocal.
     """
     sign = 1.0
+    corrections = np.zeros_like(a)
     for k in range(len(a)):
         for i in range(k, len(a)):
-            _deduct(a, i, k, k)
+            a[i, k] -= corrections[i, k]
         pivot = k + int(np.argmax(abs(a[k:, k].real) + abs(a[k:, k].imag)))
         if pivot != k:
-            _swap_rows(a, k, pivot)
-            _swap_rows(b, k, pivot)
+            for rows in (a, b, corrections):
+                _swap_rows(rows, k, pivot)
             sign = -sign
         for j in range(k + 1, len(a)):
-            _deduct(a, k, j, k)
+            a[k, j] -= corrections[k, j]
         if a[k, k] != 0:
             reciprocal = 1 / a[k, k]
             for i in range(k + 1, len(a)):
-                a[i, k] = a[i, k] * reciprocal if np.isfinite(reciprocal) else a[i, k] / a[k, k]
-                b[i] -= a[i, k] * b[k]
+                factor = a[i, k] * reciprocal if np.isfinite(reciprocal) else a[i, k] / a[k, k]
+                corrections[i, k + 1 :] += factor * a[k, k + 1 :]
+                b[i] -= factor * b[k]
     return sign
 
 
