@@ -67,34 +67,6 @@ Value length(Evaluator& e, Args a) {
   return Value::integer(a[0].as<Array>() || e.assure(count >= 0) ? count : max(count, 0));
 }
 
-Value enumerate(Evaluator& e, Args a) {
-  const Iterable items = e.iterate(a[0]);
-  const Sym start = e.index(a[1]);
-  const auto at = [=](const Sym& k) {
-    return Value::tuple({Value::integer(start + k), items.at(k)});
-  };
-  return e.iterator({items.length, at, items.unrolled});
-}
-
-Value zip(Evaluator& e, Args a) {
-  std::vector<Iterable> parts;
-  for (const Value& part : *a[0].items()) parts.push_back(e.iterate(part));
-  Sym shortest = parts.empty() ? 0 : parts.front().length;
-  for (const Iterable& part : parts) {
-    const Expr same = Expr::condition(equal(max(part.length, 0), max(shortest, 0)));
-    if (const Expr strict = e.truth(a[1]); strict != Expr::condition(0))
-      e.require(~strict | same, "ValueError", "zip() arguments differ in length");
-    shortest =
-        e.assure(shortest <= part.length) ? shortest : e.simplify(min(shortest, part.length));
-  }
-  const auto at = [=](const Sym& k) {
-    std::vector<Value> items;
-    for (const Iterable& part : parts) items.push_back(part.at(k));
-    return Value::tuple(std::move(items));
-  };
-  return e.iterator({shortest, at, std::ranges::any_of(parts, &Iterable::unrolled)});
-}
-
 Value reversed(Evaluator& e, Args a) {
   const Iterable items = e.iterate(a[0]);
   const Sym last = items.length - 1;
@@ -126,19 +98,6 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
     if (is_number(best)) best = held_number(e, best);
   }
   return best;
-}
-
-Value sum(Evaluator& e, Args a) { return e.call("prelude.sum", {a[0], a[1]}); }
-
-Value any_or_all(Evaluator& e, const Value& items, bool all) {
-  if (items.as<Array>() && items.as<Array>()->rank() == 1)
-    return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
-  const Iterable each = e.iterate(items);
-  if (!e.few(each)) return e.call(all ? "prelude.all" : "prelude.any", {lasting(items, each)});
-  Expr result = Expr::condition(Sym::truth(all));
-  for (const Value& item : e.unpack(iterable(each)))
-    result = all ? result & e.truth(item) : result | e.truth(item);
-  return Number{result, true};
 }
 
 bool is_instance(Evaluator& e, const Value& value, const Value& type) {
@@ -233,13 +192,6 @@ Value lazily(Evaluator& e, Args a) {
   return iterable({e.index(a[0]), at, false});
 }
 
-/// Like a generator's, its items are all computed first.
-Value map(Evaluator& e, Args a) {
-  const Iterable rows = e.iterate(e.call("builtins.zip", *a[1].items()));
-  const auto at = [&](const Sym& k) { return e.call(a[0], {*rows.at(k).items()}); };
-  return e.iterator(e.iterate(e.list_of({rows.length, at, rows.unrolled})));
-}
-
 Value sorted(Evaluator& e, Args a) {
   const Iterable all = e.iterate(a[0]);
   const Value items = e.few(all) ? Value::tuple(e.unpack(iterable(all))) : lasting(a[0], all);
@@ -273,16 +225,9 @@ Value make_dict(Evaluator& e, Args a) {
 const std::map<std::string_view, Intrinsic> table{
     {"builtins.range", {"*bounds", make_range}},
     {"builtins.len", {"obj, /", length}},
-    {"builtins.enumerate", {"iterable, start=0", enumerate}},
-    {"builtins.zip", {"*iterables, strict=False", zip}},
     {"builtins.reversed", {"sequence, /", reversed}},
     {"builtins.min", {"*args, key=None", [](Evaluator& e, Args a) { return extreme(e, a, "<"); }}},
     {"builtins.max", {"*args, key=None", [](Evaluator& e, Args a) { return extreme(e, a, ">"); }}},
-    {"builtins.sum", {"iterable, /, start=0", sum}},
-    {"builtins.any",
-     {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], false); }}},
-    {"builtins.all",
-     {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], true); }}},
     {"builtins.bool",
      {"x=False, /",
       [](Evaluator& e, Args a) -> Value {
@@ -304,10 +249,7 @@ const std::map<std::string_view, Intrinsic> table{
         if (!name.as<std::string>()) e.wrong_type(name, "is not a fixed string");
         return e.attribute(a[0], *name.as<std::string>());
       }}},
-    {"builtins.iter",
-     {"iterable, /", [](Evaluator& e, Args a) { return e.iterator(e.iterate(a[0])); }}},
     {"builtins._lazily", {"count, item", lazily}},
-    {"builtins.map", {"function, /, *iterables", map}},
     {"builtins.sorted", {"iterable, /, *, key=None, reverse=False", sorted}},
     {"builtins.callable",
      {"obj, /",
@@ -359,6 +301,7 @@ const std::map<std::string_view, std::string_view> in_prelude{
     {"list.reverse", "reverse"},
     {"math.factorial", "factorial"},
     {"math.comb", "comb"},
+    {"math.perm", "perm"},
     {"math.isclose", "isclose"},
     {"math.isqrt", "isqrt"},
     {"math.fsum", "fsum"},

@@ -28,9 +28,10 @@ Value Evaluator::usable(const Value& value, const std::string& name) {
     Diagnostic error =
         diagnostic(format("{} cannot be compiled: {}",
                           name.empty() ? "this value" : "'" + name + "'", reason.message));
-    if (reason.where && to_string(reason.where) != to_string(span))
-      error.notes.insert(error.notes.begin(),
-                         Remark{reason.where, std::string("that comes from here")});
+    if (reason.where && to_string(reason.where) != to_string(span)) {
+      error.note(reason.where, "that comes from here");
+      std::rotate(error.notes.begin(), error.notes.end() - 1, error.notes.end());
+    }
     throw NeedsUnrolling(error);
   }
   return dialect_.resolved(value);

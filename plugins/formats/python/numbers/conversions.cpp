@@ -1,6 +1,7 @@
 #include "conversions.hpp"
 
 #include <charconv>
+#include <limits>
 
 #include "../evaluator.hpp"
 #include "arithmetic.hpp"
@@ -93,7 +94,16 @@ Value absolute(Evaluator& e, Args a) {
   if (e.has_method(a[0], "__abs__")) return e.call(e.attribute(a[0], "__abs__"), CallArguments{});
   if (is_int(a[0])) return int_absolute(e, as_integer(e, a[0]));
   if (!is_python_number(a[0])) return e.call("numpy.absolute", {a[0]});
-  return Number{Expr(Prim::abs, {a[0].as<Number>()->expr}), true};
+  const Expr& x = a[0].as<Number>()->expr;
+  if (!is_complex(x.dtype()) || !e.numbers().exact) return Number{Expr(Prim::abs, {x}), true};
+  const auto is_infinite = [](const Expr& part) {
+    return comparison("==", {Prim::abs, {part}}, Expr::number(std::numeric_limits<double>::infinity(), DType::f64));
+  };
+  const Expr real(Prim::real, {x});
+  const Expr imaginary(Prim::imag, {x});
+  const Expr length = e.hold(e.program.strict ? Expr::libm(Prim::hypot, {real, imaginary}) : Expr(Prim::abs, {x}));
+  e.require(~is_infinite(length) | is_infinite(real) | is_infinite(imaginary), "OverflowError", "absolute value too large");
+  return Number{length, true};
 }
 
 /// An int from round(), floor() or their like.

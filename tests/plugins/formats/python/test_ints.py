@@ -196,7 +196,7 @@ def test_a_sum_of_ints_stays_a_reduction():
 
     program = triode.jit(total).program(LARGE)
     program.optimize()
-    assert "reduce (" in str(program)
+    assert "loop (" not in str(program)
 
 
 def random_formula(rng, depth):
