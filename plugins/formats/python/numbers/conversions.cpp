@@ -95,7 +95,7 @@ Value absolute(Evaluator& e, Args a) {
   if (is_int(a[0])) return int_absolute(e, as_integer(e, a[0]));
   if (!is_python_number(a[0])) return e.call("numpy.absolute", {a[0]});
   const Expr& x = a[0].as<Number>()->expr;
-  if (!is_complex(x.dtype()) || !e.numbers().exact) return Number{Expr(Prim::abs, {x}), true};
+  if (!is_complex(x.dtype())) return Number{Expr(Prim::abs, {x}), true};
   const auto is_infinite = [](const Expr& part) {
     return comparison("==", {Prim::abs, {part}}, Expr::number(std::numeric_limits<double>::infinity(), DType::f64));
   };

@@ -8,7 +8,7 @@ namespace triode::python {
 namespace {
 
 /// A list of numbers that has more combinations of types is not traced for each.
-constexpr std::size_t path_limit = 8;
+constexpr std::size_t path_limit = 32;
 
 using Change = std::function<Value(const Value&)>;
 
