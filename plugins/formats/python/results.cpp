@@ -38,8 +38,8 @@ const Mixed* to_take_apart(const std::vector<Value>& leaves) {
   std::size_t returns = 1;
   for (const Value& leaf : leaves) {
     const auto* mixed = leaf.as<Mixed>();
+    if (mixed && !mixed->common) return mixed;
     if (!mixed || std::ranges::count(seen, mixed->cases.front().when) > 0) continue;
-    if (!mixed->common) return mixed;
     seen.push_back(mixed->cases.front().when);
     returns = std::min(returns * mixed->cases.size(), return_limit + 1);
     if (!first) first = mixed;

@@ -2,6 +2,7 @@
 
 #include "../../dace/maps.hpp"
 #include "../evaluator.hpp"
+#include "../numbers/numbers.hpp"
 
 namespace triode::python {
 namespace {
@@ -186,6 +187,8 @@ Value Dialect::array_type(DType dtype, const Value& extents) {
 Expr Dialect::placeholder(const std::string& name, DType dtype) {
   const Expr fresh =
       is_integer(dtype) ? Expr(Sym(Symbol(name))) : Expr(Memlet{Container::temporary(name, dtype)});
+  // The dialect's ints are the machine's, so no formula of its symbols counts as overflowing.
+  if (fresh.symbolic()) e_.numbers().ranges.note(*fresh.symbolic()->symbol(), Interval{-1, 1});
   return placeholders_.try_emplace(name, fresh).first->second;
 }
 
