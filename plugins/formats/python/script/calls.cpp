@@ -60,6 +60,16 @@ Things EffectAnalysis::Arguments::at(std::size_t k) const {
   return k < positional.size() ? positional[k] : loose;
 }
 
+Things EffectAnalysis::Arguments::outputs(const std::string& name, bool is_method) const {
+  Things found;
+  for (const auto& [keyword, values] : named)
+    if (libraries::is_output(keyword)) found = joined(values, held_by(values));
+  const std::optional<std::size_t> place = libraries::output_position(libraries::last_name(name));
+  if (!place || (!is_method && !name.starts_with("numpy."))) return found;
+  const std::size_t k = *place - (is_method ? 1 : 0);
+  return k < positional.size() ? joined(found, positional[k]) : found;
+}
+
 Things EffectAnalysis::call_expression(const Node& node, bool for_effect) {
   const Things callees = walk(node[0]);
   Arguments given;
@@ -258,22 +268,17 @@ void EffectAnalysis::library_writes(const std::string& name, const Things& self,
   const Things all = given.all();
   // As in `list.append(TABLE, 1)`.
   const bool unbound = self.empty() && libraries::is_method_of_type(name);
-  if (libraries::changes_self(function) && (unbound || !self.empty())) {
-    store_item(unbound ? given.at(0) : self, "", joined(all, held_by(all)));
+  if ((libraries::changes_self(function) || function == any_field) && (unbound || !self.empty())) {
+    const Things stored = function == "append" ? all : joined(all, held_by(all));
+    store_item(unbound ? given.at(0) : self, "", stored);
   } else if (libraries::changes_first_argument(function)) {
     store_item(given.at(0), "", given.at(1));
   } else if (site.for_effect && libraries::acts_on_arguments(name)) {
     for (const Things& changed : {self, all, held_by(all)}) mutate(changed);
   }
-  for (const auto& [keyword, values] : given.named) {
-    if (libraries::is_output(keyword)) mutate(joined(values, held_by(values)));
+  mutate(given.outputs(name, !self.empty()));
+  for (const auto& [keyword, values] : given.named)
     if (libraries::allows_overwriting(function, keyword)) mutate(all);
-  }
-  const std::optional<std::size_t> out = libraries::output_position(function);
-  if (out && (name.starts_with("numpy.") || !self.empty())) {
-    const std::size_t k = *out - (self.empty() ? 0 : 1);
-    if (k < given.positional.size()) mutate(given.positional[k]);
-  }
   if (name == "numpy.seterr") {
     const Place settings{library("numpy"), "<errors>"};
     write(settings.first, settings.second);
@@ -336,13 +341,12 @@ Things EffectAnalysis::call_library(const std::string& name, const Things& self,
   const Things operands = joined(self, given.all());
   Things contents = items(operands);
   Things results = call_back(function, given, joined(operands, contents), node);
-  for (const auto& [keyword, values] : given.named) {
-    if (libraries::is_output(keyword)) results.insert(values.begin(), values.end());
+  results.merge(given.outputs(name, !self.empty()));
+  for (const auto& [keyword, values] : given.named)
     if (function == "dict") contents.insert(values.begin(), values.end());
-  }
   Thing* made = library_result(name, operands, joined(contents, results), node);
   if (libraries::returns_view(name) || given.named.contains("copy")) results.merge(contents);
-  if (function == "get" || function == "setdefault") results.merge(given.at(1));
+  if (libraries::returns_second_argument(function)) results.merge(given.at(1));
   results.insert(made);
   return results;
 }

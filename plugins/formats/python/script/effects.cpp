@@ -272,7 +272,8 @@ Things EffectAnalysis::walk(const Node& node) {
     case Kind::subscript: {
       walk(node[1]);
       const Things objects = walk(node[0]);
-      Things found = items(objects, key_of(node[1]));
+      // Only a tuple keeps its items under their positions.
+      Things found = items(objects, node[1].kind == Kind::integer ? node[1].text : key_of(node[1]));
       if (node[1].kind != Kind::slice) return found;
       // A slice of an array is a view, and a slice of a list is a new list.
       Things slices{allocate(Sort::container, node, held_by(objects))};

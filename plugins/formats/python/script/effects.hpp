@@ -108,6 +108,8 @@ class EffectAnalysis {
 
     Things all() const;
     Things at(std::size_t k) const;
+    /// Those that receive the result of a library's function.
+    Things outputs(const std::string& name, bool is_method) const;
   };
 
   /// Where a call is written, and whether its result is thrown away.

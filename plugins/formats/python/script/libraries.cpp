@@ -93,7 +93,13 @@ bool returns_view(const std::string& qualified) {
       "ravel real require reshape rollaxis rot90 setdefault sliding_window_view split squeeze "
       "swapaxes transpose trim_zeros unstack view vsplit");
   return known.contains(last_name(qualified)) || !is_familiar(qualified) ||
-         qualified == "builtins.min" || qualified == "builtins.max";
+         first_name(qualified) == "operator" || qualified == "builtins.min" ||
+         qualified == "builtins.max";
+}
+
+bool returns_second_argument(const std::string& function) {
+  static const auto known = words("get next pop setdefault sum");
+  return known.contains(function);
 }
 
 bool returns_container(const std::string& function) {

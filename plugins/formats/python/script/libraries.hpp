@@ -30,6 +30,8 @@ std::optional<std::size_t> output_position(const std::string& function);
 
 /// The result may be an argument, an item of one, or a view of either.
 bool returns_view(const std::string& qualified);
+/// As a default or a starting value.
+bool returns_second_argument(const std::string& function);
 bool returns_container(const std::string& function);
 bool returns_iterator(const std::string& qualified);
 /// The result is a wrapper or a record of its arguments.

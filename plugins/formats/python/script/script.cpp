@@ -252,6 +252,8 @@ void Script::require_unconditional(const std::string& name) const {
 
 void Script::assign(Module& module, const std::string& name, const Value& value) {
   require_unconditional(name);
+  if (value.as<Unbound>())
+    e_.refuse("a global can be deleted only at the top level; move this there");
   current_->assigned[{&module, name}] = module.scope.variables[name] = e_.settled(value);
 }
 

@@ -213,7 +213,14 @@ EVALUATED = {
     "an output given by position": """
         T = np.ones(3)
         result = np.multiply(T, 3, T)
+        result[0] = 1
         KERNEL x + T
+        """,
+    "a method whose name is computed": """
+        TERMS = [1.0]
+        for name in ("append", "append"):
+            getattr(TERMS, name)(2.0)
+        KERNEL x * len(TERMS)
         """,
     "a default argument is changed": """
         T = np.ones(3)
@@ -326,6 +333,18 @@ UNRELATED = {
         KERNEL x * N
         kernel.label = parser.prog
         print(kernel(np.ones(options.n)), eval("N + 1"))
+        """,
+    "a table of results": """
+        import time
+        GRID = np.ones(3)
+        KERNEL x + GRID
+        def main():
+            rows = []
+            for a in (GRID, 2 * GRID):
+                rows.append((a, kernel(a), time.time()))
+            for row in rows:
+                row[1][0] = 0
+        main()
         """,
     "one helper fills two arrays": """
         from params import fill
