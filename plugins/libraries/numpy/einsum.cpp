@@ -154,6 +154,14 @@ std::optional<Array> as_matmul(Tracer& t, const Array& a, const Array& b, const 
   return order == wanted ? output : copy(t, output, result.dtype(), wanted);
 }
 
+/// As NumPy orders its loops, whose labels are the output's and then the others alphabetically.
+Order result_order(Tracer& t, std::span<const Factor> factors, Labels space, std::size_t kept) {
+  std::ranges::sort(std::span(space).subspan(kept));
+  std::vector<Array> aligned;
+  for (const Factor& factor : factors) aligned.push_back(align(t, factor, space));
+  return order_among(common_order(t, aligned, std::ssize(space)), row_major(kept));
+}
+
 /// The result follows the factors in memory, unless it is one of the pairs that `optimize` takes.
 Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output, DType dtype,
                bool paired) {
@@ -168,8 +176,7 @@ Array contract(Tracer& t, std::span<const Factor> factors, const Labels& output,
 
   const Shape whole = broadcast(t, shapes);
   const Order order =
-      paired ? row_major(output.size())
-             : order_among(common_order(t, aligned, std::ssize(space)), row_major(output.size()));
+      paired ? row_major(output.size()) : result_order(t, factors, space, output.size());
   if (factors.size() == 2 && is_inexact(dtype) &&
       promote(aligned[0].dtype(), aligned[1].dtype()) == dtype)
     if (auto product = as_matmul(t, aligned[0], aligned[1], whole, order)) return *product;

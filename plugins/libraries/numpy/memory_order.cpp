@@ -117,8 +117,9 @@ Order kept_order(Tracer& t, const Array& array) {
   if (array.rank() < 2 || !array.stored()) return array.order();
   Order order = array.order();
   const Pace pace = pace_of(t, array, array.rank());
-  const auto still = std::ranges::stable_partition(order, [&](int k) { return pace[k] != 0; });
-  std::ranges::sort(still);
+  const auto still =
+      std::stable_partition(order.begin(), order.end(), [&](int k) { return pace[k] != 0; });
+  std::sort(still, order.end());
   return order;
 }
 
