@@ -89,8 +89,8 @@ def compare(line, mode, kinds, **modes):
 @pytest.mark.parametrize(("kinds", "line"), CASES)
 def test_each_error_raises_where_numpy_finds_it(kinds, line):
     for kind in kinds.split():
-        compare(line, "interpreter", kind, **{kind: "raise"})
-    compare(line, "shuffled", "", **{kind: "raise" for kind in KINDS if kind not in kinds})
+        compare(line, "shuffled", kind, **{kind: "raise"})
+    compare(line, "interpreter", "", **{kind: "raise" for kind in KINDS if kind not in kinds})
 
 
 def test_generated_code_writes_the_whole_output_and_then_raises():
