@@ -38,14 +38,12 @@ def sum(items, total):
     # an int comes.
     lost = None
     for item in items:
-        if not is_python_float(total) or _is_number((item, int)):
-            total = total + item
-        elif is_python_float(item):
+        if is_python_float(item) and is_python_float(total):
             error = rounding_error(total, item, total + item)
             lost = error if lost is None else lost + error
-            total = total + item
-        else:
-            total = corrected(total, lost) + item
+        elif lost is not None and not _is_number((item, int)):
+            total = corrected(total, lost)
+        total = total + item
     return corrected(total, lost)
 
 
@@ -98,6 +96,16 @@ def prod(items, total):
 
 
 def hypot(*coordinates):
+    if np._is_strict():
+        return exact_hypot(coordinates)
+    total = 0.0
+    with np.errstate(all="ignore"):
+        for x in coordinates:
+            total = float(np.hypot(total, float(x)))
+    return total
+
+
+def exact_hypot(coordinates):
     sizes = [np.float64(abs(float(x))) for x in coordinates]
     if len(sizes) < 2:
         return float(sizes[0]) if sizes else 0.0

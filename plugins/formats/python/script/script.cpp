@@ -230,7 +230,9 @@ void Script::import_everything(const std::string& name) {
   for (auto library = inherited.rbegin(); library != inherited.rend(); ++library)
     take_names(*library->as<Builtin>());
   for (const auto& [variable, value] : variables) {
-    const auto names_it = [&](const Value& item) { return identical(item, variable); };
+    const auto names_it = [own = Value(variable)](const Value& item) {
+      return identical(item, own);
+    };
     if (listed ? std::ranges::any_of(*listed, names_it) : !variable.starts_with('_'))
       e_.scope().variables[variable] = value;
   }
