@@ -350,7 +350,8 @@ def _log_of_modulus(x, y):
 def log(z, base=None, /):
     z = complex(z)
     if base is not None:
-        top, bottom = log(z), log(base)
+        # With a base, CPython lets the pole at 0 pass.
+        top, bottom = log(z) if z != 0 else complex(-inf, phase(z)), log(base)
         if bottom == 0:
             raise ValueError("math domain error")
         return top / bottom
