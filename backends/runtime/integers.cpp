@@ -6,7 +6,7 @@
 //   stored      the next three: an int's low bits, its nearest f64 and its digits. The digits count
 //               only if the first two differ.
 //   -12         a constant
-//   + - * // % ** << >> & | ^ abs gcd    as in Python; `powm` is pow() of three
+//   + - * // % ** << >> & | ^ abs gcd bit_length    as in Python; `powm` is pow() of three
 //   /           the last word, if it occurs: the result is the quotient's nearest float
 //
 // The operands that are left receive the result: an i64 its low bits, an f64 its nearest float, and
@@ -166,6 +166,10 @@ void integer(std::string_view formula, Operands operands) {
     } else if (word == "abs") {
       const mpz_class& n = pop();
       push() = abs(n);
+    } else if (word == "bit_length") {
+      const mpz_class& n = pop();
+      const long bits = n == 0 ? 0 : bits_of(n);
+      push() = bits;
     } else if (word == "powm") {
       const mpz_class& modulus = pop();
       const mpz_class& exponent = pop();

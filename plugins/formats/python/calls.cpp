@@ -231,7 +231,7 @@ Value Evaluator::for_library(const Value& value) {
 
 Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
   given.positional.insert(given.positional.begin(), callee.bound.begin(), callee.bound.end());
-  if (const std::optional<Value> joined = join_items(*this, callee.name, given)) return *joined;
+  if (const std::optional<Value> result = pass_lists(*this, callee.name, given)) return *result;
   const std::optional<Functions::Definition> found = definition(callee.name);
   if (!found) {
     if (const std::optional<Value> own = stand_in(callee.name)) return call(*own, std::move(given));
@@ -254,8 +254,11 @@ Value Evaluator::call_builtin(const Builtin& callee, CallArguments given) {
     if (const std::optional<Value> result = make_plain(*this, callee.name, given)) return *result;
     numbers().exact = false;
   }
-  if (const auto* native = std::get_if<Native>(&*found))
-    return call_native(callee.name, *native, std::move(given));
+  if (const auto* native = std::get_if<Native>(&*found)) {
+    const bool is_word = callee.name == "numpy.ndarray.item" && has_unsigned_words(given);
+    Value result = call_native(callee.name, *native, std::move(given));
+    return is_word ? as_unsigned(*this, result) : result;
+  }
   return call(std::get<Value>(*found), std::move(given));
 }
 

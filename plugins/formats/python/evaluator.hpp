@@ -309,8 +309,6 @@ class Evaluator final : public Tracer {
   const Registry& registry_;
   Plan& plan_;
   std::shared_ptr<Numbers> numbers_;
-  /// The name of the function being compiled, if it comes from a file.
-  std::string entry_;
   Dialect dialect_{*this};
   Frame* frame_ = nullptr;
   /// Where a LinAlgError goes, if it is caught, and the message of the one being raised.

@@ -30,6 +30,12 @@ Form form_of(const Value& item) {
 
 bool is_leaf(const ItemForm& form) { return form.kind != Form::tuple && form.kind != Form::list; }
 
+/// A position, or data with a little added, could overflow but is not meant to.
+bool is_meant_to_be_large(const Integer& n) {
+  const Interval::Bound size = n.range.certain().magnitude();
+  return !n.is_machine() && size >= (n.range.parameters.empty() ? 0x1.8p63L : 0x1p112L);
+}
+
 /// An int that may be large, as the machine int that a buffer can hold.
 Value storable(Evaluator& e, const Value& item) {
   if (item.as<Integer>()) return Number{machine_int(e, as_integer(e, item)), true};
@@ -76,6 +82,9 @@ void GrowingList::add_columns(const ItemForm& form) {
     column.places = new_buffer("_places", DType::i64);
     column.used = counter(evaluator_, "_used", 0);
   }
+  if (form.keeps_digits())
+    column.digits = {new_buffer("_words", DType::u64), new_buffer("_starts", DType::i64),
+                     counter(evaluator_, "_used", 0)};
   if (form.types.size() > 1) column.tags = new_buffer("_types", DType::i8);
   for (const NumberType& type : form.types)
     if (form.rank == 0 && is_integer(type.dtype) && size_of(type.dtype) == 8 &&
@@ -110,7 +119,13 @@ void GrowingList::begin_resize() {
 
 /// Collects the item's leaves, and widens `form` to hold them.
 void GrowingList::split(const Value& given, ItemForm& form, std::vector<Value>& leaves) {
-  const Value item = storable(evaluator_, evaluator_.usable(given, ""));
+  Value item = plain_if_small(evaluator_, evaluator_.usable(given, ""));
+  if (const auto* n = item.as<Integer>()) {
+    form.has_large_int = form.has_large_int || is_meant_to_be_large(*n);
+    if (form.kind == Form::unknown) form.kind = Form::number;
+    form.types.insert(type_of(item));
+  }
+  if (!item.as<Integer>() || !form.keeps_digits()) item = storable(evaluator_, item);
   const Form kind = form_of(item);
   if (kind == Form::unknown || evaluator_.class_of(item))
     give_up(format("cannot hold {}; append numbers, arrays or plain tuples of them", item));
@@ -216,7 +231,7 @@ void GrowingList::put(Column& column, const Sym& position, const Value& leaf, bo
   };
   const Shape shape = admit(column, leaf);
   if (!column.places) {
-    record(column.values, shape, leaf);
+    record(column.values, shape, column.digits ? put_digits(*column.digits, position, leaf) : leaf);
   } else {
     const Sym size = product(shape);
     const Sym used = evaluator_.symbol(load(*column.used));

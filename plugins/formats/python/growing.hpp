@@ -53,7 +53,8 @@ class GrowingList : public Object {
   /// Its arrays, which may differ in their extent along the axis, one after another.
   Value concatenated(int axis);
   /// One item's tuples and lists, with an array of all items' values at each leaf. With `typed`, a
-  /// leaf of several types is a tuple: each item's position among those, and an array for each.
+  /// leaf of several types is a tuple: each item's position among those, and an array for each. One
+  /// that keeps digits is a tuple of its three buffers.
   Value columns(bool typed);
   bool is_ragged() const { return plan_.ragged; }
   const ItemForm& item_form() const { return plan_.item; }
@@ -71,6 +72,14 @@ class GrowingList : public Object {
     Container capacity;
   };
 
+  /// The digits of the ints that do not fit 64 bits, for each of which the column holds a marker.
+  struct Digits {
+    Buffer words;
+    /// By position, as far as the last such int: where its words start.
+    Buffer starts;
+    Container used;
+  };
+
   struct Column {
     Buffer values;
     std::vector<Container> extents;
@@ -82,6 +91,7 @@ class GrowingList : public Object {
     /// If the items differ in type: the code of each one's, and the numbers that `values` changes.
     std::optional<Buffer> tags{};
     std::map<DType, Buffer> exact{};
+    std::optional<Digits> digits{};
   };
 
   /// Where an item of a ragged column lies.
@@ -104,6 +114,12 @@ class GrowingList : public Object {
   void write(const Buffer& buffer, const Shape& shape, const Sym& offset, const Value& leaf);
   void put(Column& column, const Sym& position, const Value& leaf, bool is_new);
 
+  // growing_ints.cpp
+  Value put_digits(const Digits& digits, const Sym& position, const Value& leaf);
+  Value read_digits(const Digits& digits, const Sym& position, const Expr& held);
+  Value digit_columns(const Column& column);
+
+  // growing_reads.cpp
   Shape shape_of(const Column& column);
   Place place_of(const Column& column, const Sym& position);
   Value typed(const ItemForm& form, const Column& column, const Sym& position, const Expr& value);
@@ -127,8 +143,9 @@ class GrowingList : public Object {
 /// Null if the value is something else.
 GrowingList* as_growing(const Value& value);
 
-/// The result of np.concatenate or its like, if the call is of one of those on a growing list.
-std::optional<Value> join_items(Evaluator& evaluator, const std::string& function,
-                                const CallArguments& given);
+/// Prepares the growing lists in a call of one of NumPy's functions that do not just make an array
+/// of them. Gives the result if that is all that there is to do, as for np.concatenate.
+std::optional<Value> pass_lists(Evaluator& evaluator, const std::string& function,
+                                CallArguments& given);
 
 }  // namespace triode::python

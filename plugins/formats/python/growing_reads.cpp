@@ -62,6 +62,7 @@ GrowingList::Place GrowingList::place_of(const Column& column, const Sym& positi
 Value GrowingList::typed(const ItemForm& form, const Column& column, const Sym& position,
                          const Expr& value) {
   const Number common{value, form.python};
+  if (column.digits) return read_digits(*column.digits, position, value);
   if (!column.tags) return common;
   const auto entry = [&](const Buffer& buffer) {
     return evaluator_.numbers().spares.copy(view(buffer, {}, position).at({}));
@@ -148,6 +149,10 @@ Array GrowingList::gather(const Column& column, std::optional<int> axis) {
 Array GrowingList::read_all(const ItemForm& form, const Column& column,
                             std::optional<DType> dtype) {
   const DType type = dtype.value_or(form.dtype);
+  if (column.digits)
+    evaluator_.require(Expr(Prim::eq, {load(column.digits->used), Expr(Sym(0))}), Check::limit,
+                       "this list has held an int that is too large for an array of int64; use "
+                       "np.array() with a dtype");
   std::optional<Array> source;
   if (column.places) {
     source = gather(column, std::nullopt);
@@ -276,6 +281,7 @@ Value GrowingList::columns(bool typed) {
   const auto leaf = [&](const ItemForm& form, const Column& column) -> Value {
     if (form.kind == Form::rows)
       give_up("cannot give back the lists that it holds; make it an array first");
+    if (typed && column.digits) return digit_columns(column);
     if (!typed || !column.tags) return read_all(form, column, std::nullopt);
     const Array tags = view(*column.tags, {length()}, 0);
     std::vector<Value> parts{evaluator_.compute(DType::i64, tags.shape(), {}, [&](const Index& i) {
@@ -290,33 +296,6 @@ Value GrowingList::columns(bool typed) {
   };
   std::size_t next = 0;
   return assemble(plan_.item, next, leaf, false);
-}
-
-std::optional<Value> join_items(Evaluator& e, const std::string& function,
-                                const CallArguments& given) {
-  GrowingList* list = given.positional.empty() ? nullptr : as_growing(given.positional[0]);
-  if (list == nullptr) return std::nullopt;
-  const bool alone = given.positional.size() == 1 && given.keywords.empty();
-  const int rank = list->item_form().rank;
-  if (list->is_ragged() && list->item_form().kind == Form::array) {
-    const bool has_axis = given.positional.size() + given.keywords.size() == 2 &&
-                          (given.keywords.empty() || given.keywords[0].first == "axis");
-    if (function == "numpy.concatenate" && has_axis) {
-      const Value& axis = given.keywords.empty() ? given.positional[1] : given.keywords[0].second;
-      const std::optional<std::int64_t> known =
-          axis.is_none() ? std::nullopt : e.pin(e.index(axis));
-      if (known && -rank <= *known && *known < rank)
-        return list->concatenated(static_cast<int>((*known + rank) % rank));
-    }
-    if (alone && function == "numpy.hstack") return list->concatenated(rank > 1 ? 1 : 0);
-    if (alone && (function == "numpy.concatenate" || (function == "numpy.vstack" && rank > 1)))
-      return list->concatenated(0);
-  }
-  // NumPy's own versions would need the length to be fixed.
-  if (!alone ||
-      (function != "numpy.stack" && function != "numpy.vstack" && function != "numpy.concatenate"))
-    return std::nullopt;
-  return e.call("prelude" + function.substr(function.find('.')), {list->stacked()});
 }
 
 }  // namespace triode::python

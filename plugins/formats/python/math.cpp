@@ -5,6 +5,7 @@
 
 #include "evaluator.hpp"
 #include "numbers/arithmetic.hpp"
+#include "numbers/integer.hpp"
 
 namespace triode::python {
 namespace {
@@ -34,8 +35,7 @@ struct Function {
 const std::map<std::string_view, Function> functions{
     {"sqrt", {Prim::sqrt, Hazard::domain}},       {"cbrt", {Prim::cbrt, Hazard::none}},
     {"exp", {Prim::exp, Hazard::overflow}},       {"exp2", {Prim::exp2, Hazard::overflow}},
-    {"expm1", {Prim::expm1, Hazard::overflow}},   {"log2", {Prim::log2, Hazard::pole}},
-    {"log10", {Prim::log10, Hazard::pole}},       {"log1p", {Prim::log1p, Hazard::pole}},
+    {"expm1", {Prim::expm1, Hazard::overflow}},   {"log1p", {Prim::log1p, Hazard::pole}},
     {"sin", {Prim::sin, Hazard::domain}},         {"cos", {Prim::cos, Hazard::domain}},
     {"tan", {Prim::tan, Hazard::domain}},         {"asin", {Prim::asin, Hazard::domain}},
     {"acos", {Prim::acos, Hazard::domain}},       {"atan", {Prim::atan, Hazard::none}},
@@ -72,9 +72,25 @@ Expr checked(Tracer& t, Function function, Args values) {
   return result;
 }
 
+/// An int that is too large for a float still has a logarithm.
+Expr logarithm(Tracer& t, Prim prim, const Value& value) {
+  const auto* n = value.as<Integer>();
+  if (!n || n->truncation || n->range.certain().magnitude() < 0x1p1023L)
+    return checked(t, {prim, Hazard::pole}, {&value, 1});
+  const auto [fraction, exponent] = scaled_down(static_cast<Evaluator&>(t), *n);
+  const Expr rest = checked(t, {prim, Hazard::pole}, std::vector<Value>{Number{fraction, true}});
+  return rest + float_function(t, prim, {number(2)}) * exponent;
+}
+
+Native logarithm(Prim prim) {
+  return {"x, /", [prim](Tracer& t, Args a) -> Value {
+            return Number{logarithm(t, prim, a[0]), true};
+          }};
+}
+
 Value log(Tracer& t, Args a) {
   const auto natural = [&](std::size_t k) -> Value {
-    return Number{checked(t, {Prim::log, Hazard::pole}, a.subspan(k, 1)), true};
+    return Number{logarithm(t, Prim::log, a[k]), true};
   };
   if (a[1].is_none()) return natural(0);
   const Value top = natural(0);
@@ -100,6 +116,8 @@ std::optional<Functions::Definition> math_definition(const std::string& name) {
       {"inf", Value::real(infinity)},
       {"nan", Value::real(std::numeric_limits<double>::quiet_NaN())},
       {"log", Native{"x, base=None, /", log}},
+      {"log2", logarithm(Prim::log2)},
+      {"log10", logarithm(Prim::log10)},
       {"prod", Native{"iterable, /, *, start=1", product}},
       {"isnan", formula(is_nan)},
       {"isinf", formula(is_inf)},

@@ -62,7 +62,7 @@ struct Scope {
   Birth born{};
 };
 
-/// A parsed file. Its statements run only when, and as far as, one of its names is needed.
+/// A parsed file. Only those of its statements run that the compiled function depends on.
 struct Module {
   std::shared_ptr<const SourceFile> source;
   std::shared_ptr<const Node> syntax;
@@ -70,8 +70,7 @@ struct Module {
   /// Of a library: the statement that binds each name.
   std::shared_ptr<const std::map<std::string, const Node*>> definitions{};
   std::set<const Node*> started{};
-  /// The names for which everything has been run.
-  NameSet resolved{};
+  /// Its top level has begun.
   bool running = false;
   std::vector<Value> star_imports{};
 };

@@ -35,8 +35,13 @@ struct ItemForm {
   std::set<NumberType> types{};
   DType dtype = DType::b8;
   bool python = true;
+  /// An int has come that may well need more than 64 bits.
+  bool has_large_int = false;
   int rank = 0;
   std::vector<ItemForm> parts{};
+
+  /// Whether the list keeps every digit of such ints, as it does if nothing else comes.
+  bool keeps_digits() const { return has_large_int && types.size() == 1; }
 
   bool operator==(const ItemForm&) const = default;
 };

@@ -119,16 +119,17 @@ void Evaluator::flatten(const Value& given, const std::vector<int>& place, Retur
   if (is_text(value)) return flatten_text(value, place, results);
   if (is_number(value)) return flatten_number(value, place, results);
   if (item && item->parts.empty() && value.items()) {
-    // A column of several types: the position of each item's type, and a column for each.
-    const std::vector<Value>& columns = *value.items();
-    results.items.push_back({result_form({place, ResultKind::tuple, Form::alternatives}).sent,
-                             static_cast<int>(columns.size())});
+    // The buffers of a column that keeps digits, or one of several types: see columns().
+    const std::vector<Value>& buffers = *value.items();
+    const Form form = item->keeps_digits() ? Form::integer : Form::alternatives;
+    results.items.push_back(
+        {result_form({place, ResultKind::tuple, form}).sent, static_cast<int>(buffers.size())});
     std::vector<int> inner = place;
     inner.push_back(0);
-    flatten(columns.front(), inner, results, nullptr);
-    for (const NumberType& type : item->types) {
-      const ItemForm one{.python = !type.numpy};
-      flatten(columns.at(++inner.back()), inner, results, &one);
+    for (int& k = inner.back(); k < std::ssize(buffers); ++k) {
+      const bool is_list = form == Form::alternatives && k > 0;
+      const ItemForm one{.python = is_list && !std::next(item->types.begin(), k - 1)->numpy};
+      flatten(buffers[k], inner, results, is_list ? &one : nullptr);
     }
   } else if (const auto* array = value.as<Array>()) {
     result_form({place, ResultKind::array,

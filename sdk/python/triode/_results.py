@@ -41,16 +41,22 @@ def _maker(kind: int, made: Any, name: str, keys: tuple[str, ...]) -> Maker:
         np.ndarray.tolist,
         list,
         lambda columns: [type(columns)(row) for row in zip(*columns, strict=True)],
-        _integer,
+        lambda sent: _integers(*sent) if type(sent) is tuple else _integer(sent),
         _chosen,
     ]
     return makers[kind]
 
 
 def _integer(digits: Any) -> int:
-    count = int(digits.view(np.int64)[0])
+    count = int(digits[:1].view(np.int64)[0])
     size = int.from_bytes(digits[1 : 1 + abs(count)].astype("<u8").tobytes(), "little")
     return -size if count < 0 else size
+
+
+def _integers(small: Any, starts: Any, words: Any) -> list[int]:
+    """The lowest int64 marks an item whose digits lie among the words."""
+    items = small.tolist()
+    return [_integer(words[starts[k] :]) if n == -(2**63) else n for k, n in enumerate(items)]
 
 
 def _chosen(parts: tuple[Any, ...]) -> object:

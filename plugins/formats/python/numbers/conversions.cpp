@@ -45,10 +45,12 @@ Value to_int(Evaluator& e, Args a) {
   const Value given = by_value(e, a[0]);
   if (given.as<Integer>()) return given;
   if (const auto result = for_each_type(e, {&given, 1}, to_int)) return *result;
-  const auto* array = given.as<Array>();
-  Expr value = scalar(e, given, true);
+  if (given.as<Array>()) {
+    const Value item = e.call("numpy.ndarray.item", {given});
+    return to_int(e, std::vector{e.numbers().exact ? item : Value(common_view(item))});
+  }
+  const Expr value = scalar(e, given, true);
   if (is_inexact(value.dtype())) return truncated(e, value);
-  if (array && array->dtype() == DType::u64) value = value.cast(DType::u64);
   if (value.dtype() == DType::u64 && e.numbers().exact) return as_value(e, word(e, value));
   return Number{value.cast(DType::i64), true};
 }
@@ -97,12 +99,15 @@ Value absolute(Evaluator& e, Args a) {
   const Expr& x = a[0].as<Number>()->expr;
   if (!is_complex(x.dtype())) return Number{Expr(Prim::abs, {x}), true};
   const auto is_infinite = [](const Expr& part) {
-    return comparison("==", {Prim::abs, {part}}, Expr::number(std::numeric_limits<double>::infinity(), DType::f64));
+    return comparison("==", {Prim::abs, {part}},
+                      Expr::number(std::numeric_limits<double>::infinity(), DType::f64));
   };
   const Expr real(Prim::real, {x});
   const Expr imaginary(Prim::imag, {x});
-  const Expr length = e.hold(e.program.strict ? Expr::libm(Prim::hypot, {real, imaginary}) : Expr(Prim::abs, {x}));
-  e.require(~is_infinite(length) | is_infinite(real) | is_infinite(imaginary), "OverflowError", "absolute value too large");
+  const Expr length =
+      e.hold(e.program.strict ? Expr::libm(Prim::hypot, {real, imaginary}) : Expr(Prim::abs, {x}));
+  e.require(~is_infinite(length) | is_infinite(real) | is_infinite(imaginary), "OverflowError",
+            "absolute value too large");
   return Number{length, true};
 }
 

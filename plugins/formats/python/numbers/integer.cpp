@@ -224,6 +224,22 @@ Expr to_float(Evaluator& e, const Integer& n) {
   return value;
 }
 
+std::pair<Expr, Expr> scaled_down(Evaluator& e, const Integer& n) {
+  Spares& spares = e.numbers().spares;
+  const Container fraction = spares.copy(nearest_float(e, n));
+  const Container exponent = spares.copy(real(0));
+  const auto of = [&](const std::string& sign, const std::vector<Integer>& operands) {
+    return formula(sign, operands, n.low, n.estimate, {});
+  };
+  e.branch(~below(load(fraction), std::numeric_limits<double>::infinity()), [&] {
+    const Integer bits = of("bit_length", {n});
+    emit_exact(e, of("/", {n, of("<<", {integer_literal(1.0), bits})}), std::nullopt, fraction,
+               std::nullopt);
+    emit_exact(e, bits, std::nullopt, exponent, std::nullopt);
+  });
+  return {load(fraction), load(exponent)};
+}
+
 std::vector<Expr> partial_sums_of(const Integer& n) {
   if (!n.partial_sums.empty() || n.form != Form::word) return n.partial_sums;
   const DType dtype = n.source.dtype();

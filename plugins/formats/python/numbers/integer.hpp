@@ -112,6 +112,8 @@ Expr machine_int(Evaluator& e, Integer n, DType dtype = DType::i64);
 Expr nearest_float(Evaluator& e, Integer n);
 /// float() of it.
 Expr to_float(Evaluator& e, const Integer& n);
+/// Two f64s, x and k, such that it is about x * 2^k. Unless x would be infinite, k is 0.
+std::pair<Expr, Expr> scaled_down(Evaluator& e, const Integer& n);
 /// The totals for Integer::partial_sums, if it is a word or a sum of them; otherwise none.
 std::vector<Expr> partial_sums_of(const Integer& n);
 

@@ -194,14 +194,16 @@ void prepare(Evaluator& e, const std::string& name, CallArguments& given) {
     prepare_ufunc(e, name, a);
   } else if (name == "where" && a.size() == 3) {
     prepare_ufunc(e, name, std::span(a).subspan(1));
-  } else if ((name == "array" || name == "asarray") && !a.empty()) {
+  } else if (name == "array" || name == "asarray" || name == "full") {
+    const std::size_t k = name == "full" ? 1 : 0;
+    if (k >= a.size()) return;
     const Value type = dtype != given.keywords.end() ? dtype->second
-                       : a.size() > 1                ? a[1]
+                       : a.size() > k + 1            ? a[k + 1]
                                                      : Value();
-    if (type.is_none()) return void(a[0] = a[0].items() ? in_widest_type(e, a[0]) : a[0]);
+    if (type.is_none()) return void(a[k] = a[k].items() ? in_widest_type(e, a[k]) : a[k]);
     if (type.as<Mixed>()) return;
     const DType to = *e.call("numpy.dtype", {type}).as<DType>();
-    a[0] = with_leaves(a[0], [&](const Value& leaf) { return as_element(e, leaf, to); });
+    a[k] = with_leaves(a[k], [&](const Value& leaf) { return as_element(e, leaf, to); });
   }
 }
 
@@ -244,6 +246,14 @@ std::optional<Value> make_plain(Evaluator& e, const std::string& function, CallA
     });
   change([&](const Value& leaf) { return as_operand(e, leaf, DType::i64); });
   return std::nullopt;
+}
+
+bool has_unsigned_words(const CallArguments& given) {
+  return !given.positional.empty() && strong_type({given.positional[0]}) == DType::u64;
+}
+
+Value as_unsigned(Evaluator& e, const Value& bits) {
+  return as_value(e, word(e, bits.as<Number>()->expr.cast(DType::u64)));
 }
 
 Value plain_index(Evaluator& e, const Value& number) {

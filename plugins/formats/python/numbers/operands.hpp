@@ -10,6 +10,11 @@ namespace triode::python {
 /// what the function does, calls it once for each case instead, and gives the result.
 std::optional<Value> make_plain(Evaluator& e, const std::string& function, CallArguments& given);
 
+/// Whether the first argument is of uint64, whose items a library gives as their bits.
+bool has_unsigned_words(const CallArguments& given);
+/// The int that such bits stand for.
+Value as_unsigned(Evaluator& e, const Value& bits);
+
 /// A number as `range` takes one. It may be of any type, and is not checked to be an integer.
 Value plain_index(Evaluator& e, const Value& number);
 

@@ -136,6 +136,27 @@ def test_an_int_too_large_for_an_array(n):
     return np.arange(3) + n * n
 
 
+@agrees(40, 120, cpu=True)
+def test_lists_of_large_ints(n):
+    numbers = [0, 1]
+    for _ in range(n):
+        numbers.append(numbers[-1] - 3 * numbers[-2])
+    numbers[3] = -(2**63)
+    powers = sum(k**15 for k in range(n))
+    return numbers, numbers.pop(), max(numbers), np.array(numbers, float), powers
+
+
+@agrees(LARGE.astype(np.uint64))
+def test_ints_of_unsigned_words(x):
+    tripled = [int(v) * 3 % 2**64 for v in x]
+    return x[1].item(), x[:3].tolist(), np.array(tripled, dtype=np.uint64), max(tripled)
+
+
+@agrees(5, 400, exact=True)
+def test_logarithms_of_large_ints(n):
+    return math.log(math.factorial(n)), math.log2(7**n), math.log10(n**n), math.log(n**n, 3)
+
+
 def test_an_int_that_cannot_be_held_says_so():
     @triode.jit(backend="interpreter")
     def tower(n):

@@ -416,6 +416,13 @@ def test_an_empty_list_is_a_vector_of_floats(x):
     return np.array(indices) + 1, table, table.shape, table.sum(0), len(table), np.sum(indices)
 
 
+@agrees(LONG, LONG - 1e9)
+def test_an_empty_list_can_index(x):
+    indices = [i for i in range(len(x)) if x[i] > 0]
+    x[indices] += 1
+    return x[indices], np.take(x, indices), np.delete(x, indices), x[:, None][indices, 0]
+
+
 @agrees(LONG, -abs(LONG), LONG.astype(np.float32))
 def test_items_keep_their_types(x):
     items = []
