@@ -14,6 +14,17 @@ namespace {
 
 Value boolean(const Expr& holds) { return Number{holds, true}; }
 
+/// Whether a type is written as a dtype, such as `x.dtype`, or as a scalar type, such as
+/// `np.float64`. One value stands for both, so only the source can tell. Nothing for a variable.
+std::optional<bool> is_written_as_dtype(const Node& node,
+                                        const std::function<Value(const std::string&)>& variable) {
+  if (node.kind == Kind::call) return node[0].text == "dtype" ? std::optional(true) : std::nullopt;
+  if (node.kind != Kind::attribute) return std::nullopt;
+  if (node.text == "dtype" && node[0].kind == Kind::name && variable(node[0].text).as<Array>())
+    return true;
+  return node.text == "type" || parse_dtype(node.text) ? std::optional(false) : std::nullopt;
+}
+
 bool is_bool(const Value& value) { return is_number(value) && type_of(value).dtype == DType::b8; }
 
 }  // namespace
@@ -199,6 +210,14 @@ Value Evaluator::chain(const Node& node, std::size_t from, const Value& left) {
   const bool set = node[from][0].kind == Kind::set && node[from].text.ends_with("in");
   const Value right = set ? Value::tuple(elements(node[from][0])) : evaluate(node[from][0]);
   Value result = compare(node[from].text, left, right);
+  if (node[from].text.starts_with("is") && left.as<DType>() && right.as<DType>()) {
+    const auto variable = [&](const std::string& name) { return lookup(name); };
+    const std::optional<bool> first =
+        is_written_as_dtype(from == 1 ? node[0] : node[from - 1][0], variable);
+    const std::optional<bool> second = is_written_as_dtype(node[from][0], variable);
+    if (first && second && first != second && !scope().library)
+      result = Value::boolean(Sym::truth(node[from].text != "is"));
+  }
   if (from + 1 == node.size()) return result;
   return choose(
       truth(result), [&] { return chain(node, from + 1, right); },

@@ -117,6 +117,11 @@ def test_isinstance(x):
     return [isinstance(x, kind) for kind in kinds], x is None, len("é")
 
 
+@agrees(np.ones(1), np.ones(1, np.float32))
+def test_a_dtype_is_not_its_scalar_type(x):
+    return x.dtype is np.float64, x.dtype.type is np.float64, x.dtype is not np.dtype(np.float64)
+
+
 @agrees(())
 def test_floats_from_strings():
     return float("-inf"), float("+inf"), float("nan"), float("1e-3")
