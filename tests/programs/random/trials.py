@@ -60,6 +60,7 @@ def observed(arguments):
 
 
 class Trial:
+    exact = False
     shunned = ()
     """How the names of the steps that are not to be taken start."""
 
@@ -105,25 +106,26 @@ class Trial:
         if growth < 1.1 and (found := self.answer(like(*LOPSIDED))):
             yield like(*LOPSIDED), found
 
-    def compare(self, compiled, calls, *, first_error=False):
-        """Of several possible errors, only an unoptimised program has to raise the first."""
+    def compare(self, compiled, calls):
+        """The arguments are compared even after an exception."""
         for sizes, expected in calls:
             self.note(sizes)
             arguments = self.sample.arguments(sizes)
-            raises = isinstance(expected.result, Exception)
-            try:
-                with contextlib.redirect_stdout(io.StringIO()) as printed:
-                    result = compiled(*arguments)
-            except ERRORS as error:
-                assert raises, f"raised: {error!r}"
-                assert not first_error or isinstance(expected.result, type(error)), (
-                    f"exception: {error!r} instead of {expected.result!r}"
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                result = outcome(compiled, arguments)
+            if isinstance(result, triode.CompileError) or is_limit(result):
+                raise result
+            if isinstance(expected.result, Exception):
+                assert isinstance(result, Exception), f"missed: {expected.result!r}"
+                assert builtin_type(result) is builtin_type(expected.result), (
+                    f"exception: {result!r} instead of {expected.result!r}"
                 )
             else:
-                assert not raises, f"missed: {expected.result!r}"
-                assert_same(result, expected.result)
-                assert_same(observed(arguments), observed(expected.arguments), "arguments")
+                assert not isinstance(result, Exception), f"raised: {result!r}"
+                assert_same(result, expected.result, exact=self.exact)
                 assert printed.getvalue() == expected.printed, f"printed: {printed.getvalue()}"
+            ours, theirs = observed(arguments), observed(expected.arguments)
+            assert_same(ours, theirs, "arguments", exact=self.exact)
             self.calls += 1
             self.context.pop()
 
@@ -139,7 +141,7 @@ class Trial:
 
     def interpreter(self):
         compiled = triode.jit(self.function, **MODES["interpreter"])
-        self.compare(compiled, self.expected.items(), first_error=True)
+        self.compare(compiled, self.expected.items())
 
     def shuffled(self):
         self.compare(triode.jit(self.function, **MODES["shuffled"]), self.expected.items())
@@ -197,8 +199,9 @@ class Trial:
 
 
 class ExactTrial(Trial):
-    """Compares bits, the type of an exception, and the arguments even after one."""
+    """Compares bits, and takes a call that raises as an example too."""
 
+    exact = True
     # A GPU may regroup a sum.
     shunned = ("GPU",)
 
@@ -209,24 +212,12 @@ class ExactTrial(Trial):
     def usual(self):
         return [sizes for sizes in self.sample.calls if sizes.n * sizes.m < INTERPRETED]
 
-    def compare(self, compiled, calls, *, first_error=True):
-        for sizes, expected in calls:
-            self.note(sizes)
-            arguments = self.sample.arguments(sizes)
-            result = outcome(compiled, arguments)
-            if isinstance(result, triode.CompileError) or is_limit(result):
-                raise result
-            if isinstance(expected.result, Exception):
-                assert isinstance(result, Exception), f"missed: {expected.result!r}"
-                assert builtin_type(result) is builtin_type(expected.result), (
-                    f"exception: {result!r} instead of {expected.result!r}"
-                )
-            else:
-                assert not isinstance(result, Exception), f"raised: {result!r}"
-                assert_same(result, expected.result, exact=True)
-            assert_same(arguments, expected.arguments, "arguments", exact=True)
-            self.calls += 1
-            self.context.pop()
+    def rewritten(self, backend="shuffled"):
+        """A function that does nothing but raise has no program to rewrite."""
+        if not isinstance(
+            outcome(self.program, (self.ordinary[0], backend)), (*ERRORS, OverflowError)
+        ):
+            super().rewritten(backend)
 
     def cpu(self, backend="cpu"):
         """The host compiler runs once, so the seeds take turns at the large call and the small one."""
