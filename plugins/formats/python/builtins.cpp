@@ -85,7 +85,7 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
   if (items.empty()) e.raise("ValueError", "the argument is an empty sequence");
   Value best = items.size() > 1 ? plain_if_small(e, items.front()) : items.front();
   for (const Value& next : std::span(items).subspan(1)) {
-    const Value item = plain_if_small(e, next);
+    Value item = plain_if_small(e, next);
     const auto* x = best.as<Number>();
     const auto* y = item.as<Number>();
     if (x && y && x->python == y->python && x->dtype() == y->dtype() && is_integer(x->dtype())) {

@@ -22,7 +22,7 @@ struct NumberType {
 
   std::int64_t code() const { return (numpy ? dtype_count : 0) + static_cast<int>(dtype); }
   bool is_int() const { return !numpy && dtype == DType::i64; }
-  auto operator<=>(const NumberType&) const = default;
+  auto operator<=>(const NumberType&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// What all the items of a growing list are like.

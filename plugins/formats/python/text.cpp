@@ -11,6 +11,9 @@ namespace {
 
 using Piece = Text::Piece;
 
+/// The field of a growing list whose items differ in type. A loop prints it, not the runtime.
+constexpr char item_by_item = '*';
+
 std::string string_repr(const std::string& text) {
   const char mark = text.find('\'') != text.npos && text.find('"') == text.npos ? '"' : '\'';
   const std::string_view hex = "0123456789abcdef";
@@ -173,6 +176,9 @@ class Writer {
       const ItemForm& item = list->item_form();
       if (item.kind != ItemForm::Kind::number && item.kind != ItemForm::Kind::unknown)
         list->give_up("can be shown only if it holds numbers; show np.array() of it");
+      if (item.types.size() > 1 && !at_once_)
+        list->give_up("can be put in a string only if its items have one type; print it by itself");
+      if (item.types.size() > 1) return add({"", item_by_item, value});
       add({"", item.python ? 'l' : 'L', list->stacked()});
     } else if (const auto* items = value.items()) {
       const bool list = is_list(value);
@@ -217,6 +223,34 @@ Call print_call(Evaluator& e, std::span<const Piece> pieces) {
     }
   }
   return call;
+}
+
+void emit_pieces(Evaluator& e, const Text::Pieces& pieces);
+
+void emit_items(Evaluator& e, GrowingList& list) {
+  emit_pieces(e, {{"["}});
+  e.nest(Nest::Kind::loop, {list.length()}, {}, [&](const Index& k) {
+    Writer writer(e, true);
+    writer.pieces.push_back({.text = ", ", .when = Expr::condition(k[0] > 0)});
+    writer.write(list.get(k[0]), 'r');
+    emit_pieces(e, writer.pieces);
+  });
+  emit_pieces(e, {{"]"}});
+}
+
+void emit_pieces(Evaluator& e, const Text::Pieces& pieces) {
+  for (auto first = pieces.begin(); first != pieces.end();) {
+    const Expr when = first->when;
+    const bool is_loop = first->field == item_by_item;
+    const auto last = std::find_if(first + 1, pieces.end(), [&](const Piece& next) {
+      return is_loop || next.when != when || next.field == item_by_item;
+    });
+    const auto emit = [&] {
+      is_loop ? emit_items(e, *as_growing(first->operand)) : e.emit(print_call(e, {first, last}));
+    };
+    when == Expr::condition(1) ? emit() : e.branch(when, emit);
+    first = last;
+  }
 }
 
 }  // namespace
@@ -265,14 +299,7 @@ void print(Evaluator& evaluator, const std::vector<Value>& items, const Value& s
   }
   writer.write(end, 's');
   if (flush) writer.pieces.push_back({"", '!'});
-  for (auto first = writer.pieces.begin(); first != writer.pieces.end();) {
-    const Expr when = first->when;
-    const auto last =
-        std::find_if(first, writer.pieces.end(), [&](const Piece& p) { return p.when != when; });
-    const auto emit = [&] { evaluator.emit(print_call(evaluator, {first, last})); };
-    when == Expr::condition(1) ? emit() : evaluator.branch(when, emit);
-    first = last;
-  }
+  emit_pieces(evaluator, writer.pieces);
 }
 
 }  // namespace triode::python

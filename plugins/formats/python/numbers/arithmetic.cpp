@@ -193,7 +193,7 @@ Value python_unary(Evaluator& e, const std::string& sign, const Value& a) {
   }
   const Integer n = as_integer(e, a);
   if (sign == "+") return as_value(e, n);
-  const Value result = int_operator(e, "-", integer_literal(sign == "-" ? 0.0 : -1.0), n);
+  Value result = int_operator(e, "-", integer_literal(sign == "-" ? 0.0 : -1.0), n);
   if (!result.as<Number>() || !n.is_machine()) return result;
   return Number{sign == "-" ? -n.low : -n.low - Expr(Sym(1)), true};
 }

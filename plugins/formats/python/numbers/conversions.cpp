@@ -42,7 +42,7 @@ Expr scalar(Evaluator& e, const Value& value, bool real) {
 }
 
 Value to_int(Evaluator& e, Args a) {
-  const Value given = by_value(e, a[0]);
+  Value given = by_value(e, a[0]);
   if (given.as<Integer>()) return given;
   if (const auto result = for_each_type(e, {&given, 1}, to_int)) return *result;
   if (given.as<Array>()) {
@@ -114,7 +114,7 @@ Value absolute(Evaluator& e, Args a) {
 /// An int from round(), floor() or their like.
 template <Prim prim>
 Value rounded(Evaluator& e, Args a) {
-  const Value given = by_value(e, a[0]);
+  Value given = by_value(e, a[0]);
   if (const auto result = for_each_type(e, {&given, 1}, rounded<prim>)) return *result;
   if (given.as<Integer>()) return given;
   if (given.as<std::string>()) e.raise("TypeError", "a real number is needed, not a string");

@@ -217,9 +217,9 @@ Value NumberSlot::load(Evaluator& e) const {
   Mixed::Cases cases;
   for (const auto& [type, member] : members_) {
     const Container& place = member.own ? *member.own : *storage_;
-    const Value value = tag_ && member.fixed ? Number{*member.fixed, !type.numpy}
-                        : type.is_int()      ? member.ints.load(e, place)
-                                             : Number{load_of(place).cast(type.dtype), !type.numpy};
+    Value value = tag_ && member.fixed ? Number{*member.fixed, !type.numpy}
+                  : type.is_int()      ? member.ints.load(e, place)
+                                       : Number{load_of(place).cast(type.dtype), !type.numpy};
     if (!tag_) return value;
     cases.push_back({Expr(Prim::eq, {load_of(*tag_), integer(type.code())}), value});
   }

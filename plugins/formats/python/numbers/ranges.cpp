@@ -193,7 +193,7 @@ Range Ranges::computed(const Expr& value) const {
     return of(last_two[0]).with(found->second, of(last_two[1]));
   }
   if (is_inexact(value.operand(0).dtype())) return {};
-  const Range operand = of(value.operand(0));
+  Range operand = of(value.operand(0));
   if (value.is(Prim::cast)) return operand;
   if (value.is(Prim::neg)) return exactly(0) - operand;
   if (!value.is(Prim::abs)) return {};

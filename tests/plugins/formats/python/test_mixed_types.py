@@ -111,6 +111,7 @@ def test_printing(capsys):
     def show(x):
         best = max(0, x[0])
         print(best, f"{best:.2f} {best!r}", [best], 2**70, len(x) ** 30 % 1000)
+        print("all:", [max(v, 0) for v in x], 1)
 
     for x in (X, NEGATIVE, SINGLE):
         show(x)
