@@ -24,7 +24,7 @@ TRIODE_COMPLEX(Complex<T>, /) {
 template <class To, class From>
 TRIODE_INLINE To cast(From a) {
   if constexpr (is_complex<To> && is_complex<From>) {
-    return {typename To::Part(a.re), typename To::Part(a.im)};
+    return {cast<typename To::Part>(a.re), cast<typename To::Part>(a.im)};
   } else if constexpr (is_complex<To>) {
     return {cast<typename To::Part>(a), 0};
   } else if constexpr (is_complex<From>) {
@@ -35,6 +35,8 @@ TRIODE_INLINE To cast(From a) {
     // Through a signed type that is wide enough, so that a negative value wraps.
     if constexpr (sizeof(To) < 4 || is_same<To, i32>) return To(i32(a));
     return is_same<To, u64> && a >= From(0x1p63) ? To(a) : To(i64(a));
+  } else if constexpr (is_same<To, f32> && is_same<From, f64>) {
+    return rounded(To(a));
   } else {
     return To(a);
   }

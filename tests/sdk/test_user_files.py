@@ -117,4 +117,4 @@ def test_a_global_that_a_loop_rebinds_is_not_taken_for_a_constant(triode_cli, tm
         "setup()\ndef f():\n    return K\n"
     )
     done = triode_cli("run", tmp_path / "p.py", "--entry", "f")
-    assert (done.returncode, "'K'" in done.stderr) == (1, True)
+    assert (done.returncode, "7" in done.stdout) == (0, True)

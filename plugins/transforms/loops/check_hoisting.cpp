@@ -15,6 +15,16 @@
 namespace {
 using namespace triode;
 
+/// Whether two copies of it are sure to give the same bits, whatever later steps make of each.
+bool is_repeatable(const Op& op) {
+  bool same = true;
+  walk(op, [&](const Op& part) {
+    same = same && !part.as<Call>() &&
+           !(has_rounding_sums(part) && part.as<Nest>()->order != Nest::Order::fixed);
+  });
+  return same;
+}
+
 class Slice {
  public:
   Slice(const Cursor& loop, Memlet fails) : loop_(loop), fails_(std::move(fails)) {}
@@ -54,6 +64,8 @@ class Slice {
 
   Op within(const Cursor& op) {
     if (op->as<While>()) verdict = refuse(op->span(), "a check stands in a loop of unknown length");
+    if (has_rounding_sums(*op) && is_needed(*op))
+      verdict = refuse(op->span(), "a check depends on a sum that holds another");
     std::vector<Region> regions = op->regions();
     // One iteration of a recurrence may need what any statement did in the one before.
     const bool recurs =
@@ -79,6 +91,7 @@ class Slice {
   void keep(const Op& op) {
     if (op.effects().writes.intersects(loop_->effects().writes))
       verdict = refuse(op.span(), "a check may depend on what this writes");
+    if (!is_repeatable(op)) verdict = refuse(op.span(), "this may round differently a second time");
     need(op);
   }
 

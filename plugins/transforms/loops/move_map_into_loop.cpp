@@ -117,8 +117,7 @@ struct Move {
     if (std::ranges::none_of(body().ops(), [&](auto& op) { return is_entered(op, moved().index); }))
       return refuse(map->span(), "its body has no loop whose range is the same for every '{}'",
                     moved().index);
-    if (Verdict exact = regroups(map).and_then([&] { return keeps_trees(body()); });
-        exact.refused())
+    if (Verdict exact = regroups(map).and_then([&] { return keeps_trees(); }); exact.refused())
       return exact;
     return can_distribute(body(), moved().index, map->effects().symbols).and_then([&] {
       return map->as(Nest::Kind::reduce) ? inner_maps_stay_apart() : legal;
@@ -126,13 +125,12 @@ struct Move {
   }
 
   /// A total that has an element for each point of a block no longer follows a tree.
-  Verdict keeps_trees(const Region& region) const {
-    for (const Op& op : region.ops()) {
-      if (!is_entered(op, moved().index)) continue;
-      if (!pairwise_sums(*op.as<Nest>()).empty()) return regroups_terms(map, Nest::Order::pairwise);
-      if (Verdict inner = keeps_trees(op.as<Nest>()->body); inner.refused()) return inner;
-    }
-    return legal;
+  Verdict keeps_trees() const {
+    bool trees = false;
+    walk(body(), [&](const Op& op) {
+      trees = trees || (op.as<Nest>() && !pairwise_sums(*op.as<Nest>()).empty());
+    });
+    return trees ? regroups_terms(map, Nest::Order::pairwise) : legal;
   }
 
   /// Points of a map that are apart for one step of the reduction may still meet in two.
@@ -216,6 +214,7 @@ struct MoveMapIntoLoop {
     if (m.moved().extent().constant().value_or(4) < 4) return std::nullopt;
     const Prospects p(m);
     if (!p.straightens() && !p.recurrent) return std::nullopt;
+    if (!m.moved().extent().constant() && is_shorter(m.map, m.moved(), 5)) return std::nullopt;
     if (p.unrollable && p.jumps_after == 0) return std::nullopt;
     if (!p.straightens() && p.jumps_after > 0) {
       // Gathering the terms of a cheap sum takes longer than adding several rows side by side.

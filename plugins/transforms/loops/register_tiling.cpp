@@ -82,14 +82,14 @@ struct StepJamming {
     const std::optional<Memlet> target = sole_target(*m.map, 1);
     const Dim& columns = m.map.get<Nest>().dims.back();
     if (!target || stride_along(*target, m.dim().index) != Stride::fixed ||
-        columns.extent().constant().value_or(16) < 16 || m.map.region().ops().size() > 4)
+        m.map.region().ops().size() > 4 || is_shorter(m.map, columns, 16))
       return false;
     bool streams = false;
     each_element(m.map.get<Nest>().body, [&](const Memlet& element) {
       streams = streams || (stride_along(element, columns.index) == Stride::unit &&
                             stride_along(element, m.dim().index) != Stride::fixed);
     });
-    return streams && !m.loop.facts().proves(m.dim().extent() < Params{}.factor);
+    return streams && !is_shorter(m.loop, m.dim(), Params{}.factor);
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
@@ -169,7 +169,7 @@ struct RowJamming {
       // A row of a product keeps several factors in registers, and a plain sum only its total.
       const Params p{is_cheap_sum(*sum, program) ? 6 : 3, k};
       // Those are the rows that a step like this one has left over.
-      if (m.map.facts().proves(m.nest().dims[k].extent() < p.factor)) break;
+      if (is_shorter(m.map, m.nest().dims[k], p.factor)) break;
       return p;
     }
     return std::nullopt;

@@ -124,8 +124,7 @@ struct TermSplitting {
   static std::optional<Params> advise(const Match& m) {
     const Nest& nest = m.nest.get<Nest>();
     if (order_of(nest, m.nest.program()) >= Nest::Order::pairwise || !nest.schedule.empty() ||
-        (nest.kind == Nest::Kind::reduce && !has_rounding_sums(*m.nest)) ||
-        nest.dims.front().extent().constant().value_or(32) < 32)
+        (nest.kind == Nest::Kind::reduce && !has_rounding_sums(*m.nest)))
       return std::nullopt;
     int cost = 0;
     bool deep = false;
@@ -135,6 +134,7 @@ struct TermSplitting {
     });
     const bool shared = is_shared_out(m.nest);
     if (deep ? shared : cost < 12 || (shared && !is_straight(nest.body))) return std::nullopt;
+    if (is_shorter(m.nest, nest.dims.front(), 32)) return std::nullopt;
     return Params{shared ? 256 : 16384};
   }
 

@@ -35,6 +35,12 @@ inline bool is_one_place(const Memlet& target, const Op& loop) {
          std::ranges::all_of(target.index, fixed);
 }
 
+/// Whether a range of the nest is known to have fewer points than this.
+inline bool is_shorter(const Cursor& nest, const Dim& dim, int points) {
+  if (const auto extent = dim.extent().constant()) return *extent < points;
+  return nest.facts().proves(dim.extent() < points);
+}
+
 /// A loop, or a reduce whose sums may not be regrouped.
 inline bool runs_in_order(const Op& op, const Program& program) {
   return op.as(Nest::Kind::loop) ||
