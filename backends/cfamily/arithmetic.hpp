@@ -36,7 +36,7 @@ TRIODE_INLINE To cast(From a) {
     if constexpr (sizeof(To) < 4 || is_same<To, i32>) return To(i32(a));
     return is_same<To, u64> && a >= From(0x1p63) ? To(a) : To(i64(a));
   } else if constexpr (is_same<To, f32> && is_same<From, f64>) {
-    return rounded(To(a));
+    return narrowed(a);
   } else {
     return To(a);
   }

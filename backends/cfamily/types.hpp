@@ -53,13 +53,22 @@ TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return TRIODE_BUILTIN(fma)(a, b, 
 TRIODE_INLINE f64 root(f64 a) { return TRIODE_BUILTIN(sqrt)(a); }
 TRIODE_INLINE f64 whole_part(f64 a) { return TRIODE_BUILTIN(floor)(a); }
 
-// A value whose rounding must not be skipped. In vectors, g++ 12 fuses products into alternating sums
-// and differences even when told not to contract, and drops a conversion to float and back.
-template <class T> TRIODE_INLINE T rounded(T value) {
-#if (__GNUC__ == 12 || __GNUC__ == 13) && !defined(TRIODE_VECTOR_MATH) && !defined(__CUDACC__)
-  return __builtin_assoc_barrier(value);
+// A product that must be rounded before it is added. Even when told not to contract, g++ before 12.3
+// fuses products into a vector of alternating sums and differences.
+template <class T> TRIODE_INLINE T rounded(T product) {
+#if __GNUC__ == 12 && __GNUC_MINOR__ < 3 && !defined(TRIODE_VECTOR_MATH) && !defined(__CUDACC__)
+  return __builtin_assoc_barrier(product);
 #else
-  return value;
+  return product;
+#endif
+}
+
+// g++ 12 drops a conversion of a pair of doubles to floats and back. Negations keep the two apart.
+TRIODE_INLINE f32 narrowed(f64 a) {
+#if __GNUC__ >= 12 && !defined(TRIODE_VECTOR_MATH) && !defined(__CUDACC__)
+  return -__builtin_assoc_barrier(f32(__builtin_assoc_barrier(-a)));
+#else
+  return f32(a);
 #endif
 }
 

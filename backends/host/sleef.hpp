@@ -9,7 +9,7 @@
 #endif
 
 // g++ calls the vector forms by the names that the vector function ABI derives from the scalar one.
-#if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
+#if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__) && !defined(TRIODE_VECTOR_MATH)
 #define TRIODE_SLEEF_ATTRIBUTES [[gnu::const, gnu::simd("notinbranch")]]
 #define TRIODE_SLEEF_FORM(abi, lanes, isa, stem, accuracy, operands)          \
   asm(".set _ZGV" abi "N" lanes operands "_" TRIODE_SLEEF_SCALAR(stem, accuracy) \

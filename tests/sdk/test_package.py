@@ -106,7 +106,7 @@ for backend in ["cpu", "interpreter"]:
 assert triode.jit(lambda x: count(x[::-3]))(a) == count(a[::-3])
 program = fast.program(a, b)
 assert "popcountll" in program.source("cpu")
-assert "reduce (bit in 0:64)" in program.source("interpreter")
+assert "reduce open (bit in 0:64)" in program.source("interpreter")
 """)
     np.savez(tmp_path / "in.npz", a=np.uint64([7, 1]), b=np.uint64([0, 2]))
     arguments = [examples.parent / "bits/example.py", "-i", "in.npz", "-o", "out.npy"]
