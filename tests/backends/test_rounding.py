@@ -192,6 +192,19 @@ def test_results_that_can_be_represented_are_exact():
     assert_same(triode.jit(exact)(n, m), wanted, exact=True)
 
 
+def test_every_store_to_single_precision_rounds():
+    def pairs(a, t):
+        out = np.zeros((a.shape[1], 2), np.float32)
+        for j in range(len(out)):
+            for k in range(2):
+                for i in range(3):
+                    out[j, k] += a[i, j] * t[i, k]
+        return out
+
+    for n in range(1001, 1008):
+        agree(pairs, lambda n=n: (normal((3, n), "float32"), normal((3, 2))), exact=True)
+
+
 def test_math_calls_the_c_library():
     def functions(x):
         out = np.empty((len(x), 4))

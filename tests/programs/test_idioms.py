@@ -132,12 +132,19 @@ CASES = [
 ]
 
 
+# These steps regroup sums.
+ONLY_FAST = {"AccumulatorPromotion", "LiftEinsum", "PartialResults"}
+
+
 @pytest.mark.parametrize(("function", "step", "shapes"), CASES, ids=[c[0].__name__ for c in CASES])
 def test_an_idiom_is_recognised_and_gives_numpys_answer(function, step, shapes):
     def inputs():
         rng = np.random.default_rng(0)
         return [rng.random(shape) if isinstance(shape, tuple) else shape for shape in shapes]
 
-    steps = triode.jit(function).program(*inputs()).optimize()
+    fp = "fast" if step in ONLY_FAST else "strict"
+    steps = triode.jit(function, fp=fp).program(*inputs()).optimize()
     assert any(str(taken).startswith(step) for taken in steps)
-    agree(function, inputs)
+    agree(function, inputs, fp=fp)
+    if fp == "fast":
+        agree(function, inputs, exact=True)

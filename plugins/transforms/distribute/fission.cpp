@@ -33,6 +33,8 @@ Op joined(const Op& outer, const Region& body) {
   nest.body = body;
   if (body.ops().size() == 1 && body.locals().empty() && is_unordered(body.ops().front())) {
     const Nest& inner = *body.ops().front().as<Nest>();
+    if (inner.kind == Nest::Kind::reduce)
+      nest.order = nest.kind == Nest::Kind::map ? inner.order : std::min(nest.order, inner.order);
     nest.kind = std::max(nest.kind, inner.kind);
     nest.dims.insert(nest.dims.end(), inner.dims.begin(), inner.dims.end());
     nest.body = inner.body;
