@@ -78,6 +78,9 @@ bool may_wrap(const Sym& value, double most_for_power) {
          std::ranges::any_of(value.terms(), is_large);
 }
 
+/// It has three or more factors, of which some repeat. The index of an array can make it wrap.
+bool is_cube(const Term& term) { return term.factors.size() >= 3 && growth_of(term, 0).power; }
+
 enum class Wrapping : bool { impossible, possible };
 
 std::optional<Sym> fold_symbolic(Prim prim, std::span<const Expr> operands, Wrapping wrapping) {
@@ -256,7 +259,12 @@ Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {
 
 Expr Expr::with_operands(std::vector<Expr> operands) const {
   if (is(Prim::cast)) return operands.front().cast(dtype());
-  return {prim(), std::move(operands), maths()};
+  const Expr result(prim(), std::move(operands), maths());
+  // A product of data may wrap, and still may when the data turn out to be indices. Formulas are
+  // taken not to, so it is hidden from their rules behind a conversion.
+  const bool wraps = (is(Prim::mul) || is(Prim::pow)) && dtype() == DType::i64 &&
+                     result.symbolic() && std::ranges::any_of(result.symbolic()->terms(), is_cube);
+  return wraps ? result.cast(DType::u64).cast(DType::i64) : result;
 }
 
 bool Expr::operator==(const Expr& other) const {

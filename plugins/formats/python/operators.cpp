@@ -205,7 +205,8 @@ Value Evaluator::binary(const std::string& sign, const Value& a, const Value& b)
         [&] {
           return call("numpy.power", {a, b});
         });
-  if (is_numpy(a) || is_numpy(b)) return call("numpy." + ufuncs.at(sign), {a, b});
+  if (is_numpy(a) || is_numpy(b))
+    return allowing_wrap(*this, sign, a, b, call("numpy." + ufuncs.at(sign), {a, b}));
   if (sign == "+" && is_text(a) && is_text(b)) return concatenated(*this, {a, b});
   if (sign == "+" && is_sequence(a) && is_sequence(b) && is_list(a) == is_list(b))
     return concatenate(*this, a, b);

@@ -154,14 +154,16 @@ void scatter(Tracer& t, const Selection& selection, const Value& value, const Va
   const FaultLog log(t);
   if (operand.as<Array>() || !operand.as<Number>()->python) log.add(cast_faults(t, operand, given));
   t.settle();
-  t.nest(Nest::Kind::loop, plan.points, {}, [&](const Index& point) {
+  const auto store = [&](const Index& point) {
     plan.each_element(t, point, [&](const Memlet& element, const Index& index) {
       const Expr given_here = values(index);
       const Expr stored =
           combine ? combined(t, *combine, Expr(element), given_here, log) : given_here;
       t.emit(Tasklet{element, stored.cast(dtype)});
     });
-  });
+  };
+  t.nest(Nest::Kind::loop, plan.points, {}, store,
+         combine ? Nest::Order::library : Nest::Order::fixed);
   raise_faults(t, log.faults(), combine ? "at" : "cast");
 }
 

@@ -186,6 +186,20 @@ Value python_arithmetic(Evaluator& e, const std::string& sign, const Value& a, c
       prim == Prim::div && is_complex(type) ? complex_quotient(e, x, y) : Expr(prim, {x, y}), true};
 }
 
+Value allowing_wrap(Evaluator& e, const std::string& sign, const Value& a, const Value& b,
+                    const Value& result) {
+  const auto* n = result.as<Number>();
+  if ((sign != "*" && sign != "**") || !e.numbers().exact || !n || !n->expr.symbolic() ||
+      n->expr.constant() || n->dtype() != DType::i64 || !a.as<Number>() || !b.as<Number>())
+    return result;
+  Ranges& ranges = e.numbers().ranges;
+  const Range x = ranges.of(a.as<Number>()->expr);
+  const Range y = ranges.of(b.as<Number>()->expr);
+  Range range = sign == "*" ? x * y : x.with(intervals::power, y);
+  if (ranges.confine(range, Interval::of(DType::i64), Premise::bits_15)) return result;
+  return Number{n->expr.cast(DType::u64).cast(DType::i64), false};
+}
+
 Value python_unary(Evaluator& e, const std::string& sign, const Value& a) {
   if (!is_int(a)) {
     if (sign == "~") e.raise("TypeError", format("bad operand type for unary ~: {}", a));

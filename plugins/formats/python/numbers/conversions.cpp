@@ -124,8 +124,10 @@ Value rounded(Evaluator& e, Args a) {
 }
 
 Value round(Evaluator& e, Args a) {
-  if (a[1].is_none()) return rounded<Prim::rint>(e, a);
   if (const auto result = for_each_type(e, a, round)) return *result;
+  if (const auto* n = a[0].as<Number>(); n && !n->python && n->dtype() == DType::b8)
+    e.raise("TypeError", "type numpy.bool doesn't define __round__ method");
+  if (a[1].is_none()) return rounded<Prim::rint>(e, a);
   return e.call(is_python_number(a[0]) ? "prelude.round_to" : "numpy.round", {a[0], a[1]});
 }
 

@@ -246,3 +246,20 @@ def test_random_formulas(seed):
             oracle.assert_same(
                 compiled(*arguments), expected, f"{lines[0]} {arguments}", exact=True
             )
+
+
+def test_numpys_ints_wrap_even_when_they_come_from_sizes():
+    def cubes(a):
+        n = np.int64(len(a))
+        negative = 0
+        for i in np.arange(len(a)):
+            if i * i * i < 0:
+                negative += 1
+        return negative, n * n * n > 0, n**3 // n, abs(n * n * n), (np.arange(n) ** 3 < 0).sum()
+
+    with np.errstate(over="ignore"):
+        oracle.agree(cubes, lambda: (np.zeros(2_200_000, np.int8),), exact=True)
+
+
+def test_numpys_bool_cannot_be_rounded():
+    oracle.agree(lambda a: round(a[0]), lambda: (np.ones(1, bool),), raises=TypeError)
