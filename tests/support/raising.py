@@ -36,6 +36,26 @@ def first_of_two_types(x, where):
     return out
 
 
+def rows_of_two_types(x, where, unequal):
+    out = np.empty(len(x) // 10)
+    for i in range(len(out)):
+        gathered = x[where[10 * i : 10 * i + 10]]
+        out[i] = x[: 10 + int(where[10 * i] == unequal)] @ gathered
+    return out
+
+
+def size_before_index(x, where):
+    return rows_of_two_types(x, where, 20)
+
+
+def index_before_size(x, where):
+    return rows_of_two_types(x, where, len(x) - 10)
+
+
+def index_alone(x, where):
+    return rows_of_two_types(x, where, -1)
+
+
 def known_when_compiling(x, where):
     x[3] = 0
     return x + np.ones(len(x) + 1)
@@ -47,6 +67,9 @@ CASES = {
     before_and_after: IndexError,
     over_steps: FloatingPointError,
     first_of_two_types: ValueError,
+    size_before_index: ValueError,
+    index_before_size: IndexError,
+    index_alone: IndexError,
     known_when_compiling: ValueError,
 }
 

@@ -10,6 +10,7 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -25,9 +26,27 @@ bool is_repeatable(const Op& op) {
   return same;
 }
 
+/// The position of an inner nest whose checks may stay where they are, or -1. Raises of one type
+/// need no order among themselves if the loop writes no argument. Only checks of sizes may follow,
+/// since they cannot rely on the nest's.
+int spared_nest(const Cursor& loop) {
+  const auto is_seen = [&](const Container& written) { return outlives_a_raise(written, loop); };
+  if (loop->effects().exceptions.size() < 2 || std::ranges::any_of(loop->effects().writes, is_seen))
+    return -1;
+  const std::vector<Op>& ops = loop.get<Nest>().body.ops();
+  for (int k = static_cast<int>(ops.size()); k-- > 0;) {
+    if (ops[k].as<Check>() && ops[k].as<Check>()->condition.symbolic()) continue;
+    if (holds_check(ops[k]))
+      return ops[k].as<Nest>() && ops[k].effects().exceptions.size() == 1 ? k : -1;
+    if (ops[k].as<Let>()) break;
+  }
+  return -1;
+}
+
 class Slice {
  public:
-  Slice(const Cursor& loop, Memlet fails) : loop_(loop), fails_(std::move(fails)) {}
+  Slice(const Cursor& loop, Memlet fails)
+      : loop_(loop), fails_(std::move(fails)), spared_(spared_nest(loop)) {}
 
   Verdict verdict;
 
@@ -37,6 +56,7 @@ class Slice {
     std::vector<Op> tail;
     for (int k = static_cast<int>(region.ops().size()); k-- > 0 && !verdict.refused();) {
       const Cursor op = parent.first_child(arm)->sibling(k);
+      if (&parent == &loop_ && k == spared_) continue;
       if (holds_check(*op)) {
         tail = guarding(op, std::move(tail));
       } else if (is_needed(*op)) {
@@ -102,19 +122,23 @@ class Slice {
 
   const Cursor& loop_;
   Memlet fails_;
+  int spared_;
   FlatSet<Container> containers_;
   FlatSet<Symbol> symbols_;
 };
 
 /// A check of sizes that a nest follows stays for the facts that it gives. It can no longer fail,
 /// so it becomes a limit, which holds nothing in order.
-Region without_checks(const Region& region) {
+Region without_checks(const Region& region, int spared = -1) {
   std::vector<Op> ops;
   for (auto op = region.ops().begin(); op != region.ops().end(); ++op) {
     const auto* check = op->as<Check>();
     const auto is_nest = [](const Op& later) { return later.as<Nest>() != nullptr; };
-    if (!check) {
-      ops.push_back(op->with_each_region(without_checks));
+    if (op - region.ops().begin() == spared) {
+      ops.push_back(*op);
+    } else if (!check) {
+      ops.push_back(
+          op->with_each_region([](const Region& inner) { return without_checks(inner); }));
     } else if (check->condition.symbolic() && std::any_of(op, region.ops().end(), is_nest)) {
       ops.push_back(op->with(Check{check->condition, Check::limit, check->message, check->values}));
     }
@@ -174,7 +198,8 @@ struct CheckHoisting {
   static bool advise(const Match& m) {
     const Nest& loop = m.loop.get<Nest>();
     if (!m.loop.program().strict || !loop.schedule.empty() ||
-        loop.dims.front().extent().constant().value_or(32) < 32 || check(m).refused())
+        loop.dims.front().extent().constant().value_or(32) < 32 || check(m).refused() ||
+        !iterations_independent(m.loop).refused())
       return false;
     return 3 * cost_of(Slice(m.loop, flag("fails")).of(m.loop)) <= 2 * cost_of(loop.body) + 24;
   }
@@ -193,7 +218,7 @@ struct CheckHoisting {
 
     const Op first(Nest{Nest::Kind::reduce, loop.dims, Region(ops, locals)}, span);
     const Region raising = Remap().refresh_definitions()(left_alone(Region({*m.loop})));
-    const Region passing({m.loop->with_each_region(without_checks)});
+    const Region passing({m.loop->with_regions({without_checks(loop.body, spared_nest(m.loop))})});
     rw.replace(m.loop,
                {Op(Tasklet{any, Expr::condition(0)}, span), Remap().refresh_definitions()(first),
                 Op(Branch{~Expr(any), passing, raising}, span)},

@@ -85,9 +85,10 @@ def _tally(shape, bins, weights):
 
 def _weigh_even_bins(values, edges, weights):
     totals = np.zeros(len(edges) - 1, weights.dtype)
+    bins = _bins_of(values, edges, True)
     for start in range(0, len(values), _HISTOGRAM_BLOCK):
         block = slice(start, start + _HISTOGRAM_BLOCK)
-        part = _tally(totals.shape, _bins_of(values[block], edges, True), weights[block])
+        part = _tally(totals.shape, bins[block], weights[block])
         totals += part if weights.dtype.kind == "c" else part.astype(weights.dtype)
     return totals
 
