@@ -61,6 +61,7 @@ TRIODE_INLINE T exponential(T x, Function function) {
   const bool huge = magnitude(x) > by_type<T>(88, 709);
   const T value = function(!huge ? x : x < 0 ? x + step : x - step);
   const T mended = value - value * shortfall;
+  // NOLINTNEXTLINE(misc-redundant-expression): it tests for NaN.
   return huge ? 2 * (mended == mended ? mended : value) : value;
 }
 

@@ -92,7 +92,7 @@ Recipe parse_recipe(const std::shared_ptr<const SourceFile>& source) {
     if (!line.starts_with(header)) {
       recipe.push_back(read_step(line, origin));
     } else if (const std::string version = trim(line.substr(header.size()));
-               version != "1" && version != std::to_string(recipe_version)) {
+               version != "1" && version != "2" && version != std::to_string(recipe_version)) {
       fail(origin, "this recipe is in format {}, and this Triode reads formats up to {}", version,
            recipe_version);
     }

@@ -13,6 +13,13 @@
 namespace triode {
 namespace {
 
+/// Before format 3, some functions of NumPy and Python were traced into other operations. So a step
+/// that Triode saved then may have lost its place although the source has not changed.
+bool may_be_outdated(const Step& step) {
+  if (!step.origin || step.place.find('@') == std::string::npos) return false;
+  return step.origin.file->text.find("triode recipe 2") != std::string::npos;
+}
+
 /// The default strategy is a plugin like any other, and programs must run without it.
 const Strategy* choose_strategy(const CompileOptions& options, const Registry& registry) {
   std::string name = options.strategy;
@@ -57,14 +64,28 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
         if (observer.applied) observer.applied(step, span, after);
       };
     }
+    std::vector<Diagnostic> outdated;
     for (const Step& step : options.recipe) {
       const Program before = result;
-      taken.push_back(apply(result, step, registry()));
+      try {
+        taken.push_back(apply(result, step, registry()));
+      } catch (const Error& error) {
+        if (!may_be_outdated(step)) throw;
+        outdated.push_back(error.diagnostic());
+        continue;
+      }
       if (!options.departures && before.strict)
         if (const auto why = departure(before, taken.back(), Licence::open_sums, registry()))
           fail(why->where, "{} is not strict: {}", taken.back(), why->message);
       if (all.applied)
         all.applied(taken.back(), find_place(before, taken.back().place)->span(), result);
+    }
+    if (!outdated.empty()) {
+      if (taken.empty()) throw Error(outdated.front());
+      log::at(log::Level::warn,
+              "{} of the {} steps of a recipe of an earlier release no longer apply, and "
+              "are left out. The first: {}",
+              outdated.size(), options.recipe.size(), outdated.front().message);
     }
     if (strategy == nullptr) return;
     const auto run = [&] { return strategy->optimize(result, registry(), all); };

@@ -25,7 +25,7 @@ def expected(u):
     return np.sort(u)[-1]
 
 
-@pytest.mark.parametrize("recipe", ["v1.recipe", "v2.recipe"])
+@pytest.mark.parametrize("recipe", ["v1.recipe", "v2.recipe", "v3.recipe"])
 def test_graphs_and_recipes(recipe):
     program = triode.load(HERE / "v1.tir")
     assert len(program.replay(HERE / recipe)) == 2
@@ -54,6 +54,19 @@ def test_strict_graphs(graph):
 def test_what_auto_chose_for_a_function_when_fast_was_the_default(fp):
     compiled = triode.jit(spread, recipe=HERE / "v2.spread.recipe", optimize=False, fp=fp)
     assert compiled(**SPREAD) == pytest.approx(spread(**SPREAD), 1e-14)
+
+
+def test_a_recipe_for_operations_that_have_since_been_corrected(capfd):
+    rings = load(HERE / "rings.py").rings
+    arguments = np.arange(1000.0) % 77, np.arange(1000.0) / 7
+    compiled = triode.jit(rings, recipe=HERE / "v2.rings.recipe", optimize=False)
+    assert list(compiled(*arguments)) == list(rings(*arguments))
+    assert "of the 67 steps of a recipe of an earlier release" in capfd.readouterr().err
+
+
+def test_an_earlier_recipe_for_another_function_is_refused():
+    with pytest.raises(triode.CompileError, match="there is nothing at"):
+        triode.jit(spread).program(**SPREAD).replay(HERE / "v2.rings.recipe")
 
 
 def test_settings(triode_cli):

@@ -113,9 +113,7 @@ def agree(function, inputs, mode="cpu", *, raises=None, exact=False, **options):
     ours, theirs = inputs(), inputs()
     expected = outcome(function, theirs)
     if raises is None:
-        assert not isinstance(expected, Exception), (
-            f"NumPy raised {expected!r}; pass raises="
-        )
+        assert not isinstance(expected, Exception), f"NumPy raised {expected!r}; pass raises="
         assert_same(compiled(*ours), expected, exact=exact)
     else:
         assert isinstance(expected, raises), f"NumPy gave {expected!r}, not {raises.__name__}"

@@ -50,7 +50,7 @@ test("the tutorial: edit, match, apply, undo, branch, run, profile, export, relo
   await expect(bench.line("0.25")).toHaveClass(/hot/);
   await expect(page.locator(".memlet", { hasText: "8 MB" }).first()).toBeVisible();
   const recipe = await bench.saved("heat.recipe");
-  expect(recipe).toMatch(/^triode recipe 2\nLoopInterchange at .*\nLoopToMap at .*\n$/);
+  expect(recipe).toMatch(/^triode recipe 3\nLoopInterchange at .*\nLoopToMap at .*\n$/);
 
   await bench.tab("History");
   await bench.press("As written");
@@ -131,7 +131,7 @@ test("parameters, properties and expansions are steps", async ({ bench, page }) 
   await expect(bench.match("MapTiling").getByRole("alert")).toContainText("at least 1");
   await bench.apply("MapTiling", { tile_sizes: "8, 4" });
   expect((await bench.saved("dense_layer.recipe")).replace(/ at .*/g, "").split("\n")).toEqual([
-    "triode recipe 2",
+    "triode recipe 3",
     "matmul.pure",
     "SetSchedule(schedule=Sequential)",
     "MapTiling(tile_sizes=[8, 4])",

@@ -193,7 +193,7 @@ TEST_CASE("iterations are independent only where that is proved") {
 
 TEST_CASE("recipes read back, and name what is wrong") {
   const std::string text =
-      "triode recipe 2\nMapTiling(tile_sizes=[8, 4]) at for_t/B#2\nMapFusion at t with u match 2\n";
+      "triode recipe 3\nMapTiling(tile_sizes=[8, 4]) at for_t/B#2\nMapFusion at t with u match 2\n";
   const auto read = [](const std::string& s) {
     return parse_recipe(std::make_shared<SourceFile>(SourceFile{"r", s}));
   };

@@ -1,6 +1,6 @@
 // Recipes: what was done to a program, as data that can be read, edited and replayed.
 //
-//   triode recipe 2
+//   triode recipe 3
 //   MapTiling(tile_sizes=[32, 32]) at for_t/B
 //   MapFusion at for_t@k3f9a2/B@x81bc0 with A@07mq4e
 //   matmul.pure(now=true) at C
@@ -31,7 +31,7 @@ struct Step {
 
 using Recipe = std::vector<Step>;
 
-inline constexpr int recipe_version = 2;
+inline constexpr int recipe_version = 3;
 
 std::string to_string(const Step& step);
 /// All that follows "at".
