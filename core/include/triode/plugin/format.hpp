@@ -90,9 +90,10 @@ struct ResultForm {
     numbers,      ///< A vector for a list of Python's numbers.
     rows,         ///< An array for the list of what lies along its first axis.
     columns,      ///< A tuple or list of lists, for a list of such tuples or lists.
-    integer,  ///< A vector of u64 for an int: a signed count of words, then those, lowest first.
-    alternatives,  ///< A tuple of a position and the items among which it chooses, or of such
-                   ///< lists.
+    /// A vector of u64 for an int: a signed count of words, then those, lowest first.
+    integer,
+    /// A tuple of a position and the items among which it chooses, or of such lists.
+    alternatives,
   };
 
   /// The positions that lead to it. It applies only when the item there is what is `sent`.

@@ -6,8 +6,7 @@
 //   Match, pattern()                see pattern.hpp
 //   Params, params                  optional: a struct with defaults, and a tuple of param()
 //   check(match [, params])         a Verdict; it cannot edit. A step that changes rounding
-//   declares
-//                                   so here; see analysis/strictness.hpp
+//                                   declares so here; see analysis/strictness.hpp
 //   apply(match [, params], rw)     it cannot refuse
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
