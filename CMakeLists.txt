@@ -31,3 +31,6 @@ if(TRIODE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Unity.cmake)
+triode_unite(${PROJECT_SOURCE_DIR})

@@ -12,6 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -fno-semantic-interposition)
+# GCC takes a source that Unity.cmake includes for a header, and would warn of its private types.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--build-id LINKER:--as-needed)
 
 # Hardening, for what is shipped. Generated code is compiled without it.

@@ -8,6 +8,7 @@ target_link_libraries(triode_tests PRIVATE Triode::sdk triode_runtime Catch2::Ca
 target_compile_options(triode_tests PRIVATE -O0)
 set_source_files_properties(support/cases.cpp PROPERTIES
   COMPILE_DEFINITIONS TRIODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(triode_tests triode_plugins)
 
 include(Catch)

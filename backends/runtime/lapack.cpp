@@ -39,7 +39,7 @@ int with_workspace(const Run& run) {
 
 /// In Fortran's order.
 template <class T>
-struct Matrix {
+struct ColumnMajor {
   int rows, columns;
   int leading = std::max(rows, 1);
   Buffer<T> elements{Int(leading) * std::max(columns, 1)};
@@ -76,13 +76,13 @@ struct Matrix {
 };
 
 template <class T>
-Matrix<T> shaped_as(const triode_value& stack) {
+ColumnMajor<T> shaped_as(const triode_value& stack) {
   return {rows_of(stack), columns_of(stack)};
 }
 
 template <class T>
-Matrix<T> loaded(const triode_value& stack, Int number) {
-  Matrix<T> matrix = shaped_as<T>(stack);
+ColumnMajor<T> loaded(const triode_value& stack, Int number) {
+  ColumnMajor<T> matrix = shaped_as<T>(stack);
   matrix.load(stack, number);
   return matrix;
 }
@@ -98,7 +98,7 @@ template <class T>
 struct Problem {
   Operands operands;
   Int number;
-  Matrix<T> a = loaded<T>(operands[0], number);
+  ColumnMajor<T> a = loaded<T>(operands[0], number);
   int m = a.rows, n = a.columns, least = std::min(m, n);
 
   /// It depends on the shape alone, as the result then does.
@@ -123,7 +123,7 @@ struct Problem {
     if (columns_of(x) >= many_columns && x.strides[x.rank - 1] == 1 &&
         x.strides[x.rank - 2] == columns_of(x))
       return solve_by_rows();
-    const Matrix<T> b = loaded<T>(operands[1], number);
+    const ColumnMajor<T> b = loaded<T>(operands[1], number);
     const Buffer<int> exchanges(n);
     const int verdict = factor(exchanges.get());
     each_side(b.columns, [&](int first, int count) {
@@ -177,7 +177,7 @@ struct Problem {
 
   /// a -> q, r
   int qr() const {
-    const Matrix<T> q = shaped_as<T>(operands[1]);
+    const ColumnMajor<T> q = shaped_as<T>(operands[1]);
     int verdict = 0;
     if (large) {
       q.set_identity();
@@ -191,7 +191,7 @@ struct Problem {
     return verdict;
   }
 
-  int reflect(const Matrix<T>& q) const {
+  int reflect(const ColumnMajor<T>& q) const {
     static const Driver geqrf = driver<T>("dgeqrf_", "zgeqrf_");
     static const Driver orgqr = driver<T>("dorgqr_", "zungqr_");
     const Buffer<T> weights(least);
@@ -208,7 +208,7 @@ struct Problem {
   /// a -> u, s, vh
   int svd() const {
     static const Driver gesdd = driver<T>("dgesdd_", "zgesdd_");
-    const Matrix<T> u = shaped_as<T>(operands[1]), vh = shaped_as<T>(operands[3]);
+    const ColumnMajor<T> u = shaped_as<T>(operands[1]), vh = shaped_as<T>(operands[3]);
     const char* job = u.columns == 0 ? "N" : u.columns == m && vh.rows == n ? "A" : "S";
     const Buffer<double> values(least);
     // LAPACK leaves them as they are.
@@ -253,13 +253,13 @@ struct Problem {
   /// a -> values, vectors; both complex
   int eig() const {
     static const Driver geev = driver<T>("dgeev_", "zgeev_");
-    const Matrix<Complex> vectors = shaped_as<Complex>(operands[2]);
+    const ColumnMajor<Complex> vectors = shaped_as<Complex>(operands[2]);
     const char* job = vectors.columns > 0 ? "V" : "N";
     const Buffer<Complex> values(n);
     const Buffer<double> reals(2 * Int(n));
     int verdict = 0;
     if constexpr (is_real<T>) {
-      const Matrix<T> packed = shaped_as<T>(operands[2]);
+      const ColumnMajor<T> packed = shaped_as<T>(operands[2]);
       const double* imaginary = reals.get() + n;
       verdict = with_workspace<T>([&](T* work, int size) {
         return geev("N", job, n, a.data(), a.leading, reals.get(), imaginary, packed.data(), 1,
@@ -287,7 +287,7 @@ struct Problem {
   /// a, b, cutoff -> x, singular values, rank
   int lstsq() const {
     static const Driver gelsd = driver<T>("dgelsd_", "zgelsd_");
-    const Matrix<T> x{std::max(m, n), std::max(columns_of(operands[1]), 1)};
+    const ColumnMajor<T> x{std::max(m, n), std::max(columns_of(operands[1]), 1)};
     std::fill_n(x.data(), Int(x.rows) * x.columns, T());
     x.load(operands[1], number);
     const Buffer<double> values(least);

@@ -124,7 +124,7 @@ std::string upper(std::string text) {
   return text;
 }
 
-std::string integer(const Element& element, const Specification& format) {
+std::string integer_text(const Element& element, const Specification& format) {
   format.require_type("bcdnoxX", "int");
   if (format.precision >= 0) invalid("Precision not allowed in integer format specifier");
   if (format.type == 'c') invalid("the format code 'c' cannot be compiled");
@@ -257,7 +257,7 @@ std::string formatted(const Element& element, std::string_view specification) {
   const Specification format(specification);
   if (element.is_complex()) return complex(element, format);
   if (!element.is_inexact() && (format.type == 0 || !std::strchr("eEfFgG%", format.type)))
-    return integer(element, format);
+    return integer_text(element, format);
   format.require_type("eEfFgGn%", "float");
   return real(element.real, format, format.type == 0);
 }

@@ -8,18 +8,18 @@ namespace {
 
 enum class Yields : std::uint8_t { same, real, boolean, complex, given };
 
-struct Info {
+struct PrimInfo {
   std::string_view name;
   int arity;
   std::string_view accepted;
   Yields result;
 };
 
-#define TRIODE_ROW(name, arity, accepted, result) Info{#name, arity, accepted, Yields::result},
-constexpr std::array table{TRIODE_PRIMS(TRIODE_ROW)};
+#define TRIODE_ROW(name, arity, accepted, result) PrimInfo{#name, arity, accepted, Yields::result},
+constexpr std::array prim_table{TRIODE_PRIMS(TRIODE_ROW)};
 #undef TRIODE_ROW
 
-const Info& info(Prim prim) { return table.at(static_cast<std::size_t>(prim)); }
+const PrimInfo& info(Prim prim) { return prim_table.at(static_cast<std::size_t>(prim)); }
 
 char type_class(DType dtype) {
   if (is_complex(dtype)) return 'c';
@@ -40,8 +40,8 @@ Scalar extreme(DType dtype, bool largest) {
 std::string to_string(Prim prim) { return std::string(info(prim).name); }
 
 std::optional<Prim> parse_prim(std::string_view name) {
-  for (std::size_t k = 0; k < table.size(); ++k)
-    if (table.at(k).name == name) return static_cast<Prim>(k);
+  for (std::size_t k = 0; k < prim_table.size(); ++k)
+    if (prim_table.at(k).name == name) return static_cast<Prim>(k);
   return std::nullopt;
 }
 

@@ -25,6 +25,8 @@ set_target_properties(triode_python PROPERTIES
   INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/_tree/lib")
 target_link_options(triode_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+# It defines the table of NumPy's functions, which the other sources only declare.
+set_source_files_properties(native/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(TARGET triode_cuda)
   target_link_libraries(triode_python PRIVATE triode_cuda)
   target_compile_definitions(triode_python PRIVATE TRIODE_CUDA)

@@ -16,7 +16,7 @@ using driver::misuse;
 using driver::Option;
 
 constexpr Option connect{"--connect", "HOST", "the server; localhost by default", "-c"};
-constexpr Option port{"--port", "N", "5000 by default", "-p"};
+constexpr Option server_port{"--port", "N", "5000 by default", "-p"};
 constexpr Option user{"--user", "ID", "whose settings and runs; 'default' by default", "-u"};
 constexpr Option api{"--version", "V", "of the protocol; 1.0 by default", "-ver"};
 constexpr Option token{"--token", "TOKEN", "else TRIODE_TOKEN, or on loopback your own server's"};
@@ -37,7 +37,8 @@ class Remote {
  public:
   explicit Remote(const CommandLine& line)
       : host_(line.get(connect).value_or("localhost")),
-        port_(driver::parse_count(port, line.get(port).value_or(text_of(default_port)), last_port)),
+        port_(driver::parse_count(
+            server_port, line.get(server_port).value_or(text_of(default_port)), last_port)),
         prefix_(format("/dace/api/v{}/", line.get(api).value_or("1.0"))) {
     const char* variable = std::getenv("TRIODE_TOKEN");
     std::string secret = line.get(token).value_or(variable != nullptr ? variable : "");
@@ -184,8 +185,8 @@ driver::Command client_command() {
       "  triode client --code --compile -e sdfg txform_detail runnercode < p.py |\n"
       "    triode client --compile -tf MapTiling -e sdfg runnercode |\n"
       "    triode client --run";
-  command.options = {code,    compile, transform, extract, run, filename,
-                     connect, port,    user,      token,   api};
+  command.options = {code,    compile,     transform, extract, run, filename,
+                     connect, server_port, user,      token,   api};
   command.execute = client;
   return command;
 }

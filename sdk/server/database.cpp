@@ -12,7 +12,7 @@ namespace triode::server {
 namespace {
 
 // `task`, `options`, `result`, `value` and `body` hold JSON. Times are seconds since 1970.
-constexpr auto schema = R"(
+constexpr auto tables = R"(
   BEGIN;
   CREATE TABLE runs(ticket INTEGER PRIMARY KEY AUTOINCREMENT, client TEXT NOT NULL,
     task TEXT NOT NULL, options TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'pending',
@@ -27,7 +27,7 @@ constexpr auto schema = R"(
   PRAGMA user_version = 1;
   COMMIT;)";
 
-void bind(sqlite3_stmt* statement, int number, const Json& value) {
+void bind_value(sqlite3_stmt* statement, int number, const Json& value) {
   if (value.is_number_integer()) sqlite3_bind_int64(statement, number, value.get<std::int64_t>());
   if (value.is_number_float()) sqlite3_bind_double(statement, number, value.get<double>());
   if (const auto* text = value.get_ptr<const std::string*>())
@@ -61,7 +61,7 @@ std::unique_ptr<Database> Database::open(const std::string& folder) {
     fail("'{}' has version {}, and this Triode reads only up to {}", path, dump(found), version);
   database->query("PRAGMA journal_mode = WAL");
   database->query("PRAGMA synchronous = NORMAL");
-  if (found == 0 && sqlite3_exec(database->handle_, schema, nullptr, nullptr, nullptr) != SQLITE_OK)
+  if (found == 0 && sqlite3_exec(database->handle_, tables, nullptr, nullptr, nullptr) != SQLITE_OK)
     fail("'{}': {}", path, sqlite3_errmsg(database->handle_));
   return database;
 }
@@ -80,7 +80,7 @@ Json Database::query(const char* sql, const std::vector<Json>& values) {
                                                                          sqlite3_finalize);
   Json rows = Json::array();
   if (status == SQLITE_OK) {
-    for (int k = 0; k < std::ssize(values); ++k) bind(statement, k + 1, values[k]);
+    for (int k = 0; k < std::ssize(values); ++k) bind_value(statement, k + 1, values[k]);
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
       Json& row = rows.emplace_back();
       for (int k = 0; k < sqlite3_column_count(statement); ++k)

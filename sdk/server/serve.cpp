@@ -20,7 +20,7 @@ using driver::Option;
 constexpr int most = 1 << 30;
 
 constexpr Option port{"--port", "N", "5000 by default; 0 takes any that is free", "-p"};
-constexpr Option bind{"--bind", "ADDRESS", "where to listen; 127.0.0.1 by default"};
+constexpr Option bind_address{"--bind", "ADDRESS", "where to listen; 127.0.0.1 by default"};
 constexpr Option allow_host{"--allow-host", "NAME", "a name by which clients reach this machine",
                             nullptr, true};
 constexpr Option no_token{"--no-token", nullptr, "for DIODE's own clients; only on loopback"};
@@ -77,7 +77,7 @@ sigset_t block_signals() {
 }
 
 int serve(const CommandLine& line) {
-  const std::string address = line.get(bind).value_or("127.0.0.1");
+  const std::string address = line.get(bind_address).value_or("127.0.0.1");
   if (line.has(no_token) && !is_loopback(address))
     driver::misuse("--no-token would let anyone who reaches {} run code; it needs loopback",
                    address);
@@ -134,7 +134,7 @@ driver::Command serve_command() {
       "  triode serve heat.py --input in.npz\n"
       "  triode serve --no-token      # for diode_client";
   command.options = {port,
-                     bind,
+                     bind_address,
                      allow_host,
                      no_token,
                      state,

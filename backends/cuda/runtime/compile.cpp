@@ -27,9 +27,9 @@ const detail::Library& nvrtc() {
   return library;
 }
 
-#define TRIODE_NVRTC(name, ...) check_status(TRIODE_SYMBOL(nvrtc(), name)(__VA_ARGS__), #name)
+#define TRIODE_NVRTC(name, ...) check_nvrtc(TRIODE_SYMBOL(nvrtc(), name)(__VA_ARGS__), #name)
 
-void check_status(nvrtcResult status, const char* call) {
+void check_nvrtc(nvrtcResult status, const char* call) {
   if (status != NVRTC_SUCCESS)
     fail("{} failed: {}", call, TRIODE_SYMBOL(nvrtc(), nvrtcGetErrorString)(status));
 }

@@ -13,7 +13,7 @@
 namespace triode::cuda::detail {
 namespace {
 
-constexpr unsigned block_size = 256;
+constexpr unsigned threads_in_block = 256;
 /// Enough loads in flight to hide the latency of memory.
 constexpr std::int64_t elements_per_thread = 4;
 
@@ -75,7 +75,7 @@ class Sweep {
   }
 
   unsigned blocks(std::int64_t most) const {
-    return std::clamp<std::int64_t>(count_ / (block_size * elements_per_thread), 1, most);
+    return std::clamp<std::int64_t>(count_ / (threads_in_block * elements_per_thread), 1, most);
   }
 
   void run(unsigned blocks, const std::string& before, const std::string& each,
@@ -93,7 +93,8 @@ class Sweep {
     out.close();
     std::vector<void*> addresses;
     for (auto& argument : arguments_) addresses.push_back(argument.data());
-    launch(kernel_for(out.text()), "each", {blocks, 1, 1}, {block_size, 1, 1}, addresses.data());
+    launch(kernel_for(out.text()), "each", {blocks, 1, 1}, {threads_in_block, 1, 1},
+           addresses.data());
   }
 
   cfamily::Expressions print{true, cfamily::Target::device};

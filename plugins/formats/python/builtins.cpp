@@ -14,8 +14,6 @@ namespace {
 
 using Args = std::span<const Value>;
 
-Value iterable(Iterable items) { return make_object<Iterable>(std::move(items)); }
-
 /// What the prelude may keep in place of `items`, which would stop a growing list from changing.
 Value lasting(const Value& given, const Iterable& items) {
   return as_growing(given) ? given : iterable(items);

@@ -9,10 +9,9 @@ namespace {
 
 using Args = std::span<const Value>;
 
-Value iterable(Iterable items) { return make_object<Iterable>(std::move(items)); }
-
 /// Calls a function of the prelude's, which loops over the items.
-Value in_prelude(Evaluator& e, const char* function, const Value& items, const Iterable& each) {
+Value loop_in_prelude(Evaluator& e, const char* function, const Value& items,
+                      const Iterable& each) {
   // Keeping `each` would stop a growing list from changing.
   return e.call(function, {as_growing(items) ? items : iterable(each)});
 }
@@ -167,7 +166,7 @@ Value any_or_all(Evaluator& e, const Value& items, bool all) {
   if (items.as<Array>() && items.as<Array>()->rank() == 1)
     return Number{e.truth(e.call(all ? "numpy.all" : "numpy.any", {items})), true};
   const Iterable each = e.iterate(items);
-  if (!e.few(each)) return in_prelude(e, loop, items, each);
+  if (!e.few(each)) return loop_in_prelude(e, loop, items, each);
   Expr result = Expr::condition(Sym::truth(all));
   for (const Value& item : e.unpack(iterable(each)))
     result = all ? result & e.truth(item) : result | e.truth(item);
@@ -181,13 +180,13 @@ Value sum(Evaluator& e, Args a) {
 }
 
 /// isinstance() of a pair, for `sum`. It leaves the host's objects to their own `+`.
-Value is_number(Evaluator& e, Args a) {
+Value tests_number(Evaluator& e, Args a) {
   const std::vector<Value>& pair = *a[0].items();
   return pair[0].as<HostObject>() ? Value::boolean(0) : e.call("builtins.isinstance", pair);
 }
 
-const std::map<std::string_view, Intrinsic> table{
-    {"builtins._is_number", {"pair, /", is_number}},
+const std::map<std::string_view, Intrinsic> generator_functions{
+    {"builtins._is_number", {"pair, /", tests_number}},
     {"builtins._step", {"step, operands, /", run_step}},
     {"builtins.all",
      {"iterable, /", [](Evaluator& e, Args a) { return any_or_all(e, a[0], true); }}},
@@ -219,7 +218,8 @@ bool is_generator_expression(const Node& node) {
 bool is_generator(const Value& value) { return value.as<Generator>() != nullptr; }
 
 bool takes_items_lazily(const std::string& qualified) {
-  return table.contains(qualified) || qualified == "builtins.next" || qualified == "prelude.reduce";
+  return generator_functions.contains(qualified) || qualified == "builtins.next" ||
+         qualified == "prelude.reduce";
 }
 
 void loop_over_generator(Evaluator& evaluator, const Node& loop, const Value& generator) {
@@ -238,8 +238,8 @@ NameSet read_by_generators(const Node& node) {
 }
 
 std::optional<Functions::Definition> iterator_definition(const std::string& qualified) {
-  const auto found = table.find(qualified);
-  return found == table.end() ? std::nullopt : std::optional(found->second.native());
+  const auto found = generator_functions.find(qualified);
+  return found == generator_functions.end() ? std::nullopt : std::optional(found->second.native());
 }
 
 }  // namespace triode::python

@@ -4,6 +4,7 @@
 #include "numbers/integer.hpp"
 #include "numbers/mixed.hpp"
 #include "numbers/numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 using Form = ItemForm::Kind;
 
 constexpr std::int64_t first_capacity = 16;
-
-Expr load(const Container& scalar) { return Expr(Memlet{scalar}); }
 
 Container counter(Builder& builder, const std::string& suffix, const Sym& initial) {
   Container scalar = builder.declare(Container::temporary(builder.hint + suffix, DType::i64));

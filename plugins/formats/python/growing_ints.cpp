@@ -6,11 +6,10 @@
 #include "growing.hpp"
 #include "numbers/integer.hpp"
 #include "numbers/numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {
-
-Expr load(const Container& scalar) { return Expr(Memlet{scalar}); }
 
 /// Stands in the column for an int whose digits are kept apart, as its own then are.
 Expr marker() { return Expr(Sym(std::numeric_limits<std::int64_t>::min())); }

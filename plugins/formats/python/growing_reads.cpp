@@ -4,13 +4,12 @@
 #include "growing.hpp"
 #include "numbers/mixed.hpp"
 #include "numbers/numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {
 
 using Form = ItemForm::Kind;
-
-Expr load(const Container& scalar) { return Expr(Memlet{scalar}); }
 
 Expr has_type(const Expr& tag, const NumberType& type) {
   return {Prim::eq, {tag, Expr(Sym(type.code())).cast(tag.dtype())}};

@@ -27,12 +27,12 @@ Expr is_inf(const Expr& x) { return {Prim::eq, {Expr(Prim::abs, {x}), number(inf
 /// With `both`, an infinity is a pole or an overflow according to the operand.
 enum class Hazard : std::uint8_t { none, domain, pole, overflow, both };
 
-struct Function {
+struct MathFunction {
   Prim prim;
   Hazard hazard;
 };
 
-const std::map<std::string_view, Function> functions{
+const std::map<std::string_view, MathFunction> functions{
     {"sqrt", {Prim::sqrt, Hazard::domain}},       {"cbrt", {Prim::cbrt, Hazard::none}},
     {"exp", {Prim::exp, Hazard::overflow}},       {"exp2", {Prim::exp2, Hazard::overflow}},
     {"expm1", {Prim::expm1, Hazard::overflow}},   {"log1p", {Prim::log1p, Hazard::pole}},
@@ -49,7 +49,7 @@ const std::map<std::string_view, Function> functions{
     {"pow", {Prim::pow, Hazard::both}},
 };
 
-Expr checked(Tracer& t, Function function, Args values) {
+Expr checked(Tracer& t, MathFunction function, Args values) {
   std::vector<Expr> operands;
   Expr any_nan = Expr::condition(0);
   Expr any_inf = any_nan;

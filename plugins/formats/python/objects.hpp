@@ -163,6 +163,8 @@ struct Iterable : Object {
   Birth born{};
 };
 
+inline Value iterable(Iterable items) { return make_object<Iterable>(std::move(items)); }
+
 /// A string that is one of several, depending on data.
 struct Choice : Object {
   Choice(Expr which, std::vector<std::string> all)

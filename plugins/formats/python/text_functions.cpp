@@ -174,7 +174,7 @@ Value padded(Evaluator& e, Args a, const char* side) {
   return formatted(e, a[0], 0, fixed(e, a[2]) + side + fixed(e, formatted(e, a[1])));
 }
 
-const std::map<std::string_view, Intrinsic> table{
+const std::map<std::string_view, Intrinsic> text_intrinsics{
     {"builtins.print", {"*items, sep=None, end=None, file=None, flush=False", print_function}},
     {"builtins.str", {"object=''", [](Evaluator& e, Args a) { return formatted(e, a[0]); }}},
     {"builtins.repr", {"obj, /", [](Evaluator& e, Args a) { return formatted(e, a[0], 'r'); }}},
@@ -224,8 +224,8 @@ Value interpolated(Evaluator& evaluator, const std::string& pattern, const Value
 }
 
 std::optional<Functions::Definition> text_definition(const std::string& qualified) {
-  const auto found = table.find(qualified);
-  return found == table.end() ? std::nullopt : std::optional(found->second.native());
+  const auto found = text_intrinsics.find(qualified);
+  return found == text_intrinsics.end() ? std::nullopt : std::optional(found->second.native());
 }
 
 }  // namespace triode::python

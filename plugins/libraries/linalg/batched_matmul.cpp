@@ -24,7 +24,7 @@ struct BatchedMatmul final : LibraryNode {
   }
 };
 
-struct Pure final : Expansion {
+struct BatchedPure final : Expansion {
   static constexpr auto name = "batched_matmul.pure";
   static constexpr auto help = "A map of matrix products";
 
@@ -90,7 +90,7 @@ struct LiftBatchedMatmul {
 };
 
 TRIODE_PLUGIN(BatchedMatmul)
-TRIODE_PLUGIN(Pure)
+TRIODE_PLUGIN(BatchedPure)
 TRIODE_PLUGIN(LiftBatchedMatmul)
 
 }  // namespace

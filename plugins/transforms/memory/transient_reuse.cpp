@@ -11,7 +11,7 @@ namespace {
 using namespace triode;
 
 /// In operations. What was last used before that has left the cache.
-constexpr int reach = 64;
+constexpr int look_back = 64;
 
 bool alike(const Container& a, const Container& b, const Facts& facts) {
   const auto same = [&](const Sym& x, const Sym& y) { return facts.proves_equal(x, y); };
@@ -34,7 +34,7 @@ struct TransientReuse {
         if (heir.rank() == 0 || !region.owns(heir) || region.users(heir).front() != here ||
             !is_private(heir, first_user))
           continue;
-        for (int k = here - 1; k >= std::max(here - reach, 0); --k)
+        for (int k = here - 1; k >= std::max(here - look_back, 0); --k)
           for (const Container& old : region.ops()[k].effects().reads)
             if (region.owns(old) && region.users(old).back() == k && is_private(old, first_user) &&
                 alike(old, heir, first_user.facts()))

@@ -5,7 +5,8 @@
 namespace triode::driver {
 namespace {
 
-constexpr Option only{"--only", "STEP", "list one transformation, with 'Name(parameter=value)'"};
+constexpr Option only_step{"--only", "STEP",
+                           "list one transformation, with 'Name(parameter=value)'"};
 
 void show(const Candidate& match) {
   say("{}{}", match.step, match.span ? format("  # {}", match.span) : "");
@@ -20,9 +21,9 @@ int matches(const CommandLine& line) {
   Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
   compiler.optimize(program,
                     {.recipe = compile_options_from(line, reading).recipe, .strategy = ""});
-  const std::optional<std::string> request = line.get(only);
+  const std::optional<std::string> request = line.get(only_step);
   const std::vector<Candidate> found = showing("matching", [&] {
-    return request ? compiler.matches(program, read_step(only, *request))
+    return request ? compiler.matches(program, read_step(only_step, *request))
                    : compiler.matches(program);
   });
   if (line.has(option::json)) {
@@ -51,7 +52,7 @@ Command matches_command() {
           "FILE",
           "List where each transformation and expansion matches",
           "Each match is printed as a step, which 'triode opt --apply' and recipes take.",
-          with_program_options({only, option::json, option::recipe, option::refused}),
+          with_program_options({only_step, option::json, option::recipe, option::refused}),
           matches};
 }
 

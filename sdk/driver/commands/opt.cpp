@@ -7,8 +7,8 @@
 namespace triode::driver {
 namespace {
 
-constexpr Option output{"--output", "FILE",
-                        "where to write, by extension; otherwise print the graph", "-o"};
+constexpr Option graph_output{"--output", "FILE",
+                              "where to write, by extension; otherwise print the graph", "-o"};
 constexpr Option apply_step{"--apply", "STEP", "apply 'Name(parameter=value) [at PLACE]'", nullptr,
                             true};
 constexpr Option automatic{"--auto", nullptr, "finish with the automatic optimisation"};
@@ -32,7 +32,7 @@ int opt(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
   const ReadOptions reading = read_options_from(line);
   const CompileOptions options = requested(line, reading, compiler.registry());
-  for (const Option& destination : {output, save_recipe})
+  for (const Option& destination : {graph_output, save_recipe})
     if (const auto path = line.get(destination)) check_writable(*path);
 
   Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
@@ -40,7 +40,7 @@ int opt(const CommandLine& line) {
   for (const Step& step : steps) std::fputs(format("applied {}\n", step).c_str(), stderr);
   report_verified(line);
 
-  if (const auto path = line.get(output)) {
+  if (const auto path = line.get(graph_output)) {
     compiler.save(program, *path);
   } else {
     std::fputs(print(program, Annotations::omit).c_str(), stdout);
@@ -60,7 +60,7 @@ Command opt_command() {
       "'triode matches' lists the steps that apply, and 'triode plugins' their parameters.\n\n"
       "  triode opt heat.py --input in.npz --apply 'MapTiling(tile_sizes=32)' -o heat.tir",
       with_program_options(
-          {output, apply_step, automatic, option::recipe, save_recipe, option::verify}),
+          {graph_output, apply_step, automatic, option::recipe, save_recipe, option::verify}),
       opt};
 }
 

@@ -11,7 +11,7 @@ namespace triode::driver {
 namespace {
 
 constexpr Option budget{"--budget", "SECONDS", "start no candidate after this long; 60 by default"};
-constexpr Option save_recipe{"--save-recipe", "FILE", "also write the best recipe here"};
+constexpr Option save_best{"--save-recipe", "FILE", "also write the best recipe here"};
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -29,7 +29,7 @@ int tune(const CommandLine& line) {
   const Clock::time_point start = Clock::now();
   const Compiler compiler(settings_from(line));
   const ReadOptions reading = read_options_from(line);
-  if (const auto path = line.get(save_recipe)) check_writable(*path);
+  if (const auto path = line.get(save_best)) check_writable(*path);
   const Program program = compiler.read(line.operand, reading);
 
   const auto proceed = [&](const Tuning& now) {
@@ -44,7 +44,7 @@ int tune(const CommandLine& line) {
   };
   const Tuning best = triode::tune(compiler, program, reading.inputs, proceed,
                                    line.get(option::backend).value_or(CompileOptions{}.backend));
-  if (const auto path = line.get(save_recipe)) write_file(*path, print(best.recipe));
+  if (const auto path = line.get(save_best)) write_file(*path, print(best.recipe));
   if (best.path.empty()) {
     say("none of {} candidates is faster than auto", best.candidates);
   } else {
@@ -64,7 +64,7 @@ Command tune_command() {
       "Each candidate is checked and timed on the inputs. The winner is stored, and 'triode run'\n"
       "and triode.jit then use it for inputs of about this size. Ctrl-C keeps the best so far.\n\n"
       "  triode tune heat.py --input in.npz -D steps=20 --budget 120",
-      with_program_options({budget, save_recipe, option::backend, option::threads}),
+      with_program_options({budget, save_best, option::backend, option::threads}),
       tune};
 }
 

@@ -79,7 +79,7 @@ Ref wrap(State state) {
   return self;
 }
 
-void destroy(PyObject* self) {
+void destroy_graph(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   PyObject_GC_UnTrack(self);
   delete &state_of(self);
@@ -87,7 +87,7 @@ void destroy(PyObject* self) {
   Py_DECREF(type);
 }
 
-int traverse(PyObject* self, visitproc visit, void* arg) {
+int traverse_graph(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(state_of(self).function.get());
   return state_of(self).binding.trail.traverse(visit, arg);
@@ -315,19 +315,20 @@ PyObject* signature(PyObject* self, PyObject*) {
   });
 }
 
-PyMethodDef methods[] = {{"inputs", as_method(inputs), METH_FASTCALL | METH_KEYWORDS, nullptr},
-                         {"copy", copy, METH_O, nullptr},
-                         {"signature", signature, METH_NOARGS, nullptr},
-                         {"matches", matches, METH_VARARGS, nullptr},
-                         {"apply", apply_step, METH_VARARGS, nullptr},
-                         {"optimize", optimize, METH_VARARGS, nullptr},
-                         {"recipe", recipe, METH_NOARGS, nullptr},
-                         {"save_recipe", save_recipe, METH_O, nullptr},
-                         {"explain", explain, METH_O, nullptr},
-                         {"source", source, METH_O, nullptr},
-                         {"save", save, METH_O, nullptr},
-                         {"run", as_method(run), METH_FASTCALL | METH_KEYWORDS, nullptr},
-                         {}};
+PyMethodDef graph_methods[] = {
+    {"inputs", as_method(inputs), METH_FASTCALL | METH_KEYWORDS, nullptr},
+    {"copy", copy, METH_O, nullptr},
+    {"signature", signature, METH_NOARGS, nullptr},
+    {"matches", matches, METH_VARARGS, nullptr},
+    {"apply", apply_step, METH_VARARGS, nullptr},
+    {"optimize", optimize, METH_VARARGS, nullptr},
+    {"recipe", recipe, METH_NOARGS, nullptr},
+    {"save_recipe", save_recipe, METH_O, nullptr},
+    {"explain", explain, METH_O, nullptr},
+    {"source", source, METH_O, nullptr},
+    {"save", save, METH_O, nullptr},
+    {"run", as_method(run), METH_FASTCALL | METH_KEYWORDS, nullptr},
+    {}};
 
 }  // namespace
 
@@ -339,10 +340,10 @@ Recipe recipe_of(PyObject* recipe) {
 }
 
 Ref make_graph_type() {
-  PyType_Slot slots[] = {slot(Py_tp_dealloc, destroy),
-                         slot(Py_tp_traverse, traverse),
+  PyType_Slot slots[] = {slot(Py_tp_dealloc, destroy_graph),
+                         slot(Py_tp_traverse, traverse_graph),
                          slot(Py_tp_str, text),
-                         {Py_tp_methods, methods},
+                         {Py_tp_methods, graph_methods},
                          {}};
   PyType_Spec spec{"triode._native.Graph", sizeof(Graph), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE |

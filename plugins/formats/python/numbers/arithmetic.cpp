@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "../evaluator.hpp"
+#include "../shorthand.hpp"
 #include "integer.hpp"
 #include "mixed.hpp"
 #include "numbers.hpp"
@@ -11,9 +12,7 @@
 namespace triode::python {
 namespace {
 
-Expr real(double value) { return Expr::number(value, DType::f64); }
 Expr non_zero(const Expr& value) { return {Prim::ne, {value, Expr::number(0, value.dtype())}}; }
-Expr absolute(const Expr& value) { return {Prim::abs, {value}}; }
 Expr is_infinite(const Expr& x) {
   return comparison("==", absolute(x), real(std::numeric_limits<double>::infinity()));
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../evaluator.hpp"
+#include "../shorthand.hpp"
 #include "numbers.hpp"
 
 namespace triode::python {
@@ -11,11 +12,6 @@ namespace {
 using Form = Integer::Form;
 
 constexpr int longest_formula = 14;
-
-Expr real(double value) { return Expr::number(value, DType::f64); }
-Expr absolute(const Expr& value) { return {Prim::abs, {value}}; }
-Expr below(const Expr& value, double limit) { return {Prim::lt, {absolute(value), real(limit)}}; }
-Expr load(const Container& scalar) { return Expr(Memlet{scalar}); }
 
 Integer machine(const Expr& value, const Range& range) {
   Integer n(Form::word, value.cast(DType::i64), value.cast(DType::f64), range);

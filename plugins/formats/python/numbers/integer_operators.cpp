@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "../evaluator.hpp"
+#include "../shorthand.hpp"
 #include "integer.hpp"
 #include "numbers.hpp"
 
@@ -18,9 +19,6 @@ constexpr Bound epsilon = 0x1p-48L;
 /// The ints up to here are all floats.
 const Interval exact_as_float = Interval::around_zero(0x1p53L);
 
-Expr real(double value) { return Expr::number(value, DType::f64); }
-Expr integer(std::int64_t value) { return Expr(Sym(value)); }
-Expr below(const Expr& x, double limit) { return {Prim::lt, {Expr(Prim::abs, {x}), real(limit)}}; }
 const Interval& bounds(const Integer& n) { return n.range.certain(); }
 bool is_unsigned_word(const Integer& n) { return Interval::of(DType::u64).contains(bounds(n)); }
 

@@ -1,13 +1,13 @@
 #include "number_slot.hpp"
 
 #include "../evaluator.hpp"
+#include "../shorthand.hpp"
 #include "numbers.hpp"
 
 namespace triode::python {
 namespace {
 
 Expr load_of(const Container& scalar) { return Expr(Memlet{scalar}); }
-Expr integer(std::int64_t value) { return Expr(Sym(value)); }
 
 /// Counts 0 to 127 as a bool, because every integer type holds those.
 DType narrowest_type(const Number& number) {
