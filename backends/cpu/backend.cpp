@@ -28,7 +28,7 @@ struct Cpu final : Backend {
   }
 
   std::string fingerprint(const Settings& settings) const override {
-    return host::Compiler(settings).fingerprint();
+    return host::Compiler::fingerprint(settings);
   }
 
   std::string build(const Program& program, const Settings& settings) const override {

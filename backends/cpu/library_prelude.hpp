@@ -61,12 +61,14 @@ inline void describe(triode_error& error, const triode_failure& failure, int cou
   __builtin_snprintf(error.exception, sizeof error.exception, "%s", failure.exception);
   char* text = error.message;
   const char* const last = text + sizeof error.message - 1;
+  const bool has_values = count > 0;
   for (const char* next = failure.message; *next != '\0' && text < last; ++next) {
     if (next[0] == '{' && next[1] == '}' && count-- > 0) {
       text += min<i64>(show(text, last + 1 - text, *values++), last - text);
       ++next;
     } else {
       *text++ = *next;
+      if (has_values && (*next == '{' || *next == '}') && next[1] == *next) ++next;
     }
   }
 }

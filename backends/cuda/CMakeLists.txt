@@ -25,6 +25,13 @@ foreach(header cuda.h nvrtc.h cublas_v2.h cusolverDn.h cufft.h)
     return()
   endif()
 endforeach()
+file(STRINGS ${CUDA_INCLUDE_DIR}/cuda.h version REGEX "#define CUDA_VERSION ")
+string(REGEX MATCH "[0-9]+" version "${version}")
+if(version LESS 12040)
+  message(WARNING "Building without the CUDA runtime: it needs CUDA 12.4 or later, and "
+    "${CUDA_INCLUDE_DIR} is of an earlier one")
+  return()
+endif()
 cmake_path(GET CUDA_INCLUDE_DIR PARENT_PATH toolkit)
 
 triode_sources(sources runtime)

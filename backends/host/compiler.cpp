@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include <triode/runtime.h>
+#include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 #include <triode/support/process.hpp>
 
@@ -44,17 +45,16 @@ std::string library_of(void* function) {
 
 std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triode_allocate)); }
 
+/// The lock is not held while it runs, when the process may fork.
 std::string version_of(const std::string& path) {
   static std::mutex mutex;
   static std::map<std::string, std::string> known;
+  if (const std::lock_guard lock(mutex); known.contains(path)) return known[path];
+  const ProcessResult answer = run_process({path, "--version"});
+  if (answer.status != 0)
+    fail("the host compiler '{}' does not run: it ended with status {}", path, answer.status);
   const std::lock_guard lock(mutex);
-  if (!known.contains(path)) {
-    const ProcessResult answer = run_process({path, "--version"});
-    if (answer.status != 0)
-      fail("the host compiler '{}' does not run: it ended with status {}", path, answer.status);
-    known[path] = answer.output.substr(0, answer.output.find('\n'));
-  }
-  return known[path];
+  return known[path] = answer.output.substr(0, answer.output.find('\n'));
 }
 
 }  // namespace
@@ -75,9 +75,15 @@ Compiler& Compiler::link(void* function) {
   return *this;
 }
 
-std::string Compiler::fingerprint() const {
+std::string Compiler::fingerprint(const Settings& settings) {
   static const std::string machine = processor();
-  return format("{} ({})\nglibc {}\n{}", version_, path_, gnu_get_libc_version(), machine);
+  const auto identity = [&] {
+    const Compiler found(settings);
+    return format("{} ({})", found.version_, found.path_);
+  };
+  const Cache cache(settings.cache_dir, settings.cache_limit_mb << 20);
+  return format("{}\nglibc {}\n{}", cache.identify("host compiler " + settings.compiler, identity),
+                gnu_get_libc_version(), machine);
 }
 
 std::string Compiler::compile(const std::string& source, bool strict,

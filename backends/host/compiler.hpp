@@ -17,8 +17,9 @@ class Compiler {
   /// Programs will also need the library that holds this function.
   Compiler& link(void* function);
 
-  /// Its version, and the processor that "native" resolves to.
-  std::string fingerprint() const;
+  /// Its version, and the processor that "native" resolves to. On a machine that has no compiler,
+  /// the version is that of the one which last used the cache.
+  static std::string fingerprint(const Settings& settings);
 
   /// The library's bytes. One that has a file name is for applications to link.
   std::string compile(const std::string& source, bool strict, const std::string& name = "") const;

@@ -20,7 +20,7 @@ std::string prelude_after_arithmetic() {
 }
 
 Emitter::Emitter(const Program& program, const Aliases& aliases)
-    : Statements(program, aliases, cfamily::Target::host) {}
+    : Statements(program, aliases, cfamily::Target::host), safepoints_(program, aliases) {}
 
 Emitter::Signature Emitter::signature(const Effects& effects, const Accumulators* own) const {
   Signature result{{"triode_call* call"}, {"call"}};

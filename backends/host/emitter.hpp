@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <triode/analysis/safepoints.hpp>
+
 #include "cfamily/statements.hpp"
 
 namespace triode::host {
@@ -59,8 +61,10 @@ class Emitter : public cfamily::Statements {
 
   // interrupts.cpp
   void statement(const Op& op) override;
-  /// Returns from the function if the call has been interrupted.
-  void poll();
+  /// At the start of an iteration: returns from the function if the call has been interrupted.
+  void poll(const Region& body, std::size_t level = 0);
+  /// The test for that at a safepoint.
+  virtual std::string pause(const Region&) const { return "safepoint(call)"; }
   /// At the top of the loop over one dimension. Says whether it did.
   bool poll_if_long(const Nest& nest, std::size_t level);
 
@@ -94,6 +98,7 @@ class Emitter : public cfamily::Statements {
   Signature signature(const Effects& effects, const Accumulators* accumulators) const;
   void entry(const std::string& body, const Signature& signature);
 
+  Safepoints safepoints_;
   int function_count_ = 0;
   bool in_parallel_ = false;
   /// A counted loop around this place, in the same function, polls.

@@ -2,7 +2,8 @@
 //
 // A look is a load and a branch, and a loop that holds one cannot be vectorised. A loop that walks
 // along an array ends when the array does, so only these look: a `while`, a counted loop that walks
-// along nothing, and the outermost of a nest of long loops.
+// along nothing, and the outermost of a nest of long loops. Where the analysis finds a safepoint,
+// the look may also pause the program.
 
 #include <triode/analysis/cost.hpp>
 
@@ -35,17 +36,17 @@ bool walks_an_array(const Symbol& index, const Region& body) {
   return found;
 }
 
-bool calls_a_routine(const Region& body) {
+bool has_unknown_length(const Region& body) {
   bool found = false;
-  walk(body, [&](const Op& op) { found = found || op.as<Call>(); });
+  walk(body, [&](const Op& op) { found = found || op.as<Call>() || op.as<While>(); });
   return found;
 }
 
 }  // namespace
 
-void Emitter::poll() {
+void Emitter::poll(const Region& body, std::size_t level) {
   may_fail_ = true;
-  out_.line("if (interrupted(call)) return;");
+  out_.line("if ({}) return;", safepoints_.start(body, level) ? pause(body) : "interrupted(call)");
 }
 
 bool Emitter::poll_if_long(const Nest& nest, std::size_t level) {
@@ -55,9 +56,9 @@ bool Emitter::poll_if_long(const Nest& nest, std::size_t level) {
   const auto is_tile = [&](const Dim& one) { return one.range_uses(dim.index); };
   const bool unbounded =
       !walks_an_array(dim.index, nest.body) && std::ranges::none_of(inner, is_tile);
-  const bool heavy = std::ranges::any_of(inner, may_be_long) || calls_a_routine(nest.body);
+  const bool heavy = std::ranges::any_of(inner, may_be_long) || has_unknown_length(nest.body);
   if (!unbounded && (polled_ || !heavy)) return false;
-  poll();
+  poll(nest.body, level);
   return true;
 }
 
@@ -65,7 +66,7 @@ void Emitter::statement(const Op& op) {
   const auto* loop = op.as<While>();
   if (loop == nullptr) return Statements::statement(op);
   out_.open("while (true)");
-  poll();
+  poll(loop->body);
   loop_body(loop->body);
 }
 

@@ -45,7 +45,7 @@ struct Invocation : triode_call {
         texts.push_back(to_string(Scalar::load(static_cast<DType>(value.dtype), value.data)));
       Span span{nullptr, failure->line, failure->column, failure->length};
       if (span.line > 0) span.file = std::make_shared<SourceFile>(SourceFile{failure->file, ""});
-      throw Error(failure->exception, {span, fill(failure->message, texts)});
+      throw Error(failure->exception, {span, fill_message(failure->message, texts)});
     } catch (...) {
       static_cast<Invocation&>(*call).error = std::current_exception();
     }

@@ -125,12 +125,30 @@ template <class... Values>
     call->fail(call, &failure, sizeof...(items), values);
 }
 
+TRIODE_HOT int interrupt_flag(triode_call* call) {
+  return *static_cast<const volatile int*>(call->interrupt);
+}
+
 /// If so, the call has failed.
 TRIODE_HOT bool interrupted(triode_call* call) {
-  if (*static_cast<const volatile int*>(call->interrupt) == 0) [[likely]]
+  if ((interrupt_flag(call) & ~TRIODE_PAUSE) == 0) [[likely]]
     return false;
   fail(call, {"KeyboardInterrupt", "the call was interrupted", "", 0, 0, 0});
   return true;
+}
+
+/// It is not marked cold, because g++ may then take the rest of the loop for cold, and not
+/// vectorise it.
+[[gnu::noinline]] inline bool stops_after_pause(triode_call* call) {
+  if (interrupt_flag(call) == TRIODE_PAUSE) triode_pause();
+  return interrupted(call);
+}
+
+/// As interrupted(), where the caller may also look at the arguments.
+TRIODE_HOT bool safepoint(triode_call* call) {
+  if (interrupt_flag(call) == 0) [[likely]]
+    return false;
+  return stops_after_pause(call);
 }
 
 /// Work is counted in additions. Less than this takes less time than handing it over does.

@@ -6,8 +6,10 @@
 #include <random>
 
 #include <triode/runtime.h>
+#include <triode/analysis/safepoints.hpp>
 #include <triode/ir/memory.hpp>
 #include <triode/ir/pairwise.hpp>
+#include <triode/support/interruption.hpp>
 
 #include "audit.hpp"
 
@@ -50,6 +52,7 @@ class Machine {
         Array& placed = place(*array, {{.data = arguments[k].data}});
         placed.storage.range = memory_of(placed);
       }
+    program_ = &program;
     run(program.body);
     return true;
   }
@@ -77,7 +80,7 @@ class Machine {
     if (value(check.condition).integer != 0) return {};
     std::vector<std::string> texts;
     for (const Expr& shown : check.values) texts.push_back(to_string(value(shown)));
-    throw Error(check.exception, {*where_, fill(check.message, texts)});
+    throw Error(check.exception, {*where_, fill_message(check.message, texts)});
   }
 
   Flow operator()(const Call& call) {
@@ -110,8 +113,10 @@ class Machine {
   }
 
   Flow operator()(const While& loop) {
-    while (true)
+    while (true) {
+      offer_pause(loop.body, 0);
       if (const auto end = after_iteration(run(loop.body))) return *end;
+    }
   }
 
   Flow operator()(const Branch& branch) {
@@ -254,8 +259,16 @@ class Machine {
     return shuffler_ && nest.kind != Nest::Kind::loop && nest.schedule == Audit::schedule;
   }
 
+  void offer_pause(const Region& body, std::size_t level) {
+    if (__atomic_load_n(interrupt_, __ATOMIC_RELAXED) != TRIODE_PAUSE) return;
+    if (!safepoints_) safepoints_.emplace(*program_, Aliases(*program_));
+    if (safepoints_->start(body, level)) triode_pause();
+  }
+
   Flow run(const Region& region) {
-    if (__atomic_load_n(interrupt_, __ATOMIC_RELAXED) != 0)
+    // Verifying a step is part of compiling.
+    if (++regions_run_ % 1024 == 0) interruption_point();
+    if ((__atomic_load_n(interrupt_, __ATOMIC_RELAXED) & ~TRIODE_PAUSE) != 0)
       throw Error("KeyboardInterrupt", {{}, "the call was interrupted"});
     Flow flow;
     auto next = region.locals().begin();
@@ -289,6 +302,7 @@ class Machine {
       std::ranges::shuffle(order, *shuffler_);
     }
     for (std::int64_t k = 0; k < count; ++k) {
+      offer_pause(nest.body, level);
       symbols_[dim.index] = begin + (order.empty() ? k : order[k]);
       if (const auto end = after_iteration(iterate(nest, level + 1))) return *end;
     }
@@ -302,6 +316,9 @@ class Machine {
   std::optional<std::mt19937_64> shuffler_;
   const Span* where_ = nullptr;
   const int* interrupt_ = triode_interrupt();
+  const Program* program_ = nullptr;
+  std::optional<Safepoints> safepoints_;
+  std::uint64_t regions_run_ = 0;
   Audit audit_;
   std::uint64_t allocations_ = 0;
   /// The terms so far of each pairwise sum that is under way.

@@ -29,6 +29,7 @@ class Driver {
 
   template <class... Args>
   int operator()(const Args&... args) const {
+    const OpenBlas::Turn turn;
     int verdict = 0;
     using Length = std::size_t;
     using Entry = void(decltype(address(args))..., int*, Length, Length, Length, Length);

@@ -21,7 +21,9 @@ constexpr int many_columns = 16;
 
 /// LAPACK's integers have 32 bits.
 int narrow(double size) {
-  if (size > INT_MAX) throw Failure{"MemoryError", "the matrix is too large for LAPACK"};
+  if (size > INT_MAX)
+    throw Failure{"MemoryError",
+                  "LAPACK takes no side or workspace of more than 2147483647 elements"};
   return std::max(static_cast<int>(size), 0);
 }
 

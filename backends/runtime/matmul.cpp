@@ -48,6 +48,7 @@ class Routines {
   void product(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) const {
     const int m = c.rows, n = c.columns, k = a.columns;
     const int lda = leading(a), ldb = leading(b), ldc = c.leading();
+    const OpenBlas::Turn turn;
     if (m > 0 && n > 0)
       gemm_(mode(a), mode(b), &m, &n, &k, &one_, a.data, &lda, b.data, &ldb, &zero_, c.data, &ldc);
   }
@@ -55,6 +56,7 @@ class Routines {
   /// The lower triangle of c = a @ a.T
   void square(const Matrix<T>& a, const Matrix<T>& c) const {
     const int n = c.rows, k = a.columns, lda = leading(a), ldc = c.leading();
+    const OpenBlas::Turn turn;
     if (n > 0) syrk_("L", mode(a), &n, &k, &one_, a.data, &lda, &zero_, c.data, &ldc);
   }
 

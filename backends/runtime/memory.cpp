@@ -1,7 +1,8 @@
 // Storage for temporaries and results.
 //
 // Touching fresh pages costs more than most of the loops that fill them, so large blocks are kept
-// when released and handed out again. Small ones are left to malloc, which already does that.
+// when released and handed out again, for up to a second. Small ones are left to malloc, which
+// already does that.
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -18,6 +19,8 @@
 
 #include <triode/runtime.h>
 
+#include "timer.hpp"
+
 namespace {
 
 constexpr std::size_t alignment = 64;
@@ -28,6 +31,11 @@ constexpr std::size_t huge_size = 4 << 20;
 struct Block {
   void* start;
   std::size_t size;
+};
+
+struct IdleBlock : Block {
+  /// How often the timer has found it idle.
+  int ticks = 0;
 };
 
 /// Lies just before the data.
@@ -43,10 +51,7 @@ Header& header_of(void* storage) { return *(static_cast<Header*>(storage) - 1); 
 class Pool {
  public:
   /// Never destroyed: arrays may be released while the process exits.
-  static Pool& instance() {
-    static Pool& pool = *new Pool;
-    return pool;
-  }
+  static Pool& instance;
 
   Block take(std::size_t size) {
     {
@@ -55,17 +60,22 @@ class Pool {
       const auto fits = [&](const Block& b) { return b.size >= size && b.size - size <= size / 4; };
       if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits);
           found != idle_.rend()) {
-        const Block block = *found;
+        const Block block{found->start, found->size};
         idle_.erase(std::next(found).base());
         idle_bytes_ -= block.size;
         return block;
       }
       // Giving back as much as is about to be taken keeps idle blocks from raising the peak. But a
       // block that is wanted again after that belongs to a loop, so more are kept from then on.
-      if (std::ranges::any_of(given_back_, fits)) kept_ = std::min(kept_ + size, limit_);
+      if (std::ranges::any_of(given_back_, fits)) kept_ = std::min(kept_ + size, limit());
       shrink_to(std::max(idle_bytes_ - std::min(idle_bytes_, size), kept_));
     }
-    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* start = map(size);
+    if (start == MAP_FAILED) {
+      const std::lock_guard lock(mutex_);
+      shrink_to(0);
+      start = map(size);
+    }
     if (start == MAP_FAILED) return {nullptr, 0};
     if (size >= huge_size) madvise(start, size, MADV_HUGEPAGE);
     return {start, size};
@@ -73,38 +83,63 @@ class Pool {
 
   void give(Block block) {
     const std::lock_guard lock(mutex_);
-    idle_.push_back(block);
+    idle_.push_back({block});
     idle_bytes_ += block.size;
-    shrink_to(limit_);
+    shrink_to(limit());
+    timer_.start();
   }
 
  private:
   static constexpr std::size_t most_blocks = 256;
+  static constexpr std::chrono::milliseconds tick{200};
+  static constexpr int most_ticks = 4;
 
-  Pool() : limit_(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 16) {
+  Pool() {
     idle_.reserve(most_blocks + 1);
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+    // Writing to a block that it has inherited would cost a child more than a fresh one does.
+    pthread_atfork([] { instance.mutex_.lock(); }, [] { instance.mutex_.unlock(); },
+                   [] {
+                     instance.shrink_to(0);
+                     instance.mutex_.unlock();
+                   });
   }
 
+  static std::size_t limit() { return triode_memory() / 16; }
+
+  static void* map(std::size_t size) {
+    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+
+  /// Returns whether any block is left.
+  bool drop_stale() {
+    const std::lock_guard lock(mutex_);
+    std::size_t fresh = 0;
+    for (IdleBlock& block : idle_) fresh += ++block.ticks < most_ticks ? block.size : 0;
+    shrink_to(fresh);
+    return !idle_.empty();
+  }
+
+  /// The oldest go first.
   void shrink_to(std::size_t bytes) {
     while (idle_bytes_ > bytes || idle_.size() > most_blocks) {
       munmap(idle_.front().start, idle_.front().size);
       idle_bytes_ -= idle_.front().size;
       std::shift_right(given_back_.begin(), given_back_.end(), 1);
-      given_back_.front() = idle_.front();
+      given_back_.front() = {idle_.front().start, idle_.front().size};
       idle_.erase(idle_.begin());
     }
   }
 
   std::mutex mutex_;
-  std::vector<Block> idle_;
+  std::vector<IdleBlock> idle_;
   std::size_t idle_bytes_ = 0;
   /// The latest, of which only the sizes still mean anything.
   std::array<Block, 16> given_back_{};
   std::size_t kept_ = 0;
-  std::size_t limit_;
+  triode::runtime::Timer timer_{tick, [] { return instance.drop_stale(); }};
 };
+
+Pool& Pool::instance = *new Pool;
 
 }  // namespace
 
@@ -115,7 +150,7 @@ void* triode_allocate(triode_int bytes) {
   if (block.size < pooled_size) {
     block.start = std::malloc(block.size);
   } else {
-    block = Pool::instance().take(block.size + page);
+    block = Pool::instance.take(block.size + page);
     // Arrays that all start at the same place in a page would compete for the same cache sets.
     const auto number = reinterpret_cast<std::uintptr_t>(block.start) / page;
     skip += (number * 0x9e3779b97f4a7c15ULL >> 60U) * 4 * alignment;
@@ -147,6 +182,6 @@ void triode_release(void* storage) {
   if (block.size < pooled_size) {
     std::free(block.start);
   } else {
-    Pool::instance().give(block);
+    Pool::instance.give(block);
   }
 }

@@ -1,8 +1,11 @@
 // Threads. Maps and matrix products share a TBB arena, so they do not fight over cores.
 
+#include <pthread.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -11,6 +14,7 @@
 #include <triode/runtime.h>
 
 #include "crew.hpp"
+#include "resources.hpp"
 
 namespace {
 
@@ -19,18 +23,45 @@ using triode::runtime::Crew;
 /// Work that has been shared out is not shared again.
 thread_local bool sharing = false;
 /// Each calling thread makes its own choice.
-thread_local int wanted = 0;
+thread_local std::optional<int> wanted;
 thread_local std::optional<Crew> current;
 
-/// Arenas are never destroyed, because a call on another thread may still be inside one.
+std::mutex arenas_mutex;
+/// They are never destroyed, because a call on another thread may still be inside one.
+auto& arenas = *new std::map<int, tbb::task_arena>;
+
+/// TBB's workers do not survive fork(), and one of them may have held a lock.
+std::atomic<bool> has_workers = false;
+bool has_lost_workers = false;
+
+const int watches_forks =
+    ::pthread_atfork([] { arenas_mutex.lock(); }, [] { arenas_mutex.unlock(); },
+                     [] {
+                       arenas_mutex.unlock();
+                       has_lost_workers = has_workers;
+                     });
+
+int threads_in_environment() {
+  for (const char* variable : {"TRIODE_THREADS", "OMP_NUM_THREADS"})
+    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0')
+      return static_cast<int>(std::clamp(std::strtol(value, nullptr, 10), 0L, 4096L));
+  return 0;
+}
+
+/// TBB ends the process if it cannot start a thread. Each maps a stack, and an arena for malloc.
+int affordable(int threads) {
+  constexpr double bytes_of_thread = 72 << 20;
+  const double more = triode::runtime::address_space_left() / 4 / bytes_of_thread;
+  const int started = arenas.empty() ? 1 : arenas.rbegin()->first;
+  return static_cast<int>(std::min<double>(threads, started + more));
+}
+
 tbb::task_arena& arena_of(int threads) {
-  static std::mutex mutex;
-  static auto& arenas = *new std::map<int, tbb::task_arena>;
-  const std::lock_guard lock(mutex);
-  const int cores = tbb::info::default_concurrency();
-  const int count = threads > 0 ? threads : cores;
+  const std::lock_guard lock(arenas_mutex);
+  const int count = affordable(threads > 0 ? threads : triode_processors());
   // TBB would otherwise refuse, with a warning, to start more threads than there are cores.
-  if (count > cores && (arenas.empty() || count > arenas.rbegin()->first)) {
+  if (count > tbb::info::default_concurrency() &&
+      (arenas.empty() || count > arenas.rbegin()->first)) {
     static tbb::global_control* allowance = nullptr;
     delete allowance;
     allowance = new tbb::global_control(tbb::global_control::max_allowed_parallelism, count);
@@ -38,7 +69,10 @@ tbb::task_arena& arena_of(int threads) {
   return arenas.try_emplace(count, count).first->second;
 }
 
-Crew& crew() { return current ? *current : current.emplace(arena_of(wanted)); }
+Crew& crew() {
+  return current ? *current
+                 : current.emplace(arena_of(wanted ? *wanted : threads_in_environment()));
+}
 
 struct Job {
   void (*body)(const void*, triode_int, triode_int);
@@ -68,7 +102,13 @@ void triode_set_threads(int threads) {
 
 int triode_is_warm() { return !sharing && current && current->is_warm(); }
 
-int triode_threads() { return sharing ? 1 : crew().size(); }
+int triode::runtime::most_threads_in_use() {
+  const int own = triode_threads();
+  const std::lock_guard lock(arenas_mutex);
+  return arenas.empty() ? own : arenas.rbegin()->first;
+}
+
+int triode_threads() { return sharing || has_lost_workers ? 1 : crew().size(); }
 
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
                      const void* closure) {
@@ -83,5 +123,6 @@ void triode_parallel(triode_int count, int even, void (*body)(const void*, triod
     static_cast<const Job*>(shared)->run(share);
     sharing = false;
   };
+  if (!has_workers.load(std::memory_order_relaxed)) has_workers = true;
   crew().run(shares, task, &job);
 }

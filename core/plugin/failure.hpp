@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include <triode/support/interruption.hpp>
+
 namespace triode::detail {
 
 /// What the exception that is being handled has to say.
@@ -16,6 +18,8 @@ std::optional<std::string> failure_of(const Action& action) {
   try {
     action();
     return std::nullopt;
+  } catch (const Interrupted&) {
+    throw;
   } catch (...) {
     return current_cause();
   }

@@ -14,8 +14,11 @@ namespace {
 
 template <class Action>
 auto blaming(const std::string& name, const Cursor& at, Action action) {
+  interruption_point();
   try {
     return action();
+  } catch (const Interrupted&) {
+    throw;
   } catch (...) {
     fail(at->span(), "the transformation {} failed, and changed nothing: {}", name,
          detail::current_cause());

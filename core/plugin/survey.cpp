@@ -31,7 +31,8 @@ struct Findings {
 };
 
 /// By batch, and then by rule.
-std::vector<std::vector<Findings>> survey(const Program& program, const std::vector<Rule>& rules) {
+std::vector<std::vector<Findings>> survey(const Program& program, const std::vector<Rule>& rules,
+                                          int threads) {
   std::size_t size = 0;
   walk(program.body, [&](const Op&) { ++size; });
   std::vector found(size / batch_size + 1, std::vector<Findings>(rules.size()));
@@ -46,8 +47,7 @@ std::vector<std::vector<Findings>> survey(const Program& program, const std::vec
     });
   };
   std::vector<std::future<void>> others;
-  while (others.size() + 1 <
-         std::min<std::size_t>(found.size() / 2, std::thread::hardware_concurrency()))
+  while (others.size() + 1 < std::min<std::size_t>(found.size() / 2, threads))
     others.push_back(std::async(work));
   work();
   for (std::future<void>& other : others) other.get();
@@ -56,10 +56,10 @@ std::vector<std::vector<Findings>> survey(const Program& program, const std::vec
 
 }  // namespace
 
-std::vector<Candidate> candidates(const Program& program, const Registry& registry) {
+std::vector<Candidate> candidates(const Program& program, const Registry& registry, int threads) {
   std::vector<Rule> rules = Rule::all(registry);
   std::ranges::move(Rule::expansions(registry), std::back_inserter(rules));
-  std::vector<std::vector<Findings>> batches = survey(program, rules);
+  std::vector<std::vector<Findings>> batches = survey(program, rules, threads);
   std::size_t total = 0;
   for (const std::vector<Findings>& batch : batches)
     for (const Findings& part : batch) total += part.candidates.size();

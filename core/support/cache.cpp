@@ -1,4 +1,5 @@
-// The folder holds entries, named KEY.entry, and drafts of them, named KEY.draft-XXXXXX.
+// The folder holds entries, named KEY.entry, and drafts of them, named KEY.draft-XXXXXX. What is
+// known of a tool is in KEY.tool, which has the form of an entry and is never evicted.
 //
 // Nothing is locked. An entry is never changed in place, so a reader sees an old one or a new one,
 // and a file that vanishes meanwhile is a miss. Nothing is synced either: what a crash leaves
@@ -17,6 +18,7 @@
 #include <filesystem>
 #include <vector>
 
+#include <triode/support/diagnostic.hpp>
 #include <triode/support/log.hpp>
 
 #include "descriptor.hpp"
@@ -33,6 +35,7 @@ constexpr int format_version = 1;
 constexpr std::size_t key_length = 32;
 constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr std::string_view entry_suffix = ".entry";
+constexpr std::string_view tool_suffix = ".tool";
 constexpr std::string_view draft_suffix = ".draft-";
 /// Writing takes moments, so an older draft has lost its process.
 constexpr std::chrono::hours draft_lifetime{1};
@@ -41,10 +44,13 @@ std::string trailer(const Digest& key, std::string_view artefact) {
   return format("\ntriode-cache {} {}\n", format_version, Digest(key).add(artefact).hex());
 }
 
-bool is_intact(const Digest& key, std::string_view entry) {
-  static const std::size_t trailer_length = trailer({}, "").size();
-  return entry.size() >= trailer_length &&
-         entry.ends_with(trailer(key, entry.substr(0, entry.size() - trailer_length)));
+/// Nothing if the entry is damaged.
+std::optional<std::string> artefact_in(const Digest& key, std::string entry) {
+  const std::size_t length = entry.size() - std::min(entry.size(), trailer({}, "").size());
+  if (!entry.ends_with(trailer(key, std::string_view(entry).substr(0, length))))
+    return std::nullopt;
+  entry.resize(length);
+  return entry;
 }
 
 std::string path_of(const std::string& folder, const Digest& key, std::string_view suffix) {
@@ -81,7 +87,24 @@ void mark_used(const std::string& path) {
   fs::last_write_time(path, Clock::now(), read_only);
 }
 
-void publish(const std::string& folder, const Digest& key, std::string_view artefact) {
+/// Nothing unless the file is there, private and intact.
+std::optional<std::string> read_artefact(const std::string& path, const Digest& key) {
+  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (number < 0) return std::nullopt;
+  try {
+    const Descriptor file(number);
+    const struct stat status = file.status();
+    if (S_ISREG(status.st_mode) && is_private(status))
+      if (std::optional<std::string> artefact = artefact_in(key, file.read_all())) return artefact;
+    log::at(log::Level::info, "ignoring '{}': it is damaged or another user could write it", path);
+  } catch (const std::system_error& error) {
+    log::at(log::Level::info, "ignoring '{}': {}", path, error.code().message());
+  }
+  return std::nullopt;
+}
+
+void publish(const std::string& folder, const Digest& key, std::string_view suffix,
+             std::string_view artefact) {
   std::string draft = path_of(folder, key, draft_suffix) + "XXXXXX";
   Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
   try {
@@ -89,7 +112,7 @@ void publish(const std::string& folder, const Digest& key, std::string_view arte
     file.write_all(trailer(key, artefact));
     file.close();
     mark_used(draft);
-    fs::rename(draft, path_of(folder, key, entry_suffix));
+    fs::rename(draft, path_of(folder, key, suffix));
   } catch (...) {
     ::unlink(draft.c_str());
     throw;
@@ -104,6 +127,7 @@ struct File {
 
 struct Listing {
   std::vector<File> entries;
+  std::vector<File> tools;
   std::vector<File> drafts;
 };
 
@@ -122,6 +146,8 @@ Listing list(const std::string& folder) {
     const std::string_view suffix = std::string_view(name).substr(key_length);
     if (suffix == entry_suffix) {
       listing.entries.push_back(std::move(file));
+    } else if (suffix == tool_suffix) {
+      listing.tools.push_back(std::move(file));
     } else if (suffix.starts_with(draft_suffix)) {
       listing.drafts.push_back(std::move(file));
     }
@@ -188,20 +214,32 @@ Cache::Cache(std::string folder, std::uint64_t limit_bytes)
 std::optional<std::string> Cache::find(const Digest& key) const {
   if (!is_private_folder(folder_)) return std::nullopt;
   std::string path = path_of(folder_, key, entry_suffix);
-  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  if (number < 0) return std::nullopt;
+  if (!read_artefact(path, key)) return std::nullopt;
+  mark_used(path);
+  return path;
+}
+
+std::string Cache::identify(const std::string& tool,
+                            const std::function<std::string()>& probe) const {
+  const Digest key = Digest().add(tool);
+  const std::optional<std::string> known =
+      is_private_folder(folder_) ? read_artefact(path_of(folder_, key, tool_suffix), key)
+                                 : std::nullopt;
+  std::string identity;
   try {
-    const Descriptor file(number);
-    const struct stat status = file.status();
-    if (S_ISREG(status.st_mode) && is_private(status) && is_intact(key, file.read_all())) {
-      mark_used(path);
-      return path;
-    }
-    log::at(log::Level::info, "ignoring '{}': it is damaged or another user could write it", path);
-  } catch (const std::system_error& error) {
-    log::at(log::Level::info, "ignoring '{}': {}", path, error.code().message());
+    identity = probe();
+  } catch (const Error&) {
+    if (known) return *known;
+    throw;
   }
-  return std::nullopt;
+  try {
+    if (identity == known || folder_.empty()) return identity;
+    create_folder(folder_);
+    if (is_private_folder(folder_)) publish(folder_, key, tool_suffix, identity);
+  } catch (const std::system_error&) {
+    // Storing an entry will say what is wrong with the folder.
+  }
+  return identity;
 }
 
 std::optional<std::string> Cache::store(const Digest& key, std::string_view artefact) const {
@@ -210,7 +248,7 @@ std::optional<std::string> Cache::store(const Digest& key, std::string_view arte
     create_folder(folder_);
     if (!is_private_folder(folder_))
       return unusable(folder_, "it must belong to you and be writable by you alone (chmod go-w)");
-    publish(folder_, key, artefact);
+    publish(folder_, key, entry_suffix, artefact);
   } catch (const std::system_error& error) {
     return unusable(folder_, error.code().message());
   }
@@ -229,6 +267,7 @@ Cache::Usage Cache::usage() const {
 void Cache::clear() const {
   const Listing listing = list(folder_);
   for (const File& entry : listing.entries) ::unlink(entry.path.c_str());
+  for (const File& tool : listing.tools) ::unlink(tool.path.c_str());
   remove_abandoned(listing.drafts);
 }
 

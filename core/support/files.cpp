@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <tuple>
 
@@ -30,17 +32,6 @@ std::string make_folder(const fs::path& prefix) {
 void remove_folder(const std::string& path) {
   std::error_code ignored;
   fs::remove_all(path, ignored);
-}
-
-std::string unify_line_ends(std::string_view text) {
-  std::string unified;
-  unified.reserve(text.size());
-  char previous = 0;
-  for (const char c : text) {
-    if (c != '\n' || previous != '\r') unified += c == '\r' ? '\n' : c;
-    previous = c;
-  }
-  return unified;
 }
 
 /// The descriptor of this process that `path` names, as /dev/fd/1 does.
@@ -123,13 +114,23 @@ std::string read_file(const std::string& path) {
   }
 }
 
-std::shared_ptr<const SourceFile> read_source(const std::string& path) {
-  const std::string bytes = read_file(path);
-  std::string_view text = bytes;
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    fail("cannot read '{}': it is UTF-16; save it as UTF-8", path);
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  return std::make_shared<const SourceFile>(SourceFile{path, unify_line_ends(text)});
+std::string extension_of(const std::string& path) {
+  std::string extension = fs::path(path).extension();
+  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return extension.erase(0, 1);
+}
+
+void check_replaceable(const std::string& path, std::string_view what,
+                       std::initializer_list<std::string_view> extensions,
+                       std::initializer_list<std::string_view> marks) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || fs::is_empty(path, absent)) return;
+  const fs::path target = follow_links(path);
+  if (own_descriptor(target) || std::ranges::count(extensions, extension_of(target)) > 0) return;
+  std::string start(64, '\0');
+  std::ifstream(target, std::ios::binary).read(start.data(), std::ssize(start));
+  if (std::ranges::none_of(marks, [&](std::string_view mark) { return start.starts_with(mark); }))
+    fail("'{}' is not {}, and would be lost; name another file, or remove it first", path, what);
 }
 
 void replace_file(const std::string& path, const Writer& write) {

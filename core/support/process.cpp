@@ -16,6 +16,7 @@
 #include <utility>
 
 #include <triode/support/diagnostic.hpp>
+#include <triode/support/interruption.hpp>
 #include <triode/support/log.hpp>
 
 #include "descriptor.hpp"
@@ -27,6 +28,7 @@ using detail::Descriptor;
 using detail::uninterrupted;
 
 constexpr int patience_ms = 100;
+constexpr int interruption_ms = 25;
 
 bool is_executable(const std::string& path) {
   struct stat status {};
@@ -52,10 +54,14 @@ class Spawner {
     ::posix_spawn_file_actions_destroy(&actions_);
   }
 
+  /// With `own_group`, the child leads a process group.
   pid_t spawn(const std::string& program, std::vector<std::string> command,
-              std::array<int, 3> streams) {
+              std::array<int, 3> streams, bool own_group = false) {
     redirect(streams);
     reset_signals();
+    require(::posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSIGMASK |
+                                                         POSIX_SPAWN_SETSIGDEF |
+                                                         (own_group ? POSIX_SPAWN_SETPGROUP : 0)));
     std::vector<char*> arguments;
     for (std::string& word : command) arguments.push_back(word.data());
     arguments.push_back(nullptr);
@@ -87,8 +93,6 @@ class Spawner {
     sigaddset(&signals, SIGPIPE);
     sigaddset(&signals, SIGXFSZ);
     require(::posix_spawnattr_setsigdefault(&attributes_, &signals));
-    require(
-        ::posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
   }
 
   posix_spawn_file_actions_t actions_{};
@@ -106,8 +110,11 @@ std::string collect(const Descriptor& pipe, pid_t child) {
   std::string output;
   pollfd watched{.fd = pipe.number(), .events = POLLIN, .revents = 0};
   while (true) {
+    interruption_point();
+    const ForksAllowed while_waiting;
     const bool ended = has_ended(child);
-    const bool ready = uninterrupted([&] { return ::poll(&watched, 1, ended ? 0 : patience_ms); });
+    const bool ready =
+        uninterrupted([&] { return ::poll(&watched, 1, ended ? 0 : interruption_ms); });
     if (ready ? !pipe.read_some(output) : ended) return output;
   }
 }
@@ -130,13 +137,24 @@ struct Pipe {
   }
 };
 
+/// Where the host handles signals, those that are sent to its whole group must not end the child.
 ProcessResult run(const std::string& program, const std::vector<std::string>& command) {
   Pipe pipe = Pipe::open();
   const pid_t child =
-      Spawner().spawn(program, command, {-1, pipe.writer.number(), pipe.writer.number()});
+      Spawner().spawn(program, command, {-1, pipe.writer.number(), pipe.writer.number()},
+                      InterruptionCheck::is_installed());
   pipe.writer.close();
-  std::string output = collect(pipe.reader, child);
-  return {wait_for(child), std::move(output)};
+  try {
+    std::string output = collect(pipe.reader, child);
+    return {wait_for(child), std::move(output)};
+  } catch (const Interrupted&) {
+    // SIGTERM lets a compiler remove its temporary files.
+    ::kill(-child, SIGTERM);
+    for (int naps = 0; naps < patience_ms && !has_ended(child); ++naps) ::usleep(1000);
+    ::kill(-child, SIGKILL);
+    ::waitpid(child, nullptr, 0);
+    throw;
+  }
 }
 
 class Partner {

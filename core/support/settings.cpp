@@ -202,7 +202,7 @@ Json parse_json(const std::shared_ptr<const SourceFile>& file) {
     const std::string_view message = error.what();
     fail(span_at(file, error.byte - 1), "invalid JSON:{}", message.substr(message.find(':') + 1));
   } catch (const Json::out_of_range&) {
-    fail("{}: a number is too large", file->name);
+    fail("{}: a number is beyond 1e308, the limit of a double", file->name);
   }
 }
 
@@ -219,7 +219,15 @@ void apply_file(Settings& settings, const std::string& path) {
       set(settings, find_option(key, path), {json, base}, format("{}: {}", path, key));
 }
 
+/// It is meant for other programs too, so a value that means nothing to us is passed over. It may
+/// be a list, of which the first item is for the outermost level.
+void apply_openmp_variable(Settings& settings) {
+  const long threads = std::strtol(variable("OMP_NUM_THREADS").c_str(), nullptr, 10);
+  if (threads > 0) settings.threads = static_cast<int>(std::min<long>(threads, max_threads));
+}
+
 void apply_variables(Settings& settings) {
+  apply_openmp_variable(settings);
   for (const Option& option : options)
     if (const std::string text = variable(option.variable); !text.empty())
       set(settings, option, {option.parse(text), {}}, option.variable);

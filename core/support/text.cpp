@@ -36,6 +36,24 @@ std::string fill(std::string_view pattern, std::span<const std::string> values) 
   return text.append(pattern);
 }
 
+std::string fill_message(std::string_view message, std::span<const std::string> values) {
+  if (values.empty()) return std::string(message);
+  std::string text;
+  for (auto next = values.begin(); !message.empty();) {
+    const bool is_hole = message.starts_with("{}") && next != values.end();
+    const bool is_doubled = message.starts_with("{{") || message.starts_with("}}");
+    text += is_hole ? std::string_view(*next++) : message.substr(0, 1);
+    message.remove_prefix(is_hole || is_doubled ? 2 : 1);
+  }
+  return text;
+}
+
+std::string escape_braces(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  return escaped;
+}
+
 std::string quote(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {

@@ -2,6 +2,7 @@
 
 #include <triode/analysis/footprint.hpp>
 #include <triode/ir/labels.hpp>
+#include <triode/support/interruption.hpp>
 
 #include "draft.hpp"
 
@@ -54,6 +55,7 @@ Diagnostic Builder::diagnostic(std::string message) const {
 }
 
 void Builder::emit(Op::Variant what) {
+  interruption_point();
   const Op op(std::move(what), span);
   const auto may_be_callers = [](const Container& written) {
     return written.role() == Container::Role::argument ||
@@ -117,7 +119,7 @@ void Builder::raise(const std::string& exception, const std::string& message,
     if (const auto known = value.symbolic() ? example(*value.symbolic()) : std::nullopt)
       texts.push_back(std::to_string(*known));
   if (block()->certain && !diverged_ && texts.size() == values.size())
-    throw Error(exception, diagnostic(fill(message, texts)));
+    throw Error(exception, diagnostic(fill_message(message, texts)));
   emit(Check{Expr::condition(0), exception, message, values});
   throw Unreachable();
 }

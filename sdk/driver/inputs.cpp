@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include <triode/ir/prim.hpp>
+#include <triode/support/files.hpp>
 
 #include "command.hpp"
 
@@ -37,17 +38,29 @@ Named define(const std::string& definition) {
   return {definition.substr(0, sign), Tensor::of(*value)};
 }
 
-NamedTensors load(const Source& source, const Portion& portion) {
-  if (source.name.empty()) return read_npz(source.path, portion);
+void erase(ReadOptions& reading, const std::string& name) {
+  std::erase_if(reading.inputs, [&](const Named& earlier) { return earlier.first == name; });
+  reading.spares.erase(name);
+}
+
+void set(ReadOptions& reading, const Named& input) {
+  erase(reading, input.first);
+  reading.inputs.push_back(input);
+}
+
+void load(ReadOptions& reading, const Source& source, const Portion& portion) {
   const auto own = [&](const std::string&, const Tensor& outline) {
     return portion ? portion(source.name, outline) : Sharding();
   };
-  return {{source.name, read_npy(source.path, own)}};
-}
-
-void set(NamedTensors& inputs, const Named& input) {
-  std::erase_if(inputs, [&](const Named& earlier) { return earlier.first == input.first; });
-  inputs.push_back(input);
+  if (!source.name.empty()) return set(reading, {source.name, read_npy(source.path, own)});
+  const auto unreadable = [&](const std::string& name, const std::string& problem) {
+    erase(reading, name);
+    reading.spares[name] = problem;
+  };
+  for (const Named& member : read_npz(source.path, portion, unreadable)) {
+    set(reading, member);
+    reading.spares[member.first] = "";
+  }
 }
 
 }  // namespace
@@ -56,21 +69,20 @@ void set(NamedTensors& inputs, const Named& input) {
 Source parse_source(const std::string& text) {
   const std::size_t sign = text.find_first_of("=/");
   const bool named = sign != 0 && sign != std::string::npos && text[sign] == '=';
-  if (named && !text.ends_with(".npz")) return {text.substr(0, sign), text.substr(sign + 1)};
-  if (text.ends_with(".npy")) misuse("an .npy file needs a name: --input NAME={}", text);
+  if (named && extension_of(text) != "npz") return {text.substr(0, sign), text.substr(sign + 1)};
+  if (extension_of(text) == "npy") misuse("an .npy file needs a name: --input NAME={}", text);
   return {"", text};
 }
 
-NamedTensors gather_inputs(const std::vector<std::string>& sources,
-                           const std::vector<std::string>& definitions, const Portion& portion) {
+ReadOptions gather_inputs(const std::vector<std::string>& sources,
+                          const std::vector<std::string>& definitions, const Portion& portion) {
   // Parsed first, so that a slip shows before large files are read.
   NamedTensors scalars;
   for (const std::string& definition : definitions) scalars.push_back(define(definition));
-  NamedTensors inputs;
-  for (const std::string& source : sources)
-    for (const Named& input : load(parse_source(source), portion)) set(inputs, input);
-  for (const Named& scalar : scalars) set(inputs, scalar);
-  return inputs;
+  ReadOptions reading;
+  for (const std::string& source : sources) load(reading, parse_source(source), portion);
+  for (const Named& scalar : scalars) set(reading, scalar);
+  return reading;
 }
 
 }  // namespace triode::driver

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <triode/npy.hpp>
+#include <triode/triode.hpp>
 
 namespace triode::driver {
 
@@ -13,8 +13,9 @@ struct Source {
 
 Source parse_source(const std::string& text);
 
-/// Reads each IN.npz or NAME=FILE.npy, then each NAME=VALUE. A later one replaces its namesake.
-NamedTensors gather_inputs(const std::vector<std::string>& sources,
-                           const std::vector<std::string>& definitions, const Portion& portion);
+/// Reads each IN.npz or NAME=FILE.npy, then each NAME=VALUE. A later one replaces its namesake. The
+/// members of an archive are spares.
+ReadOptions gather_inputs(const std::vector<std::string>& sources,
+                          const std::vector<std::string>& definitions, const Portion& portion);
 
 }  // namespace triode::driver

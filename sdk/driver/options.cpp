@@ -54,9 +54,16 @@ ReadOptions read_options_from(const CommandLine& line, const Portion& portion) {
   const auto mode = line.get(option::fp);
   if (mode && mode != "strict" && mode != "fast")
     misuse("--fp is 'fast' or 'strict', not '{}'", *mode);
-  return {.entry = line.get(option::entry).value_or(""),
-          .inputs = gather_inputs(line.all(option::input), line.all(option::define), portion),
-          .strict = mode ? std::optional(mode == "strict") : std::nullopt};
+  ReadOptions reading = gather_inputs(line.all(option::input), line.all(option::define), portion);
+  reading.entry = line.get(option::entry).value_or("");
+  if (mode) reading.strict = mode == "strict";
+  return reading;
+}
+
+Program read_program(const CommandLine& line, const Compiler& compiler, ReadOptions& reading) {
+  Program program = compiler.read(line.operand, reading);
+  reading.drop_unused(program);
+  return program;
 }
 
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading) {
@@ -69,7 +76,18 @@ CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& 
   return options;
 }
 
-void check_writable(const std::string& path) {
+void check_distinct(const CommandLine& line, const Option& first, const Option& second) {
+  if (!line.has(first) || !line.has(second)) return;
+  const auto target = [&](const Option& option) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(*line.get(option)));
+  };
+  const std::filesystem::path path = target(first);
+  if (path == target(second) && (!exists(path) || is_regular_file(path)))
+    misuse("{} and {} name the same file", first.name, second.name);
+}
+
+void check_writable(const std::string& path, void (*check_kind)(const std::string&)) {
+  check_kind(path);
   // Opening a pipe and closing it would end its reader's input.
   if (std::error_code absent; std::filesystem::is_fifo(path, absent)) return;
   struct Writable {};

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <triode/outputs.hpp>
 #include <triode/triode.hpp>
 
 #include "command.hpp"
@@ -39,6 +40,8 @@ std::vector<Option> with_program_options(std::vector<Option> own);
 /// The user's settings, overridden by the command line.
 Settings settings_from(const CommandLine& line);
 ReadOptions read_options_from(const CommandLine& line, const Portion& portion = {});
+/// Reads the operand, and leaves in `reading` only the inputs that are for it.
+Program read_program(const CommandLine& line, const Compiler& compiler, ReadOptions& reading);
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading);
 
 /// These take an option's value, and throw UsageError.
@@ -48,7 +51,11 @@ Step read_step(const Option& option, const std::string& text);
 /// If --verify was given, says on standard error that it found nothing.
 void report_verified(const CommandLine& line);
 
-/// Throws now what writing to `path` would throw later, and leaves the file alone.
-void check_writable(const std::string& path);
+/// Throws UsageError if one output would replace the other.
+void check_distinct(const CommandLine& line, const Option& first, const Option& second);
+
+/// Throws now what writing to `path` would throw later, and leaves the file alone. `check_kind` is
+/// one of those in outputs.hpp.
+void check_writable(const std::string& path, void (*check_kind)(const std::string&));
 
 }  // namespace triode::driver

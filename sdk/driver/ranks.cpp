@@ -96,10 +96,13 @@ std::vector<int> mesh_from(const CommandLine& line, const Settings& settings) {
   return mesh;
 }
 
-ReadOptions outlines_from(const CommandLine& line, const std::vector<int>& mesh) {
+ReadOptions outlines_from(const CommandLine& line, const Compiler& compiler,
+                          const std::vector<int>& mesh) {
   ReadOptions reading =
       read_options_from(line, [](const std::string&, const Tensor&) { return std::nullopt; });
   if (mesh.empty()) return reading;
+  // An array that the program does not take must have no say in how the others are cut.
+  if (!reading.spares.empty()) read_program(line, compiler, reading);
   line.has(option::shard) ? apply_shardings(reading.inputs, mesh, line.all(option::shard))
                           : choose_shardings(reading.inputs, mesh);
   for (auto& [name, array] : reading.inputs)
@@ -107,16 +110,16 @@ ReadOptions outlines_from(const CommandLine& line, const std::vector<int>& mesh)
   return reading;
 }
 
-NamedTensors shards_from(const CommandLine& line, const Program& program) {
-  return read_options_from(
-             line,
-             [&](const std::string& name, const Tensor&) {
-               const auto found = std::ranges::find(program.parameters, name, name_of);
-               const auto* array =
-                   found == program.parameters.end() ? nullptr : std::get_if<Container>(&*found);
-               return array ? array->sharding() : Sharding();
-             })
-      .inputs;
+NamedTensors inputs_for(const CommandLine& line, const Program& program) {
+  const auto portion = [&](const std::string& name, const Tensor&) -> std::optional<Sharding> {
+    const auto found = std::ranges::find(program.parameters, name, name_of);
+    if (found == program.parameters.end()) return std::nullopt;
+    const auto* array = std::get_if<Container>(&*found);
+    return array ? array->sharding() : Sharding();
+  };
+  ReadOptions reading = read_options_from(line, portion);
+  reading.drop_unused(program);
+  return reading.inputs;
 }
 
 }  // namespace triode::driver

@@ -20,9 +20,10 @@ inline constexpr Option shard{
 std::vector<int> mesh_from(const CommandLine& line, const Settings& settings);
 
 /// Reads no element of any array: the inputs then have shapes and shardings alone.
-ReadOptions outlines_from(const CommandLine& line, const std::vector<int>& mesh);
+ReadOptions outlines_from(const CommandLine& line, const Compiler& compiler,
+                          const std::vector<int>& mesh);
 
-/// This rank's shard of each input that the program has sharded, and the others whole.
-NamedTensors shards_from(const CommandLine& line, const Program& program);
+/// This rank's shard of each input that the program has sharded, and its other inputs whole.
+NamedTensors inputs_for(const CommandLine& line, const Program& program);
 
 }  // namespace triode::driver

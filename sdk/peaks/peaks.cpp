@@ -1,12 +1,12 @@
 // Prints what this machine can do on all its cores: bytes a second in a triad that no cache holds,
 // and double-precision operations a second in fused multiply-adds.
 
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 #include <vector>
 
@@ -21,11 +21,8 @@ constexpr int lanes = 2;
 #endif
 using Vector [[gnu::vector_size(lanes * sizeof(double))]] = double;
 
-int cores() {
-  cpu_set_t allowed;
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return CPU_COUNT(&allowed);
-}
+/// As many as the command line says.
+int cores = 1;
 
 /// The best time for task(core) to run on every core.
 template <class Task>
@@ -34,8 +31,8 @@ double seconds(const Task& task) {
   Clock::duration best = Clock::duration::max();
   for (int attempt = 0; attempt < 9; ++attempt) {
     const auto start = Clock::now();
-    std::vector<std::jthread> threads(cores());
-    for (int core = 0; core < cores(); ++core) threads[core] = std::jthread(task, core);
+    std::vector<std::jthread> threads(cores);
+    for (int core = 0; core < cores; ++core) threads[core] = std::jthread(task, core);
     threads.clear();
     best = std::min(best, Clock::now() - start);
   }
@@ -50,7 +47,7 @@ double triad() {
   madvise(memory, bytes, MADV_HUGEPAGE);
   auto* const a = static_cast<double*>(memory);
   std::fill_n(a, 3 * size, 1.0);
-  const long share = size / cores();
+  const long share = size / cores;
   return bytes / seconds([=](int core) {
            for (long i = core * share; i < (core + 1) * share; ++i)
              a[i] = a[i + size] + 3 * a[i + 2 * size];
@@ -59,7 +56,7 @@ double triad() {
 
 double multiply_adds() {
   constexpr long chains = 12, steps = 20'000'000;
-  return 2.0 * lanes * chains * steps * cores() / seconds([](int core) {
+  return 2.0 * lanes * chains * steps * cores / seconds([](int core) {
            Vector sums[chains];
            for (int k = 0; k < chains; ++k) sums[k] = Vector{} + double(k + core);
            for (long step = 0; step < steps; ++step)
@@ -72,4 +69,7 @@ double multiply_adds() {
 
 }  // namespace
 
-int main() { std::printf("%g %g\n", triad(), multiply_adds()); }
+int main(int count, char** words) {
+  if (count > 1) cores = std::atoi(words[1]);
+  std::printf("%g %g\n", triad(), multiply_adds());
+}

@@ -1,9 +1,11 @@
 // Making a Compiler, and what it does to a graph short of building it.
 
+#include <triode/runtime.h>
 #include <triode/ir/labels.hpp>
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/plugin/strategy.hpp>
+#include <triode/support/interruption.hpp>
 #include <triode/support/log.hpp>
 #include <triode/triode.hpp>
 
@@ -42,6 +44,7 @@ std::vector<Candidate> with_sources(std::vector<Candidate> found, const Program&
 const char* version() { return TRIODE_VERSION; }
 
 Compiler::Compiler(Settings settings) : settings_(std::move(settings)) {
+  const ForkGuard guard;
   // First, because discovery logs what it skips.
   log::set_level(settings_.log_level);
   registry_ = std::make_shared<const Registry>(settings_);
@@ -49,6 +52,7 @@ Compiler::Compiler(Settings settings) : settings_(std::move(settings)) {
 
 Recipe Compiler::optimize(Program& program, const CompileOptions& options,
                           const Observer& observer) const {
+  const ForkGuard guard;
   const Strategy* strategy = choose_strategy(options, registry());
   Program result = program;
   Recipe taken;
@@ -97,15 +101,19 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
 }
 
 std::vector<Candidate> Compiler::matches(const Program& program) const {
-  return with_sources(candidates(program, registry()), program);
+  const ForkGuard guard;
+  const int threads = settings_.threads > 0 ? settings_.threads : triode_processors();
+  return with_sources(candidates(program, registry(), threads), program);
 }
 
 std::vector<Candidate> Compiler::matches(const Program& program, const Step& step) const {
+  const ForkGuard guard;
   return detail::showing_source(
       program, [&] { return with_sources(candidates(program, step, registry()), program); });
 }
 
 Program Compiler::lower(const Program& program, const std::string& backend) const {
+  const ForkGuard guard;
   return detail::showing_source(program, [&] {
     Program result = program;
     if (!mesh_of(result).empty() && !is_distributed(result)) {
@@ -123,6 +131,7 @@ Program Compiler::lower(const Program& program, const std::string& backend) cons
 }
 
 std::string Compiler::source(const Program& program, const std::string& backend) const {
+  const ForkGuard guard;
   const auto& target = registry().get<Backend>(backend);
   const auto print = [&] { return target.source(lower(program, backend)); };
   return detail::showing_source(program,

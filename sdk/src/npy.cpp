@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include <triode/ir/memory.hpp>
+#include <triode/outputs.hpp>
 #include <triode/sharding.hpp>
 #include <triode/support/files.hpp>
 
@@ -204,7 +205,7 @@ std::size_t element_bytes(const Header& header) {
   std::int64_t bytes = size_of(header.dtype);
   for (const std::int64_t extent : header.shape)
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes))
-      fail("the shape ({}) is too large", join(header.shape));
+      fail("the shape ({}) is too large: it needs 2^63 bytes or more", join(header.shape));
   return std::ranges::count(header.shape, 0) > 0 ? 0 : bytes;
 }
 
@@ -259,7 +260,9 @@ bool is_dense(const Tensor& tensor, bool fortran_order) {
 Tensor unread(Tensor outline, std::size_t size) {
   void* start =
       ::mmap(nullptr, size + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) fail("the shape ({}) is too large", join(outline.shape));
+  if (start == MAP_FAILED)
+    fail("the shape ({}) is too large: its {} bytes are beyond the limit of the address space",
+         join(outline.shape), size);
   outline.data = start;
   outline.owner = {start, [size](void* old) { ::munmap(old, size + 1); }};
   return outline;
@@ -389,6 +392,7 @@ Tensor read_npy(const std::string& path, const Portion& portion) {
 }
 
 void write_npy(const std::string& path, const Tensor& tensor) {
+  check_array_output(path);
   const detail::EncodedNpy encoded = detail::encode_npy(tensor);
   // replace_file reports a std::system_error under the name of `path`.
   replace_file(path, [&](const std::string& draft) {

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <set>
 
+#include <triode/outputs.hpp>
 #include <triode/support/files.hpp>
 
 #include "npy_format.hpp"
@@ -62,8 +63,8 @@ std::string array_name(zip_t* archive, zip_int64_t index) {
 }
 
 /// Reads `file`, and calls it `path` in errors.
-NamedTensors read_archive(const std::string& file, const std::string& path,
-                          const Portion& portion) {
+NamedTensors read_archive(const std::string& file, const std::string& path, const Portion& portion,
+                          const Unreadable& unreadable) {
   int code = 0;
   const Archive archive(zip_open(file.c_str(), ZIP_RDONLY, &code), &zip_discard);
   if (!archive)
@@ -78,7 +79,9 @@ NamedTensors read_archive(const std::string& file, const std::string& path,
     try {
       tensors.emplace_back(name, read_member(archive.get(), index, name, portion));
     } catch (const Error& error) {
-      fail("cannot read '{}' in '{}': {}", name, path, error.diagnostic().message);
+      const std::string problem =
+          format("cannot read '{}' in '{}': {}", name, path, error.diagnostic().message);
+      unreadable ? unreadable(name, problem) : fail("{}", problem);
     }
   }
   return tensors;
@@ -120,18 +123,20 @@ void write_archive(const std::string& file, const std::string& path,
 
 }  // namespace
 
-NamedTensors read_npz(const std::string& path, const Portion& portion) {
+NamedTensors read_npz(const std::string& path, const Portion& portion,
+                      const Unreadable& unreadable) {
   if (std::error_code error; std::filesystem::is_regular_file(path, error))
-    return read_archive(path, path, portion);
+    return read_archive(path, path, portion, unreadable);
   // An archive is read from its end, so a pipe must be copied first.
   const std::string bytes = read_file(path);
   const TemporaryFolder folder;
   const std::string copy = folder.path() + "/copy.npz";
   write_file(copy, bytes);
-  return read_archive(copy, path, portion);
+  return read_archive(copy, path, portion, unreadable);
 }
 
 void write_npz(const std::string& path, const NamedTensors& tensors) {
+  check_array_output(path);
   std::set<std::string_view> names;
   for (const auto& [name, tensor] : tensors)
     if (!names.insert(name).second)

@@ -6,6 +6,7 @@
 #include <triode/plugin/blame.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
+#include <triode/support/interruption.hpp>
 #include <triode/triode.hpp>
 
 #include "kernel_state.hpp"
@@ -112,6 +113,7 @@ class Pipeline {
 }  // namespace
 
 Kernel Compiler::compile(const Program& program, const CompileOptions& options) const {
+  const ForkGuard guard;
   const auto& backend = registry().get<Backend>(options.backend);
   for (const Parameter& parameter : program.parameters) {
     const auto* array = std::get_if<Container>(&parameter);

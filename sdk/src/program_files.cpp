@@ -3,10 +3,12 @@
 #include <filesystem>
 
 #include <triode/ir/labels.hpp>
+#include <triode/outputs.hpp>
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/support/files.hpp>
+#include <triode/support/interruption.hpp>
 #include <triode/triode.hpp>
 
 #include "sharding/distributed.hpp"
@@ -15,12 +17,6 @@
 
 namespace triode {
 namespace {
-
-/// Without the dot.
-std::string extension_of(const std::string& path) {
-  const std::string extension = std::filesystem::path(path).extension();
-  return extension.empty() ? extension : extension.substr(1);
-}
 
 /// `known` holds the extensions that need no plugin.
 const Format& format_of(const std::string& path, std::vector<std::string> known,
@@ -34,8 +30,13 @@ const Format& format_of(const std::string& path, std::vector<std::string> known,
        join(known, ", ."));
 }
 
+bool has_parameter(const Program& program, const std::string& name) {
+  return std::ranges::count(program.parameters, name, name_of) > 0;
+}
+
 ReadRequest request_for(const std::string& path, const ReadOptions& options) {
   ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict != false};
+  request.spares = options.spares;
   for (const auto& [name, input] : options.inputs)
     request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
   return request;
@@ -90,7 +91,14 @@ HostValue host_value(const Tensor& input, int handle) {
           .varies = true};
 }
 
+void ReadOptions::drop_unused(const Program& program) {
+  std::erase_if(inputs, [&](const auto& input) {
+    return spares.contains(input.first) && !has_parameter(program, input.first);
+  });
+}
+
 Program Compiler::read(const std::string& path, const ReadOptions& options) const {
+  const ForkGuard guard;
   detail::Stopwatch watch(path);
   const std::string extension = extension_of(path);
   const auto by_plugin = [&] {
@@ -99,10 +107,14 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
   Program program = extension == "tir" ? read_text_form(path, options)
                                        : on_behalf_of(Format::kind, extension, by_plugin).program;
   watch.lap("read");
+  for (const auto& [name, problem] : options.spares)
+    if (!problem.empty() && has_parameter(program, name)) fail("{}", problem);
   return sharding::detail::with_shardings(program, options.inputs);
 }
 
 void Compiler::save(const Program& program, const std::string& path) const {
+  const ForkGuard guard;
+  check_program_output(path);
   detail::showing_source(program, [&] {
     if (extension_of(path) == "so") return save_library(program, path, *this);
     write_file(path, contents_for(program, path, *this));

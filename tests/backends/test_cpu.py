@@ -2,8 +2,10 @@
 
 import itertools
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -135,6 +137,21 @@ def test_maps_are_threaded_and_vectorised():
     generated = program.source().split("namespace triode::kernel::program")[1]
     assert "parallel(" in generated
     assert "#pragma omp simd" in generated
+
+
+@pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="it needs AVX2")
+def test_a_loop_that_may_pause_is_still_vectorised(tmp_path):
+    @triode.jit
+    def softmax(x):
+        e = np.exp(x - x.max(axis=-1, keepdims=True))
+        return e / e.sum(axis=-1, keepdims=True)
+
+    program = softmax.program(np.ones((100, 100), np.float32))
+    program.optimize()
+    assert "if (safepoint(call)) return;" in program.source()
+    program.save(tmp_path / "softmax.so")
+    code = subprocess.check_output(["objdump", "-d", tmp_path / "softmax.so"], text=True)
+    assert re.search(r"call.*Sleef_finz_expf(8|16)_", code)
 
 
 def products(A, B):

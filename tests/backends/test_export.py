@@ -8,7 +8,7 @@ import pytest
 PROGRAMS = {
     "libcopy-2d.so": """
 program copy(N: index, S: index, I: f32[N, 2] strides(S, 1), restrict: f32[N, 2], error: i8) {
-  check error != i8(7) else KeyError("{} of {} with {}", error, N, I[0, 0])
+  check error != i8(7) else KeyError("{} of {{{}}} with {}", error, N, I[0, 0])
   map (i in 0:N, j in 0:2) { restrict[i, j] = I[i, j] }
 }""",
     "either.so": """
@@ -84,7 +84,7 @@ def test_an_application_links_several_libraries(folder, compiler):
     subprocess.run(command, cwd=folder, check=True)
     assert subprocess.check_output([folder / "a.out"], text=True).splitlines() == [
         "1.5 2 3 4",
-        "KeyError: 7 of 2 with 1.5 (3)",
+        "KeyError: 7 of {2} with 1.5 (3)",
         "ValueError: the arguments 'I_2' and 'restrict_2' overlap; pass a copy of one (0)",
         "ValueError: the library was compiled for N >= 0 (0)",
         "1 0 0",

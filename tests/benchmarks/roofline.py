@@ -1,5 +1,6 @@
 """The machine's measured peaks, and the least time that they leave for a program."""
 
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ class Machine:
         subprocess.run(["c++", *flags, source, "-o", self._program], check=True)
 
     def peaks(self):
-        self.seen.append(Peaks(*map(float, subprocess.check_output([self._program]).split())))
+        figures = subprocess.check_output([self._program, str(len(os.sched_getaffinity(0)))])
+        self.seen.append(Peaks(*map(float, figures.split())))
         return self.seen[-1]
 
     def __str__(self):

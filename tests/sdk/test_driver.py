@@ -302,7 +302,7 @@ def test_the_cache_misses_after_a_python_edit(triode, change):
 )
 def test_a_corrupt_entry_is_rebuilt(triode, damage):
     expected = triode(*RUN_SCALE).stdout
-    (entry,) = Path("cache").iterdir()
+    (entry,) = Path("cache").glob("*.entry")
     entry.write_bytes(damage(entry.read_bytes()))
     assert triode(*RUN_SCALE).stdout == expected
     assert hits(triode, *RUN_SCALE)

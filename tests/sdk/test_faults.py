@@ -6,11 +6,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import textwrap
 
 import numpy as np
 import pytest
 from jobs import eventually, processes
+from scripts import python
 
 ANSWER = "__return: float64 = 30.0"
 
@@ -43,23 +43,9 @@ def said(process):
     return process.communicate()[0]
 
 
-def python(script, tmp_path, **variables):
-    path = tmp_path / "script.py"
-    path.write_text("import numpy as np\nimport triode\n" + textwrap.dedent(script))
-    done = subprocess.run(
-        [sys.executable, path],
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def test_sixteen_processes_compile_into_one_cache(start, tmp_path):
     assert all(ANSWER in said(process) for process in [start() for _ in range(16)])
-    assert len(list((tmp_path / "cache").iterdir())) == 1
+    assert sorted(path.suffix for path in (tmp_path / "cache").iterdir()) == [".entry", ".tool"]
     assert "cache hit" in said(start(TRIODE_LOG="info"))
 
 

@@ -343,11 +343,14 @@ class TestCaptures:
         root, kind = math.sqrt, np.float32
         assert interpret(lambda x: kind(root(x)))(4.0) == np.float32(2)
 
-    def test_variants_are_bounded(self, a):
-        fast = interpret(lambda x, tag: x + 1)
-        for k in range(80):
-            fast(a, str(k))
-        assert fast._variant_count == 64
+    def test_variants_are_bounded(self):
+        @interpret
+        def fast(x, tag):
+            return x + 1
+
+        for k in range(1100):
+            assert fast(1, str(k)) == 2
+        assert fast._variant_count == 1024
 
 
 class TestSource:

@@ -39,13 +39,19 @@ def test_random_stencils_in_blocks_of_steps(count, mesh, backend):
     assert done.returncode == 0 and " 0 of them" not in done.stdout, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("count", "mesh", "devices"), [(3, "3", 3), (2, "1x2", 1)])
-def test_several_gpus(count, mesh, devices):
-    """With a device each they use NCCL, and if they must share one, their hosts."""
+@pytest.mark.parametrize(
+    ("count", "mesh", "devices", "hidden"), [(3, "3", 3, 0), (2, "1x2", 1, 0), (2, "2", 2, 1)]
+)
+def test_several_gpus(count, mesh, devices, hidden):
+    """With a device each they use NCCL, even if they see no other. Otherwise their hosts."""
     if not gpu.STANDIN.is_dir():
         pytest.skip("the stand-in for the CUDA driver has not been built")
-    names = [*REQUIRED, "advect"] if devices > 1 else ["staggered_wave"]
-    variables = {"LD_LIBRARY_PATH": str(gpu.STANDIN), "STANDIN_DEVICES": str(devices)}
+    names = [*REQUIRED, "advect"] if devices > 2 else ["staggered_wave"]
+    variables = {
+        "LD_LIBRARY_PATH": str(gpu.STANDIN),
+        "STANDIN_DEVICES": str(devices),
+        "STANDIN_HIDES_DEVICES": str(hidden),
+    }
     check(mpirun(count, HERE / "on_ranks.py", mesh, "cuda", *names, **variables), names)
 
 

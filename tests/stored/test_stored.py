@@ -4,6 +4,8 @@ The programs in sdk/examples and in the manual do the same for the APIs.
 """
 
 import os
+import re
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -87,3 +89,19 @@ def test_the_servers_database(tmp_path):
         steps = [version["step"] for version in document["versions"][1:]]
         view = server.post("/workbench/ask/view", source=document["source"], steps=steps)
         assert (document["format"], view["taken"]) == (1, 1)
+
+
+def test_a_message_keeps_its_braces(tmp_path):
+    triode.load(HERE / "v1.braces.tir").save(tmp_path / "again.tir")
+    for path in HERE / "v1.braces.tir", tmp_path / "again.tir":
+        with pytest.raises(ValueError, match=re.escape("{{n}} is 7, not in {0, 4} or {}")):
+            triode.load(path)(n=7)
+
+
+def test_a_folders_list_of_results(triode_cli, tmp_path):
+    shutil.copy(HERE / "v1.results.json", tmp_path / ".triode-results.json")
+    (tmp_path / "u.npy").write_text("four")
+    os.utime(tmp_path / "u.npy", ns=(0, 1798000000_000000500))
+    done = triode_cli("run", HERE / "v1.braces.tir", "-D", "n=1", "-o", f"{tmp_path}/")
+    assert done.returncode == 0, done.stderr
+    assert not (tmp_path / "u.npy").exists()

@@ -21,7 +21,7 @@ class State(ctypes.Structure):
 
     COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies"
     OTHERS = "allocations allocated_bytes handles messages device faults"
-    SETTINGS = "memory_limit calls_until_failure dropped_barrier dropped_copy"
+    SETTINGS = "memory_limit library_bytes calls_until_failure dropped_barrier dropped_copy"
     _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]
 
     def reset(self):

@@ -63,8 +63,8 @@ class Loaded final : public host::Library {
 struct Cuda final : Printer {
   std::string fingerprint(const Settings& settings) const override {
     const Device& gpu = device();
-    return format("{}, sm_{}, {}\n{}", gpu.name, gpu.architecture, detail::nvrtc_version(),
-                  host::Compiler(settings).fingerprint());
+    return format("{}, sm_{}, {}\n{}", gpu.name, gpu.architecture, detail::nvrtc_version(settings),
+                  host::Compiler::fingerprint(settings));
   }
 
   std::string build(const Program& program, const Settings& settings) const override {

@@ -88,7 +88,7 @@ void HostEmitter::statement(const Op& op) {
   if (const auto* loop = op.as<While>(); loop && guarded_) {
     // A failed check may be the only way out.
     out_.open("while (true)");
-    poll();
+    poll(loop->body);
     settle();
     return loop_body(loop->body);
   }
@@ -99,6 +99,20 @@ void HostEmitter::statement(const Op& op) {
   };
   if (guarded_ && std::ranges::any_of(op.expressions(), reads_array)) settle();
   Emitter::statement(op);
+}
+
+/// An argument on the host lags behind its copy on the device. A pause is safe only if the loop
+/// advances nothing but such copies, or nothing but the caller's own memory.
+std::string HostEmitter::pause(const Region& body) const {
+  bool writes_argument = false;
+  bool writes_copy = false;
+  for (const Container& written : body.effects().writes) {
+    const bool is_argument = written.root().role() == Container::Role::argument;
+    writes_argument = writes_argument || (is_argument && !is_on_device(written));
+    writes_copy = writes_copy || (!is_argument && is_on_device(written));
+  }
+  if (writes_argument && writes_copy) return "interrupted(call)";
+  return on_host_ ? "safepoint(call)" : "gpu::safepoint(call)";
 }
 
 void HostEmitter::nest(const Op& op) {
@@ -113,7 +127,7 @@ void HostEmitter::nest(const Op& op) {
   out_.line("const gpu::Graphs {}(call);", print_.names.fresh("graphs"));
   open_for(nest.dims.front());
   out_.line("if (!triode_gpu_iterate(call)) return;");
-  poll();
+  poll(nest.body);
   loop_body(nest.body);
   out_.close();
 }

@@ -27,6 +27,7 @@ class HostEmitter final : public host::Emitter {
   void declare(const Container& local, const Region& owner, const Span& span) override;
   void statement(const Op& op) override;
   void nest(const Op& op) override;
+  std::string pause(const Region& body) const override;
   void foreign(const Call& call, const Span& span) override;
   void invoke(const std::string& invocation) override;
 

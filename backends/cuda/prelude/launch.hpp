@@ -126,6 +126,11 @@ template <class... Arrays>
   return triode_gpu_routine(call, &where, name, text, sizeof...(arrays), operands);
 }
 
+/// Launches that have only been gathered must reach the device before the caller looks at it.
+TRIODE_HOT bool safepoint(triode_call* call) {
+  return interrupt_flag(call) != 0 && (triode_gpu_flush(call) == 0 || stops_after_pause(call));
+}
+
 /// While one lives, launches are replayed as CUDA graphs.
 struct Graphs {
   triode_call* call;

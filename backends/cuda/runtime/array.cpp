@@ -29,7 +29,7 @@ Tensor laid_out(DType dtype, Extents shape, std::vector<int> order) {
     if (tensor.shape[*axis] < 0) raise("ValueError", "negative dimensions are not allowed");
     tensor.strides[*axis] = bytes / size_of(dtype);
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(tensor.shape[*axis], 1), &bytes))
-      raise("ValueError", "array is too big");
+      raise("ValueError", "array is too big: it would have 2^63 bytes or more");
   }
   return tensor;
 }

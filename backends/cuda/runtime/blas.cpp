@@ -14,7 +14,7 @@ namespace triode::cuda::detail {
 namespace {
 
 const Library& cublas() {
-  static const Library library(format("libcublas.so.{}", CUBLAS_VER_MAJOR),
+  static const Library library(toolkit_files("libcublas", CUBLAS_VER_MAJOR),
                                "cuBLAS from the CUDA Toolkit for matrix products");
   return library;
 }
@@ -80,7 +80,8 @@ void multiply(const Array& left, const Array& right, const Array& c) {
   static std::mutex mutex;
   static cublasHandle_t handle = nullptr;
   const std::lock_guard lock(mutex);
-  if (handle == nullptr) TRIODE_BLAS(cublasCreate, &handle);
+  // Without memory this may fail with any status, so the pool makes room beforehand.
+  if (handle == nullptr) trim_pool(), TRIODE_BLAS(cublasCreate, &handle);
   if (c.shape[0] == 1)
     return TRIODE_BLAS(cublasGemmEx_64, handle, a.operation, b.operation, c.shape[1], c.shape[2],
                        left.shape[2], one.data(), a.stack.data, type, *leading(a.stack),

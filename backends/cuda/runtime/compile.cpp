@@ -1,4 +1,6 @@
 // From source to a cubin, by NVRTC or nvcc, through the shared cache.
+//
+// For a GPU that is newer than the compiler the result is PTX, which the driver compiles further.
 
 #include "compile.hpp"
 
@@ -6,6 +8,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <sstream>
 
 #include <triode/support/files.hpp>
 #include <triode/support/process.hpp>
@@ -21,9 +24,19 @@ namespace fs = std::filesystem;
 /// An entry is the sizes of the image and the log on one line, and then both.
 constexpr auto entry_format = "cubin 1";
 
+/// NVRTC opens its builtins by name alone, and so finds them only on the loader's path, or loaded.
+detail::Library load_nvrtc() {
+  detail::Library library(detail::toolkit_files("libnvrtc", CUDA_VERSION / 1000),
+                          "NVRTC from the CUDA Toolkit (CUDA_HOME names its folder)");
+  int major = 0;
+  int minor = 0;
+  library.find<decltype(nvrtcVersion)>("nvrtcVersion")(&major, &minor);
+  library.load_neighbour(format("libnvrtc-builtins.so.{}.{}", major, minor));
+  return library;
+}
+
 const detail::Library& nvrtc() {
-  static const detail::Library library(format("libnvrtc.so.{}", CUDA_VERSION / 1000),
-                                       "NVRTC from the CUDA Toolkit (CUDA_HOME names its folder)");
+  static const detail::Library library = load_nvrtc();
   return library;
 }
 
@@ -41,9 +54,43 @@ std::string find_nvcc() {
   fail("nvcc was not found; put it on PATH, or name the CUDA Toolkit's folder in CUDA_HOME");
 }
 
-std::string nvcc_version() {
-  static const std::string version = run_process({find_nvcc(), "--version"}).output;
-  std::string all = version;
+/// What to compile for.
+struct Architecture {
+  int number;
+  bool is_virtual;
+
+  /// One that is too old is left for the compiler to refuse.
+  Architecture(int wanted, const std::vector<int>& known) : number(0) {
+    for (const int one : known)
+      if (one <= wanted) number = std::max(number, one);
+    if (number == 0) number = wanted;
+    is_virtual = number != wanted;
+  }
+
+  std::string name() const { return format("{}_{}", is_virtual ? "compute" : "sm", number); }
+};
+
+std::vector<int> known_to_nvrtc() {
+  int count = 0;
+  TRIODE_NVRTC(nvrtcGetNumSupportedArchs, &count);
+  std::vector<int> known(count);
+  TRIODE_NVRTC(nvrtcGetSupportedArchs, known.data());
+  return known;
+}
+
+std::vector<int> known_to_nvcc() {
+  std::vector<int> known;
+  std::istringstream lines(run_process({find_nvcc(), "--list-gpu-code"}).output);
+  for (std::string line; lines >> line;)
+    if (line.starts_with("sm_")) known.push_back(std::atoi(line.c_str() + 3));
+  return known;
+}
+
+std::string nvcc_version(const Cache& cache) {
+  std::string all = cache.identify("nvcc", [] {
+    static const std::string version = run_process({find_nvcc(), "--version"}).output;
+    return version;
+  });
   for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
     all += format("\n{}", std::getenv(variable) ? std::getenv(variable) : "");
   return all;
@@ -67,7 +114,8 @@ Cubin by_nvrtc(const std::string& text, const SourceOptions& options) {
   const std::unique_ptr<_nvrtcProgram, decltype(destroy)> program(handle, destroy);
 
   std::vector<std::string> words = options.options;
-  words.push_back(format("--gpu-architecture=sm_{}", options.architecture));
+  const Architecture architecture(options.architecture, known_to_nvrtc());
+  words.push_back("--gpu-architecture=" + architecture.name());
   words.push_back("-I" + folder_of(options));
   for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
   for (const std::string& toolkit : detail::toolkits())
@@ -85,6 +133,12 @@ Cubin by_nvrtc(const std::string& text, const SourceOptions& options) {
   TRIODE_NVRTC(nvrtcGetProgramLog, handle, cubin.log.data());
   cubin.log.resize(std::min(cubin.log.find('\0'), size));
   if (status != NVRTC_SUCCESS) reject("NVRTC", options, cubin.log);
+  if (architecture.is_virtual) {
+    TRIODE_NVRTC(nvrtcGetPTXSize, handle, &size);
+    cubin.image.resize(size);
+    TRIODE_NVRTC(nvrtcGetPTX, handle, cubin.image.data());
+    return cubin;
+  }
   TRIODE_NVRTC(nvrtcGetCUBINSize, handle, &size);
   if (size == 0) reject("NVRTC", options, "these options leave no cubin");
   cubin.image.resize(size);
@@ -98,8 +152,13 @@ Cubin by_nvcc(const std::string& text, const SourceOptions& options) {
   const std::string input = work.path() + "/triode-input.cu";
   const std::string output = work.path() + "/triode-output.cubin";
   write_file(input, format("#line 1 {}\n{}\n", quote(options.path), text));
-  std::vector<std::string> command{
-      find_nvcc(), "--cubin", format("-arch=sm_{}", options.architecture), input, "-o", output};
+  const Architecture architecture(options.architecture, known_to_nvcc());
+  std::vector<std::string> command{find_nvcc(),
+                                   architecture.is_virtual ? "--ptx" : "--cubin",
+                                   "-arch=" + architecture.name(),
+                                   input,
+                                   "-o",
+                                   output};
   std::vector<std::string> folders{folder_of(options)};
   folders.insert(folders.end(), options.include_folders.begin(), options.include_folders.end());
   for (const std::string& folder : folders) {
@@ -127,11 +186,13 @@ std::optional<Cubin> read_entry(const std::string& path) try {
 
 }  // namespace
 
-std::string detail::nvrtc_version() {
-  int major = 0;
-  int minor = 0;
-  TRIODE_NVRTC(nvrtcVersion, &major, &minor);
-  return format("NVRTC {}.{}", major, minor);
+std::string detail::nvrtc_version(const Settings& settings) {
+  return Cache(settings.cache_dir, settings.cache_limit_mb << 20).identify("NVRTC", [] {
+    int major = 0;
+    int minor = 0;
+    TRIODE_NVRTC(nvrtcVersion, &major, &minor);
+    return format("NVRTC {}.{}", major, minor);
+  });
 }
 
 Cubin compile(const std::string& source, const SourceOptions& given, const Settings& settings) {
@@ -142,8 +203,9 @@ Cubin compile(const std::string& source, const SourceOptions& given, const Setti
   const std::string text =
       options.extern_c ? "extern \"C\" {\n#line 1\n" + source + "\n}\n" : source;
 
+  const Cache cache(settings.cache_dir, settings.cache_limit_mb << 20);
   Digest key;
-  key.add(entry_format).add(options.nvcc ? nvcc_version() : detail::nvrtc_version());
+  key.add(entry_format).add(options.nvcc ? nvcc_version(cache) : detail::nvrtc_version(settings));
   key.add(format("sm_{}, {}-bit pointers", options.architecture, 8 * sizeof(void*)));
   key.add(text).add(options.path);
   for (const auto* list : {&options.options, &options.include_folders}) {
@@ -151,7 +213,6 @@ Cubin compile(const std::string& source, const SourceOptions& given, const Setti
     for (const std::string& word : *list) key.add(word);
   }
   const bool keeps = options.cache && detail::digest_includes(source, options, key);
-  const Cache cache(settings.cache_dir, settings.cache_limit_mb << 20);
   if (const auto path = keeps ? cache.find(key) : std::nullopt)
     if (std::optional<Cubin> cubin = read_entry(*path)) return std::move(*cubin);
 

@@ -1,8 +1,12 @@
 #include "courier.hpp"
 
+#include <unistd.h>
+
 #include <cstring>
+#include <set>
 
 #include <triode/cuda_array.hpp>
+#include <triode/support/cache.hpp>
 #include <triode/support/log.hpp>
 
 #include "driver.hpp"
@@ -63,6 +67,7 @@ class ByNccl final : public ThroughHosts {
  public:
   explicit ByNccl(Ranks& ranks) : ThroughHosts(ranks) {
     const Current context;
+    trim_pool();
     ncclUniqueId id{};
     if (ranks.rank() == 0) TRIODE_NCCL(ncclGetUniqueId, &id);
     std::memcpy(id.internal, ranks.broadcast({id.internal, sizeof id}).data(), sizeof id);
@@ -98,14 +103,26 @@ class ByNccl final : public ThroughHosts {
   CUstream stream_ = nullptr;
 };
 
+/// Each rank may see only its own GPU, as Slurm arranges it, so their number says nothing.
+bool has_a_gpu_each(Ranks& ranks) {
+  constexpr std::size_t width = 32;
+  std::array<char, 256> machine{};
+  ::gethostname(machine.data(), machine.size() - 1);
+  std::string all(width * ranks.size(), '\0');
+  all.replace(width * ranks.rank(), width, Digest().add(machine.data()).add(bus_address()).hex());
+  ranks.all_reduce({DType::u8, all.data(), {std::ssize(all)}, {1}}, Prim::bit_or);
+  std::set<std::string> distinct;
+  for (std::size_t at = 0; at < all.size(); at += width) distinct.insert(all.substr(at, width));
+  return std::ssize(distinct) == ranks.size();
+}
+
 /// NCCL refuses two ranks on one GPU.
 bool suits_nccl(Ranks& ranks) {
+  if (!has_a_gpu_each(ranks)) return false;
   std::int64_t suits = 0;
   try {
-    int devices = 0;
-    TRIODE_CU(cuDeviceGetCount, &devices);
     nccl();
-    suits = ranks.local_size() <= devices ? 1 : 0;
+    suits = 1;
   } catch (const Error& error) {
     log::at(log::Level::info, "{}", error.diagnostic().message);
   }

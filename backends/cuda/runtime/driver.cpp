@@ -10,6 +10,9 @@ namespace triode::cuda {
 namespace detail {
 namespace {
 
+/// The first that has cuFuncGetParamInfo.
+constexpr int oldest_driver = 12040;
+
 std::string describe(CUresult status) {
   const char* name = nullptr;
   const char* text = nullptr;
@@ -35,11 +38,9 @@ struct Primary {
     if (status == CUDA_ERROR_STUB_LIBRARY)
       fail("CUDA needs NVIDIA's driver, and the libcuda.so.1 that was found is the toolkit's stub");
     if (status != CUDA_SUCCESS) fail("CUDA needs a GPU, and the driver says: {}", describe(status));
-    int version = 0;
-    check(TRIODE_DRIVER(cuDriverGetVersion)(&version), "cuDriverGetVersion");
-    if (version / 1000 < CUDA_VERSION / 1000)
-      fail("Triode was built for CUDA {}, and the driver serves only CUDA {}; update the driver",
-           CUDA_VERSION / 1000, version / 1000);
+    if (const int version = driver_version().value_or(0); version < oldest_driver)
+      fail("Triode needs a driver for CUDA 12.4 or later, and this one serves {}.{}; update it",
+           version / 1000, version % 1000 / 10);
     int count = 0;
     check(TRIODE_DRIVER(cuDeviceGetCount)(&count), "cuDeviceGetCount");
     check(TRIODE_DRIVER(cuDeviceGet)(&device, local_rank() % std::max(count, 1)), "cuDeviceGet");
@@ -64,6 +65,14 @@ CUevent event_of(const Event& event) { return static_cast<CUevent>(event.handle(
 const Library& driver() {
   static const Library library("libcuda.so.1", "NVIDIA's driver");
   return library;
+}
+
+std::optional<int> driver_version() try {
+  int version = 0;
+  return TRIODE_DRIVER(cuDriverGetVersion)(&version) == CUDA_SUCCESS ? std::optional(version)
+                                                                     : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 void check(CUresult status, const char* call) {
@@ -96,6 +105,12 @@ int attribute(CUdevice_attribute which) {
   int value = 0;
   TRIODE_CU(cuDeviceGetAttribute, &value, which, primary().device);
   return value;
+}
+
+std::string bus_address() {
+  std::array<char, 32> address{};
+  TRIODE_CU(cuDeviceGetPCIBusId, address.data(), address.size() - 1, primary().device);
+  return address.data();
 }
 
 }  // namespace detail
@@ -164,7 +179,11 @@ double Event::seconds_since(const Event& start) const {
   start.synchronize();
   synchronize();
   float milliseconds = 0;
-  TRIODE_CU(cuEventElapsedTime, &milliseconds, event_of(start), event_of(*this));
+  // CUDA 13's header renames it to a version that drivers before 12.8 lack.
+  static auto* const elapsed =
+      detail::driver().find<decltype(cuEventElapsedTime)>("cuEventElapsedTime");
+  detail::check((detail::Current(), elapsed(&milliseconds, event_of(start), event_of(*this))),
+                "cuEventElapsedTime");
   return milliseconds / 1000.0;
 }
 

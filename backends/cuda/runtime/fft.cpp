@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_plans = 16;
 
 const Library& cufft() {
-  static const Library library(format("libcufft.so.{}", CUFFT_VER_MAJOR),
+  static const Library library(toolkit_files("libcufft", CUFFT_VER_MAJOR),
                                "cuFFT from the CUDA Toolkit for numpy.fft");
   return library;
 }
@@ -67,7 +67,18 @@ void execute(const Array& from, const Array& to, bool inverse) {
   static std::list<Plan> plans;
   const std::lock_guard lock(mutex);
   const auto known = std::ranges::find(plans, key, &Plan::key);
-  known == plans.end() ? void(plans.emplace_front(key)) : plans.splice(plans.begin(), plans, known);
+  if (known != plans.end()) {
+    plans.splice(plans.begin(), plans, known);
+  } else {
+    try {
+      plans.emplace_front(key);
+    } catch (const Error&) {
+      // Without memory, planning may fail with any status.
+      if (pool_usage().idle == 0) throw;
+      trim_pool();
+      plans.emplace_front(key);
+    }
+  }
   if (plans.size() > most_plans) {
     const Plan oldest = plans.back();
     plans.pop_back();

@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstdlib>
 
-#include <triode/support/diagnostic.hpp>
+#include "driver.hpp"
 
 namespace triode::cuda::detail {
 
@@ -15,14 +17,37 @@ std::vector<std::string> toolkits() {
   return {TRIODE_CUDA_TOOLKIT, "/usr/local/cuda"};
 }
 
-Library::Library(const std::string& file, const std::string& what)
-    : file_(file), handle_(dlopen(file.c_str(), RTLD_NOW)) {
-  if (handle_ != nullptr) return;
-  const std::string cause = dlerror();
+// The calls that Triode makes are the same in CUDA 12 and 13, and each library's version rose by
+// one.
+std::vector<std::string> toolkit_files(const std::string& stem, int version) {
+  constexpr int built_with = CUDA_VERSION / 1000;
+  constexpr int newest = std::max(built_with, 13);
+  const int served = driver_version().value_or(1000 * newest) / 1000;
+  std::vector<std::string> files;
+  for (int major = std::clamp(served, 12, newest); major >= 12; --major)
+    files.push_back(format("{}.so.{}", stem, version + major - built_with));
+  return files;
+}
+
+Library::Library(const std::vector<std::string>& files, const std::string& what) {
+  std::vector<std::string> folders{""};
   for (const std::string& toolkit : toolkits())
-    for (const char* folder : {"/lib64/", "/lib/"})
-      if (handle_ == nullptr) handle_ = dlopen((toolkit + folder + file).c_str(), RTLD_NOW);
-  if (handle_ == nullptr) fail("CUDA needs {}, which cannot be loaded: {}", what, cause);
+    for (const char* folder : {"/lib64/", "/lib/"}) folders.push_back(toolkit + folder);
+  std::vector<std::string> causes;
+  for (const std::string& file : files) {
+    for (const std::string& folder : folders) {
+      file_ = file;
+      if ((handle_ = dlopen((folder + file).c_str(), RTLD_NOW)) != nullptr) return;
+      if (folder.empty()) causes.emplace_back(dlerror());
+    }
+  }
+  fail("CUDA needs {}, which cannot be loaded: {}", what, join(causes, "; "));
+}
+
+void Library::load_neighbour(const std::string& file) const {
+  std::array<char, PATH_MAX> folder{};
+  if (dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0)
+    dlopen(format("{}/{}", folder.data(), file).c_str(), RTLD_NOW);
 }
 
 void* Library::address(const char* name) const {

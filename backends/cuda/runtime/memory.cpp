@@ -16,11 +16,7 @@ using detail::address_of;
 
 void* take_from_driver(std::size_t bytes) {
   CUdeviceptr address = 0;
-  CUresult status = TRIODE_CU_STATUS(cuMemAlloc, &address, bytes);
-  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
-    trim_pool();
-    status = TRIODE_CU_STATUS(cuMemAlloc, &address, bytes);
-  }
+  const CUresult status = TRIODE_CU_STATUS(cuMemAlloc, &address, bytes);
   if (status == CUDA_ERROR_OUT_OF_MEMORY)
     detail::raise("MemoryError", format("the device has no room for {} bytes", bytes));
   detail::check(status, "cuMemAlloc");

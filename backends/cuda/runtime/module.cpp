@@ -45,9 +45,6 @@ void launch(CUfunction function, std::string_view name, const Sides& grid, const
 
 namespace {
 
-/// More than this must be asked for.
-constexpr std::size_t usual_shared_bytes = 48 << 10;
-
 CUfunction function_of(const std::shared_ptr<void>& handle) {
   return static_cast<CUfunction>(handle.get());
 }
@@ -129,8 +126,9 @@ PreparedCall Function::prepare(const Launch& launch, const std::vector<Value>& a
         detail::pack(arguments[k], parameters_[k], format("parameter {} of '{}'", k + 1, name_)));
   for (std::string& bytes : state->packed) state->addresses.push_back(bytes.data());
 
+  // Unasked, a kernel gets what its static shared memory leaves of 48 KiB.
   constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-  if (shared > usual_shared_bytes / 2 && static_cast<int>(shared) > attribute(handle_, limit))
+  if (shared > 0 && static_cast<int>(shared) > attribute(handle_, limit))
     detail::check(TRIODE_CU_STATUS(cuFuncSetAttribute, function_of(handle_), limit, shared),
                   format("giving '{}' {} bytes of shared memory", name_, shared).c_str());
   PreparedCall call;

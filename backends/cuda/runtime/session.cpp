@@ -131,10 +131,16 @@ class Session : public triode_call {
     }
     std::vector<Array> operands;
     for (const triode_value& value : values) operands.emplace_back(tensor_of(value));
-    if (name == "matmul") return matmul(operands);
-    if (name == "fft") return fft(text == "inverse", operands);
-    if (!factorise(name, text, operands))
-      triode::fail("the CUDA runtime has no routine '{}'", name);
+    try {
+      call_library(name, text, operands);
+    } catch (const Error& error) {
+      // NVIDIA's libraries allocate past the pool. No routine changes its inputs, so it can
+      // restart.
+      if (error.exception() != "MemoryError") throw;
+      idle_.clear();
+      trim_pool();
+      call_library(name, text, operands);
+    }
   }
 
   void close() {
@@ -152,6 +158,13 @@ class Session : public triode_call {
     std::size_t size;
     std::shared_ptr<void> memory;
   };
+
+  static void call_library(std::string_view name, std::string_view text, Operands operands) {
+    if (name == "matmul") return matmul(operands);
+    if (name == "fft") return fft(text == "inverse", operands);
+    if (!factorise(name, text, operands))
+      triode::fail("the CUDA runtime has no routine '{}'", name);
+  }
 
   static std::shared_ptr<void> try_allocate(triode_int bytes) try {
     return cuda::allocate(bytes);
@@ -246,6 +259,10 @@ int triode_gpu_routine(triode_call* call, const triode_failure* where, const cha
 
 void triode_gpu_begin_loop(triode_call* call) { Session::of(call).queue.begin_loop(); }
 void triode_gpu_end_loop(triode_call* call) { Session::of(call).queue.end_loop(); }
+
+int triode_gpu_flush(triode_call* call) {
+  return Session::of(call).attempt([&] { Session::of(call).queue.flush(); });
+}
 
 int triode_gpu_iterate(triode_call* call) {
   return Session::of(call).attempt([&] { Session::of(call).queue.iterate(); });

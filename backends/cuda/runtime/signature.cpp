@@ -53,11 +53,22 @@ Signature signature_of(const std::string& symbol) {
   return {symbol, name.starts_with("void ") ? name.substr(5) : name, std::move(types)};
 }
 
+std::vector<Signature> kernels_in_ptx(const std::string& text) {
+  constexpr std::string_view mark = ".entry ";
+  std::vector<Signature> kernels;
+  for (std::size_t at = 0; (at = text.find(mark, at)) != std::string::npos;) {
+    at += mark.size();
+    kernels.push_back(signature_of(text.substr(at, text.find_first_of("( \n", at) - at)));
+  }
+  return kernels;
+}
+
 }  // namespace
 
 std::vector<Signature> kernels_of(const std::string& image) {
+  // PTX is text. A fatbin has a null character within its header.
+  if (!image.starts_with(ELFMAG)) return kernels_in_ptx(image.substr(0, image.find('\0')));
   std::vector<Signature> kernels;
-  if (!image.starts_with(ELFMAG)) return kernels;
   const auto header = read<Elf64_Ehdr>(image, 0);
   const auto section = [&](std::size_t k) {
     return read<Elf64_Shdr>(image, header.e_shoff + k * header.e_shentsize);

@@ -13,7 +13,7 @@ struct Signature {
   std::optional<std::vector<std::string>> types;
 };
 
-/// None if the image is not a cubin.
+/// None if the image is neither a cubin nor PTX.
 std::vector<Signature> kernels_of(const std::string& image);
 
 /// Fills in the types that are absent, by compiling the source again with a template instantiated

@@ -15,7 +15,7 @@ namespace triode::cuda::detail {
 namespace {
 
 const Library& cusolver() {
-  static const Library library(format("libcusolver.so.{}", CUSOLVER_VER_MAJOR),
+  static const Library library(toolkit_files("libcusolver", CUSOLVER_VER_MAJOR),
                                "cuSOLVER from the CUDA Toolkit for numpy.linalg");
   return library;
 }
@@ -76,7 +76,8 @@ void keep_triangle(const Array& target, const Array& matrix, bool lower) {
 class Problem {
  public:
   explicit Problem(Operands operands) : operands_(operands) {
-    if (handle_ == nullptr) TRIODE_SOLVER(cusolverDnCreate, &handle_);
+    // Without memory this may fail with any status, so the pool makes room beforehand.
+    if (handle_ == nullptr) trim_pool(), TRIODE_SOLVER(cusolverDnCreate, &handle_);
     if (params_ == nullptr) TRIODE_SOLVER(cusolverDnCreateParams, &params_);
     assign(verdict_, 0);
   }
@@ -157,7 +158,8 @@ class Problem {
 
   /// Multiplies out the reflections whose vectors are the first columns of q.
   void reflect(const Array& q, const Array& weights) const {
-    if (q.size() > INT32_MAX) raise("MemoryError", "the matrix is too large for cuSOLVER");
+    if (q.size() > INT32_MAX)
+      raise("MemoryError", format("cuSOLVER takes no Q of more than {} elements", INT32_MAX));
     const int m = m_, n = q.shape[1], k = weights.size();
     int size = 0;
     if (q.dtype == DType::f64) {

@@ -15,6 +15,17 @@ using detail::Token;
 
 constexpr int nesting_limit = 1000;
 
+/// In format 1, the first `{}` of a message stood for its values, and every other brace for itself.
+std::string with_braces_escaped(std::string_view message, std::size_t values) {
+  if (values == 0) return std::string(message);
+  std::string result;
+  for (std::size_t hole = 0; values-- > 0 && (hole = message.find("{}")) != std::string::npos;) {
+    result += escape_braces(message.substr(0, hole)) + "{}";
+    message.remove_prefix(hole + 2);
+  }
+  return result + escape_braces(message);
+}
+
 class Parser {
  public:
   explicit Parser(const std::shared_ptr<const SourceFile>& source) : in_(source) {}
@@ -76,8 +87,8 @@ class Parser {
   void preamble() {
     if (in_.accept("triode")) {
       const Span where = in_.peek().span;
-      if (const int version = in_.small_integer(); version > text_version)
-        fail(where, "this graph is in format {}, and this Triode reads formats up to {}", version,
+      if (version_ = in_.small_integer(); version_ > text_version)
+        fail(where, "this graph is in format {}, and this Triode reads formats up to {}", version_,
              text_version);
     }
     while (in_.accept("source"))
@@ -250,7 +261,7 @@ class Parser {
       if (mirrored) std::swap(left, right);
       left = apply(where, infix->prim, {left, right});
     }
-    fail(in_.peek().span, "this expression is too long");
+    fail(in_.peek().span, "this expression has more than {} operators", 100 * nesting_limit);
   }
 
   Sym symbolic(DType dtype) {
@@ -320,6 +331,7 @@ class Parser {
     result.message = in_.string();
     while (in_.accept(",")) result.values.push_back(expression());
     in_.expect(")");
+    if (version_ == 1) result.message = with_braces_escaped(result.message, result.values.size());
     return result;
   }
 
@@ -454,6 +466,7 @@ class Parser {
   std::vector<std::string> defined_;
   std::vector<std::shared_ptr<const SourceFile>> files_;
   int depth_ = 0;
+  int version_ = text_version;
 };
 
 }  // namespace

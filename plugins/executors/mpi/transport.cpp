@@ -1,4 +1,5 @@
-// The ranks of an MPI job. A failed MPI call ends the job with MPI's own message.
+// The ranks of an MPI job. A failed MPI call, but for one on a file, ends the job with MPI's own
+// message.
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -6,6 +7,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <deque>
 #include <list>
 #include <map>
 #include <thread>
@@ -121,6 +123,27 @@ class MpiRanks final : public Ranks {
     return bytes;
   }
 
+  /// Only MPI-IO promises that ranks which write side by side lose nothing. With plain writes, an
+  /// NFS client sends whole pages, and so puts old bytes over its neighbour's.
+  void write(const std::string& path, std::span<const Extent> extents, const void* data) override {
+    MPI_File file = MPI_FILE_NULL;
+    int status =
+        MPI_File_open(all_, path.c_str(), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    const auto note = [&](int outcome) { status = status == MPI_SUCCESS ? outcome : status; };
+    if (!is_true_of_any(status != MPI_SUCCESS)) {
+      std::deque<Extent> left(extents.begin(), extents.end());
+      for (const auto* next = static_cast<const char*>(data); is_true_of_any(!left.empty());)
+        note(write_some(file, left, next));
+      note(MPI_File_sync(file));
+      note(MPI_File_close(&file));
+    }
+    if (status == MPI_SUCCESS) return;
+    std::array<char, MPI_MAX_ERROR_STRING> cause{};
+    int length = 0;
+    MPI_Error_string(status, cause.data(), &length);
+    fail("{}", cause.data());
+  }
+
   bool all_have_failed() override {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(failures_, &request);
@@ -171,6 +194,41 @@ class MpiRanks final : public Ranks {
         begin(block.template as<char>() + at, static_cast<int>(std::min(bytes - at, most_bytes)),
               MPI_BYTE, peer, 0, all_, &flight.requests.emplace_back());
     }
+  }
+
+  bool is_true_of_any(bool own) const {
+    int any = own ? 1 : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, all_);
+    return any != 0;
+  }
+
+  /// One collective write of as much as its counts can hold. It takes that off `left` and `data`.
+  static int write_some(MPI_File file, std::deque<Extent>& left, const char*& data) {
+    std::vector<MPI_Aint> offsets;
+    std::vector<int> sizes;
+    int total = 0;
+    while (!left.empty() && total < most_bytes) {
+      Extent& next = left.front();
+      offsets.push_back(next.offset);
+      total += sizes.emplace_back(std::min(next.size, most_bytes - total));
+      next = {next.offset + sizes.back(), next.size - sizes.back()};
+      if (next.size == 0) left.pop_front();
+    }
+    MPI_Datatype places = MPI_BYTE;
+    if (total > 0) {
+      MPI_Type_create_hindexed(static_cast<int>(sizes.size()), sizes.data(), offsets.data(),
+                               MPI_BYTE, &places);
+      MPI_Type_commit(&places);
+    }
+    const int viewed = MPI_File_set_view(file, 0, MPI_BYTE, places, "native", MPI_INFO_NULL);
+    MPI_Status outcome{};
+    const int written = MPI_File_write_all(file, data, total, MPI_BYTE, &outcome);
+    data += total;
+    if (total > 0) MPI_Type_free(&places);
+    if (viewed != MPI_SUCCESS || written != MPI_SUCCESS) return std::max(viewed, written);
+    int count = 0;
+    MPI_Get_count(&outcome, MPI_BYTE, &count);
+    return count == total ? MPI_SUCCESS : MPI_ERR_IO;
   }
 
   MPI_Datatype opaque(int width) {

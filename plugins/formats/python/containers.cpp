@@ -123,7 +123,8 @@ void Evaluator::prefer_growing(const Value& list, const Iterable& items) {
   const std::int64_t limit = plan.objection ? last_resort_limit : ragged_limit;
   if (plan.mode == ListPlan::Mode::plain ||
       example(simplify(items.length)).value_or(limit + 1) > limit)
-    needs_growing(list, "these items are too many to unroll; use an array");
+    needs_growing(
+        list, format("these items are too many to unroll (the limit is {}); use an array", limit));
 }
 
 std::vector<Value>& Evaluator::edit(const Value& list, bool resize) {

@@ -21,14 +21,21 @@ void Evaluator::show(const Node& message, std::string& text, std::vector<Expr>& 
     text = *whole.as<std::string>();
     return;
   }
-  for (const Text::Piece& piece : whole.as<Text>()->pieces) {
-    if (piece.when != Expr::condition(1)) {
+  const auto& pieces = whole.as<Text>()->pieces;
+  const auto is_certain = [](const Text::Piece& piece) { return piece.when == Expr::condition(1); };
+  const bool has_values = std::ranges::any_of(pieces, [&](const Text::Piece& piece) {
+    return is_certain(piece) && piece.operand.as<Number>();
+  });
+  for (const Text::Piece& piece : pieces) {
+    if (!is_certain(piece)) {
       if (!text.ends_with("...")) text += "...";
     } else if (const auto* number = piece.operand.as<Number>()) {
       text += "{}";
       values.push_back(number->expr);
-    } else if (piece.field == 0 || !piece.operand.is_none()) {
-      text += piece.field == 0 ? piece.text : "[...]";
+    } else if (piece.field == 0) {
+      text += has_values ? escape_braces(piece.text) : piece.text;
+    } else if (!piece.operand.is_none()) {
+      text += "[...]";
     }
   }
 }
@@ -54,7 +61,7 @@ void Evaluator::throw_exception(const Node& exception, const std::string& type,
     std::vector<Expr> values;
     if (message && *message) show(*message, text, values);
     if (name != "LinAlgError" || on_error_ == nullptr) raise(name, text, values);
-    error_message_ = text;
+    error_message_ = fill_message(text, std::vector<std::string>(values.size(), "..."));
     jump(*on_error_);
   });
 }

@@ -1,11 +1,13 @@
 // The Python format: a function, traced for the arguments that it is given.
 
 #include <triode/support/files.hpp>
+#include <triode/support/log.hpp>
 
 #include "../dace/maps.hpp"
 #include "evaluator.hpp"
 #include "numbers/integer.hpp"
 #include "numbers/numbers.hpp"
+#include "offer.hpp"
 
 namespace triode::python {
 
@@ -24,6 +26,8 @@ Specialisation Evaluator::run() {
   Scope outside;
   Frame frame{&outside};
   frame_ = &frame;
+  std::vector<std::string> positional_names;
+  std::string warning;
   resume(block(), [&] {
     const Value entry = request_.host
                             ? usable(receive(request_.function, ""), request_.function.text)
@@ -39,11 +43,13 @@ Specialisation Evaluator::run() {
     CallArguments given;
     for (const HostValue& value : request_.positional) {
       const std::size_t k = given.positional.size() + function->bound.size();
-      given.positional.push_back(
-          receive(value, k < syntax[0].size() ? syntax[0][k].text : "argument"));
+      positional_names.push_back(k < syntax[0].size() ? syntax[0][k].text : "argument");
+      given.positional.push_back(receive(value, positional_names.back()));
     }
+    const Offer offer(request_, syntax, function->types.has_value());
     for (const auto& [name, value] : request_.keywords)
-      given.keywords.emplace_back(name, receive(value, name));
+      if (offer.is_taken(name, value)) given.keywords.emplace_back(name, receive(value, name));
+    warning = offer.warning();
     dialect_.complete(given);
     frame = {&enter(*function, std::move(given)), &liveness_of(syntax)};
     dialect_.read_symbols(scope());
@@ -63,6 +69,8 @@ Specialisation Evaluator::run() {
   }
   for (const ResultForm& form : result_forms_)
     if (form.kind != ResultForm::Kind::plain) result.forms.push_back(form);
+  result.positional_names = std::move(positional_names);
+  if (!warning.empty()) log::at(log::Level::warn, "{}", warning);
   return result;
 }
 

@@ -97,6 +97,12 @@ void Evaluator::for_loop(const Node& loop, Iterable items, Target* on_break) {
       conflict = roll(loop, &items, on_break, runs == true && peeled == 0);
     } catch (const NeedsUnrolling& refusal) {
       const std::int64_t limit = patience(refusal, length.constant().has_value());
+      if (limit == unroll_limit && example(length) > limit &&
+          !dynamic_cast<const NeedsGrowing*>(&refusal))
+        throw NeedsUnrolling(
+            Diagnostic(refusal.diagnostic())
+                .note(loop.span, "this loop is too long to unroll: the limit is {} iterations",
+                      limit));
       if (example(length).value_or(limit + 1) > limit) throw;
       scope().variables = before;
       return unroll(loop, items, *pin(length), on_break);

@@ -5,6 +5,7 @@
 #include <triode/support/files.hpp>
 
 #include "evaluator.hpp"
+#include "offer.hpp"
 #include "script/script.hpp"
 
 namespace triode::python {
@@ -127,6 +128,7 @@ Value Evaluator::entry_function() {
   Module& module = load(read_source(request_.path));
   std::vector<std::string> all;
   std::vector<std::string> fitting;
+  std::vector<std::string> callable;
   NameSet used;
   for (const Node& statement : module.syntax->children)
     if (statement.kind == Kind::function) used.merge(read_names(statement));
@@ -139,9 +141,16 @@ Value Evaluator::entry_function() {
       return may_be_symbol ||
              std::ranges::count(statement[0].children, keyword.first, &Node::text) > 0;
     };
-    if (!used.contains(statement.text) && std::ranges::all_of(request_.keywords, takes))
-      fitting.push_back(statement.text);
+    const auto takes_or_spares = [&](const auto& keyword) {
+      return takes(keyword) || request_.spares.contains(keyword.first);
+    };
+    if (used.contains(statement.text)) continue;
+    if (std::ranges::all_of(request_.keywords, takes)) fitting.push_back(statement.text);
+    if (std::ranges::any_of(request_.keywords, takes) && can_be_called(statement, request_) &&
+        std::ranges::all_of(request_.keywords, takes_or_spares))
+      callable.push_back(statement.text);
   }
+  if (fitting.empty()) fitting = callable;
   if (request_.entry.empty()) programs_in(*module.syntax);
   if (all.empty()) fail("'{}' defines no function", request_.path);
   std::string name = request_.entry;

@@ -51,7 +51,7 @@ std::string gzip(const std::string& bytes) {
   const std::unique_ptr<z_stream, int (*)(z_streamp)> ending(&stream, deflateEnd);
   std::string result;
   if (bytes.size() > most_bytes || pump(stream, bytes, result, deflate, Z_FINISH) != Z_STREAM_END)
-    fail("the graph is too large to compress");
+    fail("the graph has more than the {} bytes that an .sdfgz file may hold", most_bytes);
   return result;
 }
 

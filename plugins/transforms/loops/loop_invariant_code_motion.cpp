@@ -64,9 +64,26 @@ struct LoopInvariantCodeMotion {
     return std::ranges::any_of(m.op->effects().reads, is_array) || !m.op->as<Tasklet>();
   }
 
+  /// A loop that can end early may be waiting for a signal handler to set an argument's element.
+  static bool may_poll_flag(const Match& m) {
+    const auto* tasklet = m.op->as<Tasklet>();
+    if (tasklet == nullptr || m.op.region().effects().exits == 0) return false;
+    FlatSet<Symbol> given;
+    for (const Parameter& parameter : m.op.program().parameters)
+      if (const auto* symbol = std::get_if<Symbol>(&parameter)) given.insert(*symbol);
+    const auto is_fixed = [&](const Sym& index) { return given.includes(index.symbols()); };
+    bool found = false;
+    tasklet->value.each_load([&](const Memlet& element) {
+      const Container& array = element.container;
+      found = found || (array.root().role() == Container::Role::argument && array.rank() > 0 &&
+                        std::ranges::all_of(element.index, is_fixed));
+    });
+    return found;
+  }
+
   /// The host compiler would hoist a scalar too, but here it may stand between two nests.
   static bool advise(const Match& m) {
-    return m.nest->effects().symbols.includes(m.op->effects().symbols) &&
+    return m.nest->effects().symbols.includes(m.op->effects().symbols) && !may_poll_flag(m) &&
            (!reads_elements(m) || m.nest.facts().proves(m.runs())) &&
            !(m.op->as<Tasklet>() && m.op.get<Tasklet>().value.constant());
   }

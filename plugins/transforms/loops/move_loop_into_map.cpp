@@ -4,12 +4,24 @@
 //   loop (t in T) { map (i in I) { S } }   =>   map (i in I) { loop (t in T) { S } }
 //
 // The points must be apart not only within a step, but whichever steps they are at.
+//
+// While the map runs, its points are at different steps, so no signal handler may look at them.
+// With `run_work`, the steps are cut into runs, between which one can:
+//
+//   loop (run) { map (i in I) { loop (t in the run's part of T) { S } } }
+
+#include <cmath>
 
 #include <triode/analysis/cost.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
+
+/// In additions: a run then takes some hundredths of a second.
+constexpr int usual_run_work = 1 << 26;
+/// What a run does for each point at least, to make up for fetching that from memory.
+constexpr int least_point_work = 64;
 
 struct MoveLoopIntoMap {
   static constexpr auto name = "MoveLoopIntoMap";
@@ -25,20 +37,82 @@ struct MoveLoopIntoMap {
   };
   static auto pattern() { return match::loop(&Match::loop).only(match::map(&Match::map)); }
 
-  static Verdict check(const Match& m) {
+  struct Params {
+    int run_work = 0;
+  };
+  static constexpr auto params = std::tuple{
+      param("run_work", &Params::run_work,
+            "additions after which all points meet at one step again; 0 for only at the end")
+          .at_least(0)};
+
+  static Verdict check(const Match& m, const Params&) {
     return is_rectangular_nest(m.loop, m.map).and_then([&] {
       return iterations_independent(m.swapped(), m.loop);
     });
   }
 
   /// The map can then fuse with its neighbours. A later phase moves a block of it back inside.
-  static bool advise(const Match& m) {
+  static std::optional<Params> advise(const Match& m) {
     const Nest& map = m.map.get<Nest>();
-    return is_straight(map.body) && map.dims.back().extent().constant().value_or(16) >= 16 &&
-           !m.loop.get<Nest>().dims.front().extent().constant();
+    if (!is_straight(map.body) || map.dims.back().extent().constant().value_or(16) < 16 ||
+        m.loop.get<Nest>().dims.front().extent().constant())
+      return std::nullopt;
+    return Params{could_keep_a_handler_waiting(m) ? usual_run_work : 0};
   }
 
-  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.loop, {m.swapped()}); }
+  /// A loop whose steps each read fresh elements for every point ends when their array does.
+  static bool could_keep_a_handler_waiting(const Match& m) {
+    for (auto outer = m.loop.parent(); outer; outer = outer->parent())
+      if ((*outer)->as<Nest>() && !(*outer)->as(Nest::Kind::loop)) return false;
+    const Symbol& step = m.loop.get<Nest>().dims.front().index;
+    const Nest& map = m.map.get<Nest>();
+    bool is_bounded = false;
+    each_element(map.body, [&](const Memlet& element) {
+      const auto uses = [&](const Symbol& index) {
+        return std::ranges::any_of(element.index, [&](const Sym& s) { return s.uses(index); });
+      };
+      is_bounded = is_bounded || (uses(step) && uses(map.dims.back().index));
+    });
+    const auto is_argument = [](const Container& written) {
+      return written.root().role() == Container::Role::argument;
+    };
+    return !is_bounded && std::ranges::any_of(m.loop.program().body.effects().writes, is_argument);
+  }
+
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    if (p.run_work == 0) return rw.replace(m.loop, {m.swapped()});
+    const Nest& map = m.map.get<Nest>();
+    Sym points = 1;
+    for (const Dim& dim : map.dims)
+      if (!dim.extent().symbols().intersects(indices_of(map)))
+        points = points * max(dim.extent(), 1);
+    double point_work = 1;
+    for (const Op& op : map.body.ops()) point_work += work(op).constant().value_or(Scalar()).real;
+    const auto per_point = [&](int total) {
+      return Sym(std::lround(std::ceil(total / point_work)));
+    };
+
+    Nest steps = m.loop.get<Nest>();
+    const Dim all = steps.dims.front();
+    const Symbol length("run_length");
+    const Symbol run("run");
+    const Sym first = all.begin + Sym(run) * length;
+    steps.dims = {{all.index, first, min(first + length, all.end)}};
+    steps.body = map.body;
+    const Region one_run({m.map->with_regions({Region({m.loop->with(steps)})})});
+    const Sym chosen = max(floor_div(per_point(p.run_work), points), per_point(least_point_work));
+    rw.replace(
+        m.loop,
+        {Op(Let{length, Expr(chosen)}, m.loop->span()),
+         Op(Nest{Nest::Kind::loop, {{run, 0, floor_div(all.extent() - 1, length) + 1}}, one_run},
+            m.loop->span())});
+  }
+
+  static FlatSet<Symbol> indices_of(const Nest& nest) {
+    FlatSet<Symbol> indices;
+    for (const Dim& dim : nest.dims) indices.insert(dim.index);
+    return indices;
+  }
 };
 
 TRIODE_PLUGIN(MoveLoopIntoMap)

@@ -1,4 +1,4 @@
-#include <filesystem>
+#include <triode/support/files.hpp>
 
 #include "options.hpp"
 #include "progress.hpp"
@@ -12,20 +12,20 @@ int compile(const CommandLine& line) {
   const std::optional<std::string> path = line.get(output);
   if (!path) misuse("-o FILE is missing");
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
-  check_writable(*path);
-  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
+  ReadOptions reading = read_options_from(line);
+  check_writable(*path, check_program_output);
+  Program program = showing("reading", [&] { return read_program(line, compiler, reading); });
   CompileOptions options = compile_options_from(line, reading);
-  const std::string extension = std::filesystem::path(*path).extension();
-  const bool for_cpu = extension == ".cpp" || extension == ".so";
-  if (extension == ".cu" || for_cpu) {
+  const std::string extension = extension_of(*path);
+  const bool for_cpu = extension == "cpp" || extension == "so";
+  if (extension == "cu" || for_cpu) {
     const char* implied = for_cpu ? "cpu" : "cuda";
     if (line.get(option::backend).value_or(implied) != implied)
-      misuse("a {} file is the {} backend's, not {}'s", extension, implied, options.backend);
+      misuse("a .{} file is the {} backend's, not {}'s", extension, implied, options.backend);
     options.backend = implied;
   }
   showing("optimising", [&] { compiler.optimize(program, options); });
-  if (line.has(option::backend) && extension != ".cu")
+  if (line.has(option::backend) && extension != "cu")
     program = compiler.lower(program, options.backend);
   report_verified(line);
   showing("writing", [&] { compiler.save(program, *path); });

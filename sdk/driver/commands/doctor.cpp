@@ -27,6 +27,9 @@ constexpr const char* runtime_questions = R"(
   for (int k = 0; k < 200; ++k) out1.data[k] = k < 199 && text && *text ? *text++ : 0;
   return true;)";
 constexpr std::int64_t trial_size = 1'000'000;
+constexpr const char* trial_kernel =
+    "program trial(N: index, x: f64[N]) { map (i in 0:N) { x[i] = f64(i) } }";
+constexpr std::int64_t kernel_points = 1000;
 
 class Report {
  public:
@@ -93,13 +96,10 @@ void check_compiler(const Compiler& compiler, const Report& report) {
   report.ok("cpu", features.empty() ? "no wide vector instructions" : join(features, " "));
 }
 
-/// An empty cache makes sure that the host compiler is put to work.
-void check_trial(Settings settings, const Report& report) {
-  const TemporaryFolder folder;
-  settings.cache_dir = folder.path();
+void check_trial(const Compiler& compiler, const Report& report) {
   std::int64_t size = trial_size;
   const Program program = triode::parse(format(trial_program, quote(runtime_questions)));
-  const Kernel kernel = Compiler(settings).compile(program);
+  const Kernel kernel = compiler.compile(program);
   const std::vector<Result> results = kernel.call({{"N", {.dtype = DType::i64, .data = &size}}});
   const double sum = *results.at(1).value.as<double>();
   const std::int64_t expected = size * (size - 1) / 2;
@@ -113,20 +113,36 @@ void check_trial(Settings settings, const Report& report) {
   }
 }
 
+/// NVRTC can load, and yet compile nothing.
+void check_kernel(const Compiler& compiler, const Report& report) {
+  const Program program = triode::parse(trial_kernel);
+  const Tensor values = Tensor::zeros(DType::f64, {kernel_points});
+  compiler.compile(program, {.backend = "cuda"})({{"x", values}});
+  if (const double last = values.as<double>()[kernel_points - 1]; last != kernel_points - 1)
+    fail("a kernel wrote {}, not {}", last, kernel_points - 1);
+  report.ok("kernel", "compiled and ran a kernel on the GPU");
+}
+
 /// A GPU is optional, so its absence is no failure.
-void check_gpu(const Compiler& compiler, const Report& report) try {
+bool check_gpu(const Compiler& compiler, const Report& report) try {
   const std::string fingerprint =
       compiler.registry().get<Backend>("cuda").fingerprint(compiler.settings());
   report.ok("cuda", fingerprint.substr(0, fingerprint.find('\n')));
+  return true;
 } catch (const Error& error) {
   report.absent("cuda", error.diagnostic().message);
+  return false;
 }
 
 int doctor(const CommandLine& line) {
   Settings settings = settings_from(line);
   // The report says what the warnings would.
   if (settings.log_level == "warn") settings.log_level = "off";
-  const Compiler compiler(settings);
+  // An empty cache makes sure that the compilers are put to work.
+  const TemporaryFolder empty_cache;
+  Settings uncached = settings;
+  uncached.cache_dir = empty_cache.path();
+  const Compiler compiler(uncached);
   Report report;
   report.ok("triode", version());
   report.ok("settings",
@@ -134,8 +150,9 @@ int doctor(const CommandLine& line) {
   check_plugins(compiler.registry(), report);
   check_cache(settings, report);
   if (report.attempt("compiler", [&] { check_compiler(compiler, report); }))
-    report.attempt("trial", [&] { check_trial(settings, report); });
-  check_gpu(compiler, report);
+    report.attempt("trial", [&] { check_trial(compiler, report); });
+  if (check_gpu(compiler, report))
+    report.attempt("kernel", [&] { check_kernel(compiler, report); });
   if (!report.failed().empty()) fail("the {} check failed", join(report.failed()));
   return 0;
 }
@@ -148,7 +165,7 @@ Command doctor_command() {
       "",
       "Check that this machine can compile and run programs",
       "Reports the plugins, cache, host compiler, processor, threads, BLAS and GPU, and compiles\n"
-      "and runs a small program. Exits with 1 if that cannot be done.",
+      "and runs a small program, also on the GPU. Exits with 1 if that cannot be done.",
       {option::threads, option::plugin_path},
       doctor};
 }

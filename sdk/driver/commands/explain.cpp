@@ -41,10 +41,10 @@ Json document(const Explanation& explanation, const NamedTensors& inputs) {
 
 int explain(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = line.has(option::ranks) || line.has(option::shard)
-                                  ? outlines_from(line, mesh_from(line, compiler.settings()))
-                                  : read_options_from(line);
-  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
+  ReadOptions reading = line.has(option::ranks) || line.has(option::shard)
+                            ? outlines_from(line, compiler, mesh_from(line, compiler.settings()))
+                            : read_options_from(line);
+  Program program = showing("reading", [&] { return read_program(line, compiler, reading); });
   Explanation explanation(compiler, program);
   showing("optimising", [&] {
     compiler.optimize(program, compile_options_from(line, reading), explanation.observer());

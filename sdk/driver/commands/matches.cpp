@@ -17,8 +17,8 @@ void show(const Candidate& match) {
 
 int matches(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
-  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
+  ReadOptions reading = read_options_from(line);
+  Program program = showing("reading", [&] { return read_program(line, compiler, reading); });
   compiler.optimize(program,
                     {.recipe = compile_options_from(line, reading).recipe, .strategy = ""});
   const std::optional<std::string> request = line.get(only_step);

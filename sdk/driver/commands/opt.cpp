@@ -30,12 +30,14 @@ CompileOptions requested(const CommandLine& line, const ReadOptions& reading,
 
 int opt(const CommandLine& line) {
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
-  const CompileOptions options = requested(line, reading, compiler.registry());
-  for (const Option& destination : {graph_output, save_recipe})
-    if (const auto path = line.get(destination)) check_writable(*path);
+  ReadOptions reading = read_options_from(line);
+  CompileOptions options = requested(line, reading, compiler.registry());
+  if (const auto path = line.get(graph_output)) check_writable(*path, check_program_output);
+  if (const auto path = line.get(save_recipe)) check_writable(*path, check_recipe_output);
+  check_distinct(line, graph_output, save_recipe);
 
-  Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
+  Program program = showing("reading", [&] { return read_program(line, compiler, reading); });
+  if (options.verify) options.verify = reading.inputs;
   const Recipe steps = showing("optimising", [&] { return compiler.optimize(program, options); });
   for (const Step& step : steps) std::fputs(format("applied {}\n", step).c_str(), stderr);
   report_verified(line);

@@ -1,5 +1,4 @@
 #include <chrono>
-#include <filesystem>
 
 #include <triode/ir/memory.hpp>
 #include <triode/profile.hpp>
@@ -8,6 +7,7 @@
 #include <triode/tune.hpp>
 
 #include "launch.hpp"
+#include "output_folder.hpp"
 #include "progress.hpp"
 
 namespace triode::driver {
@@ -15,6 +15,8 @@ namespace {
 
 constexpr int most_repetitions = 1 << 20;
 constexpr std::int64_t shown_elements = 6;
+
+bool is_first_rank() { return !sharding::is_launched() || sharding::rank() == 0; }
 
 Scalar element(const Tensor& tensor, std::int64_t position) {
   if (tensor.sharding) {
@@ -96,7 +98,7 @@ NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count
     const auto start = std::chrono::steady_clock::now();
     NamedTensors outputs = kernel(inputs);
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    if (count > 0 && sharding::rank() == 0) say("run {}: {} s", number, time.count());
+    if (count > 0 && is_first_rank()) say("run {}: {} s", number, time.count());
     std::fflush(stdout);
     if (number >= count) return outputs;
     outputs.clear();
@@ -107,24 +109,33 @@ NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count
 
 int run_here(const CommandLine& line, const Compiler& compiler, const std::vector<int>& mesh) {
   const std::optional<std::string> path = line.get(option::output);
-  const std::string extension = std::filesystem::path(path.value_or("")).extension();
-  if (!extension.empty() && extension != ".npz" && extension != ".npy")
+  const std::string extension = extension_of(path.value_or(""));
+  if (!extension.empty() && extension != "npz" && extension != "npy")
     misuse("--output takes an .npz or .npy file or a FOLDER/, not '{}'", *path);
   const int repetitions = parse_count(
       option::repetitions, line.get(option::repetitions).value_or("0"), most_repetitions);
   const bool sharded = !mesh.empty();
   const bool launches = line.has(option::on) || (sharded && !sharding::is_launched());
-  ReadOptions reading = sharded || launches ? outlines_from(line, mesh) : read_options_from(line);
-  if (path && !path->ends_with('/') && !sharding::is_launched()) check_writable(*path);
+  ReadOptions reading =
+      sharded || launches ? outlines_from(line, compiler, mesh) : read_options_from(line);
+  // Each of srun's tasks would start ranks of its own. Asking for the job's size refuses that.
+  if (launches && !line.has(option::on) && Sharding{mesh}.ranks() > 1) sharding::size();
+  const bool to_folder = path && path->ends_with('/');
+  if (path && !to_folder && !sharding::is_launched()) check_writable(*path, check_array_output);
   const std::optional<std::string> trace = line.get(option::trace);
-  if (trace) check_writable(*trace);
+  if (trace) check_writable(*trace, check_trace_output);
+  check_distinct(line, option::output, option::trace);
+  std::optional<OutputFolder> folder;
+  if (to_folder && is_first_rank()) folder.emplace(*path);
 
-  const Program program = showing("reading", [&] { return compiler.read(line.operand, reading); });
-  const std::string only = extension == ".npy" ? only_result(program) : "";
-  if (launches) return launch(line, compiler, program);
-  const auto read = [&] {
-    return sharded ? shards_from(line, program) : read_options_from(line).inputs;
-  };
+  const Program program = showing("reading", [&] { return read_program(line, compiler, reading); });
+  const std::string only = extension == "npy" ? only_result(program) : "";
+  if (launches) {
+    const int status = launch(line, compiler, program);
+    if (status == 0 && folder) folder->adopt_results();
+    return status;
+  }
+  const auto read = [&] { return inputs_for(line, program); };
   if (sharded) reading.inputs = read();
   const CompileOptions options = compile_options_from(line, reading);
   std::optional<Profile> profile;
@@ -138,12 +149,12 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
 
   if (!path) {
     for (const auto& [name, tensor] : outputs)
-      if (const std::string text = summary(tensor); sharding::rank() == 0)
-        say("{}: {}", name, text);
+      if (const std::string text = summary(tensor); is_first_rank()) say("{}: {}", name, text);
   } else if (!only.empty()) {
     write_only_result(*path, only, outputs, sharded);
   } else {
-    sharded || path->ends_with('/') ? sharding::save(*path, outputs) : write_npz(*path, outputs);
+    sharded || to_folder ? sharding::save(*path, outputs) : write_npz(*path, outputs);
+    if (folder) folder->record_results(outputs);
   }
   if (profile) std::fputs(profile->text().c_str(), stdout);
   if (trace) write_file(*trace, profile->chrome_trace());
@@ -157,7 +168,7 @@ int run(const CommandLine& line) try {
 } catch (const std::exception& error) {
   if (!sharding::is_launched()) throw;
   sharding::fail_together(error.what());
-  if (sharding::rank() == 0) throw;
+  if (is_first_rank()) throw;
   // mpirun would end the first rank before it had spoken.
   return 0;
 }

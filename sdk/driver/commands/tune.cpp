@@ -28,9 +28,9 @@ int tune(const CommandLine& line) {
   const std::chrono::seconds allowed(parse_count(budget, line.get(budget).value_or("60"), 1 << 30));
   const Clock::time_point start = Clock::now();
   const Compiler compiler(settings_from(line));
-  const ReadOptions reading = read_options_from(line);
-  if (const auto path = line.get(save_best)) check_writable(*path);
-  const Program program = compiler.read(line.operand, reading);
+  ReadOptions reading = read_options_from(line);
+  if (const auto path = line.get(save_best)) check_writable(*path, check_recipe_output);
+  const Program program = read_program(line, compiler, reading);
 
   const auto proceed = [&](const Tuning& now) {
     const Clock::duration spent = Clock::now() - start;

@@ -141,6 +141,7 @@ int main(int argc, char** argv) {
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
+    triode::check_replaceable(picture, "a picture", {"png"}, {"\x89PNG"});
     return fdtd::demonstrate(picture) ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

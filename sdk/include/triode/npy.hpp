@@ -18,9 +18,13 @@ using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 /// rank's shard, and with an empty one all. Nothing leaves the elements unread and untouchable.
 using Portion = std::function<std::optional<Sharding>(const std::string&, const Tensor&)>;
 
+/// Takes the name of a member that cannot be read, and the message that would have been an Error.
+using Unreadable = std::function<void(const std::string&, const std::string&)>;
+
 /// Gives native byte order and, but for a shard, keeps Fortran order.
 Tensor read_npy(const std::string& path, const Portion& portion = {});
-NamedTensors read_npz(const std::string& path, const Portion& portion = {});
+NamedTensors read_npz(const std::string& path, const Portion& portion = {},
+                      const Unreadable& unreadable = {});
 
 /// Take any strides. The file is replaced whole or not at all.
 void write_npy(const std::string& path, const Tensor& tensor);

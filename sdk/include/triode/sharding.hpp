@@ -18,6 +18,7 @@ namespace triode::sharding {
 
 /// Whether a launcher started this process.
 bool is_launched();
+/// Both throw Error in one of several tasks that srun has started without joining them.
 int rank();
 int size();
 /// What this rank has sent to others so far. A reduction counts its operand once.
@@ -46,7 +47,8 @@ struct NamedSharding {
 /// Uninitialised, in the place "" or "device".
 Tensor empty(DType dtype, std::vector<std::int64_t> shape, const Sharding& sharding,
              const std::string& place = "");
-/// Each rank keeps its part of an array on the host that all of them have.
+/// Each rank keeps its part of an array on the host that all of them have. Throws ValueError if a
+/// sample of its elements differs between them.
 Tensor shard(const Tensor& whole, const Sharding& sharding, const std::string& place = "");
 Tensor reshard(const Tensor& array, const Sharding& sharding);
 /// Gives every rank the whole array, or the box from `begin` to `end`, on the host.

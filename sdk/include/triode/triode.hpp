@@ -34,6 +34,11 @@ struct ReadOptions {
   /// False allows faster arithmetic that rounds differently. A program is strict by default, but
   /// a .tir file says for itself, and true then overrides it.
   std::optional<bool> strict{};
+  /// Those inputs that the program need not take.
+  Spares spares{};
+
+  /// Removes the spare inputs that the program does not take, so that a Kernel accepts the rest.
+  void drop_unused(const Program& program);
 };
 
 /// An input as a format receives it.

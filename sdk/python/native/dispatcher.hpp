@@ -5,6 +5,7 @@
 #include "variant.hpp"
 
 #include <mutex>
+#include <random>
 
 namespace triode::python {
 
@@ -14,7 +15,7 @@ class Dispatcher {
 
   PyObject* function() const { return function_.get(); }
   const std::string& backend() const { return options_.backend; }
-  std::size_t variant_count() const { return variants_->size(); }
+  std::size_t variant_count() const { return entries_.size(); }
 
   Ref call(const CallArguments& arguments);
   Reading read(const CallArguments& arguments);
@@ -23,22 +24,30 @@ class Dispatcher {
   int traverse(visitproc visit, void* arg) const;
 
  private:
-  /// Most recently used first. The GIL guards the pointer, and a list is never changed, so a call
-  /// can go on through its own while kernels run and other threads reorder theirs.
-  using Variants = std::shared_ptr<const std::vector<std::shared_ptr<const Variant>>>;
+  struct Entry {
+    std::shared_ptr<const Variant> variant;
+    /// The entry that served the call after this one's last, which is the first to be tried then.
+    std::size_t successor;
+  };
 
-  Ref try_each(const Variants& variants, const Invocation& call, Values& values);
+  Ref try_each(const Invocation& call, Values& values);
+  Ref try_one(std::size_t entry, const Invocation& call, Values& values);
+  std::unique_lock<std::recursive_timed_mutex> lock_compiler();
   std::shared_ptr<const Variant> compile(const Invocation& call, Values& values);
-  void put_first(const std::shared_ptr<const Variant>& variant);
+  void keep(std::shared_ptr<const Variant> variant);
 
   Ref function_;
   CompileOptions options_;
   bool strict_;
   History history_;
-  Variants variants_;
+  /// The GIL guards these. Other threads may add or replace entries while a kernel runs.
+  std::vector<Entry> entries_;
+  std::size_t latest_ = 0;
+  std::minstd_rand evictions_;
   std::uint64_t compilations_ = 0;
   /// Threads that miss together compile once. Recursive, because reading may run a property.
-  std::recursive_mutex compiling_;
+  std::unique_ptr<std::recursive_timed_mutex> compiling_;
+  pid_t process_ = 0;
 };
 
 }  // namespace triode::python

@@ -2,6 +2,7 @@
 
 #include <triode/explain.hpp>
 #include <triode/ir/memory.hpp>
+#include <triode/outputs.hpp>
 #include <triode/support/files.hpp>
 #include <triode/verify.hpp>
 
@@ -142,7 +143,7 @@ PyObject* matches(PyObject* self, PyObject* arguments) {
     const Program program = program_of(self);
     const bool all = items_of(arguments).empty();
     const Step step = all ? Step{} : step_of(arguments);
-    return list_of(without_gil([&] {
+    return list_of(compiling([&] {
                      return all ? compiler().matches(program) : compiler().matches(program, step);
                    }),
                    from_candidate);
@@ -151,7 +152,7 @@ PyObject* matches(PyObject* self, PyObject* arguments) {
 
 /// The version after `version`, or an Error.
 std::shared_ptr<Version> advanced(const Version& version, const CompileOptions& options) {
-  return without_gil([&] {
+  return compiling([&] {
     Program program = version.program;
     Explanation history = version.history;
     Recipe recipe = version.recipe;
@@ -203,7 +204,10 @@ PyObject* save_recipe(PyObject* self, PyObject* path) {
   return guarded([&] {
     const std::string steps = print(state_of(self).current->recipe);
     const std::string file = to_text(path);
-    without_gil([&] { write_file(file, steps); });
+    without_gil([&] {
+      check_recipe_output(file);
+      write_file(file, steps);
+    });
     return Ref::borrow(Py_None);
   });
 }
@@ -214,7 +218,7 @@ PyObject* explain(PyObject* self, PyObject* all) {
     std::shared_ptr<Version> version = state.current;
     if (version->recipe.empty()) version = advanced(*version, {.backend = state.backend});
     return from_text(
-        without_gil([&] { return version->history.text(state.example.inputs, all == Py_True); }));
+        compiling([&] { return version->history.text(state.example.inputs, all == Py_True); }));
   });
 }
 
@@ -222,7 +226,7 @@ PyObject* source(PyObject* self, PyObject* backend) {
   return guarded([&] {
     const Program program = program_of(self);
     const std::string name = to_text(backend);
-    return from_text(without_gil([&] { return compiler().source(program, name); }));
+    return from_text(compiling([&] { return compiler().source(program, name); }));
   });
 }
 
@@ -230,7 +234,7 @@ PyObject* save(PyObject* self, PyObject* path) {
   return guarded([&] {
     const Program program = program_of(self);
     const std::string file = to_text(path);
-    without_gil([&] { compiler().save(program, file); });
+    compiling([&] { compiler().save(program, file); });
     return Ref::borrow(Py_None);
   });
 }
@@ -247,12 +251,11 @@ NamedInputs inputs_by_keyword(const CallArguments& arguments, const Program& pro
 }
 
 NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& program,
-                            const State& state) {
+                            const State& state, Values& values) {
   const Trail& trail = state.binding.trail;
   const std::vector<int>& nodes = state.binding.inputs;
   if (!trail.takes(arguments))
     fail("'{}' takes the same parameters as were given to program()", program.name);
-  Values values;
   if (const Node* changed = trail.follow({state.function.get(), arguments}, values))
     fail("'{}' is not what '{}' was specialised for; call program() again", changed->name,
          program.name);
@@ -262,7 +265,7 @@ NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& progr
 Kernel kernel_of(Version& version, const std::string& backend) {
   const CompileOptions as_it_stands{.backend = backend, .strategy = ""};
   if (!version.kernel)
-    version.kernel = without_gil([&] { return compiler().compile(version.program, as_it_stands); });
+    version.kernel = compiling([&] { return compiler().compile(version.program, as_it_stands); });
   return *version.kernel;
 }
 
@@ -270,11 +273,13 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
   return guarded([&] {
     const State& state = state_of(self);
     const std::shared_ptr<Version> version = state.current;
-    const Interruptible interruptible;
     const CallArguments arguments{values, count, keywords};
-    const NamedInputs inputs = state.function ? inputs_by_trail(arguments, version->program, state)
-                                              : inputs_by_keyword(arguments, version->program);
+    Values read;
+    const NamedInputs inputs = state.function
+                                   ? inputs_by_trail(arguments, version->program, state, read)
+                                   : inputs_by_keyword(arguments, version->program);
     const Kernel kernel = kernel_of(*version, state.backend);
+    const Interruptible interruptible(state.binding.trail, read);
     const auto results = without_gil([&] { return kernel.call(inputs.tensors()); });
     return finished(to_python(results, inputs.objects()), state.binding.finisher);
   });
@@ -284,8 +289,9 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
 PyObject* inputs(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
   return guarded([&] {
     const State& state = state_of(self);
+    Values read;
     const NamedInputs found =
-        inputs_by_trail({values, count, keywords}, state.current->program, state);
+        inputs_by_trail({values, count, keywords}, state.current->program, state, read);
     const std::vector<PyObject*> objects = found.objects();
     Ref dict = Ref::own(PyDict_New());
     for (std::size_t k = 0; k < objects.size(); ++k)
@@ -369,7 +375,7 @@ PyObject* load_graph(PyObject*, PyObject* arguments) {
       throw PythonError();
     const NamedInputs inputs(dict);
     const ReadOptions options{.entry = entry, .inputs = inputs.tensors()};
-    return wrap({.current = version_of(without_gil([&] { return compiler().read(path, options); })),
+    return wrap({.current = version_of(compiling([&] { return compiler().read(path, options); })),
                  .example = Example(options.inputs)});
   });
 }

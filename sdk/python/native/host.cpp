@@ -247,8 +247,12 @@ class Recorder final : public Host {
   }
 
   HostValue too_large(int node, PyObject* object) {
-    return unusable(node, format("a {} that is too long or too deeply nested (pass an array)",
-                                 Py_TYPE(object)->tp_name));
+    const std::string problem =
+        answers_[node].depth >= most_depth
+            ? format("is too deeply nested: the limit is {}", most_depth)
+            : format("is too long: the limit is {} items in all", most_items);
+    return unusable(node,
+                    format("a {} that {} (pass an array)", Py_TYPE(object)->tp_name, problem));
   }
 
   HostValue sequence(int node, PyObject* object, HostValue value) {

@@ -1,7 +1,8 @@
 #include "interrupts.hpp"
 
-#include "python.hpp"
+#include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -13,55 +14,111 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-int pressed = 0;
-unsigned long main_thread = 0;
-struct sigaction pythons {};
+constexpr int stop_bit = 1;
 
-void on_interrupt(int number) {
-  pythons.sa_handler(number);
-  std::atomic_ref(pressed).store(1, std::memory_order_relaxed);
+int interrupt_flag = 0;
+/// Zero until it is known. In a child of fork(), it is the thread that forked.
+unsigned long main_thread = 0;
+const int forgets_main_thread = ::pthread_atfork(nullptr, nullptr, [] { main_thread = 0; });
+void (*pythons_handler)(int) = nullptr;
+/// The call has not yet passed a safepoint.
+bool has_just_begun = false;
+/// The innermost, since a handler may call compiled code itself.
+const Interruptible* running = nullptr;
+
+void on_ctrl_c(int number) {
+  pythons_handler(number);
+  std::atomic_ref(interrupt_flag).fetch_or(stop_bit, std::memory_order_relaxed);
 }
 
 /// Whatever is in front of Python's handler may pass the signal on to ours, so ours goes in front
 /// of none but the handler that it first found.
-void install() {
+void catch_ctrl_c() {
   struct sigaction action {};
   sigaction(SIGINT, nullptr, &action);
   const bool plain = (action.sa_flags & SA_SIGINFO) == 0 && action.sa_handler != SIG_DFL &&
                      action.sa_handler != SIG_IGN;
-  if (!plain || (main_thread != 0 && action.sa_handler != pythons.sa_handler)) return;
-  if (call_helper("triode._errors", "ctrl_c_raises_here").get() != Py_True) return;
-  main_thread = PyThread_get_thread_ident();
-  pythons = action;
-  action.sa_handler = on_interrupt;
+  if (!plain || (pythons_handler != nullptr && action.sa_handler != pythons_handler)) return;
+  if (call_helper("triode._signals", "ctrl_c_raises").get() != Py_True) return;
+  pythons_handler = std::exchange(action.sa_handler, on_ctrl_c);
   sigaction(SIGINT, &action, nullptr);
 }
 
-/// A system call costs as much as the rest of a short call, so calls in quick succession share one.
 bool is_main_thread() {
-  const unsigned long thread = PyThread_get_thread_ident();
-  if (main_thread != 0 && thread != main_thread) return false;
-  static Clock::time_point next;
-  if (const Clock::time_point now = Clock::now(); now >= next) {
-    next = now + std::chrono::milliseconds(1);
-    install();
-  }
-  return thread == main_thread;
+  if (main_thread == 0)
+    main_thread = PyLong_AsUnsignedLong(call_helper("triode._signals", "main_thread").get());
+  return PyThread_get_thread_ident() == main_thread;
+}
+
+/// Returns false, with the exception set, if a handler raises.
+bool run_handlers() {
+  return with_gil(
+      [] { return PyErr_CheckSignals() < 0 ? throw PythonError() : Ref::borrow(Py_None); });
+}
+
+/// A program that went on would miss a flag that a handler has set for it, perhaps for ever. What
+/// other threads have changed before is no handler's doing.
+void run_handlers_beside(const Trail& trail, const Values& values) {
+  const auto before = trail.snapshot(values);
+  if (PyErr_CheckSignals() < 0) throw PythonError();
+  const auto after = trail.snapshot(values);
+  const auto changed = std::ranges::mismatch(before, after).in1;
+  if (changed == before.end()) return;
+  const std::string message = format(
+      "a signal handler changed '{}', which compiled code reads only when it is called; keep the "
+      "value in an array such as np.zeros(1), and have the handler write to that",
+      trail.nodes[changed - before.begin()].name);
+  throw Error("RuntimeError", {{}, message});
+}
+
+/// Taking the GIL is dear, so the first safepoint only sets the timer, and a short call never does.
+/// Only this thread can install a handler, so if there is none, no further pause is needed.
+void serve_pause() {
+  std::atomic_ref flag(interrupt_flag);
+  flag.fetch_and(~TRIODE_PAUSE, std::memory_order_relaxed);
+  if (std::exchange(has_just_begun, false)) return triode_pause_soon(&interrupt_flag);
+  const bool goes_on = with_gil([] {
+    catch_ctrl_c();
+    run_handlers_beside(running->trail, running->values);
+    if (call_helper("triode._signals", "has_handlers").get() == Py_True)
+      triode_pause_soon(&interrupt_flag);
+    return Ref::borrow(Py_None);
+  });
+  if (!goes_on) flag.fetch_or(stop_bit, std::memory_order_relaxed);
 }
 
 }  // namespace
 
-Interruptible::Interruptible() : armed_(is_main_thread()) {
+Interruptible::Interruptible(const Trail& trail, const Values& values)
+    : trail(trail), values(values), armed_(is_main_thread()) {
   if (!armed_) return;
-  std::atomic_ref(pressed).store(0, std::memory_order_relaxed);
-  // It may have been pressed already, while the program was being compiled.
+  // A system call costs as much as the rest of a short call, so calls in quick succession share
+  // one.
+  static Clock::time_point next;
+  if (const Clock::time_point now = Clock::now(); now >= next) {
+    next = now + std::chrono::milliseconds(1);
+    catch_ctrl_c();
+  }
+  std::atomic_ref flag(interrupt_flag);
+  flag.store(0, std::memory_order_relaxed);
+  // A signal may have come already, while the program was being compiled.
   if (PyErr_CheckSignals() < 0) throw PythonError();
-  outer_ = triode_interrupt();
-  triode_set_interrupt(&pressed);
+  flag.fetch_or(TRIODE_PAUSE, std::memory_order_relaxed);
+  has_just_begun = true;
+  outer_flag_ = triode_interrupt();
+  outer_ = std::exchange(running, this);
+  triode_set_interrupt(&interrupt_flag);
+  triode_set_pause(serve_pause);
 }
 
 Interruptible::~Interruptible() {
-  if (armed_) triode_set_interrupt(outer_);
+  if (!armed_) return;
+  triode_set_interrupt(outer_flag_);
+  running = outer_;
+}
+
+InterruptibleCompiler::InterruptibleCompiler() {
+  if (is_main_thread()) check_.emplace([] { return !run_handlers(); });
 }
 
 }  // namespace triode::python

@@ -1,26 +1,58 @@
-// Ctrl-C during a kernel.
+// Signals during a call.
 //
-// Python only notes a signal, and acts on it between bytecodes. A handler of ours, put in front of
-// Python's, also sets a flag that generated code looks at. It is installed only while Ctrl-C means
-// KeyboardInterrupt, because any other handler expects the call to go on. signal.signal() removes
-// it, so it cannot outlast that meaning.
+// Python only notes a signal, and acts on it between bytecodes. Two things stand in for that:
+//
+// - While Ctrl-C means KeyboardInterrupt, a handler of ours in front of Python's sets a flag that
+//   stops a program wherever it is. signal.signal() removes it, so it cannot outlast that meaning.
+// - While the application has handlers of its own, a timer has the program pause at a safepoint,
+//   and they run there. The compiler runs them at its interruption points.
 
 #pragma once
 
+#include "trail.hpp"
+
+#include <optional>
+
+#include <triode/support/interruption.hpp>
+
 namespace triode::python {
 
-/// While it lives on the main thread, Ctrl-C stops the programs that this thread runs. Making one
+/// While it lives on the main thread, the programs that this thread runs heed signals. Making one
 /// may run Python code.
 class Interruptible {
  public:
-  Interruptible();
+  /// The program has read `values` by way of `trail`, and is stopped if a handler replaces one.
+  Interruptible(const Trail& trail, const Values& values);
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible();
 
+  const Trail& trail;
+  const Values& values;
+
  private:
   bool armed_;
-  const int* outer_ = nullptr;
+  const int* outer_flag_ = nullptr;
+  const Interruptible* outer_ = nullptr;
 };
+
+/// The same for the compiler. A handler's exception stays set while Interrupted unwinds.
+class InterruptibleCompiler {
+ public:
+  InterruptibleCompiler();
+
+ private:
+  std::optional<InterruptionCheck> check_;
+};
+
+/// As without_gil(), for work of the compiler's.
+template <class Work>
+auto compiling(const Work& work) {
+  const InterruptibleCompiler interruptible;
+  return without_gil([&] {
+    const ForkGuard guard;
+    return work();
+  });
+}
 
 }  // namespace triode::python

@@ -7,16 +7,6 @@
 namespace triode::python {
 namespace {
 
-/// Programs run without the GIL. An exception stays set, for the call to find when it fails.
-template <class Work>
-int with_gil(const Work& work) noexcept {
-  const PyGILState_STATE state = PyGILState_Ensure();
-  PyObject* result = guarded(work);
-  Py_XDECREF(result);
-  PyGILState_Release(state);
-  return result != nullptr ? 1 : 0;
-}
-
 Ref send(const Ref& text, bool flush) {
   const Ref output = Ref::borrow(PySys_GetObject("stdout"));
   if (!output || output.get() == Py_None) return text;
@@ -26,19 +16,19 @@ Ref send(const Ref& text, bool flush) {
 }
 
 int write(const char* text, triode_int size, int flush) {
-  return with_gil([&] {
+  return int(with_gil([&] {
     return send(from_text({text, static_cast<std::size_t>(size)}), flush != 0);
-  });
+  }));
 }
 
 int write_array(const triode_value* array, int repr) {
-  return with_gil([&] {
+  return int(with_gil([&] {
     const Ref view = window_on({.dtype = static_cast<DType>(array->dtype),
                                 .data = const_cast<void*>(array->data),
                                 .shape = {array->shape, array->shape + array->rank},
                                 .strides = {array->strides, array->strides + array->rank}});
     return send(Ref::own(repr != 0 ? PyObject_Repr(view.get()) : PyObject_Str(view.get())), false);
-  });
+  }));
 }
 
 }  // namespace

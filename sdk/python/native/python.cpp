@@ -18,7 +18,7 @@ std::string message_of(const Error& error) {
 }
 
 void raise(const Error& error) noexcept {
-  // The program failed because printing did.
+  // The program failed because printing or a signal handler did.
   if (PyErr_Occurred() != nullptr) return;
   // Python has noted the Ctrl-C that stopped a kernel, and must not raise it a second time.
   if (PyErr_CheckSignals() < 0) return;
@@ -57,6 +57,8 @@ void translate_exception() noexcept {
   try {
     throw;
   } catch (const PythonError&) {
+    return;
+  } catch (const Interrupted&) {
     return;
   } catch (const Error& error) {
     raise(error);

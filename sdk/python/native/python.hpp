@@ -22,6 +22,8 @@
 #include <string_view>
 #include <utility>
 
+#include <triode/support/interruption.hpp>
+
 namespace triode::python {
 
 /// The interpreter holds the exception itself.
@@ -112,6 +114,19 @@ PyObject* guarded(const Work& work) noexcept {
     translate_exception();
     return nullptr;
   }
+}
+
+/// The same from code that runs without the GIL. Returns false if it fails, and the exception then
+/// stays set, for the call to find.
+template <class Work>
+bool with_gil(const Work& work) noexcept {
+  // Whoever has the GIL may be waiting to fork.
+  const ForksAllowed while_waiting;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  PyObject* result = guarded(work);
+  Py_XDECREF(result);
+  PyGILState_Release(state);
+  return result != nullptr;
 }
 
 /// Method tables hold every signature under one type.

@@ -105,6 +105,29 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
   return {};
 }
 
+/// Whether it leads to something that is stored in another object, and so can be assigned to.
+bool is_assignable(const Route& route, const Values& values) {
+  if (route.access == Access::callee || route.access == Access::argument) return false;
+  if (route.access != Access::attribute) return true;
+  auto* type = reinterpret_cast<PyObject*>(Py_TYPE(values[route.parent].get()));
+  const Ref inherited = attribute_of(type, route.key);
+  return !inherited || Py_TYPE(inherited.get())->tp_descr_get == nullptr ||
+         Py_IS_TYPE(inherited.get(), &PyMemberDescr_Type);
+}
+
+/// Empty unless it is an array without axes, which a program takes by value.
+std::string sole_element_of(PyObject* value) {
+  if (value == nullptr || !PyArray_CheckExact(value) || PyArray_NDIM(as_array(value)) > 0)
+    return "";
+  return {PyArray_BYTES(as_array(value)), std::size_t(PyArray_ITEMSIZE(as_array(value)))};
+}
+
+bool is_same(PyObject* a, PyObject* b) {
+  if (a == b) return true;
+  if (a == nullptr || b == nullptr || Py_TYPE(a) != Py_TYPE(b)) return false;
+  return (number_of(a) || PyUnicode_CheckExact(a)) && equal(a, b);
+}
+
 }  // namespace
 
 PyObject* function_of(PyObject* object) {
@@ -142,6 +165,19 @@ const Node* Trail::follow(const Invocation& call, Values& values) const {
     if (!fits(node.expected, values.back().get(), values)) return &node;
   }
   return nullptr;
+}
+
+std::vector<std::optional<std::string>> Trail::snapshot(const Values& values) const {
+  std::vector<std::optional<std::string>> states;
+  for (std::size_t k = 0; k < nodes.size(); ++k) {
+    const Route& route = nodes[k].route;
+    PyObject* value = values[k].get();
+    const bool stays =
+        !is_assignable(route, values) || is_same(reach(route, {}, values).get(), value);
+    const bool holds = stays && fits(nodes[k].expected, value, values);
+    states.push_back(holds ? std::optional(sole_element_of(value)) : std::nullopt);
+  }
+  return states;
 }
 
 int Trail::traverse(visitproc visit, void* arg) const {

@@ -97,6 +97,10 @@ struct Trail {
   /// take the call's arguments.
   const Node* follow(const Invocation& call, Values& values) const;
 
+  /// For each node, a state that differs once Python code has changed what follow() put in
+  /// `values`. It runs no property, and looks at the elements of no array that has axes.
+  std::vector<std::optional<std::string>> snapshot(const Values& values) const;
+
   /// For the garbage collector.
   int traverse(visitproc visit, void* arg) const;
 };

@@ -92,7 +92,7 @@ Ref Variant::call(const Invocation& call, Values& values) const {
 }
 
 Ref Variant::run(const Values& values) const {
-  const Interruptible interruptible;
+  const Interruptible interruptible(trail(), values);
   std::pmr::memory_resource& scratch = *values.get_allocator().resource();
   const std::size_t count = binding_.inputs.size();
   const std::span arguments(allocate<Argument>(scratch, count), count);

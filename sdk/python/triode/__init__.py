@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from triode import _native, cuda, sharding
+# The native module uses the helpers among these. If it imported them on demand, a fork() meanwhile
+# would leave the child with an import that never ends.
+from triode import _classify, _native, _results, _signals, _source, cuda, sharding  # noqa: F401
 from triode._dace import importer as _importer
 from triode._errors import CompileError
 from triode._implements import implements
@@ -13,6 +15,7 @@ __all__ = ["CompileError", "Program", "cuda", "implements", "jit", "load", "shar
 __version__: str = _native.version
 
 _importer.serve_submodules()
+_source.remember_importers()
 
 
 def __getattr__(name: str) -> Any:

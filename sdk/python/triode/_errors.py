@@ -1,8 +1,6 @@
 """The exception types that the native module raises."""
 
 import builtins
-import signal
-import threading
 
 import numpy as np
 
@@ -40,11 +38,3 @@ def type_named(name: str) -> type[BaseException]:
             return TypeError
     found = getattr(builtins, name, None)
     return found if isinstance(found, type) and issubclass(found, BaseException) else RuntimeError
-
-
-def ctrl_c_raises_here() -> bool:
-    """Whether SIGINT becomes a KeyboardInterrupt on the calling thread."""
-    return (
-        threading.get_ident() == threading.main_thread().ident
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )

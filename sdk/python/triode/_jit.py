@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Literal, ParamSpec, TypeVar, overload
 
+from triode import _source
 from triode._native import Function
 from triode._program import Recipe, native_recipe
 
@@ -67,6 +68,8 @@ def jit(
             function = function.__wrapped__
         fast = Function(function, backend, steps, fp == "strict", optimize, verify)
         functools.update_wrapper(fast, function)
+        if code := getattr(function, "__code__", None):
+            _source.remember(code.co_filename)
         fast._options = {
             "backend": backend,
             "recipe": steps,

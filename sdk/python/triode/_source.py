@@ -7,7 +7,9 @@ would silently give a different function, so a text counts only if it yields the
 import __future__
 
 import ast
+import collections
 import functools
+import inspect
 import linecache
 import sys
 import warnings
@@ -17,8 +19,27 @@ from types import CodeType, FunctionType
 _COMMAND = "<string>"
 
 
+# The lines of each file as they were when it imported Triode or had a function decorated.
+_remembered: dict[str, collections.deque[list[str]]] = {}
+
+
 class NoSourceError(Exception):
     """Its text continues "the function 'f', ..."."""
+
+
+def remember(filename: str) -> None:
+    """Keeps a file's text, since a long job or a run of tests may outlast the user's next edit."""
+    versions = _remembered.setdefault(filename, collections.deque(maxlen=4))
+    if (lines := linecache.getlines(filename)) not in versions:
+        versions.append(lines)
+
+
+def remember_importers() -> None:
+    """Of the modules whose top level is running."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "<module>":
+            remember(frame.f_code.co_filename)
 
 
 def text_of(function: FunctionType) -> str:
@@ -26,7 +47,7 @@ def text_of(function: FunctionType) -> str:
     code = function.__code__
     found = False
     for text in filter(None, _candidates(function)):
-        if _defines(text, code):
+        if _defines(text, function):
             return _isolate_lambda(text, code) if code.co_name == "<lambda>" else text
         found = True
     if found and code.co_filename != _COMMAND:
@@ -46,6 +67,7 @@ def _candidates(function: FunctionType) -> Iterator[str]:
     # After a reload it is the cached copy that is stale.
     linecache.checkcache(filename)
     yield "".join(linecache.getlines(filename, function.__globals__))
+    yield from map("".join, list(_remembered.get(filename, ())))
     if filename == _COMMAND:
         yield _command()
     # From Python 3.13, the interactive prompt files its input by code object.
@@ -60,22 +82,36 @@ def _command() -> str:
     return sys.orig_argv[-len(sys.argv)].removeprefix("-c")
 
 
-def _defines(text: str, code: CodeType) -> bool:
-    # pytest rewrites assert statements on import, which leaves only the outline to compare.
-    key = _outline if _is_rewritten(code) else _fingerprint
-    wanted = key(code)
+def _defines(text: str, function: FunctionType) -> bool:
+    code = function.__code__
+    wanted = _fingerprint(code)
     try:
         return any(
             (other.co_firstlineno, other.co_name) == (code.co_firstlineno, code.co_name)
-            and key(other) == wanted
-            for unit in _compilations(text, code)
+            and _fingerprint(other) == wanted
+            for unit in _compilations(text, function)
             for other in _walk(unit)
         )
     except (SyntaxError, ValueError):
         return False
 
 
-def _compilations(text: str, code: CodeType) -> Iterator[CodeType]:
+@functools.lru_cache(maxsize=16)
+def _compile_as_pytest(text: str, filename: str, config: object) -> CodeType:
+    """pytest rewrites assert statements on import, and only it can give their bytecode."""
+    tree = _parse(text)
+    with warnings.catch_warnings(action="ignore"):
+        rewriter = sys.modules["_pytest.assertion.rewrite"]
+        rewriter.rewrite_asserts(tree, text.encode(), filename, config)
+    return _compile(tree, 0)
+
+
+def _compilations(text: str, function: FunctionType) -> Iterator[CodeType]:
+    code = function.__code__
+    if _is_rewritten(code):
+        config = getattr(function.__globals__.get("__loader__"), "config", None)
+        yield _compile_as_pytest(text, code.co_filename, config)
+        return
     # A notebook cell inherits `from __future__ import annotations` from those before it.
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | code.co_flags & __future__.annotations.compiler_flag
     yield _compile(text, flags)
@@ -111,11 +147,6 @@ def _is_rewritten(code: CodeType) -> bool:
     return any("@pytest_ar" in inner.co_names for inner in _walk(code))
 
 
-def _outline(code: CodeType) -> object:
-    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return parameters, code.co_argcount, code.co_posonlyargcount, code.co_freevars
-
-
 def _fingerprint(value: object) -> object:
     """Equal for code that does the same. repr() tells 1 from 1.0, and 0.0 from -0.0."""
     if isinstance(value, frozenset):
@@ -123,7 +154,9 @@ def _fingerprint(value: object) -> object:
     if not isinstance(value, CodeType):
         return repr(value)
     constants = tuple(map(_fingerprint, value.co_consts))
-    return _outline(value), value.co_code, value.co_names, value.co_varnames, constants
+    parameters = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
+    names = value.co_names, value.co_varnames, value.co_freevars
+    return parameters, names, value.co_code, constants
 
 
 def _isolate_lambda(text: str, code: CodeType) -> str:

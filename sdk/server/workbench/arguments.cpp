@@ -52,7 +52,8 @@ Tensor blank(DType dtype, std::vector<std::int64_t> shape) {
   void* memory =
       ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED || wanted > most_bytes)
-    fail("an array of {}[{}] is too large", numpy_name(dtype), join(shape));
+    fail("an array of {}[{}] is too large: the limit is 10 TB, or the address space that is left",
+         numpy_name(dtype), join(shape));
   std::vector<std::int64_t> strides = Tensor::row_major_strides(shape);
   return {dtype, memory, std::move(shape), std::move(strides),
           std::shared_ptr<void>(memory, [bytes](void* start) { ::munmap(start, bytes); })};
@@ -68,7 +69,7 @@ NamedTensors parse_arguments(const std::string& text) {
     const std::string value = item.substr(sign + 1);
     const std::size_t bracket = value.find_first_of("[(");
     if (bracket == std::string::npos) {
-      arguments.push_back(driver::gather_inputs({}, {name + "=" + value}, {}).front());
+      arguments.push_back(driver::gather_inputs({}, {name + "=" + value}, {}).inputs.front());
       continue;
     }
     const std::optional<DType> dtype = parse_dtype(value.substr(0, bracket));

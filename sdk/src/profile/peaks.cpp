@@ -1,6 +1,6 @@
 #include <sstream>
-#include <thread>
 
+#include <triode/runtime.h>
 #include <triode/profile.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
@@ -25,7 +25,7 @@ std::string measure(const Settings& settings) {
   write_file(program + ".cpp", benchmark);
   output_of({settings.compiler, "-std=c++20", "-O3", "-march=native", "-ffp-contract=fast",
              "-pthread", program + ".cpp", "-o", program});
-  return output_of({program});
+  return output_of({program, text_of(triode_processors())});
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Peaks machine_peaks(const Compiler& compiler) {
   const Digest key = Digest()
                          .add(benchmark)
                          .add(compiler.registry().get<Backend>("cpu").fingerprint(settings))
-                         .add(text_of(std::thread::hardware_concurrency()));
+                         .add(text_of(triode_processors()));
   const std::optional<std::string> known = cache.find(key);
   const std::string text = known ? read_file(*known) : measure(settings);
   if (!known) cache.store(key, text);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "agreement.hpp"
 #include "exchange.hpp"
 #include "world.hpp"
 
@@ -69,6 +70,7 @@ Tensor empty(DType dtype, Extents shape, const Sharding& sharding, const std::st
 
 Tensor shard(const Tensor& whole, const Sharding& sharding, const std::string& place) {
   Tensor array = empty(whole.dtype, whole.shape, sharding, place);
+  detail::check_same_whole(whole);
   Extents start;
   for (int axis = 0; axis < whole.rank(); ++axis)
     start.push_back(sharding.block(axis, whole.shape[axis], rank()).first);

@@ -1,12 +1,11 @@
 #include "distributed.hpp"
 
-#include <sched.h>
-
 #include <deque>
-#include <thread>
 
+#include <triode/runtime.h>
 #include <triode/ir/remap.hpp>
 
+#include "agreement.hpp"
 #include "exchange.hpp"
 #include "world.hpp"
 
@@ -15,10 +14,14 @@ namespace {
 
 class Distributed final : public Executable {
  public:
-  Distributed(const Program& program, std::shared_ptr<const Executable> part)
-      : parameters_(program.parameters), mesh_(mesh_of(program)), part_(std::move(part)) {}
+  Distributed(const Program& program, Agreement agreement, std::shared_ptr<const Executable> part)
+      : parameters_(program.parameters),
+        mesh_(mesh_of(program)),
+        agreement_(std::move(agreement)),
+        part_(std::move(part)) {}
 
   bool run(std::span<const Argument> given, std::vector<Result>& results) const override {
+    agreement_.check(given);
     std::int64_t own_rank = rank();
     std::vector<Argument> arguments(given.begin(), given.end());
     arguments.push_back({&own_rank});
@@ -62,16 +65,13 @@ class Distributed final : public Executable {
 
   std::vector<Parameter> parameters_;
   std::vector<int> mesh_;
+  Agreement agreement_;
   std::shared_ptr<const Executable> part_;
 };
 
 /// The ranks on a machine share its cores, unless the launcher has given each its own.
 int share_of_cores() {
-  cpu_set_t allowed;
-  const int all = static_cast<int>(std::thread::hardware_concurrency());
-  const int usable =
-      ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : all;
-  return std::max(std::min(usable, all / ranks().local_size()), 1);
+  return std::clamp(triode_processor_quota() / ranks().local_size(), 1, triode_processors());
 }
 
 }  // namespace
@@ -100,6 +100,7 @@ Program with_shardings(const Program& program, const NamedTensors& inputs) {
 std::shared_ptr<const Executable> make_on_every_rank(const Program& program, Settings settings,
                                                      const Make& make) {
   check_mesh(mesh_of(program));
+  Agreement agreement(program);
   if (settings.threads == 0 && size() > 1) settings.threads = share_of_cores();
   const int own_turn = rank() == 0 ? 0 : ranks().local_rank() == 0 ? 1 : 2;
   std::shared_ptr<const Executable> part;
@@ -107,7 +108,7 @@ std::shared_ptr<const Executable> make_on_every_rank(const Program& program, Set
     together([&] {
       if (turn == own_turn) part = make(settings);
     });
-  return std::make_shared<Distributed>(program, std::move(part));
+  return std::make_shared<Distributed>(program, std::move(agreement), std::move(part));
 }
 
 }  // namespace triode::sharding::detail

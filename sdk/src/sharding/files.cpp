@@ -1,8 +1,6 @@
 // Shards to and from .npy files, with no rank holding more than its own.
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include <triode/outputs.hpp>
 #include <triode/support/files.hpp>
 
 #include "../npy_format.hpp"
@@ -14,9 +12,7 @@ namespace {
 
 using detail::together;
 
-void require(bool done, const std::string& path) {
-  if (!done) fail("cannot write '{}': {}", path, std::strerror(errno));
-}
+bool is_first() { return detail::ranks().rank() == 0; }
 
 /// Of the ranks that hold copies of a shard, the first writes it.
 bool is_writer(const Sharding& sharding) {
@@ -26,33 +22,51 @@ bool is_writer(const Sharding& sharding) {
   return true;
 }
 
-/// `name` is for messages.
-void write_part(const std::string& path, const std::string& name, const Tensor& array) {
-  if (array.sharding ? !is_writer(array.sharding) : rank() != 0) return;
-  Tensor host = array;
-  if (!array.place.empty()) {
-    host = Tensor::zeros(array.dtype, array.shape);
-    detail::courier(array.place).copy(array, host);
-  }
-  if (!array.sharding) return write_npy(path, host);
+Tensor on_host(const Tensor& array) {
+  if (array.place.empty()) return array;
+  Tensor host = Tensor::zeros(array.dtype, array.shape);
+  detail::courier(array.place).copy(array, host);
+  return host;
+}
 
-  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  require(file >= 0, name);
-  const std::shared_ptr<void> closer(nullptr, [file](void*) { ::close(file); });
-  const auto put = [&](const char* bytes, std::int64_t count, std::int64_t offset) {
-    for (ssize_t done = 0; count > 0; bytes += done, count -= done, offset += done)
-      require((done = ::pwrite(file, bytes, count, offset)) > 0, name);
-  };
-  const std::string header = triode::detail::encode_header(array.outline(), false);
-  if (rank() == 0) put(header.data(), std::ssize(header), 0);
-  const char* next = host.as<char>();
+/// Where this rank's elements lie in the file, after a header of so many bytes.
+std::vector<Ranks::Extent> extents_of(const Tensor& array, std::int64_t header) {
+  std::vector<Ranks::Extent> extents;
   const int width = size_of(array.dtype);
   triode::detail::each_run(array.whole, array.sharding, rank(),
                            [&](std::int64_t first, std::int64_t count) {
-                             put(std::exchange(next, next + count * width), count * width,
-                                 std::ssize(header) + first * width);
+                             if (count > 0)
+                               extents.push_back({header + first * width, count * width});
                            });
-  require(::fsync(file) == 0, name);
+  return extents;
+}
+
+/// Every rank calls it. `name` is for messages.
+void write_array(const std::string& path, const std::string& name, const Tensor& array) {
+  if (!array.sharding)
+    return together([&] {
+      if (is_first()) write_npy(path, on_host(array));
+    });
+  std::string header;
+  Tensor own;
+  std::vector<Ranks::Extent> extents;
+  together([&] {
+    header = triode::detail::encode_header(array.outline(), false);
+    if (!is_writer(array.sharding)) return;
+    own = on_host(array);
+    extents = extents_of(array, std::ssize(header));
+  });
+  const auto write = [&](const std::vector<Ranks::Extent>& places, const void* data) {
+    together([&] {
+      try {
+        detail::ranks().write(path, places, data);
+      } catch (const Error& error) {
+        fail("cannot write '{}': {}", name, error.diagnostic().message);
+      }
+    });
+  };
+  write(std::vector(is_first() ? 1 : 0, Ranks::Extent{0, std::ssize(header)}), header.data());
+  write(extents, own.data);
 }
 
 /// `write` is given a folder that every rank knows, and `finish` the first rank's staging.
@@ -60,10 +74,9 @@ void staged(const std::string& path, const std::function<void(const std::string&
             const std::function<void(const triode::detail::Staging&)>& finish) {
   std::optional<triode::detail::Staging> staging;
   together([&] {
-    if (rank() == 0) staging.emplace(path);
+    if (is_first()) check_array_output(path), staging.emplace(path);
   });
-  const std::string folder = detail::ranks().broadcast(staging ? staging->folder() : "");
-  together([&] { write(folder); });
+  write(detail::ranks().broadcast(staging ? staging->folder() : ""));
   together([&] {
     if (staging) finish(*staging);
   });
@@ -86,7 +99,7 @@ Tensor load(const std::string& path, const NamedSharding& sharding, const std::s
 
 void save(const std::string& path, const Tensor& array) {
   staged(
-      path, [&](const std::string& folder) { write_part(folder + "/.part", path, array); },
+      path, [&](const std::string& folder) { write_array(folder + "/.part", path, array); },
       [](const auto& staging) {
         std::filesystem::rename(staging.folder() + "/.part", staging.draft());
         staging.publish();
@@ -98,7 +111,7 @@ void save(const std::string& path, const NamedTensors& arrays) {
   const auto write = [&](const std::string& folder) {
     for (const auto& [name, array] : arrays) {
       files.emplace_back(name, format("{}/.part{}", folder, files.size()));
-      write_part(files.back().second, path, array);
+      write_array(files.back().second, path, array);
     }
   };
   staged(path, write, [&](const triode::detail::Staging& staging) {

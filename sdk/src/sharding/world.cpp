@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
+#include <cstring>
+#include <fstream>
+#include <utility>
 
 #include <triode/ir/memory.hpp>
 #include <triode/plugin/registry.hpp>
@@ -12,6 +14,22 @@ namespace triode::sharding {
 namespace {
 
 std::atomic<std::int64_t> sent;
+/// The program has asked for a mesh of one rank, and so means to work alone.
+std::atomic<bool> works_alone;
+
+/// `srun` without PMI starts its tasks with no way for them to meet, and so does a launcher of
+/// another MPI. Each would take itself for the whole job.
+void check_tasks_have_met() {
+  if (works_alone || detail::ranks().size() > 1 || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr)
+    return;
+  for (const char* variable : {"SLURM_STEP_NUM_TASKS", "PMI_SIZE"})
+    if (const char* tasks = std::getenv(variable); tasks != nullptr && std::atoi(tasks) > 1)
+      fail(
+          "this is one of {} tasks that were started without a way for MPI to join them, so each "
+          "would take itself for the only rank; start them with 'srun --mpi=pmix' or with mpirun, "
+          "or unset {} if they are to work apart",
+          tasks, variable);
+}
 
 class Alone final : public Ranks {
  public:
@@ -29,6 +47,14 @@ class Alone final : public Ranks {
   }
   void all_reduce(const Tensor&, Prim, const std::string&, int) override {}
   std::string broadcast(std::string bytes) override { return bytes; }
+  void write(const std::string& path, std::span<const Extent> extents, const void* data) override {
+    std::ofstream(path, std::ios::app).close();
+    std::ofstream file(path, std::ios::binary | std::ios::in);
+    const auto* next = static_cast<const char*>(data);
+    for (const auto& [offset, size] : extents)
+      file.seekp(offset).write(std::exchange(next, next + size), size);
+    if (file.close(); !file) fail("{}", std::strerror(errno));
+  }
   bool all_have_failed() override { return true; }
   void abort(int status) override { std::_Exit(status); }
 };
@@ -69,13 +95,15 @@ Courier& detail::courier(const std::string& place) {
   return device;
 }
 
-int rank() { return detail::ranks().rank(); }
-int size() { return detail::ranks().size(); }
+int rank() { return check_tasks_have_met(), detail::ranks().rank(); }
+int size() { return check_tasks_have_met(), detail::ranks().size(); }
 std::int64_t bytes_sent() { return sent; }
 void detail::count_sent(std::int64_t bytes) { sent += bytes; }
 
 void detail::check_mesh(const std::vector<int>& mesh) {
-  if (const int wanted = Sharding{mesh}.ranks(); wanted != size())
+  const int wanted = Sharding{mesh}.ranks();
+  if (wanted == 1) works_alone = true;
+  if (wanted != size())
     raise("ValueError",
           format("a mesh of ({}) needs {} ranks, and this job has {}; start it with mpirun -n {}",
                  join(mesh), wanted, size(), wanted));
@@ -84,7 +112,7 @@ void detail::check_mesh(const std::vector<int>& mesh) {
 void fail_together(const std::string& cause) {
   if (detail::ranks().all_have_failed()) return;
   std::fflush(stdout);
-  std::fputs(format("rank {}: {}\n", rank(), cause).c_str(), stderr);
+  std::fputs(format("rank {}: {}\n", detail::ranks().rank(), cause).c_str(), stderr);
   detail::ranks().abort(1);
 }
 
@@ -100,11 +128,11 @@ void detail::together(const std::function<void()>& work) {
   }
   // Unlike a reduction, this waits without spinning, which leaves the cores to the first rank.
   ranks().broadcast("");
-  std::int64_t first = failure ? rank() : size();
+  std::int64_t first = failure ? ranks().rank() : ranks().size();
   ranks().all_reduce({DType::i64, &first}, Prim::min);
-  if (first == size()) return;
+  if (first == ranks().size()) return;
   constexpr std::int64_t room = 4096;
-  if (first != rank()) cause.clear();
+  if (first != ranks().rank()) cause.clear();
   cause.resize(room);
   ranks().all_reduce({DType::u8, cause.data(), {room}, {1}}, Prim::bit_or);
   if (failure) std::rethrow_exception(failure);

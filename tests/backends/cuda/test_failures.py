@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import subprocess
 import sys
 
@@ -125,3 +126,27 @@ def test_a_fault_in_a_kernel_is_an_exception(device, tmp_path):
         LD_LIBRARY_PATH=str(gpu.STANDIN) if device else os.environ.get("LD_LIBRARY_PATH", ""),
     )
     assert done.returncode == 1 and "CudaError: cuCtxSynchronize failed" in done.stderr
+
+
+@pytest.mark.parametrize("place", [cuda.to_device, np.asarray])
+def test_a_signal_handler_runs_between_steps(place):
+    @triode.jit(backend="cuda")
+    def advance(a, b, n):
+        for _ in range(n):
+            a[1:-1] = np.maximum(a[2:], a[:-2]) + 1
+            b += 1
+
+    def time_out(*_):
+        raise TimeoutError
+
+    a, b = place(np.zeros(3000)), place(np.zeros(3000))
+    advance(a, b, 2)
+    before = signal.signal(signal.SIGALRM, time_out)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        with pytest.raises(TimeoutError):
+            advance(a, b, 10**15)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    a, b = cuda.asarray(a).get(), cuda.asarray(b).get()
+    assert set(a[1:-1]) == set(b) == {b[0]}

@@ -6,6 +6,7 @@ import concurrent.futures
 import numpy as np
 import pytest
 
+import triode
 from triode import cuda
 
 
@@ -77,3 +78,16 @@ def test_any_thread_may_use_the_device():
     with concurrent.futures.ThreadPoolExecutor(4) as threads:
         sums = threads.map(lambda k: float(cuda.to_device(np.full(100, k, float)).sum()), range(8))
     assert list(sums) == [100 * k for k in range(8)]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda a: a @ a, lambda a: np.linalg.solve(a, a + 1), lambda a: np.fft.fft(a[:, :37])],
+    ids=["cuBLAS", "cuSOLVER", "cuFFT"],
+)
+def test_the_pool_makes_room_for_a_library(standin, function):
+    fast, a = triode.jit(function, backend="cuda"), np.eye(40) + 0.125
+    fast(np.eye(41))
+    cuda.allocate(8 << 20)
+    standin.memory_limit, standin.library_bytes = standin.allocated_bytes + (1 << 20), 4 << 20
+    np.testing.assert_allclose(fast(a), function(a), atol=1e-12)

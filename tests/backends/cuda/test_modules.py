@@ -185,3 +185,25 @@ def test_arguments_are_checked_against_the_signature(packing):
 def test_a_launch_beyond_the_limits_is_refused(launch, error):
     with pytest.raises(error, match="'saxpy'|three sides"):
         cuda.Module(SAXPY)["saxpy"](0, 0, None, None, **launch)
+
+
+def test_dynamic_shared_memory_is_asked_for_beside_the_static():
+    module = cuda.Module("""
+        extern __shared__ double more[];
+        __global__ void both(double* x) {
+          __shared__ double fixed[5000];
+          fixed[4000 + threadIdx.x] = more[2000 + threadIdx.x] = x[threadIdx.x];
+          __syncthreads();
+          x[threadIdx.x] = fixed[4031 - threadIdx.x] + more[2031 - threadIdx.x];
+        }""")
+    x = cuda.to_device(np.arange(32.0))
+    module["both"](x, grid=1, block=32, shared=20 << 10)
+    assert x.get().tolist() == list(range(62, -1, -2))
+
+
+@pytest.mark.parametrize("nvcc", [False, True])
+def test_a_gpu_that_is_newer_than_the_compiler_gets_ptx(nvcc):
+    if nvcc and not shutil.which("nvcc"):
+        pytest.skip("nvcc is not on PATH")
+    image = cuda.compile(SAXPY, architecture=990, nvcc=nvcc).image
+    assert b".target sm_" in image and b".entry" in image

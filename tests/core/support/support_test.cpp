@@ -291,7 +291,7 @@ TEST_CASE_METHOD(Sandbox, "variables override the file", "[settings]") {
 TEST_CASE_METHOD(Sandbox, "unusable settings are refused with their origin", "[settings]") {
   CHECK_THROWS_WITH(load(R"({"thread": 1})"), Contains("did you mean 'threads'?"));
   CHECK_THROWS_WITH(load(R"({"threads": -1})"), Contains("settings.json: threads: expected"));
-  CHECK_THROWS_WITH(load(R"({"threads": 1e999})"), Contains("too large"));
+  CHECK_THROWS_WITH(load(R"({"threads": 1e999})"), Contains("beyond 1e308"));
   CHECK_THROWS_WITH(load(R"({"plugin_path": "a"})"), Contains("a list of folders"));
   CHECK_THROWS_WITH(load(R"({"a": 1, "version": 2})"), Contains("only version 1"));
   CHECK_THROWS_WITH(load("[]"), Contains("a JSON object"));

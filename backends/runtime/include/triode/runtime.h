@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
   const char* exception;
-  const char* message;  // With a {} for each value.
+  const char* message;  // With a {} for each value and, if there is one, other braces doubled.
   const char* file;
   int line, column, length;
 } triode_failure;
@@ -64,15 +64,31 @@ void triode_parallel(triode_int count, int even, void (*body)(const void*, triod
 // Whether this thread's last shared work has only just ended.
 int triode_is_warm(void);
 
-// For the programs that this thread calls. 0 means every core that the process may use.
+// For the programs that this thread calls. 0 means triode_processors(). Until it is set, the
+// variable TRIODE_THREADS or else OMP_NUM_THREADS decides.
 void triode_set_threads(int threads);
 int triode_threads(void);
+
+// What the process may use, given its affinity and its control groups. Memory is in bytes.
+int triode_processors(void);
+triode_int triode_memory(void);
+// The processors' worth of time that its control groups allow it, or else those of the machine.
+int triode_processor_quota(void);
 
 // The programs that this thread calls fail with KeyboardInterrupt soon after `*flag` stops being 0.
 // A signal handler or another thread sets it, atomically. Null, the default, means never, and
 // triode_interrupt() then gives a flag that stays 0.
 void triode_set_interrupt(const int* flag);
 const int* triode_interrupt(void);
+
+// This one bit of the flag stops nothing. It has a program call triode_pause() at its next
+// safepoint, where the arguments are as they were between two iterations of a loop. That calls this
+// thread's `serve`, if it has one, which clears the bit and may set another.
+#define TRIODE_PAUSE (-__INT_MAX__ - 1)
+void triode_set_pause(void (*serve)(void));
+void triode_pause(void);
+// Sets the bit within 40 ms, for the last flag that was given. The flag must never be destroyed.
+void triode_pause_soon(int* flag);
 
 // c = a @ b for matrices of one float or complex type, with any strides. Returns 0 if there is no
 // memory. Where OpenBLAS is absent, large products use plain loops.

@@ -88,7 +88,7 @@ struct Check {
 
   Expr condition;
   std::string exception;
-  std::string message;  ///< With a `{}` for each value.
+  std::string message;  ///< With a `{}` for each value; see fill_message().
   std::vector<Expr> values{};
 };
 

@@ -64,6 +64,10 @@ class Host {
   virtual HostValue implementation(const std::string&) { return {}; }
 };
 
+/// Inputs that came along with others, as the members of an archive do, so that a program need not
+/// take them. Each name has the reason why it could not be read, or else an empty text.
+using Spares = std::map<std::string, std::string>;
+
 struct ReadRequest {
   /// Either a file, with the name of a function in it if there is a choice...
   std::string path{};
@@ -77,6 +81,7 @@ struct ReadRequest {
   bool strict = true;
   /// As the caller has set them.
   FloatErrors float_errors{};
+  Spares spares{};
 };
 
 /// What an item of a program's result stands for in its source.
@@ -112,6 +117,8 @@ struct Specialisation {
   std::vector<int> inputs{};
   /// Those that are not plain.
   std::vector<ResultForm> forms{};
+  /// The source's name for each positional argument of the request.
+  std::vector<std::string> positional_names{};
 };
 
 /// Whether the memory of two arrays may overlap, judged by the bounds of each.

@@ -55,7 +55,8 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
 
 /// The same for every transformation and expansion, with default parameters. One that fails is
 /// reported in the log and left out.
-std::vector<Candidate> candidates(const Program& program, const Registry& registry);
+std::vector<Candidate> candidates(const Program& program, const Registry& registry,
+                                  int threads = 1);
 
 /// Changes `program` and returns the step with its place filled in. If the step matches nothing
 /// or is refused, throws Error with the reason and leaves `program` as it was. It is asked for by

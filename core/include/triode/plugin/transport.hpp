@@ -51,6 +51,16 @@ class Ranks : public Courier {
   /// Gives every rank what rank 0 has.
   virtual std::string broadcast(std::string bytes) = 0;
 
+  /// Bytes, and where in a file they belong.
+  struct Extent {
+    std::int64_t offset;
+    std::int64_t size;
+  };
+  /// Makes one file of all the ranks' extents. Each rank gives its own in rising order, with their
+  /// bytes one after another in `data`. Throws Error, with the cause alone, where writing fails.
+  virtual void write(const std::string& path, std::span<const Extent> extents,
+                     const void* data) = 0;
+
   /// For a rank that has failed: whether all the others say within a few seconds that they have
   /// too.
   virtual bool all_have_failed() = 0;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,13 +38,18 @@ class Cache {
   /// read-only, or writable by another user.
   std::optional<std::string> store(const Digest& key, std::string_view artefact) const;
 
+  /// What `probe` says of a tool that enters keys, such as a compiler's version. Where the tool is
+  /// missing and `probe` throws Error, this gives what it last said, so that entries are still
+  /// found.
+  std::string identify(const std::string& tool, const std::function<std::string()>& probe) const;
+
   struct Usage {
     std::uint64_t entries = 0;
     std::uint64_t bytes = 0;
   };
   Usage usage() const;
 
-  /// Removes entries and nothing else.
+  /// Removes what the cache has written, and nothing else.
   void clear() const;
 
  private:

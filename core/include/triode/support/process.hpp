@@ -18,6 +18,8 @@ struct ProcessResult {
 std::optional<std::string> find_program(const std::string& name);
 
 /// Runs to completion with no input. Throws Error if the program cannot be started.
+/// Waiting is an interruption point, and an interruption ends the child and all that it has
+/// started.
 ProcessResult run_process(const std::vector<std::string>& command);
 
 struct Conversation {

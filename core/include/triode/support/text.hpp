@@ -27,6 +27,12 @@ std::string text_of(const T& value) {
 /// Replaces each `{}` in `pattern` with the next value. Surplus `{}` stay as they are.
 std::string fill(std::string_view pattern, std::span<const std::string> values);
 
+/// The same for the message of a program's exception, which holds a user's text. If there are
+/// values, `{{` and `}}` stand for single braces, as in Python. If not, the message is plain text.
+std::string fill_message(std::string_view message, std::span<const std::string> values);
+/// `text` as a part of such a message that has values.
+std::string escape_braces(std::string_view text);
+
 /// An object, so that argument-dependent lookup never finds std::format instead.
 inline constexpr auto format = [](std::string_view pattern, const auto&... args) {
   const std::initializer_list<std::string> values{text_of(args)...};

@@ -10,6 +10,7 @@ triode::python::Ref triode::python::make_cuda_module() { return Ref::borrow(Py_N
 
 #include "../compiler.hpp"
 #include "../device.hpp"
+#include "../interrupts.hpp"
 #include "../results.hpp"
 #include "../values.hpp"
 
@@ -186,14 +187,14 @@ Ref reduce(Given g) {
 
 Ref compile(Given g) {
   const Settings& settings = compiler().settings();
-  return describe(without_gil([&, source = to_text(g[0]), options = options_of(g.subspan(1))] {
+  return describe(compiling([&, source = to_text(g[0]), options = options_of(g.subspan(1))] {
     return cuda::compile(source, options, settings);
   }));
 }
 
 Ref module(Given g) {
   const Settings& settings = compiler().settings();
-  return box(without_gil([&, source = to_text(g[0]), options = options_of(g.subspan(1))] {
+  return box(compiling([&, source = to_text(g[0]), options = options_of(g.subspan(1))] {
     return cuda::Module(source, options, settings);
   }));
 }

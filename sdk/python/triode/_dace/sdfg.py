@@ -82,8 +82,12 @@ class SDFG:
 
     def save(self, path: str | os.PathLike[str], compress: bool = False, **_: object) -> None:
         """By its extension, so `.tir` works too. Any that Triode does not know means `.sdfg`."""
-        if Path(path).suffix in (".tir", ".sdfgz"):
+        suffix = Path(path).suffix.lower()
+        if suffix in (".tir", ".sdfgz"):
             return self._graph.save(os.fsencode(path))
+        old = Path(path).read_bytes() if Path(path).is_file() else b""
+        if suffix != ".sdfg" and old and not old.lstrip().startswith((b"{", b"\x1f\x8b")):
+            raise CompileError(f"'{path}' is not a graph, and would be lost; name another file")
         with _scratch_file(".sdfgz" if compress else ".sdfg") as scratch:
             self._graph.save(os.fsencode(scratch))
             Path(path).write_bytes(scratch.read_bytes())

@@ -28,6 +28,17 @@ thread_local CUcontext current = nullptr;
 std::deque<std::function<void()>> queue;
 CUresult pending_error = CUDA_SUCCESS;
 
+int setting(const char* variable, int otherwise) {
+  const char* given = std::getenv(variable);
+  return given != nullptr ? std::atoi(given) : otherwise;
+}
+
+/// With STANDIN_HIDES_DEVICES, each rank sees its own as number 0, as under Slurm.
+int physical(CUdevice device) {
+  return setting("STANDIN_HIDES_DEVICES", 0) != 0 ? setting("OMPI_COMM_WORLD_LOCAL_RANK", 0)
+                                                  : device;
+}
+
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> enter() {
@@ -47,6 +58,11 @@ CUresult admit() {
   if (!has_context()) return fault(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
   long& countdown = standin_state.calls_until_failure;
   return countdown > 0 && --countdown == 0 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+bool has_library_room() {
+  return standin_state.library_bytes == 0 ||
+         standin_state.allocated_bytes + standin_state.library_bytes <= standin_state.memory_limit;
 }
 
 void enqueue(std::function<void()> work) { queue.push_back(std::move(work)); }
@@ -69,10 +85,18 @@ CUresult drain() {
 using namespace standin;
 
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) {
+  return *version = setting("STANDIN_DRIVER", CUDA_VERSION), CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetCount(int* count) {
-  const char* given = std::getenv("STANDIN_DEVICES");
-  return *count = given != nullptr ? std::atoi(given) : 1, CUDA_SUCCESS;
+  *count = setting("STANDIN_HIDES_DEVICES", 0) != 0 ? 1 : setting("STANDIN_DEVICES", 1);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* address, int room, CUdevice device) {
+  std::snprintf(address, room, "0000:%02x:00.0", physical(device));
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
@@ -85,7 +109,7 @@ CUresult cuCtxSetCurrent(CUcontext context) { return current = context, CUDA_SUC
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return *bytes = 16UL << 30U, CUDA_SUCCESS; }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  standin_state.device = device;
+  standin_state.device = physical(device);
   *context = reinterpret_cast<CUcontext>(&standin_state);
   return CUDA_SUCCESS;
 }
@@ -97,7 +121,8 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
   switch (which) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = 9, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      return *value = setting("STANDIN_MAJOR", 9), CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = 0, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = processors, CUDA_SUCCESS;
     default: return CUDA_ERROR_INVALID_VALUE;
@@ -175,7 +200,8 @@ CUresult cuEventQuery(CUevent event) {
   return event->time && !*event->time ? cuStreamQuery(nullptr) : CUDA_SUCCESS;
 }
 
-CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   const auto lock = enter();
   if (!start->time || !end->time) return CUDA_ERROR_INVALID_HANDLE;
   if (!*start->time || !*end->time) return CUDA_ERROR_NOT_READY;

@@ -64,6 +64,7 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
     cublasComputeType_t computeType, cublasGemmAlgo_t) {
   const auto lock = enter();
   if (handle == nullptr || admit() != CUDA_SUCCESS) return CUBLAS_STATUS_EXECUTION_FAILED;
+  if (!has_library_room()) return CUBLAS_STATUS_ALLOC_FAILED;
   ++standin_state.library_calls;
   const bool single = Ctype == CUDA_R_32F || Ctype == CUDA_C_32F;
   if (Atype != Ctype || Btype != Ctype ||

@@ -101,6 +101,7 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* n, long
                                 cufftType type, long long batch, size_t* workSize) {
   const auto lock = enter();
   if (rank != 1 || inembed != nullptr || onembed != nullptr) return CUFFT_NOT_SUPPORTED;
+  if (!has_library_room()) return CUFFT_INTERNAL_ERROR;
   if (*n < 1 || batch < 1) return CUFFT_INVALID_SIZE;
   plans.at(handle) = {type, *n, batch, plans.at(handle).allocates};
   *workSize = workspace_bytes;

@@ -53,6 +53,7 @@ cusolverStatus_t submit(bool valid, int* verdict, std::function<void()> work) {
   if (!valid || !is_on_device(verdict, sizeof *verdict))
     return fault(CUDA_SUCCESS, "a factorisation's operands do not fit"),
            CUSOLVER_STATUS_INVALID_VALUE;
+  if (!has_library_room()) return CUSOLVER_STATUS_ALLOC_FAILED;
   ++standin_state.library_calls;
   enqueue(std::move(work));
   return CUSOLVER_STATUS_SUCCESS;

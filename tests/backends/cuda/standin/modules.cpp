@@ -27,9 +27,13 @@ std::span<const Elf64_Shdr> sections_of(const char* image) {
   return {reinterpret_cast<const Elf64_Shdr*>(image + header->e_shoff), header->e_shnum};
 }
 
+bool is_cubin(const char* image) { return std::strncmp(image, ELFMAG, SELFMAG) == 0; }
+
 /// The driver is not told the size of an image, so the end of the cubin is found from its tables.
 const char* trailer_of(const char* image) {
-  if (std::memcmp(image, ELFMAG, SELFMAG) != 0) return nullptr;
+  if (!is_cubin(image))
+    return std::strstr(image, ".target") ? image + std::strlen(image) + 1 + source_mark.size()
+                                         : nullptr;
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(image);
   const char* end = image + std::max(header->e_shoff + header->e_shnum * header->e_shentsize,
                                      header->e_phoff + header->e_phnum * header->e_phentsize);
@@ -38,6 +42,12 @@ const char* trailer_of(const char* image) {
 
 std::vector<std::string> kernels_of(const char* image) {
   std::vector<std::string> symbols;
+  if (!is_cubin(image)) {
+    std::istringstream words(image);
+    for (std::string word; words >> word;)
+      if (word == ".entry" && std::getline(words >> std::ws, word, '(')) symbols.push_back(word);
+    return symbols;
+  }
   for (const Elf64_Shdr& table : sections_of(image)) {
     if (table.sh_type != SHT_SYMTAB) continue;
     for (const Elf64_Sym& symbol :
@@ -47,6 +57,15 @@ std::vector<std::string> kernels_of(const char* image) {
         symbols.emplace_back(image + sections_of(image)[table.sh_link].sh_offset + symbol.st_name);
   }
   return symbols;
+}
+
+int static_shared_of(const char* image, const std::string& symbol) {
+  if (!is_cubin(image)) return 0;
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(image);
+  const char* names = image + sections_of(image)[header->e_shstrndx].sh_offset;
+  for (const Elf64_Shdr& section : sections_of(image))
+    if (names + section.sh_name == ".nv.shared." + symbol) return static_cast<int>(section.sh_size);
+  return 0;
 }
 
 /// A pointer to the kernel, in C++.
@@ -170,7 +189,8 @@ CUresult cuModuleLoadData(CUmodule* loaded, const void* data) {
   for (auto* kernel = static_cast<StandinKernel*>(dlsym(library, "standin_kernels"));
        kernel->symbol != nullptr; ++kernel)
     (*loaded)->functions[kernel->symbol] = {kernel, poisoner(library),
-                                            bound_of(source, kernel->symbol)};
+                                            bound_of(source, kernel->symbol),
+                                            (48 << 10) - static_shared_of(image, kernel->symbol)};
   return CUDA_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -71,6 +72,21 @@ nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t* size) {
 
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) {
   return REAL(nvrtcGetProgramLog)(program, log);
+}
+
+nvrtcResult nvrtcGetNumSupportedArchs(int* count) { return REAL(nvrtcGetNumSupportedArchs)(count); }
+nvrtcResult nvrtcGetSupportedArchs(int* known) { return REAL(nvrtcGetSupportedArchs)(known); }
+
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t* size) {
+  const nvrtcResult status = REAL(nvrtcGetPTXSize)(program, size);
+  *size += unit_of(program).trailer().size();
+  return status;
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* text) {
+  const nvrtcResult status = REAL(nvrtcGetPTX)(program, text);
+  std::ranges::copy(unit_of(program).trailer(), text + std::strlen(text) + 1);
+  return status;
 }
 
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) {

@@ -30,6 +30,8 @@ extern "C" struct StandinState {
   long device;    ///< The one in use, of the number in STANDIN_DEVICES.
   long faults;    ///< Misuses that a real device might not have reported.
   long memory_limit;
+  /// What each call of a library needs to find free, beside the memory that it is given.
+  long library_bytes;
   /// Counts down with each call that may fail, and the one that brings it to zero does.
   long calls_until_failure;
   /// If positive, modules are loaded without the barrier of this number, counting from 1.
@@ -40,7 +42,7 @@ extern "C" struct StandinState {
 
 namespace standin {
 
-/// Ends a cubin from the stand-in for NVRTC, after the options and the source.
+/// Ends a cubin or PTX from the stand-in for NVRTC, after the options and the source.
 inline constexpr std::string_view source_mark = "\nstandin source\n";
 inline constexpr unsigned char poison = 0xff;
 
@@ -51,6 +53,9 @@ bool has_context();
 /// The status for a call that may fail: a kernel's earlier fault, or one that a test has asked for.
 CUresult admit();
 CUresult fault(CUresult status, const std::string& what);
+
+/// Whether a library finds the memory that it needs for itself.
+bool has_library_room();
 
 void enqueue(std::function<void()> work);
 /// Runs what is queued, and gives the status of the context.

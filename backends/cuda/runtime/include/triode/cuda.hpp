@@ -112,7 +112,7 @@ struct SourceOptions {
 };
 
 struct Cubin {
-  std::string image;
+  std::string image;  ///< PTX, for an architecture that is newer than the compiler.
   std::string log;
   bool from_cache = false;
 };

@@ -65,6 +65,8 @@ int triode_gpu_routine(triode_call* call, const triode_failure* where, const cha
 void triode_gpu_begin_loop(triode_call* call);
 int triode_gpu_iterate(triode_call* call);
 void triode_gpu_end_loop(triode_call* call);
+// Hands the driver what has been gathered so far.
+int triode_gpu_flush(triode_call* call);
 
 // NOLINTEND(modernize-*)
 #pragma GCC visibility pop
