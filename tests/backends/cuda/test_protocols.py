@@ -1,5 +1,6 @@
 """Device memory passes between libraries, and into compiled functions, without copies."""
 
+import ctypes
 import gc
 import weakref
 
@@ -143,3 +144,68 @@ def test_arrays_of_other_libraries(name, device):
     take = library.dlpack.from_dlpack if name == "jax" else library.from_dlpack
     theirs = take(cuda.to_device(np.arange(200.0, dtype=np.float32)))
     assert np.array_equal((cuda.asarray(theirs + 1) - theirs).get(), np.ones(200))
+
+
+class ByBoth:
+    """As PyTorch's tensors are: the interface names no stream."""
+
+    def __init__(self, array, **changes):
+        self.array, self.streams = array, []
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | {"stream": None} | changes
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, *, stream, **options):
+        self.streams.append(stream)
+        return self.array.__dlpack__(stream=stream, **options)
+
+
+def test_dlpack_is_preferred_so_that_the_producer_is_waited_for():
+    producer = ByBoth(cuda.zeros(200))
+    cuda.asarray(producer)
+    assert producer.streams == [1]
+    triode.jit(smooth, backend="cuda")(producer, 0.25)
+    assert len(producer.streams) > 1
+
+
+def test_what_only_the_interface_says_is_read_only_stays_so():
+    array = cuda.empty(3)
+    with pytest.raises(ValueError, match="read-only"):
+        cuda.asarray(ByBoth(array, data=(array.address, True)))[...] = 0
+
+
+def test_the_interface_serves_where_dlpack_is_refused():
+    class Refusing(ByBoth):
+        def __dlpack__(self, **_):
+            raise BufferError
+
+    array = cuda.empty(3)
+    assert cuda.asarray(Refusing(array)).address == array.address
+
+
+def in_place(view):
+    view += 1
+
+
+def by_a_kernel(view):
+    cuda.Module("__global__ void k(double* x) { *x = 1; }")["k"](view, grid=1, block=1)
+
+
+@pytest.mark.parametrize("work", [in_place, by_a_kernel, cuda.sqrt, cuda.sum, cuda.Array.copy])
+def test_our_work_precedes_the_producers_next(standin, monkeypatch, work):
+    array, theirs, held_back = cuda.zeros(8), cuda.Stream(), []
+    monkeypatch.setattr(triode._native.cuda, "stream_wait", lambda one, _: held_back.append(one))
+    work(cuda.asarray(ByBoth(array, stream=theirs.handle))[2:])
+    assert held_back == [theirs.handle]
+    # The stand-in has one queue, which does nothing until it is waited for.
+    work(cuda.asarray(ByBoth(array))[2:])
+    assert theirs.is_done()
+
+
+@pytest.mark.parametrize(("copy", "flags"), [(None, 0), (False, 0), (True, 2)])
+def test_an_export_says_whether_it_is_a_copy(copy, flags):
+    capsule = cuda.zeros(3).__dlpack__(max_version=(1, 0), copy=copy)
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    managed = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    assert ctypes.c_uint64.from_address(managed + 24).value == flags

@@ -16,6 +16,7 @@ namespace {
 constexpr std::int32_t cuda_device = 2;
 constexpr std::int32_t managed_device = 13;
 constexpr std::uint64_t read_only = 1;
+constexpr std::uint64_t is_copied = 2;
 
 struct DlTensor {
   void* data;
@@ -53,14 +54,25 @@ std::uint8_t code_of(DType dtype) {
   return is_complex(dtype) ? 5 : is_float(dtype) ? 2 : is_unsigned(dtype) ? 1 : 0;
 }
 
+/// A consumer with a stream of its own may release the memory while work on it is queued there.
+void wait_for_consumer() noexcept {
+  try {
+    without_gil(cuda::synchronize);
+  } catch (const Error&) {
+    // The device has failed, and so will whatever next uses the memory.
+  }
+}
+
 template <class Managed>
-Ref capsule_of(PyObject* window) {
+Ref capsule_of(PyObject* window, bool copied, bool other_stream) {
   struct Holder {
     Managed managed;
     Tensor array;
     Ref owner;
+    bool other_stream;
   };
-  auto holder = std::make_unique<Holder>(Holder{{}, tensor_of(window), Ref::borrow(window)});
+  auto holder =
+      std::make_unique<Holder>(Holder{{}, tensor_of(window), Ref::borrow(window), other_stream});
   Tensor& array = holder->array;
   Managed& managed = holder->managed;
   managed.tensor = {array.size() == 0 ? nullptr : array.data,
@@ -74,12 +86,14 @@ Ref capsule_of(PyObject* window) {
                     array.strides.data(),
                     0};
   if constexpr (std::is_same_v<Managed, Versioned>)
-    managed.flags = PyArray_ISWRITEABLE(as_array(window)) ? 0 : read_only;
+    managed.flags =
+        (PyArray_ISWRITEABLE(as_array(window)) ? 0 : read_only) | (copied ? is_copied : 0);
   managed.context = holder.get();
   // The consumer may call it on any thread, and even after the interpreter has gone.
   managed.deleter = [](Managed* self) {
     if (Py_IsInitialized() == 0) return;
     const PyGILState_STATE state = PyGILState_Ensure();
+    if (static_cast<Holder*>(self->context)->other_stream) wait_for_consumer();
     delete static_cast<Holder*>(self->context);
     PyGILState_Release(state);
   };
@@ -138,7 +152,8 @@ Ref window_in(PyObject* capsule) {
 }  // namespace
 
 Ref to_dlpack(Given given) {
-  return given[1] == Py_True ? capsule_of<Versioned>(given[0]) : capsule_of<Unversioned>(given[0]);
+  const auto make = is_true(given[1]) ? capsule_of<Versioned> : capsule_of<Unversioned>;
+  return make(given[0], is_true(given[2]), is_true(given[3]));
 }
 
 Ref from_dlpack(Given given) {

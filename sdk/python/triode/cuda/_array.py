@@ -8,7 +8,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from triode.cuda import _memory, _protocols
+from triode.cuda import _memory, _protocols, _work
 from triode.cuda._memory import Memory
 from triode.cuda._native import Host, native
 from triode.cuda._streams import Stream, device, handle_of
@@ -44,7 +44,7 @@ def _operators(primitive: str) -> tuple[Callable[[Array, object], Array], ...]:
     def run(operands: list[Any], out: Window | None = None) -> Any:
         if any(_operand(x) is None and not isinstance(x, np.ndarray) for x in operands):
             return NotImplemented
-        return Array(native.apply(primitive, [operand(x) for x in operands], out))
+        return Array(_work.apply(primitive, [operand(x) for x in operands], out))
 
     def in_place(self: Array, other: object) -> Any:
         return self if run([self, other], self._target()) is not NotImplemented else NotImplemented
@@ -119,7 +119,7 @@ class Array:
         elif not (isinstance(out, np.ndarray) and out.flags.writeable and out.dtype == self.dtype):
             raise TypeError(f"out must be a writeable NumPy array of {self.dtype}")
         direct = _addressable(out)
-        native.transfer(self._window, direct, handle_of(stream) if direct is out else None)
+        _work.transfer(self._window, direct, handle_of(stream) if direct is out else None)
         if direct is not out:
             out[...] = direct
         return out
@@ -127,7 +127,7 @@ class Array:
     def set(self, values: Any, stream: Stream | None = None) -> None:
         """Copies from the host, converting and broadcasting as an assignment would."""
         host = np.broadcast_to(_addressable(np.asarray(values, self.dtype)), self.shape)
-        native.transfer(host, self._target(), handle_of(stream))
+        _work.transfer(host, self._target(), handle_of(stream))
 
     def item(self) -> Any:
         return self.get().item()
@@ -155,11 +155,11 @@ class Array:
         if (source := _operand(values)) is None:
             part.set(values)
         else:
-            native.assign(part._target(), source)
+            _work.assign(part._target(), source)
 
     def astype(self, dtype: DTypeLike) -> Array:
         result = native.empty(np.dtype(dtype), list(self.shape), self._window.order())
-        native.assign(result, self._window)
+        _work.assign(result, self._window)
         return Array(result)
 
     def copy(self) -> Array:
@@ -188,17 +188,17 @@ class Array:
 
     def sum(self) -> Array:
         """Of every element, as an array of rank 0. So are `min`, `max` and `dot`."""
-        return Array(native.reduce("sum", [self._window]))
+        return Array(_work.reduce("sum", [self._window]))
 
     def min(self) -> Array:
-        return Array(native.reduce("min", [self._window]))
+        return Array(_work.reduce("min", [self._window]))
 
     def max(self) -> Array:
-        return Array(native.reduce("max", [self._window]))
+        return Array(_work.reduce("max", [self._window]))
 
     def dot(self, other: object) -> Array:
         """The inner product of two vectors."""
-        return Array(native.reduce("dot", [self._window, on_device(other)._window]))
+        return Array(_work.reduce("dot", [self._window, on_device(other)._window]))
 
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("sub")
@@ -213,10 +213,10 @@ class Array:
     __ne__ = _operators("ne")[0]  # type: ignore[assignment]
 
     def __neg__(self) -> Array:
-        return Array(native.apply("neg", [self._window], None))
+        return Array(_work.apply("neg", [self._window], None))
 
     def __abs__(self) -> Array:
-        return Array(native.apply("abs", [self._window], None))
+        return Array(_work.apply("abs", [self._window], None))
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -235,7 +235,9 @@ class Array:
     ) -> object:
         if dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("a device array can be exported only where it lies; call its get()")
-        return _protocols.capsule_of((self.copy() if copy else self)._window, stream, max_version)
+        return _protocols.capsule_of(
+            (self.copy() if copy else self)._window, stream, max_version, bool(copy)
+        )
 
 
 def _addressable(host: Host) -> Host:

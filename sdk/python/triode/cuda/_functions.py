@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from triode.cuda import _work
 from triode.cuda._array import Array, on_device, operand
-from triode.cuda._native import native
 
 
 class _Elementwise(Protocol):
@@ -17,7 +17,7 @@ class _Elementwise(Protocol):
 def _elementwise(name: str, primitive: str) -> _Elementwise:
     def function(*operands: object, out: Array | None = None) -> Array:
         target = None if out is None else on_device(out)._target()
-        result = native.apply(primitive, [operand(value) for value in operands], target)
+        result = _work.apply(primitive, [operand(value) for value in operands], target)
         return Array(result) if out is None else out
 
     function.__name__ = function.__qualname__ = name

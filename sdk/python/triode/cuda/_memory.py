@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from triode.cuda import _protocols
+from triode.cuda import _protocols, _work
 from triode.cuda._native import Host, native
 from triode.cuda._streams import Stream, handle_of
 from triode.cuda._window import Window, integers
@@ -69,7 +69,7 @@ def copy(target: object, source: object, stream: Stream | None = None) -> None:
         raise ValueError(f"cannot copy {origin.size} bytes into {to.size}")
     if not isinstance(to, Window) and not isinstance(origin, Window):
         raise TypeError("neither side of this copy is on the device")
-    native.transfer(origin, to, handle_of(stream))
+    _work.transfer(origin, to, handle_of(stream))
 
 
 def _bytes_of(value: Any) -> Host:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
-from triode.cuda import _array
+from triode.cuda import _array, _work
 from triode.cuda._memory import Memory
 from triode.cuda._native import Handle, Options, native
 from triode.cuda._streams import Stream, handle_of
@@ -145,7 +145,7 @@ class Prepared:
         self._arguments = arguments
 
     def __call__(self, stream: Stream | None = None) -> None:
-        native.launch(self._handle, handle_of(stream))
+        _work.launch(self._handle, self._arguments, handle_of(stream))
 
 
 def _argument(value: object) -> Any:

@@ -15,6 +15,16 @@ class Window(np.ndarray[Any, Any]):
     source: object = None
     """The user's own object, where a compiled function was given one."""
 
+    lender: object = None
+    """Of another library's memory: the stream on which that library works, as _protocols has it."""
+
+    owner: object = None
+    """The object that keeps that stream alive."""
+
+    def __array_finalize__(self, parent: object) -> None:
+        if isinstance(parent, Window):
+            self.lender, self.owner = parent.lender, parent.owner
+
     def __repr__(self) -> str:
         return f"<window of {self.dtype}, shape {self.shape}>"
 
