@@ -6,11 +6,14 @@
 #include <csignal>
 
 #include "http.hpp"
+#include "transcript.hpp"
 
 namespace triode::server {
 namespace {
 
-constexpr std::size_t most_output = 16 << 20;
+/// In one reply.
+constexpr std::size_t most_pieces = 200;
+constexpr std::size_t most_shown = 64 << 10;
 /// As long as DIODE gives a client to ask for a run.
 constexpr double seconds_to_claim = 3;
 
@@ -81,20 +84,40 @@ bool Queue::cancel(const std::string& client, Ticket ticket) {
   return !has_ended(run);
 }
 
-Json Queue::follow(const std::string& client, Ticket ticket, std::int64_t position,
-                   std::chrono::seconds patience) {
+Json Queue::news(const char* query, const std::string& client, Ticket ticket, std::int64_t position,
+                 std::chrono::seconds patience) {
   std::unique_lock lock(mutex_);
   Json run;
-  Json pieces;
   changed_.wait_for(lock, patience, [&] {
     run = find(client, ticket);
-    pieces = database_.query("SELECT * FROM output WHERE ticket = ? AND position >= ?",
-                             {ticket, position});
-    return !pieces.empty() || has_ended(run);
+    run["pieces"] = database_.query(query, {ticket, position, most_pieces});
+    return !run["pieces"].empty() || has_ended(run);
   });
   database_.query("UPDATE runs SET audience = 'found' WHERE ticket = ?", {ticket});
+  const Json pieces = run["pieces"];
+  run.erase("pieces");
   run["output"] = join(pieces, "", [](const Json& piece) { return text_at(piece, "text"); });
   run["next"] = pieces.empty() ? position : integer_at(pieces.back(), "position") + 1;
+  run["partial"] = pieces.size() == most_pieces;
+  return run;
+}
+
+Json Queue::follow(const std::string& client, Ticket ticket, std::int64_t position,
+                   std::chrono::seconds patience) {
+  return news("SELECT * FROM output WHERE ticket = ? AND position >= ? ORDER BY position LIMIT ?",
+              client, ticket, position, patience);
+}
+
+Json Queue::follow_end(const std::string& client, Ticket ticket, std::int64_t position,
+                       std::chrono::seconds patience) {
+  Json run = news(
+      "SELECT * FROM (SELECT * FROM output WHERE ticket = ? AND position >= ? "
+      "ORDER BY position DESC LIMIT ?) ORDER BY position",
+      client, ticket, position, patience);
+  if (std::string& output = run["output"].get_ref<std::string&>(); output.size() > most_shown) {
+    output.erase(0, output.size() - most_shown);
+    run["partial"] = true;
+  }
   return run;
 }
 
@@ -137,23 +160,18 @@ void Queue::end(Ticket ticket, const std::string& state, const Ending& ending) {
 void Queue::execute(const Json& run, const std::stop_token& cancelled,
                     const std::stop_token& closing) {
   const Ticket ticket = run["ticket"];
-  std::size_t printed = 0;
-  bool is_mid_line = false;
-  const auto hear = [&](std::string_view text) {
-    if (printed > most_output) return;
-    printed += text.size();
-    if (printed > most_output) text = "\n[the output is too long; the rest is left out]\n";
-    is_mid_line = !text.ends_with('\n');
+  Transcript transcript([&](std::string_view text) {
     const std::lock_guard lock(mutex_);
     print(ticket, text);
-  };
+  });
+  const auto hear = [&](std::string_view text) { transcript.add(text); };
   Ending ending{};
   try {
     ending = run_alone(parse_json(run["task"], "a stored run"), limits_, hear, cancelled);
   } catch (const std::exception& error) {
     ending = Ending::in_failure(1, error.what());
   }
-  if (is_mid_line) hear("\n");
+  transcript.finish();
   const std::lock_guard lock(mutex_);
   if (ending.status == 0) return end(ticket, "done", ending);
   if (closing.stop_requested()) return end(ticket, "interrupted", stopped("the server stopped"));

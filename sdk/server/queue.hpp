@@ -30,9 +30,13 @@ class Queue {
   /// Whether it had yet to end.
   bool cancel(const std::string& client, Ticket ticket);
   /// The run, with its `output` from `position` on and the `next` position. If there is nothing
-  /// new, it waits a while.
+  /// new, it waits a while. It is `partial` if more output may be there already.
   Json follow(const std::string& client, Ticket ticket, std::int64_t position,
               std::chrono::seconds patience);
+  /// The same, but with only the end of a long output. It is `partial` if some may have been
+  /// skipped.
+  Json follow_end(const std::string& client, Ticket ticket, std::int64_t position,
+                  std::chrono::seconds patience);
 
   /// Everybody's pending and running ones, in order.
   Json waiting();
@@ -46,6 +50,8 @@ class Queue {
 
  private:
   Json find(const std::string& client, Ticket ticket);
+  Json news(const char* query, const std::string& client, Ticket ticket, std::int64_t position,
+            std::chrono::seconds patience);
   void print(Ticket ticket, std::string_view text);
   void end(Ticket ticket, const std::string& state, const Ending& ending);
   void execute(const Json& run, const std::stop_token& cancelled, const std::stop_token& closing);

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include <triode/runtime.h>
+
 #include "commands.hpp"
 #include "options.hpp"
 #include "server.hpp"
@@ -81,7 +83,7 @@ int serve(const CommandLine& line) {
   if (line.has(no_token) && !is_loopback(address))
     driver::misuse("--no-token would let anyone who reaches {} run code; it needs loopback",
                    address);
-  const auto half_of_memory = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE) >> 21;
+  const auto half_of_memory = triode_memory() >> 21;
   const Limits limits{count(line, time_limit, 600),
                       count(line, option::memory_limit, static_cast<int>(half_of_memory))};
   const int bound = count(line, queue_limit, 256);
@@ -103,7 +105,7 @@ int serve(const CommandLine& line) {
   const Json given = given_source(line);
   const Guard guard = guard_for(line, address, listener.port());
   Queue queue(*database, limits, bound);
-  Workers workers(limits, std::clamp<int>(std::thread::hardware_concurrency(), 4, 16));
+  Workers workers(limits, std::clamp(triode_processors(), 4, 16));
   Server server{guard, *database, queue, workers, request_mb << 20, given};
   std::thread([&] {
     listener.run([&](Connection& connection) { server.answer(connection); });

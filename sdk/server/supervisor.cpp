@@ -44,7 +44,7 @@ Ending watch(std::unique_ptr<Child>& child, const std::string& folder, const Lim
   const auto deadline = Clock::now() + std::chrono::seconds(limits.seconds);
   std::optional<Clock::time_point> stopped;
   while (const std::optional<std::string> text = child->listen()) {
-    if (!text->empty() && hear(*text) && !stopped) return left_in(folder, 0);
+    if (hear(*text) && !stopped) return left_in(folder, 0);
     if (stopped && Clock::now() > *stopped + grace) break;
     if (stopped || (!stop.stop_requested() && Clock::now() < deadline)) continue;
     child->signal(SIGTERM);

@@ -31,6 +31,13 @@ void confine([[maybe_unused]] rlim_t memory_mb) {
   ::setrlimit(RLIMIT_CORE, &none);
 }
 
+/// " of 512 MiB", if there is one.
+std::string memory_limit() {
+  rlimit memory{};
+  const bool is_set = ::getrlimit(RLIMIT_DATA, &memory) == 0 && memory.rlim_cur != RLIM_INFINITY;
+  return is_set ? format(" of {} MiB", memory.rlim_cur >> 20) : "";
+}
+
 /// Plugins are looked for anew, but those that have not changed stay loaded.
 const Compiler& current_compiler() {
   static std::optional<Compiler> kept;
@@ -56,7 +63,7 @@ int perform(const fs::path& folder) {
   } catch (const Error& error) {
     reason = to_json(error);
   } catch (const std::bad_alloc&) {
-    reason = failure("it needs more memory than the server's limit");
+    reason = failure(format("it needs more memory than the server's limit{}", memory_limit()));
   } catch (const Json::exception& error) {
     reason = failure(format("the request has the wrong shape: {}", error.what()));
   } catch (const std::exception& error) {
@@ -90,7 +97,7 @@ void write_user_file(const std::string& name, const std::string& text) {
     fail("{} cannot be a file's name: it must be relative, and stay within its folder",
          quote(name));
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
-  hand_over(name, text);
+  hand_over(name, declared_utf8(text));
 }
 
 std::string scratch(const std::string& name) { return fs::current_path().parent_path() / name; }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <triode/support/files.hpp>
 
 #include "graphs.hpp"
 #include "workbench/subject.hpp"
@@ -36,7 +37,7 @@ void read_files(const Json& request, Submission& submission) {
 void read_programs(const Task& task, Submission& submission, bool may_be_none) {
   std::optional<Error> untyped;
   for (const auto& file : submission.files.items()) {
-    if (!file.key().ends_with(".py")) continue;
+    if (extension_of(file.key()) != "py") continue;
     for (const std::string& entry :
          task.compiler.registry().get<Format>("py").entries(file.key())) {
       try {

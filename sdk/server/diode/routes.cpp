@@ -99,7 +99,8 @@ void output(const Exchange& exchange) {
     return exchange.connection.reply(200, text_type, "ERROR: Failed to get run reference");
   Json news = queue.follow(client, *ticket, 0, 0s);
   exchange.connection.begin(200, text_type);
-  while (exchange.connection.send(text_at(news, "output")) && news["ended"].is_null())
+  while (exchange.connection.send(text_at(news, "output")) &&
+         (news["ended"].is_null() || news["partial"] == true))
     news = queue.follow(client, *ticket, news["next"], 20s);
 }
 

@@ -4,6 +4,7 @@
 
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
+#include <triode/support/log.hpp>
 
 #include "options.hpp"
 
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 void gather(const fs::path& file, Json& files) {
   const std::string text = read_source(file)->text;
   files[file.filename().string()] = text;
-  if (file.extension() != ".py") return;
+  if (extension_of(file) != "py") return;
   for (const fs::path& other : fs::directory_iterator(fs::absolute(file).parent_path())) {
     const std::string module = other.stem();
     const bool is_named = text.find("import " + module) != std::string::npos ||
@@ -33,7 +34,9 @@ Json given_source(const driver::CommandLine& line) {
   const fs::path file = line.operand;
   const ReadOptions reading = driver::read_options_from(line);
   Json source{{"name", file.filename()}, {"entry", reading.entry}, {"arguments", ""}};
-  if (file.extension() == ".sdfgz") {
+  for (const auto& [name, problem] : reading.spares)
+    if (!problem.empty()) log::at(log::Level::warn, "{}; it is left out", problem);
+  if (extension_of(file) == "sdfgz") {
     source["name"] = file.stem().string() + ".tir";
     source["files"][text_at(source, "name")] = print(Compiler().read(file));
   } else {
@@ -45,7 +48,7 @@ Json given_source(const driver::CommandLine& line) {
     const std::string contents = read_file(folder.path() + "/in.npz");
     write_file(data_file(source["data"] = Digest().add(contents).hex()), contents);
   }
-  return source;
+  return {{"path", fs::weakly_canonical(fs::absolute(file))}, {"source", source}};
 }
 
 std::string data_file(const std::string& digest) {

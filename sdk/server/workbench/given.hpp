@@ -10,8 +10,8 @@ namespace triode::server {
 /// Tells workers where the server keeps its state.
 inline constexpr auto state_variable = "TRIODE_SERVER_STATE";
 
-/// A source as Subject takes it, or null if no file was named. Its --input is copied into the
-/// state.
+/// The file's full `path`, and its `source` as Subject takes that; null if no file was named. Its
+/// --input is copied into the state.
 Json given_source(const driver::CommandLine& line);
 
 /// Where the arguments with this digest are kept. Throws Error if it is not a digest.

@@ -18,7 +18,7 @@ void start(const Exchange& exchange) {
                          {Exchange::client_of(exchange.request())})}});
 }
 
-/// The page alone knows what a document holds.
+/// The page alone knows what a document holds, but for its `revision`.
 void load(const Exchange& exchange) {
   const Json request = exchange.request();
   const Json found =
@@ -27,16 +27,33 @@ void load(const Exchange& exchange) {
   exchange.reply(found.empty() ? Json() : parse_json(found[0]["body"], "a stored document"));
 }
 
+/// A document replaces only one of the `bases`: the revisions that the page has seen or sent.
+/// Otherwise another tab has stored work meanwhile, and the reply is false. Format 1 had no
+/// revisions.
 void store(const Exchange& exchange) {
   const Json request = exchange.request();
-  exchange.server.database.query("REPLACE INTO documents VALUES(?, ?, ?, ?)",
-                                 {Exchange::client_of(request), text_at(request, "name"),
-                                  dump(member(request, "document")), Database::now()});
+  if (!member(request, "bases").is_array()) fail("this page is of an earlier Triode; reload it");
+  const Json stored = exchange.server.database.query(
+      "INSERT INTO documents VALUES(?, ?, ?, ?) ON CONFLICT DO "
+      "UPDATE SET body = excluded.body, saved = excluded.saved "
+      "WHERE coalesce(body ->> 'revision', '') IN (SELECT value FROM json_each(?)) RETURNING name",
+      {Exchange::client_of(request), text_at(request, "name"), dump(member(request, "document")),
+       Database::now(), dump(request["bases"])});
+  exchange.reply(!stored.empty());
+}
+
+/// Does nothing if the new name is taken.
+void rename_document(const Exchange& exchange) {
+  const Json request = exchange.request();
+  exchange.server.database.query(
+      "UPDATE OR IGNORE documents SET name = ? WHERE client = ? AND name = ?",
+      {text_at(request, "to"), Exchange::client_of(request), text_at(request, "name")});
   exchange.reply(nullptr);
 }
 
 void ask(const Exchange& exchange) {
-  static const std::set<std::string> tasks{"view", "matches", "plugins", "auto", "save", "recipe"};
+  static const std::set<std::string> tasks{"view", "matches", "plugins", "auto",
+                                           "save", "recipe",  "decode"};
   if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
   exchange.relay(exchange.ask(exchange.rest.c_str(), exchange.request()), 200);
 }
@@ -52,18 +69,19 @@ void submit(const Exchange& exchange) {
 
 void follow(const Exchange& exchange) {
   const Json request = exchange.request();
-  exchange.reply(exchange.server.queue.follow(Exchange::client_of(request),
-                                              integer_at(request, "ticket"),
-                                              integer_at(request, "from", 0), 1s));
+  exchange.reply(exchange.server.queue.follow_end(Exchange::client_of(request),
+                                                  integer_at(request, "ticket"),
+                                                  integer_at(request, "from", 0), 1s));
 }
 
 }  // namespace
 
 std::vector<Route> workbench_routes() {
   const std::string api = "/workbench/";
-  return {{"POST", api + "start", start},     {"POST", api + "load", load},
-          {"POST", api + "store", store},     {"POST", api + "ask/*", ask},
-          {"POST", api + "submit/*", submit}, {"POST", api + "follow", follow}};
+  return {{"POST", api + "start", start},           {"POST", api + "load", load},
+          {"POST", api + "store", store},           {"POST", api + "ask/*", ask},
+          {"POST", api + "submit/*", submit},       {"POST", api + "follow", follow},
+          {"POST", api + "rename", rename_document}};
 }
 
 }  // namespace triode::server

@@ -11,11 +11,6 @@
 namespace triode::server {
 namespace {
 
-constexpr auto example = "inputs";
-
-/// Stands in for an extent or a number that only running inputs() would tell.
-constexpr std::int64_t unknown = 64;
-
 std::vector<std::string> functions_in(const std::string& text) {
   const std::string lines = "\n" + text;
   std::vector<std::string> names;
@@ -23,38 +18,6 @@ std::vector<std::string> functions_in(const std::string& text) {
     at += 5;
     names.push_back(lines.substr(at, lines.find_first_of("( ", at) - at));
   }
-  return names;
-}
-
-/// What a program returns, as far as its graph tells.
-std::vector<Tensor> outlines_of_results(const Program& program) {
-  const auto* results = program.body.empty() ? nullptr : program.body.ops().back().as<Return>();
-  if (results == nullptr) fail("{}() must end by returning the arguments", example);
-  std::vector<Tensor> outlines;
-  for (const Return::Item& item : results->items) {
-    if (item.array) {
-      std::vector<std::int64_t> shape;
-      for (const Sym& extent : item.array->shape())
-        shape.push_back(extent.constant().value_or(unknown));
-      outlines.push_back(blank(item.array->dtype(), shape));
-    } else if (item.scalar) {
-      const DType type = item.scalar->dtype();
-      const Scalar value = item.scalar->constant().value_or(Scalar::of(unknown).cast(type));
-      outlines.push_back(Tensor::of(value));
-    }
-  }
-  return outlines;
-}
-
-/// So that the names of the parameters need not be known, it is read with arguments by position.
-std::vector<std::string> names_for(const std::vector<Tensor>& values, ReadRequest request,
-                                   const Registry& registry) {
-  for (const Tensor& value : values)
-    request.positional.push_back(host_value(value, static_cast<int>(request.positional.size())));
-  const Specialisation read = registry.get<Format>("py").read(request, registry);
-  std::vector<std::string> names(values.size());
-  for (std::size_t k = 0; k < read.inputs.size(); ++k)
-    if (read.inputs[k] >= 0) names.at(read.inputs[k]) = name_of(read.program.parameters[k]);
   return names;
 }
 
@@ -84,51 +47,41 @@ void Subject::read(const Json& source) {
   const std::string name = text_at(source, "name");
   const Json& files = member(source, "files");
   std::vector<std::string> functions = functions_in(text_at(files, name));
-  const bool has_example = std::erase(functions, example) > 0;
+  const bool has_example = std::erase(functions, Example::function) > 0;
   std::erase(functions, "main");
 
   std::string entry = text_at(source, "entry", "");
-  if (entry.empty() && name.ends_with(".py")) {
+  if (entry.empty() && extension_of(name) == "py") {
     const auto programs = compiler.registry().get<Format>("py").entries(name);
     if (!programs.empty()) functions = programs;
     if (!functions.empty())
       entry = std::ranges::count(functions, "kernel") > 0 ? "kernel" : functions.back();
   }
-  read_.outlines = stored([](const std::string&, const Tensor&) { return std::nullopt; });
-  read_.outlines.insert(read_.outlines.end(), described_.begin(), described_.end());
-  const auto trace = [&] {
-    read_.program = compiler.read(name, {entry, read_.outlines, task_.is_strict()});
-  };
+  ReadOptions given{entry, stored([](const std::string&, const Tensor&) { return std::nullopt; }),
+                    task_.is_strict()};
+  for (const auto& [spare, outline] : given.inputs) given.spares[spare] = "";
+  given.inputs.insert(given.inputs.end(), described_.begin(), described_.end());
   try {
-    trace();
+    read_.program = compiler.read(name, given);
   } catch (const Error& error) {
-    if (!has_example || !lacks_arguments(error)) throw;
-    read_example(name, entry);
-    trace();
+    // A part of an argument, such as "options.dt", has a meaning only beside the example's.
+    const auto is_part = [](const auto& one) { return one.first.find('.') != std::string::npos; };
+    if (!has_example || !(lacks_arguments(error) || std::ranges::any_of(described_, is_part)))
+      throw;
+    read_.program = read_.example.emplace(compiler, name, given).program();
   }
+  given.drop_unused(read_.program);
+  read_.outlines = given.inputs;
+  if (read_.example)
+    std::ranges::move(read_.example->outlines(), std::back_inserter(read_.outlines));
   complete(read_.outlines, read_.program);
-}
-
-void Subject::read_example(const std::string& name, const std::string& entry) {
-  read_.example = task_.compiler.read(name, {.entry = example});
-  const std::vector<Tensor> values = outlines_of_results(*read_.example);
-  read_.example_names =
-      names_for(values, {.path = name, .entry = entry}, task_.compiler.registry());
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    std::string& own = read_.example_names[k];
-    if (find(read_.outlines, own) != nullptr) own.clear();
-    if (!own.empty()) read_.outlines.emplace_back(own, values[k]);
-  }
 }
 
 NamedTensors Subject::inputs() const {
   NamedTensors arguments = stored({});
-  if (read_.example) {
-    const NamedTensors made = task_.compiler.compile(*read_.example)({});
-    for (std::size_t k = 0; k < made.size(); ++k)
-      if (!read_.example_names.at(k).empty())
-        arguments.emplace_back(read_.example_names[k], made[k].second);
-  }
+  std::erase_if(arguments, [&](const auto& one) { return find(outlines(), one.first) == nullptr; });
+  if (read_.example)
+    std::ranges::move(read_.example->values(task_.compiler), std::back_inserter(arguments));
   for (auto& [name, tensor] : arguments) tensor = tensor.clone();
   for (const auto& [name, outline] : read_.outlines)
     if (find(arguments, name) == nullptr)

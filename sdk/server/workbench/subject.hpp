@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include "example.hpp"
 #include "worker.hpp"
 
 namespace triode::server {
@@ -41,13 +42,10 @@ class Subject {
   struct Reading {
     Program program{};
     NamedTensors outlines{};
-    /// inputs(), and the parameter for each of its results; empty for one that is not used.
-    std::optional<Program> example{};
-    std::vector<std::string> example_names{};
+    std::optional<Example> example{};
   };
 
   void read(const Json& source);
-  void read_example(const std::string& name, const std::string& entry);
   /// From `data`, but for those that `arguments` replaces.
   NamedTensors stored(const Portion& portion) const;
 

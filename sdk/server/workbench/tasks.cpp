@@ -108,6 +108,16 @@ Json save(Task& task) {
   return read_file(path);
 }
 
+/// The text of a file that the user has opened, from its `bytes`.
+Json decode(Task& task) {
+  std::string bytes;
+  for (const Json& byte : list_at(task.request, "bytes")) bytes += byte.get<char>();
+  const std::string name = text_at(task.request, "name");
+  write_user_file(name, "");
+  hand_over(name, bytes);
+  return read_source(name)->text;
+}
+
 Json read_recipe(Task& task) {
   const std::string name = text_at(task.request, "name");
   write_user_file(name, text_at(task.request, "text"));
@@ -121,7 +131,7 @@ Tasks workbench_tasks() {
           {"plugins", plugins},   {"auto", optimise},
           {"save", save},         {"recipe", read_recipe},
           {"time", time_version}, {"profile", profile_version},
-          {"tune", tune_version}};
+          {"tune", tune_version}, {"decode", decode}};
 }
 
 }  // namespace triode::server

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <thread>
 
+#include <triode/runtime.h>
 #include <triode/ir/prim.hpp>
 #include <triode/profile.hpp>
 #include <triode/tune.hpp>
@@ -134,7 +135,7 @@ Json to_json(const Profile& profile) {
 }
 
 std::vector<int> core_counts() {
-  const int all = static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+  const int all = triode_processors();
   std::vector<int> counts;
   for (int count = 1; count < all; count *= 2) counts.push_back(count);
   counts.push_back(all);

@@ -103,11 +103,18 @@ export interface Profile {
 
 export type Task = "time" | "profile" | "tune";
 
-/** What a run was made of. `stamp` stands for the source as it was. */
+/** The file that the server was started with. */
+export interface Given {
+  path: string;
+  source: Source;
+}
+
+/** What a run was made of. `stamp` stands for the source as it was, and `steps` for the version. */
 export interface About {
   document: string;
   stamp: string;
   version: number;
+  steps?: string;
   where: string;
 }
 
@@ -166,9 +173,12 @@ async function ask<T>(task: string, request: object = {}): Promise<T> {
 const diode = "/dace/api/v1.0";
 
 export const api = {
-  start: () => post<{ given: Source | null; documents: { name: string }[] }>("/workbench/start"),
+  start: () => post<{ given: Given | null; documents: { name: string }[] }>("/workbench/start"),
   load: (name: string) => post<unknown>("/workbench/load", { name }),
-  store: (name: string, document: unknown) => post<null>("/workbench/store", { name, document }),
+  /** False if what the server has is none of the revisions in `bases`. */
+  store: (name: string, document: unknown, bases: string[]) =>
+    post<boolean>("/workbench/store", { name, document, bases }),
+  rename: (name: string, to: string) => post<null>("/workbench/rename", { name, to }),
 
   view: (source: Source, steps: string[]) => ask<View>("view", { source, steps }),
   matches: (source: Source, steps: string[]) => ask<Matches>("matches", { source, steps }),
@@ -176,12 +186,16 @@ export const api = {
   save: (source: Source, steps: string[], extension: string) =>
     ask<string>("save", { source, steps, extension }),
   recipe: (name: string, text: string) => ask<string[]>("recipe", { name, text }),
+  decode: (name: string, bytes: Uint8Array) => ask<string>("decode", { name, bytes: [...bytes] }),
   plugins: () => ask<string>("plugins"),
 
   submit: (task: Task, source: Source, steps: string[], about: About) =>
     post<number>(`/workbench/submit/${task}`, { source, steps, where: about.where, about }),
   follow: (ticket: number, from: number) =>
-    post<Run & { output: string; next: number }>("/workbench/follow", { ticket, from }),
+    post<Run & { output: string; next: number; partial: boolean }>("/workbench/follow", {
+      ticket,
+      from,
+    }),
   runs: async () => (await post<{ runs: Run[] }>(`${diode}/dispatcher/history/`)).runs,
   queue: async () =>
     (await post<{ elements: { ticket: number }[] }>(`${diode}/dispatcher/list/`)).elements,

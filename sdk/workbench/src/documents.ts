@@ -1,5 +1,7 @@
-// Documents: a source with its history. The server keeps them, and the browser holds each change
-// until the server has it.
+// Documents: a source with its history.
+//
+// A document's name is its file's full path, "example:" and an example's name, or the bare name of a
+// file that was opened in the browser, which tells no path.
 
 import { api, type Source } from "./api";
 import type { Version } from "./history";
@@ -13,8 +15,12 @@ export interface Measurement {
 }
 
 export interface WorkDocument {
-  format: 1;
+  format: 2;
   name: string;
+  /** What its runs call it. It outlasts a change of name. */
+  id: string;
+  /** Stands for its source and history as they were last stored. Format 1 had none. */
+  revision: string;
   /** The stamp of the source as it was opened. */
   origin: string;
   source: Source;
@@ -26,14 +32,8 @@ export interface WorkDocument {
 }
 
 /** FNV-1a, twice over. It tells versions of one text apart, and guards nothing. */
-export function stampOf(source: Source): string {
-  const text = JSON.stringify([
-    source.name,
-    Object.entries(source.files).sort(),
-    source.entry,
-    source.arguments,
-    source.data,
-  ]);
+export function digestOf(value: unknown): string {
+  const text = JSON.stringify(value);
   const hash = (state: number) => {
     for (let k = 0; k < text.length; ++k) state = Math.imul(state ^ text.charCodeAt(k), 16777619);
     return (state >>> 0).toString(16);
@@ -41,56 +41,76 @@ export function stampOf(source: Source): string {
   return hash(2166136261) + hash(text.length);
 }
 
-const draftKey = (name: string) => `triode draft ${name}`;
-let writing: Promise<unknown> = Promise.resolve();
-
-/** Writes go in order. One that fails stays a draft, for the next to take along. */
-export function store(document: WorkDocument): Promise<unknown> {
-  const key = draftKey(document.name);
-  const draft = JSON.stringify(document);
-  try {
-    localStorage.setItem(key, draft);
-  } catch {
-    // It is too large for the browser, and so depends on the server alone.
-    localStorage.removeItem(key);
-  }
-  return (writing = writing
-    .catch(() => undefined)
-    .then(async () => {
-      await api.store(document.name, JSON.parse(draft));
-      if (localStorage.getItem(key) === draft) localStorage.removeItem(key);
-    }));
+export function stampOf(source: Source): string {
+  const files = Object.entries(source.files).sort();
+  return digestOf([source.name, files, source.entry, source.arguments, source.data]);
 }
 
-export function isUnstored(document: WorkDocument): boolean {
-  return localStorage.getItem(draftKey(document.name)) !== null;
+/** Of the user's work alone. Which version is on view, and the times of runs, can be had again. */
+export function revisionOf({ source, versions }: WorkDocument): string {
+  return digestOf([stampOf(source), versions.map(({ parent, step }) => [parent, step])]);
+}
+
+/** The last part of a path. */
+export function titleOf(name: string): string {
+  return name.replace(/^example:|^\/.*\//, "");
+}
+
+/** A document of any format, as it was stored under this name. */
+export function upgraded(stored: unknown, name: string): WorkDocument {
+  const found = stored as Omit<WorkDocument, "format"> & { format: number };
+  if (found.format > 2) throw new Error(`${name} was stored by a later Triode.`);
+  return { ...found, ...(found.format === 1 && { id: found.name, revision: "" }), format: 2, name };
 }
 
 export async function load(name: string): Promise<WorkDocument | null> {
-  const draft = localStorage.getItem(draftKey(name));
-  const found = (draft === null ? await api.load(name) : JSON.parse(draft)) as WorkDocument | null;
-  if (found && found.format !== 1) throw new Error(`${name} was stored by a later Triode.`);
-  return found;
+  const stored = await api.load(name);
+  return stored === null ? null : upgraded(stored, name);
+}
+
+/** Stores it under a name of its own, beside the document that it was a state of. */
+export async function setAside(document: WorkDocument, reason: string): Promise<WorkDocument> {
+  const revision = revisionOf(document);
+  const name = `${document.name} (${reason} ${revision.slice(0, 6)})`;
+  const copy = { ...document, name, id: name, revision };
+  return (await api.store(name, copy, [revision])) ? copy : setAside(copy, reason);
+}
+
+/** Whether the document's text is that of `source`, now or when it was opened. */
+function comesFrom(document: WorkDocument, source: Source): boolean {
+  const text = stampOf({ ...source, files: document.source.files });
+  return [document.origin, text].includes(stampOf(source));
+}
+
+/** Format 1 knew a file by its bare name. Such a document goes to the file that has its text. */
+async function claimEarlier(name: string, source: Source): Promise<WorkDocument | null> {
+  const earlier = name === source.name ? null : await load(source.name);
+  if (earlier?.revision !== "" || !comesFrom(earlier, source)) return null;
+  await api.rename(source.name, name);
+  return load(name);
 }
 
 /**
- * The work on this source so far. If the file has changed since, its history is kept for the new
- * text, and edits that were made here move to a document of another name.
+ * The work on this source so far. If the file has changed since, the history and the fields are kept
+ * for the new text, and what would be lost with the old text stays as a document of another name.
  */
-export async function documentFor(source: Source): Promise<WorkDocument> {
+export async function documentFor(name: string, source: Source): Promise<WorkDocument> {
   const origin = stampOf(source);
-  const known = await load(source.name);
+  const known = (await load(name)) ?? (await claimEarlier(name, source));
   if (known?.origin === origin) return known;
-  if (known && ![known.origin, origin].includes(stampOf(known.source))) {
-    await store({ ...known, name: `${known.name} (${new Date().toLocaleString()})` });
+  const fresh = { format: 2, name, origin, source: structuredClone(source) } as const;
+  if (!known) {
+    const versions = [{ parent: null, step: "" }];
+    return { ...fresh, id: name, revision: "", versions, current: 0, measurements: {}, tuned: 0 };
   }
-  const fresh = { versions: [{ parent: null, step: "" }], current: 0, measurements: {}, tuned: 0 };
-  return {
-    ...fresh,
-    ...known,
-    format: 1,
-    name: source.name,
-    origin,
-    source: structuredClone(source),
-  };
+  const { entry, arguments: given, data } = known.source;
+  const isUnedited = [entry, source.entry].some(
+    (one) =>
+      stampOf({ ...known.source, entry: one, arguments: source.arguments, data }) === known.origin,
+  );
+  // Without a path, this may be another file altogether.
+  const mayBeAnother = name === source.name;
+  if ((mayBeAnother || !isUnedited) && !comesFrom(known, source)) await setAside(known, "earlier");
+  Object.assign(fresh.source, { entry: source.entry || entry, arguments: given });
+  return { ...known, ...fresh };
 }

@@ -2,7 +2,7 @@
 
 import fdtd from "../../examples/fdtd/fdtd.py?raw";
 import { api, type Source } from "./api";
-import { documentFor, load } from "./documents";
+import { documentFor, load, titleOf, type WorkDocument } from "./documents";
 import { dialog, download, h } from "./dom";
 import type { Session } from "./session";
 
@@ -27,6 +27,10 @@ export const examples: Source[] = [
   sourceOf("fdtd.py", fdtd, [...fields, "steps = 10"].join(", ")),
 ].sort((a, b) => Number(b.name === "heat.py") - Number(a.name === "heat.py"));
 
+export function openExample(source: Source): Promise<WorkDocument> {
+  return documentFor(`example:${source.name}`, source);
+}
+
 function card(name: string, description: string, choose: () => void): HTMLElement {
   return h(
     "button",
@@ -38,7 +42,7 @@ function card(name: string, description: string, choose: () => void): HTMLElemen
 
 export async function showGallery(session: Session): Promise<void> {
   const others = (await api.start()).documents.filter(
-    ({ name }) => !examples.some((one) => one.name === name),
+    ({ name }) => !examples.some((one) => `example:${one.name}` === name),
   );
   const open = (find: () => ReturnType<typeof load>) => () => {
     gallery.close();
@@ -55,7 +59,7 @@ export async function showGallery(session: Session): Promise<void> {
         card(
           source.name,
           summary(source),
-          open(() => documentFor(source)),
+          open(() => openExample(source)),
         ),
       ),
     ),
@@ -65,8 +69,8 @@ export async function showGallery(session: Session): Promise<void> {
       { class: "cards" },
       ...others.map(({ name }) =>
         card(
-          name,
-          "",
+          titleOf(name),
+          name.startsWith("/") ? name : "",
           open(() => load(name)),
         ),
       ),
@@ -76,15 +80,17 @@ export async function showGallery(session: Session): Promise<void> {
 
 /** A recipe is applied to the program as written, which is where it starts. */
 export async function openFile(session: Session, file: File): Promise<void> {
-  const isPacked = file.name.endsWith(".sdfgz");
+  const isPacked = /\.sdfgz$/i.test(file.name);
   const stream = isPacked
     ? file.stream().pipeThrough(new DecompressionStream("gzip"))
     : file.stream();
-  const text = (await new Response(stream).text()).replace(/\r\n?/g, "\n");
-  if (/\.(py|tir|sdfgz?)$/.test(file.name)) {
-    return session.open(
-      await documentFor(sourceOf(isPacked ? file.name.slice(0, -1) : file.name, text)),
-    );
+  // Python may declare an encoding, which the server reads as the compiler does.
+  const text = /\.py$/i.test(file.name)
+    ? await api.decode(file.name, new Uint8Array(await file.arrayBuffer()))
+    : (await new Response(stream).text()).replace(/\r\n?/g, "\n");
+  if (/\.(py|tir|sdfgz?)$/i.test(file.name)) {
+    const name = isPacked ? file.name.slice(0, -1) : file.name;
+    return session.open(await documentFor(name, sourceOf(name, text)));
   }
   await session.take(await api.recipe(file.name, text), file.name, 0);
 }

@@ -1,7 +1,7 @@
 import { api, failureOf } from "./api";
-import { documentFor, isUnstored, load, type WorkDocument } from "./documents";
+import { documentFor, load, titleOf, type WorkDocument } from "./documents";
 import { button, fill, h, splitter, Tabs } from "./dom";
-import { examples } from "./files";
+import { examples, openExample } from "./files";
 import { codePanel } from "./panels/code";
 import { graphPanel } from "./panels/graph";
 import { matchesPanel } from "./panels/matches";
@@ -12,29 +12,32 @@ import { sourcePanel } from "./panels/source";
 import { versionsPanel } from "./panels/versions";
 import { isActive, Runner } from "./runner";
 import { Session } from "./session";
+import { conflictNotice, deliverDrafts } from "./store";
 import { toolbar } from "./toolbar";
 
 const watchInterval = 2000;
 
 /** What this tab had open; else the server's file, the latest work, or an example. */
-async function firstDocument(): Promise<WorkDocument> {
+async function firstDocument(own: string): Promise<WorkDocument> {
   const { given, documents } = await api.start();
-  const own = decodeURIComponent(location.hash.slice(1));
-  if (given && (!own || own === given.name)) return documentFor(given);
-  const name = own || documents[0]?.name;
-  return (name && (await load(name))) || documentFor(given ?? examples[0]!);
+  // A page of format 1 put the file's bare name in its address.
+  const mine = own && own !== given?.path ? await load(own) : null;
+  if (given && (!mine || (mine.revision === "" && own === given.source.name)))
+    return documentFor(given.path, given.source);
+  const latest = mine ?? (documents[0] && (await load(documents[0].name)));
+  return latest ?? openExample(examples[0]!);
 }
 
 function notice(session: Session): HTMLElement {
   const element = h("div", { class: "notice", role: "alert" });
-  session.on(["status"], () =>
-    fill(
-      element,
-      ...(session.notice
-        ? [h("pre", {}, session.notice.trimEnd()), button("Dismiss", () => session.notify(""))]
-        : []),
-    ),
-  );
+  const dismiss = () => {
+    session.notice = "";
+    session.warn("");
+  };
+  session.on(["status"], () => {
+    const text = [session.warning, session.notice.trimEnd()].filter(Boolean).join("\n");
+    fill(element, ...(text ? [h("pre", {}, text), button("Dismiss", dismiss)] : []));
+  });
   return element;
 }
 
@@ -51,7 +54,7 @@ async function watch(session: Session, runner: Runner): Promise<never> {
         continue;
       }
       const plugins = await api.plugins();
-      if (plugins !== known || isUnstored(session.document))
+      if (plugins !== known || session.isUnstored)
         await Promise.all([session.recover(), runner.refresh()]);
       known = plugins;
     } catch (error) {
@@ -62,7 +65,9 @@ async function watch(session: Session, runner: Runner): Promise<never> {
 }
 
 async function start(): Promise<void> {
-  const [first] = await Promise.all([firstDocument(), applyTheme()]);
+  const own = decodeURIComponent(location.hash.slice(1));
+  const [copies] = await Promise.all([deliverDrafts(), applyTheme()]);
+  const first = copies.get(own) ?? (await firstDocument(own));
   const session = new Session(first);
   const runner = new Runner(session);
   const side = new Tabs("side", {
@@ -99,8 +104,9 @@ async function start(): Promise<void> {
     ),
     notice(session),
   );
-  session.on(["document"], () => {
-    document.title = `${session.document.name} · Triode`;
+  session.warn([...copies].map(([name, copy]) => conflictNotice(name, copy)).join("\n"));
+  session.on(["name"], () => {
+    document.title = `${titleOf(session.document.name)} · Triode`;
     history.replaceState(null, "", "#" + encodeURIComponent(session.document.name));
   });
   await Promise.all([session.open(first), runner.refresh()]);

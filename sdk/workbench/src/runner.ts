@@ -1,8 +1,13 @@
 // The client's runs, kept in step with the server's queue.
 
-import { api, type Profile, type Run, type Task } from "./api";
-import type { Measurement } from "./documents";
+import { api, type About, type Profile, type Run, type Task } from "./api";
+import { digestOf, type Measurement } from "./documents";
 import type { Session } from "./session";
+
+/** Of a run's output. A page cannot lay out megabytes of text. */
+const mostShown = 1 << 16;
+const leftOut = "[earlier output is not shown]\n";
+const outputPause = 100;
 
 export const isActive = (run: Run): boolean => run.ended === null;
 
@@ -12,15 +17,19 @@ export class Runner {
   /** Everybody's tickets that are running or waiting, in order. */
   queue: number[] = [];
   readonly output = new Map<number, string>();
+  /** The runs that this page has seen before their end. */
+  private readonly watched = new Set<number>();
 
   constructor(private readonly session: Session) {
-    session.on(["document"], () => this.record());
+    session.on(["document", "view"], () => this.record());
   }
 
   async submit(task: Task, where: string): Promise<number> {
     const { document, source, stamp, shown, history } = this.session;
-    const about = { document: document.name, stamp, version: shown, where };
-    const ticket = await api.submit(task, source, history.steps(shown), about);
+    const steps = history.steps(shown);
+    const about = { document: document.id, stamp, version: shown, steps: digestOf(steps), where };
+    const ticket = await api.submit(task, source, steps, about);
+    this.watched.add(ticket);
     await this.refresh();
     return ticket;
   }
@@ -30,7 +39,10 @@ export class Runner {
     this.runs = runs;
     this.queue = [...new Set(queue.map(({ ticket }) => ticket))];
     this.record();
-    for (const run of runs.filter(isActive)) this.follow(run.ticket);
+    for (const { ticket } of runs.filter(isActive)) {
+      this.watched.add(ticket);
+      this.follow(ticket);
+    }
     this.session.tell("runs");
   }
 
@@ -50,13 +62,10 @@ export class Runner {
 
   /** Of the version on view. */
   get profile(): Profile | undefined {
-    const { document, stamp, shown } = this.session;
+    const { stamp, shown } = this.session;
     return this.runs.find(
       ({ options: { about }, result }) =>
-        result?.profile &&
-        about.document === document.name &&
-        about.stamp === stamp &&
-        about.version === shown,
+        result?.profile && this.concerns(about) && about.stamp === stamp && about.version === shown,
     )?.result?.profile;
   }
 
@@ -64,12 +73,22 @@ export class Runner {
     for (let position = 0; ;) {
       const news = await api.follow(ticket, position);
       position = news.next;
-      this.output.set(ticket, this.output.get(ticket) + news.output);
+      const text = news.partial ? news.output : this.output.get(ticket) + news.output;
+      const isCut = news.partial || text.length > mostShown + leftOut.length;
+      this.output.set(ticket, isCut ? leftOut + text.slice(-mostShown) : text);
       const known = this.runs.find((run) => run.ticket === ticket);
       if (news.state !== known?.state || news.state === "pending") await this.refresh();
       else if (news.output) this.session.tell("runs");
       if (!isActive(news)) return;
+      if (isCut) await new Promise((done) => setTimeout(done, outputPause));
     }
+  }
+
+  /** Another tab may have run a version of the same number, with other steps. */
+  private concerns({ document, version, steps }: About): boolean {
+    const { document: own, history } = this.session;
+    if (document !== own.id || version >= own.versions.length) return false;
+    return steps === undefined || steps === digestOf(history.steps(version));
   }
 
   /** Takes the times and the tuned steps of runs that have ended into the document. */
@@ -78,12 +97,7 @@ export class Runner {
     const { document } = session;
     for (const { ticket, options, result } of this.runs.toReversed()) {
       const { version, stamp, where } = options.about;
-      if (
-        !result ||
-        options.about.document !== document.name ||
-        version >= document.versions.length
-      )
-        continue;
+      if (!result || !this.concerns(options.about)) continue;
       if (result.seconds !== undefined && ticket > (document.measurements[version]?.ticket ?? 0)) {
         document.measurements[version] = {
           ticket,
@@ -94,7 +108,14 @@ export class Runner {
         };
         session.save();
       }
-      if (result.steps && ticket > document.tuned) {
+      if (!result.steps || ticket <= document.tuned) continue;
+      if (stamp !== session.stamp) {
+        if (!this.watched.delete(ticket)) continue;
+        session.warn(
+          `The source was edited while Tune ${ticket} ran, so its steps were not applied. ` +
+            "They will be if the text is changed back.",
+        );
+      } else {
         document.tuned = ticket;
         const tuned = session.history.extend(version, result.steps, "tune");
         session.goTo(document.current === version ? tuned : document.current);

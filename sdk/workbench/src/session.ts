@@ -11,11 +11,20 @@ import {
   type Source,
   type View,
 } from "./api";
-import { isUnstored, stampOf, store, type WorkDocument } from "./documents";
+import { load, setAside, stampOf, type WorkDocument } from "./documents";
 import { History } from "./history";
+import { conflictNotice, Store } from "./store";
 
 type Topic =
-  "document" | "history" | "view" | "matches" | "selection" | "preview" | "status" | "runs";
+  | "document"
+  | "name"
+  | "history"
+  | "view"
+  | "matches"
+  | "selection"
+  | "preview"
+  | "status"
+  | "runs";
 
 export interface Selection {
   nodes: GraphNode[];
@@ -53,6 +62,8 @@ export class Session {
   failure: Failure | null = null;
   /** Something else that went wrong, until the next action. */
   notice = "";
+  /** News of the user's work, which stays until it is dismissed. */
+  warning = "";
   activities: string[] = [];
   selection = nothing;
   /** The places that a transformation under the pointer would affect. */
@@ -62,9 +73,18 @@ export class Session {
   /** Counts requests for a view, so that a late reply is dropped. */
   private turn = 0;
   private typing?: number;
+  private store: Store;
+  private readonly reconciling = new WeakSet<Store>();
+  /** The stores of documents that are not open, and that the server does not have whole yet. */
+  private readonly behind = new Map<Store, WorkDocument>();
 
   constructor(public document: WorkDocument) {
     this.history = new History(document.versions);
+    this.store = new Store(document);
+  }
+
+  get isUnstored(): boolean {
+    return this.store.isBehind || this.behind.size > 0;
   }
 
   get source(): Source {
@@ -113,23 +133,35 @@ export class Session {
     this.tell("status");
   }
 
+  warn(warning: string): void {
+    this.warning = warning;
+    this.tell("status");
+  }
+
   open(document: WorkDocument): Promise<void> {
-    this.document = document;
+    if (document !== this.document) {
+      if (this.store.isBehind) this.behind.set(this.store, this.document);
+      this.store = new Store((this.document = document));
+    }
     this.history = new History(document.versions);
     this.view = this.matches = this.failure = null;
     this.selection = nothing;
     this.save();
-    this.tell("document", "history", "view", "matches", "selection");
+    this.tell("document", "name", "history", "view", "matches", "selection");
     return this.refresh();
   }
 
-  save(): void {
-    store(this.document).catch((error) => this.notify(failureOf(error).error));
+  save(store = this.store, document = this.document): void {
+    store
+      .save()
+      .then((stored) => (stored ? void this.behind.delete(store) : this.reconcile(store, document)))
+      .catch((error) => this.notify(failureOf(error).error));
   }
 
   /** After the server has been away. */
   recover(): Promise<void> {
-    if (isUnstored(this.document)) this.save();
+    for (const [store, document] of this.behind) this.save(store, document);
+    if (this.store.isBehind) this.save();
     return this.refresh();
   }
 
@@ -198,6 +230,34 @@ export class Session {
   showPreview(places: string[]): void {
     this.preview = places;
     this.tell("preview");
+  }
+
+  /** Another tab has stored the document. This one follows it, unless it has work of its own. */
+  private async reconcile(store: Store, document: WorkDocument): Promise<void> {
+    if (this.reconciling.has(store)) return;
+    this.reconciling.add(store);
+    try {
+      const theirs = await load(document.name);
+      const { name } = document;
+      const copy = store.hasNewWork ? await setAside(structuredClone(document), "conflict") : null;
+      store.close();
+      this.behind.delete(store);
+      if (copy) this.warn(conflictNotice(name, copy));
+      if (store !== this.store) return;
+      if (!copy) {
+        this.warn(`${name} was changed in another tab, and this one now shows that.`);
+        return await this.open(theirs!);
+      }
+      // The editor stays as it is, with whatever has been typed meanwhile.
+      this.store = new Store(
+        Object.assign(document, { name: copy.name, id: copy.id, revision: copy.revision }),
+      );
+      this.save();
+      this.tell("name");
+    } catch (error) {
+      this.reconciling.delete(store);
+      throw error;
+    }
   }
 
   private adopt(view: View): Promise<void> {

@@ -1,6 +1,7 @@
 // The commands, and their keys.
 
 import { api, type Task } from "./api";
+import { titleOf } from "./documents";
 import { button, fill, h, type Tabs } from "./dom";
 import { openFile, showGallery, showSaving } from "./files";
 import { showSettings } from "./panels/settings";
@@ -24,10 +25,13 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
     awaited = task === "profile" ? ticket : 0;
   };
   const optimise = async () => {
-    const steps = await api.auto(session.source, session.history.steps(session.shown));
+    const { document, stamp, shown } = session;
+    const steps = await api.auto(session.source, session.history.steps(shown));
+    if (document !== session.document || stamp !== session.stamp)
+      return session.warn("The source was edited while Auto ran, so its steps were not applied.");
     if (steps.length === 0) return session.notify("auto finds nothing to do in this version.");
     side.show("History");
-    await session.take(steps, "auto");
+    await session.take(steps, "auto", shown);
   };
   const picker = h("input", {
     type: "file",
@@ -61,7 +65,10 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
   const name = h("span", { class: "name" });
   const status = h("span", { class: "status", role: "status" });
 
-  session.on(["document"], () => fill(name, session.document.name));
+  session.on(["name"], () => {
+    fill(name, titleOf(session.document.name));
+    name.title = session.document.name;
+  });
   session.on(["status"], () =>
     fill(status, session.activities.length > 0 && `${session.activities.at(-1)}…`),
   );

@@ -40,6 +40,14 @@ class Workbench {
     await this.settled();
   }
 
+  /** On the same server and at the same address. */
+  async anotherTab() {
+    const other = new Workbench(await this.page.context().newPage(), this.folder);
+    await other.page.goto(this.page.url());
+    await other.settled();
+    return other;
+  }
+
   async settled() {
     await expect(this.page.locator(".graph .canvas[aria-busy=false]")).toBeVisible();
     await expect(this.page.locator(".toolbar .status")).toBeEmpty();

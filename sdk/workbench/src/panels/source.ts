@@ -71,7 +71,7 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
       EditorView.lineWrapping,
       indentUnit.of("    "),
       typing,
-      name.endsWith(".py") ? python() : [],
+      /\.py$/i.test(name) ? python() : [],
     ]);
     diagnose();
     mark();
