@@ -88,14 +88,13 @@ Json Queue::news(const char* query, const std::string& client, Ticket ticket, st
                  std::chrono::seconds patience) {
   std::unique_lock lock(mutex_);
   Json run;
+  Json pieces;
   changed_.wait_for(lock, patience, [&] {
     run = find(client, ticket);
-    run["pieces"] = database_.query(query, {ticket, position, most_pieces});
-    return !run["pieces"].empty() || has_ended(run);
+    pieces = database_.query(query, {ticket, position, most_pieces});
+    return !pieces.empty() || has_ended(run);
   });
   database_.query("UPDATE runs SET audience = 'found' WHERE ticket = ?", {ticket});
-  const Json pieces = run["pieces"];
-  run.erase("pieces");
   run["output"] = join(pieces, "", [](const Json& piece) { return text_at(piece, "text"); });
   run["next"] = pieces.empty() ? position : integer_at(pieces.back(), "position") + 1;
   run["partial"] = pieces.size() == most_pieces;

@@ -58,7 +58,7 @@ std::unique_lock<std::recursive_timed_mutex> Dispatcher::lock_compiler() {
   }
   std::unique_lock lock(*compiling_, std::defer_lock);
   while (!without_gil([&] { return lock.try_lock_for(std::chrono::milliseconds(40)); }))
-    if (PyErr_CheckSignals() < 0) throw PythonError();
+    check_signals();
   return lock;
 }
 

@@ -52,15 +52,17 @@ bool is_main_thread() {
 
 /// Returns false, with the exception set, if a handler raises.
 bool run_handlers() {
-  return with_gil(
-      [] { return PyErr_CheckSignals() < 0 ? throw PythonError() : Ref::borrow(Py_None); });
+  return with_gil([] {
+    check_signals();
+    return Ref::borrow(Py_None);
+  });
 }
 
 /// A program that went on would miss a flag that a handler has set for it, perhaps for ever. What
 /// other threads have changed before is no handler's doing.
 void run_handlers_beside(const Trail& trail, const Values& values) {
   const auto before = trail.snapshot(values);
-  if (PyErr_CheckSignals() < 0) throw PythonError();
+  check_signals();
   const auto after = trail.snapshot(values);
   const auto changed = std::ranges::mismatch(before, after).in1;
   if (changed == before.end()) return;
@@ -102,7 +104,7 @@ Interruptible::Interruptible(const Trail& trail, const Values& values)
   std::atomic_ref flag(interrupt_flag);
   flag.store(0, std::memory_order_relaxed);
   // A signal may have come already, while the program was being compiled.
-  if (PyErr_CheckSignals() < 0) throw PythonError();
+  check_signals();
   flag.fetch_or(TRIODE_PAUSE, std::memory_order_relaxed);
   has_just_begun = true;
   outer_flag_ = triode_interrupt();

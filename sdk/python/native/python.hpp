@@ -102,6 +102,11 @@ Ref call_helper(const char* module, const char* function, const Refs&... argumen
   return Ref::own(PyObject_CallFunctionObjArgs(callee.get(), arguments.get()..., nullptr));
 }
 
+/// Runs the handlers of the signals that have come. Throws PythonError if one raises.
+inline void check_signals() {
+  if (PyErr_CheckSignals() < 0) throw PythonError();
+}
+
 /// Makes the exception that is being handled the interpreter's current one.
 void translate_exception() noexcept;
 

@@ -39,11 +39,7 @@ Digest digest_of(Tensor array) {
   if (array.size() == 0) return digest;
   for (int axis = 0; axis < array.rank(); ++axis)
     if (array.strides[axis] == 0) array.shape[axis] = 1;
-  if (!array.place.empty()) {
-    const Tensor sample = sample_of(array);
-    array = Tensor::zeros(array.dtype, sample.shape);
-    courier(sample.place).copy(sample, array);
-  }
+  if (!array.place.empty()) array = on_host(sample_of(array));
   const std::int64_t bytes = array.size() * size_of(array.dtype);
   if (memory_of(array).end - memory_of(array).begin != bytes) array = array.clone();
   return digest.add({reinterpret_cast<const char*>(memory_of(array).begin), std::size_t(bytes)});

@@ -10,6 +10,7 @@
 namespace triode::sharding {
 namespace {
 
+using detail::on_host;
 using detail::together;
 
 bool is_first() { return detail::ranks().rank() == 0; }
@@ -20,13 +21,6 @@ bool is_writer(const Sharding& sharding) {
     if (std::ranges::count(sharding.axes, m) == 0 && sharding.coordinate(rank(), m) != 0)
       return false;
   return true;
-}
-
-Tensor on_host(const Tensor& array) {
-  if (array.place.empty()) return array;
-  Tensor host = Tensor::zeros(array.dtype, array.shape);
-  detail::courier(array.place).copy(array, host);
-  return host;
 }
 
 /// Where this rank's elements lie in the file, after a header of so many bytes.

@@ -95,6 +95,13 @@ Courier& detail::courier(const std::string& place) {
   return device;
 }
 
+Tensor detail::on_host(const Tensor& array) {
+  if (array.place.empty()) return array;
+  Tensor host = Tensor::zeros(array.dtype, array.shape);
+  courier(array.place).copy(array, host);
+  return host;
+}
+
 int rank() { return check_tasks_have_met(), detail::ranks().rank(); }
 int size() { return check_tasks_have_met(), detail::ranks().size(); }
 std::int64_t bytes_sent() { return sent; }

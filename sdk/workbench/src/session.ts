@@ -76,7 +76,7 @@ export class Session {
   private store: Store;
   private readonly reconciling = new WeakSet<Store>();
   /** The stores of documents that are not open, and that the server does not have whole yet. */
-  private readonly behind = new Map<Store, WorkDocument>();
+  private readonly behind = new Set<Store>();
 
   constructor(public document: WorkDocument) {
     this.history = new History(document.versions);
@@ -140,7 +140,7 @@ export class Session {
 
   open(document: WorkDocument): Promise<void> {
     if (document !== this.document) {
-      if (this.store.isBehind) this.behind.set(this.store, this.document);
+      if (this.store.isBehind) this.behind.add(this.store);
       this.store = new Store((this.document = document));
     }
     this.history = new History(document.versions);
@@ -151,16 +151,16 @@ export class Session {
     return this.refresh();
   }
 
-  save(store = this.store, document = this.document): void {
+  save(store = this.store): void {
     store
       .save()
-      .then((stored) => (stored ? void this.behind.delete(store) : this.reconcile(store, document)))
+      .then((stored) => (stored ? void this.behind.delete(store) : this.reconcile(store)))
       .catch((error) => this.notify(failureOf(error).error));
   }
 
   /** After the server has been away. */
   recover(): Promise<void> {
-    for (const [store, document] of this.behind) this.save(store, document);
+    for (const store of this.behind) this.save(store);
     if (this.store.isBehind) this.save();
     return this.refresh();
   }
@@ -233,7 +233,8 @@ export class Session {
   }
 
   /** Another tab has stored the document. This one follows it, unless it has work of its own. */
-  private async reconcile(store: Store, document: WorkDocument): Promise<void> {
+  private async reconcile(store: Store): Promise<void> {
+    const { document } = store;
     if (this.reconciling.has(store)) return;
     this.reconciling.add(store);
     try {

@@ -29,7 +29,7 @@ export class Store {
   /** The revision of the work as it was opened or last stored. */
   private settled: string;
 
-  constructor(private readonly document: WorkDocument) {
+  constructor(readonly document: WorkDocument) {
     this.bases = [document.revision];
     this.settled = document.revision || revisionOf(document);
     this.key = `${prefix}${tab} ${document.name}`;

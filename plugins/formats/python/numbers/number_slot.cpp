@@ -7,8 +7,6 @@
 namespace triode::python {
 namespace {
 
-Expr load_of(const Container& scalar) { return Expr(Memlet{scalar}); }
-
 /// Counts 0 to 127 as a bool, because every integer type holds those.
 DType narrowest_type(const Number& number) {
   const std::optional<Scalar> value = number.expr.constant();
@@ -95,14 +93,15 @@ Value IntSlot::load(Evaluator& e, const Container& low) const {
   const Range range = connected_ ? found_->with(intervals::meet, *guess_) : *guess_;
   if (storage_ == Storage::machine) {
     e.numbers().ranges.note(low, range);
-    return Number{load_of(low), true};
+    return Number{python::load(low), true};
   }
   if (storage_ == Storage::digits)
-    return as_value(e, stored(load_of(low), load_of(spares_[0]), spares_[1], range));
-  Integer n = storage_ == Storage::word
-                  ? word(e, load_of(low).cast(DType::u64))
-                  : sum_of_parts(e, load_of(low), load_of(spares_[0]), load_of(spares_[1]));
-  n.low = load_of(low);
+    return as_value(e, stored(python::load(low), python::load(spares_[0]), spares_[1], range));
+  Integer n =
+      storage_ == Storage::word
+          ? word(e, python::load(low).cast(DType::u64))
+          : sum_of_parts(e, python::load(low), python::load(spares_[0]), python::load(spares_[1]));
+  n.low = python::load(low);
   n.range = range.with(intervals::meet, n.range);
   return as_value(e, n);
 }
@@ -212,20 +211,20 @@ void NumberSlot::store_nothing(Evaluator& e, Transfer& transfer) {
 }
 
 Value NumberSlot::load(Evaluator& e) const {
-  const Number common{load_of(*storage_), python_};
+  const Number common{python::load(*storage_), python_};
   if (!exact_) return common;
   Mixed::Cases cases;
   for (const auto& [type, member] : members_) {
     const Container& place = member.own ? *member.own : *storage_;
     Value value = tag_ && member.fixed ? Number{*member.fixed, !type.numpy}
                   : type.is_int()      ? member.ints.load(e, place)
-                                       : Number{load_of(place).cast(type.dtype), !type.numpy};
+                                       : Number{python::load(place).cast(type.dtype), !type.numpy};
     if (!tag_) return value;
-    cases.push_back({Expr(Prim::eq, {load_of(*tag_), integer(type.code())}), value});
+    cases.push_back({Expr(Prim::eq, {python::load(*tag_), integer(type.code())}), value});
   }
   Mixed mixed(std::move(cases));
   mixed.common = common;
-  mixed.tag = load_of(*tag_);
+  mixed.tag = python::load(*tag_);
   return make_object<Mixed>(std::move(mixed));
 }
 

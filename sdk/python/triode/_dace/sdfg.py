@@ -85,8 +85,8 @@ class SDFG:
         suffix = Path(path).suffix.lower()
         if suffix in (".tir", ".sdfgz"):
             return self._graph.save(os.fsencode(path))
-        old = Path(path).read_bytes() if Path(path).is_file() else b""
-        if suffix != ".sdfg" and old and not old.lstrip().startswith((b"{", b"\x1f\x8b")):
+        old = Path(path).read_bytes() if suffix != ".sdfg" and Path(path).is_file() else b""
+        if old and not old.lstrip().startswith((b"{", b"\x1f\x8b")):
             raise CompileError(f"'{path}' is not a graph, and would be lost; name another file")
         with _scratch_file(".sdfgz" if compress else ".sdfg") as scratch:
             self._graph.save(os.fsencode(scratch))
