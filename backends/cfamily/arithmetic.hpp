@@ -33,8 +33,9 @@ TRIODE_INLINE To cast(From a) {
     return a ? To(1) : To(0);
   } else if constexpr (is_float<From> && !is_float<To> && !is_same<To, bool>) {
     // Through a signed type that is wide enough, so that a negative value wraps.
-    if constexpr (sizeof(To) < 4 || is_same<To, i32>) return To(i32(a));
-    return is_same<To, u64> && a >= From(0x1p63) ? To(a) : To(i64(a));
+    if constexpr (sizeof(To) < 4 || is_same<To, i32>) return To(truncated<i32>(a));
+    const bool high = is_same<To, u64> && a >= From(0x1p63);
+    return To(u64(truncated<i64>(high ? a - From(0x1p63) : a)) ^ u64(high) << 63U);
   } else if constexpr (is_same<To, f32> && is_same<From, f64>) {
     return narrowed(a);
   } else {

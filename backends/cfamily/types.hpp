@@ -7,9 +7,11 @@
 #ifdef __CUDACC__
 #define TRIODE_ANYWHERE __host__ __device__
 #define TRIODE_INLINE TRIODE_ANYWHERE __forceinline__
+#define TRIODE_APART TRIODE_ANYWHERE __noinline__
 #else
 #define TRIODE_ANYWHERE
 #define TRIODE_INLINE [[gnu::always_inline]] inline
+#define TRIODE_APART [[gnu::noinline]]
 #endif
 
 namespace triode::kernel {
@@ -51,6 +53,7 @@ constexpr f64 nan = __builtin_bit_cast(f64, 0x7ff8000000000000UL);
 #endif
 TRIODE_INLINE f64 fused(f64 a, f64 b, f64 c) { return TRIODE_BUILTIN(fma)(a, b, c); }
 TRIODE_INLINE f64 root(f64 a) { return TRIODE_BUILTIN(sqrt)(a); }
+TRIODE_INLINE f64 absolute(f64 a) { return TRIODE_BUILTIN(fabs)(a); }
 TRIODE_INLINE f64 whole_part(f64 a) { return TRIODE_BUILTIN(floor)(a); }
 
 // A product that must be rounded before it is added. Even when told not to contract, g++ before 12.3

@@ -4,8 +4,10 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(triode_cuda_prelude STATIC prelude/text.cpp)
 target_link_libraries(triode_cuda_prelude PUBLIC triode_cfamily)
-triode_embed(triode_cuda_prelude device
+triode_embed(triode_cuda_prelude elementary
   ${PROJECT_SOURCE_DIR}/backends/cfamily/types.hpp ${PROJECT_SOURCE_DIR}/core/ir/powers.hpp
+  ${here}/prelude/wide.hpp ${here}/prelude/elementary.hpp)
+triode_embed(triode_cuda_prelude device
   ${here}/prelude/maths.hpp ${PROJECT_SOURCE_DIR}/backends/cfamily/arithmetic.hpp
   ${here}/prelude/context.h ${here}/prelude/device.hpp)
 triode_embed(triode_cuda_prelude launch

@@ -110,6 +110,11 @@ TRIODE_INLINE T modulus(T re, T im) {
 }
 #endif
 
+template <class To, class From>
+TRIODE_INLINE To truncated(From a) {
+  return To(a);
+}
+
 template <class T>
 TRIODE_INLINE bool is_known_power_of_two(T b) {
   return __builtin_constant_p(b) && b > 0 && (b & (b - 1)) == 0;

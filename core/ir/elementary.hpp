@@ -24,6 +24,7 @@ TRIODE_SLEEF(atan2, u10, 2)  TRIODE_SLEEF(pow, u10, 2)
 
 namespace triode::kernel::elementary {
 
+using powers::hypot;
 using sleef::acos, sleef::asin, sleef::atan, sleef::atan2, sleef::cbrt, sleef::cos, sleef::exp,
     sleef::exp2, sleef::expm1, sleef::log, sleef::log10, sleef::log2, sleef::sin;
 
@@ -82,25 +83,6 @@ TRIODE_INLINE T asinh(T x) {
   return unless_tiny(x, x < 0 ? -size : size);
 }
 #undef TRIODE_OF
-
-/// The root of the correctly rounded sum of squares. It needs no call, which matters because the
-/// modulus of a complex number is often all that keeps a loop from being plain arithmetic.
-template <class T>
-TRIODE_INLINE T hypot(T x, T y) {
-  const double a = magnitude(x) > magnitude(y) ? magnitude(x) : magnitude(y);
-  const double b = magnitude(x) > magnitude(y) ? magnitude(y) : magnitude(x);
-  double length = root(a * a + b * b);
-  if constexpr (sizeof(T) == sizeof(double)) {
-    const double scale = a > 0x1p400 ? 0x1p-700 : a < 0x1p-400 ? 0x1p700 : 1;
-    const double back = a > 0x1p400 ? 0x1p700 : a < 0x1p-400 ? 0x1p-700 : 1;
-    const powers::Pair large = powers::times({a * scale, 0}, a * scale);
-    const powers::Pair small = powers::times({b * scale, 0}, b * scale);
-    const double sum = large.high + small.high;
-    length = root(sum + ((large.high - sum + small.high) + (large.low + small.low))) * back;
-  }
-  constexpr double largest = 0x1.fffffffffffffp1023;
-  return T(a > largest ? a : b > largest ? b : length);
-}
 
 /// Both ways are computed, since a vector may need both.
 template <class T>

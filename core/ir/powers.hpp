@@ -1,9 +1,10 @@
 // Powers whose exponent is a multiple of one half and at most 8 in size, rounded correctly but for
 // subnormal results. They take a few multiplications in twice the precision, and no branch, so with
-// a constant exponent nearly all of this folds away.
+// a constant exponent nearly all of this folds away. The hypotenuse is computed in the same way.
 //
 // Constant folding, the interpreter and generated code share this text. Whoever includes it defines
-// TRIODE_INLINE, and `fused`, `root` and `whole_part` on doubles: fma, sqrt and floor.
+// TRIODE_INLINE, and `fused`, `root`, `whole_part` and `absolute` on doubles: fma, sqrt, floor and
+// fabs.
 
 #ifndef TRIODE_POWERS
 #define TRIODE_POWERS
@@ -70,6 +71,26 @@ TRIODE_INLINE double simple(double x, double y) {
   const double sum = power.high + power.low;
   const double result = ((sum < 0) | (sum > 0) ? sum : power.high) * scale;
   return y == 2 ? x * x : y == -1 ? 1 / x : result;
+}
+
+/// The root of the correctly rounded sum of squares. It needs no call, which matters because the
+/// modulus of a complex number is often all that keeps a loop from being plain arithmetic.
+template <class T>
+TRIODE_INLINE T hypot(T x, T y) {
+  const double across = absolute(x), up = absolute(y);
+  const double a = across > up ? across : up;
+  const double b = across > up ? up : across;
+  double length = root(a * a + b * b);
+  if constexpr (sizeof(T) == sizeof(double)) {
+    const double scale = a > 0x1p400 ? 0x1p-700 : a < 0x1p-400 ? 0x1p700 : 1;
+    const double back = a > 0x1p400 ? 0x1p700 : a < 0x1p-400 ? 0x1p-700 : 1;
+    const Pair large = times({a * scale, 0}, a * scale);
+    const Pair small = times({b * scale, 0}, b * scale);
+    const double sum = large.high + small.high;
+    length = root(sum + ((large.high - sum + small.high) + (large.low + small.low))) * back;
+  }
+  constexpr double largest = 0x1.fffffffffffffp1023;
+  return T(a > largest ? a : b > largest ? b : length);
 }
 
 }  // namespace triode::kernel::powers

@@ -7,6 +7,7 @@ namespace {
 
 double fused(double a, double b, double c) { return std::fma(a, b, c); }
 double root(double a) { return std::sqrt(a); }
+double absolute(double a) { return std::fabs(a); }
 double whole_part(double a) { return std::floor(a); }
 
 /// SLEEF has two families, each consistent in itself. Generated code chooses by the same test.

@@ -9,51 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from arithmetic import DTYPES, check_primitives
 from oracle import MODES, agree
 
 import triode
-
-DTYPES = ["bool", "int8", "uint8", "int16", "uint32", "int64", "uint64", "float32", "float64"]
-
-
-def awkward(dtype):
-    """Every pair of the values at which an operation is likeliest to differ."""
-    if dtype == "bool":
-        values = [False, True]
-    elif np.dtype(dtype).kind == "f":
-        values = [0.0, -0.0, 0.1, 1.0, -1.0, 2.5, -7.0, 100.0, np.inf, -np.inf, np.nan]
-    else:
-        info = np.iinfo(dtype)
-        values = [0, 1, 2, 7, 65, info.max, info.min] + ([-1, -7] if info.min else [])
-    return tuple(np.array(list(itertools.product(values, repeat=2)), dtype).T.copy())
-
-
-def everything(a, b):
-    results = [a + b, a * b, a / b, a // b, a % b, np.fmod(a, b), abs(a), a < b, a >= b, a != b]
-    results += [np.maximum(a, b), np.minimum(a, b), np.fmax(a, b), np.fmin(a, b), a.astype(bool)]
-    if a.dtype.kind != "b":
-        results += [a - b, -a, np.sign(a), a**2, a**3, a.astype(np.float32)]
-    if a.dtype.kind == "f":
-        results += [np.exp(a), np.log(a), np.sin(a), np.cos(a), np.tanh(a), np.arctan2(a, b)]
-        results += [np.hypot(a, b), np.rint(a), np.floor(a), np.signbit(a), a**b, a**-1, a**0.5]
-    else:
-        results += [a & b, a | b, a ^ b, ~a, a << b, a >> b, a.astype(np.int8)]
-    return results
 
 
 @pytest.mark.parametrize("mode", ["interpreter", "cpu"])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_primitives_agree_with_numpy_on_awkward_values(dtype, mode):
-    """Each element is held to its own magnitude, so that a large one hides no error."""
-    with np.errstate(all="ignore"):
-        expected = everything(*awkward(dtype))
-    actual = triode.jit(everything, **MODES[mode])(*awkward(dtype))
-    for k, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-        if theirs.dtype.kind == "f":
-            rounding = 64 * np.finfo(theirs.dtype).eps
-            np.testing.assert_allclose(ours, theirs, rounding, err_msg=f"result {k}", strict=True)
-        else:
-            np.testing.assert_array_equal(ours, theirs, err_msg=f"result {k}", strict=True)
+    check_primitives(dtype, **MODES[mode])
 
 
 def complex_arithmetic(z, w):

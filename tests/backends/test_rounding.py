@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from arithmetic import check_exact_results, check_last_place, elementary
 from oracle import agree, assert_same
 
 import triode
@@ -103,66 +104,10 @@ def test_a_chaotic_simulation_has_numpys_bits_on_any_number_of_threads(tmp_path)
     assert len(digests) == 1
 
 
-def elementary(x, y):
-    return {
-        "exp": np.exp(x), "exp2": np.exp2(x), "expm1": np.expm1(x), "log": np.log(x),
-        "log2": np.log2(x), "log10": np.log10(x), "log1p": np.log1p(x), "cbrt": np.cbrt(x),
-        "sin": np.sin(x), "cos": np.cos(x), "tan": np.tan(x), "arcsin": np.arcsin(x),
-        "arccos": np.arccos(x), "arctan": np.arctan(x), "sinh": np.sinh(x), "cosh": np.cosh(x),
-        "tanh": np.tanh(x), "arcsinh": np.arcsinh(x), "arccosh": np.arccosh(x),
-        "arctanh": np.arctanh(x), "arctan2": np.arctan2(x, y), "hypot": np.hypot(x, y),
-        "power": x**y, "cube": x**3, "seventh": x**-7, "gravity": x**-1.5, "root": x**-0.5,
-    }  # fmt: skip
-
-
-def every_range(dtype, count=6000):
-    """Random bits, ordinary values, the edges of overflow and of underflow, and special values."""
-    rng, info = np.random.default_rng(1), np.finfo(dtype)
-    limit = np.log(info.max)
-    special = [
-        0,
-        0.5,
-        1,
-        1.5,
-        2,
-        3,
-        8,
-        np.inf,
-        np.nan,
-        info.max,
-        info.tiny,
-        info.smallest_subnormal,
-    ]
-    parts = [
-        np.frombuffer(rng.bytes(count * info.bits // 8), dtype),
-        rng.uniform(0, 2, count),
-        rng.uniform(0, 30, count),
-        rng.uniform(limit - 1, limit + 1, count // 10),
-        2.0 ** rng.uniform(-60, 0, count),
-        rng.choice(special, count),
-    ]
-    values = np.concatenate([np.asarray(part, dtype) for part in parts])
-    return [
-        np.copysign(rng.permutation(values), rng.normal(size=len(values))).astype(dtype)
-        for _ in "xy"
-    ]
-
-
-@pytest.mark.skipif(
-    np.finfo(np.longdouble).nmant < 63, reason="it needs a wider type to compare with"
-)
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_elementary_functions_are_within_one_unit_in_the_last_place(dtype):
-    x, y = every_range(dtype)
-    found = triode.jit(elementary)(x, y)
-    for name, true in elementary(x.astype(np.longdouble), y.astype(np.longdouble)).items():
-        rounded = true.astype(dtype)
-        plain = np.isfinite(rounded) & (true != 0)
-        assert_same(found[name][~plain], rounded[~plain], name, exact=True)
-        unit = np.spacing(np.minimum(abs(rounded), np.finfo(dtype).max / 1.5))
-        errors = abs(found[name] - true)[plain] / unit[plain]
-        assert errors.max() <= 1, f"{name} of {x[plain][errors.argmax()]!r}"
+    x, y, found = check_last_place(dtype)
     # The interpreter computes them one by one, as constant folding does.
     alone = triode.jit(elementary, backend="interpreter")(x[:1500], y[:1500])
     assert_same(alone, {name: values[:1500] for name, values in found.items()}, exact=True)
@@ -177,19 +122,7 @@ def test_a_constant_a_scalar_and_a_lane_agree():
 
 
 def test_results_that_can_be_represented_are_exact():
-    def exact(n, m):
-        return (
-            np.cbrt(n**3),
-            (n * n) ** 1.5,
-            n**4,
-            2.0**-m,
-            np.log2(2.0**m),
-            np.hypot(n * n - m * m, 2 * n * m),
-        )
-
-    n, m = np.arange(2000.0, 3000.0), np.arange(1000.0)
-    wanted = n, n * n * n, n * n * n * n, np.ldexp(1.0, -np.arange(1000)), m, n * n + m * m
-    assert_same(triode.jit(exact)(n, m), wanted, exact=True)
+    check_exact_results()
 
 
 def test_every_store_to_single_precision_rounds():

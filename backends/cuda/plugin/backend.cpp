@@ -73,10 +73,10 @@ struct Cuda final : Printer {
       detail::Kernels::build(device_prelude() + sources.kernels, program.strict, settings);
     });
     const std::string text = format(
-        "{}\n{}\n{}\nextern \"C\" const char triode_gpu_source[] = {};\n"
+        "{}\n{}\n{}\n{}\nextern \"C\" const char triode_gpu_source[] = {};\n"
         "extern \"C\" const bool triode_gpu_strict = {};\n",
-        host::prelude(), launch_prelude(), sources.host, quote(sources.kernels),
-        program.strict ? "true" : "false");
+        elementary_prelude(), host::prelude(), launch_prelude(), sources.host,
+        quote(sources.kernels), program.strict ? "true" : "false");
     std::string library = host::Compiler(settings)
                               .link(reinterpret_cast<void*>(&triode_gpu_open))
                               .compile(text, program.strict);

@@ -1,4 +1,5 @@
-// Mathematical functions on CUDA's, which NVRTC knows without a header.
+// Mathematical functions for the device: those of elementary.hpp in a strict program, and otherwise
+// CUDA's, which NVRTC knows without a header.
 
 #ifndef TRIODE_MATHS
 #define TRIODE_MATHS
@@ -10,29 +11,24 @@ namespace triode::kernel {
     if constexpr (is_same<T, f32>) return ::name##f(a, b...);          \
     else return ::name(a, b...);                                       \
   }
-// CUDA's single-precision functions are up to 4 units off in the last place, and its powers are not
-// always exact. A strict program rounds the double-precision ones instead.
 #ifdef TRIODE_STRICT
-#define TRIODE_ROUNDED(name) \
-  template <class T, class... Ts> TRIODE_INLINE T name(T a, Ts... b) { return T(::name(f64(a), f64(b)...)); }
-namespace libm {
-template <class T> TRIODE_INLINE T pow(T a, T b) {
-  return powers::is_simple(b) ? powers::simple(a, b) : T(::pow(f64(a), f64(b)));
-}
-}
+#define TRIODE_CHOSEN(name) \
+  template <class T, class... Ts> TRIODE_INLINE T name(T a, Ts... b) { return elementary::name(a, b...); }
+// CUDA's single-precision forms are up to 4 units off in the last place.
+#define TRIODE_SPECIAL(name) template <class T> TRIODE_INLINE T name(T a) { return T(::name(f64(a))); }
 #else
-#define TRIODE_ROUNDED(name) TRIODE_REAL(name)
-namespace libm { TRIODE_REAL(pow) }
+#define TRIODE_CHOSEN(name) TRIODE_REAL(name)
+#define TRIODE_SPECIAL(name) TRIODE_REAL(name)
 #endif
-TRIODE_ROUNDED(exp)   TRIODE_ROUNDED(exp2)  TRIODE_ROUNDED(expm1) TRIODE_ROUNDED(log)
-TRIODE_ROUNDED(log2)  TRIODE_ROUNDED(log10) TRIODE_ROUNDED(log1p) TRIODE_ROUNDED(sin)
-TRIODE_ROUNDED(cos)   TRIODE_ROUNDED(tan)   TRIODE_ROUNDED(asin)  TRIODE_ROUNDED(acos)
-TRIODE_ROUNDED(atan)  TRIODE_ROUNDED(sinh)  TRIODE_ROUNDED(cosh)  TRIODE_ROUNDED(tanh)
-TRIODE_ROUNDED(asinh) TRIODE_ROUNDED(acosh) TRIODE_ROUNDED(atanh) TRIODE_ROUNDED(cbrt)
-TRIODE_ROUNDED(erf)   TRIODE_ROUNDED(erfc)  TRIODE_ROUNDED(atan2) TRIODE_ROUNDED(hypot)
+TRIODE_CHOSEN(exp)   TRIODE_CHOSEN(exp2)  TRIODE_CHOSEN(expm1) TRIODE_CHOSEN(log)
+TRIODE_CHOSEN(log2)  TRIODE_CHOSEN(log10) TRIODE_CHOSEN(log1p) TRIODE_CHOSEN(sin)
+TRIODE_CHOSEN(cos)   TRIODE_CHOSEN(tan)   TRIODE_CHOSEN(asin)  TRIODE_CHOSEN(acos)
+TRIODE_CHOSEN(atan)  TRIODE_CHOSEN(sinh)  TRIODE_CHOSEN(cosh)  TRIODE_CHOSEN(tanh)
+TRIODE_CHOSEN(asinh) TRIODE_CHOSEN(acosh) TRIODE_CHOSEN(atanh) TRIODE_CHOSEN(cbrt)
+TRIODE_CHOSEN(atan2) TRIODE_CHOSEN(hypot) TRIODE_SPECIAL(erf)  TRIODE_SPECIAL(erfc)
 TRIODE_REAL(sqrt) TRIODE_REAL(floor)  TRIODE_REAL(ceil)   TRIODE_REAL(trunc) TRIODE_REAL(copysign)
 TRIODE_REAL(rint) TRIODE_REAL(tgamma) TRIODE_REAL(lgamma) TRIODE_REAL(nextafter)
-namespace libm { TRIODE_REAL(fmod) TRIODE_REAL(fabs) }
+namespace libm { TRIODE_CHOSEN(pow) TRIODE_REAL(fmod) TRIODE_REAL(fabs) }
 namespace c_library { using namespace kernel; using libm::pow; }
 
 template <class T> TRIODE_INLINE T modulus(T re, T im) { return hypot(re, im); }
@@ -40,6 +36,18 @@ template <class T> TRIODE_INLINE T modulus(T re, T im) { return hypot(re, im); }
 template <class T> TRIODE_INLINE bool is_known_power_of_two(T) { return false; }
 template <class T> TRIODE_INLINE T shift_down(T a, T) { return a; }
 // clang-format on
+
+/// NumPy leaves a NaN, or a value out of range, to the host's processor. An x86 one gives the least
+/// integer, where a GPU would saturate.
+template <class To, class From>
+TRIODE_INLINE To truncated(From a) {
+  constexpr u64 limit = u64(1) << (8 * sizeof(To) - 1);
+#ifdef TRIODE_X86_HOST
+  return a < From(limit) && a > -From(limit) ? To(a) : To(limit);
+#else
+  return a != a ? 0 : a >= From(limit) ? To(limit - 1) : a > -From(limit) ? To(a) : To(limit);
+#endif
+}
 
 /// Complex functions, in double precision. The inverse ones follow Kahan, "Branch Cuts for Complex
 /// Elementary Functions", and so keep the side of a cut that the sign of a zero names.

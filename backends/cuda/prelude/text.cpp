@@ -2,8 +2,19 @@
 
 namespace triode::cuda {
 
+const char* elementary_prelude() {
+  return
+#include "elementary.inc"
+      ;
+}
+
 const char* device_prelude() {
   return
+#ifdef __x86_64__
+      "#define TRIODE_X86_HOST\n"
+#endif
+#include "elementary.inc"
+// These are all one literal.
 #include "device.inc"
       ;
 }

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from oracle import agree
+from arithmetic import DTYPES, check_exact_results, check_last_place, check_primitives, elementary
+from oracle import agree, assert_same
 from raising import CASES, inputs
 
 import triode
 
 
-def test_nothing_is_contracted_and_a_users_sum_keeps_its_order(standin):
+def test_nothing_is_contracted_and_a_users_sum_keeps_its_order():
     def kernel(a, b):
         totals = np.zeros(len(a))
         for i in range(len(a)):
@@ -23,13 +24,48 @@ def test_nothing_is_contracted_and_a_users_sum_keeps_its_order(standin):
 
 
 @pytest.mark.parametrize("optimize", [True, False])
-def test_a_library_sum_runs_on_the_device_as_accurately_as_pairwise(standin, optimize):
+def test_a_library_sum_runs_on_the_device_as_accurately_as_pairwise(device, optimize):
     x = np.full(100_000, 0.1, np.float32)
     total = triode.jit(lambda x: x.sum(), backend="cuda", optimize=optimize)(x)
-    assert standin.launches > 0
+    assert not device or device.launches > 0
     assert total == np.float32(x.sum(dtype=np.float64))
 
 
 @pytest.mark.parametrize("function", CASES)
-def test_a_raise_leaves_the_arguments_as_numpy_does(standin, function):
+def test_a_raise_leaves_the_arguments_as_numpy_does(function):
     agree(function, lambda: inputs(500), "cuda", raises=CASES[function], exact=True)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_primitives_agree_with_numpy_on_awkward_values(dtype):
+    check_primitives(dtype, backend="cuda")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_elementary_functions_are_within_one_unit_in_the_last_place(dtype):
+    x, y, found = check_last_place(dtype, backend="cuda")
+    on_host = triode.jit(elementary, backend="cuda")
+    for k in range(0, len(x), 40):
+        assert_same(on_host(x[k], y[k]), {name: found[name][k] for name in found}, exact=True)
+
+
+def test_results_that_can_be_represented_are_exact():
+    check_exact_results(backend="cuda")
+
+
+def test_angles_near_a_multiple_of_a_right_angle_keep_their_digits():
+    """The last is the double that comes nearest to one."""
+    x = np.append(np.pi / 2 * 3.0 ** np.arange(99), 6381956970095103 * 2.0**797)
+    found = triode.jit(lambda x: (np.sin(x), np.cos(x), np.tan(x)), backend="cuda")(x)
+    for ours, function in zip(found, (np.sin, np.cos, np.tan), strict=True):
+        np.testing.assert_array_max_ulp(ours, function(x.astype(np.longdouble)).astype(float), 1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_float_that_no_integer_holds_is_cast_as_on_the_host(dtype):
+    def casts(a):
+        return [a.astype(to) for to in (np.uint8, np.int16, np.int32, np.int64, np.uint64)]
+
+    values = [np.nan, np.inf, -np.inf, 1e30, -1e30, -1.5, 3e9, -3e9, 1e19, 2.0**63, 300, 70000]
+    agree(casts, lambda: (np.tile(np.array(values, dtype), 16),), "cuda")

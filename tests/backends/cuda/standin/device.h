@@ -63,6 +63,7 @@ STANDIN_1(atanh) STANDIN_1(cbrt) STANDIN_1(erf) STANDIN_1(erfc) STANDIN_1(sqrt) 
 STANDIN_1(ceil) STANDIN_1(trunc) STANDIN_1(rint) STANDIN_1(tgamma) STANDIN_1(lgamma) STANDIN_1(fabs)
 STANDIN_2(atan2) STANDIN_2(hypot) STANDIN_2(copysign) STANDIN_2(nextafter) STANDIN_2(pow) STANDIN_2(fmod)
 extern "C" double fma(double, double, double) noexcept;
+extern "C" float fmaf(float, float, float) noexcept;
 
 inline void __syncthreads() { standin_thread->block_barrier(false); }
 inline int __syncthreads_or(int vote) { return standin_thread->block_barrier(vote != 0); }
