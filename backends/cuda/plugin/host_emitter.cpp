@@ -49,7 +49,9 @@ HostEmitter::HostEmitter(const Program& program, const Aliases& aliases)
 
 Sources HostEmitter::sources() {
   std::string host = program();
-  return {format("namespace triode::kernel::device {\n\n{}}  // namespace\n", kernels_),
+  return {format("{}namespace triode::kernel::device {\n\n{}}  // namespace\n",
+                 has_slabs_ ? "extern __shared__ __align__(16) char triode_shared[];\n\n" : "",
+                 kernels_),
           std::move(host)};
 }
 
@@ -148,32 +150,50 @@ void HostEmitter::launch(const Op& op) {
     arguments.push_back(is_on_device(container) ? print_.names(container)
                                                 : print_(Memlet{container}));
   std::string shape = format("gpu::{}({}){}", kernel.shape, print_.list(kernel.sizes),
-                             kernel.reduces || !kernel.slabs.empty() ? ".resident(call)" : "");
+                             kernel.reduces ? ".resident(call)" : "");
   if (!kernel.slabs.empty()) {
     const std::string name = print_.names.fresh("shape");
-    const auto workers = [&](const Kernel::Slab& slab) {
-      return name + (slab.per_team ? ".teams()" : ".threads()");
-    };
     out_.open("");
     out_.line("gpu::Shape {} = {};", name, std::exchange(shape, name));
-    for (const Kernel::Slab& slab : kernel.slabs)
-      out_.line("{} = {}.holding({}.0 * {}, {});", name, name, size_of(slab.local.dtype()),
-                print_(slab.elements, Precedence::unary), workers(slab));
-    for (const Kernel::Slab& slab : kernel.slabs) {
-      const std::string data = arguments.emplace_back(print_.names.fresh(slab.local.name()));
-      out_.line("{}* {};", stored(slab.local.dtype()), data);
-      out_.line("const Storage {} = gpu::allocate(call, {}, {}, {});",
-                print_.names.fresh(data + "_storage"), data, workers(slab), print_(slab.elements));
-      out_.open("if (!{})", data);
-      raise("MemoryError", format("the device has no memory for '{}'", slab.local), op.span(), {});
-      out_.close();
-    }
+    allocate_slabs(kernel, shape, op.span(), arguments);
   }
   arguments.insert(arguments.begin(), shape);
   out_.line("// {}", names_.back());
   out_.line("if (!gpu::launch(call, {}, {}, {})) return;", number,
             op.effects().raises ? "true" : "false", join(arguments));
   if (!kernel.slabs.empty()) out_.close();
+}
+
+/// A slab that is left null lies in shared memory.
+void HostEmitter::allocate_slabs(const Kernel& kernel, const std::string& shape, const Span& span,
+                                 std::vector<std::string>& arguments) {
+  has_slabs_ = true;
+  const auto workers = [&](const Kernel::Slab& slab) {
+    return shape + (slab.per_team ? ".teams()" : ".threads()");
+  };
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const Kernel::Slab& slab : kernel.slabs) {
+    const std::string data = arguments.emplace_back(print_.names.fresh(slab.local.name()));
+    names.emplace_back(data, print_.names.fresh(data + "_storage"));
+    out_.line("{}* {} = nullptr;", stored(slab.local.dtype()), data);
+    out_.line("Storage {};", names.back().second);
+  }
+  kernel.shared_bytes == 0
+      ? out_.open("")
+      : out_.open("if (!{}.take_shared({}))", shape, print_(kernel.shared_bytes));
+  out_.line("{} = {}.resident(call);", shape, shape);
+  for (const Kernel::Slab& slab : kernel.slabs)
+    out_.line("{} = {}.holding({}.0 * {}, {});", shape, shape, size_of(slab.local.dtype()),
+              print_(slab.elements, Precedence::unary), workers(slab));
+  for (const Kernel::Slab& slab : kernel.slabs) {
+    const auto& [data, storage] = names[&slab - kernel.slabs.data()];
+    out_.line("{} = gpu::allocate(call, {}, {}, {});", storage, data, workers(slab),
+              print_(slab.elements));
+    out_.open("if (!{})", data);
+    raise("MemoryError", format("the device has no memory for '{}'", slab.local), span, {});
+    out_.close();
+  }
+  out_.close();
 }
 
 void HostEmitter::foreign(const Call& call, const Span& span) {

@@ -32,12 +32,15 @@ class HostEmitter final : public host::Emitter {
   void invoke(const std::string& invocation) override;
 
   void launch(const Op& op);
+  void allocate_slabs(const Kernel& kernel, const std::string& shape, const Span& span,
+                      std::vector<std::string>& arguments);
   void settle() { out_.line("if (!triode_gpu_settle(call)) return;"); }
   void define_tables();
 
   std::string kernels_;
   std::vector<std::string> names_;
   std::vector<Failure> failures_;
+  bool has_slabs_ = false;
   /// Some kernel may fail.
   bool guarded_ = false;
   /// What is being printed lies within an operation that does nothing on the device.

@@ -3,7 +3,6 @@
 #include "kernel_emitter.hpp"
 
 #include <triode/analysis/box.hpp>
-#include <triode/analysis/cost.hpp>
 
 namespace triode::cuda {
 namespace {
@@ -13,19 +12,17 @@ using cfamily::stored;
 constexpr int block_size = 256;
 /// A team that has the device to itself.
 constexpr int lone_team_size = 512;
-/// A thread that takes several points of a long row has several loads in flight.
-constexpr int points_per_thread = 4;
-constexpr int cheap_body = 24;
 /// What an extent counts as if it is not a constant.
 constexpr int unknown_size = 1024;
 
 /// What the prelude or CUDA's headers define, beyond the C++ printer's own list.
-constexpr std::array reserved{
-    "atomic_add",    "atomically",  "blockDim", "blockIdx", "context", "Context", "EOF",
-    "errno",         "first_x",     "first_y",  "first_z",  "Grid",    "gridDim", "has_failed",
-    "INFINITY",      "Interleaved", "ix",       "M_E",      "M_PI",    "NAN",     "NULL",
-    "peel",          "report",      "step_x",   "step_y",   "step_z",  "team",    "Team",
-    "thread_number", "threadIdx",   "totals",   "Totals",   "warpSize"};
+constexpr std::array reserved{"atomic_add",    "atomically", "blockDim", "blockIdx",   "context",
+                              "Context",       "EOF",        "errno",    "first_x",    "first_y",
+                              "first_z",       "Grid",       "gridDim",  "has_failed", "INFINITY",
+                              "Interleaved",   "ix",         "M_E",      "M_PI",       "NAN",
+                              "NULL",          "peel",       "report",   "step_x",     "step_y",
+                              "step_z",        "team",       "Team",     "in_shared",  "Batch",
+                              "thread_number", "threadIdx",  "totals",   "Totals",     "warpSize"};
 
 /// The last dimensions, as many as have ranges that do not depend on each other.
 std::size_t rectangular_tail(std::span<const Dim> dims) {
@@ -43,14 +40,6 @@ Sym points_of(std::span<const Dim> dims) {
   Sym points = 1;
   for (const Dim& dim : dims) points = points * max(dim.extent(), 0);
   return points;
-}
-
-bool is_cheap(const Region& body) {
-  int cost = 0;
-  walk(body, [&](const Op& op) {
-    for (const Expr& expr : op.expressions()) cost += expr.cost();
-  });
-  return is_straight(body) && cost <= cheap_body;
 }
 
 }  // namespace
@@ -127,6 +116,8 @@ int KernelEmitter::open_share(std::span<const Dim> dims, const std::string& firs
     const std::string begin = from(tail.front(), first);
     const std::string end = print_(tail.front().end, Precedence::sum);
     const std::string& i = print_.names.define(tail.front().index);
+    // Unrolling it would start with a division, which costs more than most threads' whole work.
+    out_.line("#pragma unroll 1");
     out_.open("for (i64 {} = {}; {} < {}; {} += {})", i, begin, i, end, i, step);
   } else {
     const std::string point = print_.names.fresh("point");
@@ -144,10 +135,60 @@ int KernelEmitter::open_share(std::span<const Dim> dims, const std::string& firs
   return static_cast<int>(dims.size() - tail.size()) + 1;
 }
 
-void KernelEmitter::body_within(const Nest& nest, int blocks) {
-  region(nest.body);
-  scope_.erase(scope_.end() - nest.dims.size(), scope_.end());
+void KernelEmitter::close_share(std::size_t dims, int blocks) {
+  scope_.erase(scope_.end() - dims, scope_.end());
   for (int k = 0; k < blocks; ++k) out_.close();
+}
+
+void KernelEmitter::declare_early(const EarlyLoads& early, const std::string& slot) {
+  for (const EarlyLoads::Load& load : early.loads) {
+    const std::string name = print_.names.define(load.value);
+    print_.variables[load.value] = early.batch > 1 ? format("{}[{}]", name, slot) : name;
+    out_.line("{} {}{};", stored(load.value.dtype()), name,
+              early.batch > 1 ? format("[{}]", early.batch) : "");
+  }
+}
+
+void KernelEmitter::load_early(const EarlyLoads& early) {
+  for (const EarlyLoads::Load& load : early.loads)
+    out_.line("{}{} = {};",
+              load.condition == 1 ? "" : format("if ({}) ", print_.condition(load.condition)),
+              print_(Memlet{load.value}), print_(load.element));
+}
+
+int KernelEmitter::run_share(std::span<const Dim> dims, const Region& body,
+                             const std::string& first, const std::string& step) {
+  const Dim& last = dims.back();
+  EarlyLoads early = early_loads(body, last.index, private_, aliases_);
+  if (early.batch == 1 || rectangular_tail(dims) > 1) {
+    early.batch = 1;
+    const int blocks = open_share(dims, first, step);
+    declare_early(early, "");
+    load_early(early);
+    region(early.body);
+    close_share(dims.size(), blocks);
+    return 1;
+  }
+  std::vector<Dim> batches(dims.begin(), dims.end());
+  const Symbol start = batches.back().index = Symbol(last.index.name() + "0");
+  const int blocks = open_share(batches, first, format("{} * {}", early.batch, step));
+  const std::string slot = print_.names.fresh("slot");
+  const std::string batch = print_.names.fresh("batch");
+  out_.line("const Batch {}({}, {}, {});", batch, print_.names(start), print_(last.end), step);
+  const auto each_point = [&](const auto& print) {
+    const Names::Scope scope(print_.names);
+    out_.line("#pragma unroll");
+    out_.open("for (int {} = 0; {} < {}; ++{})", slot, slot, early.batch, slot);
+    out_.open("if ({}.has({}))", batch, slot);
+    out_.line("const i64 {} = {}[{}];", print_.names.define(last.index), batch, slot);
+    print();
+    close_share(0, 2);
+  };
+  declare_early(early, slot);
+  if (!early.loads.empty()) each_point([&] { load_early(early); });
+  each_point([&] { region(early.body); });
+  close_share(dims.size(), blocks);
+  return early.batch;
 }
 
 void KernelEmitter::in_order(const Nest& nest) {
@@ -161,24 +202,25 @@ void KernelEmitter::by_threads(const Nest& nest) {
   const std::span<const Dim> dims = nest.dims;
   const std::size_t rank = dims.size();
   kernel_.shape = "threads";
-  kernel_.sizes.resize(std::min<std::size_t>(rank, 3));
-  const bool unrolls = is_cheap(nest.body) && (rank == 1 || kernel_.reduces);
+  kernel_.sizes = {1, 1, 1, 1};
   int blocks = 0;
-  for (std::size_t axis = kernel_.sizes.size(); axis-- > 0;) {
-    const auto along = axis == 2 ? dims.first(rank - 2) : dims.subspan(rank - axis - 1, 1);
+  for (std::size_t axis = std::min<std::size_t>(rank, 3); axis-- > 1;) {
+    const auto along = axis == 2 ? dims.first(rank - 2) : dims.subspan(rank - 2, 1);
     kernel_.sizes[axis] = share_size(along, unknown_size);
-    if (axis == 0) out_.line("#pragma unroll {}", unrolls ? points_per_thread : 1);
     blocks +=
         open_share(along, format("first_{}()", "xyz"[axis]), format("step_{}()", "xyz"[axis]));
   }
-  if (unrolls && rank == 1) kernel_.sizes.insert(kernel_.sizes.end(), {1, 1, points_per_thread});
-  body_within(nest, blocks);
+  kernel_.sizes[0] = share_size(dims.last(1), unknown_size);
+  kernel_.sizes[3] = run_share(dims.last(1), nest.body, "first_x()", "step_x()");
+  close_share(rank - 1, blocks);
 }
 
 void KernelEmitter::by_teams(const Nest& nest, const Schedule& schedule) {
   const Sym points = share_size(nest.dims, unknown_size);
   out_.line(is_grid_ ? "const Grid team(context);" : "const Team team;");
-  body_within(nest, open_share(nest.dims, "team.number()", "team.count()"));
+  const int blocks = open_share(nest.dims, "team.number()", "team.count()");
+  region(nest.body);
+  close_share(nest.dims.size(), blocks);
   if (is_grid_) {
     kernel_.shape = "grid";
     kernel_.sizes = {points, length_};
@@ -247,6 +289,8 @@ Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   if (kernel_.reduces) close_grid_totals();
   out_.close("\n");
 
+  if (is_grid_ || has_shared_ || !std::ranges::all_of(kernel_.slabs, &Kernel::Slab::per_team))
+    kernel_.shared_bytes = 0;
   if (kernel_.uses_context) list.insert(list.begin(), "Context* context");
   list.insert(list.end(), slab_parameters_.begin(), slab_parameters_.end());
   const bool sized = kernel_.shape == "blocks" || kernel_.shape == "teams";

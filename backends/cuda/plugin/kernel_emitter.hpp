@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cfamily/statements.hpp"
+#include "early_loads.hpp"
 #include "meetings.hpp"
 #include "schedules.hpp"
 
@@ -36,6 +37,8 @@ struct Kernel {
   std::vector<Symbol> symbols;
   std::vector<Container> containers;
   std::vector<Slab> slabs;
+  /// What a team needs of shared memory to keep its slabs there instead, or 0 if it cannot.
+  Sym shared_bytes = 0;
 
   /// A function of prelude/launch.hpp that gives the shape, and its arguments.
   std::string shape;
@@ -70,7 +73,12 @@ class KernelEmitter final : cfamily::Statements {
   int open_share(std::span<const Dim> dims, const std::string& first, const std::string& step);
   /// The number of points that open_share() deals out, as well as the host can tell.
   Sym share_size(std::span<const Dim> dims, const Sym& otherwise);
-  void body_within(const Nest& nest, int blocks);
+  void close_share(std::size_t dims, int blocks);
+  /// The whole of a thread's share of the points. Returns how many of them it takes at a time.
+  int run_share(std::span<const Dim> dims, const Region& body, const std::string& first,
+                const std::string& step);
+  void declare_early(const EarlyLoads& early, const std::string& slot);
+  void load_early(const EarlyLoads& early);
   void open_totals(const Meetings& meetings);
   void close_grid_totals();
 

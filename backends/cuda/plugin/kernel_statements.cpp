@@ -63,8 +63,14 @@ void KernelEmitter::declare(const Container& local, const Region& owner, const S
   kernel_.slabs.push_back({local, elements, common});
   slab_parameters_.push_back(format("{}* {}", type, slab));
   if (!common && !viewed) return out_.line("const Interleaved<{}> {}{{}};", type, name, slab);
-  out_.line("{}* const {} = {} + {} * {};", type, name, slab,
-            common ? "team.number()" : "thread_number()", print_(elements, Precedence::unary));
+  const std::string in_slab =
+      format("{} + {} * {}", slab, common ? "team.number()" : "thread_number()",
+             print_(elements, Precedence::unary));
+  if (!common || is_grid_) return out_.line("{}* const {} = {};", type, name, in_slab);
+  const Sym bytes = 16 * ceil_div(elements, 16 / size_of(type));
+  out_.line("{}* const {} = {} ? {} : in_shared<{}>(triode_shared, {});", type, name, slab, in_slab,
+            type, print_.list({kernel_.shared_bytes, bytes}));
+  kernel_.shared_bytes = kernel_.shared_bytes + bytes;
 }
 
 std::string KernelEmitter::combiner(Prim prim, DType dtype) const {

@@ -113,7 +113,7 @@ bool KernelEmitter::share_out(const Op& op) {
       std::exchange(give_up_, format("{} = true; goto {};", failed, joined));
   atomic_.merge(meetings->atomic);
   in_step_ = false;
-  body_within(nest, open_share(nest.dims, "team.rank()", "team.size()"));
+  run_share(nest.dims, nest.body, "team.rank()", "team.size()");
   in_step_ = true;
   atomic_ = atomic;
   give_up_ = give_up;
@@ -173,7 +173,8 @@ bool KernelEmitter::scan(const Op& op) {
   const std::string plain = std::exchange(print_.variables[running], so_far);
   scope_.push_back(dim);
   in_step_ = false;
-  body_within({loop.kind, loop.dims, rest}, 2);
+  region(rest);
+  close_share(1, 2);
   in_step_ = true;
   print_.variables[running] = plain;
   pending_ = around;

@@ -25,6 +25,21 @@ TRIODE_DEVICE i64 thread_number() {
 }
 TRIODE_DEVICE i64 thread_count() { return step_z() * step_y() * step_x(); }
 
+/// A few points of a thread's share, which it takes together. Their distances from the first have
+/// 32 bits, since a device needs several instructions for each sum or comparison of 64.
+class Batch {
+ public:
+  TRIODE_DEVICE Batch(i64 first, i64 end, i64 step)
+      : first_(first), left_(u64(end - first) >> 32U != 0 ? ~0U : u32(end - first)), step_(step) {}
+
+  TRIODE_DEVICE bool has(int slot) const { return slot == 0 || slot * step_ < left_; }
+  TRIODE_DEVICE i64 operator[](int slot) const { return first_ + slot * step_; }
+
+ private:
+  i64 first_;
+  u32 left_, step_;
+};
+
 /// Takes the fastest index off a flattened one.
 TRIODE_DEVICE i64 peel(i64& flat, i64 extent) {
   const i64 rest = (flat | extent) >> 32 == 0 ? u32(flat) / u32(extent) : flat / extent;
@@ -40,6 +55,12 @@ struct Interleaved {
 
   TRIODE_DEVICE T& operator[](i64 k) const { return slab[k * thread_count() + thread_number()]; }
 };
+
+/// A team's temporary of `bytes`, where the block's teams each have `before` bytes of others.
+template <class T>
+TRIODE_DEVICE T* in_shared(char* shared, i64 before, i64 bytes) {
+  return reinterpret_cast<T*>(shared + before * blockDim.y + bytes * threadIdx.y);
+}
 
 /// A value as the 32-bit words that shuffles move.
 template <class T>

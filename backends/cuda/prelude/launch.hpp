@@ -41,10 +41,18 @@ inline i64 fitting(i64 count, i64 most) {
 struct Shape {
   i64 grid[3], block[3];
   bool cooperative = false;
+  i64 shared_bytes = 0;
 
   i64 blocks() const { return grid[0] * grid[1] * grid[2]; }
   i64 threads() const { return blocks() * block[0] * block[1] * block[2]; }
   i64 teams() const { return cooperative ? 1 : grid[0] * block[1]; }
+
+  /// Gives each team so much shared memory, unless that is more than any device grants unasked.
+  bool take_shared(i64 bytes) {
+    if (bytes > (46 << 10) / block[1]) return false;
+    shared_bytes = bytes * block[1];
+    return true;
+  }
 
   /// With no more blocks than this, taken from the longest side.
   Shape within(i64 most) const {
@@ -72,15 +80,19 @@ struct Shape {
 
 constexpr i64 block_size = 256;
 
-/// A thread for each point, or with `each`, for that many points of a long row.
-inline Shape threads(i64 x, i64 y = 1, i64 z = 1, i64 each = 1) {
+/// About as many threads as a large device runs at once.
+constexpr i64 enough_threads = 1 << 18;
+
+/// A thread for each point, or for a batch of a row's points where that leaves enough threads.
+inline Shape threads(i64 x, i64 y, i64 z, i64 batch) {
   if (x <= 0 || y <= 0 || z <= 0) return {{0, 1, 1}, {1, 1, 1}};
   // Several rows to a block let a stencil find its neighbours in the cache.
+  if (f64(x) * f64(y) * f64(z) >= f64(batch * enough_threads)) x = parts(x, batch);
   const i64 rows = fitting(y, block_size / fitting(x, 64));
   const i64 layers = fitting(z, min<i64>(block_size / rows / fitting(x, block_size / rows), 64));
   const i64 width = max(fitting(x, block_size / rows / layers), parts(32, rows * layers));
-  return {{min<i64>(parts(x, width * (x >= 1 << 20 ? each : 1)), 1 << 30),
-           min<i64>(parts(y, rows), 65535), min<i64>(parts(z, layers), 65535)},
+  return {{min<i64>(parts(x, width), 1 << 20), min<i64>(parts(y, rows), 65535),
+           min<i64>(parts(z, layers), 65535)},
           {width, rows, layers}};
 }
 
@@ -93,8 +105,8 @@ inline Shape blocks(i64 points, i64 size) {
 /// to fill the device with, the smaller the teams, since those combine their results faster.
 inline Shape teams(i64 points, i64 length, i64 most) {
   i64 size = fitting(length, most);
-  while (size > 32 && points > (1 << 18) / size) size /= 2;
-  while (size > 1 && size > length / 4 && points > (1 << 18) / size) size /= 2;
+  while (size > 32 && size > length / 16 && points > enough_threads / size) size /= 2;
+  while (size > 1 && size > length / 4 && points > enough_threads / size) size /= 2;
   Shape shape = blocks(points, size);
   if (size > 32 || points <= 0) return shape;
   shape.block[1] = max(fitting(points, block_size / size), 32 / size);
@@ -111,7 +123,7 @@ inline Shape grid(i64 points, i64 length) {
 template <class... Arguments>
 [[gnu::noinline]] bool launch(triode_call* call, int kernel, bool may_fail, const Shape& shape,
                               Arguments... arguments) {
-  triode_gpu_shape plain{{}, {}, shape.cooperative};
+  triode_gpu_shape plain{{}, {}, shape.cooperative, u16(shape.shared_bytes)};
   for (int k = 0; k < 3; ++k) plain.grid[k] = shape.grid[k], plain.block[k] = shape.block[k];
   const void* const addresses[] = {&arguments..., nullptr};
   const int sizes[] = {int(sizeof arguments)..., 0};

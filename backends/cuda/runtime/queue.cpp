@@ -19,7 +19,7 @@ std::vector<void*> addresses_of(Queue::Launch& launch) {
 void start(Queue::Launch& one) {
   std::vector<void*> arguments = addresses_of(one);
   if (!one.cooperative)
-    return launch(one.function, one.name, one.grid, one.block, arguments.data());
+    return launch(one.function, one.name, one.grid, one.block, arguments.data(), one.shared_bytes);
   int resident = 0;
   TRIODE_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, one.function, one.block[0], 0);
   TRIODE_CU(cuLaunchCooperativeKernel, one.function,
@@ -64,6 +64,7 @@ class Queue::Graph {
       filled.func = launch.function;
       std::tie(filled.gridDimX, filled.gridDimY, filled.gridDimZ) = std::tuple_cat(launch.grid);
       std::tie(filled.blockDimX, filled.blockDimY, filled.blockDimZ) = std::tuple_cat(launch.block);
+      filled.sharedMemBytes = launch.shared_bytes;
       filled.kernelParams = arguments.data();
     }
 

@@ -19,6 +19,7 @@ class Queue {
     const char* name;
     Sides grid, block;
     bool cooperative;
+    unsigned shared_bytes;
     std::vector<std::array<std::uint64_t, 2>> arguments{};
 
     bool operator==(const Launch&) const = default;

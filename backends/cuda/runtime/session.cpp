@@ -87,8 +87,11 @@ class Session : public triode_call {
   void launch(int kernel, bool may_fail, const triode_gpu_shape& shape,
               std::span<const void* const> arguments, const int* sizes) {
     Queue::Launch one{static_cast<CUfunction>(Kernels::find(program_, kernel, wide_)),
-                      program_.kernels[kernel].name, std::to_array(shape.grid),
-                      std::to_array(shape.block), shape.cooperative != 0};
+                      program_.kernels[kernel].name,
+                      std::to_array(shape.grid),
+                      std::to_array(shape.block),
+                      shape.cooperative != 0,
+                      shape.shared_bytes};
     for (const void* argument : arguments)
       std::memcpy(one.arguments.emplace_back().data(), argument, *sizes++);
     unsettled_ = unsettled_ || may_fail;

@@ -5,7 +5,8 @@
 //   =>   map (p, j) { P; t = 0; reduce (i in part p of I) { t += x }; parts[p, j] = t }
 //        map (j) { P; reduce (p) { s += parts[p, j] }; Q }
 //
-// If P does more than name scalars, it runs once beforehand instead, and those are kept in arrays.
+// The outer nest may itself be a reduction. If P does more than name scalars, it runs once
+// beforehand instead, and those are kept in arrays.
 
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
@@ -58,7 +59,7 @@ struct ReductionSplitting {
     }
   };
   static auto pattern() {
-    return match::map(&Match::map).containing(match::reduce(&Match::reduce));
+    return match::unordered(&Match::map).containing(match::reduce(&Match::reduce));
   }
 
   struct Params {
@@ -92,9 +93,9 @@ struct ReductionSplitting {
       for (const Op& op : m.before())
         if (op.as<Let>()) return refuse(op.span(), "what follows may use this symbol");
     }
-    return is_rectangular(m.map.get<Nest>().dims, m.map->span()).and_then([&] {
-      return regroups(m.reduce);
-    });
+    return is_rectangular(m.map.get<Nest>().dims, m.map->span())
+        .and_then([&] { return m.is_repeatable() ? legal : regroups(m.map); })
+        .and_then([&] { return regroups(m.reduce); });
   }
 
   static bool advise(const Match& m) {
@@ -165,7 +166,7 @@ struct ReductionSplitting {
     void add_map(std::vector<Op> body, const Dim* part = nullptr) {
       Nest nest = m_.map.get<Nest>();
       nest.body = Region(std::move(body), m_.body().locals());
-      if (part) nest.dims.insert(nest.dims.begin(), *part);
+      if (part) nest.dims.insert(nest.dims.begin(), *part), nest.kind = Nest::Kind::map;
       ops_.push_back(Remap().refresh_definitions()(m_.map->with(nest)));
     }
 

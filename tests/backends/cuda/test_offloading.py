@@ -142,3 +142,49 @@ def test_subscripts_widen_for_an_array_beyond_2_gib():
     sparse[...] = np.arange(len(sparse))
     triode.jit(bump, backend="cuda")(sparse)
     assert np.array_equal(sparse.get(), np.arange(len(sparse)) + 1)
+
+
+def test_a_thread_loads_for_several_points_before_it_stores():
+    def ratio(x, y):
+        y[1:] /= x[:-1]
+
+    def inputs(n):
+        return np.arange(1, n + 1, dtype=np.float32), np.ones(n, np.float32)
+
+    loads, stores = kernels_of(optimised(ratio, *inputs(99))).split("#pragma unroll\n")[1:]
+    assert "gpu_x[ix" in loads and "gpu_y[ix" in loads and "gpu_x[ix" not in stores
+    # The second has enough points for a thread to be given a whole batch, and the last a part of one.
+    for n in (99, 2**20 + 77):
+        agree(ratio, lambda n=n: inputs(n), "cuda", exact=True)
+
+
+def test_a_load_stays_behind_the_store_or_the_check_that_it_follows():
+    def kernel(x, y, where):
+        for i in range(len(x)):
+            x[i] = 2 * y[i]
+            y[i] = x[i] + np.sqrt(x[i])
+        return x[where] + y
+
+    agree(kernel, lambda: (np.ones(500), np.arange(500.0), -np.arange(500)), "cuda", exact=True)
+
+
+@pytest.mark.parametrize(("length", "allocations"), [(21, 2), (3000, 2), (7000, 3)])
+def test_a_teams_row_lies_in_shared_memory_if_it_fits(length, allocations, device):
+    softmax = load(PROGRAMS / "kernels" / "softmax.py").kernel
+    rows = np.random.default_rng(0).random((70, length))
+    before = device and device.allocations
+    agree(softmax, lambda: (rows,), "cuda")
+    assert not device or device.allocations - before == allocations
+
+
+def test_column_sums_are_split_when_their_nest_also_has_a_total():
+    def norm(v, a):
+        w = v @ a
+        return w, np.sum(w * w)
+
+    def inputs():
+        return np.arange(700.0), np.random.default_rng(0).random((700, 90))
+
+    steps = triode.jit(norm, backend="cuda").program(*inputs()).optimize()
+    assert any(step.startswith("ReductionSplitting") for step in steps)
+    agree(norm, inputs, "cuda")

@@ -36,7 +36,8 @@ typedef struct {
 
 typedef struct {
   unsigned grid[3], block[3];
-  int cooperative;  // The runtime then shrinks the grid to what can be resident at once.
+  short cooperative;  // The runtime then shrinks the grid to what can be resident at once.
+  unsigned short shared_bytes;
 } triode_gpu_shape;
 
 // The call to use in place of `outer`, until it is closed.
