@@ -92,11 +92,14 @@ def on_jax(paths):
     return best_of(lambda: kernel(*arrays))
 
 
-def measure(task, paths):
+def measure(task, paths, cores=2):
     if task == "on_ranks":
-        done = ranks.mpirun(2, __file__, task, *paths, TRIODE_THREADS="1")
+        done = ranks.mpirun(cores, __file__, task, *paths, TRIODE_THREADS="1")
     else:
-        command, variables = [sys.executable, __file__, task, *paths], {"TRIODE_THREADS": "2"}
+        command, variables = (
+            [sys.executable, __file__, task, *paths],
+            {"TRIODE_THREADS": str(cores)},
+        )
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stderr)
@@ -112,10 +115,15 @@ def modelled(paths, mesh):
     return [sum(one[key] for one in exchanges) for key in ("bytes", "most_bytes", "most_messages")]
 
 
-def compare(side, folder):
+def save_inputs(side, folder):
     paths = [folder / f"{name}.npy" for name in NAMES]
     for path, array in zip(paths, fdtd.inputs(side), strict=False):
         np.save(path, array)
+    return paths
+
+
+def compare(side, folder):
+    paths = save_inputs(side, folder)
     tasks = ["on_threads", "on_ranks"] + (["on_jax"] if importlib.util.find_spec("jax") else [])
     rounds = [{task: measure(task, paths) for task in tasks} for _ in range(ROUNDS)]
     best = {task: min((r[task] for r in rounds), key=lambda run: run["seconds"]) for task in tasks}

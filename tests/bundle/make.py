@@ -22,9 +22,11 @@ SOURCES = [
     "tests/benchmarks",
     "tests/conftest.py",
     "tests/programs",
+    "tests/sharding",
     "tests/support",
 ]
 PYTEST = ["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"]
+XDIST = ["xdist", "execnet"]
 # Every machine has these, and they must match its loader and its compiler.
 SYSTEM = re.compile(r"lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux")
 
@@ -42,13 +44,12 @@ def copy(source, target):
 
 
 def add_libraries(tree):
-    # It would need the other machine's MPI.
-    (tree / "lib/triode/plugins/mpi.so").unlink(missing_ok=True)
     binaries = [tree / "bin/triode", *(p for p in tree.rglob("*.so*") if not p.is_symlink())]
     # The runtime opens this one itself.
     opened = re.findall(r"(libopenblas\.so\.0) .*=> (.*)", output("/sbin/ldconfig", "-p"))[:1]
     needed = dict(opened)
-    for binary in [*binaries, *needed.values()]:
+    # Ranks use the other machine's own Open MPI.
+    for binary in [*(path for path in binaries if path.name != "mpi.so"), *needed.values()]:
         needed.update(re.findall(r"(\S+) => (/.*) \(0x", output("ldd", binary)))
     for name, path in needed.items():
         if not SYSTEM.match(name) and not (tree / "lib" / name).exists():
@@ -62,7 +63,7 @@ def assemble(tree):
     add_libraries(tree)
     for source in SOURCES:
         copy(ROOT / source, tree / source)
-    for name in PYTEST:
+    for name in PYTEST + XDIST:
         origin = Path(importlib.util.find_spec(name).origin)
         origin = origin.parent if origin.name == "__init__.py" else origin
         copy(origin, tree / "pytest" / origin.name)

@@ -29,7 +29,7 @@ def main(mesh_text, backend, *names):
             assert total(sharding.bytes_sent() - before) == each * inputs()[-1] + once, report
         if sharding.rank() == 0:
             print(name, flush=True)
-    if backend == "cuda":
+    if "STANDIN_DEVICES" in os.environ:
         state, devices = gpu.standin_state(), int(os.environ["STANDIN_DEVICES"])
         assert state.faults == 0 and state.device == sharding.rank() % devices
         assert (state.messages > 0) == (devices > 1)

@@ -55,6 +55,13 @@ def test_several_gpus(count, mesh, devices, hidden):
     check(mpirun(count, HERE / "on_ranks.py", mesh, "cuda", *names, **variables), names)
 
 
+def test_ranks_on_real_gpus():
+    if not gpu.HAS_RUNTIME or not gpu.has_hardware():
+        pytest.skip("there is no GPU")
+    names = [*REQUIRED, "advect", "staggered_wave"]
+    check(mpirun(3, HERE / "on_ranks.py", "3", "cuda", *names), names)
+
+
 @pytest.fixture
 def namespaces():
     """Two network namespaces that a pair of virtual cables joins, and nothing else."""
