@@ -13,18 +13,18 @@
 
 #include <triode/runtime.h>
 
-#include "crew.hpp"
 #include "resources.hpp"
+#include "thread_team.hpp"
 
 namespace {
 
-using triode::runtime::Crew;
+using triode::runtime::ThreadTeam;
 
 /// Work that has been shared out is not shared again.
 thread_local bool sharing = false;
 /// Each calling thread makes its own choice.
 thread_local std::optional<int> wanted;
-thread_local std::optional<Crew> current;
+thread_local std::optional<ThreadTeam> current;
 
 std::mutex arenas_mutex;
 /// They are never destroyed, because a call on another thread may still be inside one.
@@ -69,7 +69,7 @@ tbb::task_arena& arena_of(int threads) {
   return arenas.try_emplace(count, count).first->second;
 }
 
-Crew& crew() {
+ThreadTeam& team() {
   return current ? *current
                  : current.emplace(arena_of(wanted ? *wanted : threads_in_environment()));
 }
@@ -108,7 +108,7 @@ int triode::runtime::most_threads_in_use() {
   return arenas.empty() ? own : arenas.rbegin()->first;
 }
 
-int triode_threads() { return sharing || has_lost_workers ? 1 : crew().size(); }
+int triode_threads() { return sharing || has_lost_workers ? 1 : team().size(); }
 
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
                      const void* closure) {
@@ -116,7 +116,7 @@ void triode_parallel(triode_int count, int even, void (*body)(const void*, triod
     body(closure, 0, count);
     return;
   }
-  const auto shares = static_cast<int>(std::min<triode_int>(count, crew().size()));
+  const auto shares = static_cast<int>(std::min<triode_int>(count, team().size()));
   const Job job{body, closure, count, shares, even != 0};
   const auto task = [](const void* shared, int share) {
     sharing = true;
@@ -124,5 +124,5 @@ void triode_parallel(triode_int count, int even, void (*body)(const void*, triod
     sharing = false;
   };
   if (!has_workers.load(std::memory_order_relaxed)) has_workers = true;
-  crew().run(shares, task, &job);
+  team().run(shares, task, &job);
 }

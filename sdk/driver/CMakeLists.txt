@@ -15,7 +15,7 @@ target_link_libraries(triode_command_line PUBLIC
   Triode::sdk Boost::program_options nlohmann_json::nlohmann_json)
 
 triode_sources(sources commands)
-add_executable(triode_driver launch.cpp last_words.cpp main.cpp output_folder.cpp progress.cpp
+add_executable(triode_driver launch.cpp crash_reporter.cpp main.cpp output_folder.cpp progress.cpp
   ranks.cpp ${sources})
 triode_precompile(triode_command_line triode_driver)
 set_target_properties(triode_driver PROPERTIES OUTPUT_NAME triode)

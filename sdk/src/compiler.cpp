@@ -10,7 +10,7 @@
 #include <triode/triode.hpp>
 
 #include "sources.hpp"
-#include "verify/watch.hpp"
+#include "verify/step_verifier.hpp"
 
 namespace triode {
 namespace {
@@ -57,14 +57,14 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
   Program result = program;
   Recipe taken;
   detail::showing_source(program, [&] {
-    std::optional<detail::Watch> watch;
+    std::optional<detail::StepVerifier> verifier;
     Observer all = observer;
     if (options.verify) {
       if (!mesh_of(program).empty())
         fail("a sharded program cannot be verified; verify it on whole arrays");
-      watch.emplace(*this, program, *options.verify);
+      verifier.emplace(*this, program, *options.verify);
       all.applied = [&](const Step& step, const Span& span, const Program& after) {
-        watch->after(step, span, after);
+        verifier->after(step, span, after);
         if (observer.applied) observer.applied(step, span, after);
       };
     }

@@ -14,8 +14,8 @@
 #ifdef TRIODE_CUDA
 #include <triode/cuda.hpp>
 
+#include "cuda/runtime/communicator.hpp"
 #include "cuda/runtime/compile.hpp"
-#include "cuda/runtime/courier.hpp"
 #include "cuda/runtime/kernels.hpp"
 #endif
 
@@ -94,8 +94,8 @@ struct Nccl final : Transport {
   static constexpr auto name = "device";
   static constexpr auto help = "Messages between GPUs, by NCCL or through the hosts";
 
-  std::shared_ptr<Courier> open(Ranks* ranks) const override {
-    return detail::open_courier(*ranks);
+  std::shared_ptr<Communicator> open(Ranks* ranks) const override {
+    return detail::open_communicator(*ranks);
   }
 };
 

@@ -233,8 +233,8 @@ void KernelEmitter::by_teams(const Nest& nest, const Schedule& schedule) {
   }
 }
 
-void KernelEmitter::open_totals(const Meetings& meetings) {
-  for (const Meetings::Total& total : meetings.totals) {
+void KernelEmitter::open_totals(const Reductions& reductions) {
+  for (const Reductions::Total& total : reductions.totals) {
     const Container& target = total.element.container;
     totals_.push_back({total, print_.names.fresh(target.name() + "_part")});
     out_.line("{} {} = {};", target.dtype(), totals_.back().variable, identity_of(total));
@@ -265,23 +265,23 @@ void KernelEmitter::close_grid_totals() {
 Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   const Nest& nest = *op.as<Nest>();
   const Schedule schedule(op);
-  const std::optional<Meetings> meetings = meetings_of(op, program_, aliases_);
+  const std::optional<Reductions> reductions = reductions_of(op, program_, aliases_);
   const bool alone =
-      !meetings || (schedule.kind == Schedule::Kind::points && points_of(nest.dims) == 1);
+      !reductions || (schedule.kind == Schedule::Kind::points && points_of(nest.dims) == 1);
   span_ = op.span();
   in_step_ = !alone && schedule.kind != Schedule::Kind::points;
   is_grid_ = in_step_ && schedule.kind == Schedule::Kind::grid;
   if (is_grid_ && op.effects().raises)
     fail(span_, "a kernel with the schedule gpu_grid cannot hold a check");
   // A grid is one team, which takes the points one after another.
-  if (!alone && !is_grid_) atomic_ = meetings->atomic;
-  kernel_.reduces = !alone && !is_grid_ && !meetings->totals.empty();
+  if (!alone && !is_grid_) atomic_ = reductions->atomic;
+  kernel_.reduces = !alone && !is_grid_ && !reductions->totals.empty();
   kernel_.uses_context = guarded_ || kernel_.reduces || is_grid_;
   std::vector<std::string> list = parameters(op);
 
   out_.open("");
   if (guarded_) out_.line("if (has_failed(context)) return;");
-  if (kernel_.reduces) open_totals(*meetings);
+  if (kernel_.reduces) open_totals(*reductions);
   const bool joins = kernel_.reduces && op.effects().raises;
   if (joins) give_up_ = "goto finish;";
   alone ? in_order(nest) : in_step_ ? by_teams(nest, schedule) : by_threads(nest);

@@ -9,7 +9,7 @@
 
 #include "cfamily/statements.hpp"
 #include "early_loads.hpp"
-#include "meetings.hpp"
+#include "reductions.hpp"
 #include "schedules.hpp"
 
 namespace triode::cuda {
@@ -55,7 +55,7 @@ class KernelEmitter final : cfamily::Statements {
   Kernel emit(const Op& op, const std::string& name) &&;
 
  private:
-  struct Total : Meetings::Total {
+  struct Total : Reductions::Total {
     std::string variable;
   };
   /// Shared memory that has been touched since the last barrier.
@@ -79,7 +79,7 @@ class KernelEmitter final : cfamily::Statements {
                 const std::string& step);
   void declare_early(const EarlyLoads& early, const std::string& slot);
   void load_early(const EarlyLoads& early);
-  void open_totals(const Meetings& meetings);
+  void open_totals(const Reductions& reductions);
   void close_grid_totals();
 
   // kernel_statements.cpp
@@ -92,7 +92,7 @@ class KernelEmitter final : cfamily::Statements {
              const std::vector<Expr>& values) override;
   void update(const Memlet& target, Prim prim, const std::string& value);
   std::string combiner(Prim prim, DType dtype) const;
-  std::string identity_of(const Meetings::Total& total) const;
+  std::string identity_of(const Reductions::Total& total) const;
   bool is_private(const Container& container) const { return private_.contains(container.root()); }
 
   // teams.cpp

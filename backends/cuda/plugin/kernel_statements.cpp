@@ -78,7 +78,7 @@ std::string KernelEmitter::combiner(Prim prim, DType dtype) const {
                 print_.apply(prim, dtype, {"a", "b"}));
 }
 
-std::string KernelEmitter::identity_of(const Meetings::Total& total) const {
+std::string KernelEmitter::identity_of(const Reductions::Total& total) const {
   return print_(neutral(total.prim, total.element.container.dtype()));
 }
 

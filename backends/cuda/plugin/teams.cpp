@@ -88,9 +88,9 @@ bool KernelEmitter::share_out(const Op& op) {
   const Nest& nest = *op.as<Nest>();
   FlatSet<Container> settled;
   for (const Total& total : totals_) settled.insert(total.element.container);
-  const std::optional<Meetings> meetings = meetings_of(op, program_, aliases_, settled);
-  if (!meetings) return false;
-  for (const Meetings::Total& total : meetings->totals) settled.insert(total.element.container);
+  const std::optional<Reductions> reductions = reductions_of(op, program_, aliases_, settled);
+  if (!reductions) return false;
+  for (const Reductions::Total& total : reductions->totals) settled.insert(total.element.container);
   // What one thread wrote to its own copy, the others would not see.
   for (const Container& written : op.effects().writes)
     if (is_private(written) && !settled.contains(written)) return false;
@@ -102,16 +102,16 @@ bool KernelEmitter::share_out(const Op& op) {
   const FlatSet<Container> atomic = atomic_;
   const std::size_t outer_totals = totals_.size();
   const bool raises = op.effects().raises;
-  const bool has_block = raises || !meetings->totals.empty();
+  const bool has_block = raises || !reductions->totals.empty();
   const std::string failed = print_.names.fresh("failed");
   const std::string joined = format("joined_{}", raises ? ++join_count_ : 0);
   if (has_block) out_.open("");
   if (raises) out_.line("bool {} = false;", failed);
-  open_totals(*meetings);
+  open_totals(*reductions);
 
   const std::string give_up =
       std::exchange(give_up_, format("{} = true; goto {};", failed, joined));
-  atomic_.merge(meetings->atomic);
+  atomic_.merge(reductions->atomic);
   in_step_ = false;
   run_share(nest.dims, nest.body, "team.rank()", "team.size()");
   in_step_ = true;

@@ -252,7 +252,7 @@ struct Mpi final : Transport {
   static constexpr auto name = "mpi";
   static constexpr auto help = "Messages between the ranks of an MPI job";
 
-  std::shared_ptr<Courier> open(Ranks*) const override { return std::make_shared<MpiRanks>(); }
+  std::shared_ptr<Communicator> open(Ranks*) const override { return std::make_shared<MpiRanks>(); }
 };
 
 TRIODE_PLUGIN(Mpi)

@@ -5,8 +5,8 @@
 #include <triode/ir/nests.hpp>
 
 #include "kernels.hpp"
+#include "mirrors.hpp"
 #include "residence.hpp"
-#include "twins.hpp"
 
 namespace triode::offload {
 namespace {
@@ -50,8 +50,8 @@ class Placement {
     for (const Container& container : owned) {
       if (!residence_.is_resident(container)) continue;
       const std::vector<Container> made = container.base()
-                                              ? std::vector{twin_of_view(container)}
-                                              : twins_.add(container, body.exposes(container));
+                                              ? std::vector{mirror_of_view(container)}
+                                              : mirrors_.add(container, body.exposes(container));
       out.locals.insert(out.locals.end(), made.begin(), made.end());
       if (const auto stay = stay_of(container, body)) stays.push_back(*stay);
     }
@@ -67,8 +67,8 @@ class Placement {
     return Region(std::move(out.ops), std::move(out.locals));
   }
 
-  Container twin_of_view(const Container& view) {
-    return is_on_device(view) ? twins_.on_host(view) : twins_.on_device(view);
+  Container mirror_of_view(const Container& view) {
+    return is_on_device(view) ? mirrors_.on_host(view) : mirrors_.on_device(view);
   }
 
   bool needs_on_device(const Op& op, const Container& container) const {
@@ -104,7 +104,7 @@ class Placement {
     const bool filled =
         container.role() == Role::argument || body.users(container).front() < stay.first;
     if (filled && (shows_arguments(op, program_) || !overwrites(op, container, out.facts)))
-      out.ops.push_back(twins_.upload(whole(container), op.span()));
+      out.ops.push_back(mirrors_.upload(whole(container), op.span()));
     const auto writes = [&](int position) {
       return position >= stay.first && position <= stay.last &&
              body.ops()[position].effects().writes.contains(container);
@@ -120,7 +120,7 @@ class Placement {
     const bool wanted =
         container.role() == Role::argument || body.users(container).back() > stay.last;
     if (wanted && away_.contains(container) && !op.as<Return>())
-      out.ops.push_back(twins_.download(whole(container), op.span()));
+      out.ops.push_back(mirrors_.download(whole(container), op.span()));
     away_.erase(container);
   }
 
@@ -146,7 +146,7 @@ class Placement {
     std::vector<Op> downloads;
     for (const Container& argument : arguments_)
       if (!is_on_device(argument) && is_away(argument))
-        downloads.push_back(twins_.download(whole(argument), op.span()));
+        downloads.push_back(mirrors_.download(whole(argument), op.span()));
     if (const auto* check = op.as<Check>(); check && !downloads.empty())
       downloads = {Op(Branch{~check->condition, Region(downloads)}, op.span())};
     out.ops.insert(out.ops.end(), downloads.begin(), downloads.end());
@@ -179,19 +179,19 @@ class Placement {
       if (residence_.is_resident(access.container()) && residence_.visits(access.container()))
         visitors.insert(access.container());
     for (const Container& array : visitors)
-      out.ops.push_back(twins_.upload(whole(array), op.span()));
-    out.ops.push_back(twins_.on_device(op));
+      out.ops.push_back(mirrors_.upload(whole(array), op.span()));
+    out.ops.push_back(mirrors_.on_device(op));
     for (const Container& array : visitors)
       if (op.effects().writes.contains(array))
-        out.ops.push_back(twins_.download(whole(array), op.span()));
+        out.ops.push_back(mirrors_.download(whole(array), op.span()));
   }
 
   void carry(const Op& op, Draft& out) {
     Carry both;
     for (const auto& [target, source] : op.as<Carry>()->moves) {
-      both.moves.push_back({twins_.on_host(target), twins_.on_host(source)});
+      both.moves.push_back({mirrors_.on_host(target), mirrors_.on_host(source)});
       if (residence_.is_resident(target))
-        both.moves.push_back({twins_.on_device(target), twins_.on_device(source)});
+        both.moves.push_back({mirrors_.on_device(target), mirrors_.on_device(source)});
     }
     out.ops.push_back(op.with(std::move(both)));
   }
@@ -207,10 +207,10 @@ class Placement {
         if (is_away(container)) {
           const bool input = windows == &changed.inputs;
           const Window part = window.strides() ? window : whole(container);
-          if (input || !window.strides()) out.ops.push_back(twins_.download(part, op.span()));
-          if (!input) after.push_back(twins_.upload(part, op.span()));
+          if (input || !window.strides()) out.ops.push_back(mirrors_.download(part, op.span()));
+          if (!input) after.push_back(mirrors_.upload(part, op.span()));
         }
-        window.memlet = twins_.on_host(window.memlet);
+        window.memlet = mirrors_.on_host(window.memlet);
       }
     }
     out.ops.push_back(op.with(std::move(changed)));
@@ -223,12 +223,12 @@ class Placement {
     const auto fetch = [&](const Expr& part) {
       const Memlet* element = part.load();
       if (element == nullptr) return part;
-      if (!is_away(element->container)) return Expr(twins_.on_host(*element));
+      if (!is_away(element->container)) return Expr(mirrors_.on_host(*element));
       const auto known = std::ranges::find(fetched, *element, &std::pair<Memlet, Memlet>::first);
       if (known != fetched.end()) return Expr(known->second);
       const Memlet scalar{Container::temporary(element->container.name(), part.dtype())};
       out.locals.push_back(scalar.container);
-      out.ops.push_back(transfer({{}, twins_.on_device(*element)}, {{}, scalar}, op.span()));
+      out.ops.push_back(transfer({{}, mirrors_.on_device(*element)}, {{}, scalar}, op.span()));
       return Expr(fetched.emplace_back(*element, scalar).second);
     };
     return op.with_expressions([&](const Expr& expr) { return expr.transform(fetch); });
@@ -238,17 +238,17 @@ class Placement {
     Tasklet changed = *op.as<Tasklet>();
     const Window element{{}, changed.target};
     const bool away = is_away(changed.target.container);
-    changed.target = twins_.on_host(changed.target);
-    if (away && changed.reduction) out.ops.push_back(twins_.download(element, op.span()));
+    changed.target = mirrors_.on_host(changed.target);
+    if (away && changed.reduction) out.ops.push_back(mirrors_.download(element, op.span()));
     out.ops.push_back(op.with(std::move(changed)));
-    if (away) out.ops.push_back(twins_.upload(element, op.span()));
+    if (away) out.ops.push_back(mirrors_.upload(element, op.span()));
   }
 
   void results(const Op& op, Draft& out) {
     FlatSet<Container> fetched;
     const auto bring = [&](const Container& array) {
       if (is_away(array) && !fetched.contains(array.root()) && fetched.insert(array))
-        out.ops.push_back(twins_.download(whole(array), op.span()));
+        out.ops.push_back(mirrors_.download(whole(array), op.span()));
     };
     for (const Container& argument : arguments_)
       if (!is_on_device(argument)) bring(argument);
@@ -257,7 +257,7 @@ class Placement {
       if (!item.array) continue;
       const bool stays = residence_.returns_on_device(*item.array);
       if (!stays) bring(*item.array);
-      item.array = stays ? twins_.on_device(*item.array) : twins_.on_host(*item.array);
+      item.array = stays ? mirrors_.on_device(*item.array) : mirrors_.on_host(*item.array);
     }
     out.ops.push_back(op.with(std::move(changed)));
   }
@@ -284,13 +284,13 @@ class Placement {
     if (op.effects().exits > 0 && !written.empty()) return false;
     for (const Container& array : touched)
       if (!overwrites(op, array, out.facts))
-        out.ops.push_back(twins_.download(whole(array), op.span()));
+        out.ops.push_back(mirrors_.download(whole(array), op.span()));
     const FlatSet<Container> before = lent_;
     lent_.merge(touched);
     out.ops.push_back(structured(op, out.facts));
     lent_ = before;
     for (const Container& array : written)
-      out.ops.push_back(twins_.upload(whole(array), op.span()));
+      out.ops.push_back(mirrors_.upload(whole(array), op.span()));
     return true;
   }
 
@@ -314,7 +314,7 @@ class Placement {
 
   const Program& program_;
   Residence residence_;
-  Twins twins_;
+  Mirrors mirrors_;
   std::vector<Container> arguments_;
   /// Arguments and temporaries that have changed on the device, or will during their stay.
   FlatSet<Container> away_;

@@ -1,10 +1,10 @@
 // Puts data where the kernels are.
 //
-// A resident container has a twin on the device, and lives there from the first operation of its
+// A resident container has a mirror on the device, and lives there from the first operation of its
 // region that needs it there to the last. So no transfer falls inside a loop of kernels. It goes up
 // only if it holds something that will be read, and comes down only if it has changed and the host
 // will look. Host code in between is lent what it touches: an element, a window, or for a loop,
-// whole arrays. A carry moves both twins, so that they alias alike.
+// whole arrays. A carry moves both mirrors, so that they alias alike.
 
 #pragma once
 

@@ -4,7 +4,7 @@
 #include <triode/plugin_check.hpp>
 #include <triode/support/files.hpp>
 
-#include "last_words.hpp"
+#include "crash_reporter.hpp"
 #include "options.hpp"
 
 namespace triode::driver {
@@ -94,7 +94,7 @@ int check(const CommandLine& line) {
   options.seed = whole_number(line, seed, 1);
   options.random_programs = whole_number(line, count, options.random_programs);
   const TemporaryFolder folder;
-  LastWords last_words;
+  CrashReporter crash_reporter;
   const Compiler compiler(settings_with(line, folder));
   std::vector<std::string> names =
       steps_in(libraries(line.operand, compiler.registry(), folder), line, compiler.registry());
@@ -107,7 +107,7 @@ int check(const CommandLine& line) {
     options.programs.push_back(compiler.read(path));
 
   options.before = [&](const std::string& name, const std::string& program) {
-    last_words.set(format("while {} was at work on this program:\n{}", name, program));
+    crash_reporter.set(format("while {} was at work on this program:\n{}", name, program));
   };
   const std::vector<Finding> findings = check_plugins(compiler, names, options);
 

@@ -39,7 +39,7 @@ Ref Dispatcher::call(const CallArguments& arguments) {
     if (compilations_ != known) continue;
     const std::shared_ptr<const Variant> variant = compile(call, values);
     lock.unlock();
-    // The trail is not followed again: a property or another thread might change it every time.
+    // The guards are not checked again: a property or another thread might change it every time.
     if (Ref result = variant->run(values)) return result;
     fail("the arguments do not fit the program that was just compiled for them");
   }
@@ -110,7 +110,7 @@ void Dispatcher::keep(std::shared_ptr<const Variant> variant) {
 int Dispatcher::traverse(visitproc visit, void* arg) const {
   Py_VISIT(function());
   for (const Entry& entry : entries_)
-    if (const int stop = entry.variant->trail().traverse(visit, arg)) return stop;
+    if (const int stop = entry.variant->guards().traverse(visit, arg)) return stop;
   return 0;
 }
 

@@ -91,7 +91,7 @@ void destroy_graph(PyObject* self) {
 int traverse_graph(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(state_of(self).function.get());
-  return state_of(self).binding.trail.traverse(visit, arg);
+  return state_of(self).binding.guards.traverse(visit, arg);
 }
 
 template <class Item, class Convert>
@@ -250,16 +250,16 @@ NamedInputs inputs_by_keyword(const CallArguments& arguments, const Program& pro
   return inputs;
 }
 
-NamedInputs inputs_by_trail(const CallArguments& arguments, const Program& program,
-                            const State& state, Values& values) {
-  const Trail& trail = state.binding.trail;
-  const std::vector<int>& nodes = state.binding.inputs;
-  if (!trail.takes(arguments))
+NamedInputs inputs_by_guards(const CallArguments& arguments, const Program& program,
+                             const State& state, Values& values) {
+  const Guards& guards = state.binding.guards;
+  const std::vector<int>& positions = state.binding.inputs;
+  if (!guards.takes(arguments))
     fail("'{}' takes the same parameters as were given to program()", program.name);
-  if (const Node* changed = trail.follow({state.function.get(), arguments}, values))
+  if (const Guard* changed = guards.check({state.function.get(), arguments}, values))
     fail("'{}' is not what '{}' was specialised for; call program() again", changed->name,
          program.name);
-  return {program, nodes, values};
+  return {program, positions, values};
 }
 
 Kernel kernel_of(Version& version, const std::string& backend) {
@@ -276,10 +276,10 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
     const CallArguments arguments{values, count, keywords};
     Values read;
     const NamedInputs inputs = state.function
-                                   ? inputs_by_trail(arguments, version->program, state, read)
+                                   ? inputs_by_guards(arguments, version->program, state, read)
                                    : inputs_by_keyword(arguments, version->program);
     const Kernel kernel = kernel_of(*version, state.backend);
-    const Interruptible interruptible(state.binding.trail, read);
+    const Interruptible interruptible(state.binding.guards, read);
     const auto results = without_gil([&] { return kernel.call(inputs.tensors()); });
     return finished(to_python(results, inputs.objects()), state.binding.finisher);
   });
@@ -291,7 +291,7 @@ PyObject* inputs(PyObject* self, PyObject* const* values, Py_ssize_t count, PyOb
     const State& state = state_of(self);
     Values read;
     const NamedInputs found =
-        inputs_by_trail({values, count, keywords}, state.current->program, state, read);
+        inputs_by_guards({values, count, keywords}, state.current->program, state, read);
     const std::vector<PyObject*> objects = found.objects();
     Ref dict = Ref::own(PyDict_New());
     for (std::size_t k = 0; k < objects.size(); ++k)

@@ -39,7 +39,7 @@ PyCodeObject* code_of(PyObject* function) {
   return reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function));
 }
 
-/// What the recorder knows of a node beyond what the trail keeps. A handle is a node's number.
+/// What the recorder knows of a guard beyond what its guard keeps. A handle is a guard's number.
 struct Answer {
   HostValue value{};
   bool from_argument = false;
@@ -53,7 +53,7 @@ class Recorder final : public Host {
   Recorder(const Invocation& call, History* history)
       : call_(call),
         history_(history),
-        trail_{call.arguments.positional, Ref::borrow(call.arguments.keywords)} {}
+        guards_{call.arguments.positional, Ref::borrow(call.arguments.keywords)} {}
 
   Reading read(bool strict) {
     ReadRequest request{.host = this, .function = callee(), .strict = strict};
@@ -63,7 +63,7 @@ class Recorder final : public Host {
     const Registry& registry = compiler().registry();
     Specialisation result = registry.get<Format>("py").read(request, registry);
     return {std::move(result.program),
-            {std::move(trail_), std::move(result.inputs), finisher_of(result.forms, values_),
+            {std::move(guards_), std::move(result.inputs), finisher_of(result.forms, values_),
              request.float_errors},
             std::move(values_)};
   }
@@ -77,7 +77,7 @@ class Recorder final : public Host {
       const int cell = ask({Access::cell, handle, index}, name).handle;
       return ask({Access::contents, cell}, name);
     }
-    // Not a child of the function, so that all those of one module see one node for one name.
+    // Not a child of the function, so that all those of one module see one guard for one name.
     const Ref globals = Ref::borrow(PyFunction_GET_GLOBALS(function));
     return ask({.access = Access::global, .key = interned(name), .scope = globals}, name);
   }
@@ -96,7 +96,7 @@ class Recorder final : public Host {
         object.kind == Kind::tuple && field < std::ssize(object.keys))
       return object.items[field];
     return ask({Access::attribute, handle, 0, interned(name)},
-               format("{}.{}", trail_.nodes[handle].name, name));
+               format("{}.{}", guards_.list[handle].name, name));
   }
 
   HostValue implementation(const std::string& qualified) override {
@@ -123,7 +123,7 @@ class Recorder final : public Host {
     const Ref key = interned(question);
     Ref& answer = reflections_[{handle, question}];
     if (!answer) answer = call_helper("triode._classes", "answer", values_.at(handle), key);
-    return ask({Access::fixed, handle, 0, key, answer}, trail_.nodes[handle].name);
+    return ask({Access::fixed, handle, 0, key, answer}, guards_.list[handle].name);
   }
 
   PyObject* function_at(int handle) const { return function_of(values_.at(handle).get()); }
@@ -155,15 +155,15 @@ class Recorder final : public Host {
       return answers_[known->second].value;
 
     values_.push_back(fetch(route, call_, values_));
-    const int node = static_cast<int>(trail_.nodes.size());
-    asked_[{route.parent, step}] = node;
-    trail_.nodes.push_back({.route = route, .name = name});
+    const int guard = static_cast<int>(guards_.list.size());
+    asked_[{route.parent, step}] = guard;
+    guards_.list.push_back({.route = route, .name = name});
     answers_.push_back(inherit(route, step));
-    if (answers_[node].depth == 0) items_left_ = most_items;
+    if (answers_[guard].depth == 0) items_left_ = most_items;
 
-    HostValue value = describe(node, values_[node].get());
-    if (value.handle < 0) value.handle = node;
-    return answers_[node].value = std::move(value);
+    HostValue value = describe(guard, values_[guard].get());
+    if (value.handle < 0) value.handle = guard;
+    return answers_[guard].value = std::move(value);
   }
 
   Answer inherit(const Route& route, const std::string& step) const {
@@ -177,161 +177,164 @@ class Recorder final : public Host {
             .path = parent.path + "/" + step};
   }
 
-  void expect(int node, Expectation expected) { trail_.nodes[node].expected = std::move(expected); }
+  void expect(int guard, Expectation expected) {
+    guards_.list[guard].expected = std::move(expected);
+  }
 
-  HostValue describe(int node, PyObject* object) {
+  HostValue describe(int guard, PyObject* object) {
     if (object == nullptr) return {};
     if (object == Py_None) {
-      expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
+      expect(guard, {.kind = Expect::same, .object = Ref::borrow(object)});
       return {.kind = Kind::none};
     }
-    if (PyArray_Check(object)) return array(node, object);
-    if (const auto value = number_of(object)) return number(node, object, *value);
-    if (PyArray_DescrCheck(object)) return dtype(node, object);
+    if (PyArray_Check(object)) return array(guard, object);
+    if (const auto value = number_of(object)) return number(guard, object, *value);
+    if (PyArray_DescrCheck(object)) return dtype(guard, object);
     if (PyUnicode_CheckExact(object)) {
-      expect(node, {Expect::equal, type_of(object), Ref::borrow(object)});
+      expect(guard, {Expect::equal, type_of(object), Ref::borrow(object)});
       return {.kind = Kind::text, .text = to_text(object)};
     }
-    if (PyTuple_CheckExact(object)) return sequence(node, object, {.kind = Kind::tuple});
-    if (PyList_CheckExact(object)) return sequence(node, object, {.kind = Kind::list});
-    if (PyDict_CheckExact(object)) return dict(node, object);
-    if (PyCell_Check(object)) return instance(node, object, "cell");
-    return other(node, object);
+    if (PyTuple_CheckExact(object)) return sequence(guard, object, {.kind = Kind::tuple});
+    if (PyList_CheckExact(object)) return sequence(guard, object, {.kind = Kind::list});
+    if (PyDict_CheckExact(object)) return dict(guard, object);
+    if (PyCell_Check(object)) return instance(guard, object, "cell");
+    return other(guard, object);
   }
 
   /// A program that was read in spite of it has not looked inside.
-  HostValue unusable(int node, std::string why) {
-    expect(node, {Expect::typed, type_of(values_[node].get())});
+  HostValue unusable(int guard, std::string why) {
+    expect(guard, {Expect::typed, type_of(values_[guard].get())});
     return {.kind = Kind::unusable, .text = std::move(why)};
   }
 
-  HostValue array(int node, PyObject* object) {
+  HostValue array(int guard, PyObject* object) {
     if (std::string why = array_problem(object); !why.empty())
-      return unusable(node, std::move(why));
+      return unusable(guard, std::move(why));
     HostValue value{.kind = Kind::array,
                     .tensor = tensor_of(object),
                     .writeable = PyArray_ISWRITEABLE(as_array(object)) != 0};
-    expect(node, {.kind = Expect::array,
-                  .type = type_of(object),
-                  .count = value.tensor.rank(),
-                  .scalar = {value.tensor.dtype},
-                  .writeable = value.writeable});
+    expect(guard, {.kind = Expect::array,
+                   .type = type_of(object),
+                   .count = value.tensor.rank(),
+                   .scalar = {value.tensor.dtype},
+                   .writeable = value.writeable});
     return value;
   }
 
-  HostValue number(int node, PyObject* object, const Number& number) {
-    const Answer& answer = answers_[node];
-    if (number.overflows && !answer.from_argument) return unusable(node, "an int beyond 64 bits");
+  HostValue number(int guard, PyObject* object, const Number& number) {
+    const Answer& answer = answers_[guard];
+    if (number.overflows && !answer.from_argument) return unusable(guard, "an int beyond 64 bits");
     const bool changing = !answer.from_argument && history_ != nullptr &&
                           history_->keeps_changing(answer.path, number.value);
     made_input_of_capture_ |= changing;
     const bool varies = answer.from_argument || changing;
-    expect(node, {.kind = varies ? Expect::typed : Expect::constant,
-                  .type = type_of(object),
-                  .scalar = number.value});
+    expect(guard, {.kind = varies ? Expect::typed : Expect::constant,
+                   .type = type_of(object),
+                   .scalar = number.value});
     return {
         .kind = Kind::number, .scalar = number.value, .python = number.python, .varies = varies};
   }
 
-  HostValue dtype(int node, PyObject* object) {
+  HostValue dtype(int guard, PyObject* object) {
     const std::optional<DType> known = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
-    if (!known) return unusable(node, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
-    expect(node, {Expect::equal, type_of(object), Ref::borrow(object)});
+    if (!known)
+      return unusable(guard, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
+    expect(guard, {Expect::equal, type_of(object), Ref::borrow(object)});
     return {.kind = Kind::dtype, .scalar = {*known}};
   }
 
-  bool reserve_items(int node, Py_ssize_t count) {
-    if (answers_[node].depth >= most_depth || count > items_left_) return false;
+  bool reserve_items(int guard, Py_ssize_t count) {
+    if (answers_[guard].depth >= most_depth || count > items_left_) return false;
     items_left_ -= count;
     return true;
   }
 
-  HostValue too_large(int node, PyObject* object) {
+  HostValue too_large(int guard, PyObject* object) {
     const std::string problem =
-        answers_[node].depth >= most_depth
+        answers_[guard].depth >= most_depth
             ? format("is too deeply nested: the limit is {}", most_depth)
             : format("is too long: the limit is {} items in all", most_items);
-    return unusable(node,
+    return unusable(guard,
                     format("a {} that {} (pass an array)", Py_TYPE(object)->tp_name, problem));
   }
 
-  HostValue sequence(int node, PyObject* object, HostValue value) {
+  HostValue sequence(int guard, PyObject* object, HostValue value) {
     const Py_ssize_t count = Py_SIZE(object);
-    if (!reserve_items(node, count)) return too_large(node, object);
-    expect(node, {.kind = Expect::sequence, .type = type_of(object), .count = count});
+    if (!reserve_items(guard, count)) return too_large(guard, object);
+    expect(guard, {.kind = Expect::sequence, .type = type_of(object), .count = count});
     for (Py_ssize_t k = 0; k < count; ++k)
       value.items.push_back(
-          ask({Access::item, node, k}, format("{}[{}]", trail_.nodes[node].name, k)));
+          ask({Access::item, guard, k}, format("{}[{}]", guards_.list[guard].name, k)));
     return value;
   }
 
-  HostValue dict(int node, PyObject* object) {
-    if (!reserve_items(node, PyDict_GET_SIZE(object))) return too_large(node, object);
+  HostValue dict(int guard, PyObject* object) {
+    if (!reserve_items(guard, PyDict_GET_SIZE(object))) return too_large(guard, object);
     const Ref keys = Ref::own(PySequence_Tuple(object));
     if (!std::ranges::all_of(items_of(keys.get()), [](auto* k) { return PyUnicode_CheckExact(k); }))
-      return unusable(node, "a dict whose keys are not all strings");
-    expect(node, {Expect::dict, type_of(object), keys});
+      return unusable(guard, "a dict whose keys are not all strings");
+    expect(guard, {Expect::dict, type_of(object), keys});
     HostValue value{.kind = Kind::dict, .keys = texts_of(keys.get())};
     for (PyObject* key : items_of(keys.get()))
-      value.items.push_back(ask({Access::entry, node, 0, Ref::borrow(key)},
-                                format("{}['{}']", trail_.nodes[node].name, to_text(key))));
+      value.items.push_back(ask({Access::entry, guard, 0, Ref::borrow(key)},
+                                format("{}['{}']", guards_.list[guard].name, to_text(key))));
     return value;
   }
 
   /// What the C interface cannot tell apart is left to Python.
-  HostValue other(int node, PyObject* object) {
+  HostValue other(int guard, PyObject* object) {
     PyObject* plain = function_of(object);
     const Ref verdict =
         call_helper("triode._classify", "classify", Ref::borrow(plain != nullptr ? plain : object));
     const std::string kind = to_text(PyTuple_GET_ITEM(verdict.get(), 0));
     PyObject* detail = PyTuple_GET_ITEM(verdict.get(), 1);
-    if (kind == "function") return function(node, object, detail);
+    if (kind == "function") return function(guard, object, detail);
     if (kind == "tuple")
-      return sequence(node, object, {.kind = Kind::tuple, .keys = texts_of(detail)});
-    if (kind == "object") return instance(node, object, to_text(detail));
-    if (kind == "class") return type(node, object);
-    if (kind == "unusable") return unusable(node, to_text(detail));
+      return sequence(guard, object, {.kind = Kind::tuple, .keys = texts_of(detail)});
+    if (kind == "object") return instance(guard, object, to_text(detail));
+    if (kind == "class") return type(guard, object);
+    if (kind == "unusable") return unusable(guard, to_text(detail));
     if (plain != nullptr && self_of(object) != nullptr)
-      return unusable(node, "the method " + to_text(detail));
-    expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
+      return unusable(guard, "the method " + to_text(detail));
+    expect(guard, {.kind = Expect::same, .object = Ref::borrow(object)});
     return {.kind = Kind::library, .text = to_text(detail)};
   }
 
   /// An object that was met before keeps its handle. Otherwise `self.u` in a method would seem to
   /// be a second array that overlaps its caller's `self.u`.
-  std::optional<HostValue> met_before(int node, PyObject* object) {
-    const auto [first, fresh] = met_.try_emplace({object, answers_[node].from_argument}, node);
+  std::optional<HostValue> met_before(int guard, PyObject* object) {
+    const auto [first, fresh] = met_.try_emplace({object, answers_[guard].from_argument}, guard);
     if (fresh) return {};
-    expect(node, {.kind = Expect::alias, .count = first->second});
+    expect(guard, {.kind = Expect::alias, .count = first->second});
     return answers_[first->second].value;
   }
 
-  HostValue instance(int node, PyObject* object, std::string type) {
-    if (auto earlier = met_before(node, object)) return std::move(*earlier);
-    expect(node, {Expect::typed, type_of(object)});
+  HostValue instance(int guard, PyObject* object, std::string type) {
+    if (auto earlier = met_before(guard, object)) return std::move(*earlier);
+    expect(guard, {Expect::typed, type_of(object)});
     return {.kind = Kind::object, .text = std::move(type)};
   }
 
   /// A class has one handle however it is reached, so that the format sees one class.
-  HostValue type(int node, PyObject* object) {
-    expect(node, {.kind = Expect::same, .object = Ref::borrow(object)});
-    const int first = met_.try_emplace({object, false}, node).first->second;
+  HostValue type(int guard, PyObject* object) {
+    expect(guard, {.kind = Expect::same, .object = Ref::borrow(object)});
+    const int first = met_.try_emplace({object, false}, guard).first->second;
     return {.kind = Kind::object, .handle = first, .text = "type"};
   }
 
-  HostValue function(int node, PyObject* object, PyObject* text) {
+  HostValue function(int guard, PyObject* object, PyObject* text) {
     const bool bound = self_of(object) != nullptr;
-    if (auto earlier = bound ? std::nullopt : met_before(node, object)) return std::move(*earlier);
+    if (auto earlier = bound ? std::nullopt : met_before(guard, object)) return std::move(*earlier);
     PyObject* plain = function_of(object);
     const PyCodeObject* code = code_of(plain);
-    expect(node, {.kind = bound ? Expect::method : Expect::function,
-                  .object = Ref::borrow(PyFunction_GET_CODE(plain)),
-                  .globals = Ref::borrow(PyFunction_GET_GLOBALS(plain))});
+    expect(guard, {.kind = bound ? Expect::method : Expect::function,
+                   .object = Ref::borrow(PyFunction_GET_CODE(plain)),
+                   .globals = Ref::borrow(PyFunction_GET_GLOBALS(plain))});
     HostValue value{.kind = Kind::function,
                     .text = to_text(code->co_name),
                     .source = source(to_text(code->co_filename), to_text(text)),
                     .line = code->co_firstlineno};
-    if (bound) value.items.push_back(ask({Access::self, node}, "self"));
+    if (bound) value.items.push_back(ask({Access::self, guard}, "self"));
     return value;
   }
 
@@ -344,7 +347,7 @@ class Recorder final : public Host {
 
   const Invocation& call_;
   History* history_;
-  Trail trail_;
+  Guards guards_;
   Values values_;
   std::deque<Answer> answers_;
   std::map<std::pair<int, std::string>, int> asked_;

@@ -1,8 +1,8 @@
-// Reading a live function: the Host that answers the Python format and keeps a trail.
+// Reading a live function: the Host that answers the Python format and records guards.
 
 #pragma once
 
-#include "trail.hpp"
+#include "guards.hpp"
 
 #include <map>
 
@@ -23,8 +23,8 @@ class History {
 
 /// How a program stands to the calls that it serves.
 struct Binding {
-  Trail trail;
-  /// For each parameter, the node that gives it, or -1 for a symbol that a layout implies.
+  Guards guards;
+  /// For each parameter, the guard that gives it, or -1 for a symbol that a layout implies.
   std::vector<int> inputs;
   /// See finisher_of().
   Ref finisher{};
@@ -35,7 +35,7 @@ struct Binding {
 struct Reading {
   Program program;
   Binding binding;
-  Values values;  ///< What the trail met in this call.
+  Values values;  ///< What the guards met in this call.
 };
 
 Reading read_function(const Invocation& call, bool strict, History& history);

@@ -60,16 +60,16 @@ bool run_handlers() {
 
 /// A program that went on would miss a flag that a handler has set for it, perhaps for ever. What
 /// other threads have changed before is no handler's doing.
-void run_handlers_beside(const Trail& trail, const Values& values) {
-  const auto before = trail.snapshot(values);
+void run_handlers_beside(const Guards& guards, const Values& values) {
+  const auto before = guards.snapshot(values);
   check_signals();
-  const auto after = trail.snapshot(values);
+  const auto after = guards.snapshot(values);
   const auto changed = std::ranges::mismatch(before, after).in1;
   if (changed == before.end()) return;
   const std::string message = format(
       "a signal handler changed '{}', which compiled code reads only when it is called; keep the "
       "value in an array such as np.zeros(1), and have the handler write to that",
-      trail.nodes[changed - before.begin()].name);
+      guards.list[changed - before.begin()].name);
   throw Error("RuntimeError", {{}, message});
 }
 
@@ -81,7 +81,7 @@ void serve_pause() {
   if (std::exchange(has_just_begun, false)) return triode_pause_soon(&interrupt_flag);
   const bool goes_on = with_gil([] {
     catch_ctrl_c();
-    run_handlers_beside(running->trail, running->values);
+    run_handlers_beside(running->guards, running->values);
     if (call_helper("triode._signals", "has_handlers").get() == Py_True)
       triode_pause_soon(&interrupt_flag);
     return Ref::borrow(Py_None);
@@ -91,8 +91,8 @@ void serve_pause() {
 
 }  // namespace
 
-Interruptible::Interruptible(const Trail& trail, const Values& values)
-    : trail(trail), values(values), armed_(is_main_thread()) {
+Interruptible::Interruptible(const Guards& guards, const Values& values)
+    : guards(guards), values(values), armed_(is_main_thread()) {
   if (!armed_) return;
   // A system call costs as much as the rest of a short call, so calls in quick succession share
   // one.

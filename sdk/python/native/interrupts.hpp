@@ -9,7 +9,7 @@
 
 #pragma once
 
-#include "trail.hpp"
+#include "guards.hpp"
 
 #include <optional>
 
@@ -21,13 +21,13 @@ namespace triode::python {
 /// may run Python code.
 class Interruptible {
  public:
-  /// The program has read `values` by way of `trail`, and is stopped if a handler replaces one.
-  Interruptible(const Trail& trail, const Values& values);
+  /// The program has read `values` through `guards`, and is stopped if a handler replaces one.
+  Interruptible(const Guards& guards, const Values& values);
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible();
 
-  const Trail& trail;
+  const Guards& guards;
   const Values& values;
 
  private:

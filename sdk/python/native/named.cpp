@@ -20,10 +20,10 @@ NamedInputs::NamedInputs(PyObject* dict) {
     add(to_text(name), seen_through(Ref::borrow(value)).get());
 }
 
-NamedInputs::NamedInputs(const Program& program, const std::vector<int>& nodes,
+NamedInputs::NamedInputs(const Program& program, const std::vector<int>& positions,
                          const Values& values) {
-  for (std::size_t k = 0; k < nodes.size(); ++k)
-    if (nodes[k] >= 0) add(name_of(program.parameters[k]), values[nodes[k]].get());
+  for (std::size_t k = 0; k < positions.size(); ++k)
+    if (positions[k] >= 0) add(name_of(program.parameters[k]), values[positions[k]].get());
 }
 
 void NamedInputs::add(const std::string& name, PyObject* value) {

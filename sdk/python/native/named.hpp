@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "trail.hpp"
+#include "guards.hpp"
 
 #include <triode/ir/program.hpp>
 #include <triode/npy.hpp>
@@ -14,8 +14,8 @@ class NamedInputs {
   NamedInputs() = default;
   /// From a dict whose keys are strings.
   explicit NamedInputs(PyObject* dict);
-  /// From what a trail found: `nodes` has each parameter's position in `values`, or -1.
-  NamedInputs(const Program& program, const std::vector<int>& nodes, const Values& values);
+  /// From what the guards found: `positions` has each parameter's position in `values`, or -1.
+  NamedInputs(const Program& program, const std::vector<int>& positions, const Values& values);
 
   /// Borrows an array's elements and copies a number.
   void add(const std::string& name, PyObject* value);

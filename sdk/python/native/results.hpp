@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "trail.hpp"
+#include "guards.hpp"
 
 #include <triode/plugin/backend.hpp>
 #include <triode/plugin/format.hpp>

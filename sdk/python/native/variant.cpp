@@ -74,8 +74,8 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
 }
 
 bool Variant::is_array(std::size_t parameter) const {
-  const int node = binding_.inputs[parameter];
-  return node >= 0 && trail().nodes[node].expected.kind == Expectation::Kind::array;
+  const int guard = binding_.inputs[parameter];
+  return guard >= 0 && guards().list[guard].expected.kind == Expectation::Kind::array;
 }
 
 bool Variant::overlap(std::size_t first, std::size_t second, const Values& values) const {
@@ -86,13 +86,13 @@ bool Variant::overlap(std::size_t first, std::size_t second, const Values& value
 }
 
 Ref Variant::call(const Invocation& call, Values& values) const {
-  const bool suits = binding_.float_errors == float_errors() && trail().takes(call.arguments) &&
-                     trail().follow(call, values) == nullptr;
+  const bool suits = binding_.float_errors == float_errors() && guards().takes(call.arguments) &&
+                     guards().check(call, values) == nullptr;
   return suits ? run(values) : Ref();
 }
 
 Ref Variant::run(const Values& values) const {
-  const Interruptible interruptible(trail(), values);
+  const Interruptible interruptible(guards(), values);
   std::pmr::memory_resource& scratch = *values.get_allocator().resource();
   const std::size_t count = binding_.inputs.size();
   const std::span arguments(allocate<Argument>(scratch, count), count);
@@ -100,15 +100,15 @@ Ref Variant::run(const Values& values) const {
   auto* bytes = allocate<ByteRange>(scratch, count);
 
   for (std::size_t k = 0; k < count; ++k) {
-    const int node = binding_.inputs[k];
-    PyObject* value = node < 0 ? nullptr : values[node].get();
+    const int guard = binding_.inputs[k];
+    PyObject* value = guard < 0 ? nullptr : values[guard].get();
     arrays[k] = is_array(k) ? value : nullptr;
     if (arrays[k] == nullptr) {
-      arguments[k] = node < 0 ? Argument() : number_argument(value, scratch);
+      arguments[k] = guard < 0 ? Argument() : number_argument(value, scratch);
       continue;
     }
-    // Python code may have run since the trail saw it.
-    if (!array_fits(trail().nodes[node].expected, value)) return {};
+    // Python code may have run since the guards saw it.
+    if (!array_fits(guards().list[guard].expected, value)) return {};
     arguments[k] = array_argument(as_array(value), scratch);
     bytes[k] = bytes_of(as_array(value));
   }

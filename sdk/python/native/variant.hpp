@@ -13,7 +13,7 @@ class Variant {
   /// `values` are those of the call that the program was read for.
   Variant(Binding binding, const Program& program, Kernel kernel, const Values& values);
 
-  const Trail& trail() const { return binding_.trail; }
+  const Guards& guards() const { return binding_.guards; }
 
   /// Both return null, having done nothing, unless the variant suits the call. They take scratch
   /// memory from the allocator of `values`.

@@ -12,7 +12,7 @@
 namespace triode {
 namespace {
 
-using detail::Dice;
+using detail::Random;
 using detail::Standard;
 
 constexpr double work_for_a_call = 4'000;
@@ -81,7 +81,7 @@ class Checker {
 
   /// Every match in the program, then some in each program along a random sequence of steps.
   void examine(const Program& start, std::uint64_t seed) {
-    dice_ = Dice(seed);
+    random_ = Random(seed);
     sampling_ = {seed, work_for_a_call, 1};
     announce("the interpreter", start);
     Standard standard = standard_for(start, sampling_);
@@ -123,14 +123,14 @@ class Checker {
   std::vector<const Rule*> shuffled(const std::vector<Rule>& rules) {
     std::vector<const Rule*> order;
     for (const Rule& rule : rules) order.push_back(&rule);
-    dice_.shuffle(order);
+    random_.shuffle(order);
     return order;
   }
 
   /// One legal step, by a transformation under test or any other.
   std::optional<Program> advance(const Program& program, Standard& standard) {
     std::vector<const Rule*> rules = shuffled(helpers_);
-    if (dice_.percent(25)) rules.insert(rules.begin(), shuffled(tested_).front());
+    if (random_.percent(25)) rules.insert(rules.begin(), shuffled(tested_).front());
     seen_.clear();
     for (const Rule* rule : rules) {
       const std::optional<Rewrite> made = try_rule(*rule, program, standard, 1);
@@ -150,12 +150,12 @@ class Checker {
     Attempt attempt{&rule, {}, {}};
     try {
       std::vector<Site> sites = sites_of(rule, program);
-      dice_.shuffle(sites);
+      random_.shuffle(sites);
       for (const Site& site : sites) {
         ++finding(rule).matches;
         attempt = {&rule, site, {}};
-        std::vector<Arguments> choices = detail::variations(rule, site, varied_arguments, dice_);
-        if (quota != SIZE_MAX) dice_.shuffle(choices);
+        std::vector<Arguments> choices = detail::variations(rule, site, varied_arguments, random_);
+        if (quota != SIZE_MAX) random_.shuffle(choices);
         for (const Arguments& arguments : choices) {
           attempt.arguments = arguments;
           if (rule.check(site, arguments).refused()) continue;
@@ -259,7 +259,7 @@ class Checker {
   const PluginCheckOptions& options_;
   std::vector<Rule> tested_;
   std::vector<Rule> helpers_;
-  Dice dice_{0};
+  Random random_{0};
   Sampling sampling_;
   /// Rewrites of the present program that have been compared.
   std::set<std::string> seen_;
@@ -281,7 +281,7 @@ std::vector<Finding> check_plugins(const Compiler& compiler, const std::vector<s
                                    const PluginCheckOptions& options) {
   const Registry& registry = compiler.registry();
   Checker checker(compiler, names, options);
-  Dice seeds(options.seed);
+  Random seeds(options.seed);
   const auto examine = [&](const Program& program) {
     const std::uint64_t seed = seeds.bits();
     if (!checker.is_done() && is_expandable(program, registry)) checker.examine(program, seed);

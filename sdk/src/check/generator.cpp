@@ -30,16 +30,16 @@ bool has_free_axis(const Variable& v) {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : dice_(seed) {}
+  explicit Generator(std::uint64_t seed) : random_(seed) {}
 
   std::string program() {
     Scope scope;
     header(scope);
     const std::vector<Variable> given = scope.variables;
-    for (int count = dice_.between(2, 4); count > 0; --count) statement(scope);
+    for (int count = random_.between(2, 4); count > 0; --count) statement(scope);
     std::vector<std::string> results;
     for (const Variable& v : scope.variables)
-      if (std::ranges::count(given, v.name, &Variable::name) == 0 && dice_.percent(25))
+      if (std::ranges::count(given, v.name, &Variable::name) == 0 && random_.percent(25))
         results.push_back(v.axes.empty() ? format("numpy({})", v.name) : v.name);
     if (scope.variables.size() > given.size()) map(scope);
     if (!results.empty()) line("return ({})", join(results));
@@ -55,12 +55,13 @@ class Generator {
   std::string fresh(const std::string& stem) { return format("{}{}", stem, names_[stem]++); }
 
   void header(Scope& scope) {
-    type_ = dice_.pick({"f64", "f64", "f64", "i64"});
-    strict_ = type_ == "f64" && dice_.percent(25);
-    const std::string n = dice_.percent(80) ? "N" : dice_.pick({"2", "4", "5", "8"});
-    const std::string m = dice_.percent(80) ? dice_.pick({"M", "M", "N"}) : dice_.pick({"2", "3"});
-    const int halo = dice_.pick({0, 0, 2});
-    scope.least_size = dice_.pick({0, 0, 1, 2});
+    type_ = random_.pick({"f64", "f64", "f64", "i64"});
+    strict_ = type_ == "f64" && random_.percent(25);
+    const std::string n = random_.percent(80) ? "N" : random_.pick({"2", "4", "5", "8"});
+    const std::string m =
+        random_.percent(80) ? random_.pick({"M", "M", "N"}) : random_.pick({"2", "3"});
+    const int halo = random_.pick({0, 0, 2});
+    scope.least_size = random_.pick({0, 0, 1, 2});
     const Axis rows{n, halo};
     const Axis columns{m, halo};
     scope.variables = {{"alpha"},           {"W", {{n}, {m}}},      {"w", {rows}},
@@ -74,10 +75,10 @@ class Generator {
       v.constant = v.name == "alpha" || v.name == "W" || v.name == "w";
       v.writable = !v.constant;
       parameters += format(", {}: {}{}", v.name, type_, v.shape());
-      v.row_major = v.axes.empty() || dice_.percent(85);
+      v.row_major = v.axes.empty() || random_.percent(85);
       if (v.row_major) continue;
       const std::string stride = fresh("S");
-      parameters += v.axes.size() == 2 && dice_.percent(50)
+      parameters += v.axes.size() == 2 && random_.percent(50)
                         ? " order(1, 0)"
                         : format(" strides({}{}), {}: index", stride,
                                  v.axes.size() == 2 ? ", 1" : "", stride);
@@ -86,44 +87,44 @@ class Generator {
       clauses += format(" overlap {}, {}", first, second);
       std::ranges::find(scope.variables, second, &Variable::name)->family = first;
     };
-    if (dice_.percent(35)) {
+    if (random_.percent(35)) {
       overlap("x", "y");
       overlap("A", "B");
     }
     if (scope.least_size > 0) clauses += format(" requires min(N, M) >= {}", scope.least_size);
-    if (dice_.percent(5)) clauses += " requires N % 4 == 0";
+    if (random_.percent(5)) clauses += " requires N % 4 == 0";
     line("program random({}){} {", parameters, clauses);
   }
 
   // Expressions.
 
-  std::string number() { return format("{}({})", type_, dice_.pick({0, 1, 2, 2, 3, -1})); }
+  std::string number() { return format("{}({})", type_, random_.pick({0, 1, 2, 2, 3, -1})); }
 
   /// An element of a variable that passes the test, if one can be reached from here.
   std::optional<std::string> reach(const Scope& scope, bool (*test)(const Variable&)) {
     for (int attempt = 0; attempt < attempts; ++attempt)
-      if (const auto variable = scope.choose(test, dice_))
-        if (auto element = scope.element(*variable, dice_)) return element;
+      if (const auto variable = scope.choose(test, random_))
+        if (auto element = scope.element(*variable, random_)) return element;
     return std::nullopt;
   }
 
   std::string leaf(const Scope& scope, bool (*test)(const Variable&) = any) {
-    if (!scope.counters.empty() && dice_.percent(5))
-      return format("{}({})", type_, dice_.pick(scope.counters).name);
+    if (!scope.counters.empty() && random_.percent(5))
+      return format("{}({})", type_, random_.pick(scope.counters).name);
     const std::optional<std::string> element = reach(scope, test);
-    return element && dice_.percent(92) ? *element : number();
+    return element && random_.percent(92) ? *element : number();
   }
 
   /// Where rounding may change, one factor is a constant, so that no recurrence runs away.
   std::string expression(const Scope& scope, int depth = 2) {
-    if (depth == 0 || dice_.percent(25)) return leaf(scope);
+    if (depth == 0 || random_.percent(25)) return leaf(scope);
     const std::string left = expression(scope, depth - 1);
-    const int choice = dice_.between(0, 19);
+    const int choice = random_.between(0, 19);
     if (choice < 5) return format("{} * {}", left, leaf(scope, is_exact() ? any : is_constant));
     if (choice == 5) return format("abs({})", left);
     if (choice == 6) return format("({} {} {}(2))", left, type_ == "i64" ? "//" : "/", type_);
     const std::string right = expression(scope, depth - 1);
-    if (choice == 7) return format("{}({}, {})", dice_.pick({"min", "max"}), left, right);
+    if (choice == 7) return format("{}({}, {})", random_.pick({"min", "max"}), left, right);
     if (choice == 8) return format("select({}, {}, {})", condition(scope), left, right);
     return format("({} {} {})", left, choice < 12 ? '-' : '+', right);
   }
@@ -131,15 +132,16 @@ class Generator {
   bool is_exact() const { return strict_ || type_ == "i64"; }
 
   std::string condition(const Scope& scope) {
-    if (!last_condition_.empty() && dice_.percent(20)) return last_condition_;
-    if (dice_.percent(40)) {
+    if (!last_condition_.empty() && random_.percent(20)) return last_condition_;
+    if (random_.percent(40)) {
       const std::string value = leaf(scope, is_exact() ? any : is_constant);
-      return format("{} {} {}(1)", value, dice_.pick({"<", ">"}), type_);
+      return format("{} {} {}(1)", value, random_.pick({"<", ">"}), type_);
     }
-    if (scope.counters.empty() || dice_.percent(30))
-      return last_condition_ = dice_.pick({"N > 2", "M < N", "T == 2", "N >= 0", "alpha != alpha"});
-    const Counter counter = dice_.pick(scope.counters);
-    const std::string other = dice_.pick(scope.counters).name;
+    if (scope.counters.empty() || random_.percent(30))
+      return last_condition_ =
+                 random_.pick({"N > 2", "M < N", "T == 2", "N >= 0", "alpha != alpha"});
+    const Counter counter = random_.pick(scope.counters);
+    const std::string other = random_.pick(scope.counters).name;
     const std::vector<std::string> tests{"% 2 == 0",
                                          "== 0",
                                          "> 1",
@@ -147,7 +149,7 @@ class Generator {
                                          "< " + other,
                                          "!= " + other,
                                          "< " + shifted(counter.size, -1)};
-    return format("{} {}", counter.name, dice_.pick(tests));
+    return format("{} {}", counter.name, random_.pick(tests));
   }
 
   // Statements.
@@ -174,37 +176,37 @@ class Generator {
     for (const Odds& odds : table)
       if (room || !odds.nests)
         kinds.insert(kinds.end(), scope.counters.empty() ? odds.outside : odds.inside, odds.kind);
-    (this->*dice_.pick(kinds))(scope);
+    (this->*random_.pick(kinds))(scope);
   }
 
   /// The rest of a region whose brace is open. It mostly ends with something that has an effect.
   void body(Scope scope, int perfect = 30) {
     ++scope.depth;
-    if (scope.depth < deepest && dice_.percent(perfect)) {
-      (this->*dice_.pick({&Generator::map, &Generator::loop}))(scope);
+    if (scope.depth < deepest && random_.percent(perfect)) {
+      (this->*random_.pick({&Generator::map, &Generator::loop}))(scope);
     } else {
-      for (int count = dice_.pick({0, 0, 1, 1, 2}); count > 0; --count) statement(scope);
-      if (dice_.percent(95)) assignment(scope);
+      for (int count = random_.pick({0, 0, 1, 1, 2}); count > 0; --count) statement(scope);
+      if (random_.percent(95)) assignment(scope);
     }
     line("}");
   }
 
   void assignment(Scope& scope) {
-    if (!scope.total.empty() && dice_.percent(85))
+    if (!scope.total.empty() && random_.percent(85))
       return line("{} {}", scope.total, expression(scope));
     const std::optional<std::string> target = reach(scope, is_writable);
     if (!target) return;
     const std::string value = expression(scope);
-    const int form = dice_.between(0, 9);
+    const int form = random_.between(0, 9);
     if (form < 3) line("{} = {} + {}", *target, *target, value);
-    if (form == 3) line("{} {} {}", *target, dice_.pick({"+=", "max="}), value);
+    if (form == 3) line("{} {} {}", *target, random_.pick({"+=", "max="}), value);
     if (form > 3) line("{} = {}", *target, value);
     scope.touch(target->substr(0, target->find('[')));
   }
 
   Variable declare(const std::string& stem, std::vector<Axis> axes) {
     Variable variable{fresh(stem), std::move(axes)};
-    variable.row_major = variable.axes.size() < 2 || dice_.percent(90);
+    variable.row_major = variable.axes.size() < 2 || random_.percent(90);
     line("temp {}: {}{}{}", variable.name, type_, variable.shape(),
          variable.row_major ? "" : " order(1, 0)");
     return variable;
@@ -214,27 +216,27 @@ class Generator {
     const Variable variable = declare("s", {});
     line("{} = {}", variable.name, expression(scope));
     // An update by way of a copy is how a front end writes a variable that a loop carries.
-    const std::optional<Variable> older = scope.choose(is_writable_scalar, dice_);
-    if (older && dice_.percent(40)) line("{} = {}", older->name, variable.name);
+    const std::optional<Variable> older = scope.choose(is_writable_scalar, random_);
+    if (older && random_.percent(40)) line("{} = {}", older->name, variable.name);
     scope.variables.push_back(variable);
   }
 
   void symbol(Scope& scope) {
     const std::string name = fresh("k");
     const std::string& size = sizes_.front();
-    const auto element = scope.element({"where", {{size}}}, dice_);
-    if (element && dice_.percent(20)) {
+    const auto element = scope.element({"where", {{size}}}, random_);
+    if (element && random_.percent(20)) {
       line("let {} = {}", name, *element);
       line("check {} >= 0 and {} < {} else IndexError(\"{}\", {})", name, name, size, "at {}",
            name);
       scope.counters.push_back({name, size});
-    } else if (element && dice_.percent(60)) {
+    } else if (element && random_.percent(60)) {
       line("let {} = {} % {}", name, *element, size);
       scope.counters.push_back({name, size});
     } else if (!scope.counters.empty()) {
-      const Counter from = dice_.pick(scope.counters);
+      const Counter from = random_.pick(scope.counters);
       std::string value = from.name + " + 1";
-      if (dice_.percent(40)) {
+      if (random_.percent(40)) {
         const std::string held = fresh("held");
         line("temp {}: i64\n{} = {}", held, held, std::exchange(value, held));
       }
@@ -245,43 +247,43 @@ class Generator {
 
   /// It seldom fails, since a raise leaves nothing else to compare.
   void check(Scope& scope) {
-    const std::string holds = dice_.percent(50) || scope.counters.empty()
+    const std::string holds = random_.percent(50) || scope.counters.empty()
                                   ? format("{} != {}(-2)", leaf(scope, is_constant), type_)
-                                  : dice_.pick(scope.counters).name + " >= 0";
+                                  : random_.pick(scope.counters).name + " >= 0";
     line("check {} else ValueError(\"checked\")", holds);
   }
 
   void exit(Scope& scope) {
     if (scope.loops == 0) return;
     line("if {} {", condition(scope));
-    const int levels = dice_.between(1, scope.loops);
-    if (!scope.parallel && dice_.percent(10)) return line("return none }");
-    line("{} {} }", dice_.pick({"break", "continue"}), levels);
+    const int levels = random_.between(1, scope.loops);
+    if (!scope.parallel && random_.percent(10)) return line("return none }");
+    line("{} {} }", random_.pick({"break", "continue"}), levels);
   }
 
   void branch(Scope& scope) {
-    for (int count = dice_.pick({1, 1, 2}); count > 0; --count) {
+    for (int count = random_.pick({1, 1, 2}); count > 0; --count) {
       line("if {} {", condition(scope));
       body(scope);
-      if (dice_.percent(65)) continue;
+      if (random_.percent(65)) continue;
       line("else {");
       body(scope);
     }
   }
 
   void view(Scope& scope) {
-    const std::optional<Variable> base = scope.choose(is_viewable, dice_);
+    const std::optional<Variable> base = scope.choose(is_viewable, random_);
     if (!base) return;
     Variable seen = *base;
     seen.name = fresh("v");
     std::string placement = " = " + base->name;
     if (seen.axes.size() == 1) {
-      placement += format("[{}]", dice_.between(0, std::exchange(seen.axes[0].halo, 0)));
-    } else if (dice_.percent(40)) {
+      placement += format("[{}]", random_.between(0, std::exchange(seen.axes[0].halo, 0)));
+    } else if (random_.percent(40)) {
       std::swap(seen.axes[0], seen.axes[1]);
       seen.row_major = false;
       placement.insert(0, " order(1, 0)");
-    } else if (dice_.percent(60)) {
+    } else if (random_.percent(60)) {
       seen.axes = {{format("(({}) * ({}))", seen.axes[0].extent(), seen.axes[1].extent())}};
     }
     line("view {}: {}{}{}", seen.name, type_, seen.shape(), placement);
@@ -293,8 +295,8 @@ class Generator {
   /// A range within the axis, as text. Its counter joins the scope.
   std::string range(Scope& scope, const Axis& axis, bool whole = false) {
     const int halo = axis.halo;
-    if (dice_.percent(35))
-      margins_ = dice_.pick<std::pair<int, int>>({{0, 0}, {0, 0}, {1, 1}, {1, 0}, {0, 1}});
+    if (random_.percent(35))
+      margins_ = random_.pick<std::pair<int, int>>({{0, 0}, {0, 0}, {1, 1}, {1, 0}, {0, 1}});
     const auto [low, high] = whole ? std::pair(0, 0) : margins_;
     const Counter counter{fresh("i"), axis.size, low, halo - high};
     std::string begin = std::to_string(low);
@@ -302,7 +304,7 @@ class Generator {
     for (const Counter& outer : scope.counters) {
       if (whole || outer.size != axis.size || outer.low < low || outer.high > counter.high)
         continue;
-      const int form = dice_.between(0, 15);
+      const int form = random_.between(0, 15);
       if (form < 2) end = shifted(outer.name, form);
       if (form == 2) begin = shifted(outer.name, 1);
       if (form == 3) std::tie(begin, end) = std::pair(outer.name, shifted(outer.name, 1));
@@ -313,9 +315,9 @@ class Generator {
 
   Axis some_axis(const Scope& scope) {
     for (int attempt = 0; attempt < attempts; ++attempt)
-      if (const auto v = scope.choose(any, dice_); v && !v->axes.empty()) {
-        const Axis axis = dice_.pick(v->axes);
-        if (!axis.size.starts_with('(')) return {axis.size, dice_.percent(70) ? axis.halo : 0};
+      if (const auto v = scope.choose(any, random_); v && !v->axes.empty()) {
+        const Axis axis = random_.pick(v->axes);
+        if (!axis.size.starts_with('(')) return {axis.size, random_.percent(70) ? axis.halo : 0};
       }
     return {sizes_.front()};
   }
@@ -325,8 +327,8 @@ class Generator {
     std::vector<Axis*> axes;
     for (Axis& axis : target.axes)
       if (axis.pinned.empty()) axes.push_back(&axis);
-    if (dice_.percent(15)) dice_.shuffle(axes);
-    if (!whole && dice_.percent(45)) axes.resize(1);
+    if (random_.percent(15)) random_.shuffle(axes);
+    if (!whole && random_.percent(45)) axes.resize(1);
     const std::vector<Axis> before = target.axes;
     std::vector<std::string> ranges;
     for (Axis* axis : axes) {
@@ -339,7 +341,8 @@ class Generator {
     };
     for (Variable other : inner.variables)
       if (!whole && other.writable && std::ranges::equal(other.axes, before, same) &&
-          std::ranges::count(targets, other.family, &Variable::family) == 0 && dice_.percent(40)) {
+          std::ranges::count(targets, other.family, &Variable::family) == 0 &&
+          random_.percent(40)) {
         other.axes = target.axes;
         targets.push_back(other);
       }
@@ -350,7 +353,7 @@ class Generator {
   }
 
   void map(Scope& scope) {
-    std::optional<Variable> target = scope.choose(has_free_axis, dice_);
+    std::optional<Variable> target = scope.choose(has_free_axis, random_);
     if (!target) return loop(scope);
     const Scope inner = open_map(scope, *target, false);
     body(inner, has_free_axis(*target) ? 55 : 15);
@@ -359,7 +362,7 @@ class Generator {
 
   void loop(Scope& scope) {
     const Axis axis = some_axis(scope);
-    for (int count = dice_.pick({1, 1, 1, 2}); count > 0; --count) {
+    for (int count = random_.pick({1, 1, 1, 2}); count > 0; --count) {
       Scope inner = scope;
       line("loop ({}) {", range(inner, axis));
       ++inner.loops;
@@ -368,10 +371,10 @@ class Generator {
   }
 
   void reduction(Scope& scope) {
-    const std::string sign = dice_.pick({"+=", "+=", "+=", "max=", "min="});
-    std::optional<Variable> target = scope.choose(is_writable, dice_);
-    std::optional<std::string> element = target ? scope.element(*target, dice_) : std::nullopt;
-    if (!element || dice_.percent(70)) {
+    const std::string sign = random_.pick({"+=", "+=", "+=", "max=", "min="});
+    std::optional<Variable> target = scope.choose(is_writable, random_);
+    std::optional<std::string> element = target ? scope.element(*target, random_) : std::nullopt;
+    if (!element || random_.percent(70)) {
       target = scope.variables.emplace_back(declare("s", {}));
       element = target->name;
       line("{} = {}", *element, number());
@@ -381,10 +384,10 @@ class Generator {
     inner.variables.erase(inner.variables.begin());
     inner.total = format("{} {}", *element, sign);
     std::vector<std::string> ranges;
-    for (int count = dice_.pick({1, 1, 1, 2}); count > 0; --count)
+    for (int count = random_.pick({1, 1, 1, 2}); count > 0; --count)
       ranges.push_back(range(inner, some_axis(inner)));
-    const bool nested = ranges.size() == 2 && dice_.percent(50);
-    const char* order = strict_ ? dice_.pick({"", " library", " pairwise", " open"}) : "";
+    const bool nested = ranges.size() == 2 && random_.percent(50);
+    const char* order = strict_ ? random_.pick({"", " library", " pairwise", " open"}) : "";
     line("reduce{} ({}) {", order, join(ranges, nested ? ") { reduce (" : ", "));
     body(inner, 0);
     if (nested) line("}");
@@ -395,19 +398,19 @@ class Generator {
     Variable variable = declare("t", axes);
     Variable target = variable;
     Scope inner = open_map(scope, target, true);
-    if (scope.depth + 1 < deepest && dice_.percent(15)) {
+    if (scope.depth + 1 < deepest && random_.percent(15)) {
       ++inner.depth;
       reduction(inner);
     }
     const std::string value =
-        dice_.percent(10) ? number() : expression(inner, dice_.pick({0, 2, 2}));
-    line("{} = {} }", *inner.element(target, dice_), value);
+        random_.percent(10) ? number() : expression(inner, random_.pick({0, 2, 2}));
+    line("{} = {} }", *inner.element(target, random_), value);
     return variable;
   }
 
   std::vector<Axis> some_axes(const Scope& scope) {
     std::vector<Axis> axes;
-    for (const Axis& axis : scope.choose(any, dice_).value_or(Variable{}).axes)
+    for (const Axis& axis : scope.choose(any, random_).value_or(Variable{}).axes)
       if (axis.pinned.empty()) axes.push_back(axis);
     if (axes.empty()) axes.push_back(some_axis(scope));
     return axes;
@@ -419,21 +422,21 @@ class Generator {
     scope.variables.push_back(made);
     for (const Variable& other : scope.variables) {
       if (!other.writable || !other.is_whole() || other.shape() != made.shape() ||
-          other.name == made.name || !dice_.percent(15))
+          other.name == made.name || !random_.percent(15))
         continue;
       Variable target = other;
       Variable source = made;
       const Scope inner = open_map(scope, target, true);
       source.axes = target.axes;
-      const std::string left = *inner.element(target, dice_);
-      return line("{} = {} }", left, *inner.element(source, dice_));
+      const std::string left = *inner.element(target, random_);
+      return line("{} = {} }", left, *inner.element(source, random_));
     }
-    if (dice_.percent(80)) map(scope);
+    if (random_.percent(80)) map(scope);
   }
 
   Scope open_time_loop(Scope scope) {
     const Counter step{fresh("step"), "T"};
-    line("loop ({} in 0:{}) {", step.name, dice_.pick({"T", "T", "T", "2", "3"}));
+    line("loop ({} in 0:{}) {", step.name, random_.pick({"T", "T", "T", "2", "3"}));
     scope.counters.push_back(step);
     ++scope.loops;
     ++scope.depth;
@@ -443,8 +446,8 @@ class Generator {
 
   void time_loop(Scope& scope) {
     Scope inner = open_time_loop(scope);
-    for (int count = dice_.between(1, 2); count > 0; --count)
-      (this->*dice_.pick({&Generator::map, &Generator::map, &Generator::temporary}))(inner);
+    for (int count = random_.between(1, 2); count > 0; --count)
+      (this->*random_.pick({&Generator::map, &Generator::map, &Generator::temporary}))(inner);
     line("}");
   }
 
@@ -475,12 +478,12 @@ class Generator {
   }
 
   void product(Scope& scope) {
-    const std::optional<Variable> a = scope.choose(is_matrix, dice_);
-    const std::optional<Variable> b = scope.choose(is_matrix, dice_);
+    const std::optional<Variable> a = scope.choose(is_matrix, random_);
+    const std::optional<Variable> b = scope.choose(is_matrix, random_);
     if (!a || !b) return;
-    const bool flip_a = dice_.percent(40);
+    const bool flip_a = random_.percent(40);
     const std::string& inner = a->axes[flip_a ? 0 : 1].size;
-    const bool flip_b = b->axes[0].size != inner || dice_.percent(20);
+    const bool flip_b = b->axes[0].size != inner || random_.percent(20);
     if (b->axes[flip_b ? 1 : 0].size != inner) return;
     const Variable c =
         declare("t", {{a->axes[flip_a ? 1 : 0].size}, {b->axes[flip_b ? 0 : 1].size}});
@@ -492,7 +495,7 @@ class Generator {
     scope.variables.push_back(c);
   }
 
-  Dice dice_;
+  Random random_;
   std::string text_;
   std::string type_;
   bool strict_ = false;

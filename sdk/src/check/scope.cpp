@@ -23,44 +23,44 @@ std::string Variable::shape() const {
 
 /// `preferred` counts the suitable counters from the innermost.
 std::optional<std::string> Scope::subscript(const Axis& axis, std::size_t preferred,
-                                            Dice& dice) const {
+                                            Random& random) const {
   if (!axis.pinned.empty()) return axis.pinned;
   std::vector<Counter> suitable;
   for (auto counter = counters.rbegin(); counter != counters.rend(); ++counter)
     if (counter->size == axis.size && -counter->low <= axis.halo - counter->high)
       suitable.push_back(*counter);
   const bool never_empty = least_size + axis.halo > 0;
-  if (suitable.empty() || (never_empty && dice.percent(4))) {
+  if (suitable.empty() || (never_empty && random.percent(4))) {
     if (!never_empty) return std::nullopt;
-    return dice.percent(60) ? "0" : shifted(axis.size, axis.halo - 1);
+    return random.percent(60) ? "0" : shifted(axis.size, axis.halo - 1);
   }
-  const Counter counter =
-      dice.percent(75) ? suitable[std::min(preferred, suitable.size() - 1)] : dice.pick(suitable);
+  const Counter counter = random.percent(75) ? suitable[std::min(preferred, suitable.size() - 1)]
+                                             : random.pick(suitable);
   const int least = -counter.low;
   const int most = axis.halo - counter.high;
   const std::string plain = shifted(counter.name, std::clamp(0, least, most));
-  if (dice.percent(3)) return format("{} - ({})", shifted(axis.size, axis.halo - 1), plain);
-  if (dice.percent(2)) return format("({} + 1) % ({})", plain, axis.extent());
-  if (dice.percent(2)) return format("({}) // 2", plain);
-  return dice.percent(55) ? plain : shifted(counter.name, dice.between(least, most));
+  if (random.percent(3)) return format("{} - ({})", shifted(axis.size, axis.halo - 1), plain);
+  if (random.percent(2)) return format("({} + 1) % ({})", plain, axis.extent());
+  if (random.percent(2)) return format("({}) // 2", plain);
+  return random.percent(55) ? plain : shifted(counter.name, random.between(least, most));
 }
 
-std::optional<std::string> Scope::element(const Variable& variable, Dice& dice) const {
+std::optional<std::string> Scope::element(const Variable& variable, Random& random) const {
   std::vector<std::string> index;
   for (auto axis = variable.axes.begin(); axis != variable.axes.end(); ++axis) {
     const auto later = std::ranges::count(axis + 1, variable.axes.end(), axis->size, &Axis::size);
-    const std::optional<std::string> found = subscript(*axis, later, dice);
+    const std::optional<std::string> found = subscript(*axis, later, random);
     if (!found) return std::nullopt;
     index.push_back(*found);
   }
   return index.empty() ? variable.name : format("{}[{}]", variable.name, join(index));
 }
 
-std::optional<Variable> Scope::choose(bool (*test)(const Variable&), Dice& dice) const {
+std::optional<Variable> Scope::choose(bool (*test)(const Variable&), Random& random) const {
   std::vector<Variable> passed;
   std::ranges::copy_if(variables, std::back_inserter(passed), test);
   if (passed.empty()) return std::nullopt;
-  return dice.percent(35) ? passed.back() : dice.pick(passed);
+  return random.percent(35) ? passed.back() : random.pick(passed);
 }
 
 void Scope::touch(const std::string& name) {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "../verify/dice.hpp"
+#include "../verify/random.hpp"
 
 namespace triode::detail {
 
@@ -56,16 +56,17 @@ struct Scope {
   std::string total{};
 
   /// Nothing if no subscript is known to be in bounds.
-  std::optional<std::string> element(const Variable& variable, Dice& dice) const;
+  std::optional<std::string> element(const Variable& variable, Random& random) const;
   /// One that passes the test, recent ones more often.
-  std::optional<Variable> choose(bool (*test)(const Variable&), Dice& dice) const;
+  std::optional<Variable> choose(bool (*test)(const Variable&), Random& random) const;
   /// Moves it to the end.
   void touch(const std::string& name);
   /// Enters a map or a reduce that writes `targets`, and nothing else from outside.
   void share(const std::vector<Variable>& targets);
 
  private:
-  std::optional<std::string> subscript(const Axis& axis, std::size_t preferred, Dice& dice) const;
+  std::optional<std::string> subscript(const Axis& axis, std::size_t preferred,
+                                       Random& random) const;
 };
 
 /// "i", "i + 1", "i - 2"

@@ -15,9 +15,9 @@ Words index_names(const Cursor& at) {
 }
 
 /// A string is most likely the name of something at the site, or a word of its own help.
-Words likely_strings(const ParamInfo& parameter, const Site& site, Dice& dice) {
+Words likely_strings(const ParamInfo& parameter, const Site& site, Random& random) {
   Words words{parameter.default_value};
-  if (dice.percent(30)) {
+  if (random.percent(30)) {
     words.emplace_back();
     for (const char c : parameter.help) {
       if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_') {
@@ -38,24 +38,24 @@ Words likely_strings(const ParamInfo& parameter, const Site& site, Dice& dice) {
 }
 
 /// Small, so that the sizes of the inputs hold several tiles and a remainder.
-int small_integer(Dice& dice) { return dice.pick({-1, 0, 1, 1, 2, 2, 2, 3, 3, 4, 5, 8}); }
+int small_integer(Random& random) { return random.pick({-1, 0, 1, 1, 2, 2, 2, 3, 3, 4, 5, 8}); }
 
-std::string random_value(const ParamInfo& parameter, const Site& site, Dice& dice) {
-  if (parameter.type == "bool") return dice.pick({"true", "false"});
-  if (parameter.type == "int") return std::to_string(small_integer(dice));
-  if (parameter.type == "string") return dice.pick(likely_strings(parameter, site, dice));
+std::string random_value(const ParamInfo& parameter, const Site& site, Random& random) {
+  if (parameter.type == "bool") return random.pick({"true", "false"});
+  if (parameter.type == "int") return std::to_string(small_integer(random));
+  if (parameter.type == "string") return random.pick(likely_strings(parameter, site, random));
 
   Words items = index_names(site.front());
-  const bool permutation = !items.empty() && dice.percent(40);
-  if (items.empty() || (!permutation && dice.percent(50))) items.resize(dice.between(1, 2));
+  const bool permutation = !items.empty() && random.percent(40);
+  if (items.empty() || (!permutation && random.percent(50))) items.resize(random.between(1, 2));
   for (std::size_t k = 0; k < items.size(); ++k) {
     if (parameter.type == "int list") {
-      items[k] = std::to_string(permutation ? static_cast<int>(k) : small_integer(dice));
+      items[k] = std::to_string(permutation ? static_cast<int>(k) : small_integer(random));
     } else if (!permutation) {
-      items[k] = dice.pick(likely_strings(parameter, site, dice));
+      items[k] = random.pick(likely_strings(parameter, site, random));
     }
   }
-  dice.shuffle(items);
+  random.shuffle(items);
   return format("[{}]", join(items));
 }
 
@@ -70,7 +70,7 @@ bool is_valid(const Rule& rule, const Arguments& arguments) {
 
 }  // namespace
 
-std::vector<Arguments> variations(const Rule& rule, const Site& site, int count, Dice& dice) {
+std::vector<Arguments> variations(const Rule& rule, const Site& site, int count, Random& random) {
   constexpr int attempts_for_each = 4;
   std::vector<Arguments> found{{}};
   const auto add = [&](const Arguments& arguments) {
@@ -83,8 +83,8 @@ std::vector<Arguments> variations(const Rule& rule, const Site& site, int count,
   for (int attempts = attempts_for_each * count; attempts > 0 && count > 0; --attempts) {
     Arguments arguments;
     for (const ParamInfo& parameter : parameters)
-      if (parameters.size() == 1 || dice.percent(65))
-        if (std::string value = random_value(parameter, site, dice);
+      if (parameters.size() == 1 || random.percent(65))
+        if (std::string value = random_value(parameter, site, random);
             value != parameter.default_value)
           arguments[parameter.name] = std::move(value);
     if (is_valid(rule, arguments) && add(arguments)) --count;

@@ -4,11 +4,11 @@
 
 #include <triode/plugin/recipe.hpp>
 
-#include "../verify/dice.hpp"
+#include "../verify/random.hpp"
 
 namespace triode::detail {
 
 /// The defaults, what it advises, and up to `count` others that it takes as valid.
-std::vector<Arguments> variations(const Rule& rule, const Site& site, int count, Dice& dice);
+std::vector<Arguments> variations(const Rule& rule, const Site& site, int count, Random& random);
 
 }  // namespace triode::detail

@@ -62,7 +62,7 @@ Tensor empty(DType dtype, Extents shape, const Sharding& sharding, const std::st
   if (std::ranges::min(shape) < 0) raise("ValueError", "negative dimensions are not allowed");
   sharding.check(static_cast<int>(shape.size()));
   detail::check_mesh(sharding.mesh);
-  Tensor array = detail::courier(place).allocate(dtype, sharding.shard_shape(shape, rank()));
+  Tensor array = detail::communicator(place).allocate(dtype, sharding.shard_shape(shape, rank()));
   array.sharding = sharding;
   array.whole = std::move(shape);
   return array;
@@ -74,7 +74,7 @@ Tensor shard(const Tensor& whole, const Sharding& sharding, const std::string& p
   Extents start;
   for (int axis = 0; axis < whole.rank(); ++axis)
     start.push_back(sharding.block(axis, whole.shape[axis], rank()).first);
-  detail::courier(place).copy(detail::part_of(whole, start, array.shape), array);
+  detail::communicator(place).copy(detail::part_of(whole, start, array.shape), array);
   return array;
 }
 

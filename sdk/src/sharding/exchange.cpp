@@ -58,12 +58,12 @@ Tensor part_of(Tensor array, const Extents& start, Extents shape) {
 }
 
 std::function<void(const Tensor&)> start_exchange(const Boxes& boxes, const Tensor& shard) {
-  Courier& mover = courier(shard.place);
-  std::vector<Courier::Message> outgoing;
+  Communicator& link = communicator(shard.place);
+  std::vector<Communicator::Message> outgoing;
   std::vector<Tensor> own;
   for (const Boxes::Piece& piece : boxes.outgoing(rank())) {
-    Tensor block = mover.allocate(shard.dtype, piece.shape);
-    mover.copy(part_of(shard, piece.start, piece.shape), block);
+    Tensor block = link.allocate(shard.dtype, piece.shape);
+    link.copy(part_of(shard, piece.start, piece.shape), block);
     if (piece.peer == rank()) {
       own.push_back(std::move(block));
     } else {
@@ -71,18 +71,18 @@ std::function<void(const Tensor&)> start_exchange(const Boxes& boxes, const Tens
       outgoing.push_back({piece.peer, std::move(block)});
     }
   }
-  std::vector<Courier::Message> incoming;
+  std::vector<Communicator::Message> incoming;
   std::vector<std::pair<Extents, Tensor>> arrivals;
   auto next = own.begin();
   for (const Boxes::Piece& piece : boxes.incoming(rank())) {
     if (piece.peer != rank())
-      incoming.push_back({piece.peer, mover.allocate(shard.dtype, piece.shape)});
+      incoming.push_back({piece.peer, link.allocate(shard.dtype, piece.shape)});
     arrivals.emplace_back(piece.start, piece.peer == rank() ? *next++ : incoming.back().block);
   }
-  return [&mover, arrivals,
-          wait = mover.post(std::move(outgoing), std::move(incoming))](const Tensor& box) {
+  return [&link, arrivals,
+          wait = link.post(std::move(outgoing), std::move(incoming))](const Tensor& box) {
     wait();
-    for (const auto& [start, block] : arrivals) mover.copy(block, part_of(box, start, block.shape));
+    for (const auto& [start, block] : arrivals) link.copy(block, part_of(box, start, block.shape));
   };
 }
 

@@ -87,7 +87,7 @@ Tensor load(const std::string& path, const NamedSharding& sharding, const std::s
   });
   if (place.empty()) return host;
   Tensor array = empty(host.dtype, host.whole, host.sharding, place);
-  detail::courier(place).copy(host, array);
+  detail::communicator(place).copy(host, array);
   return array;
 }
 

@@ -60,13 +60,13 @@ class Alone final : public Ranks {
 };
 
 /// It stays open for as long as the process lives.
-Courier& open(const std::string& name, Ranks* ranks, const char* otherwise) {
+Communicator& open(const std::string& name, Ranks* ranks, const char* otherwise) {
   const Registry registry(Settings::load());
   const auto* transport = registry.find<Transport>(name);
   if (transport == nullptr)
     fail("{}{}", otherwise,
          join(registry.problems(), "", [](const std::string& problem) { return "\n" + problem; }));
-  return **new std::shared_ptr<Courier>(transport->open(ranks));
+  return **new std::shared_ptr<Communicator>(transport->open(ranks));
 }
 
 }  // namespace
@@ -86,10 +86,10 @@ Ranks& detail::ranks() {
   return job;
 }
 
-Courier& detail::courier(const std::string& place) {
+Communicator& detail::communicator(const std::string& place) {
   if (place.empty()) return ranks();
   if (place != "device") fail("a shard cannot lie in {} memory", place);
-  static Courier& device =
+  static Communicator& device =
       open(place, &ranks(),
            "shards on GPUs need the CUDA Toolkit, which was not found when Triode was built");
   return device;
@@ -98,7 +98,7 @@ Courier& detail::courier(const std::string& place) {
 Tensor detail::on_host(const Tensor& array) {
   if (array.place.empty()) return array;
   Tensor host = Tensor::zeros(array.dtype, array.shape);
-  courier(array.place).copy(array, host);
+  communicator(array.place).copy(array, host);
   return host;
 }
 

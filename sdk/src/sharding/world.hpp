@@ -9,7 +9,7 @@ namespace triode::sharding::detail {
 
 /// Joins the job when first called.
 Ranks& ranks();
-Courier& courier(const std::string& place);
+Communicator& communicator(const std::string& place);
 /// The array itself, or a copy if it lies on a device.
 Tensor on_host(const Tensor& array);
 void count_sent(std::int64_t bytes);

@@ -2,7 +2,7 @@
 
 #include <triode/support/log.hpp>
 
-#include "../verify/dice.hpp"
+#include "../verify/random.hpp"
 
 namespace triode::detail {
 namespace {
@@ -58,7 +58,7 @@ std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
     for (const Step& step : steps) edits.push_back({recipe.size(), step, format("and {}", step)});
   }
   // What `auto` chose is likelier to matter than what it passed over.
-  Dice(recipe.size()).shuffle(edits);
+  Random(recipe.size()).shuffle(edits);
   std::stable_partition(edits.begin(), edits.end(),
                         [&](const Change& change) { return change.position < recipe.size(); });
   return edits;

@@ -12,7 +12,7 @@
 namespace triode {
 namespace {
 
-using detail::Dice;
+using detail::Random;
 using detail::Sizes;
 
 /// More than this would take the interpreter minutes.
@@ -35,22 +35,22 @@ constexpr Plan plans[] = {{0, 0, true},    {1, 1, true, 0},        {0, 2, false,
                           {2, 3, true, 0}, {2, 4, false, 1, true}, {2, 4, true, -1, true},
                           {3, 5, false},   {4, 7, true, 2},        {33, 41, false, -3}};
 
-Scalar random_element(DType dtype, const Plan& plan, Dice& dice) {
+Scalar random_element(DType dtype, const Plan& plan, Random& random) {
   if (is_inexact(dtype)) {
     const auto part = [&] {
-      const double unit = plan.rounding && dice.percent(50) ? std::numbers::pi / 13 : 0.25;
-      return dice.between(plan.subscripts ? 1 : -12, 12) * unit;
+      const double unit = plan.rounding && random.percent(50) ? std::numbers::pi / 13 : 0.25;
+      return random.between(plan.subscripts ? 1 : -12, 12) * unit;
     };
     return Scalar{DType::c128, 0, part(), part()}.cast(dtype);
   }
-  const int value = dtype == DType::b8 ? dice.between(0, 1)
-                    : plan.subscripts  ? dice.between(0, std::max(plan.low - 1, 1))
-                                       : dice.between(-9, 9);
+  const int value = dtype == DType::b8 ? random.between(0, 1)
+                    : plan.subscripts  ? random.between(0, std::max(plan.low - 1, 1))
+                                       : random.between(-9, 9);
   return Scalar::of(std::int64_t{value}).cast(dtype);
 }
 
 /// Gives the tensors one block of random elements, the second starting `shift` after the first.
-void allocate(const std::vector<Tensor*>& tensors, int shift, const Plan& plan, Dice& dice) {
+void allocate(const std::vector<Tensor*>& tensors, int shift, const Plan& plan, Random& random) {
   const DType dtype = tensors.front()->dtype;
   const std::int64_t width = size_of(dtype);
   std::int64_t below = 0;
@@ -62,7 +62,7 @@ void allocate(const std::vector<Tensor*>& tensors, int shift, const Plan& plan, 
   }
   const Tensor block = Tensor::zeros(dtype, {below + above});
   for (std::int64_t k = 0; k < block.size(); ++k)
-    random_element(dtype, plan, dice).store(block.as<char>() + k * width);
+    random_element(dtype, plan, random).store(block.as<char>() + k * width);
   for (Tensor* tensor : tensors) {
     tensor->data = block.as<char>() + below * width;
     tensor->owner = block.owner;
@@ -70,7 +70,8 @@ void allocate(const std::vector<Tensor*>& tensors, int shift, const Plan& plan, 
   }
 }
 
-NamedTensors make_inputs(const Program& program, const Sizes& sizes, const Plan& plan, Dice& dice) {
+NamedTensors make_inputs(const Program& program, const Sizes& sizes, const Plan& plan,
+                         Random& random) {
   NamedTensors inputs;
   for (const Parameter& parameter : program.parameters) {
     Tensor& tensor = inputs.emplace_back(name_of(parameter), Tensor{}).second;
@@ -85,13 +86,13 @@ NamedTensors make_inputs(const Program& program, const Sizes& sizes, const Plan&
     return &inputs[found - program.parameters.begin()].second;
   };
   std::vector<std::pair<Container, Container>> pairs = program.overlaps;
-  dice.shuffle(pairs);
+  random.shuffle(pairs);
   for (const auto& [a, b] : pairs)
     if (plan.shift && a != b && a.dtype() == b.dtype() && !tensor_of(a)->data &&
         !tensor_of(b)->data)
-      allocate({tensor_of(a), tensor_of(b)}, *plan.shift, plan, dice);
+      allocate({tensor_of(a), tensor_of(b)}, *plan.shift, plan, random);
   for (auto& [name, tensor] : inputs)
-    if (tensor.data == nullptr) allocate({&tensor}, 0, plan, dice);
+    if (tensor.data == nullptr) allocate({&tensor}, 0, plan, random);
   return inputs;
 }
 
@@ -110,7 +111,7 @@ std::string describe(const Tensor& tensor, std::int64_t most_elements) {
 
 std::vector<NamedTensors> sample_inputs(const Program& program, const Sampling& sampling) {
   constexpr int attempts = 4;
-  Dice dice(sampling.seed);
+  Random random(sampling.seed);
   std::vector<NamedTensors> samples;
   double spent = 0;
   for (Plan plan : plans) {
@@ -120,10 +121,10 @@ std::vector<NamedTensors> sample_inputs(const Program& program, const Sampling& 
     for (int draw = 0; draw < (small ? sampling.draws : 1); ++draw) {
       std::optional<Sizes> sizes;
       for (int attempt = 0; attempt < attempts && !sizes; ++attempt)
-        sizes = Sizes::draw(program, plan.low, plan.high, sampling.work, dice);
+        sizes = Sizes::draw(program, plan.low, plan.high, sampling.work, random);
       const double work = sizes ? sizes->work() : hopeless_work;
       if (work >= hopeless_work) break;
-      samples.push_back(make_inputs(program, *sizes, plan, dice));
+      samples.push_back(make_inputs(program, *sizes, plan, random));
       // Where the requirements fix large sizes, the other plans would come to the same.
       if (spent += work; spent > 4 * sampling.work) return samples;
       if (4 * sampling.draws * work > sampling.work) break;

@@ -8,7 +8,7 @@
 #include <triode/ir/memory.hpp>
 #include <triode/verify.hpp>
 
-#include "dice.hpp"
+#include "random.hpp"
 #include "trial.hpp"
 
 namespace triode {
@@ -60,12 +60,12 @@ std::string ending(const Outcome& outcome) {
 /// Each float moved by a few units in its last place.
 NamedTensors nudged(const NamedTensors& inputs) {
   NamedTensors copies = copy_inputs(inputs);
-  detail::Dice dice(1);
+  detail::Random random(1);
   for (const auto& [name, tensor] : copies) {
     const double unit = real_type(tensor.dtype) == DType::f32 ? 0x1p-22 : 0x1p-51;
     for (std::int64_t k = 0; is_inexact(tensor.dtype) && tensor.rank() > 0 && k < tensor.size();
          ++k) {
-      const Scalar factor = Scalar::of(1 + unit * dice.between(-2, 2)).cast(tensor.dtype);
+      const Scalar factor = Scalar::of(1 + unit * random.between(-2, 2)).cast(tensor.dtype);
       evaluate(Prim::mul, std::array{element(tensor, k), factor}).store(element_at(tensor, k));
     }
   }

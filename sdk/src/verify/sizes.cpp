@@ -27,26 +27,26 @@ Sizes::Sizes(const Program& program) : program_(&program) {
 }
 
 std::optional<Sizes> Sizes::draw(const Program& program, int low, int high, double work,
-                                 Dice& dice) {
+                                 Random& random) {
   Sizes sizes(program);
   std::vector<Symbol> symbols;
   for (auto& [symbol, value] : sizes.values_) {
     symbols.push_back(symbol);
-    value = dice.between(low, high);
+    value = random.between(low, high);
   }
-  dice.shuffle(symbols);
-  if (!sizes.repair(dice)) return std::nullopt;
+  random.shuffle(symbols);
+  if (!sizes.repair(random)) return std::nullopt;
   for (const Symbol& symbol : symbols) {
     if (sizes.work() <= work) break;
-    sizes.values_[symbol] = dice.between(2, 3);
-    if (!sizes.repair(dice)) return std::nullopt;
+    sizes.values_[symbol] = random.between(2, 3);
+    if (!sizes.repair(random)) return std::nullopt;
   }
 
   FlatSet<Symbol> chosen;
   for (const Container& array : sizes.arrays_)
     for (const Sym& extent : array.shape()) chosen.merge(extent.symbols());
-  for (const Container& array : sizes.arrays_) sizes.choose_strides(array, chosen, dice);
-  if (!sizes.repair(dice)) return std::nullopt;
+  for (const Container& array : sizes.arrays_) sizes.choose_strides(array, chosen, random);
+  if (!sizes.repair(random)) return std::nullopt;
   for (const Container& array : sizes.arrays_)
     if (program.body.effects().writes.contains(array) && !sizes.has_distinct_elements(array))
       return std::nullopt;
@@ -81,15 +81,15 @@ std::int64_t Sizes::violations() const {
 }
 
 /// A local search: it mends one condition at a time, by the change that leaves the fewest broken.
-bool Sizes::repair(Dice& dice) {
+bool Sizes::repair(Random& random) {
   for (int round = 0; round < repair_rounds + 2 * std::ssize(conditions_); ++round) {
     std::vector<Sym> broken = conditions_;
     std::erase_if(broken, [&](const Sym& condition) { return (*this)(condition) != 0; });
     if (broken.empty()) return true;
-    const Sym condition = dice.pick(broken);
+    const Sym condition = random.pick(broken);
     std::vector<Symbol> symbols(condition.symbols().begin(), condition.symbols().end());
     if (symbols.empty()) return false;
-    const Symbol symbol = dice.pick(symbols);
+    const Symbol symbol = random.pick(symbols);
 
     std::int64_t best = values_[symbol] + 1;
     std::int64_t fewest = INT64_MAX;
@@ -127,7 +127,7 @@ std::vector<std::int64_t> Sizes::guesses(const Sym& condition, const Symbol& sym
 }
 
 /// Each free stride steps over all the axes before it, sometimes with a gap, and either way.
-void Sizes::choose_strides(const Container& array, FlatSet<Symbol>& chosen, Dice& dice) {
+void Sizes::choose_strides(const Container& array, FlatSet<Symbol>& chosen, Random& random) {
   std::vector<int> free;
   std::int64_t reach = 0;
   const auto cover = [&](int axis) {
@@ -141,10 +141,10 @@ void Sizes::choose_strides(const Container& array, FlatSet<Symbol>& chosen, Dice
       cover(axis);
     }
   }
-  dice.shuffle(free);
+  random.shuffle(free);
   for (const int axis : free) {
-    const std::int64_t stride = reach + dice.between(1, 3);
-    values_[*array.strides()[axis].symbol()] = dice.percent(30) ? -stride : stride;
+    const std::int64_t stride = reach + random.between(1, 3);
+    values_[*array.strides()[axis].symbol()] = random.percent(30) ? -stride : stride;
     cover(axis);
   }
 }

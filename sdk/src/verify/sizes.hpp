@@ -4,7 +4,7 @@
 
 #include <triode/ir/program.hpp>
 
-#include "dice.hpp"
+#include "random.hpp"
 
 namespace triode::detail {
 
@@ -14,7 +14,7 @@ class Sizes {
   /// then chooses the free strides. While a run would take more than `work`, it draws some again,
   /// small. Nothing if it finds no such values.
   static std::optional<Sizes> draw(const Program& program, int low, int high, double work,
-                                   Dice& dice);
+                                   Random& random);
 
   std::int64_t operator()(const Sym& value) const;
   std::vector<std::int64_t> operator()(const std::vector<Sym>& values) const;
@@ -25,10 +25,10 @@ class Sizes {
  private:
   explicit Sizes(const Program& program);
 
-  bool repair(Dice& dice);
+  bool repair(Random& random);
   std::vector<std::int64_t> guesses(const Sym& condition, const Symbol& symbol) const;
   std::int64_t violations() const;
-  void choose_strides(const Container& array, FlatSet<Symbol>& chosen, Dice& dice);
+  void choose_strides(const Container& array, FlatSet<Symbol>& chosen, Random& random);
   bool has_distinct_elements(const Container& array) const;
 
   const Program* program_;

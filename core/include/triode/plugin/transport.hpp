@@ -13,7 +13,7 @@
 namespace triode {
 
 /// Moves arrays that lie in one place.
-class Courier {
+class Communicator {
  public:
   /// A dense array on its way to or from a rank. Those between two ranks keep their order.
   struct Message {
@@ -21,10 +21,10 @@ class Courier {
     Tensor block;
   };
 
-  Courier() = default;
-  Courier(const Courier&) = delete;
-  Courier& operator=(const Courier&) = delete;
-  virtual ~Courier() = default;
+  Communicator() = default;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  virtual ~Communicator() = default;
 
   /// Row-major and uninitialised.
   virtual Tensor allocate(DType dtype, std::vector<std::int64_t> shape) = 0;
@@ -35,8 +35,8 @@ class Courier {
                                      std::vector<Message> incoming) = 0;
 };
 
-/// The job that this process is a rank of. It is also the courier for the host's memory.
-class Ranks : public Courier {
+/// The job that this process is a rank of. It is also the communicator for the host's memory.
+class Ranks : public Communicator {
  public:
   virtual int rank() const = 0;
   virtual int size() const = 0;
@@ -68,13 +68,13 @@ class Ranks : public Courier {
   [[noreturn]] virtual void abort(int status) = 0;
 };
 
-/// "mpi" gives the ranks. One that is named after a place gives the courier for that place.
+/// "mpi" gives the ranks. One that is named after a place gives the communicator for that place.
 class Transport : public Extension {
  public:
   static constexpr auto kind = "transport";
 
   /// `ranks` is null for the transport that gives them.
-  virtual std::shared_ptr<Courier> open(Ranks* ranks) const = 0;
+  virtual std::shared_ptr<Communicator> open(Ranks* ranks) const = 0;
 };
 
 }  // namespace triode

@@ -1,4 +1,4 @@
-#include "twins.hpp"
+#include "mirrors.hpp"
 
 #include <numeric>
 
@@ -18,7 +18,7 @@ Layout packed(const Container& array) {
 
 }  // namespace
 
-std::vector<Container> Twins::add(const Container& original, bool exposed) {
+std::vector<Container> Mirrors::add(const Container& original, bool exposed) {
   const bool up = !is_on_device(original);
   const std::string name = (up ? "gpu_" : "host_") + original.name();
   const auto make = [&](Container::Role role, Layout layout) {
@@ -46,11 +46,11 @@ std::vector<Container> Twins::add(const Container& original, bool exposed) {
   return made;
 }
 
-Op Twins::upload(const Window& part, const Span& span) {
+Op Mirrors::upload(const Window& part, const Span& span) {
   return transfer({part.dims, on_host(part.memlet)}, {part.dims, on_device(part.memlet)}, span);
 }
 
-Op Twins::download(const Window& part, const Span& span) {
+Op Mirrors::download(const Window& part, const Span& span) {
   return transfer({part.dims, on_device(part.memlet)}, {part.dims, on_host(part.memlet)}, span);
 }
 

@@ -1,4 +1,4 @@
-// Twins: for a container on the host one like it on the device, and the other way round.
+// Mirrors: for a container on the host one like it on the device, and the other way round.
 
 #pragma once
 
@@ -6,13 +6,13 @@
 
 namespace triode::offload {
 
-class Twins {
+class Mirrors {
  public:
-  /// Gives a container that is not a view its twin, and returns what a region must own for that.
+  /// Gives a container that is not a view its mirror, and returns what a region must own for that.
   /// `exposed` says that views or carries rely on its strides.
   std::vector<Container> add(const Container& original, bool exposed);
 
-  /// Each leaves alone what already lies on that side, or has no twin.
+  /// Each leaves alone what already lies on that side, or has no mirror.
   template <class T>
   T on_device(const T& thing) {
     return to_device_(thing);

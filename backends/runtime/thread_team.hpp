@@ -1,4 +1,4 @@
-// A crew: TBB workers that wait beside a calling thread for its next piece of work.
+// A thread team: TBB workers that wait beside a calling thread for its next piece of work.
 //
 // A time loop shares out work every few microseconds, which is about what going through TBB's
 // scheduler takes. So a worker that has done its share watches its own cache line for a moment
@@ -16,13 +16,13 @@
 
 namespace triode::runtime {
 
-class Crew {
+class ThreadTeam {
  public:
   using Task = void (*)(const void* closure, int share);
 
-  explicit Crew(tbb::task_arena& arena);
+  explicit ThreadTeam(tbb::task_arena& arena);
 
-  int size() const { return static_cast<int>(posts_->size()) + 1; }
+  int size() const { return static_cast<int>(mailboxes_->size()) + 1; }
 
   /// Whether it has only just finished some work.
   bool is_warm() const;
@@ -34,20 +34,20 @@ class Crew {
  private:
   enum class State : std::uint8_t { idle, posted, running };
 
-  struct alignas(128) Post {
+  struct alignas(128) Mailbox {
     std::atomic<State> state{State::idle};
-    std::atomic<bool> manned{false};
+    std::atomic<bool> has_worker{false};
     Task task = nullptr;
     const void* closure = nullptr;
 
     /// Does the share unless somebody else has begun it, and says whether it did.
     bool take(int share);
-    void man(int share);
+    void serve(int share);
   };
 
   tbb::task_arena& arena_;
   /// Shared, because a worker may outlast the thread that it serves.
-  std::shared_ptr<std::vector<Post>> posts_;
+  std::shared_ptr<std::vector<Mailbox>> mailboxes_;
   std::chrono::steady_clock::time_point finished_;
 };
 

@@ -1,4 +1,4 @@
-#include "courier.hpp"
+#include "communicator.hpp"
 
 #include <unistd.h>
 
@@ -18,7 +18,7 @@
 namespace triode::cuda::detail {
 namespace {
 
-class ThroughHosts : public Courier {
+class ThroughHosts : public Communicator {
  public:
   explicit ThroughHosts(Ranks& ranks) : ranks_(ranks) {}
 
@@ -134,7 +134,7 @@ bool suits_nccl(Ranks& ranks) {
 
 }  // namespace
 
-std::shared_ptr<Courier> open_courier(Ranks& ranks) {
+std::shared_ptr<Communicator> open_communicator(Ranks& ranks) {
   device();
 #ifdef NCCL_MAJOR
   if (ranks.size() > 1 && suits_nccl(ranks)) return std::make_shared<ByNccl>(ranks);

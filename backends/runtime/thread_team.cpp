@@ -1,4 +1,4 @@
-#include "crew.hpp"
+#include "thread_team.hpp"
 
 #include <chrono>
 #include <thread>
@@ -8,8 +8,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr auto patience = std::chrono::microseconds(300);
-constexpr auto warmth = std::chrono::microseconds(2);
+constexpr auto spin_time = std::chrono::microseconds(300);
+constexpr auto warm_time = std::chrono::microseconds(2);
 
 /// One turn of a busy wait. Returns true now and then, having let another thread have the core.
 bool spin(unsigned& turns) {
@@ -25,10 +25,11 @@ bool spin(unsigned& turns) {
 
 }  // namespace
 
-Crew::Crew(tbb::task_arena& arena)
-    : arena_(arena), posts_(std::make_shared<std::vector<Post>>(arena.max_concurrency() - 1)) {}
+ThreadTeam::ThreadTeam(tbb::task_arena& arena)
+    : arena_(arena),
+      mailboxes_(std::make_shared<std::vector<Mailbox>>(arena.max_concurrency() - 1)) {}
 
-bool Crew::Post::take(int share) {
+bool ThreadTeam::Mailbox::take(int share) {
   State expected = State::posted;
   if (state.load(std::memory_order_relaxed) != expected ||
       !state.compare_exchange_strong(expected, State::running, std::memory_order_acquire))
@@ -39,7 +40,7 @@ bool Crew::Post::take(int share) {
 }
 
 // A share that is posted just as its worker leaves is noticed by one of the two.
-void Crew::Post::man(int share) {
+void ThreadTeam::Mailbox::serve(int share) {
   do {
     // Set only once it has been idle for a while, since reading the clock takes time.
     Clock::time_point deadline = Clock::time_point::max();
@@ -49,31 +50,32 @@ void Crew::Post::man(int share) {
         deadline = Clock::time_point::max();
       } else if (spin(turns)) {
         if (Clock::now() > deadline) break;
-        deadline = std::min(deadline, Clock::now() + patience);
+        deadline = std::min(deadline, Clock::now() + spin_time);
       }
     }
-    manned = false;
-  } while (state == State::posted && !manned.exchange(true));
+    has_worker = false;
+  } while (state == State::posted && !has_worker.exchange(true));
 }
 
-void Crew::run(int count, Task task, const void* closure) {
-  std::vector<Post>& posts = *posts_;
+void ThreadTeam::run(int count, Task task, const void* closure) {
+  std::vector<Mailbox>& mailboxes = *mailboxes_;
   for (int share = 1; share < count; ++share) {
-    Post& post = posts[share - 1];
-    post.task = task;
-    post.closure = closure;
-    post.state = State::posted;
-    if (!post.manned && !post.manned.exchange(true))
-      arena_.enqueue([all = posts_, share] { (*all)[share - 1].man(share); });
+    Mailbox& mailbox = mailboxes[share - 1];
+    mailbox.task = task;
+    mailbox.closure = closure;
+    mailbox.state = State::posted;
+    if (!mailbox.has_worker && !mailbox.has_worker.exchange(true))
+      arena_.enqueue([all = mailboxes_, share] { (*all)[share - 1].serve(share); });
   }
   task(closure, 0);
-  for (int share = count - 1; share > 0; --share) posts[share - 1].take(share);
+  for (int share = count - 1; share > 0; --share) mailboxes[share - 1].take(share);
   for (int share = 1; share < count; ++share)
-    for (unsigned turns = 0; posts[share - 1].state.load(std::memory_order_acquire) != State::idle;)
+    for (unsigned turns = 0;
+         mailboxes[share - 1].state.load(std::memory_order_acquire) != State::idle;)
       spin(turns);
   finished_ = Clock::now();
 }
 
-bool Crew::is_warm() const { return Clock::now() - finished_ < warmth; }
+bool ThreadTeam::is_warm() const { return Clock::now() - finished_ < warm_time; }
 
 }  // namespace triode::runtime

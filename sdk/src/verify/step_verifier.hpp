@@ -6,11 +6,11 @@
 
 namespace triode::detail {
 
-class Watch {
+class StepVerifier {
  public:
   /// Without inputs, it makes some up. Throws Error if it has none that the program runs on.
   /// The compiler and the inputs must outlive it.
-  Watch(const Compiler& compiler, const Program& program, const NamedTensors& inputs);
+  StepVerifier(const Compiler& compiler, const Program& program, const NamedTensors& inputs);
 
   /// Throws Error, naming the step, if the program no longer does what it did.
   void after(const Step& step, const Span& span, const Program& program);

@@ -1,9 +1,9 @@
-// Trails: everything that reading a function learned from the running Python.
+// Guards: everything that reading a function learned from the running Python.
 //
-// A trail is a list of nodes. Each says how to reach a value, from the call or from an earlier
-// node, and what that value must be like. If a later call meets every expectation, reading the
-// function again would get the same answers, so the program still holds; and the values that the
-// walk has collected are its inputs.
+// Each guard says how to reach a value, from the call or from an earlier guard's value, and what
+// that value must be like. If a later call passes every guard, reading the function again would get
+// the same answers, so the program still holds; and the values that the guards have collected are
+// its inputs.
 
 #pragma once
 
@@ -41,7 +41,7 @@ struct Expectation {
   enum class Kind : std::uint8_t {
     missing,
     same,      ///< It is `object`.
-    alias,     ///< It is the value of node number `count`.
+    alias,     ///< It is the value of guard number `count`.
     typed,     ///< Its type is `type`, as it is for all the kinds down to `array`.
     equal,     ///< To `object`, a string or a dtype.
     constant,  ///< `scalar`, bit for bit.
@@ -61,13 +61,13 @@ struct Expectation {
   bool writeable = false;
 };
 
-struct Node {
+struct Guard {
   Route route;
   Expectation expected{};
   std::string name{};  ///< As the user would write it: "grid.spacing".
 };
 
-/// One for each node. Holding them keeps inputs alive while other threads rebind their names.
+/// One for each guard. Holding them keeps inputs alive while other threads rebind their names.
 using Values = std::pmr::vector<Ref>;
 
 struct Invocation {
@@ -85,19 +85,19 @@ Ref fetch(const Route& route, const Invocation& call, const Values& values);
 
 bool array_fits(const Expectation& expected, PyObject* value);
 
-struct Trail {
+struct Guards {
   Py_ssize_t positional = 0;
   Ref keywords{};
-  std::vector<Node> nodes{};
+  std::vector<Guard> list{};
 
   /// Whether the call has as many positional arguments, and the same keywords in the same order.
   bool takes(const CallArguments& arguments) const;
 
-  /// Refills `values`, and returns the first node whose expectation fails, or null. The trail must
-  /// take the call's arguments.
-  const Node* follow(const Invocation& call, Values& values) const;
+  /// Refills `values`, and returns the first guard whose expectation fails, or null. The guards
+  /// must take the call's arguments.
+  const Guard* check(const Invocation& call, Values& values) const;
 
-  /// For each node, a state that differs once Python code has changed what follow() put in
+  /// For each guard, a state that differs once Python code has changed what check() put in
   /// `values`. It runs no property, and looks at the elements of no array that has axes.
   std::vector<std::optional<std::string>> snapshot(const Values& values) const;
 

@@ -9,9 +9,9 @@
 
 namespace triode::detail {
 
-class Dice {
+class Random {
  public:
-  explicit Dice(std::uint64_t seed) : state_(seed) {}
+  explicit Random(std::uint64_t seed) : state_(seed) {}
 
   /// SplitMix64.
   std::uint64_t bits() {

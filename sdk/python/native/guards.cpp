@@ -1,4 +1,4 @@
-#include "trail.hpp"
+#include "guards.hpp"
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ bool has_keys(PyObject* dict, PyObject* keys) {
   });
 }
 
-/// Closures that one `def` made count as the same function: their cells have nodes of their own.
+/// Closures that one `def` made count as the same function: their cells have guards of their own.
 bool function_fits(const Expectation& expected, PyObject* value) {
   PyObject* function = function_of(value);
   return function != nullptr && PyFunction_GET_CODE(function) == expected.object.get() &&
@@ -152,36 +152,36 @@ bool array_fits(const Expectation& expected, PyObject* value) {
          PyArray_ISWRITEABLE(array) == expected.writeable && is_addressable(array);
 }
 
-bool Trail::takes(const CallArguments& arguments) const {
+bool Guards::takes(const CallArguments& arguments) const {
   return arguments.positional == positional &&
          std::ranges::equal(items_of(arguments.keywords), items_of(keywords.get()), equal);
 }
 
-const Node* Trail::follow(const Invocation& call, Values& values) const {
+const Guard* Guards::check(const Invocation& call, Values& values) const {
   values.clear();
-  values.reserve(nodes.size());
-  for (const Node& node : nodes) {
-    values.push_back(fetch(node.route, call, values));
-    if (!fits(node.expected, values.back().get(), values)) return &node;
+  values.reserve(list.size());
+  for (const Guard& guard : list) {
+    values.push_back(fetch(guard.route, call, values));
+    if (!fits(guard.expected, values.back().get(), values)) return &guard;
   }
   return nullptr;
 }
 
-std::vector<std::optional<std::string>> Trail::snapshot(const Values& values) const {
+std::vector<std::optional<std::string>> Guards::snapshot(const Values& values) const {
   std::vector<std::optional<std::string>> states;
-  for (std::size_t k = 0; k < nodes.size(); ++k) {
-    const Route& route = nodes[k].route;
+  for (std::size_t k = 0; k < list.size(); ++k) {
+    const Route& route = list[k].route;
     PyObject* value = values[k].get();
     const bool stays =
         !is_assignable(route, values) || is_same(reach(route, {}, values).get(), value);
-    const bool holds = stays && fits(nodes[k].expected, value, values);
+    const bool holds = stays && fits(list[k].expected, value, values);
     states.push_back(holds ? std::optional(sole_element_of(value)) : std::nullopt);
   }
   return states;
 }
 
-int Trail::traverse(visitproc visit, void* arg) const {
-  for (const auto& [route, expected, name] : nodes)
+int Guards::traverse(visitproc visit, void* arg) const {
+  for (const auto& [route, expected, name] : list)
     for (const Ref* ref : {&route.scope, &expected.type, &expected.object, &expected.globals})
       Py_VISIT(ref->get());
   return 0;

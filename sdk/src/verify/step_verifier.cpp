@@ -1,4 +1,4 @@
-#include "watch.hpp"
+#include "step_verifier.hpp"
 
 #include <triode/support/log.hpp>
 
@@ -19,7 +19,8 @@ Standard::Make references_on(const Compiler& compiler, const NamedTensors& input
 
 }  // namespace
 
-Watch::Watch(const Compiler& compiler, const Program& program, const NamedTensors& inputs)
+StepVerifier::StepVerifier(const Compiler& compiler, const Program& program,
+                           const NamedTensors& inputs)
     : compiler_(compiler),
       latest_(program),
       standard_(program, references_on(compiler, inputs)),
@@ -33,7 +34,7 @@ Watch::Watch(const Compiler& compiler, const Program& program, const NamedTensor
   throw Error(problem);
 }
 
-void Watch::after(const Step& step, const Span& span, const Program& program) {
+void StepVerifier::after(const Step& step, const Span& span, const Program& program) {
   ++steps_;
   const bool departs = departure(latest_, step, Licence::none, compiler_.registry()).has_value();
   const std::optional<Difference> difference = standard_.reference(departs).compare(program);

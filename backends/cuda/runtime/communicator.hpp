@@ -7,6 +7,6 @@
 namespace triode::cuda::detail {
 
 /// By NCCL if every rank has that and a GPU to itself, and otherwise through the hosts.
-[[gnu::visibility("default")]] std::shared_ptr<Courier> open_courier(Ranks& ranks);
+[[gnu::visibility("default")]] std::shared_ptr<Communicator> open_communicator(Ranks& ranks);
 
 }  // namespace triode::cuda::detail

@@ -1,4 +1,4 @@
-// Where the points of a nest meet, and so what it takes to give them to different threads.
+// What the points of a nest reduce into, and so what it takes to give them to different threads.
 
 #pragma once
 
@@ -6,7 +6,7 @@
 
 namespace triode::cuda {
 
-struct Meetings {
+struct Reductions {
   /// One element that every point reduces into. Each thread keeps a part of it in a register.
   struct Total {
     Memlet element;
@@ -22,7 +22,8 @@ struct Meetings {
 
 /// Nothing if the points must run in order: for strict rounding, or because no atomic can serve.
 /// `settled` holds the containers whose totals are kept further out.
-std::optional<Meetings> meetings_of(const Op& nest, const Program& program, const Aliases& aliases,
-                                    const FlatSet<Container>& settled = {});
+std::optional<Reductions> reductions_of(const Op& nest, const Program& program,
+                                        const Aliases& aliases,
+                                        const FlatSet<Container>& settled = {});
 
 }  // namespace triode::cuda

@@ -1,4 +1,4 @@
-#include "meetings.hpp"
+#include "reductions.hpp"
 
 #include <triode/analysis/dependence.hpp>
 #include <triode/analysis/strictness.hpp>
@@ -20,14 +20,14 @@ std::optional<Sym> when_touched(const Access& access) {
   return exists;
 }
 
-std::optional<std::vector<Meetings::Total>> totals_in(const Footprint& accesses) {
-  std::vector<Meetings::Total> totals;
+std::optional<std::vector<Reductions::Total>> totals_in(const Footprint& accesses) {
+  std::vector<Reductions::Total> totals;
   for (const Access& access : accesses) {
     if (access.anywhere || !access.reduction || access.reduction != accesses.front().reduction)
       return std::nullopt;
     const std::optional<Sym> touched = when_touched(access);
     if (!touched) return std::nullopt;
-    if (std::ranges::count(totals, access.element, &Meetings::Total::element) == 0)
+    if (std::ranges::count(totals, access.element, &Reductions::Total::element) == 0)
       totals.push_back({access.element, *access.reduction, *touched});
   }
   return totals;
@@ -35,9 +35,9 @@ std::optional<std::vector<Meetings::Total>> totals_in(const Footprint& accesses)
 
 }  // namespace
 
-std::optional<Meetings> meetings_of(const Op& nest, const Program& program, const Aliases& aliases,
-                                    const FlatSet<Container>& settled) {
-  Meetings found;
+std::optional<Reductions> reductions_of(const Op& nest, const Program& program,
+                                        const Aliases& aliases, const FlatSet<Container>& settled) {
+  Reductions found;
   if (!nest.as(Nest::Kind::reduce)) return found;
   const bool in_order = order_of(*nest.as<Nest>(), program) != Nest::Order::open;
   const Footprint all = footprint(nest);
