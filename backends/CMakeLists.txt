@@ -6,7 +6,7 @@ add_library(triode_runtime SHARED ${sources})
 target_include_directories(triode_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>)
 target_link_libraries(triode_runtime PRIVATE TBB::tbb ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
-set_target_properties(triode_runtime PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
+set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)
 
@@ -23,29 +23,28 @@ if(KISSFFT_INCLUDE_DIR)
   target_compile_definitions(triode_runtime PRIVATE TRIODE_KISSFFT)
 endif()
 
-triode_sources(sources cfamily)
-add_library(triode_cfamily STATIC ${sources})
-target_include_directories(triode_cfamily PUBLIC .)
-target_link_libraries(triode_cfamily PUBLIC Triode::core)
-
 triode_builtin(interpreter interpreter)
-target_link_libraries(interpreter PRIVATE triode_runtime)
+target_link_libraries(interpreter PRIVATE triode_runtime ${CMAKE_DL_LIBS})
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
+triode_sources(printer cfamily)
 triode_sources(sources host)
-add_library(triode_host STATIC ${sources})
-target_link_libraries(triode_host
-  PUBLIC triode_cfamily triode_runtime ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
-triode_precompile(triode_cfamily triode_host)
+add_library(triode_codegen SHARED ${printer} ${sources})
+add_library(Triode::codegen ALIAS triode_codegen)
+target_include_directories(triode_codegen PUBLIC $<BUILD_INTERFACE:${here}/include>)
+target_link_libraries(triode_codegen
+  PUBLIC Triode::core triode_runtime PRIVATE ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_options(triode_codegen PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+triode_precompile(triode_codegen)
 set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
-triode_embed(triode_host scalars ${here}/cfamily/types.hpp ${here}/host/sleef.hpp
+triode_embed(triode_codegen scalars ${here}/cfamily/types.hpp ${here}/host/sleef.hpp
   ${core_maths}/powers.hpp ${core_maths}/elementary.hpp ${here}/host/maths.hpp
   ${here}/cfamily/arithmetic.hpp)
-triode_embed(triode_host prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp
+triode_embed(triode_codegen prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp
   ${here}/host/sums.hpp)
 
 triode_builtin(cpu cpu)
-target_link_libraries(cpu PRIVATE triode_host)
+target_link_libraries(cpu PRIVATE triode_codegen)
 triode_embed(cpu library_prelude ${here}/cpu/library_prelude.hpp)
 
 add_subdirectory(cuda)

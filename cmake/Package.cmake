@@ -3,21 +3,28 @@
 
 include(CMakePackageConfigHelpers)
 
-set(parts core sdk runtime driver)
+set(libraries core sdk codegen runtime)
 if(TARGET triode_cuda)
-  list(APPEND parts cuda)
+  list(APPEND libraries cuda)
   install(DIRECTORY backends/cuda/runtime/include/ DESTINATION include)
 endif()
-foreach(part IN LISTS parts)
-  set_target_properties(triode_${part} PROPERTIES EXPORT_NAME ${part})
-  if(NOT part STREQUAL driver)
-    target_link_options(triode_${part} PRIVATE
-      LINKER:--version-script=${PROJECT_SOURCE_DIR}/sdk/cmake/library.map)
+foreach(part IN LISTS libraries)
+  target_link_options(triode_${part} PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/sdk/cmake/library.map)
+  if(NOT part STREQUAL runtime)
+    set_target_properties(triode_${part} PROPERTIES SOVERSION ${TRIODE_ABI})
   endif()
-  install(TARGETS triode_${part} EXPORT TriodeTargets
-    RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 endforeach()
-install(DIRECTORY core/include/ sdk/include/ backends/runtime/include/ DESTINATION include)
+foreach(part IN LISTS libraries ITEMS tuner checker tools driver)
+  set_target_properties(triode_${part} PROPERTIES EXPORT_NAME ${part})
+  install(TARGETS triode_${part} EXPORT TriodeTargets RUNTIME DESTINATION bin
+    LIBRARY DESTINATION lib ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+endforeach()
+# Triode::sdk stands for the embedding API together with the tools that are built on it.
+set_target_properties(triode_sdk PROPERTIES EXPORT_NAME embedding)
+set_target_properties(triode_tools PROPERTIES EXPORT_NAME sdk)
+install(DIRECTORY core/include/ sdk/include/ backends/include/ backends/runtime/include/
+  DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/triode)
 
 set(package lib/cmake/Triode)

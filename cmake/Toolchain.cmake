@@ -45,14 +45,10 @@ set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
 
-# Plugins see C++ types from every public header, so the ABI tag covers them all.
-file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/include/*.hpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_headers})
-foreach(header IN LISTS public_headers)
-  file(SHA1 ${header} digest)
-  string(SHA1 TRIODE_ABI "${TRIODE_ABI}${digest}")
-endforeach()
-string(SUBSTRING ${TRIODE_ABI} 0 12 TRIODE_ABI)
+# The versions of the binary interfaces: that of plugins and C++ applications, and the C one of
+# compiled programs. tests/test_abi.py fails when one must rise.
+set(TRIODE_ABI 2)
+set(TRIODE_RUNTIME_ABI 2)
 
 # Sets `variable` to the C++ sources under `folder`.
 function(triode_sources variable folder)

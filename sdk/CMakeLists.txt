@@ -2,7 +2,6 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 
 triode_sources(sources src)
 add_library(triode_sdk SHARED ${sources})
-add_library(Triode::sdk ALIAS triode_sdk)
 target_include_directories(triode_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_definitions(triode_sdk PRIVATE TRIODE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(triode_sdk PUBLIC Triode::core PRIVATE triode_runtime ${ZIP_LIBRARY}
@@ -11,8 +10,20 @@ target_link_options(triode_sdk PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-u
 
 triode_precompile(triode_sdk)
 
-file(GLOB check_programs CONFIGURE_DEPENDS src/check/programs/*.tir)
-triode_embed(triode_sdk programs ${check_programs})
+# The tuner and the plugin checker are clients of the embedding API. They are static, so that only
+# the programs that use them hold them.
+foreach(tool tuner checker)
+  triode_sources(sources ${tool})
+  add_library(triode_${tool} STATIC ${sources})
+  target_link_libraries(triode_${tool} PUBLIC triode_sdk)
+  triode_precompile(triode_${tool})
+endforeach()
+file(GLOB check_programs CONFIGURE_DEPENDS checker/programs/*.tir)
+triode_embed(triode_checker programs ${check_programs})
+
+add_library(triode_tools INTERFACE)
+add_library(Triode::sdk ALIAS triode_tools)
+target_link_libraries(triode_tools INTERFACE triode_tuner triode_checker triode_sdk)
 
 # It is compiled for the machine that it is to measure. The target is there to have it linted.
 triode_embed(triode_sdk peaks ${CMAKE_CURRENT_SOURCE_DIR}/peaks/peaks.cpp)

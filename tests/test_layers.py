@@ -1,5 +1,6 @@
 """Dependencies point one way, and built-in plugins have nothing that a stranger's would lack."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -9,6 +10,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 CORE = [ROOT / "core/include"]
 RUNTIMES = [ROOT / "backends/runtime/include", ROOT / "backends/cuda/runtime/include"]
+PRINTERS = [ROOT / "backends/include"]
+EMBEDDING = [ROOT / "sdk/include"]
+BACKENDS = ["cfamily", "cpu", "cuda", "host", "interpreter", "runtime"]
+# The folders of the embedding API, and the others whose private headers each may include.
+SDK_PARTS = {
+    "call": [],
+    "files": [],
+    "sharding": ["files"],
+    "verify": ["call"],
+    "explain": ["call"],
+    "profile": ["explain"],
+    "pipeline": ["call", "sharding", "verify"],
+}
 
 
 def includes(folder):
@@ -19,7 +33,12 @@ def includes(folder):
 
 @pytest.mark.parametrize(
     ("folder", "public"),
-    [("core", CORE), ("plugins", CORE + RUNTIMES), ("backends", CORE + RUNTIMES)],
+    [
+        ("core", CORE),
+        ("plugins", CORE + RUNTIMES),
+        *((f"backends/{name}", CORE + RUNTIMES + PRINTERS) for name in BACKENDS),
+        *((f"sdk/{name}", CORE + RUNTIMES + EMBEDDING) for name in ("src", "tuner", "checker")),
+    ],
 )
 def test_headers_from_elsewhere_are_public(folder, public):
     for path, name in includes(folder):
@@ -29,7 +48,29 @@ def test_headers_from_elsewhere_are_public(folder, public):
             assert (path.parent / name).resolve().is_relative_to(ROOT / folder), f"{path}: {name}"
 
 
-@pytest.mark.parametrize("folder", ["core/include", "sdk/include"])
+def test_the_parts_of_the_embedding_api_depend_one_way():
+    for path, name in includes("sdk/src"):
+        part, other = path.parent.name, (path.parent / name).resolve().parent.name
+        assert part in SDK_PARTS and (not name.startswith("../") or other in SDK_PARTS[part]), path
+
+
+@pytest.mark.parametrize(
+    ("folders", "kinds"),
+    [
+        (["core"], ["backend", "transformation", "expansion"]),
+        (["plugins"], ["backend"]),
+        (["sdk/src", "sdk/include", "sdk/tuner", "sdk/checker"], ["transformation"]),
+    ],
+)
+def test_no_layer_names_what_is_above_it(folders, kinds, triode_cli):
+    plugins = json.loads(triode_cli("plugins", "--json").stdout)["plugins"]
+    names = {e["name"] for plugin in plugins for e in plugin["provides"] if e["kind"] in kinds}
+    assert len(names) >= 4
+    for path in (path for folder in folders for path in (ROOT / folder).rglob("*.[ch]pp")):
+        assert names.isdisjoint(re.findall(r'"([\w.]+)"', path.read_text())), path
+
+
+@pytest.mark.parametrize("folder", ["core/include", "sdk/include", "backends/include"])
 def test_public_headers_show_no_dependency(folder):
     assert [found for found in includes(folder) if re.match("(?!triode/).*[./]", found[1])] == []
 

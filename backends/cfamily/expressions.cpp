@@ -1,4 +1,4 @@
-#include "cfamily/expressions.hpp"
+#include <triode/cfamily/expressions.hpp>
 
 #include <cctype>
 #include <cmath>

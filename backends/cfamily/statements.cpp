@@ -1,4 +1,4 @@
-#include "cfamily/statements.hpp"
+#include <triode/cfamily/statements.hpp>
 
 namespace triode::cfamily {
 

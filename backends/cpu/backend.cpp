@@ -4,10 +4,10 @@
 #include <triode/plugin/backend.hpp>
 #include <triode/plugin/exporter.hpp>
 
+#include <triode/host/compiler.hpp>
+#include <triode/host/emitter.hpp>
+#include <triode/host/library.hpp>
 #include "c_interface.hpp"
-#include "host/compiler.hpp"
-#include "host/emitter.hpp"
-#include "host/library.hpp"
 
 namespace triode::cpu {
 namespace {
@@ -22,6 +22,8 @@ struct Cpu final : Backend {
   static constexpr auto name = "cpu";
   static constexpr auto help = "Threaded and vectorised C++, built by the host compiler";
 
+  Capabilities capabilities() const override { return {.routines = true, .cpp = true}; }
+
   std::string source(const Program& program) const override {
     return format("{}{}\n{}", format(preamble, program.strict ? "off" : "fast"), host::prelude(),
                   host::Emitter(program, Aliases(program)).program());
@@ -32,7 +34,7 @@ struct Cpu final : Backend {
   }
 
   std::string build(const Program& program, const Settings& settings) const override {
-    return host::Compiler(settings).compile(source(program), program.strict);
+    return host::Compiler(settings).compile(source(program), program);
   }
 
   std::shared_ptr<const Executable> load(const std::string& path,
@@ -49,8 +51,7 @@ struct CpuExporter final : Exporter {
               const Settings& settings) const override {
     const CInterface interface(program, file_name);
     const std::string source = Cpu().source(program) + interface.definitions();
-    return {host::Compiler(settings).compile(source, program.strict, file_name),
-            interface.header()};
+    return {host::Compiler(settings).compile(source, program, file_name), interface.header()};
   }
 };
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include <triode/cfamily/expressions.hpp>
+#include <triode/cfamily/writer.hpp>
 #include "c_results.hpp"
-#include "cfamily/expressions.hpp"
-#include "cfamily/writer.hpp"
 
 namespace triode::cpu {
 

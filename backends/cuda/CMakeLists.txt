@@ -3,7 +3,6 @@
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(triode_cuda_prelude STATIC prelude/text.cpp)
-target_link_libraries(triode_cuda_prelude PUBLIC triode_cfamily)
 triode_embed(triode_cuda_prelude elementary
   ${PROJECT_SOURCE_DIR}/backends/cfamily/types.hpp ${PROJECT_SOURCE_DIR}/core/ir/powers.hpp
   ${here}/prelude/wide.hpp ${here}/prelude/elementary.hpp)
@@ -14,7 +13,7 @@ triode_embed(triode_cuda_prelude launch
   ${here}/runtime/include/triode/gpu.h ${here}/prelude/context.h ${here}/prelude/launch.hpp)
 
 triode_builtin(cuda plugin)
-target_link_libraries(cuda PRIVATE triode_host triode_cuda_prelude)
+target_link_libraries(cuda PRIVATE triode_codegen triode_cuda_prelude)
 
 if(NOT TRIODE_CUDA)
   return()
@@ -43,8 +42,9 @@ target_include_directories(triode_cuda PUBLIC $<BUILD_INTERFACE:${here}/runtime/
 target_include_directories(triode_cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_compile_definitions(triode_cuda PRIVATE TRIODE_CUDA_TOOLKIT="${toolkit}")
 target_link_libraries(triode_cuda
-  PUBLIC Triode::core triode_runtime PRIVATE $<BUILD_INTERFACE:triode_cuda_prelude> ${CMAKE_DL_LIBS})
-set_target_properties(triode_cuda PROPERTIES SOVERSION 1 CXX_VISIBILITY_PRESET hidden)
+  PUBLIC Triode::core triode_runtime
+  PRIVATE triode_codegen $<BUILD_INTERFACE:triode_cuda_prelude> ${CMAKE_DL_LIBS})
+set_target_properties(triode_cuda PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_options(triode_cuda PRIVATE
   LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 

@@ -1,4 +1,4 @@
-#include "compiler.hpp"
+#include <triode/host/compiler.hpp>
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include <triode/runtime.h>
 #include <triode/support/cache.hpp>
@@ -44,6 +45,19 @@ std::string library_of(void* function) {
 }
 
 std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triode_allocate)); }
+
+/// Beyond the runtime, which every program links.
+std::set<std::filesystem::path> routine_libraries(const Program& program) {
+  std::set<std::filesystem::path> found;
+  walk(program.body, [&](const Op& op) {
+    const auto* call = op.as<Call>();
+    if (call != nullptr && call->attributes.contains("symbol") &&
+        call->attributes.contains("library"))
+      found.insert(call->attributes.at("library"));
+  });
+  std::erase_if(found, [](const auto& path) { return equivalent(path, runtime_library()); });
+  return found;
+}
 
 /// The lock is not held while it runs, when the process may fork.
 std::string version_of(const std::string& path) {
@@ -86,13 +100,14 @@ std::string Compiler::fingerprint(const Settings& settings) {
                 gnu_get_libc_version(), machine);
 }
 
-std::string Compiler::compile(const std::string& source, bool strict,
+std::string Compiler::compile(const std::string& source, const Program& program,
                               const std::string& name) const {
   const TemporaryFolder folder;
   const std::string input = folder.path() + "/program.cpp";
   const std::string output = folder.path() + "/program.so";
   write_file(input, source);
 
+  const bool strict = program.strict;
   const bool clang = version_.find("clang") != std::string::npos;
   const bool vector_math = has_vector_math() && !strict;
   std::vector<std::string> command{path_, input, "-o", output, "-shared", "-fPIC", "-pipe", "-w"};
@@ -116,6 +131,8 @@ std::string Compiler::compile(const std::string& source, bool strict,
   command.insert(command.end(), libraries_.begin(), libraries_.end());
   // The C++ library is not needed, and reading it would double the time that linking takes.
   add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library()});
+  for (const std::filesystem::path& library : routine_libraries(program))
+    add({library, "-Xlinker", "-rpath=$ORIGIN:" + library.parent_path().string()});
   if (!vector_math) add({library_of(reinterpret_cast<void*>(&Sleef_sin_u10))});
   add({"-lm", "-lc", "-lgcc"});
   if (!name.empty()) {

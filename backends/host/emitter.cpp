@@ -1,6 +1,6 @@
 // Functions and the entry point.
 
-#include "emitter.hpp"
+#include <triode/host/emitter.hpp>
 
 #include <triode/plugin/backend.hpp>
 

@@ -7,7 +7,7 @@
 
 #include <triode/analysis/cost.hpp>
 
-#include "emitter.hpp"
+#include <triode/host/emitter.hpp>
 
 namespace triode::host {
 namespace {

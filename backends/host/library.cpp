@@ -1,4 +1,4 @@
-#include "library.hpp"
+#include <triode/host/library.hpp>
 
 #include <dlfcn.h>
 

@@ -8,7 +8,7 @@
 #include <triode/ir/labels.hpp>
 #include <triode/ir/pairwise.hpp>
 
-#include "emitter.hpp"
+#include <triode/host/emitter.hpp>
 
 namespace triode::host {
 namespace {

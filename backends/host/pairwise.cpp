@@ -7,7 +7,7 @@
 #include <triode/ir/pairwise.hpp>
 #include <triode/ir/remap.hpp>
 
-#include "emitter.hpp"
+#include <triode/host/emitter.hpp>
 
 namespace triode::host {
 namespace {

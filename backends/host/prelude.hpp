@@ -110,10 +110,10 @@ void result(triode_call* call, int kind, const Value& item) {
 
 /// Kept out of line, as allocate() is, because the host compiler is slow on a long function.
 template <class... Arrays>
-[[gnu::noinline]] const triode_failure* routine(const char* name, const char* text,
+[[gnu::noinline]] const triode_failure* routine(triode_routine* function, const char* text,
                                                 const Arrays&... arrays) {
   const triode_value operands[] = {arrays.value()..., {}};
-  return triode_routine(name, text, sizeof...(arrays), operands);
+  return function(text, sizeof...(arrays), operands);
 }
 
 /// Reports the first failure of a call. The caller then returns, as does each of its callers.

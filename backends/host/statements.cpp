@@ -1,6 +1,6 @@
 // Storage, failures, foreign code and results.
 
-#include "emitter.hpp"
+#include <triode/host/emitter.hpp>
 
 namespace triode::host {
 namespace {
@@ -82,12 +82,22 @@ std::string Emitter::position(const Span& span) {
                 span.length);
 }
 
+/// Under a name that no variable of the user's can hide.
+std::string Emitter::declare_routine(const std::string& symbol) {
+  const auto [known, fresh] =
+      routines_.try_emplace(symbol, format("triode_routine{}", routines_.size()));
+  if (fresh)
+    functions_ +=
+        format("extern \"C\" triode_routine {} __asm__({});\n\n", known->second, quote(symbol));
+  return known->second;
+}
+
 /// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns
 /// false, the exception in the attribute "raises" is raised, with the attribute "message".
-/// In place of code, "routine" may name one of the runtime's, which is also given "text".
+/// In place of code, "symbol" may name a routine, which is also given "text".
 void Emitter::foreign(const Call& call, const Span& span) {
   if (call.kind != Call::foreign ||
-      !(call.attributes.contains("code") || call.attributes.contains("routine")))
+      !(call.attributes.contains("code") || call.attributes.contains("symbol")))
     fail(span, "the library node '{}' has not been expanded", call.kind);
   std::vector<std::string> parameters;
   std::vector<std::string> operands;
@@ -102,11 +112,11 @@ void Emitter::foreign(const Call& call, const Span& span) {
   const auto attribute = [&](const char* key, const char* otherwise) {
     return call.attributes.contains(key) ? call.attributes.at(key) : otherwise;
   };
-  if (call.attributes.contains("routine")) {
+  if (call.attributes.contains("symbol")) {
     const std::string failure = print_.names.fresh("failure");
     may_fail_ = true;
     operands.insert(operands.begin(),
-                    {quote(attribute("routine", "")), quote(attribute("text", ""))});
+                    {declare_routine(call.attributes.at("symbol")), quote(attribute("text", ""))});
     out_.open("if (const auto* {} = routine({}))", failure, join(operands));
     out_.line("return fail(call, {{}->exception, {}->message, {}});", failure, failure,
               position(span));

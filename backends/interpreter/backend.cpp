@@ -1,5 +1,7 @@
 // The interpreter as a backend. What it builds is the text form, ended by a NUL.
 
+#include <dlfcn.h>
+
 #include <triode/plugin/backend.hpp>
 #include <triode/support/files.hpp>
 
@@ -8,17 +10,37 @@
 namespace triode::interpreter {
 namespace {
 
+/// A cached program may name the runtime of a tree that has since been copied, so one that is
+/// already loaded comes first. No library is unloaded.
+triode_routine* find_routine(const std::string& symbol, const std::string& library) {
+  void* address = dlsym(RTLD_DEFAULT, symbol.c_str());
+  if (void* handle = address != nullptr ? nullptr : dlopen(library.c_str(), RTLD_NOW))
+    address = dlsym(handle, symbol.c_str());
+  if (address == nullptr) fail("the routine {} cannot be loaded: {}", symbol, dlerror());
+  return reinterpret_cast<triode_routine*>(address);
+}
+
 class Interpreted final : public Executable {
  public:
   Interpreted(Program program, std::optional<std::uint64_t> seed)
-      : program_(std::move(program)), seed_(seed) {}
+      : program_(std::move(program)), seed_(seed) {
+    walk(program_.body, [&](const Op& op) {
+      const auto* call = op.as<Call>();
+      if (call == nullptr || !call->attributes.contains("symbol") ||
+          !call->attributes.contains("library"))
+        return;
+      const std::string& symbol = call->attributes.at("symbol");
+      routines_[symbol] = find_routine(symbol, call->attributes.at("library"));
+    });
+  }
 
   bool run(std::span<const Argument> arguments, std::vector<Result>& results) const override {
-    return interpreter::run(program_, arguments, results, seed_);
+    return interpreter::run(program_, routines_, arguments, results, seed_);
   }
 
  private:
   Program program_;
+  Routines routines_;
   std::optional<std::uint64_t> seed_;
 };
 
@@ -26,6 +48,7 @@ class Base : public Backend {
  public:
   explicit Base(std::optional<std::uint64_t> seed) : seed_(seed) {}
 
+  Capabilities capabilities() const override { return {.routines = true, .reference = true}; }
   std::string source(const Program& program) const override { return print(program); }
   std::string fingerprint(const Settings&) const override { return ""; }
 

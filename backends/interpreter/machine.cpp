@@ -34,7 +34,8 @@ struct Array : Tensor {
 
 class Machine {
  public:
-  Machine(std::vector<Result>& results, std::optional<std::uint64_t> seed) : results_(results) {
+  Machine(const Routines& routines, std::vector<Result>& results, std::optional<std::uint64_t> seed)
+      : routines_(routines), results_(results) {
     if (seed) shuffler_.emplace(*seed);
   }
 
@@ -84,8 +85,7 @@ class Machine {
   }
 
   Flow operator()(const Call& call) {
-    const auto routine = call.attributes.find("routine");
-    if (call.kind != Call::foreign || routine == call.attributes.end())
+    if (call.kind != Call::foreign || !call.attributes.contains("symbol"))
       fail(*where_, "the interpreter cannot run the library node '{}'", call.kind);
     std::vector<Tensor> tensors;
     for (const auto* side : {&call.inputs, &call.outputs})
@@ -95,8 +95,8 @@ class Machine {
       operands.push_back({static_cast<int>(tensor.dtype), tensor.rank(), tensor.data,
                           tensor.shape.data(), tensor.strides.data(), nullptr, 0});
     const auto text = call.attributes.find("text");
-    if (const triode_failure* failure = triode_routine(
-            routine->second.c_str(), text == call.attributes.end() ? "" : text->second.c_str(),
+    if (const triode_failure* failure = routines_.at(call.attributes.at("symbol"))(
+            text == call.attributes.end() ? "" : text->second.c_str(),
             static_cast<int>(operands.size()), operands.data()))
       throw Error(failure->exception, {*where_, failure->message});
     return {};
@@ -309,6 +309,7 @@ class Machine {
     return {};
   }
 
+  const Routines& routines_;
   std::vector<Result>& results_;
   std::map<Symbol, std::int64_t> symbols_;
   std::map<Container, Array> tensors_;
@@ -327,9 +328,9 @@ class Machine {
 
 }  // namespace
 
-bool run(const Program& program, std::span<const Argument> arguments, std::vector<Result>& results,
-         std::optional<std::uint64_t> seed) {
-  return Machine(results, seed).call(program, arguments);
+bool run(const Program& program, const Routines& routines, std::span<const Argument> arguments,
+         std::vector<Result>& results, std::optional<std::uint64_t> seed) {
+  return Machine(routines, results, seed).call(program, arguments);
 }
 
 }  // namespace triode::interpreter

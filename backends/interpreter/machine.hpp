@@ -7,13 +7,17 @@
 
 #include <optional>
 
+#include <triode/runtime.h>
 #include <triode/plugin/backend.hpp>
 
 namespace triode::interpreter {
 
+/// By symbol.
+using Routines = std::map<std::string, triode_routine*>;
+
 /// As Executable::run. With a seed, maps run their iterations in a shuffled order, and a nest whose
 /// schedule is `audited` is checked for races and shuffled even if it is a reduction.
-bool run(const Program& program, std::span<const Argument> arguments, std::vector<Result>& results,
-         std::optional<std::uint64_t> seed);
+bool run(const Program& program, const Routines& routines, std::span<const Argument> arguments,
+         std::vector<Result>& results, std::optional<std::uint64_t> seed);
 
 }  // namespace triode::interpreter

@@ -1,13 +1,15 @@
 // Fourier transforms by KISS FFT, whose C++ form is a header.
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 #ifdef TRIODE_KISSFFT
 
 #include "fourier.hpp"
 #include "processor.hpp"
 
-void triode::runtime::fft(std::string_view direction, Operands operands) {
+namespace triode::runtime {
+
+void fft(std::string_view direction, Operands operands) {
   // A plan for four rows is four times the size, so long ones would leave the cache.
   constexpr Int longest_by_rows = 1 << 12;
   const triode_value& input = operands[0];
@@ -23,10 +25,8 @@ void triode::runtime::fft(std::string_view direction, Operands operands) {
   run(input, operands[1], direction == "inverse");
 }
 
-#else
+TRIODE_ROUTINE(triode_fft, fft)
 
-void triode::runtime::fft(std::string_view, Operands) {
-  throw Failure{"RuntimeError", "this runtime was built without KISS FFT"};
-}
+}  // namespace triode::runtime
 
 #endif

@@ -10,8 +10,8 @@
 #include <numbers>
 #include <vector>
 
+#include <triode/runtime.hpp>
 #include "processor.hpp"
-#include "routine.hpp"
 
 namespace triode::runtime {
 namespace {

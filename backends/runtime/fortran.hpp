@@ -4,8 +4,8 @@
 
 #include <complex>
 
+#include <triode/runtime.hpp>
 #include "openblas.hpp"
-#include "routine.hpp"
 
 namespace triode::runtime {
 

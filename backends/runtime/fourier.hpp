@@ -14,7 +14,7 @@
 #include <numbers>
 #include <vector>
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 

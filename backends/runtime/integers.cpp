@@ -21,7 +21,7 @@
 
 #include <gmpxx.h>
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 namespace {
@@ -186,5 +186,7 @@ void integer(std::string_view formula, Operands operands) {
   const mpz_class& result = pop();
   for (const triode_value& output : operands) write(result, output);
 }
+
+TRIODE_ROUTINE(triode_integer, integer)
 
 }  // namespace triode::runtime

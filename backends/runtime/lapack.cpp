@@ -380,4 +380,13 @@ void lstsq(std::string_view text, Operands operands) {
   each_problem(operands, sharing_of(text), [](const auto& problem) { return problem.lstsq(); });
 }
 
+TRIODE_ROUTINE(triode_solve, solve)
+TRIODE_ROUTINE(triode_pivots, pivots)
+TRIODE_ROUTINE(triode_cholesky, cholesky)
+TRIODE_ROUTINE(triode_qr, qr)
+TRIODE_ROUTINE(triode_svd, svd)
+TRIODE_ROUTINE(triode_eigh, eigh)
+TRIODE_ROUTINE(triode_eig, eig)
+TRIODE_ROUTINE(triode_lstsq, lstsq)
+
 }  // namespace triode::runtime

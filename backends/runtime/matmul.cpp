@@ -165,23 +165,20 @@ void multiply(const char* prefix, Matrix<T> a, Matrix<T> b, Matrix<T> c) {
 }
 
 template <class T>
-bool multiply(const char* prefix, const triode_value& a, const triode_value& b,
-              const triode_value& c) {
-  try {
-    multiply(prefix, Matrix<T>::of(a), Matrix<T>::of(b), Matrix<T>::of(c));
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
+void multiply(const char* prefix, Operands operands) {
+  multiply(prefix, Matrix<T>::of(operands[0]), Matrix<T>::of(operands[1]),
+           Matrix<T>::of(operands[2]));
+}
+
+void product_of_any_type(std::string_view, Operands operands) {
+  switch (operands[2].dtype) {
+    case f32: return multiply<float>("s", operands);
+    case f64: return multiply<double>("d", operands);
+    case c64: return multiply<std::complex<float>>("c", operands);
+    default: return multiply<std::complex<double>>("z", operands);
   }
 }
 
 }  // namespace
 
-int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c) {
-  switch (c->dtype) {
-    case f32: return multiply<float>("s", *a, *b, *c);
-    case f64: return multiply<double>("d", *a, *b, *c);
-    case c64: return multiply<std::complex<float>>("c", *a, *b, *c);
-    default: return multiply<std::complex<double>>("z", *a, *b, *c);
-  }
-}
+TRIODE_ROUTINE(triode_gemm, product_of_any_type)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 

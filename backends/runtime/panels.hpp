@@ -8,7 +8,7 @@
 
 #pragma once
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 

@@ -116,6 +116,8 @@ class Printer {
 
 void print(std::string_view pattern, Operands operands) { Printer(operands).print(pattern); }
 
+TRIODE_ROUTINE(triode_print, print)
+
 }  // namespace triode::runtime
 
 void triode_set_printer(const triode_printer* printer) { triode::runtime::host = printer; }

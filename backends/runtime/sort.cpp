@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "routine.hpp"
+#include <triode/runtime.hpp>
 
 namespace triode::runtime {
 namespace {
@@ -176,5 +176,8 @@ void argsort(std::string_view, Operands operands) {
     sort_lanes<T, Int>(operands, load, [](const Ranked<T>& item) { return item.position; });
   });
 }
+
+TRIODE_ROUTINE(triode_sort, sort)
+TRIODE_ROUTINE(triode_argsort, argsort)
 
 }  // namespace triode::runtime

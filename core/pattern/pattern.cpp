@@ -59,6 +59,7 @@ void walk(const std::vector<Cursor>& cursors, const std::function<void(const Cur
 
 std::vector<Site> PatternGraph::matches_at(const Cursor& anchor) const {
   std::vector<Site> complete;
+  if (at_start && (anchor.position() > 0 || anchor.parent())) return complete;
   if (!nodes.front().accepts(*anchor)) return complete;
   Site partial{anchor};
   extend(*this, partial, complete);

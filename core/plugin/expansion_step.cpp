@@ -86,7 +86,7 @@ class ExpansionStep final : public Transformation {
 
 bool serves_a_backend(const Expansion& expansion, const Call& call, const Registry& registry) {
   return std::ranges::any_of(registry.names<Backend>(), [&](const std::string& backend) {
-    return expansion.rank(call, backend).has_value();
+    return expansion.rank(call, capabilities_of(backend, registry)).has_value();
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <triode/ir/rewriter.hpp>
 #include <triode/pattern/pattern.hpp>
+#include <triode/plugin/blame.hpp>
+#include <triode/plugin/routine.hpp>
 #include <triode/support/log.hpp>
 
 #include "expansion_step.hpp"
@@ -16,7 +18,7 @@ constexpr int depth_limit = 16;
 class Expander {
  public:
   Expander(const std::string& backend, const Registry& registry)
-      : backend_(backend), registry_(registry) {}
+      : backend_(backend), registry_(registry), capabilities_(capabilities_of(backend, registry)) {}
 
   /// Expands the nodes that are there now. Returns false if there are none.
   bool step(Program& program) {
@@ -74,7 +76,7 @@ class Expander {
     bool elsewhere = false;
     if (expansion != nullptr && !faults_.contains(name))
       attempt(name, [&] {
-        elsewhere = !expansion->rank(call, backend_) &&
+        elsewhere = !expansion->rank(call, capabilities_) &&
                     detail::serves_a_backend(*expansion, call, registry_);
       });
     return elsewhere;
@@ -96,7 +98,7 @@ class Expander {
       const auto* expansion = registry_.find<Expansion>(name);
       std::optional<int> rank;
       if (expansion != nullptr && !faults_.contains(name))
-        attempt(name, [&] { rank = expansion->rank(call, backend_); });
+        attempt(name, [&] { rank = expansion->rank(call, capabilities_); });
       if (faults_.contains(name)) none.note({}, "{}", faults_.at(name));
       if (rank > best_rank) {
         best = name;
@@ -120,17 +122,26 @@ class Expander {
 
   const std::string& backend_;
   const Registry& registry_;
+  Capabilities capabilities_;
   std::map<std::string, std::string> faults_;
 };
 
 }  // namespace
+
+Capabilities capabilities_of(const std::string& backend, const Registry& registry) {
+  const auto* found = registry.find<Backend>(backend);
+  if (found == nullptr) return {};
+  return on_behalf_of(Backend::kind, backend, [&] { return found->capabilities(); });
+}
 
 Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry) {
   Program result = program;
   Expander expander(backend, registry);
   for (int depth = 0; depth < depth_limit; ++depth)
-    if (!expander.step(result)) return result;
+    if (!expander.step(result))
+      return capabilities_of(backend, registry).routines ? resolve_routines(result, registry)
+                                                         : result;
   fail("library nodes expand into each other more than {} levels deep", depth_limit);
 }
 

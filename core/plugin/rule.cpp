@@ -34,13 +34,6 @@ std::shared_ptr<const Transformation> look_up(const std::string& name, const Reg
 
 }  // namespace
 
-std::string to_string(Phase phase) {
-  constexpr std::array names{"partition",   "regroup",   "simplify", "inline",
-                             "parallelise", "recognise", "fuse",     "distribute",
-                             "schedule",    "finish",    "offload",  "manual"};
-  return names.at(static_cast<std::size_t>(phase));
-}
-
 Site under(Licence licence, Site site) {
   for (Cursor& at : site) at = at.under(licence);
   return site;

@@ -31,3 +31,22 @@ function(triode_add_plugin name)
       LIBRARY_OUTPUT_DIRECTORY ${TRIODE_PLUGIN_OUTPUT_DIRECTORY})
   endif()
 endfunction()
+
+# triode_add_routines(<plugin> <source>...)
+#
+# Builds the plugin's own run-time library, beside it, from sources that use TRIODE_ROUTINE. Compiled
+# programs link that library. Its name does not end in .so, so that it is not taken for a plugin.
+function(triode_add_routines plugin)
+  set(name ${plugin}_routines)
+  add_library(${name} SHARED ${ARGN})
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_link_libraries(${name} PUBLIC Triode::runtime)
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${name} PROPERTIES SUFFIX .so.0 CXX_VISIBILITY_PRESET hidden)
+  if(TRIODE_PLUGIN_OUTPUT_DIRECTORY)
+    set_target_properties(${name} PROPERTIES
+      LIBRARY_OUTPUT_DIRECTORY ${TRIODE_PLUGIN_OUTPUT_DIRECTORY})
+  endif()
+  target_link_libraries(${plugin} PRIVATE ${name})
+  set_target_properties(${plugin} PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)
+endfunction()

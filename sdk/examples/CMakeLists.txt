@@ -11,7 +11,8 @@ set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 
 add_subdirectory(reciprocal)  # A transformation
 add_subdirectory(bits)        # A library node, its function and two expansions
-add_subdirectory(plain_c)     # A backend
+add_subdirectory(checksum)    # A routine, in a run-time library of its own
+add_subdirectory(serial)      # A backend
 add_subdirectory(graph)       # An application that builds a graph, optimises it and runs it
 add_subdirectory(exported)    # An application that links a compiled program
 add_subdirectory(cuda)        # An application that launches a kernel of its own

@@ -17,5 +17,6 @@ if(NOT TARGET triode_cuda)
 endif()
 add_library(triode_examples OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(triode_examples SYSTEM PRIVATE ${generated})
-target_link_libraries(triode_examples PRIVATE Triode::sdk triode_runtime $<TARGET_NAME_IF_EXISTS:triode_cuda>)
+target_link_libraries(triode_examples PRIVATE
+  Triode::sdk Triode::codegen $<TARGET_NAME_IF_EXISTS:triode_cuda>)
 add_dependencies(triode_examples triode_example_headers)

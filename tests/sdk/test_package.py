@@ -115,26 +115,52 @@ assert "reduce open (bit in 0:64)" in program.source("interpreter")
     assert np.load(tmp_path / "out.npy") == 5
 
 
-def test_the_backend_runs_programs_and_refuses_the_rest(python):
-    refusal = python("""
-def relax(u, steps):
-    for _ in range(steps):
-        u[1:-1] = 0.5 * (u[:-2] + u[2:])
-    return np.sqrt(u).T
+def test_the_backend_is_short_and_gets_blas_lapack_and_print(python):
+    assert len((EXAMPLES / "serial/plugin.cpp").read_text().splitlines()) < 150
+    printed = python("""
+def step(a, u):
+    u[1:-1] = 0.5 * (u[:-2] + u[2:])
+    print("sum", u.sum())
+    return np.linalg.solve(a @ a.T + np.eye(len(a)), np.sort(u, axis=0))
 
-def norm(u):
-    return np.sqrt(np.sum(u * u))
-
-ours, theirs = np.tile(np.random.default_rng(1).random((7, 5)), (2, 1, 1))
-assert np.array_equal(triode.jit(relax, backend="plain_c")(ours, 3), relax(theirs, 3))
-assert np.array_equal(ours, theirs)
-assert np.isclose(triode.jit(norm, backend="plain_c")(ours[::2]), norm(ours[::2]))
-try:
-    triode.jit(lambda u: np.arctan(u), backend="plain_c")(ours)
-except triode.CompileError as error:
-    print(error)
+a, ours = np.random.default_rng(1).random((2, 40, 40))
+theirs, fast = ours.copy(), triode.jit(step, backend="serial")
+assert np.allclose(fast(a, ours), step(a, theirs)) and np.array_equal(ours, theirs)
+source = fast.program(a, ours).source("serial")
+assert all(f'"triode_{name}"' in source for name in ("gemm", "solve", "sort", "print"))
+assert "// A map in order" in source
 """)
-    assert "plain_c cannot print the function atan" in refusal
+    ours, theirs = printed.splitlines()
+    assert ours == theirs and ours.startswith("sum ")
+
+
+CHECKSUM = """
+import zlib
+
+def checksum(data):
+    return zlib.adler32(data + data[::-1])
+"""
+
+
+def test_the_routine_is_short_and_serves_every_backend_that_calls_routines(python):
+    assert sum(len(f.read_text().splitlines()) for f in (EXAMPLES / "checksum").iterdir()) < 100
+    script = f"""{CHECKSUM}
+data = np.random.default_rng(1).integers(256, size=9000, dtype=np.uint8)
+for backend in ["cpu", "interpreter", "serial"]:
+    assert triode.jit(checksum, backend=backend)(data) == checksum(data)
+"""
+    # The second process finds the programs in the cache.
+    python(script), python(script)
+
+
+def test_an_exported_program_links_the_routine_and_not_its_plugin(prefix, examples, tmp_path):
+    (tmp_path / "sum.py").write_text(CHECKSUM)
+    np.savez(tmp_path / "in.npz", data=np.arange(99, dtype=np.uint8))
+    command = [prefix / "bin/triode", "compile", "sum.py", "-i", "in.npz", "-o", "libsum.so"]
+    run(*command, "--plugin-path", examples / "plugins", cwd=tmp_path)
+    libraries = run("ldd", tmp_path / "libsum.so")
+    assert f"=> {examples}/plugins/libchecksum_routines.so.0" in libraries
+    assert "libtriode_core" not in libraries
 
 
 def test_an_application_builds_optimises_and_runs_a_graph(examples):
@@ -145,7 +171,7 @@ def test_an_application_builds_optimises_and_runs_a_graph(examples):
 
 
 def test_an_application_links_a_compiled_program(examples):
-    assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.1"]
+    assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.2"]
     assert run(examples / "exported/exported", PATH="").splitlines() == [
         "2 3 4 3 peak 4",
         "ValueError: the library was compiled for signal_n0 >= 3",

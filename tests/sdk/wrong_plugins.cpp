@@ -138,7 +138,7 @@ struct Uncleared final : Expansion {
   static constexpr auto name = "matmul.uncleared";
   static constexpr auto help = "Reads uninitialised memory";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return -1; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return -1; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Dim i{Symbol("i"), 0, call.outputs[0].shape()[0]};

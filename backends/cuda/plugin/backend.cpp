@@ -6,17 +6,17 @@
 
 #include <future>
 
-#include "cuda/prelude/text.hpp"
-#include "host/compiler.hpp"
-#include "host/library.hpp"
+#include <triode/host/compiler.hpp>
+#include <triode/host/library.hpp>
+#include "../prelude/text.hpp"
 #include "host_emitter.hpp"
 
 #ifdef TRIODE_CUDA
 #include <triode/cuda.hpp>
 
-#include "cuda/runtime/communicator.hpp"
-#include "cuda/runtime/compile.hpp"
-#include "cuda/runtime/kernels.hpp"
+#include "../runtime/communicator.hpp"
+#include "../runtime/compile.hpp"
+#include "../runtime/kernels.hpp"
 #endif
 
 namespace triode::cuda {
@@ -35,8 +35,12 @@ struct Printer : Backend {
 
   std::string strategy() const override { return "auto.gpu"; }
   std::vector<std::string> lowering() const override { return {"GPUTransformSDFG"}; }
-  bool reaches(const std::string& place) const override {
-    return place.empty() || place == "device";
+  Capabilities capabilities() const override {
+    return {.routines = true,
+            .cpp = true,
+            .device = "device",
+            .device_routines = {"transfer", "matmul", "fft", "solve", "pivots", "cholesky", "qr",
+                                "eigh", "mesh.send", "mesh.receive"}};
   }
 
   std::string source(const Program& program) const override {
@@ -79,7 +83,7 @@ struct Cuda final : Printer {
         quote(sources.kernels), program.strict ? "true" : "false");
     std::string library = host::Compiler(settings)
                               .link(reinterpret_cast<void*>(&triode_gpu_open))
-                              .compile(text, program.strict);
+                              .compile(text, program);
     kernels.get();
     return library;
   }

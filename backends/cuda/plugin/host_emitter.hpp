@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "host/emitter.hpp"
+#include <triode/host/emitter.hpp>
 #include "kernel_emitter.hpp"
 
 namespace triode::cuda {

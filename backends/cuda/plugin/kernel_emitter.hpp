@@ -7,7 +7,7 @@
 
 #pragma once
 
-#include "cfamily/statements.hpp"
+#include <triode/cfamily/statements.hpp>
 #include "early_loads.hpp"
 #include "reductions.hpp"
 #include "schedules.hpp"

@@ -2,7 +2,7 @@
 
 #include <triode/analysis/box.hpp>
 
-#include "cuda/prelude/context.h"
+#include "../prelude/context.h"
 #include "kernel_emitter.hpp"
 
 namespace triode::cuda {

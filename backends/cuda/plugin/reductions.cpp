@@ -3,7 +3,7 @@
 #include <triode/analysis/dependence.hpp>
 #include <triode/analysis/strictness.hpp>
 
-#include "cuda/prelude/context.h"
+#include "../prelude/context.h"
 
 namespace triode::cuda {
 namespace {

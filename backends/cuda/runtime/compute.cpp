@@ -5,9 +5,9 @@
 #include <mutex>
 #include <numeric>
 
-#include "cfamily/expressions.hpp"
-#include "cfamily/writer.hpp"
-#include "cuda/prelude/text.hpp"
+#include <triode/cfamily/expressions.hpp>
+#include <triode/cfamily/writer.hpp>
+#include "../prelude/text.hpp"
 #include "module.hpp"
 
 namespace triode::cuda::detail {

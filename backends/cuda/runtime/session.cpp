@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "cuda/prelude/context.h"
+#include "../prelude/context.h"
 #include "kernels.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
@@ -127,8 +127,8 @@ class Session : public triode_call {
       return;
     }
     if (name.starts_with("mesh.")) {
-      const triode_failure* failure =
-          triode_routine(name.data(), text.data(), static_cast<int>(values.size()), values.data());
+      const triode_failure* failure = triode_collective(
+          name.data(), text.data(), static_cast<int>(values.size()), values.data());
       if (failure != nullptr) raise(failure->exception, failure->message);
       return;
     }

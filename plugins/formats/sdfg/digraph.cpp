@@ -1,16 +1,20 @@
 #include "digraph.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <boost/graph/depth_first_search.hpp>
+#include <boost/graph/dominator_tree.hpp>
+#include <boost/graph/reverse_graph.hpp>
 
 namespace triode::sdfg {
 
-Digraph::Digraph(const Json& region) : out_(field(region, "nodes").size()), in_(out_.size()) {
+Digraph::Digraph(const Json& region)
+    : out_(field(region, "nodes").size()), in_(out_.size()), graph_(out_.size()) {
   if (out_.empty()) return;
   std::vector<int> entries(out_.size());
   for (const Json& edge : field(region, "edges")) {
     out_.at(id_in(field(edge, "src"))).push_back(static_cast<int>(targets_.size()));
     ++entries.at(targets_.emplace_back(id_in(field(edge, "dst"))));
+    add_edge(id_in(field(edge, "src")), targets_.back(), graph_);
   }
   const int named =
       id_in(field(region, region.contains("start_block") ? "start_block" : "start_state"));
@@ -27,38 +31,26 @@ Digraph::Digraph(const Json& region) : out_(field(region, "nodes").size()), in_(
 void Digraph::number_from(int start) {
   position_.assign(out_.size(), -1);
   position_.at(start) = 0;
-  for (std::vector<std::pair<int, std::size_t>> path{{start, 0}}; !path.empty();) {
-    const int node = path.back().first;
-    if (path.back().second == out_[node].size()) {
-      order_.push_back(node);
-      path.pop_back();
-    } else if (const int next = target(out_[node][path.back().second++]); position_[next] < 0) {
-      position_[next] = 0;
-      path.emplace_back(next, 0);
-    }
-  }
+  std::vector<boost::default_color_type> colours(out_.size());
+  boost::depth_first_visit(
+      graph_, start,
+      boost::make_dfs_visitor(boost::write_property(
+          boost::identity_property_map(), std::back_inserter(order_), boost::on_finish_vertex())),
+      colours.data());
   std::ranges::reverse(order_);
   for (int k = 0; k < std::ssize(order_); ++k) position_[order_[k]] = k;
 }
 
-/// By Cooper, Harvey and Kennedy's iteration.
+/// Boost's algorithm takes every predecessor to be reachable.
 void Digraph::find_dominators() {
-  dominator_.assign(out_.size(), -1);
+  for (std::size_t node = 0; node < out_.size(); ++node)
+    if (position_[node] < 0) clear_out_edges(node, graph_);
+  std::vector<std::size_t> found(out_.size(), Graph::null_vertex());
+  boost::lengauer_tarjan_dominator_tree(
+      graph_, start(),
+      boost::make_iterator_property_map(found.begin(), get(boost::vertex_index, graph_)));
+  dominator_.assign(found.begin(), found.end());
   dominator_[start()] = start();
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (const int node : order_) {
-      int common = -1;
-      for (int other : node == start() ? std::vector<int>() : in_[node]) {
-        if (dominator_[other] < 0) continue;
-        while (common >= 0 && common != other) {
-          int& later = position_[common] > position_[other] ? common : other;
-          later = dominator_[later];
-        }
-        common = other;
-      }
-      if (common >= 0) changed |= std::exchange(dominator_[node], common) != common;
-    }
-  }
 }
 
 bool Digraph::dominates(int a, int b) const {
@@ -97,16 +89,16 @@ std::vector<int> Digraph::merges_under(int node) const {
 }
 
 std::vector<bool> Digraph::loop_of(int header) const {
-  std::vector<bool> inside(out_.size());
-  inside[header] = true;
-  std::vector<int> pending = in_[header];
-  std::erase_if(pending, [&](int from) { return position_[from] < position_[header]; });
-  while (!pending.empty()) {
-    const int node = pending.back();
-    pending.pop_back();
-    if (!inside[node]) pending.insert(pending.end(), in_[node].begin(), in_[node].end());
-    inside[node] = true;
-  }
+  // A search backwards from the ends of the back edges, which the header stops.
+  std::vector<boost::default_color_type> colours(out_.size(), boost::white_color);
+  colours[header] = boost::black_color;
+  for (const int from : in_[header])
+    if (position_[from] >= position_[header] && colours[from] == boost::white_color)
+      boost::depth_first_visit(boost::make_reverse_graph(graph_), from,
+                               boost::default_dfs_visitor(), colours.data());
+  std::vector<bool> inside;
+  for (const boost::default_color_type colour : colours)
+    inside.push_back(colour != boost::white_color);
   return inside;
 }
 

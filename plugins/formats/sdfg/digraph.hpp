@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <boost/graph/adjacency_list.hpp>
 #include <vector>
 
 #include "json.hpp"
@@ -31,6 +32,8 @@ class Digraph {
   std::vector<bool> loop_of(int header) const;
 
  private:
+  using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS>;
+
   void number_from(int start);
   void find_dominators();
 
@@ -38,6 +41,8 @@ class Digraph {
   std::vector<std::vector<int>> out_;
   /// The sources of the edges, where those can be reached.
   std::vector<std::vector<int>> in_;
+  /// Without the edges that cannot be reached.
+  Graph graph_;
   std::vector<int> order_;
   std::vector<int> position_;
   std::vector<int> dominator_;

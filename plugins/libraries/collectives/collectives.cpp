@@ -5,6 +5,7 @@
 //   receive() -> (copy)   Ends the oldest exchange that has been started.
 //   all_reduce(x) -> (y)  Combines among ranks that differ only `along` some axes of the `mesh`.
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -72,6 +73,8 @@ struct SendByNccl final : DeviceRoutineExpansion {
   static constexpr auto name = "send.NCCL";
   static constexpr auto help = "Messages between the devices";
 
+  SendByNccl() : DeviceRoutineExpansion("mesh.send") {}
+
   Region expand(const Call& call, const Span& span) const override {
     return sending(call, span, device_routine_call);
   }
@@ -90,6 +93,8 @@ struct ReceiveByNccl final : DeviceRoutineExpansion {
   static constexpr auto name = "receive.NCCL";
   static constexpr auto help = "Into the device's memory";
 
+  ReceiveByNccl() : DeviceRoutineExpansion("mesh.receive") {}
+
   Region expand(const Call& call, const Span& span) const override {
     return device_routine_call(call, "mesh.receive", "", span);
   }
@@ -107,6 +112,10 @@ struct AllReduceByMpi final : RoutineExpansion {
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("mesh.plan", triode_mesh_plan, "Says what the next exchange moves")
+TRIODE_PLUGIN_ROUTINE("mesh.send", triode_mesh_send, "Starts an exchange")
+TRIODE_PLUGIN_ROUTINE("mesh.receive", triode_mesh_receive, "Waits for the oldest exchange")
+TRIODE_PLUGIN_ROUTINE("mesh.reduce", triode_mesh_reduce, "Combines an array across ranks")
 TRIODE_PLUGIN(Send)
 TRIODE_PLUGIN(Receive)
 TRIODE_PLUGIN(AllReduce)

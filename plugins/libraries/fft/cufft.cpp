@@ -9,6 +9,8 @@ struct CuFft final : DeviceRoutineExpansion {
   static constexpr auto name = "fft.cuFFT";
   static constexpr auto help = "cuFFT, with all the rows in one batch";
 
+  CuFft() : DeviceRoutineExpansion("fft") {}
+
   Region expand(const Call& call, const Span& span) const override {
     return device_routine_call(call, "fft", call.attributes.at("direction"), span);
   }

@@ -182,7 +182,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "fft.pure";
   static constexpr auto help = "Mixed-radix loops, which take quadratic time for a prime length";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     return Stockham(call, span).region();

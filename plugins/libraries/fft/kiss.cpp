@@ -2,6 +2,7 @@
 
 #ifdef TRIODE_KISSFFT
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -16,6 +17,7 @@ struct Kiss final : RoutineExpansion {
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("fft", triode_fft, "Fourier transforms along the last axis")
 TRIODE_PLUGIN(Kiss)
 
 }  // namespace

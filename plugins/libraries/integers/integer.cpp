@@ -1,6 +1,7 @@
 // The library node "integer": computes its attribute "formula" exactly, on ints of any size up to a
 // limit. backends/runtime/integers.cpp describes the formula and the operands.
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -38,7 +39,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "integer.pure";
   static constexpr auto help = "An error, for a backend that has only the machine's integers";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
   Region expand(const Call&, const Span& span) const override {
     return Region({Op(Check{Expr::condition(0), Check::limit,
                             "this int needs more than the 64 bits that this backend has; use the "
@@ -47,6 +48,7 @@ struct Pure final : Expansion {
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("integer", triode_integer, "A formula of ints of any size")
 TRIODE_PLUGIN(Integer)
 TRIODE_PLUGIN(Runtime)
 TRIODE_PLUGIN(Pure)

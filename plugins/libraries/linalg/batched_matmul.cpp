@@ -28,7 +28,7 @@ struct BatchedPure final : Expansion {
   static constexpr auto name = "batched_matmul.pure";
   static constexpr auto help = "A map of matrix products";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Dim batch{Symbol("batch"), 0, call.outputs[0].shape()[0]};

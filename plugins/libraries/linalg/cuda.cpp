@@ -8,14 +8,15 @@ using namespace triode;
 /// LAPACK has finished such a matrix, transfers and all, before cuSOLVER has launched its kernels.
 constexpr std::int64_t small_matrix = 32;
 
-struct CuBlas : Expansion {
+struct CuBlas : DeviceRoutineExpansion {
   static constexpr auto name = "matmul.cuBLAS";
   static constexpr auto help = "cuBLAS's gemm";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    const bool serves = backend == "cuda" && runs_routine(call, backend) &&
-                        is_inexact(call.outputs[0].memlet.container.dtype());
-    return serves ? std::optional(20) : std::nullopt;
+  CuBlas() : DeviceRoutineExpansion("matmul") {}
+
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
+    if (!is_inexact(call.outputs[0].memlet.container.dtype())) return std::nullopt;
+    return DeviceRoutineExpansion::rank(call, backend);
   }
 
   Region expand(const Call& call, const Span& span) const override {
@@ -33,12 +34,14 @@ TRIODE_PLUGIN(BatchedCuBlas)
 
 #ifdef TRIODE_OPENBLAS
 
-struct CuSolver : Expansion {
+struct CuSolver : DeviceRoutineExpansion {
   static constexpr auto help = "cuSOLVER, for a single matrix";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+  using DeviceRoutineExpansion::DeviceRoutineExpansion;
+
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
     const Shape shape = call.inputs[0].shape();
-    if (backend != "cuda" || !runs_routine(call, backend) || shape.size() != 2) return std::nullopt;
+    if (!DeviceRoutineExpansion::rank(call, backend) || shape.size() != 2) return std::nullopt;
     const auto is_small = [](const Sym& n) {
       return n.constant().value_or(small_matrix) < small_matrix;
     };
@@ -55,6 +58,7 @@ struct CuSolver : Expansion {
 #define TRIODE_CUSOLVER(kind)                       \
   struct kind##_cusolver final : CuSolver {         \
     static constexpr auto name = #kind ".cuSOLVER"; \
+    kind##_cusolver() : CuSolver(#kind) {}          \
   };                                                \
   TRIODE_PLUGIN(kind##_cusolver)
 

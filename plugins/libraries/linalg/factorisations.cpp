@@ -5,6 +5,7 @@
 
 #ifdef TRIODE_OPENBLAS
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -65,6 +66,7 @@ struct Lapack : RoutineExpansion {
   struct kind##_lapack final : Lapack {                   \
     static constexpr auto name = #kind ".LAPACK";         \
   };                                                      \
+  TRIODE_PLUGIN_ROUTINE(#kind, triode_##kind, text)       \
   TRIODE_PLUGIN(kind##_node)                              \
   TRIODE_PLUGIN(kind##_lapack)
 

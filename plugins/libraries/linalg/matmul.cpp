@@ -1,6 +1,7 @@
 // The library node "matmul": c = a @ b for matrices of one type, and its expansions.
 
-#include <triode/plugin/library.hpp>
+#include <triode/routines.h>
+#include <triode/plugin/routine.hpp>
 
 namespace {
 using namespace triode;
@@ -30,7 +31,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "matmul.pure";
   static constexpr auto help = "Plain loops, for any type and backend";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Window& a = call.inputs[0];
@@ -65,26 +66,24 @@ struct Pure final : Expansion {
 };
 
 #ifdef TRIODE_OPENBLAS
-struct OpenBlas final : Expansion {
+struct OpenBlas final : RoutineExpansion {
   static constexpr auto name = "matmul.OpenBLAS";
   static constexpr auto help = "OpenBLAS's gemm, in tiles on the runtime's threads";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    const bool strided =
-        call.inputs[0].strides() && call.inputs[1].strides() && call.outputs[0].strides();
-    return backend == "cpu" && is_inexact(type_of(call)) && strided ? std::optional(10)
-                                                                    : std::nullopt;
+  /// On a backend with a device, it would fetch the operands from there.
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
+    if (backend.reference || !backend.device.empty() || !is_inexact(type_of(call)))
+      return std::nullopt;
+    return RoutineExpansion::rank(call, backend);
   }
 
   Region expand(const Call& call, const Span& span) const override {
-    const std::string code =
-        "const auto a = in0.value(), b = in1.value(), c = out0.value(); return triode_matmul(&a, "
-        "&b, &c);";
-    return Region(
-        {Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}}, span, "gemm")});
+    return routine_call(call, "gemm", "", span);
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("gemm", triode_gemm,
+                      "The product of two matrices of one float or complex type")
 TRIODE_PLUGIN(OpenBlas)
 #endif
 

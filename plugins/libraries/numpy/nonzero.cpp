@@ -28,7 +28,7 @@ struct PureNonzero final : Expansion {
   static constexpr auto name = "nonzero.pure";
   static constexpr auto help = "One pass in order, for any backend";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Window& mask = call.inputs[0];

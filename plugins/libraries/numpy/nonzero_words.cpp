@@ -9,9 +9,10 @@ struct WordNonzero final : Expansion {
   static constexpr auto name = "nonzero.words";
   static constexpr auto help = "Skips empty words of a contiguous mask, on the CPU";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
     const auto is_contiguous = [](const Window& w) { return w.strides() == std::vector<Sym>{1}; };
-    if (backend != "cpu" || !is_contiguous(call.inputs[0]) || !is_contiguous(call.outputs[0]))
+    if (!backend.cpp || !backend.device.empty() || !is_contiguous(call.inputs[0]) ||
+        !is_contiguous(call.outputs[0]))
       return std::nullopt;
     return 10;
   }

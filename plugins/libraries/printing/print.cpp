@@ -1,6 +1,7 @@
 // The library node "print": writes its attribute "pattern" to the host's output, with an input in
 // place of each field. backends/runtime/print.cpp describes the pattern.
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -26,6 +27,8 @@ struct Runtime final : RoutineExpansion {
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("print", triode_print, "Writes a pattern with its operands")
+TRIODE_PLUGIN_ROUTINE("probe", triode_probe, "Tells the profiler where a program has got to")
 TRIODE_PLUGIN(Print)
 TRIODE_PLUGIN(Runtime)
 

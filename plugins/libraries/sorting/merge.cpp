@@ -109,8 +109,8 @@ struct Merge final : Expansion {
   static constexpr auto name = "sort.merge";
   static constexpr auto help = "Parallel merges, which suit a GPU";
 
-  std::optional<int> rank(const Call&, const std::string& backend) const override {
-    return backend == "cuda" ? 20 : 1;
+  std::optional<int> rank(const Call&, const Capabilities& backend) const override {
+    return backend.device.empty() ? 1 : 20;
   }
 
   Region expand(const Call& call, const Span& span) const override {

@@ -1,6 +1,7 @@
 // The library node "sort": a stable sort of real numbers along the last axis, with NaN last. The
 // attribute "gives" is "values", or "positions" for the int64 indices that would sort them.
 
+#include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -32,7 +33,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "sort.pure";
   static constexpr auto help = "Counting, which is wholly parallel but takes quadratic time";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     std::vector<Dim> dims;
@@ -74,6 +75,8 @@ struct Radix final : RoutineExpansion {
   }
 };
 
+TRIODE_PLUGIN_ROUTINE("sort", triode_sort, "A stable sort along the last axis")
+TRIODE_PLUGIN_ROUTINE("argsort", triode_argsort, "The positions of such a sort")
 TRIODE_PLUGIN(Sort)
 TRIODE_PLUGIN(Pure)
 TRIODE_PLUGIN(Radix)

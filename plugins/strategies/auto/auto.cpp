@@ -1,6 +1,8 @@
 // The default strategies. They know no transformation by name: they apply, phase by phase, each
 // that has declared a phase, wherever that one advises it and finds it legal.
 
+#include <utility>
+
 #include "optimiser.hpp"
 
 namespace {
@@ -24,18 +26,17 @@ class Phases : public Strategy {
     };
     if (target_ == strategies::Target::gpu || !mesh_of(program).empty())
       optimiser.sweep(Phase::regroup);
-    while (optimiser.sweep(Phase::partition)) {
-    }
+    for (const Phase& phase : optimiser.phases_between(Phase::regroup, Phase::simplify))
+      while (optimiser.sweep(phase)) {
+      }
     simplify();
     // Each of these can open the way for the others: inlining a copy may show a loop to be a map.
-    for (bool changed = true; changed;) {
-      changed = run(Phase::inline_);
-      changed = run(Phase::parallelise) || changed;
-      changed = changed || run(Phase::recognise) || run(Phase::fuse) || run(Phase::distribute);
-    }
+    // Those after `parallelise` wait until the earlier ones have nothing left to do.
+    for (bool changed = true; std::exchange(changed, false);)
+      for (const Phase& phase : optimiser.phases_between(Phase::simplify, Phase::schedule))
+        if (!changed || phase <= Phase::parallelise) changed = run(phase) || changed;
     run(Phase::schedule);
-    run(Phase::finish);
-    run(Phase::offload);
+    for (const Phase& phase : optimiser.phases_between(Phase::schedule, Phase::manual)) run(phase);
     return optimiser.recipe();
   }
 

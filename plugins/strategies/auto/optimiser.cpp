@@ -45,19 +45,29 @@ Optimiser::Optimiser(Program& program, const Registry& registry, const Observer&
   walk(program.body, [&](const Op&) { budget_ += steps_per_operation; });
 }
 
+std::vector<Phase> Optimiser::phases_between(const Phase& first, const Phase& last) const {
+  std::vector<Phase> phases;
+  for (const auto& [phase, rules] : rules_)
+    if (first < phase && phase < last) phases.push_back(phase);
+  return phases;
+}
+
 bool Optimiser::sweep(Phase phase) {
+  const auto found = rules_.find(phase);
+  if (found == rules_.end()) return false;
+  const auto number = static_cast<int>(std::distance(rules_.begin(), found));
   const std::size_t before = recipe_.size();
   // The operations around the cursor, as they were when they were last looked at.
   std::vector<Op> entered;
   std::optional<Cursor> at = Cursor::first(program_);
-  while (at && recipe_.size() < budget_ && !rules_[phase].empty()) {
+  while (at && recipe_.size() < budget_ && !found->second.empty()) {
     std::optional<Cursor> inner;
     if (at->position() == std::ssize(at->region().ops())) {
       const int arm = at->arm();
       at = at->parent();
       if (!at) break;
       inner = at->first_child(arm + 1);
-    } else if (settled_.contains(**at, phase)) {
+    } else if (settled_.contains(**at, number)) {
       at = at->sibling(at->position() + 1);
       continue;
     } else if (improve(*at, phase)) {
@@ -71,7 +81,7 @@ bool Optimiser::sweep(Phase phase) {
       if (!inner) inner = at->first_child(1);
     }
     if (!inner) {
-      if ((*at)->is(entered.back())) settled_.insert(**at, phase);
+      if ((*at)->is(entered.back())) settled_.insert(**at, number);
       entered.pop_back();
     }
     at = inner ? *inner : at->sibling(at->position() + 1);
@@ -80,7 +90,7 @@ bool Optimiser::sweep(Phase phase) {
 }
 
 bool Optimiser::improve(const Cursor& at, Phase phase) {
-  std::vector<Rule>& rules = rules_[phase];
+  std::vector<Rule>& rules = rules_.at(phase);
   for (auto rule = rules.begin(); rule != rules.end();) {
     std::optional<Outcome> outcome;
     try {

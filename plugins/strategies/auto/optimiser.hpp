@@ -20,6 +20,8 @@ class Optimiser {
   /// same place again.
   bool sweep(Phase phase);
 
+  /// Those that some transformation has, in order, without the two ends.
+  std::vector<Phase> phases_between(const Phase& first, const Phase& last) const;
   const Recipe& recipe() const { return recipe_; }
 
  private:

@@ -8,7 +8,9 @@ namespace {
 /// A container may have any number of users, and only this many on each side are likely to care.
 constexpr std::size_t nearest = 6;
 
-unsigned bit(Phase phase) { return 1U << static_cast<unsigned>(phase); }
+std::uint64_t bit(int phase) {
+  return phase < 64 ? std::uint64_t{1} << static_cast<unsigned>(phase) : 0;
+}
 
 bool holds(std::span<const Op> ops, const Op& op) {
   return std::ranges::any_of(ops, [&](const Op& other) { return other.is(op); });
@@ -16,12 +18,12 @@ bool holds(std::span<const Op> ops, const Op& op) {
 
 }  // namespace
 
-bool Settled::contains(const Op& op, Phase phase) const {
+bool Settled::contains(const Op& op, int phase) const {
   const auto found = entries_.find(&op.what());
   return found != entries_.end() && (found->second.phases & bit(phase)) != 0;
 }
 
-void Settled::insert(const Op& op, Phase phase) {
+void Settled::insert(const Op& op, int phase) {
   entries_.try_emplace(&op.what(), Entry{op, 0}).first->second.phases |= bit(phase);
 }
 

@@ -14,15 +14,15 @@ namespace triode::strategies {
 
 class Settled {
  public:
-  /// With everything inside it.
-  bool contains(const Op& op, Phase phase) const;
-  void insert(const Op& op, Phase phase);
+  /// With everything inside it. Phases are given by number, and nothing is remembered past 64.
+  bool contains(const Op& op, int phase) const;
+  void insert(const Op& op, int phase);
   void update(const Region& before, const Region& after);
 
  private:
   struct Entry {
     Op op;  ///< Held so that no other takes its address.
-    unsigned phases;
+    std::uint64_t phases;
   };
   struct Change {
     FlatSet<Container> containers;

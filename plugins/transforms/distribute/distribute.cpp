@@ -5,6 +5,7 @@
 
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
+#include <triode/plugin/strategy.hpp>
 
 #include "preparation.hpp"
 #include "time_blocks.hpp"
@@ -12,9 +13,9 @@
 namespace triode::distribute {
 namespace {
 
-class Lowering {
+class RankProgram {
  public:
-  explicit Lowering(const Program& given)
+  explicit RankProgram(const Program& given)
       : prepared_(prepare(given)),
         shards_{Mesh(mesh_of(given)), Symbol(rank_parameter), prepared_.divisions} {
     parameters.emplace_back(shards_.rank);
@@ -105,15 +106,10 @@ class Lowering {
   Shards shards_;
 };
 
-struct Distribute {
+struct Distribute : Pass {
   static constexpr auto name = "Distribute";
   static constexpr auto help = "Makes one rank's part of a program with sharded arguments";
   static constexpr Phase phase = Phase::distribute;
-
-  struct Match {
-    Cursor first;
-  };
-  static auto pattern() { return match::op(&Match::first); }
 
   struct Params {
     int time_block = 0;
@@ -124,10 +120,8 @@ struct Distribute {
                                                 .at_least(0)};
 
   static Verdict check(const Match& m, const Params&) {
-    const Program& program = m.first.program();
+    const Program& program = m.program();
     const Span& where = m.first->span();
-    if (m.first.parent() || m.first.position() > 0)
-      return refuse(where, "it takes the whole program, at its first operation");
     if (mesh_of(program).empty()) return refuse(where, "no argument is sharded");
     if (is_distributed(program)) return refuse(where, "it is one rank's part already");
     for (const auto& [a, b] : program.overlaps)
@@ -143,17 +137,28 @@ struct Distribute {
       return std::holds_alternative<Container>(parameter) &&
              !std::get<Container>(parameter).place().empty();
     };
-    return Params{std::ranges::any_of(m.first.program().parameters, is_placed) ? 1 : 0};
+    return Params{std::ranges::any_of(m.program().parameters, is_placed) ? 1 : 0};
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    const Lowering lowering(m.first.program());
-    for (const Parameter& parameter : lowering.parameters) rw.add_parameter(parameter);
-    rw.replace_region(m.first, lowering.body(m.first->span(), p.time_block));
+    const RankProgram part(m.program());
+    for (const Parameter& parameter : part.parameters) rw.add_parameter(parameter);
+    rw.replace_region(m.first, part.body(m.first->span(), p.time_block));
+  }
+};
+
+struct Sharded final : Lowering {
+  static constexpr auto name = "sharded";
+  static constexpr auto help = "Distributes a program with sharded arguments, if no step has";
+
+  Recipe steps(const Program& program) const override {
+    if (mesh_of(program).empty() || is_distributed(program)) return {};
+    return {{Distribute::name, {{"time_block", "1"}}}};
   }
 };
 
 TRIODE_PLUGIN(Distribute)
+TRIODE_PLUGIN(Sharded)
 
 }  // namespace
 }  // namespace triode::distribute

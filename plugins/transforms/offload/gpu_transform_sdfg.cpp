@@ -10,14 +10,9 @@
 namespace triode::offload {
 namespace {
 
-struct GPUTransformSDFG {
+struct GPUTransformSDFG : Pass {
   static constexpr auto name = "GPUTransformSDFG";
   static constexpr auto help = "Makes kernels of a program's nests, and moves their data";
-
-  struct Match {
-    Cursor first;
-  };
-  static auto pattern() { return match::op(&Match::first); }
 
   using Params = Choices;
   static constexpr auto params = std::tuple{
@@ -28,13 +23,11 @@ struct GPUTransformSDFG {
 
   /// A strict program leaves the order of the library's sums open on a GPU.
   static Verdict check(const Match& m, const Params&) {
-    if (m.first.parent() || m.first.position() > 0)
-      return refuse(m.first->span(), "it takes the whole program, at its first operation");
     return m.first.licence() == Licence::none ? opens_sums(m.first) : legal;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    Program program = m.first.program();
+    Program program = m.program();
     program.body = with_open_sums(program.body);
     rw.replace_region(m.first, with_transfers(with_kernels(program, p)));
   }

@@ -35,15 +35,10 @@ Op adding_to(const Op& op, const Container& total, const Memlet& wide) {
   });
 }
 
-struct RegroupSums {
+struct RegroupSums : Pass {
   static constexpr auto name = "RegroupSums";
   static constexpr auto help = "Lets the library's sums and scans be regrouped, for a GPU or ranks";
   static constexpr Phase phase = Phase::regroup;
-
-  struct Match {
-    Cursor first;
-  };
-  static auto pattern() { return match::op(&Match::first); }
 
   struct Params {
     bool pairwise = true;
@@ -52,8 +47,6 @@ struct RegroupSums {
       std::tuple{param("pairwise", &Params::pairwise, "pairwise sums as well as those in order")};
 
   static Verdict check(const Match& m, const Params& p) {
-    if (m.first.parent() || m.first.position() > 0)
-      return refuse(m.first->span(), "it takes the whole program, at its first operation");
     const Verdict declared = opens_sums(m.first.under(Licence::none), p.pairwise);
     if (!declared.refused()) return refuse(m.first->span(), "no sum keeps NumPy's order");
     return m.first.licence() == Licence::any ? legal : declared;
@@ -61,8 +54,7 @@ struct RegroupSums {
 
   /// Each rank can sum its own part pairwise.
   static std::optional<Params> advise(const Match& m) {
-    if (m.first.parent() || m.first.position() > 0) return std::nullopt;
-    return Params{mesh_of(m.first.program()).empty()};
+    return Params{mesh_of(m.program()).empty()};
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

@@ -175,8 +175,8 @@ struct ScannedNonzero final : Expansion {
   static constexpr auto name = "nonzero.scan";
   static constexpr auto help = "A parallel scan of the mask, for a GPU";
 
-  std::optional<int> rank(const Call&, const std::string& backend) const override {
-    return backend == "cuda" ? std::optional(10) : std::nullopt;
+  std::optional<int> rank(const Call&, const Capabilities& backend) const override {
+    return backend.device == device ? std::optional(10) : std::nullopt;
   }
 
   Region expand(const Call& call, const Span& span) const override {

@@ -34,7 +34,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "transfer.pure";
   static constexpr auto help = "A plain copy, for a backend with one memory";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Window all = whole(Container::temporary("all", DType::b8, call.outputs[0].shape()));
@@ -44,16 +44,17 @@ struct Pure final : Expansion {
   }
 };
 
-struct Cuda final : Expansion {
+struct Cuda final : DeviceRoutineExpansion {
   static constexpr auto name = "transfer.CUDA";
   static constexpr auto help = "The driver's copies, packed on the host where strides differ";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
+  Cuda() : DeviceRoutineExpansion("transfer") {}
+
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
     const Window& from = call.inputs[0];
     const Window& to = call.outputs[0];
     const bool crosses = is_on_device(from.memlet.container) != is_on_device(to.memlet.container);
-    return backend == "cuda" && crosses && from.strides() && to.strides() ? std::optional(10)
-                                                                          : std::nullopt;
+    return crosses ? DeviceRoutineExpansion::rank(call, backend) : std::nullopt;
   }
 
   Region expand(const Call& call, const Span& span) const override {

@@ -47,7 +47,7 @@ struct Pure final : Expansion {
   static constexpr auto name = "popcount.pure";
   static constexpr auto help = "One bit at a time, for any backend";
 
-  std::optional<int> rank(const Call&, const std::string&) const override { return 0; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
 
   Region expand(const Call& call, const Span& span) const override {
     const Window& words = call.inputs[0];
@@ -68,8 +68,8 @@ struct Instruction final : Expansion {
   static constexpr auto name = "popcount.instruction";
   static constexpr auto help = "The processor's own instruction";
 
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    if (backend != "cpu" || !call.inputs[0].strides()) return std::nullopt;
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
+    if (!backend.cpp || !call.inputs[0].strides()) return std::nullopt;
     return 10;
   }
 

@@ -2,8 +2,9 @@ find_package(PNG REQUIRED)
 
 add_executable(triode_demo main.cpp picture.cpp scene.cpp)
 set_target_properties(triode_demo PROPERTIES OUTPUT_NAME triode-demo)
-target_link_libraries(triode_demo PRIVATE Triode::sdk PNG::PNG)
-add_dependencies(triode_demo triode_plugins)
+target_link_libraries(triode_demo PRIVATE triode_sdk PNG::PNG)
+# `./run demo` builds no more than these.
+add_dependencies(triode_demo python numpy simplify dataflow loops memory idioms auto cpu interpreter)
 
 configure_file(fdtd.py ${PROJECT_BINARY_DIR}/share/triode/fdtd.py COPYONLY)
 install(FILES fdtd.py DESTINATION share/triode)

@@ -39,7 +39,7 @@ PyCodeObject* code_of(PyObject* function) {
   return reinterpret_cast<PyCodeObject*>(PyFunction_GET_CODE(function));
 }
 
-/// What the recorder knows of a guard beyond what its guard keeps. A handle is a guard's number.
+/// What the recorder knows of a value beyond what its guard keeps. A handle is a guard's number.
 struct Answer {
   HostValue value{};
   bool from_argument = false;

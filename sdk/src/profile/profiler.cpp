@@ -7,7 +7,7 @@
 #include <triode/runtime.h>
 #include <triode/ir/rewriter.hpp>
 
-#include "../estimates.hpp"
+#include "../explain/estimates.hpp"
 #include "counters.hpp"
 
 namespace triode {

@@ -3,8 +3,8 @@
 #include <triode/outputs.hpp>
 #include <triode/support/files.hpp>
 
-#include "../npy_format.hpp"
-#include "../staging.hpp"
+#include "../files/npy_format.hpp"
+#include "../files/staging.hpp"
 #include "world.hpp"
 
 namespace triode::sharding {

@@ -8,8 +8,8 @@
 #include <triode/ir/memory.hpp>
 #include <triode/verify.hpp>
 
-#include "random.hpp"
-#include "trial.hpp"
+#include <triode/trials/random.hpp>
+#include <triode/trials/trial.hpp>
 
 namespace triode {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <triode/ir/program.hpp>
 
-#include "random.hpp"
+#include <triode/trials/random.hpp>
 
 namespace triode::detail {
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "standard.hpp"
+#include <triode/trials/standard.hpp>
 
 namespace triode::detail {
 

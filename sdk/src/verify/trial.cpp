@@ -1,4 +1,4 @@
-#include "trial.hpp"
+#include <triode/trials/trial.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include <triode/plugin/library.hpp>
 #include <triode/support/files.hpp>
 
-#include "../kernel_state.hpp"
+#include "../call/kernel_state.hpp"
 
 namespace triode::detail {
 namespace {

@@ -75,7 +75,7 @@ const bool constructed = omen[9] == 's' ? true : (throw_standard(), false);
 struct Throws : Expansion {
   static constexpr auto name = "matmul.Throws";
   static constexpr auto help = "A test's";
-  std::optional<int> rank(const Call&, const std::string&) const override {
+  std::optional<int> rank(const Call&, const Capabilities&) const override {
     return constructed ? 99 : -1;
   }
   Region expand(const Call&, const Span&) const override { throw_standard(); }
@@ -83,7 +83,7 @@ struct Throws : Expansion {
 
 struct RankThrowsInt final : Throws {
   static constexpr auto name = "matmul.RankThrowsInt";
-  std::optional<int> rank(const Call&, const std::string&) const override { throw 42; }
+  std::optional<int> rank(const Call&, const Capabilities&) const override { throw 42; }
 };
 
 struct Invalid final : Throws {

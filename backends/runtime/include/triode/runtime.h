@@ -90,16 +90,15 @@ void triode_pause(void);
 // Sets the bit within 40 ms, for the last flag that was given. The flag must never be destroyed.
 void triode_pause_soon(int* flag);
 
-// c = a @ b for matrices of one float or complex type, with any strides. Returns 0 if there is no
-// memory. Where OpenBLAS is absent, large products use plain loops.
-int triode_matmul(const triode_value* a, const triode_value* b, const triode_value* c);
+// A routine, which a program calls on the inputs and then the outputs of a library node. It returns
+// null, or what to raise, which lasts until this thread's next call.
+typedef const triode_failure* triode_routine(const char* text, int count,
+                                             const triode_value* operands);
 
-// Runs the routine that a library node names, such as "sort", on its inputs and then its outputs.
-// Returns null, or what to raise, which lasts until this thread's next call.
-const triode_failure* triode_routine(const char* name, const char* text, int count,
-                                     const triode_value* operands);
-
-// Serves the routines whose names start with "mesh.", by which ranks exchange data.
+// The routines whose names start with "mesh.", by which ranks exchange data, go through this to
+// `serve`.
+const triode_failure* triode_collective(const char* name, const char* text, int count,
+                                        const triode_value* operands);
 void triode_set_collectives(const triode_failure* (*serve)(const char* name, const char* text,
                                                            int count,
                                                            const triode_value* operands));

@@ -35,6 +35,8 @@ struct PatternGraph {
   };
 
   std::vector<Node> nodes;
+  /// The first node must be the first operation of the program.
+  bool at_start = false;
 
   /// The matches whose first node is `anchor`.
   std::vector<Site> matches_at(const Cursor& anchor) const;
@@ -61,6 +63,12 @@ class Pattern {
     Pattern result = *this;
     auto& accepts = result.graph_.nodes.front().accepts;
     accepts = [kind = accepts, test](const Op& op) { return kind(op) && test(op); };
+    return result;
+  }
+
+  Pattern at_start() const {
+    Pattern result = *this;
+    result.graph_.at_start = true;
     return result;
   }
 

@@ -42,6 +42,20 @@ class Executable {
   virtual bool run(std::span<const Argument> arguments, std::vector<Result>& results) const = 0;
 };
 
+/// What a backend can do beyond running nests and tasklets. Plugins ask this, and never its name.
+struct Capabilities {
+  /// It calls routines on the host; see routine.hpp.
+  bool routines = false;
+  /// It runs a foreign call's C++ text on the host.
+  bool cpp = false;
+  /// It is an oracle for other backends, so a plain expansion suits it better than a fast one.
+  bool reference = false;
+  /// The place of the device's memory, if it runs nests on a device. Arguments may lie there.
+  std::string device{};
+  /// The routines that it serves itself, on operands in that place.
+  std::vector<std::string> device_routines{};
+};
+
 class Backend : public Extension {
  public:
   static constexpr auto kind = "backend";
@@ -53,8 +67,7 @@ class Backend : public Extension {
   /// match, after library nodes have been expanded and whatever the strategy.
   virtual std::vector<std::string> lowering() const { return {}; }
 
-  /// Whether it takes arguments that lie in this place.
-  virtual bool reaches(const std::string& place) const { return place.empty(); }
+  virtual Capabilities capabilities() const { return {}; }
 
   /// What it would compile, for people to read.
   virtual std::string source(const Program& program) const = 0;

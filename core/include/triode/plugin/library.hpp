@@ -4,6 +4,7 @@
 
 #include <triode/analysis/facts.hpp>
 #include <triode/ir/program.hpp>
+#include <triode/plugin/backend.hpp>
 #include <triode/plugin/registry.hpp>
 #include <triode/support/verdict.hpp>
 
@@ -24,12 +25,16 @@ class Expansion : public Extension {
   static constexpr auto kind = "expansion";
 
   /// How well it suits; the highest is chosen. Nothing if it cannot serve.
-  virtual std::optional<int> rank(const Call& call, const std::string& backend) const = 0;
+  virtual std::optional<int> rank(const Call& call, const Capabilities& backend) const = 0;
   /// What takes the call's place. It may hold other library nodes.
   virtual Region expand(const Call& call, const Span& span) const = 0;
 };
 
-/// Expands every library node, by the one that its "implementation" attribute names if it has one.
+/// None for a name that is no backend's, such as that of a format.
+Capabilities capabilities_of(const std::string& backend, const Registry& registry);
+
+/// Expands every library node, by the one that its "implementation" attribute names if it has one,
+/// and resolves the routines that are then called.
 Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry);
 

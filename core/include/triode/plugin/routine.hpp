@@ -1,7 +1,9 @@
-// Expansions into routines: functions of the runtime's that a graph calls by name.
+// Routines: native functions that a graph calls by name, and expansions into them.
 //
-// A routine receives each operand's address, type, shape and strides, and one text. It runs on the
-// host, and every built-in backend can call one.
+// A routine receives each operand's address, type, shape and strides, and one text. It is a C
+// function of the type `triode_routine`, which a shared library exports. Compiled programs link
+// that library and not the plugin, so they run without Triode's compiler. <triode/runtime.hpp> has
+// what is needed to write one.
 
 #pragma once
 
@@ -11,25 +13,47 @@
 
 namespace triode {
 
-/// Whether the backend could hand the call's operands to a routine.
-inline bool runs_routine(const Call& call, const std::string& backend) {
+class Routine : public Extension {
+ public:
+  static constexpr auto kind = "routine";
+
+  virtual void* address() const = 0;
+};
+
+template <auto& function>
+struct RoutineAt : Routine {
+  void* address() const override { return reinterpret_cast<void*>(&function); }
+};
+
+/// Gives each call of a routine on the host the attributes "symbol" and "library", by which a
+/// backend links it. Throws Error if no plugin provides it.
+Program resolve_routines(const Program& program, const Registry& registry);
+
+/// Whether the call's operands could be handed to a routine, or to foreign code.
+inline bool has_strided_operands(const Call& call) {
   const auto spaced = [](const Window& window) { return window.strides().has_value(); };
-  return (backend == "cpu" || backend == "cuda" || backend == "interpreter" ||
-          backend == "shuffled") &&
-         std::ranges::all_of(call.inputs, spaced) && std::ranges::all_of(call.outputs, spaced);
+  return std::ranges::all_of(call.inputs, spaced) && std::ranges::all_of(call.outputs, spaced);
 }
 
-/// Bases for an expansion that serves wherever a routine can, on the host or on the device.
+/// A base for an expansion that serves wherever a routine on the host can.
 struct RoutineExpansion : Expansion {
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return runs_routine(call, backend) ? std::optional(10) : std::nullopt;
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
+    return backend.routines && has_strided_operands(call) ? std::optional(10) : std::nullopt;
   }
 };
 
-struct DeviceRoutineExpansion : Expansion {
-  std::optional<int> rank(const Call& call, const std::string& backend) const override {
-    return backend == "cuda" && runs_routine(call, backend) ? std::optional(20) : std::nullopt;
+/// The same for a routine that the backend serves on its device.
+class DeviceRoutineExpansion : public Expansion {
+ public:
+  explicit DeviceRoutineExpansion(std::string routine) : routine_(std::move(routine)) {}
+
+  std::optional<int> rank(const Call& call, const Capabilities& backend) const override {
+    const bool served = std::ranges::count(backend.device_routines, routine_) > 0;
+    return served && has_strided_operands(call) ? std::optional(20) : std::nullopt;
   }
+
+ private:
+  std::string routine_;
 };
 
 inline Region routine_call(Call call, const std::string& routine, const std::string& text,
@@ -39,7 +63,7 @@ inline Region routine_call(Call call, const std::string& routine, const std::str
   return Region({Op(std::move(call), span, routine)});
 }
 
-/// The same for a routine of the CUDA runtime, whose operands lie on the device.
+/// Its operands lie on the device.
 inline Region device_routine_call(Call call, const std::string& routine, const std::string& text,
                                   const Span& span) {
   call.kind = Call::foreign;
@@ -48,3 +72,11 @@ inline Region device_routine_call(Call call, const std::string& routine, const s
 }
 
 }  // namespace triode
+
+/// Registers the exported C function `symbol` as the routine called `routine`.
+#define TRIODE_PLUGIN_ROUTINE(routine, symbol, description)     \
+  struct symbol##_routine final : ::triode::RoutineAt<symbol> { \
+    static constexpr auto name = routine;                       \
+    static constexpr auto help = description;                   \
+  };                                                            \
+  TRIODE_PLUGIN(symbol##_routine)

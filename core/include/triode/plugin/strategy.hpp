@@ -23,4 +23,13 @@ class Strategy : public Extension {
                           const Observer& observer) const = 0;
 };
 
+/// Says what a kind of program needs before any backend can run it, whatever the strategy.
+class Lowering : public Extension {
+ public:
+  static constexpr auto kind = "lowering";
+
+  /// Empty for a program of another kind, or one that has had them. Library nodes are still whole.
+  virtual Recipe steps(const Program& program) const = 0;
+};
+
 }  // namespace triode

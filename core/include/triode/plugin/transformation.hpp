@@ -3,7 +3,7 @@
 // A plugin writes a plain struct and registers it with TRIODE_PLUGIN:
 //
 //   name, help                      static constexpr strings
-//   Match, pattern()                see pattern.hpp
+//   Match, pattern()                see pattern.hpp, or derive from Pass
 //   Params, params                  optional: a struct with defaults, and a tuple of param()
 //   check(match [, params])         a Verdict; it cannot edit. A step that changes rounding
 //                                   declares so here; see analysis/strictness.hpp
@@ -22,30 +22,13 @@
 #include <triode/ir/rewriter.hpp>
 #include <triode/pattern/pattern.hpp>
 #include <triode/plugin/extension.hpp>
+#include <triode/plugin/phase.hpp>
 #include <triode/support/verdict.hpp>
 
 namespace triode {
 
 /// Parameter values as a user writes them.
 using Arguments = std::map<std::string, std::string>;
-
-/// The stages of the `auto` strategy, in order. Simplification also runs within each later one.
-enum class Phase : std::uint8_t {
-  partition,    ///< Cuts what is too long into groups.
-  regroup,      ///< Frees the library's sums from NumPy's order, for a GPU or ranks only.
-  simplify,     ///< Makes the program smaller.
-  inline_,      ///< Does away with temporaries. From here to `fuse`, the stages repeat.
-  parallelise,  ///< Frees iterations from their order.
-  recognise,    ///< Replaces an idiom by a better way to compute it.
-  fuse,         ///< Joins nests.
-  distribute,   ///< Makes one rank's part of a sharded program, which goes through the above again.
-  schedule,     ///< Shapes nests for caches and threads.
-  finish,       ///< Shapes them for registers, which makes them hard to analyse.
-  offload,      ///< Shapes them for a GPU instead. Only the strategy `auto.gpu` has this stage.
-  manual,       ///< Only when asked for.
-};
-
-std::string to_string(Phase phase);
 
 struct ParamInfo {
   std::string name;
@@ -73,6 +56,16 @@ class Transformation : public Extension {
 
   /// The arguments with which it is expected to pay here. It may still be illegal.
   virtual std::optional<Arguments> advise(const Site& site) const = 0;
+};
+
+/// A base for a transformation of a whole program. Its step has the first operation as its place.
+struct Pass {
+  struct Match {
+    Cursor first;
+
+    const Program& program() const { return first.program(); }
+  };
+  static auto pattern() { return match::op(&Match::first).at_start(); }
 };
 
 template <class Params, class T>

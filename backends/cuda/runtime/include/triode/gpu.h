@@ -57,7 +57,7 @@ int triode_gpu_launch(triode_call* call, int kernel, int may_fail, const triode_
 // Waits for any kernel that may fail, and reports it if it has.
 int triode_gpu_settle(triode_call* call);
 
-// As triode_routine, for "transfer" and the routines that call cuBLAS, cuSOLVER and cuFFT.
+// A routine on the device: "transfer", an exchange, or one that calls cuBLAS, cuSOLVER or cuFFT.
 // `where` gives the position of a failure.
 int triode_gpu_routine(triode_call* call, const triode_failure* where, const char* name,
                        const char* text, int count, const triode_value* operands);

@@ -8,7 +8,7 @@
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 
-#include "../verify/trial.hpp"
+#include <triode/trials/trial.hpp>
 #include "neighbours.hpp"
 #include "winners.hpp"
 

@@ -3,7 +3,7 @@
 #include <triode/analysis/footprint.hpp>
 #include <triode/plugin/library.hpp>
 
-#include "implied.hpp"
+#include "../call/implied.hpp"
 
 namespace triode {
 namespace {

@@ -9,9 +9,9 @@
 #include <triode/support/interruption.hpp>
 #include <triode/triode.hpp>
 
-#include "kernel_state.hpp"
-#include "sharding/distributed.hpp"
-#include "sources.hpp"
+#include "../call/kernel_state.hpp"
+#include "../call/sources.hpp"
+#include "../sharding/distributed.hpp"
 #include "stopwatch.hpp"
 
 namespace triode {
@@ -118,7 +118,7 @@ Kernel Compiler::compile(const Program& program, const CompileOptions& options) 
   for (const Parameter& parameter : program.parameters) {
     const auto* array = std::get_if<Container>(&parameter);
     if (array == nullptr || array->place().empty()) continue;
-    if (!backend.reaches(array->place()))
+    if (backend.capabilities().device != array->place())
       fail(
           "'{}' lies in {} memory, which the {} backend does not reach; pass a copy on the host, "
           "or use backend 'cuda'",

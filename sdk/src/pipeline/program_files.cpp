@@ -11,8 +11,8 @@
 #include <triode/support/interruption.hpp>
 #include <triode/triode.hpp>
 
-#include "sharding/distributed.hpp"
-#include "sources.hpp"
+#include "../call/sources.hpp"
+#include "../sharding/distributed.hpp"
 #include "stopwatch.hpp"
 
 namespace triode {

@@ -4,8 +4,8 @@
 
 #include <triode/explain.hpp>
 
+#include "../call/sources.hpp"
 #include "estimates.hpp"
-#include "sources.hpp"
 
 namespace triode {
 namespace {

@@ -11,7 +11,7 @@
 
 #include <triode/analysis/safepoints.hpp>
 
-#include "cfamily/statements.hpp"
+#include <triode/cfamily/statements.hpp>
 
 namespace triode::host {
 
@@ -52,6 +52,9 @@ class Emitter : public cfamily::Statements {
   void nest(const Op& op) override;
   /// A nest's reductions into scalars that are defined outside it.
   using Accumulators = std::map<Container, Prim>;
+  /// With NumPy's tree for a pairwise sum. Without accumulators, nothing is marked for the
+  /// vectoriser.
+  void on_this_thread(const Nest& nest, const Accumulators* accumulators);
   void loops(const Nest& nest, std::size_t first, const Accumulators* accumulators);
 
   // pairwise.cpp
@@ -84,9 +87,9 @@ class Emitter : public cfamily::Statements {
   };
 
   std::string storage(const Container& container) const;
+  std::string declare_routine(const std::string& symbol);
   std::string scalar(const Expr& value) const;
 
-  void on_this_thread(const Nest& nest, const Accumulators* accumulators);
   void vector_loop(const Nest& nest, const Accumulators& accumulators);
   void lanes(const Nest& nest, const Accumulators& accumulators);
   void parallel_map(const Op& op);
@@ -99,6 +102,8 @@ class Emitter : public cfamily::Statements {
   void entry(const std::string& body, const Signature& signature);
 
   Safepoints safepoints_;
+  /// By symbol.
+  std::map<std::string, std::string> routines_;
   int function_count_ = 0;
   bool in_parallel_ = false;
   /// A counted loop around this place, in the same function, polls.

@@ -4,7 +4,7 @@
 
 #include <triode/plugin/recipe.hpp>
 
-#include "../verify/random.hpp"
+#include <triode/trials/random.hpp>
 
 namespace triode::detail {
 

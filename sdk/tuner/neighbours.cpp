@@ -2,7 +2,7 @@
 
 #include <triode/support/log.hpp>
 
-#include "../verify/random.hpp"
+#include <triode/trials/random.hpp>
 
 namespace triode::detail {
 namespace {
@@ -44,14 +44,14 @@ std::vector<Change> changes_to(const Recipe& recipe, const Program& result,
   std::vector<Change> edits;
   for (std::size_t k = 0; k < recipe.size(); ++k) {
     const Rule rule(recipe[k].transformation, compiler.registry());
-    if (rule->phase() < Phase::inline_) continue;
+    if (rule->phase() <= Phase::simplify) continue;
     edits.push_back({k, std::nullopt, format("without {}", recipe[k])});
     for (const Step& step : variants(recipe[k], rule)) edits.push_back({k, step, to_string(step)});
   }
   for (const Candidate& match : compiler.matches(result)) {
     const Rule rule(match.step.transformation, compiler.registry());
-    if (match.verdict.refused() || match.departure ||
-        (rule->phase() != Phase::schedule && rule->phase() != Phase::finish))
+    if (match.verdict.refused() || match.departure || rule->phase() < Phase::schedule ||
+        rule->phase() >= Phase::offload)
       continue;
     std::vector<Step> steps = variants(match.step, rule);
     steps.push_back(match.step);

@@ -1,14 +1,18 @@
-// Routines: what a program can ask of the runtime by name, on operands of any type and layout.
+// For writing routines in C++: operands of any type and layout, threads, memory and failures.
 //
 // Operands are the inputs and then the outputs. A library node has checked their number, types and
 // ranks. Leading axes make a stack of independent problems.
 
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <new>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -27,19 +31,33 @@ struct Failure {
   std::string message;
 };
 
-void solve(std::string_view text, Operands operands);
-void pivots(std::string_view text, Operands operands);
-void cholesky(std::string_view text, Operands operands);
-void qr(std::string_view text, Operands operands);
-void svd(std::string_view text, Operands operands);
-void eigh(std::string_view text, Operands operands);
-void eig(std::string_view text, Operands operands);
-void lstsq(std::string_view text, Operands operands);
-void sort(std::string_view text, Operands operands);
-void argsort(std::string_view text, Operands operands);
-void fft(std::string_view direction, Operands operands);
-void integer(std::string_view formula, Operands operands);
-void print(std::string_view pattern, Operands operands);
+/// Calls `function(text, operands)`, and returns what it throws as a routine does.
+template <class Function>
+const triode_failure* run_routine(Function function, const char* text, Operands operands) {
+  thread_local std::string message;
+  thread_local triode_failure failure;
+  const char* exception = "RuntimeError";
+  try {
+    function(text, operands);
+    return nullptr;
+  } catch (Failure& raised) {
+    exception = raised.exception, message = std::move(raised.message);
+  } catch (const std::bad_alloc&) {
+    return &(failure = {"MemoryError", "there is no memory", "", 0, 0, 0});
+  } catch (const std::length_error&) {
+    return &(failure = {"MemoryError", "there is no memory", "", 0, 0, 0});
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  return &(failure = {exception, message.c_str(), "", 0, 0, 0});
+}
+
+/// Exports a `void function(std::string_view text, Operands)` as the C function `symbol`.
+#define TRIODE_ROUTINE(symbol, function)                                                 \
+  extern "C" [[gnu::visibility("default")]] const triode_failure* symbol(                \
+      const char* text, int count, const triode_value* operands) {                       \
+    return ::triode::runtime::run_routine(function, text, {operands, operands + count}); \
+  }
 
 /// The number of problems in a stack of those that have `rank` axes each.
 inline Int stack_size(const triode_value& array, int rank) {
@@ -71,7 +89,25 @@ struct Lane {
 };
 
 /// Calls `body` on ranges that make up [0, count), on several threads. Passes on what it throws.
-void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body);
+inline void on_threads(Int count, bool even, const std::function<void(Int, Int)>& body) {
+  struct Job {
+    const std::function<void(Int, Int)>& body;
+    mutable std::atomic<bool> failed{false};
+    mutable std::exception_ptr error{};
+  };
+  const Job job{body};
+  const auto part = [](const void* closure, Int begin, Int end) {
+    const auto& shared = *static_cast<const Job*>(closure);
+    try {
+      shared.body(begin, end);
+    } catch (...) {
+      if (!shared.failed.exchange(true)) shared.error = std::current_exception();
+    }
+  };
+  triode_parallel(count, even, part, &job);
+  if (job.error) std::rethrow_exception(job.error);
+}
+
 /// The same, unless `work`, in additions, takes less time than waking a thread does.
 template <class Body>
 void share_out(Int count, double work, const Body& body, bool even = false) {

@@ -4,7 +4,7 @@
 #include <triode/plugin/library.hpp>
 #include <triode/plugin_check.hpp>
 
-#include "../verify/standard.hpp"
+#include <triode/trials/standard.hpp>
 #include "corpus.hpp"
 #include "shrinker.hpp"
 #include "variations.hpp"
@@ -198,9 +198,9 @@ class Checker {
     const auto* expansion = registry.find<Expansion>(attempt.rule->name());
     if (expansion == nullptr) return "";
     const Call& call = attempt.site.front().get<Call>();
-    if (expansion->rank(call, "interpreter")) return "";
+    if (expansion->rank(call, capabilities_of("interpreter", registry))) return "";
     for (const std::string& backend : registry.names<Backend>())
-      if (expansion->rank(call, backend)) return backend;
+      if (expansion->rank(call, capabilities_of(backend, registry))) return backend;
     return "";
   }
 

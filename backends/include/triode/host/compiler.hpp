@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <triode/ir/program.hpp>
 #include <triode/support/settings.hpp>
 
 namespace triode::host {
@@ -21,8 +22,10 @@ class Compiler {
   /// the version is that of the one which last used the cache.
   static std::string fingerprint(const Settings& settings);
 
-  /// The library's bytes. One that has a file name is for applications to link.
-  std::string compile(const std::string& source, bool strict, const std::string& name = "") const;
+  /// The bytes of a library from the source of this program, linked with the routines that it
+  /// calls. One that has a file name is for applications to link.
+  std::string compile(const std::string& source, const Program& program,
+                      const std::string& name = "") const;
 
  private:
   std::string path_;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "../verify/random.hpp"
+#include <triode/trials/random.hpp>
 
 namespace triode::detail {
 

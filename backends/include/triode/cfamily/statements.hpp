@@ -4,8 +4,8 @@
 
 #include <triode/analysis/aliases.hpp>
 
-#include "cfamily/expressions.hpp"
-#include "cfamily/writer.hpp"
+#include <triode/cfamily/expressions.hpp>
+#include <triode/cfamily/writer.hpp>
 
 namespace triode::cfamily {
 

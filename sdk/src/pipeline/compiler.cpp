@@ -9,8 +9,8 @@
 #include <triode/support/log.hpp>
 #include <triode/triode.hpp>
 
-#include "sources.hpp"
-#include "verify/step_verifier.hpp"
+#include "../call/sources.hpp"
+#include "../verify/step_verifier.hpp"
 
 namespace triode {
 namespace {
@@ -116,10 +116,17 @@ Program Compiler::lower(const Program& program, const std::string& backend) cons
   const ForkGuard guard;
   return detail::showing_source(program, [&] {
     Program result = program;
-    if (!mesh_of(result).empty() && !is_distributed(result)) {
-      if (result.body.empty()) result.body = Region({Op(Return{{{}}}, {})});
-      apply(result, {"Distribute", {{"time_block", "1"}}}, registry());
+    const bool is_sharded = !mesh_of(result).empty();
+    // A step needs an operation as its place.
+    if (is_sharded && result.body.empty()) result.body = Region({Op(Return{{{}}}, {})});
+    for (const std::string& name : registry().names<Lowering>()) {
+      const auto* lowering = registry().find<Lowering>(name);
+      const auto steps = [&] { return lowering ? lowering->steps(result) : Recipe(); };
+      for (const Step& step : on_behalf_of(Lowering::kind, name, steps))
+        apply(result, step, registry());
     }
+    if (is_sharded && !is_distributed(result))
+      fail("this program has sharded arguments, and no plugin distributes it");
     result = expand_library_nodes(result, backend, registry());
     for (const std::string& name : registry().get<Backend>(backend).lowering()) {
       if (result.body.empty()) break;
