@@ -183,6 +183,19 @@ std::optional<std::string> Expressions::constant_power(const Expr& expr) const {
   return format("power<{}>(sqrt({}))", static_cast<int>(2 * n), radicand);
 }
 
+/// A lambda keeps the user's names out of the plugin's sight, and is inlined.
+std::string Expressions::plugin_function(const Expr& expr) const {
+  const char* language = target_ == Target::device ? "CUDA C++" : "C++";
+  const std::string body = expr.function()->spelling(language);
+  if (body.empty())
+    fail("the plugin that provides '{}' does not give it in {}", expr.function()->name, language);
+  const auto parameter = [&](const Expr& e) {
+    return format("{} x{}", e.dtype(), &e - expr.operands().data());
+  };
+  return format("[]({}) -> {} { {}\n}({})", join(expr.operands(), ", ", parameter), expr.dtype(),
+                body, join(expr.operands(), ", ", [&](const Expr& e) { return (*this)(e); }));
+}
+
 /// A GPU has no C library, and the other functions are the same in every one.
 bool Expressions::calls_c_library(const Expr& expr) const {
   const Prim prim = expr.prim();
@@ -203,6 +216,7 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
+  if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),
                   join(expr.operands(), ", ", [&](const Expr& e) { return (*this)(e); }));

@@ -22,6 +22,7 @@ struct Cpu final : Backend {
   static constexpr auto name = "cpu";
   static constexpr auto help = "Threaded and vectorised C++, built by the host compiler";
 
+  std::vector<std::string> lowering() const override { return {"CPUSchedule"}; }
   Capabilities capabilities() const override { return {.routines = true, .cpp = true}; }
 
   std::string source(const Program& program) const override {

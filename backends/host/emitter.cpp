@@ -1,5 +1,6 @@
 // Functions and the entry point.
 
+#include <triode/analysis/machine.hpp>
 #include <triode/host/emitter.hpp>
 
 #include <triode/plugin/backend.hpp>
@@ -14,7 +15,8 @@ std::string prelude() {
 }
 
 std::string prelude_after_arithmetic() {
-  return
+  return format("#define TRIODE_GRAIN {}\n#define TRIODE_MOST_CHUNKS {}\n", machine().thread_grain,
+                Schedule::most_chunks) +
 #include "prelude.inc"
       ;
 }

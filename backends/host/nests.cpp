@@ -1,62 +1,16 @@
-// Loops, maps and reductions: threads outside, vector lanes inside.
+// Loops, maps and reductions: threads outside, vector lanes inside, as their options say.
 
+#include <bit>
 #include <utility>
 
 #include <triode/analysis/cost.hpp>
-#include <triode/analysis/dependence.hpp>
-#include <triode/analysis/strictness.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/labels.hpp>
 #include <triode/ir/pairwise.hpp>
 
 #include <triode/host/emitter.hpp>
 
 namespace triode::host {
-namespace {
-
-/// Work that is known to be less than this is not even offered to the runtime.
-constexpr double small_work = 1 << 13;
-constexpr int vector_step = 64;
-
-/// Whether it runs over a few components, each with long maps of its own. Those share out more
-/// evenly, and give each thread the same rows as the maps around them do.
-bool is_over_components(const Nest& nest) {
-  constexpr int most_components = 12;
-  const auto is_long_map = [](const Op& op) {
-    const Nest* map = op.as(Nest::Kind::map);
-    return map && map->schedule.empty() && !map->dims.front().extent().constant();
-  };
-  const auto fits = [&](const Op& op) {
-    return op.regions().empty() ? !op.as<Call>() : is_long_map(op);
-  };
-  return nest.dims.size() == 1 &&
-         nest.dims.front().extent().constant().value_or(INT64_MAX) <= most_components &&
-         std::ranges::any_of(nest.body.ops(), is_long_map) &&
-         std::ranges::all_of(nest.body.ops(), fits);
-}
-
-}  // namespace
-
-/// Nothing if the iterations also meet in an array, or if their order must be kept.
-std::optional<Emitter::Accumulators> Emitter::accumulators(const Op& nest) const {
-  const bool in_order = order_of(*nest.as<Nest>(), program_) < Nest::Order::pairwise;
-  const Footprint accesses = footprint(nest);
-  Accumulators found;
-  for (const Access& access : accesses)
-    if (access.reduction) found.emplace(access.container(), *access.reduction);
-  std::erase_if(found, [&](const auto& total) {
-    return total.first.layout().order && is_divided_among(nest, total.first, aliases_);
-  });
-  for (const Access& access : accesses) {
-    const auto total = found.find(access.container());
-    if (total == found.end()) continue;
-    const auto& [target, prim] = *total;
-    // With a single point, the body may legally look at the total, and then it cannot be split.
-    if (access.reduction != prim || !print_.variables.contains(target) ||
-        (in_order && rounds(prim, target.dtype())))
-      return std::nullopt;
-  }
-  return found;
-}
 
 void Emitter::nest(const Op& op) {
   const Nest& nest = *op.as<Nest>();
@@ -74,15 +28,12 @@ void Emitter::nest(const Op& op) {
     fail(op.span(), "the cpu backend has no schedule '{}'; it has 'sequential' and 'vector'",
          nest.schedule);
 
-  const auto own = nest.kind == Nest::Kind::map ? Accumulators{} : accumulators(op);
-  // A variable that just one iteration assigns cannot be handed to a thread.
-  const bool separable = own && std::ranges::all_of(op.effects().writes, [&](const Container& c) {
-                           return own->contains(c) || !print_.variables.contains(c);
-                         });
-  if (!separable || is_over_components(nest)) return on_this_thread(nest, nullptr);
-  const std::optional<Scalar> known = work(op).constant();
-  const bool small = known && known->real < small_work;
-  if (in_parallel_ || small || !open || op.effects().carries) return on_this_thread(nest, &*own);
+  const Schedule schedule(op);
+  if (schedule.threads <= 0 && schedule.vector == 0) return on_this_thread(nest, nullptr);
+  const auto own = accumulators_of(
+      op, program_, aliases_, [&](const Container& c) { return print_.variables.contains(c); });
+  if (!own || in_parallel_ || std::min(schedule.threads, divisible_dims(op)) <= 0)
+    return on_this_thread(nest, own && schedule.vector != 0 ? &*own : nullptr);
 
   const bool failed_before = std::exchange(may_fail_, false);
   own->empty() ? parallel_map(op) : parallel_reduce(op, *own);
@@ -141,13 +92,14 @@ void Emitter::vector_loop(const Nest& nest, const Accumulators& accumulators) {
   if (!std::exchange(print_.hoisted, {}).empty()) out_.close();
 }
 
-/// Each accumulator is spread over enough lanes to fill several vector registers, which hides the
-/// latency of combining. The number is the same on every machine, and so is the result.
+/// Each accumulator is spread over the lanes. Their number is in the graph, so the result is the
+/// same on every machine.
 void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
   const Dim& dim = nest.dims.back();
-  int bytes = 0;
-  for (const auto& [target, prim] : accumulators) bytes += size_of(target.dtype());
-  const int count = bytes <= 4 ? 32 : bytes <= 8 ? 16 : 8;
+  const auto given = nest.options.find("lanes");
+  const int wanted =
+      given == nest.options.end() ? 1 : std::clamp(given->second, 1, Schedule::most_lanes);
+  const auto count = static_cast<int>(std::bit_floor<unsigned>(wanted));
   const Symbol next(dim.index.name() + "0");
   const std::string start = print_.names.define(next);
   const std::string lane = print_.names.fresh("lane");
@@ -222,8 +174,9 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
               print_(neutral(prim, target.dtype())));
   // The range of a pairwise reduce counts the points of all its dimensions.
   const Dim& range = part.dims.front();
-  tree_of(part) ? pairwise_loops(*op.as<Nest>(), range.begin, range.end, accumulators)
-                : loops(part, 0, accumulators);
+  const Accumulators* in_lanes = Schedule(op).vector != 0 ? accumulators : nullptr;
+  tree_of(part) ? pairwise_loops(*op.as<Nest>(), range.begin, range.end, in_lanes)
+                : loops(part, 0, in_lanes);
   auto total = totals.begin();
   for (const auto& [target, prim] : *accumulators)
     out_.line("{} = {};", *total++, print_.names(target));
@@ -237,18 +190,18 @@ std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators
 void Emitter::parallel_map(const Op& op) {
   const Nest& nest = *op.as<Nest>();
   const Accumulators none;
-  const std::size_t split =
-      nest.dims.size() > 1 && !nest.dims[1].range_uses(nest.dims[0].index) ? 2 : 1;
+  const Schedule schedule(op);
+  const auto split = static_cast<std::size_t>(std::min(schedule.threads, divisible_dims(op)));
   const std::string call = outline(op, split, &none);
   std::vector<std::string> ranges;
   for (std::size_t k = 0; k < split; ++k) {
-    const bool vector = k + 1 == nest.dims.size() && is_straight(nest.body);
+    const bool vector = schedule.vector != 0 && k + 1 == nest.dims.size() && is_straight(nest.body);
     ranges.push_back(format("{{}, {}}", print_.list({nest.dims[k].begin, nest.dims[k].end}),
-                            vector ? vector_step : 1));
+                            vector ? machine().vector_points : 1));
   }
   const std::string part = print_.names.fresh("part");
   out_.open("parallel({}, {}, {}, [=](auto... {})", print_(work(op)),
-            is_even(op) ? "true" : "false", join(ranges), part);
+            schedule.dynamic == 0 ? "true" : "false", join(ranges), part);
   out_.line("{}", format(call, part + "..."));
   out_.close(");");
 }
@@ -257,6 +210,7 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
   const Nest& nest = *op.as<Nest>();
   const Dim& dim = nest.dims.front();
   const std::optional<DType> tree = tree_of(nest);
+  const Schedule schedule(op);
   const std::string call = outline(op, 1, &accumulators);
   const std::string effort = print_.names.fresh("work");
   const std::string count = print_.names.fresh("count");
@@ -268,8 +222,10 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
 
   out_.open("");
   out_.line("const f64 {} = {};", effort, print_(work(op)));
-  out_.line("const i64 {} = {}({}, {});", count, tree ? "pairwise::subtrees" : "chunks", effort,
-            print_(tree ? points_of(nest) : dim.extent()));
+  out_.line(
+      "const i64 {} = {}({}, {});", count, tree ? "pairwise::subtrees" : "chunks", effort,
+      print_(tree ? points_of(nest)
+                  : min(dim.extent(), std::clamp(schedule.chunks, 1, Schedule::most_chunks))));
   for (const auto& [target, prim] : accumulators) {
     const std::string parts = print_.names.fresh(target.name() + "_parts");
     out_.line("{} {}[most_chunks];", target.dtype(), parts);
@@ -278,7 +234,7 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
   }
   out_.open("{}({}, {}, {}, {}, [{}](i64 {}, i64 {}, i64 {})",
             tree ? format("pairwise::in_subtrees<{}>", *tree) : "in_chunks", count, effort,
-            is_even(op) ? "true" : "false",
+            schedule.dynamic == 0 ? "true" : "false",
             tree ? print_(points_of(nest)) : print_.list({dim.begin, dim.end}), captures, chunk,
             from, to);
   out_.line("{}", format(call, join(arguments)));

@@ -152,7 +152,7 @@ TRIODE_HOT bool safepoint(triode_call* call) {
 }
 
 /// Work is counted in additions. Less than this takes less time than handing it over does.
-constexpr f64 grain = 1 << 14;
+constexpr f64 grain = TRIODE_GRAIN;
 
 /// A little work stays where its data is: with the threads if they have just had it, or else here.
 TRIODE_HOT bool worth_sharing(f64 work) {
@@ -197,7 +197,7 @@ TRIODE_HOT void parallel(f64 work, bool even, Range first, Range second, Body bo
 }
 
 /// The number of parts that a reduction is summed in. It depends on the sizes alone.
-constexpr i64 most_chunks = 64;
+constexpr i64 most_chunks = TRIODE_MOST_CHUNKS;
 TRIODE_HOT i64 chunks(f64 work, i64 count) {
   const i64 wanted = min(i64(min<f64>(1.5 + work / (2 * grain), most_chunks)), count);
   return wanted < 2 ? 1 : wanted & ~i64(1);

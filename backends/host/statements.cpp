@@ -29,12 +29,11 @@ std::string Emitter::storage(const Container& container) const {
 void Emitter::declare(const Container& local, const Region& owner, const Span& span) {
   const std::string name = print_.names.define(local);
   const DType type = stored(local.dtype());
+  if (is_variable(local, owner)) {
+    print_.variables[local] = name;
+    return out_.line("{} {}{};", type, name, "{}");
+  }
   if (local.role() == Container::Role::temporary && !owner.exposes(local)) {
-    if (local.rank() == 0) {
-      print_.variables[local] = name;
-      out_.line("{} {}{};", type, name, "{}");
-      return;
-    }
     const std::int64_t size = product(local.shape()).constant().value_or(0);
     if (size > 0 && size <= stack_bytes / size_of(type)) {
       // Through a pointer, so that a lambda does not capture a copy.

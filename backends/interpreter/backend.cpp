@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <triode/plugin/backend.hpp>
+#include <triode/plugin/scalar_function.hpp>
 #include <triode/support/files.hpp>
 
 #include "machine.hpp"
@@ -56,9 +57,15 @@ class Base : public Backend {
     return print(program) + '\0';
   }
 
-  std::shared_ptr<const Executable> load(const std::string& path, const Settings&) const override {
+  std::shared_ptr<const Executable> load(const std::string& path,
+                                         const Settings& settings) const override {
+    // Few programs have a plugin's function, so the plugins are not looked for until one is met.
+    std::optional<Registry> registry;
+    const auto find = [&](std::string_view name) {
+      return functions_of(registry ? *registry : registry.emplace(settings))(name);
+    };
     const std::string bytes = read_file(path);
-    return std::make_shared<Interpreted>(parse(bytes.substr(0, bytes.find('\0'))), seed_);
+    return std::make_shared<Interpreted>(parse(bytes.substr(0, bytes.find('\0')), find), seed_);
   }
 
  private:

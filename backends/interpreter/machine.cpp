@@ -149,6 +149,11 @@ class Machine {
     if (const Memlet* element = expr.load()) return load(*element);
     if (expr.kind() == Expr::Kind::constant) return *expr.constant();
     if (expr.is(Prim::cast)) return value(expr.operand(0)).cast(expr.dtype());
+    if (const ScalarFunction* function = expr.function()) {
+      std::vector<Scalar> all;
+      for (const Expr& operand : expr.operands()) all.push_back(value(operand));
+      return function->evaluate(all).cast(expr.dtype());
+    }
     std::array<Scalar, 3> operands;
     const std::size_t count = expr.operands().size();
     for (std::size_t k = 0; k < count; ++k) operands.at(k) = value(expr.operand(k));

@@ -14,6 +14,7 @@ struct Expr::Node {
   std::optional<Memlet> load{};
   Prim prim{};
   Maths maths{};
+  const ScalarFunction* function = nullptr;
   std::vector<Expr> operands{};
   int cost = 0;
   int depth = 0;
@@ -27,6 +28,7 @@ constexpr int depth_limit = 10'000;
 
 void check_operands(Prim prim, const std::vector<Expr>& operands) {
   if (prim == Prim::cast) fail("a cast is written with the name of its type");
+  if (prim == Prim::extension) fail("a plugin's function is given by its definition");
   if (std::ssize(operands) != arity(prim))
     fail("'{}' takes {} operands, not {}", prim, arity(prim), operands.size());
   const DType type = operands.back().dtype();
@@ -201,6 +203,26 @@ Expr::Expr(Prim prim, std::vector<Expr> operands, Maths maths) {
   }
 }
 
+Expr::Expr(const ScalarFunction& function, std::vector<Expr> operands) {
+  std::vector<DType> types;
+  std::vector<Scalar> values;
+  int total = function.cost;
+  for (const Expr& operand : operands) {
+    types.push_back(operand.dtype());
+    if (const auto value = operand.constant()) values.push_back(*value);
+    total = std::min(total + operand.cost(), cost_limit);
+  }
+  const std::optional<DType> result = types.empty() ? std::nullopt : function.type(types);
+  if (!result) fail("'{}' does not take ({})", function.name, join(types));
+  *this = values.size() == operands.size() ? Expr(function.evaluate(values).cast(*result))
+                                           : Expr(Node{.kind = Kind::apply,
+                                                       .dtype = *result,
+                                                       .prim = Prim::extension,
+                                                       .function = &function,
+                                                       .operands = std::move(operands),
+                                                       .cost = total});
+}
+
 Expr Expr::cast(DType to) const {
   if (to == dtype()) return *this;
   if (const auto value = constant()) return Expr(value->cast(to));
@@ -226,6 +248,7 @@ Expr::Kind Expr::kind() const { return node_->kind; }
 DType Expr::dtype() const { return node_->dtype; }
 Prim Expr::prim() const { return node_->prim; }
 Maths Expr::maths() const { return node_->maths; }
+const ScalarFunction* Expr::function() const { return node_->function; }
 int Expr::cost() const { return node_->cost; }
 std::span<const Expr> Expr::operands() const { return node_->operands; }
 const Memlet* Expr::load() const { return node_->load ? &*node_->load : nullptr; }
@@ -259,6 +282,7 @@ Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {
 
 Expr Expr::with_operands(std::vector<Expr> operands) const {
   if (is(Prim::cast)) return operands.front().cast(dtype());
+  if (function()) return {*function(), std::move(operands)};
   const Expr result(prim(), std::move(operands), maths());
   // A product of data may wrap, and still may when the data turn out to be indices. Formulas are
   // taken not to, so it is hidden from their rules behind a conversion.
@@ -270,9 +294,10 @@ Expr Expr::with_operands(std::vector<Expr> operands) const {
 bool Expr::operator==(const Expr& other) const {
   const Node& a = *node_;
   const Node& b = *other.node_;
-  return &a == &b || (a.kind == b.kind && a.dtype == b.dtype && a.cost == b.cost &&
-                      a.prim == b.prim && a.maths == b.maths && a.constant == b.constant &&
-                      a.symbolic == b.symbolic && a.load == b.load && a.operands == b.operands);
+  return &a == &b ||
+         (a.kind == b.kind && a.dtype == b.dtype && a.cost == b.cost && a.prim == b.prim &&
+          a.maths == b.maths && a.function == b.function && a.constant == b.constant &&
+          a.symbolic == b.symbolic && a.load == b.load && a.operands == b.operands);
 }
 
 }  // namespace triode

@@ -83,7 +83,8 @@ std::vector<Region> Op::regions() const {
 
 Op Op::with_regions(std::vector<Region> regions) const {
   if (const auto* nest = as<Nest>())
-    return with(Nest{nest->kind, nest->dims, regions.at(0), nest->schedule, nest->order});
+    return with(
+        Nest{nest->kind, nest->dims, regions.at(0), nest->schedule, nest->order, nest->options});
   if (as<While>()) return with(While{regions.at(0)});
   if (const auto* branch = as<Branch>())
     return with(Branch{branch->condition, regions.at(0), regions.at(1)});

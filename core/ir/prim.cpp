@@ -40,7 +40,7 @@ Scalar extreme(DType dtype, bool largest) {
 std::string to_string(Prim prim) { return std::string(info(prim).name); }
 
 std::optional<Prim> parse_prim(std::string_view name) {
-  for (std::size_t k = 0; k < prim_table.size(); ++k)
+  for (std::size_t k = 0; k < static_cast<std::size_t>(Prim::extension); ++k)
     if (prim_table.at(k).name == name) return static_cast<Prim>(k);
   return std::nullopt;
 }

@@ -90,8 +90,7 @@ std::vector<Candidate> candidates(const Program& program, const Step& request,
 std::optional<Diagnostic> departure(const Program& program, const Step& step, Licence licence,
                                     const Registry& registry) {
   const Rule rule(step.transformation, registry);
-  const Verdict verdict = rule.check(under(licence, site_of(program, step, rule)), step.arguments);
-  return verdict.refused() ? std::optional(verdict.reason()) : std::nullopt;
+  return rule.departure(site_of(program, step, rule), step.arguments, licence);
 }
 
 Step apply(Program& program, const Step& step, const Registry& registry) {

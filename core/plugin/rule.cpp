@@ -88,6 +88,20 @@ Candidate Rule::offer(const Site& site, const Arguments& arguments) const {
   return found;
 }
 
+std::optional<Diagnostic> Rule::departure(const Site& site, const Arguments& arguments,
+                                          Licence licence) const {
+  const Site narrowed = under(licence, site);
+  if (const Verdict verdict = check(narrowed, arguments); verdict.refused())
+    return verdict.reason();
+  if (site.front().program().strict) return std::nullopt;
+  // A step that is legal in a strict program may yet take liberties in one that is not.
+  Program relaxed = rewrite(site, arguments);
+  relaxed.strict = narrowed.front().program().strict;
+  if (print(relaxed, Annotations::omit) == print(rewrite(narrowed, arguments), Annotations::omit))
+    return std::nullopt;
+  return Diagnostic{site.front()->span(), "it does otherwise in a strict program"};
+}
+
 Program Rule::rewrite(const Site& site, const Arguments& arguments) const {
   return blaming(name_, site.front(), [&] {
     Rewriter rewriter(site.front().program());

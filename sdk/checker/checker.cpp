@@ -28,7 +28,7 @@ struct Attempt {
   Arguments arguments;
 
   /// Whether it declares that it may change a bit.
-  bool departs() const { return rule->check(under(Licence::none, site), arguments).refused(); }
+  bool departs() const { return rule->departure(site, arguments, Licence::none).has_value(); }
 };
 
 struct Rewrite {

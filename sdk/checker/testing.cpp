@@ -1,3 +1,4 @@
+#include <triode/plugin/scalar_function.hpp>
 #include <triode/testing.hpp>
 
 #include <cstdio>
@@ -43,12 +44,12 @@ PluginTest::PluginTest(const std::string& library) : state_(std::make_shared<Sta
 bool PluginTest::rewrites(const std::string& step, const std::string& before,
                           const std::string& after) {
   return state_->check(step, [&] {
-    Program original = parse(before);
+    Program original = parse(before, functions_of(state_->compiler().registry()));
     Program program = original;
     const Registry& registry = state_->compiler().registry();
     const Step taken = apply(program, parse_step(step), registry);
     const std::string actual = print(program, Annotations::omit);
-    const std::string expected = print(parse(after), Annotations::omit);
+    const std::string expected = print(parse(after, functions_of(registry)), Annotations::omit);
     if (actual != expected) fail("it gives\n{}instead of\n{}", actual, expected);
     // Only a step that declares a change of rounding is given a tolerance.
     original.strict = !departure(original, taken, Licence::none, registry);
@@ -63,7 +64,7 @@ bool PluginTest::rewrites(const std::string& step, const std::string& before,
 bool PluginTest::refuses(const std::string& step, const std::string& program,
                          const std::string& reason) {
   return state_->check(step, [&] {
-    Program changed = parse(program);
+    Program changed = parse(program, functions_of(state_->compiler().registry()));
     const Step parsed = parse_step(step);
     const Registry& registry = state_->compiler().registry();
     // That it does not load is no refusal.

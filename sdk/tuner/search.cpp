@@ -140,8 +140,8 @@ class Search {
 Tuning tune(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
             const std::function<bool(const Tuning&)>& proceed, const std::string& backend) {
   if (compiler.settings().data_dir.empty()) fail("there is no data folder to keep a winner in");
-  if (!compiler.registry().get<Backend>(backend).lowering().empty())
-    fail("the {} backend lowers a program by steps of its own, so it cannot be tuned", backend);
+  if (!compiler.registry().get<Backend>(backend).capabilities().device.empty())
+    fail("the {} backend runs a program on a device, so it cannot be tuned", backend);
   detail::Search search(compiler, program, inputs, backend);
   for (bool done = !proceed(search.state); !done;) done = search.round(proceed);
   return search.state;

@@ -71,7 +71,7 @@ def test_binaries_are_hardened(binaries):
     assert len(binaries) > 20
     run("hardening-check", "--nocfprotection", "--nofortify", *binaries)
     # It takes a library for unfortified if all its calls are provably in bounds.
-    (core,) = [path for path in binaries if path.name == "libtriode_core.so"]
+    (core,) = [path for path in binaries if path.name.startswith("libtriode_core.so")]
     run("hardening-check", "--nocfprotection", core)
 
 

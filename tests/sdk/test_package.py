@@ -52,7 +52,7 @@ def python(prefix, examples, tmp_path_factory):
     def run_script(text):
         script = tmp_path_factory.mktemp("script") / "script.py"
         script.write_text("import numpy as np\nimport triode\n" + text)
-        path = f"{prefix}/python:{examples.parent}/bits"
+        path = ":".join(map(str, [prefix / "python", *examples.parent.glob("bit*")]))
         return run(sys.executable, script, PYTHONPATH=path, TRIODE_PLUGIN_PATH=examples / "plugins")
 
     return run_script
@@ -132,6 +132,55 @@ assert "// A map in order" in source
 """)
     ours, theirs = printed.splitlines()
     assert ours == theirs and ours.startswith("sum ")
+
+
+def test_the_scalar_function_is_short_fuses_and_is_stored_by_name(python, triode_cli, tmp_path):
+    assert sum(len(f.read_text().splitlines()) for f in (EXAMPLES / "bit_length").glob("*.*")) < 100
+    script = f"""
+from words import bit_length
+
+def digits(a):
+    return (bit_length(a ^ (a >> 3)) + 1).sum(axis=0)
+
+a = np.random.default_rng(1).integers(2**64, size=(64, 50), dtype=np.uint64)
+a >>= np.arange(64, dtype=np.uint64)[:, None]
+for backend in ["cpu", "interpreter", "serial"]:
+    assert np.array_equal(triode.jit(digits, backend=backend)(a), digits(a))
+program = triode.jit(digits).program(a)
+program.optimize()
+assert "temp t: i64[a_n0, a_n1]" not in str(program) and '"bit_length"(' in str(program)
+assert "__clzll" in program.source("cuda")
+program.save("{tmp_path}/digits.tir")
+assert np.array_equal(triode.load("{tmp_path}/digits.tir")(a=a), digits(a))
+"""
+    # The second process finds the programs in the cache.
+    python(script), python(script)
+    without_plugin = triode_cli("opt", tmp_path / "digits.tir")
+    assert "no plugin provides the scalar function 'bit_length'" in without_plugin.stderr
+
+
+def test_the_value_type_is_short_and_is_taken_made_and_returned(python):
+    assert sum(len(f.read_text().splitlines()) for f in (EXAMPLES / "bit_set").glob("*.*")) < 100
+    python("""
+from bitsets import BitSet
+
+class Complement(BitSet):
+    def __contains__(self, k):
+        return not super().__contains__(k)
+
+def common(a, rows):
+    both = a & a
+    for row in rows:
+        both = both & BitSet(row)
+    return both, both.size, a.size, [k in a for k in (0, 70, 999)], isinstance(both, BitSet)
+
+rows = np.bitwise_or.reduce(np.random.default_rng(1).integers(2**64, size=(3, 20, 5), dtype=np.uint64))
+for kind in (BitSet, Complement):
+    for count in (2, 20):
+        ours, theirs = (f(kind(rows[0]), rows[:count]) for f in (triode.jit(common), common))
+        assert type(ours[0]) is BitSet and np.array_equal(ours[0].words, theirs[0].words)
+        assert ours[1:] == theirs[1:], (ours, theirs)
+""")
 
 
 CHECKSUM = """

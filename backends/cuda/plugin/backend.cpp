@@ -34,7 +34,9 @@ struct Printer : Backend {
   static constexpr auto help = "Kernels for NVIDIA GPUs, built by NVRTC";
 
   std::string strategy() const override { return "auto.gpu"; }
-  std::vector<std::string> lowering() const override { return {"GPUTransformSDFG"}; }
+  std::vector<std::string> lowering() const override {
+    return {"GPUTransformSDFG", "CPUSchedule(skip_kernels=true)"};
+  }
   Capabilities capabilities() const override {
     return {.routines = true,
             .cpp = true,

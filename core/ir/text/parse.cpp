@@ -28,7 +28,8 @@ std::string with_braces_escaped(std::string_view message, std::size_t values) {
 
 class Parser {
  public:
-  explicit Parser(const std::shared_ptr<const SourceFile>& source) : in_(source) {}
+  Parser(const std::shared_ptr<const SourceFile>& source, FindFunction find)
+      : in_(source), find_(std::move(find)) {}
 
   Program program() {
     preamble();
@@ -229,6 +230,21 @@ class Parser {
     return apply(name.span, *prim, std::move(operands), maths);
   }
 
+  /// Its name is quoted, so that no later primitive can take it.
+  Expr plugin_function() {
+    const Span where = in_.peek().span;
+    const std::string name = in_.string();
+    const ScalarFunction* found = find_ ? find_(name) : nullptr;
+    if (found == nullptr) fail(where, "no plugin provides the scalar function '{}'", name);
+    std::vector<Expr> operands;
+    list("(", ")", [&] { operands.push_back(expression()); });
+    try {
+      return {*found, std::move(operands)};
+    } catch (const Error& error) {
+      fail(where, "{}", error.diagnostic().message);
+    }
+  }
+
   Expr primary() {
     const Nested nested(*this);
     const Token& token = in_.peek();
@@ -243,6 +259,7 @@ class Parser {
       return inner;
     }
     if (token.kind == Token::Kind::word && in_.at("(", 1)) return function();
+    if (token.kind == Token::Kind::string && in_.at("(", 1)) return plugin_function();
     const Parameter& found = lookup();
     if (const auto* symbol = std::get_if<Symbol>(&found)) return Expr(Sym(*symbol));
     return Expr(Memlet{std::get<Container>(found), subscripts()});
@@ -373,8 +390,18 @@ class Parser {
     for (const Nest::Order named : {library, pairwise, open})
       if (order == fixed && in_.accept(to_string(named))) order = named;
     std::vector<Dim> ranges = dims();
-    std::string schedule = in_.at("{") ? "" : in_.name();
-    return {kind, std::move(ranges), region(), std::move(schedule), order};
+    std::string schedule = in_.at("{") || in_.at("[") ? "" : in_.name();
+    std::map<std::string, int> options;
+    for (; in_.accept("["); in_.expect("]")) {
+      const std::string key = in_.name();
+      in_.expect("=");
+      const Span where = in_.peek().span;
+      const std::optional<std::int64_t> value = symbolic(DType::i64).constant();
+      if (!value || *value != static_cast<int>(*value))
+        fail(where, "an option is a 32-bit integer");
+      options[key] = static_cast<int>(*value);
+    }
+    return {kind, std::move(ranges), region(), std::move(schedule), order, std::move(options)};
   }
 
   Let let() {
@@ -462,6 +489,7 @@ class Parser {
   }
 
   detail::Lexer in_;
+  FindFunction find_;
   std::map<std::string, Parameter> scope_;
   std::vector<std::string> defined_;
   std::vector<std::shared_ptr<const SourceFile>> files_;
@@ -471,14 +499,14 @@ class Parser {
 
 }  // namespace
 
-Program parse(const std::shared_ptr<const SourceFile>& source) {
-  Program program = Parser(source).program();
+Program parse(const std::shared_ptr<const SourceFile>& source, const FindFunction& find) {
+  Program program = Parser(source, find).program();
   verify(program);
   return program;
 }
 
-Program parse(std::string text) {
-  return parse(std::make_shared<const SourceFile>(SourceFile{"<text>", std::move(text)}));
+Program parse(std::string text, const FindFunction& find) {
+  return parse(std::make_shared<const SourceFile>(SourceFile{"<text>", std::move(text)}), find);
 }
 
 }  // namespace triode

@@ -100,7 +100,9 @@ class Printer {
   std::string operator()(const Nest& nest) {
     const Names::Scope scope(names_);
     const std::string ranges = dims(nest.dims);
-    const std::string schedule = nest.schedule.empty() ? "" : " " + spell(nest.schedule);
+    std::string schedule = nest.schedule.empty() ? "" : " " + spell(nest.schedule);
+    for (const auto& [key, value] : nest.options)
+      schedule += format(" [{} = {}]", spell(key), value);
     // Without `strict`, every order is open.
     const bool implied =
         nest.order == Nest::Order::fixed || (!strict_ && nest.order == Nest::Order::open);
@@ -152,6 +154,10 @@ class Printer {
       return expr.dtype() == DType::b8 ? print_condition(*value, style_, context)
                                        : print_integer(*value, style_, context);
     if (const auto value = expr.constant()) return print_constant(*value);
+    const auto operands = [&] {
+      return join(expr.operands(), ", ", [&](const Expr& e) { return expression(e); });
+    };
+    if (expr.function()) return format("{}({})", quote(expr.function()->name), operands());
     if (expr.is(Prim::neg)) return "-" + expression(expr.operand(0), Precedence::primary);
     for (const auto& [sign, prim, precedence] : detail::infix_operators) {
       if (prim != expr.prim()) continue;
@@ -162,7 +168,7 @@ class Printer {
     }
     return format("{}{}({})", expr.maths() == Maths::libm ? "libm_" : "",
                   expr.is(Prim::cast) ? to_string(expr.dtype()) : to_string(expr.prim()),
-                  join(expr.operands(), ", ", [&](const Expr& e) { return expression(e); }));
+                  operands());
   }
 
   std::string dims(const std::vector<Dim>& list) {

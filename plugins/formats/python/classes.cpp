@@ -97,7 +97,9 @@ bool Evaluator::has_method(const Value& object, const std::string& name) {
   const auto* host = object.as<HostObject>();
   if (host && (host->type_name == "module" || host->type_name == "type")) return false;
   const int handle = host ? host->handle : type ? type->handle : -1;
-  if (handle >= 0) return request_.host->attribute(handle, "<written>" + name).scalar.integer != 0;
+  if (handle >= 0)
+    return request_.host->attribute(handle, "<written>" + name).scalar.integer != 0 ||
+           plugin_member(handle, name);
   return type && type->members.contains(name);
 }
 
@@ -177,7 +179,7 @@ Value Evaluator::define_class(const Node& statement) {
       refuse("only fields and methods can be compiled in a class; move this out of it");
     }
   }
-  return std::shared_ptr<Object>(type);
+  return as_value_type(type);
 }
 
 std::optional<Class::Member> Evaluator::class_member(const Class& type, const std::string& name) {

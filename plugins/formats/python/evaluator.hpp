@@ -261,6 +261,9 @@ class Evaluator final : public Tracer {
 
   // host_classes.cpp
   std::shared_ptr<const Class> host_class(int handle);
+  /// What a class statement binds: the host's class of the same name, if this is a plugin's for it.
+  Value as_value_type(const std::shared_ptr<Class>& type);
+  std::optional<Class::Member> plugin_member(int handle, const std::string& name);
   std::optional<Class::Member> host_member(const Class& type, const std::string& name);
   Value host_attribute(const HostObject& object, const std::string& name);
   void check_host_properties() const;
@@ -348,6 +351,8 @@ class Evaluator final : public Tracer {
   std::deque<ResultForm> result_forms_;
 
   std::map<int, std::shared_ptr<const Class>> host_classes_;
+  /// Plugins' classes that lend members to the host's, by qualified name.
+  std::map<std::string, std::shared_ptr<const Class>> value_types_;
   std::map<int, Value> received_;
   std::map<std::string, int> inputs_;
   std::vector<std::pair<Container, Tensor>> arrays_;

@@ -7,7 +7,10 @@
 //   "<abstract>"   of a class: whether it has a metaclass, and so may claim any instance;
 //   "<owns>name"   of a class: whether it defines the member itself;
 //   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
-//                  has no such member;
+//                  has no such member. If a plugin may define the member instead, a space follows,
+//                  and the qualified name of the plugin's class;
+//   "<library>name"  of anything: the class with that qualified name, if a plugin covers its
+//   module;
 //   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
 //   "<types>"      of a function in DaCe's dialect: a dict of the text of its parameters' types.
 
@@ -17,6 +20,13 @@ namespace triode::python {
 namespace {
 
 bool flag(const HostValue& value) { return value.scalar.integer != 0; }
+
+/// The two parts of the answer to "<role>".
+std::pair<std::string, std::string> role_of(Host& host, int handle, const std::string& name) {
+  const std::string answer = host.attribute(handle, "<role>" + name).text;
+  const std::size_t space = answer.find(' ');
+  return {answer.substr(0, space), space == std::string::npos ? "" : answer.substr(space + 1)};
+}
 
 }  // namespace
 
@@ -42,9 +52,30 @@ std::shared_ptr<const Class> Evaluator::host_class(int handle) {
   return host_classes_[handle] = type;
 }
 
+/// The host's class stays the type, so that its instances, its subclasses and isinstance() are as
+/// in CPython. The plugin's class only lends it members.
+Value Evaluator::as_value_type(const std::shared_ptr<Class>& type) {
+  if (request_.host != nullptr && scope().library && scope().module != nullptr) {
+    const std::string qualified = scope().module->source->name + "." + type->name;
+    const HostValue own =
+        request_.host->attribute(request_.function.handle, "<library>" + qualified);
+    if (own.kind == HostValue::Kind::object)
+      return value_types_[qualified] = type, receive(own, type->name);
+  }
+  return std::shared_ptr<Object>(type);
+}
+
+std::optional<Class::Member> Evaluator::plugin_member(int handle, const std::string& name) {
+  const std::string qualified = role_of(*request_.host, handle, name).second;
+  if (qualified.empty() || !definition(qualified) || !value_types_.contains(qualified))
+    return std::nullopt;
+  return class_member(*value_types_.at(qualified), name);
+}
+
 std::optional<Class::Member> Evaluator::host_member(const Class& type, const std::string& name) {
+  if (auto lent = plugin_member(type.handle, name)) return lent;
   Host& host = *request_.host;
-  const std::string role = host.attribute(type.handle, "<role>" + name).text;
+  const std::string role = role_of(host, type.handle, name).first;
   if (role.empty()) return std::nullopt;
   const HostValue value = host.attribute(type.handle, name);
   if (role == "property")
@@ -59,9 +90,14 @@ std::optional<Class::Member> Evaluator::host_member(const Class& type, const std
 Value Evaluator::host_attribute(const HostObject& object, const std::string& name) {
   Host& host = *request_.host;
   const std::string path = object.name + "." + name;
-  if (object.type_name != "module" && object.type_name != "type" &&
-      !plan_.host_properties.contains(path) &&
-      host.attribute(object.handle, "<role>" + name).text == "property") {
+  const bool is_instance = object.type_name != "module" && object.type_name != "type";
+  if (const auto lent = is_instance ? plugin_member(object.handle, name) : std::nullopt) {
+    const Value self = received_.at(object.handle);
+    if (lent->role == Class::Role::property) return call(lent->value, {{self}});
+    if (lent->role == Class::Role::method) return call("prelude.partial", {lent->value, self});
+  }
+  if (is_instance && !plan_.host_properties.contains(path) &&
+      role_of(host, object.handle, name).first == "property") {
     const auto type = host_class(host.attribute(object.handle, "__class__").handle);
     try {
       return call(usable(host_member(*type, name)->value, name),

@@ -5,13 +5,12 @@
 //   =>   map (i) { B[i] = (A[i + 2] - A[i + 1]) - (A[i + 1] - A[i]) }
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
 
-/// In additions: about what storing an element and fetching it again takes.
-constexpr int round_trip = 40;
 constexpr int elementary_function = 20;
 /// Beyond these, MapFusion does better: it keeps the value in a variable, and writes it out once.
 constexpr int largest_tree = 2000;
@@ -121,7 +120,8 @@ struct OTFMapFusion {
     }
     if (loads == 0) return false;
     const std::size_t passes = m.readers().size();
-    return (copies == 1 || (is_arithmetic(m.value()) && (copies - 1) * cost <= round_trip)) &&
+    return (copies == 1 ||
+            (is_arithmetic(m.value()) && (copies - 1) * cost <= machine().round_trip)) &&
            m.value().cost() <= (loads == 1 ? largest_tree : largest_repeat / loads) &&
            passes * arrays.size() <= arrays.size() + 2 + passes;
   }

@@ -1,5 +1,6 @@
 #include "time_blocks.hpp"
 
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/remap.hpp>
 
 #include "ranges.hpp"
@@ -12,7 +13,6 @@ constexpr std::size_t most_stages = 12;
 constexpr int most_steps = 16;
 /// What is left beside the cores should be about this fraction of a shard, on average.
 constexpr int rest_in = 16;
-constexpr int cache_bytes = 12 << 20;
 /// For an end of the grid, beyond which there is no other rank.
 constexpr std::int64_t far_away = std::int64_t{1} << 48;
 
@@ -80,8 +80,9 @@ class Blocker {
     const Region phases({phase(block, true), phase(block, false)});
     Region all({loop_.with(Nest{Nest::Kind::loop, {blocks}, phases})}, grids);
     if (given_steps > 0) return all;
-    out.add(Branch{Expr::condition(steps >= 2 && bytes() > Sym(cache_bytes) * shards_.mesh.size()),
-                   Remap().refresh_definitions()(all), Region({plain})});
+    out.add(Branch{
+        Expr::condition(steps >= 2 && bytes() > Sym(machine().shared_cache) * shards_.mesh.size()),
+        Remap().refresh_definitions()(all), Region({plain})});
     return out.region();
   }
 

@@ -7,6 +7,7 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -98,7 +99,15 @@ struct IfConversion {
       for (const Container& container : *used)
         if (Verdict own = keeps_iterations_apart(m.branch, converted, container); own.refused())
           return own;
-    return legal;
+    // A sum that leaves its branch starts to follow the tree of a pairwise nest.
+    const std::optional<Cursor> outer = m.branch.parent();
+    const bool joins_tree = outer && (*outer)->as<Nest>() &&
+                            outer->get<Nest>().order == Nest::Order::pairwise &&
+                            std::ranges::any_of(accesses, [](const Access& a) {
+                              return a.reduction && rounds(*a.reduction, a.container().dtype());
+                            });
+    return joins_tree ? regroups_terms(m.branch, order_of(outer->get<Nest>(), m.branch.program()))
+                      : legal;
   }
 
   /// It pays in the innermost map or reduction, if that has nothing else to stop a vector.

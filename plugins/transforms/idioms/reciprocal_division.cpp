@@ -40,7 +40,9 @@ struct ReciprocalDivision {
       return fixed;
     }
   };
-  static auto pattern() { return match::op<Tasklet>(&Match::tasklet); }
+  static auto pattern() {
+    return match::op<Tasklet>(&Match::tasklet).computing(match::x / match::y);
+  }
 
   static bool any_part(const Expr& e, const std::function<bool(const Expr&)>& test) {
     return test(e) || std::ranges::any_of(e.operands(), [&](auto& o) { return any_part(o, test); });
@@ -57,8 +59,7 @@ struct ReciprocalDivision {
   /// A smooth function of neighbouring elements, in a loop that goes on to read the result.
   static bool advise(const Match& m) {
     const Container& target = m.tasklet.get<Tasklet>().target.container;
-    if (target.rank() == 0 || !any_part(m.value(), [](auto& e) { return e.is(Prim::div); }))
-      return false;
+    if (target.rank() == 0) return false;
     const auto jumps = [](const Expr& e) {
       return !is_inexact(e.dtype()) || e.is(Prim::floor) || e.is(Prim::ceil) || e.is(Prim::trunc) ||
              e.is(Prim::rint) || e.is(Prim::mod) || e.is(Prim::fmod) || e.is(Prim::floor_div);

@@ -12,6 +12,7 @@
 // j of a block.
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/ir/pairwise.hpp>
 
@@ -99,12 +100,10 @@ Region distribute(const Region& original, const Dim& block, const Sym& width,
   return Region(std::move(ops), std::move(wide));
 }
 
-constexpr int narrowest = 64;
-
 /// Blocks are wide, so there may be few. An even number of equal ones shares out best.
 Sym balanced(const Sym& extent, int width) {
   const Sym count = 2 * max(ceil_div(extent, 2 * Sym(width)), 1);
-  return min(max(16 * ceil_div(extent, 16 * count), narrowest), width);
+  return min(max(16 * ceil_div(extent, 16 * count), machine().vector_points), width);
 }
 
 struct Move {
@@ -223,7 +222,7 @@ struct MoveMapIntoLoop {
                                                            : std::optional(Params{8});
     }
     const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
-    return Params{!light ? 32 : p.straightens() ? 1024 : narrowest};
+    return Params{!light ? 32 : p.straightens() ? 1024 : machine().vector_points};
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
@@ -231,13 +230,14 @@ struct MoveMapIntoLoop {
     std::vector<Op> ops;
     Sym size = p.width;
     const Sym extent = m.moved().extent();
-    if (p.width > narrowest && m.map->effects().symbols.includes(extent.symbols())) {
+    if (p.width > machine().vector_points && m.map->effects().symbols.includes(extent.symbols())) {
       const Symbol named(m.moved().index.name() + "_width");
       ops.emplace_back(Let{named, Expr(balanced(extent, p.width))}, m.map->span());
       size = named;
     }
     const auto [blocks, block] = strip_mine(m.moved(), size);
-    const bool single = extent.constant().value_or(narrowest + 1) <= std::min(p.width, narrowest);
+    const bool single = extent.constant().value_or(machine().vector_points + 1) <=
+                        std::min(p.width, machine().vector_points);
     map.body = single ? m.distributed(m.moved(), max(extent, 0)) : m.distributed(block, p.width);
     map.dims.back() = blocks;
     if (!single) {
@@ -275,7 +275,8 @@ struct MapLoopInterchange {
     if (std::ranges::count_if(m.body().ops(), is_sum) != 1 || is_shared_out(m.map) ||
         !std::ranges::all_of(m.body().ops(), fits) || !Prospects(m).straightens())
       return false;
-    if (m.moved().extent().constant().value_or(narrowest) < narrowest) return true;
+    if (m.moved().extent().constant().value_or(machine().vector_points) < machine().vector_points)
+      return true;
     const Op& sum = *std::ranges::find_if(m.body().ops(), is_sum);
     if (runs_in_order(sum, m.map.program())) return false;
     const auto sweeps_rows = [&](const Container& matrix, int position) {

@@ -10,14 +10,15 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
 
-/// A part must do this much work, and this much more for each element that it copies.
-constexpr int least_work = 1 << 15;
+/// A part must do this much work, and `work_per_element` more for each element that it copies.
+int least_work() { return 2 * machine().thread_grain; }
 constexpr int work_per_element = 128;
 /// Two parts are worth more than that if nothing inside could use the threads instead.
 constexpr int work_per_element_of_two = 16;
@@ -81,7 +82,7 @@ struct PartialResults {
     return m.reduce.get<Nest>().schedule.empty() && !is_shared_out(m.reduce) &&
            std::ranges::any_of(m.reduce->effects().writes, is_array) &&
            !m.reduce.facts().proves(m.split().extent() < 16) &&
-           (!known || known->real >= 2 * least_work);
+           (!known || known->real >= 2 * least_work());
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
@@ -126,7 +127,9 @@ struct PartialResults {
     Nest alone = m.reduce.get<Nest>();
     alone.schedule = "sequential";
     const Symbol effort("effort");
-    const auto paid_at = [&](int rate) { return floor_div(effort, least_work + rate * elements); };
+    const auto paid_at = [&](int rate) {
+      return floor_div(effort, least_work() + rate * elements);
+    };
     Sym affordable = paid_at(work_per_element);
     if (std::ranges::none_of(alone.body.ops(), [](const Op& op) { return op.as<Nest>(); }))
       affordable = max(affordable, min(paid_at(work_per_element_of_two), 2));

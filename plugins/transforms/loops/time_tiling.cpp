@@ -11,6 +11,7 @@
 // A slab of a 3-D grid is too large for a core's own cache, so such a grid is cut along two axes.
 // A tile then waits only for tiles that are before it on both, and a wave is a map over a diagonal.
 
+#include <triode/analysis/machine.hpp>
 #include <triode/plugin.hpp>
 
 #include "time_skew.hpp"
@@ -20,9 +21,6 @@ using namespace triode;
 using namespace triode::transforms;
 
 constexpr int most_steps = 16;
-/// In bytes: the cache of one core, and a safe share of the one that they have in common.
-constexpr int own_cache = 1 << 19;
-constexpr int shared_cache = 12 << 20;
 
 struct Sizes {
   int steps = 0;
@@ -85,7 +83,7 @@ class Tiler {
   }
 
   Sym is_large(const Sym& row_bytes) const {
-    return (skews_[0].last - skews_[0].first) * row_bytes > shared_cache;
+    return (skews_[0].last - skews_[0].first) * row_bytes > machine().shared_cache;
   }
 
   /// The steps of a block on one tile, which has a number along each axis.
@@ -117,11 +115,13 @@ class Tiler {
     const Skew& skew = skews_.front();
     const bool given = sizes_.steps > 0 && sizes_.rows > 0;
     const Sym bytes = given ? 1 : let("row_bytes", Expr(bytes_across(1)));
-    const Sym fitted = floor_div(shared_cache, bytes * std::max<std::int64_t>(skew.lag, 1));
+    const Sym fitted =
+        floor_div(machine().shared_cache, bytes * std::max<std::int64_t>(skew.lag, 1));
     const Sym steps =
         sizes_.steps > 0 ? sizes_.steps : let("steps", Expr(min(max(fitted, 2), most_steps)));
     // Grids that fit in the cache as they are take a single wave.
-    const Sym height = select(is_large(bytes), floor_div(own_cache, bytes), skew.length(steps));
+    const Sym height =
+        select(is_large(bytes), floor_div(machine().own_cache, bytes), skew.length(steps));
     const Sym rows = sizes_.rows > 0 ? sizes_.rows : let("rows", Expr(max(height, 4)));
     const Dim waves{Symbol("wave"), 0, ceil_div(skew.length(steps), rows)};
     return in_blocks(steps, [&](const Dim& block) {
@@ -133,7 +133,7 @@ class Tiler {
     const Sym steps = sizes_.steps > 0 ? sizes_.steps : most_steps;
     Sym side = sizes_.rows;
     if (sizes_.rows == 0) {
-      const Expr area = Expr(floor_div(own_cache, bytes_across(2))).cast(DType::f64);
+      const Expr area = Expr(floor_div(machine().own_cache, bytes_across(2))).cast(DType::f64);
       side =
           let("rows", Expr(Prim::max, {Expr(Prim::sqrt, {area}).cast(DType::i64), Expr(Sym(16))}));
     }

@@ -5,13 +5,14 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/dependence.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/analysis/strictness.hpp>
 #include <triode/ir/nests.hpp>
 
 namespace triode::offload {
 namespace {
 
-constexpr std::int64_t warp = 32;
+std::int64_t warp() { return machine().warp; }
 
 /// The host allocates a kernel's temporaries, so it must be able to bound their sizes.
 Verdict sizes_are_known(const Op& op, const FlatSet<Symbol>& known, std::vector<Dim> scope) {
@@ -34,13 +35,13 @@ Verdict sizes_are_known(const Op& op, const FlatSet<Symbol>& known, std::vector<
 /// Up to a warp.
 std::int64_t most_trips(const Dim& dim, const std::vector<Dim>& scope) {
   const std::optional<Sym> most = largest(dim.extent(), scope);
-  return std::clamp<std::int64_t>(most ? most->constant().value_or(warp) : warp, 0, warp);
+  return std::clamp<std::int64_t>(most ? most->constant().value_or(warp()) : warp(), 0, warp());
 }
 
 int depth_within(const Op& op, std::vector<Dim> scope) {
   int own = op.as<While>() ? 1 : 0;
   for (const Dim& dim : op.as<Nest>() ? op.as<Nest>()->dims : std::vector<Dim>()) {
-    own += most_trips(dim, scope) < warp ? 0 : 1;
+    own += most_trips(dim, scope) < warp() ? 0 : 1;
     scope.push_back(dim);
   }
   int deepest = 0;
@@ -93,8 +94,9 @@ std::size_t best_dim(const Op& op) {
   const Nest& nest = *op.as<Nest>();
   const auto cost = [&](const Dim& dim) {
     const auto depends = [&](const Dim& other) { return other.range_uses(dim.index); };
-    const bool fixed = std::ranges::any_of(nest.dims, depends) ||
-                       (&dim != &nest.dims.back() && dim.extent().constant().value_or(warp) < warp);
+    const bool fixed =
+        std::ranges::any_of(nest.dims, depends) ||
+        (&dim != &nest.dims.back() && dim.extent().constant().value_or(warp()) < warp());
     return fixed ? INT32_MAX : scattered(nest.body, dim.index, &op.effects());
   };
   return nest.dims.rend() - 1 -
@@ -151,7 +153,7 @@ Verdict fits_kernel(const Op& op) {
 bool is_tiny(const Nest& nest) {
   Sym points = 1;
   for (const Dim& dim : nest.dims) points = points * dim.extent();
-  return points.constant().value_or(warp) < warp;
+  return points.constant().value_or(warp()) < warp();
 }
 
 bool is_parallel(const Op& op) { return is_worth_sharing(op) || runs_on_device(op); }
@@ -164,12 +166,12 @@ Region with_tiny_nests_marked(const Region& region, const std::vector<Dim>& scop
     std::vector<Dim> inner = scope;
     std::int64_t points = 1;
     for (const Dim& dim : op.as<Nest>() ? op.as<Nest>()->dims : std::vector<Dim>()) {
-      points = std::min(points * most_trips(dim, inner), warp);
+      points = std::min(points * most_trips(dim, inner), warp());
       inner.push_back(dim);
     }
     ops.push_back(op.with_each_region(
         [&](const Region& body) { return with_tiny_nests_marked(body, inner); }));
-    if (is_open(op) && points < warp && !is_tiny(*op.as<Nest>()) &&
+    if (is_open(op) && points < warp() && !is_tiny(*op.as<Nest>()) &&
         !holds(ops.back().regions()[0], is_parallel))
       ops.back() = scheduled(ops.back(), "sequential");
   }
@@ -216,7 +218,7 @@ bool suits_threads(const Op& op) {
   if (depth_in_step(nest.body) >= shared_depth) return true;
   // With nothing to choose, one dimension alone may have too few points to fill the device.
   const auto is_long = [](const Dim& dim) {
-    return dim.extent().constant().value_or(warp) >= warp;
+    return dim.extent().constant().value_or(warp()) >= warp();
   };
   return alone < together || (alone == together && std::ranges::count_if(nest.dims, is_long) > 1);
 }
@@ -245,7 +247,7 @@ Op as_lone_kernel(std::vector<Op> ops, const std::string& schedule) {
 }
 
 Verdict can_have_teams(const Cursor& nest, std::int64_t size) {
-  if (size < warp || size > 1024 || (size & (size - 1)) != 0)
+  if (size < warp() || size > 1024 || (size & (size - 1)) != 0)
     return refuse(nest->span(), "a team has a power of two from 32 to 1024 threads, not {}", size);
   if (is_shared_out(nest)) return refuse(nest->span(), "it is within a map or a reduction");
   return fits_kernel(*nest);

@@ -8,6 +8,7 @@
 // The outer nest may itself be a reduction. If P does more than name scalars, it runs once
 // beforehand instead, and those are kept in arrays.
 
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
@@ -16,8 +17,7 @@
 namespace triode::offload {
 namespace {
 
-/// About as many threads as a large device runs at once, and the least that each should sum.
-constexpr int wanted_points = 1 << 18;
+/// The least that each thread should sum.
 constexpr int least_part = 32;
 constexpr int most_parts = 256;
 
@@ -117,7 +117,7 @@ struct ReductionSplitting {
     }
 
     Region split(int parts) {
-      const Sym wanted = min(ceil_div(wanted_points, max(product(shape_), 1)),
+      const Sym wanted = min(ceil_div(machine().device_threads, max(product(shape_), 1)),
                              floor_div(m_.split().extent(), least_part));
       ops_.emplace_back(Let{count_, Expr(parts > 0 ? parts : max(min(wanted, most_parts), 1))},
                         span_);

@@ -3,6 +3,7 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
+#include <triode/analysis/machine.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
@@ -60,8 +61,6 @@ struct GPUStencilTiling : Stencil {
   static constexpr auto name = "GPUStencilTiling";
   static constexpr auto help = "Keeps a stencil's tile and halo in a block's shared memory";
   static constexpr Phase phase = Phase::offload;
-  static constexpr int team_size = 256;
-  static constexpr std::int64_t most_shared_bytes = 40 << 10;
 
   struct Params {
     std::vector<int> tile_sizes{};
@@ -91,7 +90,7 @@ struct GPUStencilTiling : Stencil {
       const Buffer buffer(array.name() + "_tile", array, bounding_box(accesses, facts), facts);
       const auto size = product(buffer.container().shape()).constant();
       if (!size || buffer.container().rank() == 0 ||
-          bytes + *size * size_of(array.dtype()) > most_shared_bytes)
+          bytes + *size * size_of(array.dtype()) > machine().block_bytes)
         continue;
       bytes += *size * size_of(array.dtype());
       made.buffers.push_back(buffer);
@@ -103,12 +102,15 @@ struct GPUStencilTiling : Stencil {
     if (p.tile_sizes.size() > m.nest().dims.size())
       return refuse(m.map->span(), "it has only {} dimensions", m.nest().dims.size());
     if (holds_check(*m.map)) return refuse(m.map->span(), "its reads may rely on a check");
-    return can_have_teams(m.map, team_size).and_then([&] { return can_tile(m.map); }).and_then([&] {
-      return plan(m, p).buffers.empty()
-                 ? refuse(m.map->span(),
-                          "it reads no array at several nearby elements that fit in shared memory")
-                 : legal;
-    });
+    return can_have_teams(m.map, machine().block_threads)
+        .and_then([&] { return can_tile(m.map); })
+        .and_then([&] {
+          return plan(m, p).buffers.empty()
+                     ? refuse(
+                           m.map->span(),
+                           "it reads no array at several nearby elements that fit in shared memory")
+                     : legal;
+        });
   }
 
   static bool advise(const Match& m) {
@@ -130,7 +132,8 @@ struct GPUStencilTiling : Stencil {
     }
     ops.push_back(made.points);
     for (Op& op : ops) op = placed(op);
-    rw.replace(m.map, Nest{Nest::Kind::map, made.tiles, Region(ops, shared), teams_of(team_size)});
+    rw.replace(m.map, Nest{Nest::Kind::map, made.tiles, Region(ops, shared),
+                           teams_of(machine().block_threads)});
   }
 };
 

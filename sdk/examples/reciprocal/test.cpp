@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
       map (i in 0:N) { x[i] = x[i] * 0.25 }
     })";
   test.rewrites("Reciprocal", before, after);
-  test.refuses("Reciprocal", "program third(x: f64) { x = x / 3.0 }", "a power of two");
+  test.refuses("Reciprocal", "program third(x: f64) { x = x / 3.0 }", "matches nothing");
 
   return test.status();
 }

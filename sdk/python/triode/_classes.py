@@ -9,6 +9,7 @@ import inspect
 import types
 from typing import Any
 
+from triode import _plugins
 from triode._dace.types import texts_of_types
 
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__")
@@ -24,6 +25,10 @@ def answer(subject: object, question: str) -> object:
     """The questions are listed with the format that asks them, in host_classes.cpp."""
     if question == "<types>":
         return texts_of_types(subject)
+    if question.startswith("<library>"):
+        module, _, name = question.removeprefix("<library>").rpartition(".")
+        found = _plugins.exports(module).get(name)
+        return found if isinstance(found, type) and _plugins.name_of(found) else None
     kind = subject if isinstance(subject, type) else type(subject)
     if question == "<class>":
         return _describe(kind)
@@ -33,7 +38,9 @@ def answer(subject: object, question: str) -> object:
         return question.removeprefix("<owns>") in vars(kind)
     if question.startswith("<written>"):
         return _is_written(kind, question.removeprefix("<written>"))
-    return _role(kind, question.removeprefix("<role>"))
+    member = question.removeprefix("<role>")
+    lender = _plugin_class(kind, member)
+    return _role(kind, member) + (f" {lender}" if lender else "")
 
 
 def overridden_operator(kind: type) -> str | None:
@@ -44,6 +51,14 @@ def overridden_operator(kind: type) -> str | None:
 
 def _owner(kind: type, name: str) -> type:
     return next((base for base in kind.__mro__ if name in vars(base)), object)
+
+
+def _plugin_class(kind: type, member: str) -> str | None:
+    """The nearest base that a plugin covers, unless a subclass of that has its own member."""
+    for base in kind.__mro__[:-1]:
+        if (name := _plugins.name_of(base)) or member in vars(base):
+            return name
+    return None
 
 
 def _is_written(kind: type, name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from triode import _classes, _native, _source
+from triode import _classes, _plugins, _source
 from triode._dace.types import Spelt
 
 Kind = Literal["library", "function", "tuple", "class", "object", "unusable"]
@@ -87,27 +87,17 @@ def _library_name(value: object) -> str | None:
         return value.__name__ if _in_library(value.__name__) else None
     if not callable(value):
         # Index helpers such as numpy.mgrid do not know their own names.
-        return _search(value, "numpy") if _in_numpy(type(value)) else None
+        return _search(value, "numpy") if _plugins.in_numpy(type(value)) else None
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return None
     for namespace in _NAMESPACES:
-        if _exports(namespace).get(name) is value:
+        if _plugins.exports(namespace).get(name) is value:
             return f"{namespace}.{name}"
     if isinstance(owner := getattr(value, "__self__", None), np.ufunc):
         return f"{_library_name(owner)}.{name}"
-    return _plugin_name(value, name) or _foreign_name(value, name)
-
-
-def _plugin_name(value: object, name: str) -> str | None:
-    """For a Python function of a module that a plugin is named after."""
-    if not isinstance(value, types.FunctionType) or _in_numpy(value):
-        return None
-    # Its public home may lie above the module that defines it.
-    module = value.__module__ or ""
-    while module and not (_exports(module).get(name) is value and _native.has_plugin(module)):
-        module = module.rpartition(".")[0]
-    return f"{module}.{name}" if module else None
+    covered = _plugins.name_of(value) if isinstance(value, types.FunctionType) else None
+    return covered or _foreign_name(value, name)
 
 
 def _foreign_name(value: object, name: str) -> str | None:
@@ -117,9 +107,9 @@ def _foreign_name(value: object, name: str) -> str | None:
         and not isinstance(value, types.FunctionType)
         and isinstance(getattr(value, "__self__", None), types.ModuleType | None)
     )
-    if not compiled and not _in_numpy(value):
+    if not compiled and not _plugins.in_numpy(value):
         return None
-    homes = [module for module in list(sys.modules) if _exports(module).get(name) is value]
+    homes = [module for module in list(sys.modules) if _plugins.exports(module).get(name) is value]
     declared = getattr(value, "__module__", None)
     if isinstance(declared, str) and not _is_private(declared):
         return f"{declared}.{name}" if compiled or declared in homes else None
@@ -132,14 +122,8 @@ def _foreign_name(value: object, name: str) -> str | None:
 
 
 def _search(value: object, namespace: str) -> str | None:
-    names = (name for name, found in _exports(namespace).items() if found is value)
+    names = (name for name, found in _plugins.exports(namespace).items() if found is value)
     return next((f"{namespace}.{name}" for name in names), None)
-
-
-def _exports(module: str) -> dict[str, object]:
-    """Read from the dictionary, because getattr may import a submodule or warn."""
-    found = sys.modules.get(module)
-    return vars(found) if type(found) is types.ModuleType else {}
 
 
 def _in_library(module: str) -> bool:
@@ -148,10 +132,6 @@ def _in_library(module: str) -> bool:
 
 def _is_dialect(module: str) -> bool:
     return module == "triode" or module.partition(".")[0] == "dace"
-
-
-def _in_numpy(value: object) -> bool:
-    return str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"
 
 
 def _is_private(module: str) -> bool:

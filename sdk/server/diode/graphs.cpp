@@ -1,3 +1,5 @@
+#include <triode/plugin/scalar_function.hpp>
+
 #include "graphs.hpp"
 
 #include "recent.hpp"
@@ -53,7 +55,8 @@ Program from_sdfg(const Task& task, const Json& graph) {
   const Json& own = member(graph, own_key);
   if (member(own, "digest") == digest(graph)) {
     const std::string text = text_at(own, "text");
-    return recent<Program>(Digest().add(text), [&] { return parse(text); });
+    return recent<Program>(Digest().add(text),
+                           [&] { return parse(text, functions_of(task.compiler.registry())); });
   }
   const std::string path = scratch("graph.sdfg");
   hand_over(path, dump(graph));

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include <triode/plugin/scalar_function.hpp>
 #include <triode/support/files.hpp>
 
 #include "command.hpp"
@@ -131,7 +132,8 @@ Json execute_run(Task& task) {
       {"graphs", Json::object()}, {"timings", scratch("timings")}, {"report", scratch("report")}};
   std::vector<std::string> names;
   for (const auto& graph : plan["graphs"].items()) {
-    Program program = parse(graph.value().get<std::string>());
+    Program program =
+        parse(graph.value().get<std::string>(), functions_of(task.compiler.registry()));
     if (task.preferences["diode/general/auto_optimize"] == true)
       task.compiler.optimize(program, {.backend = task.backend()});
     task.compiler.save(program,

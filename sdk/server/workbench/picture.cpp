@@ -23,9 +23,12 @@ Json operation(const Op& op) {
             const auto range = [](const Dim& dim) {
               return format("{} in {}:{}", dim.index, dim.begin, dim.end);
             };
+            std::string schedule = nest.schedule;
+            for (const auto& [key, value] : nest.options)
+              schedule += format("{}{}={}", schedule.empty() ? "" : " ", key, value);
             return Json{{"kind", to_string(nest.kind)},
                         {"text", format("{} ({})", nest.kind, join(nest.dims, ", ", range))},
-                        {"schedule", nest.schedule}};
+                        {"schedule", schedule}};
           },
           [](const While&) {
             return Json{{"kind", "loop"}, {"text", "while"}};

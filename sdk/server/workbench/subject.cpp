@@ -1,6 +1,7 @@
 #include "subject.hpp"
 
 #include <triode/ir/prim.hpp>
+#include <triode/plugin/scalar_function.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 
@@ -101,7 +102,9 @@ Subject::Version Subject::version(const Json& steps) const {
     const std::optional<std::string> path = cache.find(keys[count]);
     if (!path) continue;
     const std::string entry = read_file(*path);
-    const auto read = [&] { return parse(entry.substr(0, entry.find('\0'))); };
+    const auto read = [&] {
+      return parse(entry.substr(0, entry.find('\0')), functions_of(compiler.registry()));
+    };
     version = {recent<Program>(keys[count], read), count};
   }
   const std::size_t recalled = version.taken;

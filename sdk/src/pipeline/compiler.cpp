@@ -128,9 +128,9 @@ Program Compiler::lower(const Program& program, const std::string& backend) cons
     if (is_sharded && !is_distributed(result))
       fail("this program has sharded arguments, and no plugin distributes it");
     result = expand_library_nodes(result, backend, registry());
-    for (const std::string& name : registry().get<Backend>(backend).lowering()) {
+    for (const std::string& step : registry().get<Backend>(backend).lowering()) {
       if (result.body.empty()) break;
-      apply(result, {name}, registry());
+      apply(result, parse_step(step), registry());
       result = expand_library_nodes(result, backend, registry());
     }
     return result;

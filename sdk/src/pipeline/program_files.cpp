@@ -7,6 +7,7 @@
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
+#include <triode/plugin/scalar_function.hpp>
 #include <triode/support/files.hpp>
 #include <triode/support/interruption.hpp>
 #include <triode/triode.hpp>
@@ -42,9 +43,10 @@ ReadRequest request_for(const std::string& path, const ReadOptions& options) {
   return request;
 }
 
-Program read_text_form(const std::string& path, const ReadOptions& options) {
-  Program program =
-      detail::showing_source({}, [&] { return tag_labels(parse(read_source(path))); });
+Program read_text_form(const std::string& path, const ReadOptions& options,
+                       const Registry& registry) {
+  Program program = detail::showing_source(
+      {}, [&] { return tag_labels(parse(read_source(path), functions_of(registry))); });
   if (!options.entry.empty() && options.entry != program.name)
     fail("'{}' has no entry '{}'; its program is '{}'", path, options.entry, program.name);
   program.strict |= options.strict == true;
@@ -71,7 +73,7 @@ void save_library(const Program& program, const std::filesystem::path& path,
          header);
   const Registry& registry = compiler.registry();
   const Exporter::Files files = registry.get<Exporter>("cpu").build(
-      expand_library_nodes(program, "cpu", registry), path.filename(), compiler.settings());
+      compiler.lower(program, "cpu"), path.filename(), compiler.settings());
   // Nested, so that neither is replaced unless both can be written.
   replace_file(path, [&](const std::string& draft) {
     write_file(draft, files.library);
@@ -104,7 +106,7 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
   const auto by_plugin = [&] {
     return format_of(path, {"tir"}, registry()).read(request_for(path, options), registry());
   };
-  Program program = extension == "tir" ? read_text_form(path, options)
+  Program program = extension == "tir" ? read_text_form(path, options, registry())
                                        : on_behalf_of(Format::kind, extension, by_plugin).program;
   watch.lap("read");
   for (const auto& [name, problem] : options.spares)

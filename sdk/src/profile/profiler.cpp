@@ -112,7 +112,7 @@ void estimate(Profile::Entry& entry, const Op& op, const SymbolValues& values,
 Profiler::Profiler(const Compiler& compiler, const Program& program, const std::string& backend)
     : compiler_(&compiler), program_(program) {
   if (!mesh_of(program).empty()) fail("a sharded program cannot be profiled");
-  if (!compiler.registry().get<Backend>(backend).lowering().empty())
+  if (!compiler.registry().get<Backend>(backend).capabilities().device.empty())
     fail("the {} backend does not wait for its work, so it cannot be profiled", backend);
   std::vector<Cursor> chosen;
   choose(Cursor::roots(program), 0, chosen);

@@ -86,7 +86,7 @@ Trial::Trial(const Compiler& compiler, const Program& program, const Options& op
   const auto& backend = compiler.registry().get<Backend>(options.backend);
   Program built = program;
   if (options.portable) built.body = prefer_portable(built.body, compiler.registry());
-  built = expand_library_nodes(built, options.backend, compiler.registry());
+  built = compiler.lower(built, options.backend);
   built.body = instrument(built.body, options);
   kernel_.state_ = std::make_shared<const Kernel::State>(Kernel::State{
       program, implied_symbols(program),

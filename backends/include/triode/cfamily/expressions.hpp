@@ -40,6 +40,7 @@ class Expressions {
 
  private:
   std::optional<std::string> constant_power(const Expr& expr) const;
+  std::string plugin_function(const Expr& expr) const;
   bool calls_c_library(const Expr& expr) const;
   /// Null for what is written as a function.
   const char* sign_of(Prim prim, DType dtype) const;

@@ -1,8 +1,8 @@
 // Prints a program as C++ for the host.
 //
-// An outermost map or reduce becomes a function of its own over a part of its range, which the
-// runtime calls on several threads when the work is large enough. Its pointers are `restrict`
-// where the alias analysis allows. Innermost loops are marked for the vectoriser.
+// A map or reduce that is scheduled for threads becomes a function of its own over a part of its
+// range, which the runtime shares out when the work is large enough. Its pointers are `restrict`
+// where the alias analysis allows. schedule.hpp has the options that decide this.
 
 #pragma once
 
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <triode/analysis/safepoints.hpp>
+#include <triode/host/schedule.hpp>
 
 #include <triode/cfamily/statements.hpp>
 
@@ -26,8 +27,8 @@ Sym points_of(const Nest& nest);
 /// The type of one of the nest's pairwise sums, if it has any. They all have the same tree.
 std::optional<DType> tree_of(const Nest& nest);
 
-/// On its own, it takes every container to lie in the host's memory and leaves a GPU's schedules
-/// open, so that a graph which was shaped for one runs here too.
+/// On its own, it takes every container to lie in the host's memory and ignores a GPU's
+/// schedules, so that a graph which was shaped for one runs here too.
 class Emitter : public cfamily::Statements {
  public:
   Emitter(const Program& program, const Aliases& aliases);
@@ -50,8 +51,6 @@ class Emitter : public cfamily::Statements {
 
   // nests.cpp
   void nest(const Op& op) override;
-  /// A nest's reductions into scalars that are defined outside it.
-  using Accumulators = std::map<Container, Prim>;
   /// With NumPy's tree for a pairwise sum. Without accumulators, nothing is marked for the
   /// vectoriser.
   void on_this_thread(const Nest& nest, const Accumulators* accumulators);
@@ -96,7 +95,6 @@ class Emitter : public cfamily::Statements {
   void parallel_reduce(const Op& op, const Accumulators& accumulators);
   /// Returns the call, with `{}` in place of the leading arguments.
   std::string outline(const Op& op, std::size_t split, const Accumulators* accumulators);
-  std::optional<Accumulators> accumulators(const Op& nest) const;
 
   Signature signature(const Effects& effects, const Accumulators* accumulators) const;
   void entry(const std::string& body, const Signature& signature);

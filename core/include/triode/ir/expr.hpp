@@ -14,7 +14,7 @@
 #include <vector>
 
 #include <triode/ir/container.hpp>
-#include <triode/ir/prim.hpp>
+#include <triode/ir/scalar_function.hpp>
 
 namespace triode {
 
@@ -28,6 +28,7 @@ class Expr {
   /// Throws Error if the operands do not suit the primitive.
   Expr(Prim prim, std::vector<Expr> operands, Maths maths = Maths::numpy);
 
+  Expr(const ScalarFunction& function, std::vector<Expr> operands);
   /// The C library's function, as CPython calls it.
   static Expr libm(Prim prim, std::vector<Expr> operands) {
     return {prim, std::move(operands), Maths::libm};
@@ -49,6 +50,8 @@ class Expr {
 
   Prim prim() const;
   Maths maths() const;
+  /// Null unless the primitive is `extension`.
+  const ScalarFunction* function() const;
   std::span<const Expr> operands() const;
   const Expr& operand(std::size_t k) const { return operands()[k]; }
 

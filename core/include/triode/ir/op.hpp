@@ -126,6 +126,8 @@ struct Nest {
   Region body;
   std::string schedule{};  ///< A backend's word for how to run it; empty leaves that open.
   Order order = Order::fixed;
+  /// Finer choices of a backend's, by name. They affect speed alone, so a rewrite may drop them.
+  std::map<std::string, int> options{};
 };
 
 std::string to_string(Nest::Kind kind);

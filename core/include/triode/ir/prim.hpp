@@ -2,7 +2,8 @@
 //
 // Integers wrap. `min` and `max` keep NaN, `fmin` and `fmax` drop it. Integer division by zero
 // gives zero. Nothing traps, so any primitive may be evaluated early or needlessly.
-// `mul_mod(a, b, m)` is `a * b % m` with a product that does not wrap.
+// `mul_mod(a, b, m)` is `a * b % m` with a product that does not wrap. `extension` marks a
+// function that a plugin defines; see scalar_function.hpp.
 
 #pragma once
 
@@ -40,7 +41,7 @@
   X(tanh, 1, "fc", same)      X(asinh, 1, "fc", same)      X(acosh, 1, "fc", same)                 \
   X(atanh, 1, "fc", same)     X(atan2, 2, "f", same)       X(hypot, 2, "f", same)                  \
   X(erf, 1, "f", same)        X(erfc, 1, "f", same)        X(tgamma, 1, "f", same)                 \
-  X(lgamma, 1, "f", same)     X(mul_mod, 3, "i", same)
+  X(lgamma, 1, "f", same)     X(mul_mod, 3, "i", same)     X(extension, 0, "", given)
 // clang-format on
 
 namespace triode {
@@ -87,7 +88,7 @@ std::string to_string(const Scalar& value);
 /// place, and Triode's can be vectorised. Python's `math` calls those of the C library.
 enum class Maths : std::uint8_t { numpy, libm };
 
-/// The meaning of every primitive but `cast`.
+/// The meaning of every primitive but `cast` and `extension`.
 Scalar evaluate(Prim prim, std::span<const Scalar> operands, Maths maths = Maths::numpy);
 
 /// The value that a reduction starts from, if `prim` commutes and associates, rounding aside.

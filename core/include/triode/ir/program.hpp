@@ -56,8 +56,8 @@ enum class Annotations : std::uint8_t { omit, keep };
 
 std::string print(const Program& program, Annotations annotations = Annotations::keep);
 
-/// Reads the text form and verifies the result.
-Program parse(const std::shared_ptr<const SourceFile>& source);
-Program parse(std::string text);
+/// Reads the text form and verifies the result. `find` gives the functions of plugins.
+Program parse(const std::shared_ptr<const SourceFile>& source, const FindFunction& find = {});
+Program parse(std::string text, const FindFunction& find = {});
 
 }  // namespace triode

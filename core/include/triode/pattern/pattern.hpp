@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <triode/ir/cursor.hpp>
+#include <triode/pattern/terms.hpp>
 
 namespace triode {
 
@@ -64,6 +65,14 @@ class Pattern {
     auto& accepts = result.graph_.nodes.front().accepts;
     accepts = [kind = accepts, test](const Op& op) { return kind(op) && test(op); };
     return result;
+  }
+
+  /// The term is part of an expression that the operation itself evaluates.
+  Pattern computing(const match::Term& term) const {
+    return where([term](const Op& op) {
+      return std::ranges::any_of(op.expressions(),
+                                 [&](const Expr& e) { return term.occurs_in(e); });
+    });
   }
 
   Pattern at_start() const {

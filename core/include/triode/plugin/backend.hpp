@@ -63,7 +63,7 @@ class Backend : public Extension {
   /// The strategy that "auto" stands for.
   virtual std::string strategy() const { return "auto"; }
 
-  /// Transformations without which it cannot run a program. Each is applied once, at its first
+  /// Steps, as a recipe writes them, that every program needs. Each is applied once, at its first
   /// match, after library nodes have been expanded and whatever the strategy.
   virtual std::vector<std::string> lowering() const { return {}; }
 

@@ -31,7 +31,8 @@ class Functions : public Extension {
   virtual std::optional<Definition> find(const std::string& qualified_name) const = 0;
 
   /// Compilable Python, asked after find(). The top-level names of each text are members of its
-  /// module. Errors in it are reported at the user's call.
+  /// module. Errors in it are reported at the user's call. A class in it is a value type: its
+  /// methods and properties take the place of those of the host's class with that name.
   struct Source {
     std::string module;
     std::string_view text;

@@ -91,6 +91,9 @@ class Rule {
   Verdict check(const Site& site, const Arguments& arguments) const;
   /// As check(), for a step that is asked for by name.
   Candidate offer(const Site& site, const Arguments& arguments) const;
+  /// Why a legal step goes beyond the licence, if it does.
+  std::optional<Diagnostic> departure(const Site& site, const Arguments& arguments,
+                                      Licence licence) const;
   /// The program after a rewrite that check() has passed.
   Program rewrite(const Site& site, const Arguments& arguments) const;
 

@@ -68,6 +68,37 @@ struct Pass {
   static auto pattern() { return match::op(&Match::first).at_start(); }
 };
 
+/// A base for a transformation that is nothing but `Self::rules()`, an array of match::rule(). They
+/// must keep every bit, or else Self needs a `check` that says otherwise.
+template <class Self>
+struct ExpressionRules {
+  struct Match {
+    Cursor op;
+  };
+
+  static auto pattern() {
+    const auto has_a_match = [](const Expr& e) {
+      return std::ranges::any_of(all(), [&](const auto& rule) { return rule.from.occurs_in(e); });
+    };
+    return match::op(&Match::op).where([=](const Op& op) {
+      return std::ranges::any_of(op.expressions(), has_a_match);
+    });
+  }
+
+  static Verdict check(const Match&) { return legal; }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    rw.replace(m.op,
+               {m.op->with_expressions([](const Expr& e) { return match::rewritten(e, all()); })});
+  }
+
+ private:
+  static std::span<const match::ExpressionRule> all() {
+    static const auto rules = Self::rules();
+    return rules;
+  }
+};
+
 template <class Params, class T>
 struct Param {
   const char* name;

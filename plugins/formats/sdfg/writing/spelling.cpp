@@ -270,6 +270,8 @@ std::string Python::operator()(const Expr& expr) const {
     case Prim::min:
     case Prim::max: return typed(type, guarded(expr));
     case Prim::signbit: return called("signbit");
+    case Prim::extension:
+      fail("DaCe has no function '{}'; save the program as .tir", expr.function()->name);
     default: {
       const std::string name = to_string(expr.prim());
       const bool is_plain = identifier(name) != name;
