@@ -23,6 +23,23 @@ SDK_PARTS = {
     "profile": ["explain"],
     "pipeline": ["call", "sharding", "verify"],
 }
+# The parts of the Python front end: the header of each, and the other folders that may use it.
+FRONT_END = "plugins/formats/python"
+FRONT_END_PARTS = {
+    "calls": ("evaluator/calls.hpp", ["modules", "objects"]),
+    "classes": (
+        "objects/classes.hpp",
+        ["builtins", "dace", "evaluator", "flow", "host", "modules", "numbers"],
+    ),
+    "exceptions": ("flow/exceptions.hpp", ["evaluator", "modules"]),
+    "flow": ("flow/flow.hpp", ["builtins", "evaluator", "host", "modules", "numbers", "objects"]),
+    "generators": ("flow/streams.hpp", ["evaluator"]),
+    "host_classes": ("host/host_classes.hpp", ["evaluator", "objects"]),
+    "inputs": ("host/inputs.hpp", ["dace", "evaluator", "modules"]),
+    "lists": ("objects/lists.hpp", ["builtins", "evaluator", "flow"]),
+    "modules": ("modules/modules.hpp", ["dace", "evaluator", "host"]),
+    "results": ("host/results.hpp", ["evaluator"]),
+}
 
 
 def includes(folder):
@@ -46,6 +63,23 @@ def test_headers_from_elsewhere_are_public(folder, public):
             assert any((base / name).exists() for base in public), f"{path} includes {name}"
         else:
             assert (path.parent / name).resolve().is_relative_to(ROOT / folder), f"{path}: {name}"
+
+
+@pytest.mark.parametrize("part", FRONT_END_PARTS)
+def test_a_file_of_the_front_end_includes_the_parts_that_it_uses(part):
+    """A build that compiles a folder together would not notice."""
+    header, users = FRONT_END_PARTS[part]
+    header = ROOT / FRONT_END / header
+    included = {p for p, name in includes(FRONT_END) if (p.parent / name).resolve() == header}
+    sources = (ROOT / FRONT_END).rglob("*.cpp")
+    callers = {p for p in sources if re.search(rf"\b{part}\(\)\.", p.read_text())}
+    assert callers and callers <= included
+    assert {p.parent.name for p in included} <= {"python", header.parent.name, *users}
+
+
+def test_only_the_format_itself_knows_daces_dialect():
+    knowing = {path.parent.name for path, name in includes(FRONT_END) if "dace" in name}
+    assert knowing == {"python", "dace"}
 
 
 def test_the_parts_of_the_embedding_api_depend_one_way():

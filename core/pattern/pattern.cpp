@@ -25,6 +25,11 @@ std::vector<Cursor> candidates(const PatternGraph::Node& node, const Cursor& oth
       for (const int position : consumers(other.region(), other.position()))
         found.push_back(other.sibling(position));
       break;
+    case PatternGraph::Relation::feeds:
+      for (int k = 0; k < other.position(); ++k)
+        if (std::ranges::count(consumers(other.region(), k), other.position()) > 0)
+          found.push_back(other.sibling(k));
+      break;
     case PatternGraph::Relation::next:
       for (int k = other.position() + 1; found.empty() && k < std::ssize(other.region().ops()); ++k)
         if (node.accepts(*other.sibling(k))) found.push_back(other.sibling(k));
@@ -72,6 +77,12 @@ std::vector<Site> PatternGraph::matches(const Program& program) const {
     for (Site& site : matches_at(anchor)) all.push_back(std::move(site));
   });
   return all;
+}
+
+Verdict PatternGraph::why_unbound(const Site& site) const {
+  for (const ContainerNode& node : containers)
+    if (Verdict found = node.check(site); found.refused()) return found;
+  return legal;
 }
 
 }  // namespace triode

@@ -174,7 +174,8 @@ def common(a, rows):
         both = both & BitSet(row)
     return both, both.size, a.size, [k in a for k in (0, 70, 999)], isinstance(both, BitSet)
 
-rows = np.bitwise_or.reduce(np.random.default_rng(1).integers(2**64, size=(3, 20, 5), dtype=np.uint64))
+words = np.random.default_rng(1).integers(2**64, size=(3, 20, 5), dtype=np.uint64)
+rows = np.bitwise_or.reduce(words)
 for kind in (BitSet, Complement):
     for count in (2, 20):
         ours, theirs = (f(kind(rows[0]), rows[:count]) for f in (triode.jit(common), common))

@@ -95,7 +95,7 @@ def every_range(dtype, count=6000):
 
 
 def check_last_place(dtype, **options):
-    """Holds the elementary functions to one unit in it. Returns their operands and their results."""
+    """Holds the elementary functions to one unit in it. Returns their operands and results."""
     if np.finfo(np.longdouble).nmant < 63:
         pytest.skip("it needs a wider type to compare with")
     x, y = every_range(dtype)

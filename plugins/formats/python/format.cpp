@@ -4,77 +4,85 @@
 #include <triode/support/log.hpp>
 
 #include "../dace/maps.hpp"
-#include "evaluator.hpp"
+#include "dace/dace_dialect.hpp"
+#include "entry.hpp"
+#include "evaluator/calls.hpp"
+#include "evaluator/evaluator.hpp"
+#include "host/host_classes.hpp"
+#include "host/inputs.hpp"
+#include "host/offer.hpp"
+#include "host/results.hpp"
 #include "numbers/integer.hpp"
 #include "numbers/numbers.hpp"
-#include "offer.hpp"
+#include "objects/lists.hpp"
 
 namespace triode::python {
+namespace {
 
-Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan)
-    : request_(request),
-      registry_(registry),
-      plan_(plan),
-      numbers_(std::make_shared<Numbers>(*this, plan, request.host != nullptr)),
-      prologue_(gap()),
-      context_(block()) {
-  program.strict = request.strict;
-  float_errors = request.float_errors;
-}
+/// One attempt to read the function.
+class Reading {
+ public:
+  Reading(const ReadRequest& request, const Registry& registry, Plan& plan)
+      : e_(request, registry, plan, dace_) {}
 
-Specialisation Evaluator::run() {
-  Scope outside;
-  Frame frame{&outside};
-  frame_ = &frame;
-  std::vector<std::string> positional_names;
-  std::string warning;
-  resume(block(), [&] {
-    const Value entry = request_.host
-                            ? usable(receive(request_.function, ""), request_.function.text)
-                            : entry_function();
+  Specialisation run() {
+    Scope outside;
+    Frame frame{&outside};
+    e_.frame = &frame;
+    e_.resume(e_.block(), [&] { trace(entry_function(e_)); });
+
+    e_.inputs().pin_short_axes();
+    finish_truncations(e_);
+    Specialisation result{dace::with_maps(e_.numbers().spares.pruned(e_.finish()))};
+    check_copies(e_.program, e_.lists().copies);
+    e_.host_classes().check_host_properties();
+    for (const Parameter& parameter : result.program.parameters)
+      result.inputs.push_back(e_.inputs().input_of(parameter));
+    result.forms = e_.results().forms();
+    result.positional_names = std::move(positional_names_);
+    if (!warning_.empty()) log::at(log::Level::warn, "{}", warning_);
+    return result;
+  }
+
+ private:
+  void trace(const Value& entry) {
     const auto* function = entry.as<Function>();
     if (function == nullptr)
-      refuse("only a function written in Python can be compiled, not {}", entry);
+      e_.refuse("only a function written in Python can be compiled, not {}", entry);
     const Node& syntax = *function->syntax;
-    program.name = function->name();
-    span = syntax.span;
-
-    dialect_.set_entry(*function);
-    CallArguments given;
-    for (const HostValue& value : request_.positional) {
-      const std::size_t k = given.positional.size() + function->bound.size();
-      positional_names.push_back(k < syntax[0].size() ? syntax[0][k].text : "argument");
-      given.positional.push_back(receive(value, positional_names.back()));
-    }
-    const Offer offer(request_, syntax, function->types.has_value());
-    for (const auto& [name, value] : request_.keywords)
-      if (offer.is_taken(name, value)) given.keywords.emplace_back(name, receive(value, name));
-    warning = offer.warning();
-    dialect_.complete(given);
-    frame = {&enter(*function, std::move(given)), &liveness_of(syntax)};
-    dialect_.read_symbols(scope());
-    if (syntax.kind == Kind::lambda) finish_with(evaluate(syntax[1]));
-    execute(syntax[1]);
-    finish_with({});
-  });
-
-  pin_short_axes();
-  finish_truncations(*this);
-  Specialisation result{dace::with_maps(numbers().spares.pruned(finish()))};
-  check_copies(program, copies);
-  check_host_properties();
-  for (const Parameter& parameter : result.program.parameters) {
-    const auto input = inputs_.find(name_of(parameter));
-    result.inputs.push_back(input == inputs_.end() ? -1 : input->second);
+    e_.program.name = function->name();
+    e_.span = syntax.span;
+    dace_.set_entry(*function);
+    *e_.frame = {&e_.calls().enter(*function, arguments_for(*function)),
+                 &e_.calls().liveness_of(syntax)};
+    dace_.read_symbols(e_.scope());
+    if (syntax.kind == Kind::lambda) e_.results().finish_with(e_.evaluate(syntax[1]));
+    e_.execute(syntax[1]);
+    e_.results().finish_with({});
   }
-  for (const ResultForm& form : result_forms_)
-    if (form.kind != ResultForm::Kind::plain) result.forms.push_back(form);
-  result.positional_names = std::move(positional_names);
-  if (!warning.empty()) log::at(log::Level::warn, "{}", warning);
-  return result;
-}
 
-namespace {
+  CallArguments arguments_for(const Function& function) {
+    const Node& syntax = *function.syntax;
+    CallArguments given;
+    for (const HostValue& value : e_.request().positional) {
+      const std::size_t k = given.positional.size() + function.bound.size();
+      positional_names_.push_back(k < syntax[0].size() ? syntax[0][k].text : "argument");
+      given.positional.push_back(e_.inputs().receive(value, positional_names_.back()));
+    }
+    const Offer offer(e_.request(), syntax, function.types.has_value());
+    for (const auto& [name, value] : e_.request().keywords)
+      if (offer.is_taken(name, value))
+        given.keywords.emplace_back(name, e_.inputs().receive(value, name));
+    warning_ = offer.warning();
+    dace_.complete(given);
+    return given;
+  }
+
+  DaceDialect dace_{e_};
+  Evaluator e_;
+  std::vector<std::string> positional_names_;
+  std::string warning_;
+};
 
 /// A refusal may be due to a list that grows, when a plain one would have done.
 bool stop_growing(Plan& plan, const Diagnostic& refusal) {
@@ -95,7 +103,7 @@ struct Python final : Format {
     Plan plan;
     while (true) {
       try {
-        return Evaluator(request, registry, plan).run();
+        return Reading(request, registry, plan).run();
       } catch (const Replan&) {
         continue;
       } catch (const NeedsGrowing& need) {

@@ -55,9 +55,7 @@ struct LiftBatchedMatmul {
     const Dim& batch() const { return map.get<Nest>().dims.back(); }
   };
   static auto pattern() {
-    return match::map(&Match::map).only(match::op<Call>(&Match::call).where([](const Op& op) {
-      return op.as<Call>()->kind == "matmul";
-    }));
+    return match::map(&Match::map).only(match::call(&Match::call, "matmul"));
   }
 
   static Verdict check(const Match& m) {

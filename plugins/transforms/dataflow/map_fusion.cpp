@@ -240,8 +240,8 @@ struct FullMapFusion {
     for (const Pattern<Pair>& pattern : patterns)
       for (const Site& site : pattern.graph().matches(program))
         if (site.front().place().starts_with(region) &&
-            !Fusion::check(pattern.bind(site), p).refused())
-          return pattern.bind(site);
+            !Fusion::check(*pattern.bind(site), p).refused())
+          return *pattern.bind(site);
     return std::nullopt;
   }
 

@@ -30,16 +30,15 @@ struct OTFMapFusion {
 
   struct Match {
     Cursor map, tasklet;
+    Containers temporary;
 
     const Memlet& target() const { return tasklet.get<Tasklet>().target; }
     const Expr& value() const { return tasklet.get<Tasklet>().value; }
-    std::span<const int> readers() const {
-      return map.region().users(target().container).subspan(1);
-    }
+    std::span<const int> readers() const { return map.region().users(*temporary).subspan(1); }
 
     Op inlined(const Op& reader) const {
       const std::vector<Dim>& dims = map.get<Nest>().dims;
-      return Remap().set_loads(target().container, [&](const Index& index) {
+      return Remap().set_loads(*temporary, [&](const Index& index) {
         const std::vector<Sym> point = *invert(dims, target().index, index);
         Remap at;
         for (std::size_t k = 0; k < dims.size(); ++k) at.set(dims[k].index, point[k]);
@@ -48,17 +47,18 @@ struct OTFMapFusion {
     }
   };
   static auto pattern() {
-    return match::map(&Match::map).only(match::op<Tasklet>(&Match::tasklet));
+    return match::map(&Match::map)
+        .only(match::op<Tasklet>(&Match::tasklet))
+        .writes(match::temporary(&Match::temporary)
+                    .starting_here()
+                    .not_updated_here()
+                    .not_changed_elsewhere()
+                    .used_by_element());
   }
 
   static Verdict check(const Match& m) {
-    const Container& temporary = m.target().container;
+    const Container& temporary = *m.temporary;
     const Region& region = m.map.region();
-    if (!region.owns(temporary) || !is_private(temporary, m.map))
-      return refuse(m.map->span(), "'{}' is needed as an array", temporary);
-    if (region.users(temporary).front() != m.map.position() ||
-        m.map->effects().reads.contains(temporary))
-      return refuse(m.map->span(), "'{}' is used before this", temporary);
     if (const auto& locals = m.tasklet.region().locals(); !locals.empty())
       return refuse(m.map->span(), "'{}' exists only inside this map", locals.front());
     if (m.readers().empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
@@ -74,13 +74,6 @@ struct OTFMapFusion {
           std::ranges::all_of(m.readers(), finds_it_written)))
       return refuse(m.map->span(), "this may not fill '{}'", temporary);
 
-    for (const int position : m.readers()) {
-      const Op& reader = region.ops()[position];
-      if (calls_touch(reader, temporary))
-        return refuse(reader.span(), "a library node reads '{}'", temporary);
-      if (reader.effects().writes.contains(temporary))
-        return refuse(reader.span(), "this changes '{}'", temporary);
-    }
     const Cursor last = m.map.sibling(m.readers().back());
     if (!inputs_unchanged(m.map, last.position() + 1).refused()) return legal;
     if (Verdict before = inputs_unchanged(m.map, last.position()); before.refused()) return before;
@@ -92,8 +85,7 @@ struct OTFMapFusion {
   }
 
   static bool advise(const Match& m) {
-    const Container& temporary = m.target().container;
-    if (!m.map.region().owns(temporary)) return false;
+    const Container& temporary = *m.temporary;
     FlatSet<Container> arrays;
     bool contiguous = true;
     m.value().each_load([&](const Memlet& element) {

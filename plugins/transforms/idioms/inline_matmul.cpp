@@ -20,10 +20,10 @@ struct InlineMatmul {
     const Window& c() const { return call.get<Call>().outputs[0]; }
   };
   static auto pattern() {
-    return match::op<Call>(&Match::call).where([](const Op& op) {
+    return match::call(&Match::call, "matmul").where([](const Op& op) {
       const Call& call = *op.as<Call>();
       const auto is_matrix = [](const Window& operand) { return operand.dims.size() == 2; };
-      return call.kind == "matmul" && call.inputs.size() == 2 && call.outputs.size() == 1 &&
+      return call.inputs.size() == 2 && call.outputs.size() == 1 &&
              std::ranges::all_of(call.inputs, is_matrix) && is_matrix(call.outputs[0]);
     });
   }

@@ -125,11 +125,10 @@ struct MaskFusion {
     Cursor call;
   };
   static auto pattern() {
-    return match::op<Call>(&Match::call).where([](const Op& op) {
+    return match::call(&Match::call, "nonzero").where([](const Op& op) {
       const Call& call = *op.as<Call>();
       const auto is_list = [](const Window& w) { return w.memlet.container.rank() == 1; };
-      return call.kind == "nonzero" && call.inputs.size() == 1 &&
-             call.outputs.size() == call.inputs.front().dims.size() &&
+      return call.inputs.size() == 1 && call.outputs.size() == call.inputs.front().dims.size() &&
              std::ranges::all_of(call.outputs, is_list);
     });
   }

@@ -24,8 +24,8 @@ struct AugAssignToWCR {
 
   using Match = Update;
   static auto pattern() {
-    return match::op<Tasklet>(&Match::op).where([](const Op& op) {
-      return !op.as<Tasklet>()->reduction && as_reduction(*op.as<Tasklet>());
+    return match::assignment(&Match::op).where([](const Op& op) {
+      return as_reduction(*op.as<Tasklet>()).has_value();
     });
   }
 

@@ -35,15 +35,13 @@ std::vector<int> moving_axes(const Cursor& user, const Container& container) {
   return axes;
 }
 
-std::vector<Plan> plans(const Cursor& user) {
+std::vector<Plan> plans(const Cursor& user, const Containers& temporaries) {
   std::vector<Plan> found;
   const std::vector<Region> bodies = user->regions();
   const auto inside = [&] {
     return user->as<Nest>() ? user.facts().with(user->as<Nest>()->dims) : user.facts();
   };
-  for (const Container& c : user->effects().writes) {
-    if (!user.region().owns(c) || user.region().users(c).size() > 1 || !is_private(c, user))
-      continue;
+  for (const Container& c : temporaries) {
     if (user->loads(c)) continue;
     const std::size_t arm = bodies.front().effects().touches(c) ? 0 : 1;
     if (arm == 0 && bodies.size() > 1 && bodies.back().effects().touches(c)) continue;
@@ -65,18 +63,22 @@ struct ArrayContraction {
 
   struct Match {
     Cursor user;
+    Containers temporaries;
   };
-  static auto pattern() { return match::op<Nest, While, Branch>(&Match::user); }
+  static auto pattern() {
+    return match::op<Nest, While, Branch>(&Match::user)
+        .writes(match::temporary(&Match::temporaries).starting_here().ending_here());
+  }
 
   static Verdict check(const Match& m) {
-    return plans(m.user).empty()
+    return plans(m.user, m.temporaries).empty()
                ? refuse(m.user->span(), "no temporary lives within one execution of its body")
                : legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     std::vector<Region> bodies = m.user->regions();
-    for (const Plan& plan : plans(m.user)) {
+    for (const Plan& plan : plans(m.user, m.temporaries)) {
       const auto keep = [&](const std::vector<Sym>& all) {
         std::vector<Sym> some;
         for (const int axis : plan.kept) some.push_back(all[axis]);

@@ -9,26 +9,28 @@ using namespace triode;
 struct Relayout {
   struct Match {
     Cursor writer;
+    Containers arrays;
 
-    /// Among the arrays that the operation is the first to use.
     std::optional<Container> array(const std::string& wanted) const {
-      for (const Container& c : writer->effects().writes)
-        if (c.rank() > 1 && c.layout().order && (wanted.empty() || c.name() == wanted) &&
-            writer.region().owns(c) && writer.region().users(c).front() == writer.position())
-          return c;
+      for (const Container& c : arrays)
+        if (wanted.empty() || c.name() == wanted) return c;
       return std::nullopt;
     }
   };
-  static auto pattern() { return match::op<Nest, While, Branch, Call>(&Match::writer); }
+  static auto pattern() {
+    const auto has_axes = [](const Container& c) { return c.rank() > 1 && c.layout().order; };
+    return match::op<Nest, While, Branch, Call>(&Match::writer)
+        .writes(match::temporary(&Match::arrays)
+                    .where("temporary of several axes", has_axes)
+                    .starting_here());
+  }
 
   static Verdict can_change(const Match& m, const std::string& wanted) {
-    const std::optional<Container> array = m.array(wanted);
-    if (!array)
-      return refuse(m.writer->span(), "it is not the first to use a temporary {}of several axes",
-                    wanted.empty() ? "" : format("'{}' ", wanted));
-    return is_private(*array, m.writer)
+    return m.array(wanted)
                ? legal
-               : refuse(m.writer->span(), "'{}' is returned, carried or viewed", *array);
+               : refuse(m.writer->span(),
+                        "it is not the first to use a private temporary '{}' of several axes",
+                        wanted);
   }
 
   static void change(const Match& m, const Container& old, Layout layout, Rewriter& rw) {
@@ -68,7 +70,7 @@ struct ChangeLayout : Relayout {
 
   /// It pays if every innermost loop that moves through the array does so along one other axis.
   static std::optional<Params> advise(const Match& m) {
-    for (const Container& candidate : m.writer->effects().writes) {
+    for (const Container& candidate : m.arrays) {
       if (m.array(candidate.name()) != candidate) continue;
       FlatSet<int> moving;
       for (const int position : m.writer.region().users(candidate))

@@ -17,6 +17,7 @@ struct InPlaceUpdate {
 
   struct Match {
     Cursor map, update, back, copy;
+    Containers between;
 
     const Tasklet& computed() const { return update.get<Tasklet>(); }
     const Tasklet& copied() const { return copy.get<Tasklet>(); }
@@ -53,12 +54,10 @@ struct InPlaceUpdate {
     }
   };
   static auto pattern() {
-    const auto assigns = [](const Op& op) { return !op.as<Tasklet>()->reduction; };
-    const auto copies = [](const Op& op) { return op.as<Tasklet>()->value.load() != nullptr; };
+    const auto copy_back = match::map(&Match::back).only(match::copy(&Match::copy));
     return match::map(&Match::map)
-        .only(match::op<Tasklet>(&Match::update).where(assigns))
-        .feeding(match::map(&Match::back)
-                     .only(match::op<Tasklet>(&Match::copy).where(assigns).where(copies)));
+        .only(match::assignment(&Match::update))
+        .writes(match::temporary(&Match::between).not_updated_here().read_only_by(copy_back));
   }
 
   static Verdict check(const Match& m) {
@@ -66,11 +65,7 @@ struct InPlaceUpdate {
     const Memlet& temporary = m.computed().target;
     const std::vector<Dim>& dims = m.map.get<Nest>().dims;
     const std::vector<Dim>& again = m.back.get<Nest>().dims;
-    const Region& region = m.map.region();
-    if (m.back.position() != m.map.position() + 1 || !region.owns(temporary.container) ||
-        region.users(temporary.container).size() > 2 || m.update->loads(temporary.container) ||
-        m.back->effects().writes.contains(temporary.container) ||
-        !is_private(temporary.container, m.map) || !m.update.region().locals().empty() ||
+    if (m.back.position() != m.map.position() + 1 || !m.update.region().locals().empty() ||
         !m.copy.region().locals().empty())
       return refuse(where, "'{}' is not just copied back", temporary.container);
     Remap same_point;

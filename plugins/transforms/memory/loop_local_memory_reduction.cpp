@@ -53,10 +53,9 @@ Verdict sweeps(const Cursor& loop, Ring& ring) {
 }
 
 /// The first that there is. If there is none, `why` says why not.
-std::optional<Ring> find_ring(const Cursor& loop, Verdict& why) {
+std::optional<Ring> find_ring(const Cursor& loop, const Containers& arrays, Verdict& why) {
   why = refuse(loop->span(), "it writes no temporary array that could be smaller");
-  for (const Container& array : loop->effects().writes) {
-    if (!loop.region().owns(array) || !is_private(array, loop)) continue;
+  for (const Container& array : arrays) {
     for (int axis = array.rank() - 1; axis >= 0; --axis) {
       Ring ring{array, axis, 0};
       if (const Verdict verdict = sweeps(loop, ring); verdict.refused()) {
@@ -75,8 +74,11 @@ struct LoopLocalMemoryReduction {
 
   struct Match {
     Cursor loop;
+    Containers arrays;
   };
-  static auto pattern() { return match::loop(&Match::loop); }
+  static auto pattern() {
+    return match::loop(&Match::loop).writes(match::temporary(&Match::arrays));
+  }
 
   struct Params {
     bool next_power_of_two = true;
@@ -86,12 +88,12 @@ struct LoopLocalMemoryReduction {
 
   static Verdict check(const Match& m, const Params&) {
     Verdict why;
-    return find_ring(m.loop, why) ? legal : why;
+    return find_ring(m.loop, m.arrays, why) ? legal : why;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     Verdict unused;
-    const Ring ring = *find_ring(m.loop, unused);
+    const Ring ring = *find_ring(m.loop, m.arrays, unused);
     const std::int64_t size =
         p.next_power_of_two ? std::bit_ceil<std::uint64_t>(ring.width) : ring.width;
     Shape shape = ring.array.shape();

@@ -17,26 +17,23 @@ struct RedundantArray {
 
   struct Match {
     Cursor map, copy;
+    Containers temporary;
 
     const Memlet& target() const { return copy.get<Tasklet>().target; }
     const Memlet& source() const { return *copy.get<Tasklet>().value.load(); }
     const std::vector<Dim>& dims() const { return map.get<Nest>().dims; }
-    std::span<const int> users() const { return map.region().users(source().container); }
+    std::span<const int> users() const { return map.region().users(*temporary); }
   };
   static auto pattern() {
-    const auto copies = [](const Op& op) {
-      return !op.as<Tasklet>()->reduction && op.as<Tasklet>()->value.load();
-    };
-    return match::map(&Match::map).only(match::op<Tasklet>(&Match::copy).where(copies));
+    return match::map(&Match::map)
+        .only(match::copy(&Match::copy))
+        .reads(match::temporary(&Match::temporary).ending_here().not_updated_here());
   }
 
   static Verdict check(const Match& m) {
-    const Container& temporary = m.source().container;
+    const Container& temporary = *m.temporary;
     const Region& region = m.map.region();
     const Span& where = m.map->span();
-    if (!region.owns(temporary) || !is_private(temporary, m.map) ||
-        m.users().back() != m.map.position() || m.map->effects().writes.contains(temporary))
-      return refuse(where, "'{}' is needed afterwards", temporary);
     if (!m.copy.region().locals().empty() ||
         m.target().container.role() == Container::Role::carried)
       return refuse(where, "'{}' may not exist sooner", m.target().container);
@@ -67,12 +64,12 @@ struct RedundantArray {
     const auto step = [&](const Memlet& element) {
       return element.container.address(element.index).slope(m.dims().back().index);
     };
-    return m.map.region().owns(m.source().container) && step(m.target()) == step(m.source());
+    return step(m.target()) == step(m.source());
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     Remap redirect;
-    redirect.set(m.source().container, m.target().container, [&](const Index& index) {
+    redirect.set(*m.temporary, m.target().container, [&](const Index& index) {
       const std::vector<Sym> point = *invert(m.dims(), m.source().index, index);
       Remap at;
       for (std::size_t k = 0; k < point.size(); ++k) at.set(m.dims()[k].index, point[k]);

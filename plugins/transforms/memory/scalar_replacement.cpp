@@ -68,22 +68,17 @@ struct Splitting {
 
   struct Match {
     Cursor writer;
+    Containers arrays;
 
     std::optional<Split> split() const {
       const Region& region = writer.region();
-      for (const Container& c : writer->effects().writes) {
-        if (!has_constant_axis(c) || !region.owns(c) ||
-            region.users(c).front() != writer.position() || !is_private(c, writer))
-          continue;
+      for (const Container& c : arrays) {
         Split split{c, {}};
         for (const Sym& extent : c.shape()) split.along.push_back(extent.constant().has_value());
-        for (const int position : region.users(c)) {
-          const Op& user = region.ops()[position];
-          if (calls_touch(user, c)) split.along.assign(c.rank(), false);
-          for (const Access& access : footprint(user, c))
+        for (const int position : region.users(c))
+          for (const Access& access : footprint(region.ops()[position], c))
             for (int axis = 0; axis < c.rank(); ++axis)
               split.along[axis] = split.along[axis] && access.element.index[axis].constant();
-        }
         const auto gone = std::ranges::count(split.along, true);
         if (into_scalars ? gone == c.rank() : gone > 0 && gone < c.rank()) return split;
       }
@@ -98,9 +93,14 @@ struct Splitting {
   }
 
   static auto pattern() {
-    return match::op<Tasklet, Nest, Branch>(&Match::writer).where([](const Op& op) {
-      return std::ranges::any_of(op.effects().writes, has_constant_axis);
-    });
+    return match::op<Tasklet, Nest, Branch>(&Match::writer)
+        .where([](const Op& op) {
+          return std::ranges::any_of(op.effects().writes, has_constant_axis);
+        })
+        .writes(match::temporary(&Match::arrays)
+                    .where("array of a fixed size", has_constant_axis)
+                    .starting_here()
+                    .used_by_element());
   }
 
   static Verdict check(const Match& m) {

@@ -25,25 +25,26 @@ struct TransientReuse {
 
   struct Match {
     Cursor first_user;
+    Containers heirs;
 
     /// A temporary that starts here, and the one that it can take over.
     std::optional<std::pair<Container, Container>> succession() const {
       const Region& region = first_user.region();
       const int here = first_user.position();
-      for (const Container& heir : first_user->effects().writes) {
-        if (heir.rank() == 0 || !region.owns(heir) || region.users(heir).front() != here ||
-            !is_private(heir, first_user))
-          continue;
+      for (const Container& heir : heirs)
         for (int k = here - 1; k >= std::max(here - look_back, 0); --k)
           for (const Container& old : region.ops()[k].effects().reads)
             if (region.owns(old) && region.users(old).back() == k && is_private(old, first_user) &&
                 alike(old, heir, first_user.facts()))
               return std::pair(heir, old);
-      }
       return std::nullopt;
     }
   };
-  static auto pattern() { return match::op<Nest, While, Branch, Call>(&Match::first_user); }
+  static auto pattern() {
+    const auto is_array = [](const Container& c) { return c.rank() > 0; };
+    return match::op<Nest, While, Branch, Call>(&Match::first_user)
+        .writes(match::temporary(&Match::heirs).where("temporary array", is_array).starting_here());
+  }
 
   static Verdict check(const Match& m) {
     if (m.succession()) return legal;

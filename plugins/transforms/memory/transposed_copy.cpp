@@ -19,14 +19,19 @@ struct TransposedCopy {
 
   struct Match {
     Cursor map;
+    Containers matrices;
 
     std::optional<Container> matrix(const std::string& wanted) const {
-      for (const Container& read : map->effects().reads)
-        if (read.rank() == 2 && (wanted.empty() || read.name() == wanted)) return read;
+      for (const Container& read : matrices)
+        if (wanted.empty() || read.name() == wanted) return read;
       return std::nullopt;
     }
   };
-  static auto pattern() { return match::map(&Match::map); }
+  static auto pattern() {
+    const auto is_matrix = [](const Container& c) { return c.rank() == 2; };
+    return match::map(&Match::map)
+        .reads(match::container(&Match::matrices).where("matrix", is_matrix));
+  }
 
   struct Params {
     std::string array;
@@ -37,8 +42,7 @@ struct TransposedCopy {
   static Verdict check(const Match& m, const Params& p) {
     const std::optional<Container> matrix = m.matrix(p.array);
     const Span& where = m.map->span();
-    if (!matrix)
-      return refuse(where, "it reads no matrix{}", p.array.empty() ? "" : " of that name");
+    if (!matrix) return refuse(where, "it reads no matrix of that name");
     if (m.map.aliases().may_share(FlatSet(std::vector{*matrix}), m.map->effects().writes) ||
         written_in_parallel(m.map, *matrix))
       return refuse(where, "'{}' may change meanwhile", *matrix);

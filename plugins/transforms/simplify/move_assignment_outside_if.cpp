@@ -15,12 +15,11 @@ struct MoveAssignmentOutsideIf {
     Cursor branch, assignment;
   };
   static auto pattern() {
-    const auto sets_constant = [](const Op& op) {
-      const Tasklet& t = *op.as<Tasklet>();
-      return t.target.container.is_scalar() && !t.reduction && t.value.constant();
+    const auto is_constant = [](const Op& op) {
+      return op.as<Tasklet>()->value.constant().has_value();
     };
     return match::op<Branch>(&Match::branch)
-        .containing(match::op<Tasklet>(&Match::assignment).where(sets_constant));
+        .containing(match::scalar_assignment(&Match::assignment).where(is_constant));
   }
 
   static Verdict check(const Match& m) {

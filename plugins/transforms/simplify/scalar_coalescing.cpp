@@ -48,28 +48,30 @@ struct ScalarCoalescing {
 
   struct Match {
     Cursor write_back;
+    Containers copy;
 
     const Container& original() const { return write_back.get<Tasklet>().target.container; }
-    const Container& copy() const { return write_back.get<Tasklet>().value.load()->container; }
   };
 
   static auto pattern() {
-    return match::op<Tasklet>(&Match::write_back).where([](const Op& op) {
+    const auto joins_scalars = [](const Op& op) {
       const Tasklet& t = *op.as<Tasklet>();
-      return !t.reduction && t.target.container.is_scalar() && t.value.load() &&
-             t.value.load()->container.is_scalar() && *t.value.load() != t.target;
-    });
+      const Memlet& source = *t.value.load();
+      return t.target.container.is_scalar() && source.container.is_scalar() && source != t.target;
+    };
+    return match::copy(&Match::write_back)
+        .where(joins_scalars)
+        .reads(match::temporary(&Match::copy).ending_here());
   }
 
   static Verdict check(const Match& m) {
     const Cursor& at = m.write_back;
     const Region& region = at.region();
-    if (!region.owns(m.copy()) || region.users(m.copy()).back() != at.position() ||
-        !is_private(m.copy(), at) || !is_private(m.original(), at))
-      return refuse(at->span(), "'{}' is needed afterwards", m.copy());
+    if (!is_private(m.original(), at))
+      return refuse(at->span(), "'{}' is also used as an array", m.original());
     bool differ = false;
-    for (int k = region.users(m.copy()).front(); k < at.position(); ++k)
-      if (const Op* use = Interference{m.original(), m.copy()}.find(region.ops()[k], differ))
+    for (int k = region.users(*m.copy).front(); k < at.position(); ++k)
+      if (const Op* use = Interference{m.original(), *m.copy}.find(region.ops()[k], differ))
         return refuse(use->span(), "the old value of '{}' may be needed here", m.original());
     return legal;
   }
@@ -77,8 +79,8 @@ struct ScalarCoalescing {
   static void apply(const Match& m, Rewriter& rw) {
     const Cursor& at = m.write_back;
     Remap rename;
-    rename.set(m.copy(), m.original());
-    for (const int position : at.region().users(m.copy()))
+    rename.set(*m.copy, m.original());
+    for (const int position : at.region().users(*m.copy))
       if (position != at.position())
         rw.replace(at.sibling(position), {rename(*at.sibling(position))});
     rw.erase(at);

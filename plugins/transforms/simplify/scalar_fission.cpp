@@ -8,11 +8,6 @@
 namespace {
 using namespace triode;
 
-bool assigns_scalar(const Op& op) {
-  const auto* tasklet = op.as<Tasklet>();
-  return tasklet && !tasklet->reduction && tasklet->target.container.is_scalar();
-}
-
 struct ScalarFission {
   static constexpr auto name = "ScalarFission";
   static constexpr auto help = "Gives one use of a scalar a variable of its own";
@@ -22,7 +17,8 @@ struct ScalarFission {
 
     const Container& scalar() const { return assignment.get<Tasklet>().target.container; }
     bool overwrites(const Op& op) const {
-      return assigns_scalar(op) && op.as<Tasklet>()->target.container == scalar();
+      const auto* tasklet = op.as<Tasklet>();
+      return tasklet && !tasklet->reduction && tasklet->target.container == scalar();
     }
 
     /// The later users in its region, up to and with the next assignment.
@@ -36,7 +32,7 @@ struct ScalarFission {
       return found;
     }
   };
-  static auto pattern() { return match::op<Tasklet>(&Match::assignment).where(assigns_scalar); }
+  static auto pattern() { return match::scalar_assignment(&Match::assignment); }
 
   static Verdict check(const Match& m) {
     const Cursor& at = m.assignment;

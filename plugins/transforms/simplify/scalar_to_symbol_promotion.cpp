@@ -16,16 +16,19 @@ struct ScalarToSymbolPromotion {
 
   struct Match {
     Cursor assignment;
+    Containers scalar;
 
-    const Container& scalar() const { return assignment.get<Tasklet>().target.container; }
     const Expr& value() const { return assignment.get<Tasklet>().value; }
-    std::span<const int> readers() const { return assignment.region().users(scalar()).subspan(1); }
+    std::span<const int> readers() const { return assignment.region().users(*scalar).subspan(1); }
   };
   static auto pattern() {
-    return match::op<Tasklet>(&Match::assignment).where([](const Op& op) {
-      const Tasklet& t = *op.as<Tasklet>();
-      return t.target.container.is_scalar() && t.value.dtype() == DType::i64 && !t.reduction;
-    });
+    return match::scalar_assignment(&Match::assignment)
+        .where([](const Op& op) { return op.as<Tasklet>()->value.dtype() == DType::i64; })
+        .writes(match::temporary(&Match::scalar)
+                    .starting_here()
+                    .not_updated_here()
+                    .not_changed_elsewhere()
+                    .used_by_element());
   }
 
   struct Params {
@@ -36,25 +39,19 @@ struct ScalarToSymbolPromotion {
 
   static Verdict check(const Match& m, const Params& p) {
     const Cursor& at = m.assignment;
-    if (std::ranges::count(p.ignore, m.scalar().name()) > 0)
-      return refuse(at->span(), "'{}' is to be ignored", m.scalar());
-    if (!at.region().owns(m.scalar()) || !is_private(m.scalar(), at) || at->loads(m.scalar()) ||
-        at.region().users(m.scalar()).front() != at.position())
-      return refuse(at->span(), "this is not where '{}' begins", m.scalar());
+    if (std::ranges::count(p.ignore, m.scalar->name()) > 0)
+      return refuse(at->span(), "'{}' is to be ignored", *m.scalar);
     bool serves = m.value().symbolic() != nullptr;
-    for (const int position : m.readers()) {
-      const Op& reader = *at.sibling(position);
-      if (reader.effects().writes.contains(m.scalar()) || calls_touch(reader, m.scalar()))
-        return refuse(reader.span(), "this needs '{}' as a variable", m.scalar());
-      walk(reader, [&](const Op& op) { serves |= op.as<Let>() && op.loads(m.scalar()); });
-    }
-    return serves ? legal : refuse(at->span(), "'{}' is no index, and may wrap around", m.scalar());
+    for (const int position : m.readers())
+      walk(*at.sibling(position),
+           [&](const Op& op) { serves |= op.as<Let>() && op.loads(*m.scalar); });
+    return serves ? legal : refuse(at->span(), "'{}' is no index, and may wrap around", *m.scalar);
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
-    const Symbol symbol(m.scalar().name());
+    const Symbol symbol(m.scalar->name());
     Remap promote;
-    promote.set_loads(m.scalar(), [&](const Index&) { return Expr(Sym(symbol)); });
+    promote.set_loads(*m.scalar, [&](const Index&) { return Expr(Sym(symbol)); });
     rw.replace(m.assignment, Let{symbol, m.value()});
     for (const int position : m.readers())
       rw.replace(m.assignment.sibling(position), {promote(*m.assignment.sibling(position))});

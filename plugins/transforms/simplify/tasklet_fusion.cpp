@@ -25,11 +25,7 @@ struct TaskletFusion {
   };
 
   static auto pattern() {
-    const auto defines_scalar = [](const Op& op) {
-      return op.as<Tasklet>()->target.container.is_scalar() && !op.as<Tasklet>()->reduction;
-    };
-    return match::op<Tasklet>(&Match::producer)
-        .where(defines_scalar)
+    return match::scalar_assignment(&Match::producer)
         .feeding(match::op<Tasklet, Let, Check, Nest, While, Branch, Return>(&Match::consumer));
   }
 

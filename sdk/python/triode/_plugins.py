@@ -7,7 +7,7 @@ from triode import _native
 
 
 def name_of(value: types.FunctionType | type) -> str | None:
-    """Its qualified name, if a plugin is named after its module. NumPy's own are found otherwise."""
+    """Its qualified name, if a plugin is named after its module and that is not NumPy's."""
     if in_numpy(value) or not isinstance(module := value.__module__, str):
         return None
     name = value.__name__

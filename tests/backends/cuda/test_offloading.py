@@ -153,7 +153,7 @@ def test_a_thread_loads_for_several_points_before_it_stores():
 
     loads, stores = kernels_of(optimised(ratio, *inputs(99))).split("#pragma unroll\n")[1:]
     assert "gpu_x[ix" in loads and "gpu_y[ix" in loads and "gpu_x[ix" not in stores
-    # The second has enough points for a thread to be given a whole batch, and the last a part of one.
+    # The second has enough points to give a thread a whole batch, and the last a part of one.
     for n in (99, 2**20 + 77):
         agree(ratio, lambda n=n: inputs(n), "cuda", exact=True)
 

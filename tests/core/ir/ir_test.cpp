@@ -151,8 +151,68 @@ TEST_CASE("patterns match in program order") {
                            .feeding(match::op<>(&Match::reader));
   std::vector<std::string> found;
   for (const Site& site : pattern.graph().matches(parse(chain)))
-    found.push_back(pattern.bind(site).tasklet.place() + " " + pattern.bind(site).reader.place());
+    found.push_back(pattern.bind(site)->tasklet.place() + " " + pattern.bind(site)->reader.place());
   CHECK(found == std::vector<std::string>{"t#2/t B", "B/B k"});
+}
+
+namespace {
+
+struct Handover {
+  Cursor producer, consumer;
+  Containers between;
+};
+
+/// For each match of the operations: its containers, or why there are none.
+std::vector<std::string> outcomes(const Pattern<Handover>& pattern, const std::string& body) {
+  const Program program = parse(
+      "program f(N: index, A: f64[N], B: f64[N]) { temp t: f64[N]  temp u: f64[N] " + body + "}");
+  std::vector<std::string> found;
+  for (const Site& site : pattern.graph().matches(program)) {
+    const std::optional<Handover> match = pattern.bind(site);
+    found.push_back(match ? join(match->between)
+                          : pattern.graph().why_unbound(site).reason().message);
+  }
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("a pattern names the temporaries between a writer and its only reader") {
+  const auto between = match::temporary(&Handover::between);
+  const auto producer = match::map(&Handover::producer);
+  const auto consumer = match::map(&Handover::consumer);
+  const auto pattern = GENERATE_COPY(producer.writes(between.read_only_by(consumer)),
+                                     consumer.reads(between.written_only_by(producer)));
+  const auto [body, expected] = GENERATE(table<std::string, std::string>({
+      {"map (i in 0:N) { t[i] = A[i] }  map (i in 0:N) { B[i] = t[i] }", "t"},
+      {"map (i in 0:N) { t[i] = A[i]  u[i] = 1.0 }  map (i in 0:N) { B[i] = t[i] + u[i] }", "t, u"},
+      {"map (i in 0:N) { A[i] = 1.0 }  map (i in 0:N) { B[i] = A[i] }",
+       "'A' is needed outside this region"},
+      {"map (i in 0:N) { t[i] = A[i] }  map (i in 0:N) { B[i] = t[i] }  return t",
+       "'t' is returned, carried or viewed"},
+      {"map (i in 0:N) { t[i] = A[i] }  map (i in 0:N) { B[i] = t[i] }  A[0] = t[0]",
+       "'t' has other users"},
+      {"map (i in 0:N) { t[i] = A[i] }  map (i in 0:N) { t[i] = t[i] + 1.0 }",
+       "'t' does not just pass from one to the other"},
+  }));
+  CHECK(outcomes(pattern, body) == std::vector{expected});
+}
+
+TEST_CASE("a pattern says where a container starts, ends and changes") {
+  const std::string body = R"(
+    map (i in 0:N) { t[i] = A[i] }
+    map (i in 0:N) { t[i] = t[i] + 1.0  u[i] = t[i] })";
+  const auto written = [&](const ContainerPattern<Handover>& container) {
+    return join(outcomes(match::map(&Handover::producer).writes(container), body), "; ");
+  };
+  const auto any = match::temporary(&Handover::between);
+  CHECK(written(any) == "t; t, u");
+  CHECK(written(any.starting_here()) == "t; u");
+  CHECK(written(any.ending_here()) == "'t' is needed afterwards; t, u");
+  CHECK(written(any.not_updated_here()) == "t; u");
+  CHECK(written(any.not_changed_elsewhere()) == "'t' is changed elsewhere; u");
+  CHECK(written(any.where("matrix", [](const Container& c) { return c.rank() == 2; })) ==
+        "it writes no matrix; it writes no matrix");
 }
 
 TEST_CASE("swapped buffers stay apart, and a shared one does not") {

@@ -1,9 +1,11 @@
-// Patterns: small declared graphs of operations.
+// Patterns: small declared graphs of operations, and of the containers between them.
 //
 //   match::map(&Match::outer).only(match::map(&Match::inner))
+//   match::map(&Match::producer)
+//       .writes(match::temporary(&Match::between).read_only_by(match::map(&Match::consumer)))
 //
-// Each node names the member of a Match struct that receives its cursor. Matches come in program
-// order of the first node, then of the second, and so on.
+// Each node names the member of a Match struct that receives its cursor or its containers. Matches
+// come in program order of the first operation, then of the second, and so on.
 
 #pragma once
 
@@ -11,13 +13,10 @@
 #include <optional>
 #include <vector>
 
-#include <triode/ir/cursor.hpp>
+#include <triode/pattern/containers.hpp>
 #include <triode/pattern/terms.hpp>
 
 namespace triode {
-
-/// The cursors of one match, in the order in which the pattern declares its nodes.
-using Site = std::vector<Cursor>;
 
 /// A pattern without its Match type.
 struct PatternGraph {
@@ -25,6 +24,7 @@ struct PatternGraph {
     only,   ///< The whole body of the other.
     child,  ///< Directly in a region of the other.
     fed,    ///< Reads what the other writes.
+    feeds,  ///< Writes what the other reads.
     next,   ///< The first such operation after the other.
   };
 
@@ -36,16 +36,22 @@ struct PatternGraph {
   };
 
   std::vector<Node> nodes;
+  std::vector<ContainerNode> containers{};
   /// The first node must be the first operation of the program.
   bool at_start = false;
 
   /// The matches whose first node is `anchor`.
   std::vector<Site> matches_at(const Cursor& anchor) const;
   std::vector<Site> matches(const Program& program) const;
+  /// Why one of its containers is missing from a match.
+  Verdict why_unbound(const Site& site) const;
 };
 
 /// Visits each operation, and then those inside it.
 void walk(const std::vector<Cursor>& cursors, const std::function<void(const Cursor&)>& visit);
+
+template <class Match>
+class ContainerPattern;
 
 template <class Match>
 class Pattern {
@@ -59,6 +65,9 @@ class Pattern {
   Pattern containing(const Pattern& child) const { return relate(Relation::child, child); }
   Pattern feeding(const Pattern& consumer) const { return relate(Relation::fed, consumer); }
   Pattern followed_by(const Pattern& next) const { return relate(Relation::next, next); }
+
+  Pattern writes(const ContainerPattern<Match>& container) const { return uses(container, true); }
+  Pattern reads(const ContainerPattern<Match>& container) const { return uses(container, false); }
 
   Pattern where(const std::function<bool(const Op&)>& test) const {
     Pattern result = *this;
@@ -83,15 +92,35 @@ class Pattern {
 
   const PatternGraph& graph() const { return graph_; }
 
-  Match bind(const Site& site) const {
+  /// Nothing if a container is missing.
+  std::optional<Match> bind(const Site& site) const {
     Match match;
+    for (std::size_t k = 0; k < captures_.size(); ++k)
+      if ((match.*captures_[k] = graph_.containers[k].find(site)).empty()) return std::nullopt;
     for (std::size_t k = 0; k < members_.size(); ++k) match.*members_[k] = site.at(k);
     return match;
   }
 
  private:
+  Pattern uses(const ContainerPattern<Match>& container, bool is_written) const {
+    const auto& partner = container.partner_;
+    Pattern result =
+        partner ? relate(is_written ? Relation::fed : Relation::feeds, *partner) : *this;
+    ContainerNode& node = result.graph_.containers.emplace_back(container.node_);
+    node.is_written = is_written;
+    node.partner = partner ? members_.size() : 0;
+    result.captures_.push_back(container.member_);
+    return result;
+  }
+
   Pattern relate(Relation relation, Pattern part) const {
     Pattern result = *this;
+    for (ContainerNode node : part.graph_.containers) {
+      node.op += members_.size();
+      node.partner += members_.size();
+      result.graph_.containers.push_back(std::move(node));
+    }
+    for (const auto& capture : part.captures_) result.captures_.push_back(capture);
     for (PatternGraph::Node& node : part.graph_.nodes) node.other += members_.size();
     part.graph_.nodes.front().other = 0;
     part.graph_.nodes.front().relation = relation;
@@ -102,9 +131,67 @@ class Pattern {
 
   PatternGraph graph_;
   std::vector<Cursor Match::*> members_;
+  std::vector<Containers Match::*> captures_{};
+};
+
+/// "Here" is the operation that reads or writes it.
+template <class Match>
+class ContainerPattern {
+ public:
+  using Condition = ContainerNode::Condition;
+
+  ContainerPattern(Containers Match::*member, ContainerNode node)
+      : member_(member), node_(std::move(node)) {}
+
+  ContainerPattern starting_here() const { return with(Condition::starts); }
+  ContainerPattern ending_here() const { return with(Condition::ends); }
+  ContainerPattern not_updated_here() const { return with(Condition::one_way); }
+  ContainerPattern not_changed_elsewhere() const { return with(Condition::fixed_elsewhere); }
+  ContainerPattern used_by_element() const { return with(Condition::by_element); }
+  /// Its one other user, for a container that is written here, or for one that is read here.
+  ContainerPattern read_only_by(const Pattern<Match>& reader) const {
+    ContainerPattern result = with(Condition::handed_over);
+    result.partner_ = reader;
+    return result;
+  }
+  ContainerPattern written_only_by(const Pattern<Match>& writer) const {
+    return read_only_by(writer);
+  }
+
+  /// `noun` is what a refusal calls those that pass the test.
+  ContainerPattern where(std::string noun, std::function<bool(const Container&)> test) const {
+    ContainerPattern result = *this;
+    result.node_.noun = std::move(noun);
+    result.node_.accepts = std::move(test);
+    return result;
+  }
+
+ private:
+  friend class Pattern<Match>;
+
+  ContainerPattern with(Condition condition) const {
+    ContainerPattern result = *this;
+    result.node_.conditions.push_back(condition);
+    return result;
+  }
+
+  Containers Match::*member_;
+  ContainerNode node_;
+  std::optional<Pattern<Match>> partner_{};
 };
 
 namespace match {
+
+template <class Match>
+ContainerPattern<Match> container(Containers Match::*member) {
+  return {member, {"container"}};
+}
+
+/// A temporary of the operation's own region, every access to which is in plain sight.
+template <class Match>
+ContainerPattern<Match> temporary(Containers Match::*member) {
+  return {member, {"temporary", {}, {ContainerNode::Condition::temporary}}};
+}
 
 /// An operation of one of the given types, or of any type if none is given.
 template <class... Kinds, class Match>
@@ -131,6 +218,29 @@ Pattern<Match> loop(Cursor Match::*member) {
 template <class Match>
 Pattern<Match> unordered(Cursor Match::*member) {
   return {member, is_unordered};
+}
+
+/// A tasklet that is no reduction. A `copy` stores an element as it is.
+template <class Match>
+Pattern<Match> assignment(Cursor Match::*member) {
+  return {member, [](const Op& o) { return o.as<Tasklet>() && !o.as<Tasklet>()->reduction; }};
+}
+
+template <class Match>
+Pattern<Match> scalar_assignment(Cursor Match::*member) {
+  return assignment(member).where(
+      [](const Op& o) { return o.as<Tasklet>()->target.container.is_scalar(); });
+}
+
+template <class Match>
+Pattern<Match> copy(Cursor Match::*member) {
+  return assignment(member).where([](const Op& o) { return o.as<Tasklet>()->value.load(); });
+}
+
+/// A library node.
+template <class Match>
+Pattern<Match> call(Cursor Match::*member, std::string kind) {
+  return {member, [kind](const Op& o) { return o.as<Call>() && o.as<Call>()->kind == kind; }};
 }
 
 }  // namespace match

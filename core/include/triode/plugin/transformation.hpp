@@ -174,25 +174,29 @@ class TransformationAdapter final : public Transformation {
   }
 
   Verdict check(const Site& site, const Arguments& arguments) const override {
+    const auto match = pattern_.bind(site);
+    if (!match) return pattern().why_unbound(site);
     if constexpr (has_params) {
-      return T::check(pattern_.bind(site), read(arguments));
+      return T::check(*match, read(arguments));
     } else {
-      return T::check(pattern_.bind(site));
+      return T::check(*match);
     }
   }
 
   void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const override {
     if constexpr (has_params) {
-      T::apply(pattern_.bind(site), read(arguments), rewriter);
+      T::apply(pattern_.bind(site).value(), read(arguments), rewriter);
     } else {
-      T::apply(pattern_.bind(site), rewriter);
+      T::apply(pattern_.bind(site).value(), rewriter);
     }
   }
 
   std::optional<Arguments> advise(const Site& site) const override {
     Arguments arguments;
     if constexpr (requires(const typename T::Match& m) { T::advise(m); }) {
-      const auto advice = T::advise(pattern_.bind(site));
+      const auto match = pattern_.bind(site);
+      if (!match) return std::nullopt;
+      const auto advice = T::advise(*match);
       if (!advice) return std::nullopt;
       if constexpr (requires { *advice; })
         each_param([&](const auto& p) {

@@ -3,11 +3,13 @@
 #include <limits>
 #include <numbers>
 
-#include "../evaluator.hpp"
-#include "../shorthand.hpp"
+#include "../evaluator/dialect.hpp"
+#include "../evaluator/evaluator.hpp"
+#include "../flow/flow.hpp"
 #include "integer.hpp"
 #include "mixed.hpp"
 #include "numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {
@@ -69,7 +71,7 @@ Value float_power(Evaluator& e, const Expr& base, const Expr& exponent) {
     return real_power(e, base, exponent);
   }
   numbers.complex_powers = true;
-  return e.choose(
+  return e.flow().choose(
       turns, [&] { return turned_power(e, base, exponent); },
       [&] { return real_power(e, base, exponent); });
 }
@@ -93,10 +95,10 @@ Value int_power(Evaluator& e, const Value& base, const Value& exponent) {
   const Expr whole = count.range.certain().least() >= 0
                          ? Expr::condition(1)
                          : e.truth(python_arithmetic(e, ">=", exponent, Value::integer(0)));
-  if (e.is_in_dialect() && count.low.symbolic() && !count.low.constant())
+  if (e.dialect().is_active() && count.low.symbolic() && !count.low.constant())
     e.require(whole, "ValueError", "a symbol that is an exponent cannot be negative");
   if (whole.symbolic() && e.assure(*whole.symbolic())) return exact();
-  return e.choose(whole, exact, [&] {
+  return e.flow().choose(whole, exact, [&] {
     return float_power(e, inexact(e, base, DType::f64), inexact(e, exponent, DType::f64));
   });
 }

@@ -3,7 +3,9 @@
 #include <charconv>
 #include <limits>
 
-#include "../evaluator.hpp"
+#include "../builtins/builtins.hpp"
+#include "../evaluator/evaluator.hpp"
+#include "../objects/classes.hpp"
 #include "arithmetic.hpp"
 #include "integer.hpp"
 #include "mixed.hpp"
@@ -93,7 +95,8 @@ Value absolute(Evaluator& e, Args a) {
   if (a[0].as<Mixed>())
     return mixed_operator(e, "absolute", {a[0]},
                           [&](const std::vector<Value>& here) { return absolute(e, here); });
-  if (e.has_method(a[0], "__abs__")) return e.call(e.attribute(a[0], "__abs__"), CallArguments{});
+  if (e.classes().has_method(a[0], "__abs__"))
+    return e.call(e.attribute(a[0], "__abs__"), CallArguments{});
   if (is_int(a[0])) return int_absolute(e, as_integer(e, a[0]));
   if (!is_python_number(a[0])) return e.call("numpy.absolute", {a[0]});
   const Expr& x = a[0].as<Number>()->expr;

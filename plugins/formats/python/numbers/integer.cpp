@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "../evaluator.hpp"
-#include "../shorthand.hpp"
+#include "../evaluator/evaluator.hpp"
 #include "numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {

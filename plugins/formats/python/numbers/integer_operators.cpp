@@ -3,10 +3,10 @@
 #include <bit>
 #include <cmath>
 
-#include "../evaluator.hpp"
-#include "../shorthand.hpp"
+#include "../evaluator/evaluator.hpp"
 #include "integer.hpp"
 #include "numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {

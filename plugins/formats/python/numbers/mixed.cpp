@@ -1,6 +1,8 @@
 #include "mixed.hpp"
 
-#include "../evaluator.hpp"
+#include "../evaluator/evaluator.hpp"
+#include "../flow/flow.hpp"
+#include "../objects/classes.hpp"
 #include "integer.hpp"
 #include "numbers.hpp"
 
@@ -39,7 +41,8 @@ Value with_each_part(Evaluator& e, const Value& value,
   const std::vector<Value>& old = *parts_of(value);
   std::vector<Value> parts;
   for (const Value& part : old) parts.push_back(change(part));
-  return std::ranges::equal(parts, old, identical) ? value : e.rebuild(value, std::move(parts));
+  return std::ranges::equal(parts, old, identical) ? value
+                                                   : e.classes().rebuild(value, std::move(parts));
 }
 
 /// As a Mixed of one case, which tells a join that the others may be of other types.
@@ -309,10 +312,10 @@ Value choose_among(Evaluator& e, const Mixed::Cases& cases,
   };
   const std::function<Value(std::size_t)> from = [&](std::size_t k) {
     if (k + 1 == cases.size()) return attempt(cases[k]);
-    return e.choose(
+    return e.flow().choose(
         cases[k].when, [&] { return attempt(cases[k]); }, [&] { return from(k + 1); });
   };
-  const Evaluator::Setting exact(e.numbers().exact, true);
+  const Setting exact(e.numbers().exact, true);
   try {
     return rejoined(e, with_conditions_of(from(0), results));
   } catch (const Unreachable&) {
@@ -326,7 +329,7 @@ Value by_cases(Evaluator& e, const Mixed& mixed, const std::vector<Value>& opera
   if (e.numbers().loops > 0) forgo_complex_powers(e, mixed);
   const bool exact = e.numbers().exact;
   return choose_among(e, mixed.cases, [&](const Mixed::Case& c) {
-    const Evaluator::Setting as_before(e.numbers().exact, exact);
+    const Setting as_before(e.numbers().exact, exact);
     std::vector<Value> here;
     for (const Value& operand : operands) here.push_back(on_path(e, operand, c.when, inside));
     return work(here);

@@ -6,8 +6,8 @@
 
 #pragma once
 
-#include "../objects.hpp"
-#include "../plan.hpp"
+#include "../evaluator/objects.hpp"
+#include "../evaluator/plan.hpp"
 
 namespace triode::python {
 

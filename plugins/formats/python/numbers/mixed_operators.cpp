@@ -1,6 +1,6 @@
 // Operators on Mixed numbers. Most need no branch: a Python float and a float64, say, add alike.
 
-#include "../evaluator.hpp"
+#include "../evaluator/evaluator.hpp"
 #include "integer.hpp"
 #include "mixed.hpp"
 #include "numbers.hpp"

@@ -1,8 +1,8 @@
 #include "number_slot.hpp"
 
-#include "../evaluator.hpp"
-#include "../shorthand.hpp"
+#include "../evaluator/evaluator.hpp"
 #include "numbers.hpp"
+#include "shorthand.hpp"
 
 namespace triode::python {
 namespace {

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "../slot.hpp"
+#include "../flow/slot.hpp"
 #include "integer.hpp"
 #include "mixed.hpp"
 

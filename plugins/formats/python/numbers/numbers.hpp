@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "../plan.hpp"
+#include "../evaluator/plan.hpp"
 #include "ranges.hpp"
 #include "spares.hpp"
 
@@ -24,8 +24,8 @@ struct Numbers {
   /// A running Python receives the result, and can take any number.
   bool has_host;
 
-  /// False in a library's own code and in DaCe's dialect. There ints wrap, and a variable takes
-  /// the common type of its values.
+  /// False in a library's own code and in a dialect's programs. There ints wrap, and a variable
+  /// takes the common type of its values.
   bool exact = true;
   /// How many loops the code being traced lies in.
   int loops = 0;

@@ -1,6 +1,6 @@
 #include "operands.hpp"
 
-#include "../evaluator.hpp"
+#include "../evaluator/evaluator.hpp"
 #include "integer.hpp"
 #include "numbers.hpp"
 

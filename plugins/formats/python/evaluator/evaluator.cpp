@@ -1,0 +1,64 @@
+// The evaluator's parts.
+
+#include "evaluator.hpp"
+
+#include "../flow/exceptions.hpp"
+#include "../flow/flow.hpp"
+#include "../flow/streams.hpp"
+#include "../host/host_classes.hpp"
+#include "../host/inputs.hpp"
+#include "../host/results.hpp"
+#include "../modules/modules.hpp"
+#include "../numbers/numbers.hpp"
+#include "../objects/classes.hpp"
+#include "../objects/lists.hpp"
+#include "calls.hpp"
+#include "dialect.hpp"
+
+namespace triode::python {
+
+struct Evaluator::Parts {
+  Evaluator& e;
+  Numbers numbers{e, e.plan(), e.request().host != nullptr};
+  Calls calls{e};
+  Flow flow{e};
+  Exceptions exceptions{e};
+  Generators generators{e};
+  Lists lists{e};
+  Classes classes{e};
+  Inputs inputs{e};
+  HostClasses host_classes{e};
+  Results results{e};
+  Modules modules{e};
+};
+
+Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan& plan,
+                     Dialect& dialect)
+    : request_(request),
+      registry_(registry),
+      plan_(plan),
+      dialect_(dialect),
+      parts_(new Parts{*this}) {
+  program.strict = request.strict;
+  float_errors = request.float_errors;
+}
+
+Evaluator::~Evaluator() = default;
+
+Numbers& Evaluator::numbers() const { return parts_->numbers; }
+Calls& Evaluator::calls() const { return parts_->calls; }
+Flow& Evaluator::flow() const { return parts_->flow; }
+Exceptions& Evaluator::exceptions() const { return parts_->exceptions; }
+Generators& Evaluator::generators() const { return parts_->generators; }
+Lists& Evaluator::lists() const { return parts_->lists; }
+Classes& Evaluator::classes() const { return parts_->classes; }
+Inputs& Evaluator::inputs() const { return parts_->inputs; }
+HostClasses& Evaluator::host_classes() const { return parts_->host_classes; }
+Results& Evaluator::results() const { return parts_->results; }
+Modules& Evaluator::modules() const { return parts_->modules; }
+
+Value Evaluator::call(const Value& callee, CallArguments arguments) {
+  return calls().make_call(callee, std::move(arguments));
+}
+
+}  // namespace triode::python

@@ -1,0 +1,46 @@
+// The host's classes and their instances.
+//
+// Besides real attributes, the host answers questions that are spelt like them:
+//
+//   "<class>"      of a class: (name, kind, frozen, obstacle, fields), where a field is
+//                  (name, keyword_only, is_factory, default) or, without a default, the first two;
+//   "<abstract>"   of a class: whether it has a metaclass, and so may claim any instance;
+//   "<owns>name"   of a class: whether it defines the member itself;
+//   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
+//                  has no such member. If a plugin may define the member instead, a space follows,
+//                  and the qualified name of the plugin's class;
+//   "<library>name"  of anything: the class with that qualified name, if a plugin covers its
+//   module;
+//   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
+//   "<types>"      of a function in DaCe's dialect: a dict of the text of its parameters' types.
+
+#pragma once
+
+#include "../evaluator/evaluator.hpp"
+
+namespace triode::python {
+
+class HostClasses {
+ public:
+  explicit HostClasses(Evaluator& evaluator) : e_(evaluator) {}
+
+  std::shared_ptr<const Class> host_class(int handle);
+  /// What a class statement binds: the host's class of the same name, if this is a plugin's for it.
+  Value as_value_type(const std::shared_ptr<Class>& type);
+  std::optional<Class::Member> plugin_member(int handle, const std::string& name);
+  std::optional<Class::Member> host_member(const Class& type, const std::string& name);
+  Value host_attribute(const HostObject& object, const std::string& name);
+  /// The handles of the host's classes that it belongs to, in their order of precedence.
+  std::vector<int> ancestry(const Value& value);
+  Value super_object();
+  Value inherited(const Super& object, const std::string& name);
+  void check_host_properties() const;
+
+ private:
+  Evaluator& e_;
+  std::map<int, std::shared_ptr<const Class>> host_classes_;
+  /// Plugins' classes that lend members to the host's, by qualified name.
+  std::map<std::string, std::shared_ptr<const Class>> value_types_;
+};
+
+}  // namespace triode::python

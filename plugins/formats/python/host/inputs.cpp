@@ -1,0 +1,191 @@
+#include "inputs.hpp"
+
+#include <numeric>
+
+#include "../evaluator/dialect.hpp"
+#include "../modules/modules.hpp"
+#include "../numbers/numbers.hpp"
+#include "../objects/classes.hpp"
+#include "host_classes.hpp"
+
+namespace triode::python {
+namespace {
+
+/// The `def` or `lambda` nodes that start on a line, counting a decorator as the start.
+void find_functions(const Node& node, const HostValue& wanted, std::vector<const Node*>& found) {
+  if (node.kind == Kind::lambda && wanted.text == "<lambda>" && node.span.line == wanted.line)
+    found.push_back(&node);
+  if (node.kind == Kind::function &&
+      (node[2].size() > 0 ? node[2][0] : node).span.line == wanted.line &&
+      wanted.text != "<lambda>")
+    found.push_back(&node);
+  for (const Node& child : node.children) find_functions(child, wanted, found);
+}
+
+/// From the slowest axis to the fastest. Axes of size 1 stay where they are.
+std::vector<int> memory_order(const Tensor& tensor) {
+  std::vector<int> order(tensor.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> moving = order;
+  std::erase_if(moving,
+                [&](int axis) { return tensor.shape[axis] == 1 || tensor.strides[axis] == 0; });
+  std::vector<int> sorted = moving;
+  if (tensor.size() > 0)
+    std::ranges::stable_sort(sorted, {}, [&](int axis) { return -std::abs(tensor.strides[axis]); });
+  for (std::size_t k = 0; k < moving.size(); ++k) order[moving[k]] = sorted[k];
+  return order;
+}
+
+}  // namespace
+
+std::string Inputs::parameter_name(const std::string& wanted) {
+  std::string name = wanted;
+  while (std::ranges::count(e_.program.parameters, name, name_of) > 0) name += "_";
+  return name;
+}
+
+Layout Inputs::layout_of(const Tensor& tensor, const std::string& name,
+                         const std::vector<int>& order) {
+  Shape shape;
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    const std::int64_t extent = tensor.shape[axis];
+    shape.push_back(extent == 1 ? Sym(1)
+                                : e_.size_parameter(
+                                      parameter_name(e_.dialect().size_name(name, axis)), extent));
+  }
+  for (const Sym& extent : shape)
+    if (extent.symbol()) e_.numbers().ranges.add_parameter(*extent.symbol(), true);
+  e_.numbers().ranges.add_size(product(shape));
+  Layout layout = Layout::dense(shape, order);
+  for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
+    if (shape[axis] == 1 || e_.example(layout.strides[axis]) == tensor.strides[axis]) continue;
+    layout.strides[axis] =
+        e_.size_parameter(parameter_name(format("{}.s{}", name, axis)), tensor.strides[axis]);
+    layout.order.reset();
+  }
+  return layout;
+}
+
+// Three coordinates or nine directions will be as many in the next call, and are worth unrolling.
+// In a call that is small throughout, they are more likely a trial of a size that will grow.
+void Inputs::pin_short_axes() {
+  constexpr std::int64_t short_axis = 12;
+  constexpr std::int64_t trial = 128;
+  const auto is_trial = [&](const auto& given) { return given.second.outline().size() < trial; };
+  if (std::ranges::all_of(arrays_, is_trial)) return;
+  for (const auto& [array, given] : arrays_) {
+    const Tensor tensor = given.outline();
+    for (int axis = 0; axis < tensor.rank() && tensor.rank() > 1 && tensor.size() > 0; ++axis)
+      if (tensor.shape[axis] <= short_axis) e_.pin(array.shape()[axis]);
+  }
+}
+
+Value Inputs::receive_input(const HostValue& value, const std::string& wanted) {
+  const bool array = value.kind == HostValue::Kind::array;
+  const Tensor outline = value.tensor.outline();
+  const std::vector<int> order = array ? memory_order(outline) : std::vector<int>();
+  const Layout layout = array ? layout_of(outline, wanted, order) : Layout{};
+  const std::string name = parameter_name(wanted);
+  inputs_[name] = value.handle;
+  if (!array && value.python && value.scalar.dtype == DType::i64) {
+    const Symbol given = e_.index_parameter(name, value.scalar.integer);
+    // The rules for symbols assume that a difference of two does not wrap, so a huge int is data.
+    if (!Interval::around_zero(0x1p61L).contains(
+            e_.numbers().ranges.of(Expr(value.scalar)).certain()))
+      return Number{Expr(Prim::bit_or, {Expr(Sym(given)), Expr(Sym(0))}), true};
+    e_.numbers().ranges.add_parameter(given, false);
+    return Value::integer(given);
+  }
+
+  const Container container = Container(Container::Role::argument, name,
+                                        array ? value.tensor.dtype : value.scalar.dtype, layout)
+                                  .placed(value.tensor.place)
+                                  .sharded(value.tensor.sharding);
+  e_.program.parameters.emplace_back(container);
+  if (!array) return Number{Expr(Memlet{container}), value.python};
+  for (const auto& [other, tensor] : arrays_)
+    if (may_overlap(tensor, value.tensor)) e_.program.overlaps.emplace_back(other, container);
+  arrays_.emplace_back(container, value.tensor);
+  return Array(container, value.writeable, order);
+}
+
+Value Inputs::receive_function(const HostValue& value) {
+  std::vector<const Node*> found;
+  find_functions(*e_.modules().load(value.source).syntax, value, found);
+  if (found.size() != 1)
+    return make_object<Unusable>(e_.diagnostic(
+        found.empty()
+            ? format("the source of '{}' was not found in {}", value.text, value.source->name)
+            : "several lambdas share its line; give each a line of its own"));
+  const auto function = std::make_shared<Function>(
+      *found.front(), e_.new_scope(Scope{.host_function = value.handle}));
+  function->handle = value.handle;
+  e_.dialect().prepare(*function);
+  for (const HostValue& self : value.items) function->bound.push_back(receive(self, "self"));
+  return std::shared_ptr<Object>(function);
+}
+
+Value Inputs::receive(const HostValue& value, const std::string& name) {
+  using enum HostValue::Kind;
+  if (const auto known = received_.find(value.handle); known != received_.end())
+    return known->second;
+  if (const std::optional<Value> own = e_.dialect().received(value, name)) return *own;
+  std::vector<Value> items;
+  for (std::size_t k = 0; k < value.items.size() && value.kind != function; ++k)
+    items.push_back(
+        receive(value.items[k],
+                format("{}.{}", name, value.keys.empty() ? std::to_string(k) : value.keys[k])));
+
+  Value result;
+  switch (value.kind) {
+    case missing:
+    case none: break;
+    case number:
+      result = value.varies ? receive_input(value, name) : Number{Expr(value.scalar), value.python};
+      break;
+    case array: result = receive_input(value, name); break;
+    case text: result = value.text; break;
+    case dtype: result = value.scalar.dtype; break;
+    case list: result = Value::sequence(Sequence::Kind::list, std::move(items)); break;
+    case tuple:
+      result = Value::tuple(std::move(items));
+      if (!value.keys.empty())
+        e_.classes().name_tuple(
+            result, e_.host_classes().host_class(
+                        e_.request().host->attribute(value.handle, "__class__").handle));
+      break;
+    case dict: {
+      const auto made = std::make_shared<Dict>();
+      made->keys = value.keys;
+      made->values = Value::sequence(Sequence::Kind::list, std::move(items));
+      result = std::shared_ptr<Object>(made);
+      break;
+    }
+    case library: result = e_.modules().builtin(value.text); break;
+    case function: result = receive_function(value); break;
+    case object:
+      result = make_object<HostObject>(value.handle, name, value.text);
+      if (value.text == "builtins.slice" || value.text == "builtins.range") {
+        for (const char* part : {"start", "stop", "step"})
+          items.push_back(
+              receive(e_.request().host->attribute(value.handle, part), name + "." + part));
+        result = e_.call(value.text, items);
+      }
+      break;
+    case unusable: result = make_object<Unusable>(Diagnostic{{}, "it is " + value.text}); break;
+  }
+  if (value.handle >= 0) received_[value.handle] = result;
+  return result;
+}
+
+bool Inputs::is_received(const Value& value) const {
+  return std::ranges::any_of(received_,
+                             [&](auto& entry) { return identical(entry.second, value); });
+}
+
+int Inputs::input_of(const Parameter& parameter) const {
+  const auto found = inputs_.find(name_of(parameter));
+  return found == inputs_.end() ? -1 : found->second;
+}
+
+}  // namespace triode::python

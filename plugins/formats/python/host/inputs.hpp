@@ -1,0 +1,35 @@
+// The host's values, and the parameters that its inputs become.
+
+#pragma once
+
+#include "../evaluator/evaluator.hpp"
+
+namespace triode::python {
+
+class Inputs {
+ public:
+  explicit Inputs(Evaluator& evaluator) : e_(evaluator) {}
+
+  /// `name` is what the parameters that it needs are called after.
+  Value receive(const HostValue& value, const std::string& name);
+  const Value& received(int handle) const { return received_.at(handle); }
+  bool is_received(const Value& value) const;
+
+  /// A name like `wanted` that no parameter has yet.
+  std::string parameter_name(const std::string& wanted);
+  /// The host's handle of what a parameter is given; -1 if nothing is.
+  int input_of(const Parameter& parameter) const;
+  void pin_short_axes();
+
+ private:
+  Value receive_input(const HostValue& value, const std::string& wanted);
+  Value receive_function(const HostValue& value);
+  Layout layout_of(const Tensor& tensor, const std::string& name, const std::vector<int>& order);
+
+  Evaluator& e_;
+  std::map<int, Value> received_;
+  std::map<std::string, int> inputs_;
+  std::vector<std::pair<Container, Tensor>> arrays_;
+};
+
+}  // namespace triode::python

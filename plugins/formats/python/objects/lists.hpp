@@ -1,0 +1,92 @@
+// The lists and dicts that compiled code makes.
+//
+// A plain list is edited while compiling, which is right only if the edit happens exactly when
+// the list was made. Any other edit asks for a loop to be unrolled or for the list to grow.
+
+#pragma once
+
+#include "../evaluator/evaluator.hpp"
+#include "../flow/join.hpp"
+#include "growing.hpp"
+
+namespace triode::python {
+
+class Lists {
+ public:
+  explicit Lists(Evaluator& evaluator) : e_(evaluator) {}
+
+  Value new_list(std::vector<Value> items);
+  Value list_of(const Iterable& items);
+  Value new_dict();
+  /// One that never has cells. Without a plan it cannot grow either.
+  Value plain_list(std::vector<Value> items, ListPlan* plan);
+
+  void append(const Value& list, const Value& item);
+  void extend(const Value& list, const Iterable& items);
+  Value pop(const Value& list, const Value& key);
+  void set_item(const Value& list, const Value& key, const Value& value);
+  void set_entry(const Dict& dict, const std::string& key, const Value& value);
+  /// Where an index points, which raises if it is out of range.
+  std::size_t position(const std::vector<Value>& items, const Value& key);
+  Sym position(GrowingList& list, const Value& key);
+
+  void prefer_growing(const Value& list, const Iterable& items);
+  [[noreturn]] void needs_growing(const Value& list, std::string reason);
+  /// A plain list must keep its length for as long as the result lives.
+  std::shared_ptr<const void> hold_length(const Value& list) const;
+  /// Notes that a second value now stands for this one, and would not see it change.
+  void seal(const Value& value);
+  /// Whether that has been noted of the array.
+  bool is_joined(const Array& array) const;
+
+  // cells.cpp
+  /// Whether it has cells, and is older than the horizon.
+  bool keeps_identity(const Value& value, const Horizon& horizon) const;
+  /// What the cells of all such values hold now.
+  Bindings cells(const Horizon& horizon) const;
+  /// Puts those that are cells' in their places, and returns the rest.
+  Bindings store_cells(Bindings values);
+  /// The value as it is now, even if it has younger cells that change before its join is complete.
+  Value snapshot(const Value& value, const Horizon& horizon);
+
+  /// What growing lists have copied.
+  std::vector<Copy> copies;
+
+ private:
+  /// A list that compiled code has made. It may change only on every path or on none.
+  struct MadeList {
+    Block context;
+    /// Null if it cannot become a growing one.
+    ListPlan* plan = nullptr;
+    /// Where it is made; empty in a library.
+    std::string site{};
+    bool has_cells = false;
+    Birth born{};
+    Readers readers{};
+  };
+
+  using Items = std::shared_ptr<std::vector<Value>>;
+
+  std::string site_here() const;
+  ListPlan* plan_here();
+  Value track(Value holder);
+  const MadeList* with_cells(const Value& value) const;
+  /// The items of a plain list that is about to change.
+  std::vector<Value>& edit(const Value& list, bool resize);
+
+  Evaluator& e_;
+  std::map<Items, MadeList> lists_;
+  /// The dicts and lists that have cells.
+  std::vector<Value> holders_;
+  /// The start of the innermost loop that has no Join, in which older cells cannot change.
+  Birth fence_{};
+  std::vector<Array> joined_;
+};
+
+/// `values` is a plain list.
+Value dict_with(std::vector<std::string> keys, Value values);
+
+/// Whether the name in a join is that of a cell, rather than of a variable.
+bool is_cell(const std::string& name);
+
+}  // namespace triode::python
