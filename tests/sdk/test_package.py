@@ -274,3 +274,42 @@ def test_a_new_plugin_overwrites_nothing(triode_cli, tmp_path, folder, cause):
     done = triode_cli("plugins", "new", folder, cwd=tmp_path)
     assert done.returncode == 1 and cause in done.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"test.cpp": "mine"}
+
+
+PASS_IN_A_NEW_PHASE = """
+#include <triode/plugin.hpp>
+using namespace triode;
+
+struct Announce : Pass {
+  static constexpr auto name = "Announce";
+  static constexpr auto help = "Starts a program with a check of its size";
+  static constexpr Phase phase{"announce", Phase::distribute, Phase::schedule};
+
+  static Verdict check(const Match&) { return legal; }
+  static bool advise(const Match& m) { return !m.first->as<Check>(); }
+  static void apply(const Match& m, Rewriter& rw) {
+    const Symbol size = std::get<Symbol>(m.program().parameters.front());
+    const Check small{Expr::condition(Sym(size) < 1000), "ValueError", "announced"};
+    rw.replace(m.first, {Op(small, m.first->span()), *m.first});
+  }
+};
+TRIODE_PLUGIN(Announce)
+"""
+
+
+def test_auto_runs_a_strangers_pass_in_the_phase_that_it_adds(prefix, tmp_path):
+    (tmp_path / "plugin.cpp").write_text(PASS_IN_A_NEW_PHASE)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(announce CXX)\n"
+        "find_package(Triode REQUIRED)\ntriode_add_plugin(announce plugin.cpp)\n"
+    )
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    (tmp_path / "f.tir").write_text("""program f(N: index, x: f64[N], y: f64[N]) {
+      loop (i in 0:N) { if x[i] > 0.0 { y[i] = x[i] } }
+    }""")
+    options = ["--plugin-path", "build", "--save-recipe", "f.recipe", "-o", "g.tir"]
+    run(prefix / "bin/triode", "opt", "f.tir", "--auto", *options, cwd=tmp_path)
+    assert '"announced"' in (tmp_path / "g.tir").read_text()
+    steps = re.findall(r"^\w+", (tmp_path / "f.recipe").read_text(), re.M)
+    assert steps.index("LoopToMap") < steps.index("Announce") < steps.index("IfConversion")
