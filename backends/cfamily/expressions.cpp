@@ -3,6 +3,7 @@
 #include <cctype>
 #include <cmath>
 
+#include <triode/support/diagnostic.hpp>
 #include <triode/support/text.hpp>
 
 namespace triode::cfamily {

@@ -3,10 +3,11 @@
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(triode_cuda_prelude STATIC prelude/text.cpp)
-triode_embed(triode_cuda_prelude elementary
+set(elementary
   ${PROJECT_SOURCE_DIR}/backends/cfamily/types.hpp ${PROJECT_SOURCE_DIR}/core/ir/powers.hpp
   ${here}/prelude/wide.hpp ${here}/prelude/elementary.hpp)
-triode_embed(triode_cuda_prelude device
+triode_embed(triode_cuda_prelude elementary ${elementary})
+triode_embed(triode_cuda_prelude device ${elementary}
   ${here}/prelude/maths.hpp ${PROJECT_SOURCE_DIR}/backends/cfamily/arithmetic.hpp
   ${here}/prelude/context.h ${here}/prelude/device.hpp)
 triode_embed(triode_cuda_prelude launch

@@ -35,7 +35,7 @@ class Hoisting {
 
  private:
   Op rewritten(const Op& op, const Sym& condition) {
-    const Op changed = op.with_expressions([&](const Expr& expr) {
+    Op changed = op.with_expressions([&](const Expr& expr) {
       return expr.transform([&](const Expr& part) {
         return part.load() && is_early(*part.load()) ? loaded(*part.load(), condition) : part;
       });

@@ -13,8 +13,6 @@ const char* device_prelude() {
 #ifdef __x86_64__
       "#define TRIODE_X86_HOST\n"
 #endif
-#include "elementary.inc"
-// These are all one literal.
 #include "device.inc"
       ;
 }

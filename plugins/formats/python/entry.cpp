@@ -9,7 +9,6 @@
 #include "modules/modules.hpp"
 
 namespace triode::python {
-
 namespace {
 
 std::vector<std::string> functions_in(const Module& module) {

@@ -159,10 +159,11 @@ class ContainerPattern {
   }
 
   /// `noun` is what a refusal calls those that pass the test.
-  ContainerPattern where(std::string noun, std::function<bool(const Container&)> test) const {
+  ContainerPattern where(const std::string& noun,
+                         const std::function<bool(const Container&)>& test) const {
     ContainerPattern result = *this;
-    result.node_.noun = std::move(noun);
-    result.node_.accepts = std::move(test);
+    result.node_.noun = noun;
+    result.node_.accepts = test;
     return result;
   }
 
@@ -239,7 +240,7 @@ Pattern<Match> copy(Cursor Match::*member) {
 
 /// A library node.
 template <class Match>
-Pattern<Match> call(Cursor Match::*member, std::string kind) {
+Pattern<Match> call(Cursor Match::*member, const std::string& kind) {
   return {member, [kind](const Op& o) { return o.as<Call>() && o.as<Call>()->kind == kind; }};
 }
 

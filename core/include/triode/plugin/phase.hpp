@@ -24,7 +24,7 @@ class Phase {
   }
 
   constexpr std::string_view name() const { return name_; }
-  constexpr auto operator<=>(const Phase&) const = default;
+  constexpr auto operator<=>(const Phase&) const = default;  // NOLINT(modernize-use-nullptr)
 
   /// Frees the library's sums from NumPy's order, for a GPU or ranks only.
   static const Phase regroup;

@@ -7,7 +7,6 @@
 #include "../objects/lists.hpp"
 
 namespace triode::python {
-
 namespace {
 
 /// Whether the variable lives in a dict that inner functions share, and so takes no part in joins.
@@ -47,7 +46,7 @@ void Flow::meet(const Mark& since, const Join& own) {
   if (std::ranges::none_of(open_joins, left)) last_parting_ = since.parting;
 }
 
-Builder::Block Flow::diverge(const Sym& given, bool certain, const std::function<void()>& body) {
+Block Flow::diverge(const Sym& given, bool certain, const std::function<void()>& body) {
   e_.settle();
   const Birth before = last_parting_;
   const Birth start;
