@@ -1,6 +1,6 @@
 // The transformations that match the selection, each with a form made from its parameters.
 
-import { failureOf, type Match, type Parameter } from "../api";
+import { failureOf, type Match, type Matches, type Parameter } from "../api";
 import { empty, fill, h } from "../dom";
 import { operations, type Session } from "../session";
 import { inspector } from "./inspector";
@@ -25,14 +25,15 @@ function stepFrom(form: HTMLFormElement, match: Match, parameters: Parameter[]):
   return `${match.name}${changed.length > 0 ? `(${changed.join(", ")})` : ""} at ${match.at}`;
 }
 
+type Transformation = Matches["transformations"][string];
+
 /** A match that is refused with the defaults may be legal with other parameters. */
 function form(
   session: Session,
-  name: string,
+  { help, parameters }: Transformation,
   matches: Match[],
   describe: (match: Match) => string,
 ): HTMLElement {
-  const { help, parameters } = session.matches!.transformations[name]!;
   const refusal = h("pre", { class: "problem", role: "alert" });
   const element = h(
     "form",
@@ -86,7 +87,10 @@ export function matchesPanel(session: Session): HTMLElement {
   let opened = "";
 
   function group(name: string, matches: Match[], describe: (match: Match) => string): HTMLElement {
+    // The toggle event comes later, when the session may have dropped these matches.
+    const transformation = session.matches!.transformations[name]!;
     const legal = matches.filter(({ refusal }) => !refusal);
+    const refused = matches.filter(({ refusal }) => refusal);
     const places = (legal.length > 0 ? legal : matches)
       .slice(0, mostListed)
       .flatMap((match) => match.places);
@@ -110,9 +114,7 @@ export function matchesPanel(session: Session): HTMLElement {
       if (element.open) opened = name;
       else if (opened === name) opened = "";
       if (element.open && element.children.length === 1)
-        element.append(
-          form(session, name, [...legal, ...matches.filter(({ refusal }) => refusal)], describe),
-        );
+        element.append(form(session, transformation, [...legal, ...refused], describe));
     };
     element.addEventListener("toggle", unfold);
     return element;
