@@ -156,3 +156,16 @@ def test_long_single_precision_products_are_as_accurate_as_blas():
     true = products(x.astype(np.float64), tall.astype(np.float64))
     for found, wanted in zip(triode.jit(products)(x, tall), true, strict=True):
         np.testing.assert_allclose(found, wanted, 1e-5)
+
+
+def test_the_terms_of_many_sums_in_order_are_set_aside_just_once(tmp_path):
+    totals = [f"s{k}" for k in range(16)]
+    starts = "  ".join(f"temp {s}: f64  {s} = 0.0" for s in totals)
+    updates = "  ".join(f"{s} = {s} + exp(x[i] + {k}.5)" for k, s in enumerate(totals))
+    (tmp_path / "sums.tir").write_text(f"""program sums(N: index, x: f64[N]) strict {{
+      {starts}
+      loop (i in 0:N) {{ {updates} }}
+      return numpy({" + ".join(totals)})
+    }}""")
+    steps = triode.load(tmp_path / "sums.tir").optimize()
+    assert sum(step.startswith("TermSplitting") for step in steps) == 1

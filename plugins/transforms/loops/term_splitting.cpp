@@ -85,6 +85,14 @@ class Splitter {
   std::vector<Container> buffers_;
 };
 
+/// As do all the updates that this step leaves, however many they are.
+bool has_its_term_ready(const Op& op) {
+  const auto* update = op.as<Tasklet>();
+  if (update == nullptr) return false;
+  const std::optional<Tasklet> marked = update->reduction ? *update : as_reduction(*update);
+  return marked && marked->value.load();
+}
+
 struct TermSplitting {
   static constexpr auto name = "TermSplitting";
   static constexpr auto help = "Computes the terms of a sum in order apart from the sum, in blocks";
@@ -126,6 +134,7 @@ struct TermSplitting {
     if (order_of(nest, m.nest.program()) >= Nest::Order::pairwise || !nest.schedule.empty() ||
         (nest.kind == Nest::Kind::reduce && !has_rounding_sums(*m.nest)))
       return std::nullopt;
+    if (std::ranges::all_of(nest.body.ops(), has_its_term_ready)) return std::nullopt;
     int cost = 0;
     bool deep = false;
     walk(nest.body, [&](const Op& op) {

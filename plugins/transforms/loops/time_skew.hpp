@@ -9,6 +9,7 @@
 
 #include <triode/analysis/dependence.hpp>
 #include <triode/analysis/order.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/remap.hpp>
 
 namespace triode::transforms {
@@ -65,6 +66,12 @@ struct TimeStep {
       if (loop.aliases().may_share(op.effects().reads, changing) ||
           (op.as<Check>() && !stages.empty()) || std::ranges::any_of(stages, needs_old_value))
         return refuse(op.span(), "this needs a whole time step to be complete");
+      // Whatever may raise does so in the first slab, ahead of the stages and of all other slabs.
+      const bool raises_at_start = stages.empty() && !own.intersects(op.effects().reads) &&
+                                   whole.symbols.includes(op.effects().symbols);
+      if (!op.effects().exceptions.empty() && !raises_at_start)
+        if (Verdict seen = reorders_raises(footprint(op), footprint(*loop), loop); seen.refused())
+          return seen;
       setup.push_back(op);
     }
     return legal;
