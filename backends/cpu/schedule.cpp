@@ -1,7 +1,7 @@
 // The steps that choose threads, chunks and vectors. They write the options of host::Schedule.
 //
-//   map (i) { reduce (j) { S } }   =>   map (i) [threads = 1] { reduce (j) [lanes = 16] [vector =
-//   1] { S } }
+//   map (i) { reduce (j) { S } }
+//   =>   map (i) [threads = 1] { reduce (j) [lanes = 16] [vector = 1] { S } }
 
 #include <bit>
 
