@@ -23,7 +23,11 @@ TRIODE_COMPLEX(Complex<T>, /) {
 
 template <class To, class From>
 TRIODE_INLINE To cast(From a) {
-  if constexpr (is_complex<To> && is_complex<From>) {
+  if constexpr (is_same<From, f16>) {
+    return cast<To>(half::value(a.bits));
+  } else if constexpr (is_same<To, f16>) {
+    return {half::bits(cast<f64>(a))};
+  } else if constexpr (is_complex<To> && is_complex<From>) {
     return {cast<typename To::Part>(a.re), cast<typename To::Part>(a.im)};
   } else if constexpr (is_complex<To>) {
     return {cast<typename To::Part>(a), 0};

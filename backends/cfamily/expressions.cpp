@@ -39,7 +39,7 @@ std::string identifier(const std::string& name) {
       text.starts_with("triode"))
     text.insert(text.begin(), 'v');
   const bool taken = reserved.find(" " + text + " ") != std::string_view::npos ||
-                     parse_prim(text) || parse_dtype(text);
+                     parse_prim(text) || parse_dtype(text, dtype_count);
   return taken ? text + "_" : text;
 }
 
@@ -53,13 +53,14 @@ bool is_promoted(DType dtype) { return size_of(dtype) < 4; }
 bool is_wide_cast(const Expr& cast) {
   const DType from = cast.operand(0).dtype();
   return from == DType::i64 ? real_type(cast.dtype()) == DType::f64
-                            : is_float(from) && cast.dtype() == DType::i64;
+                            : is_float(from) && from != DType::f16 && cast.dtype() == DType::i64;
 }
 
 std::string literal(const Scalar& value) {
   if (is_integer(value.dtype))
     return value.dtype == DType::u64 ? format("u64({}u)", value)
                                      : format("{}({})", value.dtype, value);
+  if (value.dtype == DType::f16) return format("cast<f16>({})", literal(value.cast(DType::f64)));
   const DType part = real_type(value.dtype);
   if (is_complex(value.dtype))
     return format("complex({}, {})", literal({part, 0, value.real}),

@@ -34,6 +34,7 @@ void Statements::statement(const Op& op) {
                  },
                  [&](const Check& what) { check(what, op.span()); },
                  [&](const Call& what) { foreign(what, op.span()); },
+                 [&](const Invoke& what) { invoke(what, op.span()); },
                  [&](const Nest&) { nest(op); },
                  [&](const While& loop) {
                    out_.open("while (true)");
@@ -55,6 +56,10 @@ void Statements::tasklet(const Tasklet& tasklet) {
   const Expr value =
       tasklet.reduction ? Expr(*tasklet.reduction, {current, tasklet.value}) : tasklet.value;
   out_.line("{} = {};", target, print_(value));
+}
+
+void Statements::invoke(const Invoke& invoke, const Span& span) {
+  fail(span, "the function '{}' cannot be called here, since it runs on the host", invoke.function);
 }
 
 void Statements::check(const Check& check, const Span& span) {
@@ -82,8 +87,8 @@ void Statements::branch(const Branch& branch) {
 
 /// Also closes the loop. Exits from deeper loops jump to labels, which exist only if used.
 void Statements::loop_body(const Region& body) {
-  bool deep = false;
-  walk(body, [&](const Op& op) { deep = deep || (op.as<Exit>() && op.as<Exit>()->depth > 1); });
+  const bool deep =
+      holds(body, [](const Op& op) { return op.as<Exit>() && op.as<Exit>()->depth > 1; });
   loops_.emplace_back();
   if (deep) out_.open("");
   region(body);

@@ -24,6 +24,9 @@ using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned;
 using u64 = unsigned long;
+struct f16 {
+  u16 bits;
+};
 using f32 = float;
 using f64 = double;
 static_assert(sizeof(i64) == 8);

@@ -17,6 +17,7 @@ constexpr const char* prelude =
 
 constexpr auto shared_types = R"(#ifndef TRIODE_LIBRARY_TYPES
 #define TRIODE_LIBRARY_TYPES
+typedef struct { uint16_t bits; } triode_float16;
 typedef struct { float re, im; } triode_complex64;
 typedef struct { double re, im; } triode_complex128;
 
@@ -34,7 +35,7 @@ constexpr std::array reserved{"restrict", "I",     "EOF",    "NULL",   "errno", 
                               "noreturn", "stdin", "stdout", "stderr", "error", "exported"};
 
 std::string c_type(DType dtype) {
-  if (is_complex(dtype)) return "triode_" + numpy_name(dtype);
+  if (is_complex(dtype) || dtype == DType::f16) return "triode_" + numpy_name(dtype);
   if (is_float(dtype)) return dtype == DType::f32 ? "float" : "double";
   return numpy_name(dtype) + (is_integer(dtype) ? "_t" : "");
 }

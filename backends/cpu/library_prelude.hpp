@@ -51,6 +51,7 @@ inline int show(char* text, i64 room, const triode_value& value) {
     case 9: return print("%g", load<f32>(value));
     case 10: return print("%.15g", load<f64>(value));
     case 11: return print("(%g%+gj)", load<c64>(value).re, load<c64>(value).im);
+    case 13: return print("%g", half::value(load<u16>(value)));
     default: return print("(%.15g%+.15gj)", load<c128>(value).re, load<c128>(value).im);
   }
 }

@@ -26,7 +26,7 @@ bool is_over_components(const Nest& nest) {
     return map && map->schedule.empty() && !map->dims.front().extent().constant();
   };
   const auto fits = [&](const Op& op) {
-    return op.regions().empty() ? !op.as<Call>() : is_long_map(op);
+    return op.regions().empty() ? !is_call(op) : is_long_map(op);
   };
   return nest.dims.size() == 1 &&
          nest.dims.front().extent().constant().value_or(INT64_MAX) <= most_components &&
@@ -60,10 +60,7 @@ class Defaults {
   Region operator()(const Region& region, bool in_threads) {
     for (const Container& local : region.locals())
       if (host::is_variable(local, region)) variables_.insert(local);
-    std::vector<Op> ops;
-    for (const Op& op : region.ops())
-      ops.push_back(op.regions().empty() ? op : scheduled(op, in_threads));
-    return Region(std::move(ops), region.locals());
+    return region.with_each_op([&](const Op& op) { return scheduled(op, in_threads); });
   }
 
  private:
@@ -94,13 +91,14 @@ class Defaults {
   /// Work that is known to be small is not even offered to the runtime.
   bool wants_threads(const Op& op) const {
     const Nest& nest = *op.as<Nest>();
-    bool is_taken = nest.schedule == "sequential" || nest.schedule == "vector";
-    walk(nest.body, [&](const Op& inner) {
-      is_taken = is_taken || (is_unordered(inner) && Schedule(inner).threads > 0) ||
-                 (skip_kernels_ && is_gpu_kernel(inner));
-    });
-    const std::optional<Scalar> known = is_taken ? std::nullopt : work(op).constant();
-    return !is_taken && !(known && 2 * known->real < machine().thread_grain);
+    const auto is_taken = [&](const Op& inner) {
+      return (is_unordered(inner) && Schedule(inner).threads > 0) ||
+             (skip_kernels_ && is_gpu_kernel(inner));
+    };
+    if (nest.schedule == "sequential" || nest.schedule == "vector" || holds(nest.body, is_taken))
+      return false;
+    const std::optional<Scalar> known = work(op).constant();
+    return !known || 2 * known->real >= machine().thread_grain;
   }
 
   const Program& program_;
@@ -211,7 +209,7 @@ struct SetVectors : OneNest {
     if (p.lanes > Schedule::most_lanes || (p.lanes & (p.lanes - 1)) != 0)
       return refuse(m.nest->span(), "its lanes must be a power of two up to {}",
                     Schedule::most_lanes);
-    if (!is_straight(m.nest.get<Nest>().body))
+    if (!is_straight(m.nest.body()))
       return refuse(m.nest->span(), "its body holds a loop, a check or an array");
     return is_separable(m.nest);
   }

@@ -8,7 +8,8 @@ set(elementary
   ${here}/prelude/wide.hpp ${here}/prelude/elementary.hpp)
 triode_embed(triode_cuda_prelude elementary ${elementary})
 triode_embed(triode_cuda_prelude device ${elementary}
-  ${here}/prelude/maths.hpp ${PROJECT_SOURCE_DIR}/backends/cfamily/arithmetic.hpp
+  ${here}/prelude/maths.hpp ${PROJECT_SOURCE_DIR}/core/ir/half.hpp
+  ${PROJECT_SOURCE_DIR}/backends/cfamily/arithmetic.hpp
   ${here}/prelude/context.h ${here}/prelude/device.hpp)
 triode_embed(triode_cuda_prelude launch
   ${here}/runtime/include/triode/gpu.h ${here}/prelude/context.h ${here}/prelude/launch.hpp)

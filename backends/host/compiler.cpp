@@ -1,4 +1,5 @@
 #include <triode/host/compiler.hpp>
+#include <triode/plugin/routine.hpp>
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
@@ -49,12 +50,7 @@ std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triod
 /// Beyond the runtime, which every program links.
 std::set<std::filesystem::path> routine_libraries(const Program& program) {
   std::set<std::filesystem::path> found;
-  walk(program.body, [&](const Op& op) {
-    const auto* call = op.as<Call>();
-    if (call != nullptr && call->attributes.contains("symbol") &&
-        call->attributes.contains("library"))
-      found.insert(call->attributes.at("library"));
-  });
+  for (const auto& [symbol, library] : resolved_routines(program)) found.insert(library);
   std::erase_if(found, [](const auto& path) { return equivalent(path, runtime_library()); });
   return found;
 }

@@ -31,9 +31,7 @@ Emitter::Signature Emitter::signature(const Effects& effects, const Accumulators
     result.arguments.push_back(name);
   };
   for (const Symbol& symbol : effects.symbols) add("i64", print_.names(symbol));
-  FlatSet<Container> used = effects.reads;
-  used.merge(effects.writes);
-  for (const Container& container : used) {
+  for (const Container& container : effects.touched()) {
     if (own && own->contains(container)) continue;
     const std::string type = to_string(stored(container.dtype()));
     if (print_.variables.contains(container)) {
@@ -64,12 +62,13 @@ void Emitter::entry(const std::string& body, const Signature& signature) {
               stride ? "strides" : "shape", axis);
   for (const Sym& condition : entry.conditions)
     out_.line("if ({}) return 0;", print_.condition(!condition));
-  invoke(format("{}({});", body, join(signature.arguments)));
+  call_body(format("{}({});", body, join(signature.arguments)));
   out_.line("return 1;");
   out_.close();
 }
 
 std::string Emitter::program() {
+  define_functions();
   const Effects& effects = program_.body.effects();
   for (const Parameter& parameter : program_.parameters) {
     const std::string name = std::visit([&](auto& p) { return print_.names.define(p); }, parameter);

@@ -1,9 +1,9 @@
 // Where generated code looks for an interrupt.
 //
 // A look is a load and a branch, and a loop that holds one cannot be vectorised. A loop that walks
-// along an array ends when the array does, so only these look: a `while`, a counted loop that walks
-// along nothing, and the outermost of a nest of long loops. Where the analysis finds a safepoint,
-// the look may also pause the program.
+// along an array ends when the array does, so only these look: a `while`, a function, a counted
+// loop that walks along nothing, and the outermost of a nest of long loops. Where the analysis
+// finds a safepoint, the look may also pause the program.
 
 #include <triode/analysis/cost.hpp>
 
@@ -28,18 +28,9 @@ std::vector<Dim> dims_within(const Nest& nest, std::size_t level) {
 }
 
 bool walks_an_array(const Symbol& index, const Region& body) {
-  bool found = false;
-  each_element(body, [&](const Memlet& element) {
-    for (const Sym& subscript : element.index)
-      found = found || subscript.slope(index).value_or(Sym(0)) != Sym(0);
-  });
-  return found;
-}
-
-bool has_unknown_length(const Region& body) {
-  bool found = false;
-  walk(body, [&](const Op& op) { found = found || op.as<Call>() || op.as<While>(); });
-  return found;
+  const auto moves = [&](const Sym& subscript) { return subscript.slope(index).value_or(0) != 0; };
+  return any_element(
+      body, [&](const Memlet& element) { return std::ranges::any_of(element.index, moves); });
 }
 
 }  // namespace
@@ -56,7 +47,7 @@ bool Emitter::poll_if_long(const Nest& nest, std::size_t level) {
   const auto is_tile = [&](const Dim& one) { return one.range_uses(dim.index); };
   const bool unbounded =
       !walks_an_array(dim.index, nest.body) && std::ranges::none_of(inner, is_tile);
-  const bool heavy = std::ranges::any_of(inner, may_be_long) || has_unknown_length(nest.body);
+  const bool heavy = std::ranges::any_of(inner, may_be_long) || holds(nest.body, is_a<Call, While>);
   if (!unbounded && (polled_ || !heavy)) return false;
   poll(nest.body, level);
   return true;

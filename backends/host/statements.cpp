@@ -146,6 +146,12 @@ void Emitter::carry(const Carry& carry) {
 }
 
 void Emitter::results(const Return& results) {
+  if (results_) {
+    auto reference = results_->begin();
+    for (const Return::Item& item : results.items)
+      if (item.scalar) out_.line("{} = {};", *reference++, print_(*item.scalar));
+    return out_.line("return;");
+  }
   for (const Return::Item& item : results.items) {
     const int kind = static_cast<int>(item.kind);
     if (item.scalar) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <triode/plugin/backend.hpp>
+#include <triode/plugin/routine.hpp>
 #include <triode/plugin/scalar_function.hpp>
 #include <triode/support/files.hpp>
 
@@ -25,14 +26,8 @@ class Interpreted final : public Executable {
  public:
   Interpreted(Program program, std::optional<std::uint64_t> seed)
       : program_(std::move(program)), seed_(seed) {
-    walk(program_.body, [&](const Op& op) {
-      const auto* call = op.as<Call>();
-      if (call == nullptr || !call->attributes.contains("symbol") ||
-          !call->attributes.contains("library"))
-        return;
-      const std::string& symbol = call->attributes.at("symbol");
-      routines_[symbol] = find_routine(symbol, call->attributes.at("library"));
-    });
+    for (const auto& [symbol, library] : resolved_routines(program_))
+      routines_[symbol] = find_routine(symbol, library);
   }
 
   bool run(std::span<const Argument> arguments, std::vector<Result>& results) const override {

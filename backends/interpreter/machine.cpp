@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include <triode/runtime.h>
 #include <triode/analysis/safepoints.hpp>
@@ -35,7 +36,7 @@ struct Array : Tensor {
 class Machine {
  public:
   Machine(const Routines& routines, std::vector<Result>& results, std::optional<std::uint64_t> seed)
-      : routines_(routines), results_(results) {
+      : routines_(routines), results_(&results) {
     if (seed) shuffler_.emplace(*seed);
   }
 
@@ -102,6 +103,22 @@ class Machine {
     return {};
   }
 
+  Flow operator()(const Invoke& invoke) {
+    if (triode_stack_is_low() != 0)
+      throw Error(Check::limit, {*where_, "calls are nested too deeply for the stack"});
+    const Span* const site = where_;
+    std::vector<Result> returned = run(*program_->function(invoke.function), invoke.operands);
+    where_ = site;
+    std::erase_if(returned, [](const Result& result) { return result.kind < ResultKind::array; });
+    for (std::size_t k = 0; k < invoke.results.size(); ++k) {
+      const DType dtype = invoke.results[k].container.dtype();
+      (*this)(Tasklet{invoke.results[k], returned.empty()
+                                             ? Expr::number(0, dtype)
+                                             : Expr(Scalar::load(dtype, returned[k].value.data))});
+    }
+    return {};
+  }
+
   Flow operator()(const Nest& nest) {
     const std::vector<int> sums = pairwise_sums(nest);
     for (const int position : sums) terms_[nest.body.ops()[position].as<Tasklet>()];
@@ -134,7 +151,7 @@ class Machine {
 
   Flow operator()(const Return& results) {
     for (const Return::Item& item : results.items) {
-      Result& result = results_.emplace_back(Result{item.kind, item.length});
+      Result& result = results_->emplace_back(Result{item.kind, item.length});
       if (item.array) result.value = whole(*item.array);
       if (item.scalar) result.value = Tensor::of(value(*item.scalar));
     }
@@ -286,6 +303,29 @@ class Machine {
     return flow;
   }
 
+  /// Its symbols, containers and sums are its own, even if it has called itself.
+  std::vector<Result> run(const Program& function, const std::vector<Invoke::Operand>& operands) {
+    std::map<Symbol, std::int64_t> symbols;
+    std::map<Container, Array> given;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      const auto& [scalar, array, is_written] = operands[k];
+      if (const auto* symbol = std::get_if<Symbol>(&function.parameters[k])) {
+        symbols[*symbol] = value(*scalar).integer;
+        continue;
+      }
+      Array& data = given[std::get<Container>(function.parameters[k])];
+      data = array ? tensors_.at(*array) : Array{Tensor::of(value(*scalar))};
+      if (!array) data.storage = {memory_of(data), ++allocations_};
+    }
+    std::vector<Result> returned;
+    auto caller = std::tuple(std::exchange(symbols_, symbols), std::exchange(tensors_, {}),
+                             std::exchange(terms_, {}), std::exchange(results_, &returned));
+    for (const auto& [parameter, data] : given) place(parameter, data);
+    run(function.body);
+    std::tie(symbols_, tensors_, terms_, results_) = std::move(caller);
+    return returned;
+  }
+
   /// How the loop ends, or nothing if it goes on.
   static std::optional<Flow> after_iteration(Flow flow) {
     if (flow.levels == 0 || (flow.levels == 1 && !flow.leaves)) return std::nullopt;
@@ -315,7 +355,7 @@ class Machine {
   }
 
   const Routines& routines_;
-  std::vector<Result>& results_;
+  std::vector<Result>* results_;
   std::map<Symbol, std::int64_t> symbols_;
   std::map<Container, Array> tensors_;
   std::function<std::int64_t(const Symbol&)> lookup_ = [this](auto& s) { return symbols_.at(s); };

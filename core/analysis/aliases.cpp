@@ -95,6 +95,7 @@ Aliases::Aliases(const Program& program) {
   for (const auto& [a, b] : program.overlaps) pairs_.insert(ordered(a, b));
   Pairs now = pairs_;
   if (program.body.effects().carries) Simulation(pairs_).run(program.body, now);
+  for (const Program& function : program.functions) add(pairs_, Aliases(function).pairs_);
 }
 
 bool Aliases::may_share(const Container& a, const Container& b) const {

@@ -18,6 +18,7 @@ class Estimator {
     int own = 1;
     for (const Expr& expr : op.expressions()) own += expr.cost();
     if (const auto* let = op.as<Let>()) unknown_.insert(let->symbol);
+    if (op.as<Invoke>()) return count(unknown_trips * unknown_trips);
     if (op.as<While>()) return count(unknown_trips) * of(op.as<While>()->body);
     if (const auto* nest = op.as<Nest>()) {
       const Expr trips = size(nest->dims);
@@ -97,7 +98,7 @@ int distinct_cost(const Expr& expr) {
 bool is_even(const Op& nest) {
   bool even = true;
   walk(nest, [&](const Op& op) {
-    if (op.as<While>() || op.as<Exit>()) even = false;
+    if (is_a<While, Exit, Invoke>(op)) even = false;
     const auto* inner = op.as<Nest>();
     if (inner == nullptr) return;
     for (const Dim& dim : inner->dims) {
@@ -129,6 +130,20 @@ void each_element(const Region& region, const std::function<void(const Memlet&)>
     for (const Expr& expr : op.expressions()) expr.each_load(visit);
     if (const auto* tasklet = op.as<Tasklet>()) visit(tasklet->target);
   });
+}
+
+bool any_element(const Region& region, const std::function<bool(const Memlet&)>& test) {
+  bool found = false;
+  each_element(region, [&](const Memlet& element) { found = found || test(element); });
+  return found;
+}
+
+int distinct_cost(const Region& region) {
+  int total = 0;
+  walk(region, [&](const Op& op) {
+    for (const Expr& value : op.expressions()) total += distinct_cost(value);
+  });
+  return total;
 }
 
 }  // namespace triode

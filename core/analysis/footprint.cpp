@@ -45,15 +45,21 @@ class Collector {
                      for (const Window& input : call.inputs) window(input, Mode::read);
                      for (const Window& output : call.outputs) window(output, Mode::write);
                    },
+                   [&](const Invoke& invoke) {
+                     for (const Invoke::Operand& operand : invoke.operands) {
+                       if (operand.array) whole(*operand.array, Mode::read);
+                       if (operand.is_written) whole(*operand.array, Mode::write);
+                     }
+                     for (const Memlet& result : invoke.results)
+                       add(op, result, Mode::write, context);
+                     note_raises(op);
+                   },
                    [&](const Nest& nest) {
                      Context inside = context;
                      inside.enter(nest.dims);
                      collect(nest.body, std::move(inside));
                    },
-                   [&](const Check&) {
-                     if (accesses.exceptions.empty()) accesses.raise = op.span();
-                     accesses.exceptions.merge(op.effects().exceptions);
-                   },
+                   [&](const Check&) { note_raises(op); },
                    [&](const While& loop) { collect(loop.body, context); },
                    [&](const Branch& branch) {
                      for (const bool taken : {true, false}) {
@@ -80,6 +86,11 @@ class Collector {
   }
 
  private:
+  void note_raises(const Op& op) {
+    if (accesses.exceptions.empty()) accesses.raise = op.span();
+    accesses.exceptions.merge(op.effects().exceptions);
+  }
+
   void collect(const Region& region, Context context) {
     context.exact = context.exact && region.effects().exits == 0;
     for (const Op& op : region.ops()) {

@@ -46,9 +46,10 @@ Verdict keeps_iterations_apart(const Cursor& op, const Region& replacement,
 }
 
 bool holds_check(const Op& op) {
-  bool found = false;
-  if (op.effects().raises) walk(op, [&](const Op& inner) { found = found || inner.as<Check>(); });
-  return found;
+  const auto checks = [](const Op& part) {
+    return part.as<Check>() || !part.effects().exceptions.empty();
+  };
+  return op.effects().raises && holds(op, checks);
 }
 
 }  // namespace triode

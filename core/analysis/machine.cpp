@@ -12,7 +12,8 @@ const MachineModel& machine() {
                                         .warp = 32,
                                         .block_threads = 256,
                                         .device_threads = 1 << 18,
-                                        .block_bytes = 40 << 10};
+                                        .block_bytes = 40 << 10,
+                                        .bytes_in_flight = 32};
   return typical;
 }
 

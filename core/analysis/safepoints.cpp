@@ -82,6 +82,7 @@ class Safepoints::Finder {
         moving.insert(let->symbol);
       if (const auto* tasklet = op.as<Tasklet>(); tasklet && writes_still(tasklet->target))
         return true;
+      if (op.as<Invoke>() && writes_argument(op.effects())) return true;
       if (const auto* call = op.as<Call>())
         for (const Window& output : call->outputs)
           if (writes_still(output.memlet)) return true;

@@ -30,6 +30,18 @@ bool has_rounding_sums(const Op& nest) {
          });
 }
 
+bool has_rounding_products(const Op& nest) {
+  return holds(nest, [&](const Op& op) {
+    const auto* update = op.as<Tasklet>();
+    if (!update || !is_inexact(update->value.dtype())) return false;
+    const bool multiplies =
+        update->reduction ? update->reduction == Prim::mul
+                          : update->value.is(Prim::mul) && op.loads(update->target.container) &&
+                                update->target.is_fixed_by(nest.effects().symbols);
+    return multiplies && nest.effects().writes.contains(update->target.container);
+  });
+}
+
 Nest::Order order_of(const Nest& nest, const Program& program) {
   const bool idle = nest.order == Nest::Order::pairwise && pairwise_sums(nest).empty();
   return program.strict && !idle ? nest.order : Nest::Order::open;

@@ -21,6 +21,8 @@ namespace {
 
 struct Root {
   Program program;
+  std::string function{};
+  std::optional<Program> whole{};
   Licence licence = program.strict ? Licence::open_sums : Licence::any;
   std::optional<Aliases> aliases{};
 };
@@ -48,10 +50,11 @@ struct Cursor::Level {
   std::shared_ptr<std::deque<Facts>> facts{};
 };
 
-std::optional<Cursor> Cursor::first(const Program& program) {
-  if (program.body.empty()) return std::nullopt;
-  const auto root = std::make_shared<Root>(Root{program});
-  return Cursor(std::make_shared<Level>(Level{root, std::nullopt, 0, program.body}), 0);
+std::optional<Cursor> Cursor::first(const Program& program, const std::string& function) {
+  const auto root = std::make_shared<Root>(
+      function.empty() ? Root{program} : Root{as_program(program, function), function, program});
+  if (root->program.body.empty()) return std::nullopt;
+  return Cursor(std::make_shared<Level>(Level{root, std::nullopt, 0, root->program.body}), 0);
 }
 
 std::optional<Cursor> Cursor::first_child(int arm) const {
@@ -66,6 +69,13 @@ std::vector<Cursor> Cursor::roots(const Program& program) {
   return cursors;
 }
 
+std::vector<Cursor> Cursor::roots_with_functions(const Program& program) {
+  std::vector<Cursor> cursors = roots(program);
+  for (const Program& function : program.functions)
+    append_siblings(first(program, function.name), cursors);
+  return cursors;
+}
+
 std::vector<Cursor> Cursor::children() const {
   std::vector<Cursor> cursors;
   append_siblings(first_child(0), cursors);
@@ -75,6 +85,10 @@ std::vector<Cursor> Cursor::children() const {
 
 const Op& Cursor::operator*() const { return region().ops().at(position_); }
 const Program& Cursor::program() const { return level_->root->program; }
+const std::string& Cursor::function() const { return level_->root->function; }
+const Program& Cursor::whole_program() const {
+  return level_->root->whole ? *level_->root->whole : program();
+}
 const Region& Cursor::region() const { return level_->region; }
 int Cursor::arm() const { return level_->arm; }
 std::optional<Cursor> Cursor::parent() const { return level_->parent; }
@@ -85,7 +99,7 @@ Cursor Cursor::within_owner_of(const Container& container) const {
 }
 
 std::string Cursor::place() const {
-  if (!level_->parent) return (*this)->label();
+  if (!level_->parent) return (function().empty() ? "" : function() + "()/") + (*this)->label();
   return level_->parent->place() + (arm() == 0 ? "/" : "/else/") + (*this)->label();
 }
 
@@ -97,6 +111,7 @@ Cursor Cursor::under(Licence licence) const {
   const auto root = outer ? outer->level_->root : std::make_shared<Root>(*level_->root);
   root->licence = licence;
   root->program.strict = licence != Licence::any;
+  if (root->whole) root->whole->strict = root->program.strict;
   return {std::make_shared<Level>(Level{root, outer, arm(), region(), level_->facts}), position_};
 }
 

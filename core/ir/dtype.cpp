@@ -26,6 +26,7 @@ constexpr std::array<Info, dtype_count> table{{
     {"f64", "float64", 8},
     {"c64", "complex64", 8},
     {"c128", "complex128", 16},
+    {"f16", "float16", 2},
 }};
 
 const Info& info(DType t) { return table.at(static_cast<std::size_t>(t)); }
@@ -39,6 +40,7 @@ int size_of(DType t) { return info(t).size; }
 DType promote(DType a, DType b) {
   const DType low = std::min(a, b);
   const DType high = std::max(a, b);
+  if (high == DType::f16) return low == high || size_of(low) == 1 ? high : promote(low, DType::f32);
   if (is_inexact(high)) {
     const bool single = fits_single_precision(a) && fits_single_precision(b);
     if (is_complex(high)) return single ? DType::c64 : DType::c128;
@@ -62,8 +64,8 @@ std::string to_string(DType t) { return std::string(info(t).name); }
 
 std::string numpy_name(DType t) { return std::string(info(t).numpy); }
 
-std::optional<DType> parse_dtype(std::string_view name) {
-  for (std::size_t k = 0; k < table.size(); ++k)
+std::optional<DType> parse_dtype(std::string_view name, int count) {
+  for (int k = 0; k < count; ++k)
     if (table.at(k).name == name || table.at(k).numpy == name) return static_cast<DType>(k);
   return std::nullopt;
 }

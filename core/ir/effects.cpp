@@ -42,6 +42,18 @@ class Collector {
     effects.ordered = call.ordered;
   }
 
+  // Any call may find the stack too short.
+  void operator()(const Invoke& invoke) {
+    for (const Invoke::Operand& operand : invoke.operands) {
+      if (operand.array) whole(*operand.array, effects.reads);
+      if (operand.is_written) whole(*operand.array, effects.writes);
+    }
+    for (const Memlet& result : invoke.results) element(result, effects.writes);
+    effects.raises = true;
+    effects.exceptions = invoke.exceptions;
+    effects.ordered = invoke.ordered;
+  }
+
   void operator()(const Nest& nest) {
     bind(nest.dims);
     if (nest.kind == Nest::Kind::loop) leave_loop();

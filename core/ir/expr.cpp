@@ -179,7 +179,12 @@ Expr::Expr(Prim prim, std::vector<Expr> operands, Maths maths) {
   check_operands(prim, operands);
   const DType type = operands.back().dtype();
   const DType result = result_type(prim, type);
-  if (std::ranges::all_of(operands, [](const Expr& e) { return e.constant().has_value(); })) {
+  if (type == DType::f16) {
+    for (Expr& operand : operands)
+      if (operand.dtype() == type) operand = operand.cast(DType::f32);
+    *this = Expr(prim, std::move(operands), maths).cast(result);
+  } else if (std::ranges::all_of(operands,
+                                 [](const Expr& e) { return e.constant().has_value(); })) {
     std::vector<Scalar> values;
     for (const Expr& operand : operands) values.push_back(*operand.constant());
     *this = Expr(evaluate(prim, values, maths));
@@ -268,6 +273,15 @@ void Expr::each_leaf(const std::function<void(const Expr&)>& visit) const {
 void Expr::each_load(const std::function<void(const Memlet&)>& visit) const {
   if (load()) visit(*load());
   for (const Expr& operand : operands()) operand.each_load(visit);
+}
+
+bool Expr::holds(const std::function<bool(const Expr&)>& test) const {
+  return test(*this) ||
+         std::ranges::any_of(operands(), [&](const Expr& operand) { return operand.holds(test); });
+}
+
+Expr Expr::with_loads(const std::function<Expr(const Memlet&)>& change) const {
+  return transform([&](const Expr& part) { return part.load() ? change(*part.load()) : part; });
 }
 
 Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {

@@ -191,6 +191,7 @@ Label::Label(std::string_view text) {
 
 Program tag_labels(Program program) {
   program.body = Tagger()(program.body);
+  for (Program& function : program.functions) function.body = Tagger()(function.body);
   return program;
 }
 

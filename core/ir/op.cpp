@@ -23,6 +23,7 @@ std::string default_label(const Op::Variant& what) {
           [](const Call& call) {
             return call.outputs.empty() ? call.kind : call.outputs.front().memlet.container.name();
           },
+          [](const Invoke& invoke) { return invoke.function; },
           [&](const Nest& nest) {
             if (nest.kind != Nest::Kind::loop || nest.dims.empty())
               return last_in(nest.body, "map");
@@ -47,6 +48,12 @@ std::string to_string(Nest::Kind kind) {
 std::string to_string(Nest::Order order) {
   constexpr std::array names{"fixed", "library", "pairwise", "open"};
   return names.at(static_cast<std::size_t>(order));
+}
+
+FlatSet<Container> Effects::touched() const {
+  FlatSet<Container> all = reads;
+  all.merge(writes);
+  return all;
 }
 
 struct Op::Data {
@@ -109,6 +116,9 @@ void each_expression(What& what, Visit visit) {
     visit(check->condition);
     for (auto& value : check->values) visit(value);
   }
+  if (auto* invoke = std::get_if<Invoke>(&what))
+    for (auto& operand : invoke->operands)
+      if (operand.value) visit(*operand.value);
   if (auto* results = std::get_if<Return>(&what))
     for (auto& item : results->items)
       if (item.scalar) visit(*item.scalar);
@@ -142,6 +152,15 @@ Op Op::with_expressions(const std::function<Expr(const Expr&)>& change) const {
   return with(std::move(changed));
 }
 
+Op Op::with_elements(const std::function<Memlet(const Memlet&)>& change) const {
+  Variant changed = what();
+  each_expression(changed, [&](Expr& e) {
+    e = e.with_loads([&](const Memlet& element) { return Expr(change(element)); });
+  });
+  if (auto* tasklet = std::get_if<Tasklet>(&changed)) tasklet->target = change(tasklet->target);
+  return with(std::move(changed));
+}
+
 void walk(const Op& op, const std::function<void(const Op&)>& visit) {
   visit(op);
   for (const Region& region : op.regions()) walk(region, visit);
@@ -151,9 +170,18 @@ void walk(const Region& region, const std::function<void(const Op&)>& visit) {
   for (const Op& op : region.ops()) walk(op, visit);
 }
 
+bool holds(const Op& op, const std::function<bool(const Op&)>& test) {
+  return test(op) ||
+         std::ranges::any_of(op.regions(), [&](const Region& inner) { return holds(inner, test); });
+}
+
+bool holds(const Region& region, const std::function<bool(const Op&)>& test) {
+  return std::ranges::any_of(region.ops(), [&](const Op& op) { return holds(op, test); });
+}
+
 bool calls_touch(const Op& op, const Container& container) {
   if (!op.effects().raises || !op.effects().touches(container)) return false;
-  return op.as<Call>() || std::ranges::any_of(op.regions(), [&](const Region& region) {
+  return is_call(op) || std::ranges::any_of(op.regions(), [&](const Region& region) {
            return std::ranges::any_of(region.users(container), [&](int position) {
              return calls_touch(region.ops()[position], container);
            });

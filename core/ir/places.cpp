@@ -56,10 +56,17 @@ std::vector<Part> parts_of(std::string_view place) {
 class Search {
  public:
   Search(const Program& program, const std::string& place) : parts_(parts_of(place)) {
-    descend(Cursor::first(program), 0, 0);
+    std::string function = place.substr(0, place.find("()/"));
+    if (function != place && program.function(function)) {
+      parts_ = parts_of(std::string_view(place).substr(function.size() + 3));
+    } else {
+      function.clear();
+    }
+    const std::optional<Cursor> first = Cursor::first(program, function);
+    descend(first, 0, 0);
     if (!found.empty() || !parts_.back().label.is_tagged()) return;
     worst_around_ = different;
-    descend(Cursor::first(program), 0, 0);
+    descend(first, 0, 0);
   }
 
   std::vector<Cursor> found;
@@ -100,7 +107,7 @@ class Search {
   std::vector<Cursor> moved;
   std::vector<Cursor> namesakes;
   std::vector<Cursor> similar;
-  walk(Cursor::roots(program), [&](const Cursor& at) {
+  walk(Cursor::roots_with_functions(program), [&](const Cursor& at) {
     if (suits && !suits(at)) return;
     const Label label(at->label());
     if (label.name == wanted.name) {

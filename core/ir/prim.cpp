@@ -48,6 +48,7 @@ std::optional<Prim> parse_prim(std::string_view name) {
 int arity(Prim prim) { return info(prim).arity; }
 
 bool accepts(Prim prim, DType operands) {
+  if (operands == DType::f16 && prim == Prim::nextafter) return false;
   return info(prim).accepted.find(type_class(operands)) != std::string_view::npos;
 }
 
@@ -77,7 +78,7 @@ int cost(Prim prim, DType operands) {
 }
 
 std::optional<Scalar> identity(Prim prim, DType dtype) {
-  if (!accepts(prim, dtype)) return std::nullopt;
+  if (!accepts(prim, dtype) || dtype == DType::f16) return std::nullopt;
   const auto number = [&](std::int64_t value) { return Scalar::of(value).cast(dtype); };
   switch (prim) {
     case Prim::add:

@@ -122,6 +122,27 @@ const Effects& Region::effects() const { return data_->effects; }
 bool Region::empty() const { return ops().empty(); }
 std::span<const int> Region::users(const Container& c) const { return data_->users.of(c); }
 
+Region Region::with_ops(std::vector<Op> ops) const { return Region(std::move(ops), locals()); }
+
+Region Region::with_each_op(const std::function<Op(const Op&)>& change) const {
+  std::vector<Op> changed = ops();
+  for (Op& op : changed) op = change(op);
+  return with_ops(std::move(changed));
+}
+
+Region Region::without(int position) const {
+  std::vector<Op> rest = ops();
+  rest.erase(rest.begin() + position);
+  return with_ops(std::move(rest));
+}
+
+Region Region::transform(const std::function<Op(const Op&)>& change) const {
+  return with_each_op([&](const Op& op) {
+    return change(
+        op.with_each_region([&](const Region& inner) { return inner.transform(change); }));
+  });
+}
+
 bool Region::owns(const Container& container) const {
   return !effects().touches(container) && !users(container).empty();
 }

@@ -126,6 +126,13 @@ Op Remap::operator()(const Op& op) {
                    windows(call.inputs);
                    windows(call.outputs);
                  },
+                 [&](Invoke& invoke) {
+                   for (Invoke::Operand& operand : invoke.operands) {
+                     if (operand.value) operand.value = remap(*operand.value);
+                     if (operand.array) operand.array = remap(*operand.array);
+                   }
+                   for (Memlet& result : invoke.results) result = remap(result);
+                 },
                  [&](Nest& nest) {
                    define(nest.dims);
                    nest.body = remap(nest.body);
@@ -170,7 +177,7 @@ Region Remap::operator()(const Region& region) {
 }
 
 Program Remap::operator()(const Program& program) {
-  Program result{.name = program.name, .strict = program.strict};
+  Program result{.name = program.name, .strict = program.strict, .functions = program.functions};
   for (const Parameter& parameter : program.parameters) {
     if (const auto* container = std::get_if<Container>(&parameter)) {
       result.parameters.emplace_back((*this)(*container));

@@ -1,5 +1,7 @@
 #include <triode/ir/rewriter.hpp>
 
+#include <utility>
+
 #include <triode/ir/labels.hpp>
 
 namespace triode {
@@ -21,6 +23,12 @@ void Rewriter::replace(const Cursor& at, std::vector<Op> ops,
     fail(at->span(), "a rewrite replaced '{}' twice", at.place());
   path.pop_back();
   declared_[path].insert(declared_[path].end(), locals.begin(), locals.end());
+}
+
+void Rewriter::replace_each(const std::vector<Cursor>& all,
+                            const std::function<Op(const Op&)>& change,
+                            std::vector<Container> locals) {
+  for (const Cursor& at : all) replace(at, {change(*at)}, std::exchange(locals, {}));
 }
 
 void Rewriter::replace_region(const Cursor& at, Region region) {

@@ -7,6 +7,9 @@
 
 #include <triode/ir/prim.hpp>
 
+#define TRIODE_INLINE inline
+#include "half.hpp"
+
 namespace triode {
 namespace {
 
@@ -71,6 +74,7 @@ Scalar Scalar::load(DType dtype, const void* address) {
     case DType::u32: return {dtype, read<std::uint32_t>(address)};
     case DType::i64:
     case DType::u64: return {dtype, read<std::int64_t>(address)};
+    case DType::f16: return {dtype, 0, kernel::half::value(read<std::uint16_t>(address))};
     case DType::f32: return {dtype, 0, read<float>(address)};
     case DType::f64: return {dtype, 0, read<double>(address)};
     case DType::c64: return {dtype, 0, read<float>(address), read<float>(address, 1)};
@@ -90,6 +94,7 @@ void Scalar::store(void* address) const {
     case DType::u32: return write<std::uint32_t>(address, integer);
     case DType::i64:
     case DType::u64: return write<std::int64_t>(address, integer);
+    case DType::f16: return write<std::uint16_t>(address, kernel::half::bits(real));
     case DType::c64: write<float>(address, imag, 1); [[fallthrough]];
     case DType::f32: return write<float>(address, real);
     case DType::c128: write<double>(address, imag, 1); [[fallthrough]];
@@ -100,6 +105,8 @@ void Scalar::store(void* address) const {
 Scalar Scalar::cast(DType to) const {
   if (to == DType::b8) return of(is_inexact(dtype) ? real != 0 || imag != 0 : integer != 0);
   if (is_integer(to)) return {to, wrap(is_inexact(dtype) ? truncate(real, to) : integer, to)};
+  if (to == DType::f16)
+    return {to, 0, kernel::half::value(kernel::half::bits(convert<double>(*this)))};
   const double imaginary = is_complex(to) ? imag : 0;
   if (real_type(to) == DType::f64) return {to, 0, convert<double>(*this), imaginary};
   return {to, 0, convert<float>(*this), static_cast<float>(imaginary)};
@@ -115,7 +122,7 @@ std::string to_string(const Scalar& value) {
   if (value.dtype == DType::b8) return value.integer != 0 ? "True" : "False";
   if (value.dtype == DType::u64) return std::to_string(static_cast<std::uint64_t>(value.integer));
   if (is_integer(value.dtype)) return std::to_string(value.integer);
-  const bool single = real_type(value.dtype) == DType::f32;
+  const bool single = real_type(value.dtype) != DType::f64;
   if (is_float(value.dtype)) return print_real(value.real, single, true);
   std::string imaginary = print_real(value.imag, single, false) + "j";
   if (value.real == 0 && !std::signbit(value.real)) return imaginary;

@@ -6,7 +6,8 @@
 //  - an exit has as many loops around it as it leaves, and neither an exit, a return nor an
 //    ordered effect crosses a map or a reduce;
 //  - only carried containers receive storage, and a map does not hand any to one outside it;
-//  - temporaries are dense, and regions own no arguments.
+//  - temporaries are dense, and regions own no arguments;
+//  - a function is as program.hpp describes, and its calls fit it and declare its effects.
 //
 // That a map's iterations are independent is not checked: it is a promise by whoever made the
 // map, often for reasons that no analysis sees. The interpreter's shuffled order tests it.
@@ -20,6 +21,24 @@ namespace {
 
 class Verifier {
  public:
+  /// `whole` has the functions.
+  explicit Verifier(const Program& whole) : whole_(whole) {}
+
+  void function(const Program& function, const Region& before) {
+    const std::string& name = function.name;
+    const Effects& effects = function.body.effects();
+    if (!function.body.empty()) where_ = &function.body.ops().front().span();
+    require(whole_.function(name) == &function, "the function '{}' is defined twice", name);
+    require(
+        function.requirements.empty() && function.functions.empty() && mesh_of(function).empty(),
+        "the function '{}' cannot have requirements, functions or shards of its own", name);
+    for (const Container& used : effects.touched())
+      require(used.rank() > 0 || !(effects.writes.contains(used) || effects.exposed.contains(used)),
+              "'{}' is passed by value, so it cannot be written or viewed", used);
+    returned_ = result_types(function);
+    program(function, before);
+  }
+
   void program(const Program& program, const Region& before) {
     for (const Parameter& parameter : program.parameters)
       if (const auto* symbol = std::get_if<Symbol>(&parameter)) define(*symbol);
@@ -28,7 +47,7 @@ class Verifier {
       if (container == nullptr) continue;
       require(container->role() == Container::Role::argument, "'{}' is not an argument",
               *container);
-      require(containers_.insert(container->id()), "'{}' is defined twice", *container);
+      define(*container);
       defined(container->symbols());
     }
     for (const Sym& requirement : program.requirements) defined(requirement.symbols());
@@ -55,6 +74,34 @@ class Verifier {
   void operator()(const Call& call) {
     for (const Window& input : call.inputs) element(input.memlet);
     for (const Window& output : call.outputs) element(output.memlet);
+  }
+
+  void operator()(const Invoke& invoke) {
+    const Program* function = whole_.function(invoke.function);
+    require(function != nullptr, "there is no function '{}'", invoke.function);
+    require(invoke.operands.size() == function->parameters.size(), "'{}' takes {} operands, not {}",
+            invoke.function, function->parameters.size(), invoke.operands.size());
+    const Effects& effects = function->body.effects();
+    bool declared =
+        invoke.exceptions.includes(effects.exceptions) && invoke.ordered >= effects.ordered;
+    for (std::size_t k = 0; k < invoke.operands.size(); ++k) {
+      const auto& [value, array, is_written] = invoke.operands[k];
+      const auto* wanted = std::get_if<Container>(&function->parameters[k]);
+      const DType dtype = wanted ? wanted->dtype() : DType::i64;
+      const bool by_value = !wanted || wanted->rank() == 0;
+      require(by_value ? value && !array && !is_written && value->dtype() == dtype
+                       : array && !value && array->dtype() == dtype,
+              "'{}' takes {} of {} as '{}'", invoke.function, by_value ? "a value" : "an array",
+              dtype, name_of(function->parameters[k]));
+      declared = declared && (is_written || !wanted || !effects.writes.contains(*wanted));
+    }
+    require(declared, "this does not say all that '{}' may do; link() the program",
+            invoke.function);
+    std::vector<DType> types;
+    for (const Memlet& result : invoke.results)
+      element(result), types.push_back(result.container.dtype());
+    require(types == result_types(*function), "'{}' returns ({}), not ({})", invoke.function,
+            join(result_types(*function)), join(types));
   }
 
   void operator()(const Nest& nest) {
@@ -107,9 +154,12 @@ class Verifier {
     std::int64_t missing = 1;
     for (const Return::Item& item : results.items) {
       require(missing > 0, "a return has one result, which may be a tuple");
+      require(!returned_ || !item.array, "a function returns scalars, and writes to its arrays");
       missing += item.length - 1;
     }
     require(missing == 0, "a result is missing");
+    require(!returned_ || result_types(results) == returned_,
+            "each return of a function must give the same types");
   }
 
  private:
@@ -130,6 +180,12 @@ class Verifier {
   void defined(const FlatSet<Container>& used) const {
     for (const Container& container : used)
       require(containers_.contains(container.id()), "'{}' is not defined here", container);
+  }
+
+  void define(const Container& container) {
+    require(containers_.insert(container.id()), "'{}' is defined twice", container);
+    require(!returned_ || container.place().empty(),
+            "'{}' must lie on the host, as all the data of a function does", container);
   }
 
   void element(const Memlet& memlet) const {
@@ -154,7 +210,7 @@ class Verifier {
               local);
       require(local.role() != Container::Role::temporary || local.layout().order,
               "the temporary '{}' is not dense", local);
-      require(containers_.insert(local.id()), "'{}' is defined twice", local);
+      define(local);
     }
     const std::vector<Op>& ops = region.ops();
     const std::vector<Op>& old = before.ops();
@@ -183,6 +239,9 @@ class Verifier {
 
   using Ids = FlatSet<std::uint64_t>;
 
+  const Program& whole_;
+  /// Within a function, the types of its results.
+  std::optional<std::vector<DType>> returned_;
   FlatSet<Symbol> symbols_;
   Ids containers_;
   Ids shared_;
@@ -198,10 +257,15 @@ const std::string& name_of(const Parameter& parameter) {
   return std::visit([](const auto& p) -> const std::string& { return p.name(); }, parameter);
 }
 
-void verify(const Program& program) { Verifier().program(program, Region()); }
+void verify(const Program& program) { verify(program, Program()); }
 
 void verify(const Program& program, const Program& before) {
-  Verifier().program(program, before.body);
+  for (const Program& function : program.functions) {
+    const Program* old = before.function(function.name);
+    if (!old || old->body.ops().data() != function.body.ops().data())
+      Verifier(program).function(function, old ? old->body : Region());
+  }
+  Verifier(program).program(program, before.body);
 }
 
 }  // namespace triode

@@ -55,26 +55,45 @@ void try_each(const ContainerNode& node, const Site& site, Visit visit) {
 
 }  // namespace
 
-Containers ContainerNode::find(const Site& site) const {
+std::optional<Container> Containers::named(const std::string& name) const {
+  const auto found = name.empty() ? begin() : std::ranges::find(*this, name, &Container::name);
+  return found == end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<Containers> ContainerNode::find(const Site& site) const {
   Containers found;
   try_each(*this, site, [&](const Container& c, std::size_t met) {
     if (met == conditions.size()) found.push_back(c);
   });
-  return found;
+  const bool enough =
+      is_exhaustive ? found.size() == site.at(op)->effects().writes.size() : !found.empty();
+  return enough ? std::optional(std::move(found)) : std::nullopt;
 }
 
 Verdict ContainerNode::check(const Site& site) const {
+  if (find(site)) return legal;
   const Container* nearest = nullptr;
   std::size_t most = 0;
   try_each(*this, site, [&](const Container& c, std::size_t met) {
-    if (nearest == nullptr || met > most) std::tie(nearest, most) = std::pair(&c, met);
+    if (met < conditions.size() && (nearest == nullptr || met > most))
+      std::tie(nearest, most) = std::pair(&c, met);
   });
   const Cursor& at = site.at(op);
   if (nearest == nullptr)
-    return refuse(at->span(), "it {} no {}", is_written ? "writes" : "reads", noun);
-  if (most == conditions.size()) return legal;
+    return refuse(at->span(), "it {} no {}",
+                  is_exhaustive ? "writes what is"
+                  : is_written  ? "writes"
+                                : "reads",
+                  noun);
   return refuse(at->span(), "'{}' {}", *nearest,
                 objection(conditions[most], *nearest, at, site.at(partner)));
+}
+
+std::vector<Cursor> other_users(const Cursor& op, const Container& container) {
+  std::vector<Cursor> users;
+  for (const int position : op.region().users(container))
+    if (position != op.position()) users.push_back(op.sibling(position));
+  return users;
 }
 
 }  // namespace triode

@@ -20,6 +20,20 @@ std::vector<Cursor> candidates(const PatternGraph::Node& node, const Cursor& oth
     case PatternGraph::Relation::only:
       if (const auto regions = other->regions(); is_only(regions, node)) found = other.children();
       break;
+    case PatternGraph::Relation::first:
+    case PatternGraph::Relation::last:
+      if (const std::optional<Cursor> first = other.first_child()) {
+        const auto end = static_cast<int>(first->region().ops().size());
+        found = {first->sibling(node.relation == PatternGraph::Relation::last ? end - 1 : 0)};
+      }
+      break;
+    case PatternGraph::Relation::parent:
+      if (other.parent()) found = {*other.parent()};
+      break;
+    case PatternGraph::Relation::adjacent:
+      if (other.position() + 1 < std::ssize(other.region().ops()))
+        found = {other.sibling(other.position() + 1)};
+      break;
     case PatternGraph::Relation::child: found = other.children(); break;
     case PatternGraph::Relation::fed:
       for (const int position : consumers(other.region(), other.position()))
@@ -82,6 +96,13 @@ std::vector<Site> PatternGraph::matches(const Program& program) const {
 Verdict PatternGraph::why_unbound(const Site& site) const {
   for (const ContainerNode& node : containers)
     if (Verdict found = node.check(site); found.refused()) return found;
+  return legal;
+}
+
+Verdict PatternGraph::check_shape(const Site& site) const {
+  for (std::size_t k = 0; k < nodes.size(); ++k)
+    for (const Requirement& requirement : nodes[k].requirements)
+      if (Verdict met = requirement(site[k]); met.refused()) return met;
   return legal;
 }
 

@@ -63,6 +63,10 @@ class Expander {
     const Call& call = *op.as<Call>();
     const auto* node = registry_.find<LibraryNode>(call.kind);
     if (node == nullptr) fail(op.span(), "no plugin provides the library node '{}'", call.kind);
+    for (const Container& operand : op.effects().touched())
+      if (operand.dtype() == DType::f16 && !node->takes_f16())
+        fail(op.span(), "the library node '{}' does not take f16; convert '{}' first", call.kind,
+             operand);
     Verdict verdict;
     if (const auto cause = detail::failure_of([&] { verdict = node->check(call); }))
       fail(op.span(), "the library node '{}' failed: {}", call.kind, *cause);
@@ -136,13 +140,14 @@ Capabilities capabilities_of(const std::string& backend, const Registry& registr
 
 Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry) {
-  Program result = program;
   Expander expander(backend, registry);
-  for (int depth = 0; depth < depth_limit; ++depth)
-    if (!expander.step(result))
-      return capabilities_of(backend, registry).routines ? resolve_routines(result, registry)
-                                                         : result;
-  fail("library nodes expand into each other more than {} levels deep", depth_limit);
+  return with_each_function(program, [&](Program part) {
+    for (int depth = 0; depth < depth_limit; ++depth)
+      if (!expander.step(part))
+        return capabilities_of(backend, registry).routines ? resolve_routines(part, registry)
+                                                           : part;
+    fail("library nodes expand into each other more than {} levels deep", depth_limit);
+  });
 }
 
 }  // namespace triode

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Cursor> every_operation(const Program& program) {
   std::vector<Cursor> found;
-  walk(Cursor::roots(program), [&](const Cursor& at) { found.push_back(at); });
+  walk(Cursor::roots_with_functions(program), [&](const Cursor& at) { found.push_back(at); });
   return found;
 }
 

@@ -39,4 +39,14 @@ Program resolve_routines(const Program& program, const Registry& registry) {
   return rewriter ? rewriter->commit() : program;
 }
 
+std::map<std::string, std::string> resolved_routines(const Program& program) {
+  std::map<std::string, std::string> libraries;
+  walk(program, [&](const Op& op) {
+    const auto* call = op.as<Call>();
+    if (call && call->attributes.contains("symbol") && call->attributes.contains("library"))
+      libraries[call->attributes.at("symbol")] = call->attributes.at("library");
+  });
+  return libraries;
+}
+
 }  // namespace triode

@@ -63,7 +63,7 @@ Step Rule::step_at(const Site& site, const Arguments& arguments) const {
   Step step{name_, arguments, site.front().place()};
   const std::size_t around = step.place.size() - site.front()->label().size();
   for (std::size_t k = 1; k < site.size(); ++k)
-    if (transformation_->pattern().nodes[k].relation != PatternGraph::Relation::only)
+    if (transformation_->pattern().nodes[k].is_one_of_several())
       step.partners.push_back(site[k].place().substr(around));
   return step;
 }
@@ -106,7 +106,8 @@ Program Rule::rewrite(const Site& site, const Arguments& arguments) const {
   return blaming(name_, site.front(), [&] {
     Rewriter rewriter(site.front().program());
     transformation_->apply(site, arguments, rewriter);
-    return rewriter.commit();
+    if (site.front().function().empty()) return rewriter.commit();
+    return with_function(site.front().whole_program(), rewriter.commit());
   });
 }
 

@@ -34,13 +34,13 @@ struct Findings {
 std::vector<std::vector<Findings>> survey(const Program& program, const std::vector<Rule>& rules,
                                           int threads) {
   std::size_t size = 0;
-  walk(program.body, [&](const Op&) { ++size; });
+  walk(program, [&](const Op&) { ++size; });
   std::vector found(size / batch_size + 1, std::vector<Findings>(rules.size()));
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     std::size_t seen = 0;
     std::size_t batch = next++;
-    walk(Cursor::roots(program), [&](const Cursor& at) {
+    walk(Cursor::roots_with_functions(program), [&](const Cursor& at) {
       if (seen++ / batch_size != batch) return;
       for (std::size_t k = 0; k < rules.size(); ++k) found[batch][k].add(rules[k], at);
       if (seen % batch_size == 0) batch = next++;

@@ -38,7 +38,7 @@ struct Rewrite {
 
 std::vector<Site> sites_of(const Rule& rule, const Program& program) {
   std::vector<Site> sites;
-  walk(Cursor::roots(program), [&](const Cursor& at) {
+  walk(Cursor::roots_with_functions(program), [&](const Cursor& at) {
     for (Site& site : rule.matches_at(at)) sites.push_back(std::move(site));
   });
   return sites;
@@ -46,7 +46,7 @@ std::vector<Site> sites_of(const Rule& rule, const Program& program) {
 
 std::size_t length_of(const Program& program) {
   std::size_t count = 0;
-  walk(program.body, [&](const Op&) { ++count; });
+  walk(program, [&](const Op&) { ++count; });
   return count;
 }
 
@@ -269,7 +269,7 @@ class Checker {
 /// A program whose library nodes no plugin provides cannot be run.
 bool is_expandable(const Program& program, const Registry& registry) {
   bool known = true;
-  walk(program.body, [&](const Op& op) {
+  walk(program, [&](const Op& op) {
     if (const auto* call = op.as<Call>()) known = known && registry.find<LibraryNode>(call->kind);
   });
   return known;

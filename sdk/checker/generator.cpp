@@ -8,6 +8,7 @@
 
 #include <triode/plugin_check.hpp>
 
+#include "outlining.hpp"
 #include "scope.hpp"
 
 namespace triode {
@@ -510,6 +511,12 @@ class Generator {
 
 }  // namespace
 
-Program random_program(std::uint64_t seed) { return parse(Generator(seed).program()); }
+Program random_program(std::uint64_t seed) {
+  Program program = parse(Generator(seed).program());
+  detail::Random random(~seed);
+  for (int count = random.pick({0, 0, 0, 1, 3}); count > 0; --count)
+    program = detail::with_one_outlined(program, random);
+  return program;
+}
 
 }  // namespace triode

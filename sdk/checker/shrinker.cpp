@@ -141,11 +141,9 @@ class Shrinker {
       if (rewrite([&](Rewriter& rw) { rw.replace(at, region); })) return true;
     const auto* let = at->as<Let>();
     return let != nullptr && rewrite([&](Rewriter& rw) {
-             std::vector<Op> ops = at.region().ops();
-             ops.erase(ops.begin() + at.position());
              const Sym value = let->value.symbolic() ? *let->value.symbolic() : 0;
              rw.replace_region(at,
-                               Remap().set(let->symbol, value)(Region(ops, at.region().locals())));
+                               Remap().set(let->symbol, value)(at.region().without(at.position())));
            });
   }
 

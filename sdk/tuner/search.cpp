@@ -59,7 +59,7 @@ class Search {
 
   /// Even a strict program may leave the order of some sums open, and candidates then differ in it.
   static Program held_to_what_it_fixes(Program program) {
-    walk(program.body, [&](const Op& op) {
+    walk(program, [&](const Op& op) {
       if (op.as<Call>() || (op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open))
         program.strict = false;
     });

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Scratch, "npy reads every version and spelling", "[npy]") {
 TEST_CASE_METHOD(Scratch, "unsupported element types are refused by name", "[npy]") {
   for (const auto& [descr, name] : {std::pair{"'|O'", "object"},
                                     {"'<U3'", "string"},
-                                    {"'<f2'", "float16"},
+                                    {"'<f16'", "longdouble"},
                                     {"'<M8[s]'", "datetime64"},
                                     {"[('x', '<f8')]", "structured"}})
     CHECK_THROWS_WITH(as_npy(npy(header(descr, "()"))), Contains(name + " arrays are not"s));

@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from graphs import QUICKSORT
 from jobs import PATIENCE, Endless, processes
 from oracle import assert_same
 from ranks import MPIRUN, mpirun
@@ -21,6 +22,24 @@ def test_run(options, heat, triode_cli):
     assert (done.returncode, done.stdout) == (0, "done after 5\n"), done.stderr
     assert_same(dict(np.load(folder / "out put.npz")), expected)
     assert len(list(folder.iterdir())) == 3
+
+
+def test_a_function_sees_whole_arrays(triode_cli, tmp_path):
+    x = np.random.default_rng(0).random(50)
+    (tmp_path / "sort.tir").write_text(QUICKSORT)
+    np.savez(tmp_path / "in.npz", x=x)
+    done = triode_cli("run", "sort.tir", "-i", "in.npz", "--ranks", 3, "-o", "o.npz", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert np.array_equal(np.load(tmp_path / "o.npz")["x"], np.sort(2 * x))
+
+
+def test_a_product_keeps_its_order(triode_cli, tmp_path):
+    (tmp_path / "product.py").write_text("def product(x):\n    return (x + 0).prod()\n")
+    np.savez(tmp_path / "in.npz", x=np.arange(2000.0))
+    done = triode_cli(
+        "run", "product.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npy", cwd=tmp_path
+    )
+    assert done.returncode == 0 and np.load(tmp_path / "o.npy") == 0, done.stderr
 
 
 def test_files_of_each_kind_and_a_summary(heat, triode_cli):

@@ -3,12 +3,11 @@
 #include <bit>
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/machine.hpp>
 
 namespace triode::cuda {
 namespace {
 
-/// What a thread should have in flight from memory.
-constexpr int wanted_bytes = 32;
 constexpr int most_points = 8;
 /// Beyond these a kernel runs short of registers, or its arithmetic hides the wait anyway.
 constexpr int most_early_loads = 24;
@@ -22,13 +21,12 @@ class Hoisting {
 
   /// `condition` holds wherever the region runs.
   Region operator()(const Region& region, const Sym& condition) {
-    std::vector<Op> ops;
-    for (const Op& op : region.ops()) {
-      ops.push_back(is_checked_ ? op : rewritten(op, condition));
+    return region.with_each_op([&](const Op& op) {
+      Op changed = is_checked_ ? op : rewritten(op, condition);
       written_.merge(op.effects().writes);
       is_checked_ = is_checked_ || op.effects().raises || op.effects().exits > 0;
-    }
-    return Region(std::move(ops), region.locals());
+      return changed;
+    });
   }
 
   std::vector<EarlyLoads::Load> loads;
@@ -36,8 +34,8 @@ class Hoisting {
  private:
   Op rewritten(const Op& op, const Sym& condition) {
     Op changed = op.with_expressions([&](const Expr& expr) {
-      return expr.transform([&](const Expr& part) {
-        return part.load() && is_early(*part.load()) ? loaded(*part.load(), condition) : part;
+      return expr.with_loads([&](const Memlet& element) {
+        return is_early(element) ? loaded(element, condition) : Expr(element);
       });
     });
     const auto* branch = op.as<Branch>();
@@ -51,10 +49,9 @@ class Hoisting {
 
   bool is_early(const Memlet& element) const {
     const Container& array = element.container;
-    const auto is_known = [&](const Sym& k) { return outside_.symbols.includes(k.symbols()); };
     return outside_.reads.contains(array) && !own_.contains(array.root()) &&
            stride_along(element, index_) != Stride::fixed &&
-           std::ranges::all_of(element.index, is_known) &&
+           element.is_fixed_by(outside_.symbols) &&
            !aliases_.may_share(written_, FlatSet<Container>({array}));
   }
 
@@ -85,16 +82,14 @@ int batch_for(const EarlyLoads& early) {
   int bytes = 0;
   for (const EarlyLoads::Load& load : early.loads)
     if (arrays.insert(load.element.container)) bytes += size_of(load.value.dtype());
-  int cost = 1;
-  bool is_flat = std::ranges::all_of(early.body.locals(), &Container::is_scalar);
-  walk(early.body, [&](const Op& op) {
-    is_flat = is_flat && !op.as<Nest>() && !op.as<While>();
-    for (const Expr& expr : op.expressions()) cost += distinct_cost(expr);
-  });
-  if (!is_flat) return 1;
+  if (!std::ranges::all_of(early.body.locals(), &Container::is_scalar) ||
+      holds(early.body, is_a<Nest, While>))
+    return 1;
+  const int cost = 1 + distinct_cost(early.body);
   const int count = std::max<int>(std::ssize(early.loads), 1);
-  const int points = std::min({most_points, (wanted_bytes + bytes) / std::max(bytes, 1),
-                               most_early_loads / count, most_batched_cost / cost});
+  const int points =
+      std::min({most_points, (machine().bytes_in_flight + bytes) / std::max(bytes, 1),
+                most_early_loads / count, most_batched_cost / cost});
   return static_cast<int>(std::bit_floor<unsigned>(std::max(points, 1)));
 }
 

@@ -12,29 +12,20 @@ using cfamily::stored;
 bool is_device_routine(const Call& call) { return call.attributes.contains("place"); }
 
 bool involves_device(const Op& op) {
-  bool found = std::ranges::any_of(op.effects().reads, is_on_device) ||
-               std::ranges::any_of(op.effects().writes, is_on_device);
-  walk(op, [&](const Op& part) {
-    found = found || Schedule(part).is_kernel() ||
-            (part.as<Call>() && is_device_routine(*part.as<Call>()));
-  });
-  return found;
+  return std::ranges::any_of(op.effects().touched(), is_on_device) || holds(op, [](const Op& part) {
+           return Schedule(part).is_kernel() ||
+                  (part.as<Call>() && is_device_routine(*part.as<Call>()));
+         });
 }
 
-bool has_failing_kernel(const Region& region) {
-  bool found = false;
-  walk(region,
-       [&](const Op& op) { found = found || (Schedule(op).is_kernel() && op.effects().raises); });
-  return found;
-}
+bool is_failing_kernel(const Op& op) { return Schedule(op).is_kernel() && op.effects().raises; }
 
 /// Whether the host, in doing this, might act on a check that a kernel has yet to make.
 bool relies_on_checks(const Op& op) {
   const auto is_array = [](const Container& container) { return container.rank() > 0; };
   const Effects& effects = op.effects();
-  return !op.as<Carry>() &&
-         (effects.ordered || op.as<While>() || std::ranges::any_of(effects.reads, is_array) ||
-          std::ranges::any_of(effects.writes, is_array));
+  return !op.as<Carry>() && (effects.ordered || is_a<While, Invoke>(op) ||
+                             std::ranges::any_of(effects.touched(), is_array));
 }
 
 }  // namespace
@@ -42,7 +33,7 @@ bool relies_on_checks(const Op& op) {
 Sources emit(const Program& program) { return HostEmitter(program, Aliases(program)).sources(); }
 
 HostEmitter::HostEmitter(const Program& program, const Aliases& aliases)
-    : Emitter(program, aliases), guarded_(has_failing_kernel(program.body)) {
+    : Emitter(program, aliases), guarded_(holds(program.body, is_failing_kernel)) {
   for (const char* word : {"gpu", "EOF", "errno", "INFINITY", "M_E", "M_PI", "NAN", "NULL"})
     print_.names.fresh(word);
 }
@@ -95,9 +86,7 @@ void HostEmitter::statement(const Op& op) {
     return loop_body(loop->body);
   }
   const auto reads_array = [](const Expr& expr) {
-    bool found = false;
-    expr.each_load([&](const Memlet& element) { found = found || element.container.rank() > 0; });
-    return found;
+    return expr.holds([](const Expr& part) { return part.load() && !part.load()->index.empty(); });
   };
   if (guarded_ && std::ranges::any_of(op.expressions(), reads_array)) settle();
   Emitter::statement(op);
@@ -233,7 +222,13 @@ void HostEmitter::define_tables() {
   functions_ += out.text();
 }
 
-void HostEmitter::invoke(const std::string& invocation) {
+void HostEmitter::function_body(const Region& body) {
+  on_host_ = true;
+  region(body);
+  on_host_ = false;
+}
+
+void HostEmitter::call_body(const std::string& invocation) {
   define_tables();
   out_.line("if (!(call = triode_gpu_open(call, &triode_gpu))) return 1;");
   for (const Parameter& parameter : program_.parameters) {

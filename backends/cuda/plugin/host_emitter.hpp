@@ -29,7 +29,8 @@ class HostEmitter final : public host::Emitter {
   void nest(const Op& op) override;
   std::string pause(const Region& body) const override;
   void foreign(const Call& call, const Span& span) override;
-  void invoke(const std::string& invocation) override;
+  void call_body(const std::string& invocation) override;
+  void function_body(const Region& body) override;
 
   void launch(const Op& op);
   void allocate_slabs(const Kernel& kernel, const std::string& shape, const Span& span,

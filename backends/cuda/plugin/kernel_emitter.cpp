@@ -3,13 +3,13 @@
 #include "kernel_emitter.hpp"
 
 #include <triode/analysis/box.hpp>
+#include <triode/analysis/machine.hpp>
 
 namespace triode::cuda {
 namespace {
 
 using cfamily::stored;
 
-constexpr int block_size = 256;
 /// A team that has the device to itself.
 constexpr int lone_team_size = 512;
 /// What an extent counts as if it is not a constant.
@@ -226,10 +226,10 @@ void KernelEmitter::by_teams(const Nest& nest, const Schedule& schedule) {
     kernel_.sizes = {points, length_};
   } else if (schedule.team_size > 0 || has_shared_) {
     kernel_.shape = "blocks";
-    kernel_.sizes = {points, schedule.team_size > 0 ? schedule.team_size : block_size};
+    kernel_.sizes = {points, schedule.team_size > 0 ? schedule.team_size : machine().block_threads};
   } else {
     kernel_.shape = "teams";
-    kernel_.sizes = {points, length_, points == 1 ? lone_team_size : block_size};
+    kernel_.sizes = {points, length_, points == 1 ? lone_team_size : machine().block_threads};
   }
 }
 
@@ -298,7 +298,7 @@ Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   origin.locate(span_);
   kernel_.text =
       format("{}extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {}", origin.text(),
-             sized ? kernel_.sizes.back() : block_size, name, join(list), out_.text());
+             sized ? kernel_.sizes.back() : machine().block_threads, name, join(list), out_.text());
   return std::move(kernel_);
 }
 

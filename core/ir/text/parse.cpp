@@ -34,6 +34,15 @@ class Parser {
   Program program() {
     preamble();
     in_.expect("program");
+    Program program = definition();
+    while (in_.accept("function")) program.functions.push_back(definition());
+    if (in_.peek().kind != Token::Kind::end) in_.unexpected("the end of the text");
+    return link(std::move(program));
+  }
+
+ private:
+  Program definition() {
+    const Nested nested(*this);
     Program program{.name = in_.name(), .strict = false};
     declare_index_parameters();
     list("(", ")", [&] { program.parameters.push_back(parameter()); });
@@ -51,11 +60,9 @@ class Parser {
       }
     }
     program.body = region();
-    if (in_.peek().kind != Token::Kind::end) in_.unexpected("the end of the text");
     return program;
   }
 
- private:
   /// Ends a scope, and bounds the depth of recursion.
   class Nested {
    public:
@@ -179,7 +186,7 @@ class Parser {
     const Span where = in_.peek().span;
     const std::string name = in_.name();
     in_.expect(":");
-    const std::optional<DType> dtype = parse_dtype(in_.peek().text);
+    const std::optional<DType> dtype = parse_dtype(in_.peek().text, dtype_count);
     if (!dtype) in_.unexpected("an element type");
     in_.next();
     const Layout placement = layout();
@@ -221,7 +228,7 @@ class Parser {
     const Token& name = in_.next();
     std::vector<Expr> operands;
     list("(", ")", [&] { operands.push_back(expression()); });
-    if (const auto dtype = parse_dtype(name.text); dtype && operands.size() == 1)
+    if (const auto dtype = parse_dtype(name.text, dtype_count); dtype && operands.size() == 1)
       return operands.front().cast(*dtype);
     constexpr std::string_view libm = "libm_";
     const Maths maths = name.text.starts_with(libm) ? Maths::libm : Maths::numpy;
@@ -340,6 +347,20 @@ class Parser {
     return result;
   }
 
+  Invoke invoke() {
+    Invoke result{in_.name(), {}};
+    list("(", ")", [&] {
+      const Expr value = expression();
+      const Memlet* element = value.load();
+      const bool whole = element && element->index.empty() && element->container.rank() > 0;
+      result.operands.push_back(whole ? Invoke::Operand{.array = element->container}
+                                      : Invoke::Operand{.value = value});
+    });
+    in_.expect("->");
+    list("(", ")", [&] { result.results.push_back({container(), subscripts()}); });
+    return result;
+  }
+
   Check check() {
     const Expr condition = expression();
     in_.expect("else");
@@ -430,6 +451,9 @@ class Parser {
     if (in_.accept("let")) return let();
     if (in_.accept("check")) return check();
     if (in_.accept("call")) return call();
+    // In format 1 a container may have this name.
+    if (in_.peek(1).kind != Token::Kind::sign && in_.at("(", 2) && in_.accept("invoke"))
+      return invoke();
     if (in_.accept("carry")) return carry();
     if (in_.accept("while")) return While{region()};
     if (in_.accept("if")) {

@@ -30,6 +30,7 @@ std::string print_constant(const Scalar& value) {
     return format("complex({}, {})", print_constant(real),
                   print_constant({real.dtype, 0, value.imag}));
   if (value.dtype == DType::f64) return to_string(value);
+  if (value.dtype == DType::f16) return format("f16({})", value.cast(DType::f64));
   // Read as a double and then narrowed, the shortest digits could round twice.
   const std::string digits = to_string(value);
   const bool exact = static_cast<float>(std::strtod(digits.c_str(), nullptr)) == value.real;
@@ -41,25 +42,13 @@ class Printer {
   explicit Printer(Annotations annotations) : annotate_(annotations == Annotations::keep) {}
 
   std::string program(const Program& program) {
-    for (const Parameter& parameter : program.parameters)
-      std::visit([&](const auto& p) { names_.define(p); }, parameter);
-    const auto parameter = [&](const Parameter& p) {
-      if (const auto* symbol = std::get_if<Symbol>(&p)) return name(*symbol) + ": index";
-      return declaration(std::get<Container>(p));
-    };
-    std::string head =
-        format("program {}({})", spell(program.name), join(program.parameters, ", ", parameter));
     strict_ = program.strict;
-    if (strict_) head += "\n    strict";
-    for (const Sym& requirement : program.requirements)
-      head += "\n    requires " + print_condition(requirement, style_);
-    for (const auto& [a, b] : program.overlaps)
-      head += format("\n    overlap {}, {}", name(a), name(b));
-    const std::string body = region(program.body);
-
+    std::string text = definition("program", program, strict_);
+    for (const Program& function : program.functions)
+      text += "\n" + definition("function", function, false);
     std::string preamble = annotate_ ? format("triode {}\n", text_version) : "";
     for (const std::string& file : files_) preamble += format("source {}\n", quote(file));
-    return format("{}{} {}\n", preamble, head, body);
+    return preamble + text;
   }
 
   std::string operator()(const Tasklet& tasklet) {
@@ -95,6 +84,15 @@ class Printer {
     for (const auto& [key, value] : call.attributes)
       text += format(" [{} = {}]", spell(key), quote(value));
     return call.ordered ? text + " [ordered]" : text;
+  }
+
+  std::string operator()(const Invoke& invoke) {
+    const auto operand = [&](const Invoke::Operand& given) {
+      return given.array ? name(*given.array) : expression(*given.value);
+    };
+    return format(
+        "invoke {}({}) -> ({})", spell(invoke.function), join(invoke.operands, ", ", operand),
+        join(invoke.results, ", ", [&](const Memlet& result) { return element(result); }));
   }
 
   std::string operator()(const Nest& nest) {
@@ -134,6 +132,24 @@ class Printer {
   }
 
  private:
+  std::string definition(const char* word, const Program& program, bool strict) {
+    const Names::Scope scope(names_);
+    for (const Parameter& parameter : program.parameters)
+      std::visit([&](const auto& p) { names_.define(p); }, parameter);
+    const auto parameter = [&](const Parameter& p) {
+      if (const auto* symbol = std::get_if<Symbol>(&p)) return name(*symbol) + ": index";
+      return declaration(std::get<Container>(p));
+    };
+    std::string head =
+        format("{} {}({})", word, spell(program.name), join(program.parameters, ", ", parameter));
+    if (strict) head += "\n    strict";
+    for (const Sym& requirement : program.requirements)
+      head += "\n    requires " + print_condition(requirement, style_);
+    for (const auto& [a, b] : program.overlaps)
+      head += format("\n    overlap {}, {}", name(a), name(b));
+    return format("{} {}\n", head, region(program.body));
+  }
+
   template <class T>
   std::string name(const T& thing) const {
     return spell(names_(thing));

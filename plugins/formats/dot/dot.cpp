@@ -52,6 +52,12 @@ struct Dot : Format {
         format("digraph {} {\ncompound=true;\nnode [fontname=\"sans-serif\", fontsize=11];\n",
                quote(program.name));
     draw(program.body, "n", out);
+    for (const Program& function : program.functions) {
+      const std::string id = format("f{}", &function - program.functions.data());
+      out += format("subgraph cluster_{} {\nlabel={};\n", id, quote(function.name + "()"));
+      draw(function.body, id, out);
+      out += "}\n";
+    }
     return out + "}\n";
   }
 };

@@ -50,7 +50,7 @@ Region without_unread(const Region& region, const FlatSet<Container>& unread) {
     for (Region& inner : regions) inner = without_unread(inner, unread);
     ops.push_back(regions.empty() ? op : op.with_regions(std::move(regions)));
   }
-  return Region(std::move(ops), region.locals());
+  return region.with_ops(std::move(ops));
 }
 
 /// The positional arguments first.

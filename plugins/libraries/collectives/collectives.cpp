@@ -24,6 +24,8 @@ struct Send final : LibraryNode {
   static constexpr auto name = "send";
   static constexpr auto help = "Starts to give each rank a box of a sharded array";
 
+  bool takes_f16() const override { return true; }
+
   Verdict check(const Call& call) const override {
     return has_form(call, 2, 0, {"mesh", "split"}).and_then([&] {
       const Window& boxes = call.inputs[1];
@@ -38,6 +40,8 @@ struct Send final : LibraryNode {
 struct Receive final : LibraryNode {
   static constexpr auto name = "receive";
   static constexpr auto help = "Waits for the box that this rank wanted";
+
+  bool takes_f16() const override { return true; }
 
   Verdict check(const Call& call) const override { return has_form(call, 0, 1, {}); }
 };

@@ -48,7 +48,7 @@ Value describe(Tracer& t, const Value& given, bool inexact) {
 void define_limits(Table& table) {
   define_float<float>(table, DType::f32);
   define_float<double>(table, DType::f64);
-  for (int k = 0; k < dtype_count; ++k) {
+  for (int k = 0; k < arithmetic_dtype_count; ++k) {
     const auto type = static_cast<DType>(k);
     if (is_integer(type)) define_integer(table, type);
     if (!is_integer(type) && !is_float(type)) continue;

@@ -27,7 +27,7 @@ std::optional<DType> named(std::string_view name) {
                                                              {"f", DType::f32},
                                                              {"?", DType::b8}};
   if (const auto found = other_names.find(name); found != other_names.end()) return found->second;
-  for (int k = 0; k < dtype_count; ++k) {
+  for (int k = 0; k < arithmetic_dtype_count; ++k) {
     const auto type = static_cast<DType>(k);
     if (name == numpy_name(type) || name == format("{}{}", kind_of(type), size_of(type)))
       return type;
@@ -125,7 +125,7 @@ Expr convert(Tracer& t, const Number& number, DType to) {
 
 void define_types(Table& table) {
   using Limits = std::numeric_limits<double>;
-  for (int k = 0; k < dtype_count; ++k)
+  for (int k = 0; k < arithmetic_dtype_count; ++k)
     table[numpy_name(static_cast<DType>(k))] = Value(static_cast<DType>(k));
   table.insert({
       {"bool_", Value(DType::b8)},

@@ -19,7 +19,7 @@ std::optional<Cursor> same_place(const Cursor& old, const Program& program, bool
     if (!lost) first = outer->first_child(old.arm());
     lost = !first;
     if (lost) return outer;
-  } else if (first = Cursor::first(program); !first) {
+  } else if (first = Cursor::first(program, old.function()); !first) {
     lost = true;
     return first;
   }
@@ -42,7 +42,7 @@ Optimiser::Optimiser(Program& program, const Registry& registry, const Observer&
     : program_(program), observer_(observer) {
   for (const Rule& rule : Rule::all(registry))
     if (serves(rule, target)) rules_[rule->phase()].push_back(rule);
-  walk(program.body, [&](const Op&) { budget_ += steps_per_operation; });
+  walk(program, [&](const Op&) { budget_ += steps_per_operation; });
 }
 
 std::vector<Phase> Optimiser::phases_between(const Phase& first, const Phase& last) const {
@@ -53,13 +53,21 @@ std::vector<Phase> Optimiser::phases_between(const Phase& first, const Phase& la
 }
 
 bool Optimiser::sweep(Phase phase) {
-  const auto found = rules_.find(phase);
-  if (found == rules_.end()) return false;
-  const auto number = static_cast<int>(std::distance(rules_.begin(), found));
+  if (!rules_.contains(phase)) return false;
   const std::size_t before = recipe_.size();
+  sweep(phase, Cursor::first(program_));
+  // A function runs on the host of each rank.
+  if (phase != Phase::regroup && phase != Phase::offload)
+    for (std::size_t k = 0; k < program_.functions.size(); ++k)
+      sweep(phase, Cursor::first(program_, program_.functions[k].name));
+  return recipe_.size() > before;
+}
+
+void Optimiser::sweep(Phase phase, std::optional<Cursor> at) {
+  const auto found = rules_.find(phase);
+  const auto number = static_cast<int>(std::distance(rules_.begin(), found));
   // The operations around the cursor, as they were when they were last looked at.
   std::vector<Op> entered;
-  std::optional<Cursor> at = Cursor::first(program_);
   while (at && recipe_.size() < budget_ && !found->second.empty()) {
     std::optional<Cursor> inner;
     if (at->position() == std::ssize(at->region().ops())) {
@@ -86,7 +94,6 @@ bool Optimiser::sweep(Phase phase) {
     }
     at = inner ? *inner : at->sibling(at->position() + 1);
   }
-  return recipe_.size() > before;
 }
 
 bool Optimiser::improve(const Cursor& at, Phase phase) {
@@ -106,7 +113,8 @@ bool Optimiser::improve(const Cursor& at, Phase phase) {
       continue;
     }
     log::at(log::Level::debug, "applied {}", outcome->step);
-    settled_.update(program_.body, outcome->program.body);
+    const Program* function = outcome->program.function(at.function());
+    settled_.update(at.program().body, function ? function->body : outcome->program.body);
     outcome->program.strict = program_.strict;
     program_ = std::move(outcome->program);
     recipe_.push_back(std::move(outcome->step));

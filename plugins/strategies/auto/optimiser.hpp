@@ -30,6 +30,8 @@ class Optimiser {
     Program program;
   };
 
+  /// From the first operation of the program, or of a function.
+  void sweep(Phase phase, std::optional<Cursor> at);
   bool improve(const Cursor& at, Phase phase);
   /// Throws only if the rule is faulty, so the observer is told afterwards.
   std::optional<Outcome> attempt(const Cursor& at, const Rule& rule);

@@ -127,6 +127,7 @@ struct CommonSubgraphElimination {
 
   struct Match {
     Cursor repeat;
+    Containers results;
 
     /// The renaming to the results of an earlier computation that this one repeats.
     std::optional<Remap> original() const {
@@ -171,7 +172,10 @@ struct CommonSubgraphElimination {
              });
     }
   };
-  static auto pattern() { return match::op<Tasklet, Let, Call, Nest, Branch>(&Match::repeat); }
+  static auto pattern() {
+    return match::op<Tasklet, Let, Call, Nest, Branch>(&Match::repeat)
+        .writes_only(match::temporary(&Match::results));
+  }
 
   static Verdict check(const Match& m) {
     return m.original() ? legal
@@ -184,7 +188,7 @@ struct CommonSubgraphElimination {
     const std::vector<int> dropped = makers(m.repeat);
     std::vector<Op> ops = m.repeat.region().ops();
     for (auto k = dropped.rbegin(); k != dropped.rend(); ++k) ops.erase(ops.begin() + *k);
-    rw.replace_region(m.repeat, (*m.original())(Region(ops, m.repeat.region().locals())));
+    rw.replace_region(m.repeat, (*m.original())(m.repeat.region().with_ops(ops)));
   }
 };
 

@@ -19,7 +19,7 @@ Verdict flows_forward(const Cursor& loop, int position) {
   const Nest& nest = loop.get<Nest>();
   const auto cut = nest.body.ops().begin() + position;
   const auto accesses = [&](std::vector<Op> part) {
-    return footprint(loop->with_regions({Region(std::move(part), nest.body.locals())}));
+    return footprint(loop->with_regions({nest.body.with_ops(std::move(part))}));
   };
   const Symbol& index = nest.dims.front().index;
   return independent(accesses({cut, nest.body.ops().end()}),
@@ -28,12 +28,10 @@ Verdict flows_forward(const Cursor& loop, int position) {
 
 /// Whether a pairwise sum within `op` goes into the scalar. One into an array would lose its tree.
 bool follows_a_tree(const Op& op, const Container& total) {
-  bool found = false;
-  walk(op, [&](const Op& part) {
-    found = found || (part.as<Nest>() && part.effects().writes.contains(total) &&
-                      !pairwise_sums(*part.as<Nest>()).empty());
+  return holds(op, [&](const Op& part) {
+    return part.as<Nest>() && part.effects().writes.contains(total) &&
+           !pairwise_sums(*part.as<Nest>()).empty();
   });
-  return found;
 }
 
 /// Where the parts begin, and where the last ends. `why` is given the first reason for no cut.

@@ -16,8 +16,11 @@ struct MapCollapse {
   struct Match {
     Cursor outer, inner;
   };
+  /// The inner iterations would share a local, and would each get their own.
   static auto pattern() {
-    return match::unordered(&Match::outer).only(match::unordered(&Match::inner));
+    return match::unordered(&Match::outer)
+        .that(has_no_locals)
+        .only(match::unordered(&Match::inner));
   }
 
   struct Params {
@@ -29,9 +32,6 @@ struct MapCollapse {
   static Verdict check(const Match& m, const Params& p) {
     const Nest& outer = m.outer.get<Nest>();
     const Nest& inner = m.inner.get<Nest>();
-    // The inner iterations share such a container, and would each get their own.
-    if (const auto& locals = outer.body.locals(); !locals.empty())
-      return refuse(m.inner->span(), "'{}' is declared between the two", locals.front());
     for (const Dim& dim : inner.dims)
       for (const Dim& around : outer.dims)
         if (dim.range_uses(around.index))
@@ -48,7 +48,7 @@ struct MapCollapse {
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
     Nest merged = m.inner.get<Nest>();
-    const std::vector<Dim>& outer = m.outer.get<Nest>().dims;
+    const std::vector<Dim>& outer = m.outer.dims();
     merged.dims.insert(merged.dims.begin(), outer.begin(), outer.end());
     // The stricter order serves both. A tree over the joined range would serve neither.
     const auto without_tree = [](Nest::Order order) {

@@ -59,20 +59,18 @@ struct ReduceExpansion {
     /// Legal if points that differ in this dimension never meet.
     Verdict is_free(const Dim& dim) const {
       const Footprint accesses = footprint(*reduce);
-      const auto moves = [&](const Sym& subscript) { return subscript.uses(dim.index); };
       for (const Access& access : accesses)
-        if (access.reduction && std::ranges::none_of(access.element.index, moves))
+        if (access.reduction && !access.element.uses(dim.index))
           return refuse(access.span, "'{}' is reduced over '{}'", access.element, dim.index);
       return independent(accesses, accesses, reduce, Sym(dim.index) < dim.index.twin());
     }
   };
-  static auto pattern() { return match::reduce(&Match::reduce); }
+  static auto pattern() { return match::reduce(&Match::reduce).that(has_rectangular_range); }
 
   static Verdict check(const Match& m) {
-    const std::vector<Dim>& dims = m.reduce.get<Nest>().dims;
-    if (std::ranges::all_of(dims, [&](const Dim& dim) { return m.is_free(dim).refused(); }))
-      return m.is_free(dims.front());
-    return is_rectangular(dims, m.reduce->span());
+    const auto is_reduced = [&](const Dim& dim) { return m.is_free(dim).refused(); };
+    return std::ranges::all_of(m.reduce.dims(), is_reduced) ? m.is_free(m.reduce.dims().front())
+                                                            : legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) {

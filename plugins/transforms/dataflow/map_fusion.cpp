@@ -21,16 +21,16 @@ struct Pair {
   Remap align(std::size_t depth) const {
     Remap remap;
     for (std::size_t k = 0; k < depth; ++k) {
-      const Dim& a = first.get<Nest>().dims[k];
-      const Dim& b = second.get<Nest>().dims[k];
+      const Dim& a = first.dims()[k];
+      const Dim& b = second.dims()[k];
       remap.set(b.index, a.index - a.begin + remap(b.begin));
     }
     return remap;
   }
 
   std::size_t equal_extents() const {
-    const std::vector<Dim>& a = first.get<Nest>().dims;
-    const std::vector<Dim>& b = second.get<Nest>().dims;
+    const std::vector<Dim>& a = first.dims();
+    const std::vector<Dim>& b = second.dims();
     std::size_t depth = 0;
     while (depth < std::min(a.size(), b.size()) &&
            second.facts().proves_equal(a[depth].extent(), align(depth)(b[depth].extent())))
@@ -49,7 +49,7 @@ struct Pair {
     const Footprint before = footprint(*first);
     const Footprint after = footprint(*second);
     for (std::size_t k = 0; k < most; ++k) {
-      const Symbol& index = second.get<Nest>().dims[k].index;
+      const Symbol& index = second.dims()[k].index;
       why = independent(before, after, first, !equal(index.twin(), align(k + 1)(index)));
       if (why.refused()) return k;
     }
@@ -138,7 +138,7 @@ struct Fusion {
     if (in_order(sum)) return !in_order(other);
     const Nest& nest = other.get<Nest>();
     return !pairwise_sums(sum.get<Nest>()).empty() &&
-           (nest.dims.size() > sum.get<Nest>().dims.size() || !is_straight(nest.body));
+           (nest.dims.size() > sum.dims().size() || !is_straight(nest.body));
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
@@ -197,8 +197,7 @@ struct SweepFusion : MapFusionHorizontal {
   static auto pattern() {
     const auto is_deep = [](const Op& op) {
       const Nest& nest = *op.as<Nest>();
-      return nest.dims.size() > 1 ||
-             std::ranges::any_of(nest.body.ops(), [](const Op& inner) { return inner.as<Nest>(); });
+      return nest.dims.size() > 1 || std::ranges::any_of(nest.body.ops(), is_a<Nest>);
     };
     return match::unordered(&Pair::first)
         .where(is_deep)
@@ -232,7 +231,9 @@ struct FullMapFusion {
           param("perform_horizontal_map_fusion", &Params::horizontal, "as MapFusionHorizontal")});
 
   static std::optional<Pair> next(const Program& program, const Match& m, const Params& p) {
-    const std::string place = m.any.place();
+    // Here a function is the program, so its name is no part of a place.
+    const std::string place =
+        m.any.place().substr(m.any.function().empty() ? 0 : m.any.place().find('/') + 1);
     const std::string region = place.substr(0, place.size() - m.any->label().size());
     std::vector<Pattern<Pair>> patterns;
     if (p.vertical) patterns.push_back(MapFusion::pattern());

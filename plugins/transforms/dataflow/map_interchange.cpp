@@ -49,7 +49,7 @@ struct MapDimShuffle {
     Cursor map;
   };
   static auto pattern() {
-    return match::unordered(&Match::map).where([](const Op& op) {
+    return match::unordered(&Match::map).that(has_rectangular_range).where([](const Op& op) {
       return op.as<Nest>()->dims.size() > 1;
     });
   }
@@ -64,7 +64,7 @@ struct MapDimShuffle {
       param("parameters", &Params::parameters, "the same by the names of the indices")};
 
   static std::vector<int> order(const Match& m, const Params& p) {
-    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    const std::vector<Dim>& dims = m.map.dims();
     std::vector<int> positions = p.order;
     for (const std::string& index : p.parameters) {
       const auto named = [&](const Dim& dim) { return dim.index.name() == index; };
@@ -74,7 +74,7 @@ struct MapDimShuffle {
   }
 
   static std::vector<Dim> shuffled(const Match& m, const Params& p) {
-    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    const std::vector<Dim>& dims = m.map.dims();
     if (order(m, p).empty()) return {dims.rbegin(), dims.rend()};
     std::vector<Dim> result;
     for (const int old : order(m, p)) result.push_back(dims[old]);
@@ -87,7 +87,7 @@ struct MapDimShuffle {
         !std::ranges::is_permutation(order(m, p), *Layout::dense(Shape(nest.dims.size())).order))
       return refuse(m.map->span(), "the order must name each of the {} dimensions once",
                     nest.dims.size());
-    return is_rectangular(nest.dims, m.map->span()).and_then([&] { return regroups(m.map); });
+    return regroups(m.map);
   }
 
   /// The dimension along which the fewest accesses jump goes innermost.
@@ -99,9 +99,8 @@ struct MapDimShuffle {
         jumps[k] += stride_along(element, nest.dims[k].index) == Stride::scattered ? 1 : 0;
     });
     const auto best = std::ranges::min_element(jumps) - jumps.begin();
-    const bool leaf =
-        std::ranges::none_of(nest.body.ops(), [](const Op& op) { return op.as<Nest>(); });
-    if (!leaf || jumps[best] == jumps.back() || nest.dims[best].extent().constant().value_or(8) < 8)
+    const bool leaf = std::ranges::none_of(nest.body.ops(), is_a<Nest>);
+    if (!leaf || jumps[best] == jumps.back() || nest.dims[best].has_fewer_than(8))
       return std::nullopt;
     Params p{*Layout::dense(Shape(jumps.size())).order};
     std::rotate(p.order.begin() + best, p.order.begin() + best + 1, p.order.end());

@@ -38,7 +38,7 @@ struct MapTiling {
 
   static Verdict check(const Match& m, const Params& p) {
     Verdict verdict = can_tile(m.map, p.tile_sizes);
-    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    const std::vector<Dim>& dims = m.map.dims();
     for (std::size_t k = 0; k < dims.size() && !verdict.refused(); ++k) {
       const int size = for_dimension(p.tile_sizes, k);
       if (!p.strides.empty())
@@ -53,12 +53,10 @@ struct MapTiling {
     const Nest& nest = m.map.get<Nest>();
     const auto large = [](const Dim& dim) { return dim.begin.constant() && !dim.end.constant(); };
     if (nest.dims.size() != 2 || !std::ranges::all_of(nest.dims, large)) return std::nullopt;
-    if (!std::ranges::all_of(nest.body.ops(), [](const Op& op) { return op.as<Tasklet>(); }))
-      return std::nullopt;
-    bool transposes = false;
-    each_element(nest.body, [&](const Memlet& element) {
-      transposes |= stride_along(element, nest.dims[0].index) == Stride::unit &&
-                    stride_along(element, nest.dims[1].index) == Stride::scattered;
+    if (!std::ranges::all_of(nest.body.ops(), is_a<Tasklet>)) return std::nullopt;
+    const bool transposes = any_element(nest.body, [&](const Memlet& element) {
+      return stride_along(element, nest.dims[0].index) == Stride::unit &&
+             stride_along(element, nest.dims[1].index) == Stride::scattered;
     });
     return transposes ? std::optional(Params{{32, 64}}) : std::nullopt;
   }

@@ -31,13 +31,13 @@ struct OTFMapFusion {
   struct Match {
     Cursor map, tasklet;
     Containers temporary;
+    std::vector<Cursor> readers;
 
     const Memlet& target() const { return tasklet.get<Tasklet>().target; }
     const Expr& value() const { return tasklet.get<Tasklet>().value; }
-    std::span<const int> readers() const { return map.region().users(*temporary).subspan(1); }
 
     Op inlined(const Op& reader) const {
-      const std::vector<Dim>& dims = map.get<Nest>().dims;
+      const std::vector<Dim>& dims = map.dims();
       return Remap().set_loads(*temporary, [&](const Index& index) {
         const std::vector<Sym> point = *invert(dims, target().index, index);
         Remap at;
@@ -48,33 +48,32 @@ struct OTFMapFusion {
   };
   static auto pattern() {
     return match::map(&Match::map)
+        .that(has_no_locals)
         .only(match::op<Tasklet>(&Match::tasklet))
         .writes(match::temporary(&Match::temporary)
                     .starting_here()
                     .not_updated_here()
                     .not_changed_elsewhere()
-                    .used_by_element());
+                    .used_by_element()
+                    .used_by(&Match::readers));
   }
 
   static Verdict check(const Match& m) {
     const Container& temporary = *m.temporary;
-    const Region& region = m.map.region();
-    if (const auto& locals = m.tasklet.region().locals(); !locals.empty())
-      return refuse(m.map->span(), "'{}' exists only inside this map", locals.front());
-    if (m.readers().empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
+    if (m.readers.empty()) return refuse(m.map->span(), "nothing reads '{}'", temporary);
     const Access write = footprint(*m.map, temporary).front();
     const Access everything{
         .element = {temporary}, .mode = Access::Mode::read, .span = {}, .anywhere = true};
-    const auto finds_it_written = [&](int position) {
-      return std::ranges::all_of(footprint(region.ops()[position], temporary),
+    const auto finds_it_written = [&](const Cursor& reader) {
+      return std::ranges::all_of(footprint(*reader, temporary),
                                  [&](auto& read) { return covers(write, read, m.map.facts()); });
     };
     if (!covers(write, everything, m.map.facts()) &&
-        !(invert(m.map.get<Nest>().dims, m.target().index, m.target().index) &&
-          std::ranges::all_of(m.readers(), finds_it_written)))
+        !(invert(m.map.dims(), m.target().index, m.target().index) &&
+          std::ranges::all_of(m.readers, finds_it_written)))
       return refuse(m.map->span(), "this may not fill '{}'", temporary);
 
-    const Cursor last = m.map.sibling(m.readers().back());
+    const Cursor& last = m.readers.back();
     if (!inputs_unchanged(m.map, last.position() + 1).refused()) return legal;
     if (Verdict before = inputs_unchanged(m.map, last.position()); before.refused()) return before;
     // The last reader may overwrite the inputs, if each point reads its own before writing it.
@@ -90,19 +89,16 @@ struct OTFMapFusion {
     bool contiguous = true;
     m.value().each_load([&](const Memlet& element) {
       if (!element.index.empty()) arrays.insert(element.container);
-      contiguous = contiguous &&
-                   stride_along(element, m.map.get<Nest>().dims.back().index) != Stride::scattered;
+      contiguous =
+          contiguous && stride_along(element, m.map.dims().back().index) != Stride::scattered;
     });
     const int cost = distinct_cost(m.value());
     int copies = 0;
     int loads = 0;
-    for (const int position : m.readers()) {
+    for (const Cursor& reader : m.readers) {
       std::vector<Index> seen;
-      for (const Access& read : footprint(m.map.region().ops()[position], temporary)) {
-        const auto moves = [&](const Dim& dim) {
-          return std::ranges::any_of(read.element.index,
-                                     [&](const Sym& s) { return s.uses(dim.index); });
-        };
+      for (const Access& read : footprint(*reader, temporary)) {
+        const auto moves = [&](const Dim& dim) { return read.element.uses(dim.index); };
         // An element that a loop reads again and again should be computed once.
         if (!std::ranges::all_of(read.dims, moves) && (cost > 1 || !contiguous)) return false;
         if (std::ranges::count(seen, read.element.index) == 0) seen.push_back(read.element.index);
@@ -111,7 +107,7 @@ struct OTFMapFusion {
       copies += static_cast<int>(seen.size());
     }
     if (loads == 0) return false;
-    const std::size_t passes = m.readers().size();
+    const std::size_t passes = m.readers.size();
     return (copies == 1 ||
             (is_arithmetic(m.value()) && (copies - 1) * cost <= machine().round_trip)) &&
            m.value().cost() <= (loads == 1 ? largest_tree : largest_repeat / loads) &&
@@ -119,8 +115,7 @@ struct OTFMapFusion {
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    for (const int position : m.readers())
-      rw.replace(m.map.sibling(position), {m.inlined(*m.map.sibling(position))});
+    rw.replace_each(m.readers, [&](const Op& reader) { return m.inlined(reader); });
     rw.erase(m.map);
   }
 };

@@ -19,7 +19,7 @@ class OverlappedTiles {
       : consumer_(consumer), tiles_(consumer.get<Nest>()), points_(tiles_) {
     for (std::size_t k = 0; k < tiles_.dims.size(); ++k)
       std::tie(tiles_.dims[k], points_.dims[k]) =
-          strip_mine(consumer.get<Nest>().dims[k], for_dimension(sizes, k));
+          strip_mine(consumer.dims()[k], for_dimension(sizes, k));
     facts_ = consumer.facts().with(tiles_.dims);
     ops_.push_back(consumer->with(points_));
   }
@@ -41,7 +41,7 @@ class OverlappedTiles {
     if (producer.region().users(array).size() < 2)
       return refuse(where, "nothing reads '{}'", array);
     const Footprint own = footprint(*producer, array);
-    const std::vector<Dim>& dims = producer.get<Nest>().dims;
+    const std::vector<Dim>& dims = producer.dims();
     for (const Access& access : own)
       if (!invert(dims, access.element.index, access.element.index) ||
           !std::ranges::all_of(dims, [&](const Dim& dim) { return follows(access, own[0], dim); }))
@@ -61,14 +61,14 @@ class OverlappedTiles {
     const Access write = footprint(*producer, array).front();
     Box box;
     for (const Sym& extent : array.shape()) box.push_back({0, extent});
-    for (const Dim& dim : producer.get<Nest>().dims) box[axis(write, dim)] = read[axis(write, dim)];
+    for (const Dim& dim : producer.dims()) box[axis(write, dim)] = read[axis(write, dim)];
     return box;
   }
 
   /// The points of the producer that lie in the box.
   std::vector<Dim> points_in(const Box& box, const Cursor& producer) const {
     const Access write = footprint(*producer, producer->effects().writes.back()).front();
-    std::vector<Dim> dims = producer.get<Nest>().dims;
+    std::vector<Dim> dims = producer.dims();
     for (Dim& dim : dims) {
       const Sym& subscript = write.element.index[axis(write, dim)];
       const Sym origin = subscript.substitute(dim.index, 0);

@@ -17,7 +17,12 @@ struct Vectorization {
   struct Match {
     Cursor map;
   };
-  static auto pattern() { return match::map(&Match::map); }
+  static auto pattern() {
+    const auto fits = [](const Op& op) {
+      return !holds(op, std::not_fn(is_a<Tasklet, Let, Branch>));
+    };
+    return match::map(&Match::map).that(holds_only("straight-line code", fits));
+  }
 
   struct Params {
     int vector_len = 4;
@@ -31,20 +36,14 @@ struct Vectorization {
 
   /// The last dimension from its first vector on.
   static Dim aligned(const Match& m, const Params& p) {
-    Dim dim = m.map.get<Nest>().dims.back();
+    Dim dim = m.map.dims().back();
     if (p.preamble) dim.begin = p.vector_len * ceil_div(dim.begin, p.vector_len);
     return dim;
   }
 
   static Verdict check(const Match& m, const Params& p) {
     if (m.map.get<Nest>().schedule == "vector") return refuse(m.map->span(), "it is a vector");
-    Verdict straight;
-    walk(m.map.get<Nest>().body, [&](const Op& op) {
-      if (!op.as<Tasklet>() && !op.as<Let>() && !op.as<Branch>())
-        straight = refuse(op.span(), "a vector cannot hold this");
-    });
-    return straight.and_then(
-        [&] { return p.postamble ? legal : divides(p.vector_len, aligned(m, p), m.map); });
+    return p.postamble ? legal : divides(p.vector_len, aligned(m, p), m.map);
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

@@ -93,13 +93,10 @@ class RankProgram {
   }
 
   Region printing_once(const Region& region) const {
-    std::vector<Op> ops;
-    for (const Op& op : region.ops()) {
-      ops.push_back(op.with_each_region([&](const Region& inner) { return printing_once(inner); }));
-      if (op.as<Call>() && op.as<Call>()->kind == "print")
-        ops.back() = op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
-    }
-    return Region(std::move(ops), region.locals());
+    return region.transform([&](const Op& op) {
+      if (!op.as<Call>() || op.as<Call>()->kind != "print") return op;
+      return op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
+    });
   }
 
   Prepared prepared_;
@@ -124,6 +121,9 @@ struct Distribute : Pass {
     const Span& where = m.first->span();
     if (mesh_of(program).empty()) return refuse(where, "no argument is sharded");
     if (is_distributed(program)) return refuse(where, "it is one rank's part already");
+    for (const Program& function : program.functions)
+      if (function.body.effects().ordered)
+        return refuse(where, "each rank would repeat what the function '{}' prints", function.name);
     for (const auto& [a, b] : program.overlaps)
       if (a.sharding() || b.sharding())
         return refuse(where, "the shards of '{}' and '{}' overlap; pass a copy of one", a, b);

@@ -90,8 +90,8 @@ class Propagation {
       if (const auto* results = op.as<Return>())
         for (const Return::Item& item : results->items)
           if (item.array) returned.push_back(*item.array);
-      // A carry within a statement is beyond the reach of its plan.
-      if (op.effects().carries && !op.as<Carry>() && !is_control(op))
+      // A function, and a carry within a statement, are beyond the reach of a plan.
+      if (op.as<Invoke>() || (op.effects().carries && !op.as<Carry>() && !is_control(op)))
         whole.insert(whole.end(), op.effects().exposed.begin(), op.effects().exposed.end());
     });
     for (const auto& [a, b] : program_.overlaps) whole.insert(whole.end(), {a, b});

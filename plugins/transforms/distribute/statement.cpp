@@ -31,11 +31,10 @@ Sym unwrapped(const Sym& value, const Sym& period, const Facts& facts) {
 
 bool is_control(const Op& op) {
   if (op.regions().empty() || is_unordered(op)) return false;
-  bool parallel = false;
-  walk(op, [&](const Op& part) {
-    parallel |= part.as<Call>() || part.as<Carry>() || is_unordered(part);
-  });
-  return parallel || op.effects().exits > 0;
+  const auto is_parallel = [](const Op& part) {
+    return is_a<Call, Invoke, Carry>(part) || is_unordered(part);
+  };
+  return op.effects().exits > 0 || holds(op, is_parallel);
 }
 
 Region with_statements(const Region& region, const Facts& given, const Change& change,

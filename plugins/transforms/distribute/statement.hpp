@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <triode/analysis/footprint.hpp>
+#include <triode/analysis/strictness.hpp>
 #include <triode/ir/program.hpp>
 
 namespace triode::distribute {
@@ -38,7 +38,8 @@ class Statement {
 
   /// Whether its sums are the library's, whose terms ranks may group as they lie.
   bool may_regroup() const {
-    return is_product() || (op_.as<Nest>() && op_.as<Nest>()->order != Nest::Order::fixed);
+    return is_product() || (op_.as<Nest>() && op_.as<Nest>()->order != Nest::Order::fixed &&
+                            !has_rounding_products(op_));
   }
 
   /// With other ranges for its dimensions.

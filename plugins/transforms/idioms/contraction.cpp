@@ -61,9 +61,9 @@ Expr Contraction::total(const std::vector<Expr>& sums) const {
 }
 
 Verdict Contraction::descend(const Cursor& reduce) {
-  depth = reduce.get<Nest>().dims;
+  depth = reduce.dims();
   Remap scalars;
-  for (Region body = reduce.get<Nest>().body; !update;) {
+  for (Region body = reduce.body(); !update;) {
     if (body.empty()) return refuse(reduce->span(), "it adds nothing up");
     for (const Op& op : std::span(body.ops()).first(body.ops().size() - 1)) {
       const auto* step = op.as<Tasklet>();
@@ -105,11 +105,9 @@ Verdict Contraction::descend(const Cursor& reduce) {
 bool Contraction::can_pass(const Cursor& nest, const Dim& dim) const {
   const Effects& whole = nest->effects();
   FlatSet<Symbol> known = whole.symbols;
-  for (const auto* dims : {&nest.get<Nest>().dims, &free_, &depth})
+  for (const auto* dims : {&nest.dims(), &free_, &depth})
     for (const Dim& each : *dims) known.insert(each.index);
-  const auto is_known = [&](const Dim& d) {
-    return known.includes(d.begin.symbols()) && known.includes(d.end.symbols());
-  };
+  const auto is_known = [&](const Dim& d) { return d.is_fixed_by(known); };
   const auto moves_out = [&](const Expr& operand) {
     const Effects needs = effects_of(operand);
     return known.includes(needs.symbols) && whole.reads.includes(needs.reads) &&
@@ -134,7 +132,7 @@ void Contraction::widen(const Cursor& reduce) {
   std::vector<Cut> cuts{{reduce, 0}};
   bool open = true;
   for (auto nest = reduce.parent(); open && nest && (*nest)->as<Nest>(); nest = nest->parent()) {
-    const std::vector<Dim>& dims = nest->get<Nest>().dims;
+    const std::vector<Dim>& dims = nest->dims();
     for (std::size_t k = dims.size(); k-- > 0 && (open = can_pass(*nest, dims[k]));) {
       free_.insert(free_.begin(), dims[k]);
       cuts.push_back({*nest, k});
@@ -164,7 +162,7 @@ Verdict Contraction::divide(const Cursor& reduce) {
     dense = dense && (*begin == dim.begin || *end == dim.end);
     hulls.push_back({dim.index, *begin, *end});
   }
-  const std::vector<Dim>& around = outermost.get<Nest>().dims;
+  const std::vector<Dim>& around = outermost.dims();
   const Facts facts =
       outermost.facts().with(std::vector(around.begin(), around.begin() + outside)).with(depth);
   Verdict found;

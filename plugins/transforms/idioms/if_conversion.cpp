@@ -7,7 +7,6 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
-#include <triode/analysis/strictness.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -69,15 +68,14 @@ struct IfConversion {
   struct Match {
     Cursor branch;
   };
-  static auto pattern() { return match::op<Branch>(&Match::branch); }
+  static auto pattern() {
+    return match::op<Branch>(&Match::branch).that(holds_only("a tasklet", is_a<Tasklet>));
+  }
 
   static Verdict check(const Match& m) {
-    for (const Region& arm : m.branch->regions()) {
-      for (const Op& op : arm.ops())
-        if (!op.as<Tasklet>()) return refuse(op.span(), "this cannot run whatever the condition");
+    for (const Region& arm : m.branch->regions())
       for (const Container& local : arm.locals())
         if (!local.is_scalar()) return refuse(m.branch->span(), "an arm has its own '{}'", local);
-    }
     Footprint accesses = footprint(*m.branch);
     for (Access& access : accesses) access.domain = 1;
     std::vector<Memlet> tested;
@@ -95,10 +93,9 @@ struct IfConversion {
             return apart;
     }
     const Region converted = selections(*m.branch);
-    for (const auto* used : {&m.branch->effects().writes, &m.branch->effects().reads})
-      for (const Container& container : *used)
-        if (Verdict own = keeps_iterations_apart(m.branch, converted, container); own.refused())
-          return own;
+    for (const Container& container : m.branch->effects().touched())
+      if (Verdict own = keeps_iterations_apart(m.branch, converted, container); own.refused())
+        return own;
     // A sum that leaves its branch starts to follow the tree of a pairwise nest.
     const std::optional<Cursor> outer = m.branch.parent();
     const bool joins_tree = outer && (*outer)->as<Nest>() &&
@@ -115,8 +112,8 @@ struct IfConversion {
     std::optional<Cursor> outer = m.branch.parent();
     while (outer && (*outer)->as<Branch>()) outer = outer->parent();
     const std::optional<Scalar> cost = outer ? work(*m.branch).constant() : std::nullopt;
-    return cost && cost->real <= dearest_arms && (*outer)->as<Nest>() &&
-           !(*outer)->as(Nest::Kind::loop) && is_straight(outer->get<Nest>().body);
+    return cost && cost->real <= dearest_arms && is_unordered(**outer) &&
+           is_straight(outer->body());
   }
 
   static void apply(const Match& m, Rewriter& rw) { rw.replace(m.branch, selections(*m.branch)); }

@@ -20,7 +20,7 @@ struct ReciprocalDivision {
   static constexpr bool portable = true;
 
   struct Match {
-    Cursor tasklet;
+    Cursor tasklet, nest;
 
     const Expr& value() const { return tasklet.get<Tasklet>().value; }
 
@@ -28,30 +28,28 @@ struct ReciprocalDivision {
       if (!e.is(Prim::div) || !is_float(e.dtype()) || e.operand(0).constant()) return false;
       if (const auto divisor = e.operand(1).constant())
         return std::fabs(divisor->real) > 1e-30 && std::fabs(divisor->real) < 1e30;
-      const Effects& nest = (*tasklet.parent())->effects();
+      const Effects& around = nest->effects();
       bool fixed = true;
       e.operand(1).each_leaf([&](const Expr& leaf) {
         const Memlet* element = leaf.load();
-        fixed = fixed && (!leaf.symbolic() || nest.symbols.includes(leaf.symbolic()->symbols())) &&
-                (!element || (element->index.empty() && nest.reads.contains(element->container) &&
+        fixed = fixed &&
+                (!leaf.symbolic() || around.symbols.includes(leaf.symbolic()->symbols())) &&
+                (!element || (element->index.empty() && around.reads.contains(element->container) &&
                               !tasklet.aliases().may_share(FlatSet(std::vector{element->container}),
-                                                           nest.writes)));
+                                                           around.writes)));
       });
       return fixed;
     }
   };
   static auto pattern() {
-    return match::op<Tasklet>(&Match::tasklet).computing(match::x / match::y);
-  }
-
-  static bool any_part(const Expr& e, const std::function<bool(const Expr&)>& test) {
-    return test(e) || std::ranges::any_of(e.operands(), [&](auto& o) { return any_part(o, test); });
+    return match::op<Tasklet>(&Match::tasklet)
+        .computing(match::x / match::y)
+        .within(match::op<Nest>(&Match::nest));
   }
 
   static Verdict check(const Match& m) {
     const Span& where = m.tasklet->span();
-    if (!m.tasklet.parent() || !(*m.tasklet.parent())->as<Nest>() ||
-        !any_part(m.value(), [&](const Expr& e) { return m.divides_by_invariant(e); }))
+    if (!m.value().holds([&](const Expr& e) { return m.divides_by_invariant(e); }))
       return refuse(where, "it has no divisor that is the same throughout a nest");
     return changes_rounding(m.tasklet, "a division becomes a multiplication");
   }
@@ -64,8 +62,7 @@ struct ReciprocalDivision {
       return !is_inexact(e.dtype()) || e.is(Prim::floor) || e.is(Prim::ceil) || e.is(Prim::trunc) ||
              e.is(Prim::rint) || e.is(Prim::mod) || e.is(Prim::fmod) || e.is(Prim::floor_div);
     };
-    if (any_part(m.value(),
-                 [&](const Expr& e) { return e.kind() == Expr::Kind::apply && jumps(e); }))
+    if (m.value().holds([&](const Expr& e) { return e.kind() == Expr::Kind::apply && jumps(e); }))
       return false;
     std::map<Container, Index> seen;
     bool stencil = false;
@@ -94,7 +91,7 @@ struct ReciprocalDivision {
       });
     });
     ops.push_back(parent_with(m.tasklet, Region({changed})));
-    rw.replace(*m.tasklet.parent(), ops, locals);
+    rw.replace(m.nest, ops, locals);
   }
 };
 

@@ -10,7 +10,6 @@
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
-#include <triode/analysis/strictness.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -18,12 +17,10 @@ using namespace triode;
 
 /// Whether two copies of it are sure to give the same bits, whatever later steps make of each.
 bool is_repeatable(const Op& op) {
-  bool same = true;
-  walk(op, [&](const Op& part) {
-    same = same && !part.as<Call>() &&
-           !(has_rounding_sums(part) && part.as<Nest>()->order != Nest::Order::fixed);
+  return !holds(op, [](const Op& part) {
+    return is_call(part) ||
+           (has_rounding_sums(part) && part.as<Nest>()->order != Nest::Order::fixed);
   });
-  return same;
 }
 
 /// The position of an inner nest whose checks may stay where they are, or -1. Raises of one type
@@ -33,7 +30,7 @@ int spared_nest(const Cursor& loop) {
   const auto is_seen = [&](const Container& written) { return outlives_a_raise(written, loop); };
   if (loop->effects().exceptions.size() < 2 || std::ranges::any_of(loop->effects().writes, is_seen))
     return -1;
-  const std::vector<Op>& ops = loop.get<Nest>().body.ops();
+  const std::vector<Op>& ops = loop.body().ops();
   for (int k = static_cast<int>(ops.size()); k-- > 0;) {
     if (ops[k].as<Check>() && ops[k].as<Check>()->condition.symbolic()) continue;
     if (holds_check(ops[k]))
@@ -64,7 +61,7 @@ class Slice {
         tail.insert(tail.begin(), *op);
       }
     }
-    return Region(std::move(tail), region.locals());
+    return region.with_ops(std::move(tail));
   }
 
  private:
@@ -98,7 +95,7 @@ class Slice {
     need(op->with_each_region([](const Region&) { return Region(); }));
     if (!op->as<Nest>()) return op->with_regions(regions);
     // The points of a map would now meet in the flag.
-    for (auto dim = op.get<Nest>().dims.rbegin(); dim != op.get<Nest>().dims.rend(); ++dim)
+    for (auto dim = op.dims().rbegin(); dim != op.dims().rend(); ++dim)
       regions = {Region({op->with(Nest{Nest::Kind::loop, {*dim}, regions.front()})})};
     return regions.front().ops().front();
   }
@@ -133,38 +130,26 @@ Region without_checks(const Region& region, int spared = -1) {
   std::vector<Op> ops;
   for (auto op = region.ops().begin(); op != region.ops().end(); ++op) {
     const auto* check = op->as<Check>();
-    const auto is_nest = [](const Op& later) { return later.as<Nest>() != nullptr; };
     if (op - region.ops().begin() == spared) {
       ops.push_back(*op);
     } else if (!check) {
       ops.push_back(
           op->with_each_region([](const Region& inner) { return without_checks(inner); }));
-    } else if (check->condition.symbolic() && std::any_of(op, region.ops().end(), is_nest)) {
+    } else if (check->condition.symbolic() && std::any_of(op, region.ops().end(), is_a<Nest>)) {
       ops.push_back(op->with(Check{check->condition, Check::limit, check->message, check->values}));
     }
   }
-  return Region(std::move(ops), region.locals());
+  return region.with_ops(std::move(ops));
 }
 
 /// It runs only in order to raise, so no step should spend time on it.
 Region left_alone(const Region& region) {
-  std::vector<Op> ops;
-  for (const Op& op : region.ops()) {
-    ops.push_back(op.with_each_region(left_alone));
-    if (!op.as<Nest>()) continue;
-    Nest nest = *ops.back().as<Nest>();
+  return region.transform([](const Op& op) {
+    if (!op.as<Nest>()) return op;
+    Nest nest = *op.as<Nest>();
     nest.schedule = "sequential";
-    ops.back() = op.with(std::move(nest));
-  }
-  return Region(std::move(ops), region.locals());
-}
-
-int cost_of(const Region& region) {
-  int cost = 0;
-  walk(region, [&](const Op& op) {
-    for (const Expr& value : op.expressions()) cost += distinct_cost(value);
+    return op.with(std::move(nest));
   });
-  return cost;
 }
 
 struct CheckHoisting {
@@ -176,19 +161,17 @@ struct CheckHoisting {
     Cursor loop;
   };
   static auto pattern() {
-    return match::loop(&Match::loop).where([](const Op& op) {
-      return !op.effects().exceptions.empty();
-    });
+    const auto can_be_sliced = [](const Op& op) { return !holds(op, is_a<Exit, Carry, Invoke>); };
+    return match::loop(&Match::loop)
+        .that(holds_only("something that a slice can follow", can_be_sliced))
+        .where([](const Op& op) { return !op.effects().exceptions.empty(); });
   }
 
   static Memlet flag(const char* name) { return {Container::temporary(name, DType::b8)}; }
 
   static Verdict check(const Match& m) {
-    Verdict plain = iterations_independent(m.loop.under(Licence::any));
-    walk(*m.loop, [&](const Op& op) {
-      if (op.as<Exit>() || op.as<Carry>()) plain = refuse(op.span(), "a slice cannot follow this");
-    });
-    if (plain.refused()) return plain;
+    if (Verdict free = iterations_independent(m.loop.under(Licence::any)); free.refused())
+      return free;
     Slice slice(m.loop, flag("fails"));
     slice.of(m.loop);
     return slice.verdict;
@@ -198,10 +181,11 @@ struct CheckHoisting {
   static bool advise(const Match& m) {
     const Nest& loop = m.loop.get<Nest>();
     if (!m.loop.program().strict || !loop.schedule.empty() ||
-        loop.dims.front().extent().constant().value_or(32) < 32 || check(m).refused() ||
-        !iterations_independent(m.loop).refused())
+        loop.dims.front().has_fewer_than(32) || holds(*m.loop, is_a<Exit, Carry, Invoke>) ||
+        check(m).refused() || !iterations_independent(m.loop).refused())
       return false;
-    return 3 * cost_of(Slice(m.loop, flag("fails")).of(m.loop)) <= 2 * cost_of(loop.body) + 24;
+    return 3 * distinct_cost(Slice(m.loop, flag("fails")).of(m.loop)) <=
+           2 * distinct_cost(loop.body) + 24;
   }
 
   static void apply(const Match& m, Rewriter& rw) {

@@ -18,38 +18,26 @@ using namespace triode;
 class Straightener {
  public:
   Straightener(const Cursor& nest, Sym start)
-      : dim_(nest.get<Nest>().dims.back()),
-        facts_(nest.facts().with(nest.get<Nest>().dims)),
+      : dim_(nest.dims().back()),
+        facts_(nest.facts().with(nest.dims())),
         known_(nest->effects().symbols),
         start_(std::move(start)) {
-    for (const Dim& dim : nest.get<Nest>().dims) known_.insert(dim.index);
+    for (const Dim& dim : nest.dims()) known_.insert(dim.index);
   }
 
   /// Each is the first point of a piece, unless it lies outside the range.
   std::vector<Sym> cuts;
 
   Region operator()(const Region& body) {
-    std::vector<Op> ops;
-    for (const Op& op : body.ops()) {
-      std::vector<Region> regions;
-      for (const Region& region : op.regions()) regions.push_back((*this)(region));
-      Op changed = op.with_regions(regions).with_expressions([&](const Expr& whole) {
-        return whole.transform(
-            [&](const Expr& e) { return e.load() ? Expr((*this)(*e.load())) : e; });
+    return body.transform([&](const Op& op) {
+      return op.with_elements([&](Memlet element) {
+        for (Sym& subscript : element.index) subscript = (*this)(subscript);
+        return element;
       });
-      if (const auto* tasklet = changed.as<Tasklet>())
-        changed = op.with(Tasklet{(*this)(tasklet->target), tasklet->value, tasklet->reduction});
-      ops.push_back(changed);
-    }
-    return Region(std::move(ops), body.locals());
+    });
   }
 
  private:
-  Memlet operator()(Memlet element) {
-    for (Sym& subscript : element.index) subscript = (*this)(subscript);
-    return element;
-  }
-
   Sym operator()(const Sym& value) {
     Sym result = value.offset();
     for (const Term& term : value.terms()) {
@@ -111,26 +99,23 @@ struct IndexSetSplitting {
   static auto pattern() {
     return match::unordered(&Match::nest).where([](const Op& op) {
       const Nest& nest = *op.as<Nest>();
-      bool uneven = false;
-      if (is_straight(nest.body))
-        each_element(nest.body, [&](const Memlet& element) {
-          for (const Sym& subscript : element.index)
-            uneven = uneven || !subscript.slope(nest.dims.back().index);
-        });
-      return uneven;
+      const auto jumps = [&](const Sym& subscript) {
+        return !subscript.slope(nest.dims.back().index);
+      };
+      return is_straight(nest.body) && any_element(nest.body, [&](const Memlet& element) {
+               return std::ranges::any_of(element.index, jumps);
+             });
     });
   }
 
   static Verdict check(const Match& m) {
     Straightener straighten(m.nest, Symbol("start"));
-    straighten(m.nest.get<Nest>().body);
+    straighten(m.nest.body());
     return straighten.cuts.empty() ? refuse(m.nest->span(), "no subscript wraps at a known point")
                                    : cuts(m.nest);
   }
 
-  static bool advise(const Match& m) {
-    return m.nest.get<Nest>().dims.back().extent().constant().value_or(32) >= 32;
-  }
+  static bool advise(const Match& m) { return !m.nest.dims().back().has_fewer_than(32); }
 
   static void apply(const Match& m, Rewriter& rw) {
     const Span& span = m.nest->span();

@@ -18,12 +18,12 @@ struct IndexShifting {
   struct Match {
     Cursor nest;
 
-    const Dim& dim() const { return nest.get<Nest>().dims.back(); }
+    const Dim& dim() const { return nest.dims().back(); }
 
     /// Zero unless all subscripts agree on one that is known outside.
     Sym offset() const {
       std::optional<Sym> common;
-      each_element(nest.get<Nest>().body, [&](const Memlet& element) {
+      each_element(nest.body(), [&](const Memlet& element) {
         for (const Sym& subscript : element.index)
           if (const Sym rest = subscript - dim().index; subscript.uses(dim().index))
             common = common.value_or(rest) == rest ? rest : 0;

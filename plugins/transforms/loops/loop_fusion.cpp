@@ -19,8 +19,8 @@ struct LoopFusion {
   struct Match {
     Cursor first, second;
 
-    const Dim& leading() const { return first.get<Nest>().dims.front(); }
-    const Dim& trailing() const { return second.get<Nest>().dims.front(); }
+    const Dim& leading() const { return first.dims().front(); }
+    const Dim& trailing() const { return second.dims().front(); }
   };
   static auto pattern() {
     return match::loop(&Match::first).followed_by(match::loop(&Match::second));
@@ -48,10 +48,10 @@ struct LoopFusion {
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Dim& dim = m.leading();
     const Sym lagging = Sym(dim.index) - p.shift;
-    Region head = m.first.get<Nest>().body;
+    Region head = m.first.body();
     Region tail = Remap()
                       .set(m.trailing().index, lagging - dim.begin + m.trailing().begin)
-                      .refresh_definitions()(m.second.get<Nest>().body);
+                      .refresh_definitions()(m.second.body());
     if (p.shift > 0) {
       head = Region({Op(Branch{Expr::condition(dim.index < dim.end), head}, m.first->span())});
       tail = Region({Op(Branch{Expr::condition(lagging >= dim.begin), tail}, m.second->span())});

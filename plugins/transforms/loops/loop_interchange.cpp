@@ -11,9 +11,8 @@ struct Loops {
   struct Match {
     Cursor outer, inner;
 
-    const Dim& i() const { return outer.get<Nest>().dims.front(); }
-    const Dim& j() const { return inner.get<Nest>().dims.front(); }
-    const Region& body() const { return inner.get<Nest>().body; }
+    const Dim& i() const { return outer.dims().front(); }
+    const Dim& j() const { return inner.dims().front(); }
   };
   static auto pattern() { return match::loop(&Match::outer).only(match::loop(&Match::inner)); }
 };
@@ -31,9 +30,9 @@ struct LoopInterchange : Loops {
     return found ? found->constant() : std::nullopt;
   }
 
+  static auto pattern() { return Loops::pattern().that(has_no_locals); }
+
   static Verdict check(const Match& m) {
-    if (const auto& locals = m.inner.region().locals(); !locals.empty())
-      return refuse(m.inner->span(), "'{}' is declared between the two", locals.front());
     if (!slope(m.j().begin, m) || !slope(m.j().end, m))
       return refuse(m.inner->span(), "the range of '{}' is not linear in '{}'", m.j().index,
                     m.i().index);
@@ -64,7 +63,7 @@ struct LoopInterchange : Loops {
     const Facts inside = m.outer.facts().with(std::vector{j});
     i = {i.index, inside.simplify(i.begin), inside.simplify(i.end)};
 
-    const Region body = Remap().set(old.index, i.index).set(m.j().index, j.index)(m.body());
+    const Region body = Remap().set(old.index, i.index).set(m.j().index, j.index)(m.inner.body());
     const Region inner({m.outer->with(Nest{Nest::Kind::loop, {i}, body})});
     rw.replace(m.outer, {m.inner->with(Nest{Nest::Kind::loop, {j}, inner})});
   }
@@ -91,8 +90,9 @@ struct LoopSkewing : Loops {
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Sym skew = p.factor * Sym(m.i().index);
     const Dim j{Symbol(m.j().index.name()), m.j().begin + skew, m.j().end + skew};
-    rw.replace(m.inner,
-               Nest{Nest::Kind::loop, {j}, Remap().set(m.j().index, j.index - skew)(m.body())});
+    rw.replace(
+        m.inner,
+        Nest{Nest::Kind::loop, {j}, Remap().set(m.j().index, j.index - skew)(m.inner.body())});
   }
 };
 

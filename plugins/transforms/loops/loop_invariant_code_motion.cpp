@@ -17,15 +17,18 @@ struct LoopInvariantCodeMotion {
 
   struct Match {
     Cursor nest, op;
+    Containers results;
 
     Sym runs() const {
       Sym all = 1;
-      for (const Dim& dim : nest.get<Nest>().dims) all = all && dim.extent() > 0;
+      for (const Dim& dim : nest.dims()) all = all && dim.extent() > 0;
       return all;
     }
   };
   static auto pattern() {
-    return match::op<Nest>(&Match::nest).containing(match::op<Tasklet, Nest>(&Match::op));
+    const auto own = match::temporary(&Match::results).not_changed_elsewhere();
+    return match::op<Nest>(&Match::nest)
+        .containing(match::op<Tasklet, Nest>(&Match::op).writes_only(own));
   }
 
   static Verdict check(const Match& m) {
@@ -42,14 +45,6 @@ struct LoopInvariantCodeMotion {
     for (const Container& read : effects.reads)
       if (!effects.writes.contains(read) && body.owns(read))
         return refuse(where, "each iteration has its own '{}'", read);
-    for (const Container& written : effects.writes) {
-      const auto other_writer = [&](int k) {
-        return k != m.op.position() && body.ops()[k].effects().writes.contains(written);
-      };
-      if (!body.owns(written) || !is_private(written, m.op) ||
-          std::ranges::any_of(body.users(written), other_writer))
-        return refuse(where, "'{}' is not its alone to write", written);
-    }
     if (m.op.aliases().may_share(effects.reads, whole.writes))
       return refuse(where, "the nest may change what it reads");
     // An earlier check or exit may be what keeps it within bounds.
@@ -71,14 +66,11 @@ struct LoopInvariantCodeMotion {
     FlatSet<Symbol> given;
     for (const Parameter& parameter : m.op.program().parameters)
       if (const auto* symbol = std::get_if<Symbol>(&parameter)) given.insert(*symbol);
-    const auto is_fixed = [&](const Sym& index) { return given.includes(index.symbols()); };
-    bool found = false;
-    tasklet->value.each_load([&](const Memlet& element) {
-      const Container& array = element.container;
-      found = found || (array.root().role() == Container::Role::argument && array.rank() > 0 &&
-                        std::ranges::all_of(element.index, is_fixed));
+    return tasklet->value.holds([&](const Expr& part) {
+      const Memlet* element = part.load();
+      return element && element->container.root().role() == Container::Role::argument &&
+             !element->index.empty() && element->is_fixed_by(given);
     });
-    return found;
   }
 
   /// The host compiler would hoist a scalar too, but here it may stand between two nests.
@@ -90,16 +82,16 @@ struct LoopInvariantCodeMotion {
 
   static void apply(const Match& m, Rewriter& rw) {
     const Cursor& nest = m.nest;
-    const FlatSet<Container>& results = m.op->effects().writes;
     std::vector<Op> ops = m.op.region().ops();
     std::vector<Container> locals = m.op.region().locals();
     ops.erase(ops.begin() + m.op.position());
-    std::erase_if(locals, [&](const Container& local) { return results.contains(local); });
+    std::erase_if(locals,
+                  [&](const Container& local) { return m.op->effects().writes.contains(local); });
     const bool safe = !reads_elements(m) || nest.facts().proves(m.runs());
     const Op moved =
         safe ? *m.op : Op(Branch{Expr::condition(m.runs()), Region({*m.op})}, m.op->span());
     rw.replace(nest, {moved, nest->with_regions({Region(std::move(ops), std::move(locals))})},
-               {results.begin(), results.end()});
+               m.results);
   }
 };
 

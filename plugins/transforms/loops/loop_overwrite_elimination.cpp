@@ -17,15 +17,15 @@ struct LoopOverwriteElimination {
   struct Match {
     Cursor loop;
 
-    const Dim& dim() const { return loop.get<Nest>().dims.front(); }
+    const Dim& dim() const { return loop.dims().front(); }
     Region last() const { return iteration(*loop, dim().end - 1); }
   };
-  static auto pattern() { return match::loop(&Match::loop); }
+  static auto pattern() { return match::loop(&Match::loop).that(runs_to_its_end); }
 
   static Verdict check(const Match& m) {
-    const Effects& body = m.loop.get<Nest>().body.effects();
-    if (body.exits > 0 || body.raises || body.ordered)
-      return refuse(m.loop->span(), "any iteration may raise, leave early or be observed");
+    const Effects& body = m.loop.body().effects();
+    if (body.raises || body.ordered)
+      return refuse(m.loop->span(), "any iteration may raise or be observed");
     const Region last = m.last();
     const Facts facts = m.loop.facts().with(m.dim().extent() > 0);
     for (const Access& write : footprint(*m.loop)) {

@@ -15,15 +15,12 @@ using namespace triode::transforms;
 
 /// Marks the updates of what the loop writes as reductions, if `marks` accepts their targets.
 Region mark(const Region& region, const std::function<bool(const Memlet&)>& marks) {
-  std::vector<Op> ops;
-  for (const Op& op : region.ops()) {
+  return region.transform([&](const Op& op) {
     const auto* tasklet = op.as<Tasklet>();
-    const bool candidate = tasklet && marks(tasklet->target);
-    const std::optional<Tasklet> reduction = candidate ? as_reduction(*tasklet) : std::nullopt;
-    const auto inside = [&](const Region& inner) { return mark(inner, marks); };
-    ops.push_back(reduction ? op.with(*reduction) : op.with_each_region(inside));
-  }
-  return Region(std::move(ops), region.locals());
+    const auto reduction =
+        tasklet && marks(tasklet->target) ? as_reduction(*tasklet) : std::nullopt;
+    return reduction ? op.with(*reduction) : op;
+  });
 }
 
 struct LoopToReduce {
@@ -37,7 +34,7 @@ struct LoopToReduce {
     /// The updates of one place, and those of an array that is used for nothing else.
     Op marked() const {
       const auto with_marks = [&](const std::function<bool(const Memlet&)>& marks) {
-        return loop->with_regions({mark(loop.get<Nest>().body, marks)});
+        return loop->with_regions({mark(loop.body(), marks)});
       };
       FlatSet<Container> totals = loop->effects().writes;
       for (const Access& access : footprint(with_marks([](const Memlet&) { return true; })))
@@ -85,15 +82,15 @@ struct LoopToReduce {
       ops.emplace_back(Tasklet{total, neutral(*update->reduction, update->value.dtype())}, span);
       // What was a reduction already may belong to a reduce further out, and must stay one.
       const bool marked =
-          m.loop.get<Nest>().body.ops()[&op - body.data()].as<Tasklet>()->reduction.has_value();
+          m.loop.body().ops()[&op - body.data()].as<Tasklet>()->reduction.has_value();
       const Expr sum(*update->reduction, {Expr(update->target), Expr(total)});
       stores.emplace_back(marked ? Tasklet{update->target, Expr(total), update->reduction}
                                  : Tasklet{update->target, sum},
                           op.span());
       op = op.with(Tasklet{total, update->value, update->reduction});
     }
-    ops.push_back(m.loop->with(Nest{Nest::Kind::reduce, nest.dims, Region(body, nest.body.locals()),
-                                    "", Nest::Order::open}));
+    ops.push_back(m.loop->with(
+        Nest{Nest::Kind::reduce, nest.dims, nest.body.with_ops(body), "", Nest::Order::open}));
     if (!stores.empty())
       ops.emplace_back(Branch{Expr::condition(nest.dims.front().extent() > 0), Region(stores)},
                        span);

@@ -20,7 +20,7 @@ struct MapToForLoop {
   static Verdict check(const Match& m) { return cuts(m.map); }
 
   static void apply(const Match& m, Rewriter& rw) {
-    rw.replace(m.map, Nest{Nest::Kind::loop, {m.map.get<Nest>().dims.front()}, inside(*m.map, 1)});
+    rw.replace(m.map, Nest{Nest::Kind::loop, {m.map.dims().front()}, inside(*m.map, 1)});
   }
 };
 

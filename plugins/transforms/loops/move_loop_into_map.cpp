@@ -13,6 +13,7 @@
 #include <cmath>
 
 #include <triode/analysis/cost.hpp>
+#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -31,9 +32,7 @@ struct MoveLoopIntoMap {
   struct Match {
     Cursor loop, map;
 
-    Op swapped() const {
-      return map->with_regions({Region({loop->with_regions({map.get<Nest>().body})})});
-    }
+    Op swapped() const { return map->with_regions({Region({loop->with_regions({map.body()})})}); }
   };
   static auto pattern() { return match::loop(&Match::loop).only(match::map(&Match::map)); }
 
@@ -54,24 +53,19 @@ struct MoveLoopIntoMap {
   /// The map can then fuse with its neighbours. A later phase moves a block of it back inside.
   static std::optional<Params> advise(const Match& m) {
     const Nest& map = m.map.get<Nest>();
-    if (!is_straight(map.body) || map.dims.back().extent().constant().value_or(16) < 16 ||
-        m.loop.get<Nest>().dims.front().extent().constant())
+    if (!is_straight(map.body) || map.dims.back().has_fewer_than(16) ||
+        m.loop.dims().front().extent().constant())
       return std::nullopt;
     return Params{could_keep_a_handler_waiting(m) ? usual_run_work : 0};
   }
 
   /// A loop whose steps each read fresh elements for every point ends when their array does.
   static bool could_keep_a_handler_waiting(const Match& m) {
-    for (auto outer = m.loop.parent(); outer; outer = outer->parent())
-      if ((*outer)->as<Nest>() && !(*outer)->as(Nest::Kind::loop)) return false;
-    const Symbol& step = m.loop.get<Nest>().dims.front().index;
+    if (is_shared_out(m.loop)) return false;
+    const Symbol& step = m.loop.dims().front().index;
     const Nest& map = m.map.get<Nest>();
-    bool is_bounded = false;
-    each_element(map.body, [&](const Memlet& element) {
-      const auto uses = [&](const Symbol& index) {
-        return std::ranges::any_of(element.index, [&](const Sym& s) { return s.uses(index); });
-      };
-      is_bounded = is_bounded || (uses(step) && uses(map.dims.back().index));
+    const bool is_bounded = any_element(map.body, [&](const Memlet& element) {
+      return element.uses(step) && element.uses(map.dims.back().index);
     });
     const auto is_argument = [](const Container& written) {
       return written.root().role() == Container::Role::argument;

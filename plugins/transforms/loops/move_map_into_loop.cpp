@@ -109,8 +109,8 @@ Sym balanced(const Sym& extent, int width) {
 struct Move {
   Cursor map;
 
-  const Dim& moved() const { return map.get<Nest>().dims.back(); }
-  const Region& body() const { return map.get<Nest>().body; }
+  const Dim& moved() const { return map.dims().back(); }
+  const Region& body() const { return map.body(); }
 
   Verdict check() const {
     if (std::ranges::none_of(body().ops(), [&](auto& op) { return is_entered(op, moved().index); }))
@@ -125,9 +125,8 @@ struct Move {
 
   /// A total that has an element for each point of a block no longer follows a tree.
   Verdict keeps_trees() const {
-    bool trees = false;
-    walk(body(), [&](const Op& op) {
-      trees = trees || (op.as<Nest>() && !pairwise_sums(*op.as<Nest>()).empty());
+    const bool trees = holds(body(), [](const Op& op) {
+      return op.as<Nest>() && !pairwise_sums(*op.as<Nest>()).empty();
     });
     return trees ? regroups_terms(map, Nest::Order::pairwise) : legal;
   }
@@ -175,9 +174,7 @@ struct Prospects {
     walk(m.body(), [&](const Op& op) {
       const auto* inner = op.as<Nest>();
       if (inner) unrollable = unrollable && is_short(op);
-      if (!inner ||
-          std::ranges::any_of(inner->body.ops(), [](const Op& o) { return o.as<Nest>(); }))
-        return;
+      if (!inner || std::ranges::any_of(inner->body.ops(), is_a<Nest>)) return;
       each_element(inner->body, [&](const Memlet& element) {
         jumps_before +=
             stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
@@ -210,7 +207,7 @@ struct MoveMapIntoLoop {
   /// Contiguous accesses want wide blocks, unless each point brings arrays of its own. Recurrences
   /// along rows want just enough of them to hide each other's latency.
   static std::optional<Params> advise(const Match& m) {
-    if (m.moved().extent().constant().value_or(4) < 4) return std::nullopt;
+    if (m.moved().has_fewer_than(4)) return std::nullopt;
     const Prospects p(m);
     if (!p.straightens() && !p.recurrent) return std::nullopt;
     if (!m.moved().extent().constant() && is_shorter(m.map, m.moved(), 5)) return std::nullopt;

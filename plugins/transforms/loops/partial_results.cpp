@@ -31,7 +31,7 @@ struct PartialResults {
   struct Match {
     Cursor reduce;
 
-    const Dim& split() const { return reduce.get<Nest>().dims.front(); }
+    const Dim& split() const { return reduce.dims().front(); }
 
     /// Those in which different points of the first dimension may meet.
     std::map<Container, Prim> totals() const {
@@ -45,7 +45,7 @@ struct PartialResults {
       return found;
     }
   };
-  static auto pattern() { return match::reduce(&Match::reduce); }
+  static auto pattern() { return match::reduce(&Match::reduce).that(is_outside_maps); }
 
   struct Params {
     int parts = 0;
@@ -55,7 +55,6 @@ struct PartialResults {
 
   static Verdict check(const Match& m, const Params&) {
     const Span& where = m.reduce->span();
-    if (is_shared_out(m.reduce)) return refuse(where, "it is within a map or a reduction");
     const std::map<Container, Prim> totals = m.totals();
     if (std::ranges::none_of(totals, [](const auto& total) { return total.first.rank() > 0; }))
       return refuse(where, "its iterations do not meet in an array");
@@ -69,10 +68,9 @@ struct PartialResults {
         return refuse(access.span, "this must keep its order");
     }
     for (const auto& [total, prim] : totals)
-      for (const auto* used : {&m.reduce->effects().reads, &m.reduce->effects().writes})
-        for (const Container& other : *used)
-          if (other != total && m.reduce.aliases().may_share(other, total))
-            return refuse(where, "'{}' may share memory with '{}'", total, other);
+      for (const Container& other : m.reduce->effects().touched())
+        if (other != total && m.reduce.aliases().may_share(other, total))
+          return refuse(where, "'{}' may share memory with '{}'", total, other);
     return regroups(m.reduce);
   }
 
@@ -131,7 +129,7 @@ struct PartialResults {
       return floor_div(effort, least_work() + rate * elements);
     };
     Sym affordable = paid_at(work_per_element);
-    if (std::ranges::none_of(alone.body.ops(), [](const Op& op) { return op.as<Nest>(); }))
+    if (std::ranges::none_of(alone.body.ops(), is_a<Nest>))
       affordable = max(affordable, min(paid_at(work_per_element_of_two), 2));
     const Sym chosen = p.parts > 0 ? p.parts : 2 * floor_div(min(min(affordable, extent), 64), 2);
     const Branch choice{Expr::condition(count > Sym(1) && extent > 0), shared,

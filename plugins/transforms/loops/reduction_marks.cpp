@@ -31,9 +31,8 @@ struct AugAssignToWCR {
 
   static Verdict check(const Match& m) {
     const Tasklet marked = *as_reduction(m.tasklet());
-    bool reads_total = false;
-    marked.value.each_load([&](const Memlet& element) { reads_total |= element == marked.target; });
-    if (reads_total) return refuse(m.op->span(), "the new term depends on '{}'", marked.target);
+    if (marked.value.holds([&](const Expr& part) { return part == Expr(marked.target); }))
+      return refuse(m.op->span(), "the new term depends on '{}'", marked.target);
     const bool nested = std::ranges::count(m.tasklet().value.operands(), Expr(marked.target)) == 0;
     return nested && rounds(*marked.reduction, marked.value.dtype())
                ? regroups_terms(m.op, Nest::Order::fixed)
@@ -49,11 +48,7 @@ struct WCRToAugAssign {
   static constexpr auto help = "Spells out a reduction in which no two iterations meet";
 
   using Match = Update;
-  static auto pattern() {
-    return match::op<Tasklet>(&Match::op).where([](const Op& op) {
-      return op.as<Tasklet>()->reduction.has_value();
-    });
-  }
+  static auto pattern() { return match::accumulation(&Match::op); }
 
   static Op spelled_out(const Match& m) {
     const auto& [target, value, reduction] = m.tasklet();

@@ -21,9 +21,7 @@ Verdict is_moderate(int factor, const Span& where) {
 }
 
 bool has_range_outside(const Nest& inner, const FlatSet<Symbol>& outside) {
-  return std::ranges::all_of(inner.dims, [&](const Dim& dim) {
-    return outside.includes(dim.begin.symbols()) && outside.includes(dim.end.symbols());
-  });
+  return std::ranges::all_of(inner.dims, [&](const Dim& dim) { return dim.is_fixed_by(outside); });
 }
 
 /// The element that an innermost map updates, if it does nothing else and that is cheap.
@@ -48,9 +46,9 @@ struct StepJamming {
   struct Match {
     Cursor loop, map;
 
-    const Dim& dim() const { return loop.get<Nest>().dims.front(); }
+    const Dim& dim() const { return loop.dims().front(); }
   };
-  static auto pattern() { return match::loop(&Match::loop).containing(match::map(&Match::map)); }
+  static auto pattern() { return match::loop(&Match::loop).ending_with(match::map(&Match::map)); }
 
   struct Params {
     int factor = 4;
@@ -60,8 +58,6 @@ struct StepJamming {
 
   static Verdict check(const Match& m, const Params& p) {
     const Nest& map = m.map.get<Nest>();
-    if (m.map.position() + 1 < std::ssize(m.map.region().ops()))
-      return refuse(m.map->span(), "the loop goes on after this");
     if (!has_range_outside(map, m.loop->effects().symbols))
       return refuse(m.map->span(), "its range changes from one step to the next");
     // What comes before the map overtakes the map of earlier steps.
@@ -80,14 +76,13 @@ struct StepJamming {
   /// It pays where each step streams a new row past one that it updates.
   static bool advise(const Match& m) {
     const std::optional<Memlet> target = sole_target(*m.map, 1);
-    const Dim& columns = m.map.get<Nest>().dims.back();
+    const Dim& columns = m.map.dims().back();
     if (!target || stride_along(*target, m.dim().index) != Stride::fixed ||
         m.map.region().ops().size() > 4 || is_shorter(m.map, columns, 16))
       return false;
-    bool streams = false;
-    each_element(m.map.get<Nest>().body, [&](const Memlet& element) {
-      streams = streams || (stride_along(element, columns.index) == Stride::unit &&
-                            stride_along(element, m.dim().index) != Stride::fixed);
+    const bool streams = any_element(m.map.body(), [&](const Memlet& element) {
+      return stride_along(element, columns.index) == Stride::unit &&
+             stride_along(element, m.dim().index) != Stride::fixed;
     });
     return streams && !is_shorter(m.loop, m.dim(), Params{}.factor);
   }
@@ -109,7 +104,7 @@ struct RowJamming {
 
     const Nest& nest() const { return map.get<Nest>(); }
   };
-  static auto pattern() { return match::map(&Match::map); }
+  static auto pattern() { return match::map(&Match::map).that(has_rectangular_range); }
 
   struct Params {
     int factor = 4;
@@ -135,24 +130,19 @@ struct RowJamming {
     if (std::ranges::none_of(m.nest().body.ops(),
                              [&](auto& op) { return is_shared(m, op, p.dimension); }))
       return refuse(where, "its body has no nest whose range is the same for every row");
-    return is_moderate(p.factor, where).and_then([&] {
-      return is_rectangular(m.nest().dims, where);
-    });
+    return is_moderate(p.factor, where);
   }
 
   /// Whether the rows would read one stream while each updates its own.
   static bool shares_a_stream(const Match& m, const Op& sum, std::size_t dimension) {
     const Op& last = sum.as<Nest>()->body.ops().back();
     if (!sole_target(last, 8) || !is_shared(m, last, dimension)) return false;
-    bool shares = false;
-    each_element(last.as<Nest>()->body, [&](const Memlet& element) {
-      shares =
-          shares || (m.map->effects().reads.contains(element.container) &&
-                     stride_along(element, last.as<Nest>()->dims.back().index) == Stride::unit &&
-                     stride_along(element, sum.as<Nest>()->dims.back().index) != Stride::fixed &&
-                     stride_along(element, m.nest().dims[dimension].index) == Stride::fixed);
+    return any_element(last.as<Nest>()->body, [&](const Memlet& element) {
+      return m.map->effects().reads.contains(element.container) &&
+             stride_along(element, last.as<Nest>()->dims.back().index) == Stride::unit &&
+             stride_along(element, sum.as<Nest>()->dims.back().index) != Stride::fixed &&
+             stride_along(element, m.nest().dims[dimension].index) == Stride::fixed;
     });
-    return shares;
   }
 
   static std::optional<Params> advise(const Match& m) {

@@ -18,15 +18,11 @@ struct RotationUnrolling {
   static constexpr Phase phase = Phase::schedule;
 
   struct Match {
-    Cursor loop;
+    Cursor loop, carry;
 
-    const Dim& time() const { return loop.get<Nest>().dims.front(); }
-    const Region& body() const { return loop.get<Nest>().body; }
-    const Op& carry() const { return body().ops().back(); }
-    const std::vector<Carry::Move>& moves() const { return carry().as<Carry>()->moves; }
-    Region step() const {
-      return Region({body().ops().begin(), body().ops().end() - 1}, body().locals());
-    }
+    const Dim& time() const { return loop.dims().front(); }
+    const std::vector<Carry::Move>& moves() const { return carry.get<Carry>().moves; }
+    Region step() const { return loop.body().without(carry.position()); }
 
     /// Whose storage a container holds after so many steps.
     Container after(int steps, Container name) const {
@@ -48,21 +44,19 @@ struct RotationUnrolling {
     }
   };
   static auto pattern() {
-    return match::loop(&Match::loop).where([](const Op& op) {
-      const Region& body = op.as<Nest>()->body;
-      return !body.empty() && body.ops().back().as<Carry>();
-    });
+    return match::loop(&Match::loop)
+        .that(runs_to_its_end)
+        .ending_with(match::op<Carry>(&Match::carry));
   }
 
   static Verdict check(const Match& m) {
-    const Span& where = m.carry().span();
+    const Span& where = m.carry->span();
     if (m.period() == 0) return refuse(where, "the buffers do not come round again");
     const Region step = m.step();
-    if (step.effects().exits > 0) return refuse(m.loop->span(), "control may leave a step early");
     for (const auto& [target, source] : m.moves()) {
       if (target.layout() != source.layout())
         return refuse(where, "'{}' and '{}' differ in layout", target, source);
-      if (m.body().owns(target) || step.effects().exposed.contains(target))
+      if (m.loop.body().owns(target) || step.effects().exposed.contains(target))
         return refuse(where, "the storage of '{}' is also used whole", target);
     }
     return legal;
@@ -74,9 +68,9 @@ struct RotationUnrolling {
     const auto sweeps = [](const Op& op) {
       return op.as(Nest::Kind::map) && op.as<Nest>()->dims.size() > 1;
     };
-    bool plain = step.ops().size() <= 6 && std::ranges::any_of(step.ops(), sweeps);
-    walk(step,
-         [&](const Op& op) { plain = plain && (op.as<Tasklet>() || op.as(Nest::Kind::map)); });
+    const auto is_other = [](const Op& op) { return !op.as<Tasklet>() && !op.as(Nest::Kind::map); };
+    const bool plain =
+        step.ops().size() <= 6 && std::ranges::any_of(step.ops(), sweeps) && !holds(step, is_other);
     return plain && !m.loop.parent() && !m.loop.facts().proves(m.time().extent() < m.period());
   }
 

@@ -52,8 +52,7 @@ struct Specialize {
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     Remap pinned;
     // What is declared outside stays what it is, and keeps its symbolic layout.
-    for (const auto* used : {&m.op->effects().reads, &m.op->effects().writes})
-      for (const Container& container : *used) pinned.set(container, container);
+    for (const Container& container : m.op->effects().touched()) pinned.set(container, container);
     Sym applies = 1;
     auto value = p.values.begin();
     for (const std::string& wanted : chosen(m, p)) {

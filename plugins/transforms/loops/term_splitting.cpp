@@ -20,8 +20,8 @@ using namespace triode::transforms;
 class Splitter {
  public:
   Splitter(const Cursor& nest, int size) : nest_(nest), size_(size) {
-    std::tie(blocks_, block_) = strip_mine(nest.get<Nest>().dims.front(), size);
-    const Region rest = without_updates(nest.get<Nest>().body);
+    std::tie(blocks_, block_) = strip_mine(nest.dims().front(), size);
+    const Region rest = without_updates(nest.body());
     terms_ = concatenate(Region(defaults_), rest);
   }
 
@@ -37,16 +37,12 @@ class Splitter {
 
  private:
   Region without_updates(const Region& region, bool always = true) {
-    std::vector<Op> ops;
-    for (const Op& op : region.ops()) {
-      if (op.as<Branch>()) {
-        ops.push_back(op.with_each_region([&](auto& arm) { return without_updates(arm, false); }));
-      } else {
-        const std::optional<Tasklet> update = as_update(op);
-        ops.push_back(update ? set_aside(op, *update, always) : op);
-      }
-    }
-    return Region(std::move(ops), region.locals());
+    return region.with_each_op([&](const Op& op) {
+      if (op.as<Branch>())
+        return op.with_each_region([&](auto& arm) { return without_updates(arm, false); });
+      const std::optional<Tasklet> update = as_update(op);
+      return update ? set_aside(op, *update, always) : op;
+    });
   }
 
   /// The operation as a reduction, if it combines one term with a total that nothing else touches.
@@ -135,12 +131,8 @@ struct TermSplitting {
         (nest.kind == Nest::Kind::reduce && !has_rounding_sums(*m.nest)))
       return std::nullopt;
     if (std::ranges::all_of(nest.body.ops(), has_its_term_ready)) return std::nullopt;
-    int cost = 0;
-    bool deep = false;
-    walk(nest.body, [&](const Op& op) {
-      for (const Expr& value : op.expressions()) cost += distinct_cost(value);
-      deep = deep || op.as<Nest>() || op.as<While>() || op.as<Call>();
-    });
+    const int cost = distinct_cost(nest.body);
+    const bool deep = holds(nest.body, is_a<Nest, While, Call, Invoke>);
     const bool shared = is_shared_out(m.nest);
     if (deep ? shared : cost < 12 || (shared && !is_straight(nest.body))) return std::nullopt;
     if (is_shorter(m.nest, nest.dims.front(), 32)) return std::nullopt;

@@ -42,7 +42,7 @@ struct TimeStep {
   }
 
   Verdict classify(const Cursor& loop) {
-    const Region& body = loop.get<Nest>().body;
+    const Region& body = loop.body();
     const Effects& whole = loop->effects();
     for (const Container& local : body.locals()) {
       (local.is_scalar() ? scalars : arrays).push_back(local);
@@ -148,7 +148,7 @@ class Skew {
 
   /// A range that holds those of all steps: it is the same in each, or else shrinks from the first.
   static std::optional<Dim> widest(const Cursor& loop, const Dim& dim) {
-    const Dim& time = loop.get<Nest>().dims.front();
+    const Dim& time = loop.dims().front();
     const Dim start{dim.index, dim.begin.substitute(time.index, time.begin),
                     dim.end.substitute(time.index, time.begin)};
     const FlatSet<Symbol>& outside = loop->effects().symbols;
@@ -181,7 +181,7 @@ class Skew {
     std::vector<Footprint> accesses;
     for (const Op& stage : stages)
       accesses.push_back(
-          footprint(loop->with(Nest{Nest::Kind::loop, loop.get<Nest>().dims, Region({stage})})));
+          footprint(loop->with(Nest{Nest::Kind::loop, loop.dims(), Region({stage})})));
     const auto position = [&](std::size_t k, bool twin) {
       if (!tracks_[k].moving) return tracks_[k].origin;
       const Symbol& index = stages[k].as<Nest>()->dims[*tracks_[k].moving].index;

@@ -107,7 +107,7 @@ class Tiler {
   }
 
   Op in_blocks(const Sym& steps, const std::function<Op(const Dim&)>& make) const {
-    const auto [blocks, block] = strip_mine(loop_.get<Nest>().dims.front(), steps);
+    const auto [blocks, block] = strip_mine(loop_.dims().front(), steps);
     return loop_->with(Nest{Nest::Kind::loop, {blocks}, Region({make(block)})});
   }
 

@@ -25,7 +25,7 @@ struct UnrollAndJam {
   struct Match {
     Cursor outer, inner;
 
-    const Dim& unrolled() const { return outer.get<Nest>().dims.back(); }
+    const Dim& unrolled() const { return outer.dims().back(); }
   };
   static auto pattern() {
     return match::unordered(&Match::outer).containing(match::unordered(&Match::inner));
@@ -45,12 +45,10 @@ struct UnrollAndJam {
 
   static Verdict can_jam(const Match& m) {
     const Span& where = m.inner->span();
-    for (const Dim& dim : m.inner.get<Nest>().dims) {
-      const FlatSet<Symbol>& outside = m.outer->effects().symbols;
-      if (!outside.includes(dim.begin.symbols()) || !outside.includes(dim.end.symbols()))
+    for (const Dim& dim : m.inner.dims())
+      if (!dim.is_fixed_by(m.outer->effects().symbols))
         return refuse(where, "the range of '{}' changes from one outer point to the next",
                       dim.index);
-    }
     if (m.outer->as(Nest::Kind::map)) return legal;
     if (Verdict exact = keeps_order(m) ? legal : regroups(m.outer); exact.refused()) return exact;
     return m.inner->as(Nest::Kind::map) ? stays_a_map(m.inner.get<Nest>(), m.outer) : legal;
@@ -59,7 +57,7 @@ struct UnrollAndJam {
   /// Whether each element of a total still gets its terms in the order of the outer points: it has
   /// one update, which the inner map's points do not share.
   static bool keeps_order(const Match& m) {
-    if (m.outer.get<Nest>().dims.size() > 1 || !m.inner->as(Nest::Kind::map)) return false;
+    if (m.outer.dims().size() > 1 || !m.inner->as(Nest::Kind::map)) return false;
     const Footprint accesses = footprint(*m.outer);
     return std::ranges::all_of(accesses, [&](const Access& a) {
       return !a.reduction || (m.inner->effects().writes.contains(a.container()) &&
@@ -85,7 +83,7 @@ struct UnrollAndJam {
     int cost = 0;
     int sums = 0;
     for (int k = 0; k < std::ssize(beside); ++k) {
-      if (beside[k].regions().empty() && !beside[k].as<Call>()) continue;
+      if (beside[k].regions().empty() && !is_call(beside[k])) continue;
       if (!is_jammed(m, k) ||
           beside[k].as<Nest>()->dims.back().extent().constant().value_or(16) < 16)
         return std::nullopt;
@@ -114,8 +112,7 @@ struct UnrollAndJam {
     const auto joins = [&](const Op& op, int depth) {
       return depth == 1 && is_jammed(m, static_cast<int>(&op - beside.data()));
     };
-    rw.replace(m.outer,
-               unrolled_and_jammed(*m.outer, m.outer.get<Nest>().dims.size() - 1, p.factor, joins));
+    rw.replace(m.outer, unrolled_and_jammed(*m.outer, m.outer.dims().size() - 1, p.factor, joins));
   }
 };
 

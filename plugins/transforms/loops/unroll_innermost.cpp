@@ -22,18 +22,16 @@ struct UnrollInnermost {
   struct Match {
     Cursor nest;
 
-    const Dim& last() const { return nest.get<Nest>().dims.back(); }
+    const Dim& last() const { return nest.dims().back(); }
     std::int64_t points() const { return last().extent().offset(); }
   };
   static auto pattern() {
-    return match::op<Nest>(&Match::nest).where([](const Op& op) {
+    return match::op<Nest>(&Match::nest).that(runs_to_its_end).where([](const Op& op) {
       return op.as<Nest>()->dims.back().extent().constant().has_value();
     });
   }
 
   static Verdict check(const Match& m) {
-    if (m.nest.get<Nest>().body.effects().exits > 0)
-      return refuse(m.nest->span(), "control may leave an iteration early");
     return m.points() > most_points
                ? refuse(m.nest->span(), "{} copies would only bloat the code", m.points())
                : cuts(m.nest);
@@ -92,8 +90,7 @@ struct UnrollPairwise : UnrollInnermost {
   }
 
   static bool advise(const Match& m) {
-    return points_of(m.nest.get<Nest>()) <= 16 && m.nest.parent() &&
-           is_straight(m.nest.get<Nest>().body) &&
+    return points_of(m.nest.get<Nest>()) <= 16 && m.nest.parent() && is_straight(m.nest.body()) &&
            work(*m.nest).constant().value_or(Scalar::of(1e9)).real <= 400;
   }
 

@@ -13,10 +13,10 @@ constexpr std::int64_t most_operations = 4096;
 struct Place {
   Cursor nest;
 
-  const Dim& dim() const { return nest.get<Nest>().dims.front(); }
+  const Dim& dim() const { return nest.dims().front(); }
 
   Verdict can_copy(std::int64_t copies) const {
-    const Region& body = nest.get<Nest>().body;
+    const Region& body = nest.body();
     if (exits_own_loop(body))
       return refuse(nest->span(), "a break or a continue refers to this loop");
     std::int64_t size = 1;
@@ -83,7 +83,7 @@ struct MapUnroll {
 
   static Verdict check(const Match& m) {
     std::int64_t points = 1;
-    for (const Dim& dim : m.nest.get<Nest>().dims) {
+    for (const Dim& dim : m.nest.dims()) {
       const std::optional<std::int64_t> extent = dim.extent().constant();
       if (!extent) return refuse(m.nest->span(), "the extent of '{}' is not a constant", dim.index);
       if (Verdict small = m.can_copy(*extent); small.refused()) return small;

@@ -30,9 +30,8 @@ inline std::optional<Tasklet> as_reduction(const Tasklet& tasklet) {
 
 /// Whether every iteration means the same element by it.
 inline bool is_one_place(const Memlet& target, const Op& loop) {
-  const auto fixed = [&](const Sym& s) { return loop.effects().symbols.includes(s.symbols()); };
   return loop.effects().writes.contains(target.container) &&
-         std::ranges::all_of(target.index, fixed);
+         target.is_fixed_by(loop.effects().symbols);
 }
 
 /// Whether a range of the nest is known to have fewer points than this.

@@ -23,19 +23,15 @@ struct AccumulatorPromotion {
     const Tasklet& tasklet() const { return update.get<Tasklet>(); }
   };
   static auto pattern() {
-    const auto reduces_into_array = [](const Op& op) {
-      return op.as<Tasklet>()->reduction && op.as<Tasklet>()->target.container.rank() > 0;
-    };
+    const auto into_array = [](const Op& op) { return !op.as<Tasklet>()->target.index.empty(); };
     return match::unordered(&Match::reduce)
-        .containing(match::op<Tasklet>(&Match::update).where(reduces_into_array));
+        .containing(match::accumulation(&Match::update).where(into_array));
   }
 
   static bool stays_put(const Match& m) {
     const Effects& outside = m.reduce->effects();
     const Memlet& total = m.tasklet().target;
-    return outside.writes.contains(total.container) &&
-           std::ranges::all_of(total.index,
-                               [&](const Sym& s) { return outside.symbols.includes(s.symbols()); });
+    return outside.writes.contains(total.container) && total.is_fixed_by(outside.symbols);
   }
 
   static Verdict check(const Match& m) {
@@ -58,8 +54,7 @@ struct AccumulatorPromotion {
 
   static bool advise(const Match& m) {
     const Nest& nest = m.reduce.get<Nest>();
-    return stays_put(m) && is_straight(nest.body) &&
-           nest.dims.back().extent().constant().value_or(16) >= 16;
+    return stays_put(m) && is_straight(nest.body) && !nest.dims.back().has_fewer_than(16);
   }
 
   static Region promoted(const Match& m) {
@@ -72,7 +67,7 @@ struct AccumulatorPromotion {
     std::vector<Op> ops = nest.body.ops();
     ops[m.update.position()] = m.update->with(Tasklet{part, value, reduction});
     nest.kind = Nest::Kind::reduce;
-    nest.body = Region(std::move(ops), nest.body.locals());
+    nest.body = nest.body.with_ops(std::move(ops));
     return Region({Op(Tasklet{part, nothing}, span), m.reduce->with(nest),
                    Op(Tasklet{total, Expr(part), reduction}, span)},
                   {part.container});

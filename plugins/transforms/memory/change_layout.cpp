@@ -10,12 +10,6 @@ struct Relayout {
   struct Match {
     Cursor writer;
     Containers arrays;
-
-    std::optional<Container> array(const std::string& wanted) const {
-      for (const Container& c : arrays)
-        if (wanted.empty() || c.name() == wanted) return c;
-      return std::nullopt;
-    }
   };
   static auto pattern() {
     const auto has_axes = [](const Container& c) { return c.rank() > 1 && c.layout().order; };
@@ -26,7 +20,7 @@ struct Relayout {
   }
 
   static Verdict can_change(const Match& m, const std::string& wanted) {
-    return m.array(wanted)
+    return m.arrays.named(wanted)
                ? legal
                : refuse(m.writer->span(),
                         "it is not the first to use a private temporary '{}' of several axes",
@@ -36,11 +30,9 @@ struct Relayout {
   static void change(const Match& m, const Container& old, Layout layout, Rewriter& rw) {
     const Container now =
         Container(old.role(), old.name(), old.dtype(), std::move(layout)).placed(old.place());
-    Remap remap;
-    remap.set(old, now);
-    for (const int position : m.writer.region().users(old))
-      rw.replace(m.writer.sibling(position), {remap(*m.writer.sibling(position))},
-                 position == m.writer.position() ? std::vector{now} : std::vector<Container>());
+    std::vector<Cursor> users = other_users(m.writer, old);
+    users.push_back(m.writer);
+    rw.replace_each(users, Remap().set(old, now), {now});
   }
 };
 
@@ -60,7 +52,7 @@ struct ChangeLayout : Relayout {
 
   static Verdict check(const Match& m, const Params& p) {
     return can_change(m, p.array).and_then([&] {
-      const Container array = *m.array(p.array);
+      const Container array = *m.arrays.named(p.array);
       return p.order.empty() || std::ranges::is_permutation(p.order, *array.layout().order)
                  ? legal
                  : refuse(m.writer->span(), "the order must name each of the {} axes of '{}' once",
@@ -71,7 +63,7 @@ struct ChangeLayout : Relayout {
   /// It pays if every innermost loop that moves through the array does so along one other axis.
   static std::optional<Params> advise(const Match& m) {
     for (const Container& candidate : m.arrays) {
-      if (m.array(candidate.name()) != candidate) continue;
+      if (m.arrays.named(candidate.name()) != candidate) continue;
       FlatSet<int> moving;
       for (const int position : m.writer.region().users(candidate))
         for (const Access& access : footprint(*m.writer.sibling(position), candidate))
@@ -88,7 +80,7 @@ struct ChangeLayout : Relayout {
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    const Container array = *m.array(p.array);
+    const Container array = *m.arrays.named(p.array);
     const std::vector<int>& old = *array.layout().order;
     const std::vector<int> order =
         p.order.empty() ? std::vector(old.rbegin(), old.rend()) : p.order;
@@ -114,7 +106,7 @@ struct PadArray : Relayout {
   static Verdict check(const Match& m, const Params& p) { return can_change(m, p.array); }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    const Container array = *m.array(p.array);
+    const Container array = *m.arrays.named(p.array);
     Shape shape = array.shape();
     Sym& length = shape[array.layout().order->back()];
     length = p.multiple * ceil_div(length, p.multiple) + p.extra;

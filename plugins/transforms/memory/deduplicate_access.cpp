@@ -69,11 +69,9 @@ struct DeduplicateAccess {
       const Memlet held{
           locals.emplace_back(Container::temporary(array.name() + "_value", array.dtype()))};
       loads.emplace_back(Tasklet{held, Expr(repeat.element)}, m.first->span());
-      const auto reuse = [&](const Expr& e) {
-        return e.load() && *e.load() == repeat.element ? Expr(held) : e;
-      };
+      const auto reuse = [&](const Memlet& e) { return Expr(e == repeat.element ? held : e); };
       for (const int k : repeat.readers)
-        ops[k] = ops[k].with_expressions([&](const Expr& expr) { return expr.transform(reuse); });
+        ops[k] = ops[k].with_expressions([&](const Expr& expr) { return expr.with_loads(reuse); });
     }
     ops.insert(ops.begin() + m.first.position(), loads.begin(), loads.end());
     rw.replace_region(m.first, Region(std::move(ops), std::move(locals)));

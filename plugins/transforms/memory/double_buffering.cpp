@@ -17,58 +17,57 @@ struct DoubleBuffering {
   static constexpr auto help = "Fills a loop's buffer for the next iteration during this one";
 
   struct Match {
-    Cursor loop;
+    Cursor loop, fill;
+    Containers buffer;
 
-    const Dim& dim() const { return loop.get<Nest>().dims.front(); }
-    const Region& body() const { return loop.get<Nest>().body; }
-    const Op& fill() const { return body().ops().front(); }
-    const Container& buffer() const { return fill().effects().writes.back(); }
+    const Dim& dim() const { return loop.dims().front(); }
   };
   static auto pattern() {
-    return match::loop(&Match::loop).where([](const Op& op) {
-      const Region& body = op.as<Nest>()->body;
-      return body.ops().size() > 1 && body.ops().front().effects().writes.size() == 1;
-    });
+    const auto has_one_result = [](const Op& op) { return op.effects().writes.size() == 1; };
+    return match::loop(&Match::loop)
+        .where([](const Op& op) { return op.as<Nest>()->body.ops().size() > 1; })
+        .that(runs_to_its_end)
+        .starting_with(
+            match::op(&Match::fill).where(has_one_result).writes(match::temporary(&Match::buffer)));
   }
 
   static Verdict check(const Match& m) {
-    const Cursor fill = *m.loop.first_child();
-    if (!m.body().owns(m.buffer()) || !is_private(m.buffer(), fill))
-      return refuse(fill->span(), "'{}' is not a buffer of this loop", m.buffer());
-    if (m.buffer().symbols().contains(m.dim().index))
-      return refuse(fill->span(), "the size of '{}' changes with '{}'", m.buffer(), m.dim().index);
-    for (const Container& local : m.body().locals())
-      if (local != m.buffer() && fill->effects().touches(local))
+    const Cursor& fill = m.fill;
+    if (m.buffer->symbols().contains(m.dim().index))
+      return refuse(fill->span(), "the size of '{}' changes with '{}'", *m.buffer, m.dim().index);
+    for (const Container& local : m.loop.body().locals())
+      if (local != *m.buffer && fill->effects().touches(local))
         return refuse(fill->span(), "'{}' exists only inside this loop", local);
-    if (m.body().effects().exits > 0 || holds_check(*m.loop) || fill->effects().ordered)
+    if (holds_check(*m.loop) || fill->effects().ordered)
       return refuse(m.loop->span(), "the next iteration may never come");
+
     Footprint ahead = footprint(Remap().set(m.dim().index, m.dim().index + Sym(1))(*fill));
-    std::erase_if(ahead, [&](const Access& access) { return access.container() == m.buffer(); });
-    for (const Op& op : m.body().ops())
+    std::erase_if(ahead, [&](const Access& access) { return access.container() == *m.buffer; });
+    for (const Op& op : m.loop.body().ops())
       if (Verdict fresh = independent(ahead, footprint(op), fill); fresh.refused()) return fresh;
     return legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     const Dim& dim = m.dim();
-    Shape shape = m.buffer().shape();
+    Shape shape = m.buffer->shape();
     shape.insert(shape.begin(), 2);
-    const Container both = Container::temporary(m.buffer().name(), m.buffer().dtype(), shape)
-                               .placed(m.buffer().place());
+    const Container both =
+        Container::temporary(m.buffer->name(), m.buffer->dtype(), shape).placed(m.buffer->place());
     Remap to_half;
-    to_half.set(m.buffer(), both, [&](Index index) {
+    to_half.set(*m.buffer, both, [&](Index index) {
       index.insert(index.begin(), mod(dim.index - dim.begin, 2));
       return index;
     });
     const auto fill_for = [&](const Sym& step) {
-      return Remap().set(dim.index, step).refresh_definitions()(to_half(m.fill()));
+      return Remap().set(dim.index, step).refresh_definitions()(to_half(*m.fill));
     };
 
     const Span& span = m.loop->span();
     const Sym next = dim.index + Sym(1);
     std::vector<Op> ops{{Branch{Expr::condition(next < dim.end), Region({fill_for(next)})}, span}};
-    for (const Op& op : std::span(m.body().ops()).subspan(1)) ops.push_back(to_half(op));
-    const Op loop = m.loop->with_regions({Region(std::move(ops), m.body().locals())});
+    for (const Op& op : std::span(m.loop.body().ops()).subspan(1)) ops.push_back(to_half(op));
+    const Op loop = m.loop->with_regions({m.loop.body().with_ops(std::move(ops))});
     const Region whole({fill_for(dim.begin), loop}, {both});
     rw.replace(m.loop, guarded(dim.extent() > 0, whole, m.loop.facts(), span));
   }

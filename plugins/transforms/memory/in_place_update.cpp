@@ -24,16 +24,14 @@ struct InPlaceUpdate {
 
     /// The saves, and last the update in place.
     Region rewritten() const {
-      const std::vector<Dim>& dims = map.get<Nest>().dims;
+      const std::vector<Dim>& dims = map.dims();
       std::vector<Op> ops;
       std::vector<Container> saved;
       const Expr value = computed().value.transform([&](const Expr& e) {
         if (!e.load() || !map.aliases().may_share(e.load()->container, copied().target.container))
           return e;
         std::vector<Dim> used = dims;
-        std::erase_if(used, [&](const Dim& dim) {
-          return std::ranges::none_of(e.load()->index, [&](auto& s) { return s.uses(dim.index); });
-        });
+        std::erase_if(used, [&](const Dim& dim) { return !e.load()->uses(dim.index); });
         if (used.size() == dims.size() || !exists(*e.load(), map.facts().with(used))) return e;
         Shape shape;
         Index index;
@@ -47,15 +45,18 @@ struct InPlaceUpdate {
       });
       Remap same_point;
       for (std::size_t k = 0; k < dims.size(); ++k)
-        same_point.set(back.get<Nest>().dims[k].index, dims[k].index);
+        same_point.set(back.dims()[k].index, dims[k].index);
       const Op store = copy->with(Tasklet{same_point(copied().target), value});
       ops.push_back(back->with(Nest{Nest::Kind::map, dims, Region({store})}));
       return Region(std::move(ops), std::move(saved));
     }
   };
   static auto pattern() {
-    const auto copy_back = match::map(&Match::back).only(match::copy(&Match::copy));
+    const auto copy_back =
+        match::map(&Match::back).that(has_no_locals).only(match::copy(&Match::copy));
     return match::map(&Match::map)
+        .that(has_no_locals)
+        .that(has_rectangular_range)
         .only(match::assignment(&Match::update))
         .writes(match::temporary(&Match::between).not_updated_here().read_only_by(copy_back));
   }
@@ -63,10 +64,9 @@ struct InPlaceUpdate {
   static Verdict check(const Match& m) {
     const Span& where = m.back->span();
     const Memlet& temporary = m.computed().target;
-    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
-    const std::vector<Dim>& again = m.back.get<Nest>().dims;
-    if (m.back.position() != m.map.position() + 1 || !m.update.region().locals().empty() ||
-        !m.copy.region().locals().empty())
+    const std::vector<Dim>& dims = m.map.dims();
+    const std::vector<Dim>& again = m.back.dims();
+    if (m.back.position() != m.map.position() + 1)
       return refuse(where, "'{}' is not just copied back", temporary.container);
     Remap same_point;
     bool same = dims.size() == again.size();
@@ -76,9 +76,7 @@ struct InPlaceUpdate {
     }
     if (!same || same_point(m.copied().value) != Expr(temporary))
       return refuse(where, "this does not copy point for point");
-    return is_rectangular(dims, where).and_then([&] {
-      return iterations_independent(m.rewritten().ops().back(), m.map);
-    });
+    return iterations_independent(m.rewritten().ops().back(), m.map);
   }
 
   static void apply(const Match& m, Rewriter& rw) {

@@ -21,7 +21,7 @@ struct Ring {
 
 /// Legal if every access to the axis keeps to a moving window, whose width it then sets.
 Verdict sweeps(const Cursor& loop, Ring& ring) {
-  const Dim& dim = loop.get<Nest>().dims.front();
+  const Dim& dim = loop.dims().front();
   const Footprint accesses = footprint(*loop, ring.array);
   const Sym& model = accesses.front().element.index[ring.axis];
   const Sym direction = model.slope(dim.index).value_or(0);

@@ -18,24 +18,26 @@ struct RedundantArray {
   struct Match {
     Cursor map, copy;
     Containers temporary;
+    std::vector<Cursor> users;
 
     const Memlet& target() const { return copy.get<Tasklet>().target; }
     const Memlet& source() const { return *copy.get<Tasklet>().value.load(); }
-    const std::vector<Dim>& dims() const { return map.get<Nest>().dims; }
-    std::span<const int> users() const { return map.region().users(*temporary); }
   };
   static auto pattern() {
     return match::map(&Match::map)
+        .that(has_no_locals)
         .only(match::copy(&Match::copy))
-        .reads(match::temporary(&Match::temporary).ending_here().not_updated_here());
+        .reads(match::temporary(&Match::temporary)
+                   .ending_here()
+                   .not_updated_here()
+                   .used_by(&Match::users));
   }
 
   static Verdict check(const Match& m) {
     const Container& temporary = *m.temporary;
     const Region& region = m.map.region();
     const Span& where = m.map->span();
-    if (!m.copy.region().locals().empty() ||
-        m.target().container.role() == Container::Role::carried)
+    if (m.target().container.role() == Container::Role::carried)
       return refuse(where, "'{}' may not exist sooner", m.target().container);
     Access copied = footprint(*m.map, temporary).front();
     copied.mode = Access::Mode::write;
@@ -46,10 +48,10 @@ struct RedundantArray {
 
     Footprint destination = footprint(*m.map);
     std::erase_if(destination, [](const Access& access) { return !access.writes(); });
-    for (int k = m.users().front(); k < m.map.position(); ++k) {
+    for (int k = region.users(temporary).front(); k < m.map.position(); ++k) {
       const Op& op = region.ops()[k];
       const auto* let = op.as<Let>();
-      if (op.effects().exits > 0 || op.effects().carries || op.as<Check>() ||
+      if (op.effects().exits > 0 || op.effects().carries || is_a<Check, Invoke>(op) ||
           (op.effects().raises && op.as<Branch>()) ||
           (let && m.map->effects().symbols.contains(let->symbol)))
         return refuse(op.span(), "the copy may depend on this").note(where, "the copy is here");
@@ -62,7 +64,7 @@ struct RedundantArray {
   /// The destination must be as good a place: in the same order, and as contiguous.
   static bool advise(const Match& m) {
     const auto step = [&](const Memlet& element) {
-      return element.container.address(element.index).slope(m.dims().back().index);
+      return element.container.address(element.index).slope(m.map.dims().back().index);
     };
     return step(m.target()) == step(m.source());
   }
@@ -70,13 +72,12 @@ struct RedundantArray {
   static void apply(const Match& m, Rewriter& rw) {
     Remap redirect;
     redirect.set(*m.temporary, m.target().container, [&](const Index& index) {
-      const std::vector<Sym> point = *invert(m.dims(), m.source().index, index);
+      const std::vector<Sym> point = *invert(m.map.dims(), m.source().index, index);
       Remap at;
-      for (std::size_t k = 0; k < point.size(); ++k) at.set(m.dims()[k].index, point[k]);
+      for (std::size_t k = 0; k < point.size(); ++k) at.set(m.map.dims()[k].index, point[k]);
       return at(m.target()).index;
     });
-    for (const int position : m.users().first(m.users().size() - 1))
-      rw.replace(m.map.sibling(position), {redirect(*m.map.sibling(position))});
+    rw.replace_each(m.users, redirect);
     rw.erase(m.map);
   }
 };

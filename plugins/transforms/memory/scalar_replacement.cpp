@@ -23,18 +23,9 @@ class Parts {
 
   Op operator()(const Op& op) {
     if (!op.effects().touches(split_.array)) return op;
-    std::vector<Region> regions = op.regions();
-    for (Region& region : regions) {
-      std::vector<Op> ops;
-      for (const Op& inner : region.ops()) ops.push_back((*this)(inner));
-      region = Region(std::move(ops), region.locals());
-    }
-    Op changed = op.with_regions(regions).with_expressions([&](const Expr& value) {
-      return value.transform([&](const Expr& e) { return e.load() ? Expr(of(*e.load())) : e; });
-    });
-    const auto* tasklet = changed.as<Tasklet>();
-    return tasklet ? op.with(Tasklet{of(tasklet->target), tasklet->value, tasklet->reduction})
-                   : changed;
+    return op
+        .with_each_region([&](const Region& inner) { return inner.with_each_op(std::ref(*this)); })
+        .with_elements([&](const Memlet& element) { return of(element); });
   }
 
  private:

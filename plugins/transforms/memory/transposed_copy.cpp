@@ -20,12 +20,6 @@ struct TransposedCopy {
   struct Match {
     Cursor map;
     Containers matrices;
-
-    std::optional<Container> matrix(const std::string& wanted) const {
-      for (const Container& read : matrices)
-        if (wanted.empty() || read.name() == wanted) return read;
-      return std::nullopt;
-    }
   };
   static auto pattern() {
     const auto is_matrix = [](const Container& c) { return c.rank() == 2; };
@@ -40,7 +34,7 @@ struct TransposedCopy {
       std::tuple{param("array", &Params::array, "its name; by default the first that is read")};
 
   static Verdict check(const Match& m, const Params& p) {
-    const std::optional<Container> matrix = m.matrix(p.array);
+    const std::optional<Container> matrix = m.matrices.named(p.array);
     const Span& where = m.map->span();
     if (!matrix) return refuse(where, "it reads no matrix of that name");
     if (m.map.aliases().may_share(FlatSet(std::vector{*matrix}), m.map->effects().writes) ||
@@ -54,14 +48,13 @@ struct TransposedCopy {
   /// It pays if a loop walks along the rows, a map goes across them, and every point of the
   /// outermost dimension does so again.
   static std::optional<Params> advise(const Match& m) {
-    const Dim& outermost = m.map.get<Nest>().dims.front();
-    if (!m.map.program().strict || outermost.extent().constant().value_or(32) < 32)
-      return std::nullopt;
+    const Dim& outermost = m.map.dims().front();
+    if (!m.map.program().strict || outermost.has_fewer_than(32)) return std::nullopt;
     FlatSet<Symbol> steps;
     FlatSet<Symbol> lanes;
     walk(*m.map, [&](const Op& op) {
       const auto* nest = op.as<Nest>();
-      if (!nest || nest->dims.back().extent().constant().value_or(16) < 16) return;
+      if (!nest || nest->dims.back().has_fewer_than(16)) return;
       if (nest->kind == Nest::Kind::loop) steps.insert(nest->dims.back().index);
       if (nest->kind == Nest::Kind::map) lanes.insert(nest->dims.back().index);
     });
@@ -79,7 +72,7 @@ struct TransposedCopy {
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    const Container matrix = *m.matrix(p.array);
+    const Container matrix = *m.matrices.named(p.array);
     const Box box = bounding_box(footprint(*m.map, matrix), m.map.facts());
     const Buffer buffer(matrix.name() + "_transposed", matrix, box, m.map.facts());
     const Container& rows = buffer.container();

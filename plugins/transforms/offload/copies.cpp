@@ -30,8 +30,8 @@ struct Copying {
   };
 
   static Verdict can_copy(const Match& m) {
-    if (is_shared_out(m.op)) return refuse(m.op->span(), "it is within a map or a reduction");
     if (m.op->effects().exits > 0) return refuse(m.op->span(), "control leaves it early");
+    if (holds(*m.op, is_a<Invoke>)) return refuse(m.op->span(), "it calls a function");
     if (holds(*m.op, is_transfer)) return refuse(m.op->span(), "it holds transfers of its own");
     for (const Container& array : m.copied()) {
       if (m.op->effects().exposed.contains(array))
@@ -82,7 +82,9 @@ struct GPUTransformMap : Copying {
   static constexpr auto name = "GPUTransformMap";
   static constexpr auto help = "Makes one map or reduction a kernel, and copies its data around it";
 
-  static auto pattern() { return match::unordered(&Match::op); }
+  static auto pattern() {
+    return match::unordered(&Match::op).that(is_outside_maps).that(is_outside_functions);
+  }
 
   struct Params {
     bool fullcopy = false;
@@ -111,7 +113,11 @@ struct CopyToDevice : Copying {
   static constexpr auto name = "CopyToDevice";
   static constexpr auto help = "Keeps the data of a loop or a branch on the device while it runs";
 
-  static auto pattern() { return match::op<Nest, While, Branch>(&Match::op); }
+  static auto pattern() {
+    return match::op<Nest, While, Branch>(&Match::op)
+        .that(is_outside_maps)
+        .that(is_outside_functions);
+  }
 
   static Verdict check(const Match& m) {
     if (m.copied().empty()) return refuse(m.op->span(), "it touches no array on the host");

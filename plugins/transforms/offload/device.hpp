@@ -16,7 +16,6 @@ inline bool is_kernel(const Op& op) {
                   nest->schedule.starts_with("gpu_teams"));
 }
 
-/// A map or a reduce that nobody has scheduled.
 /// Whether `op` may raise in a program that owes its caller the earlier writes to arguments on the
 /// host.
 inline bool shows_arguments(const Op& op, const Program& program) {
@@ -27,6 +26,7 @@ inline bool shows_arguments(const Op& op, const Program& program) {
          std::ranges::any_of(program.body.effects().writes, is_callers);
 }
 
+/// A map or a reduce that nobody has scheduled.
 inline bool is_open(const Op& op) { return is_unordered(op) && op.as<Nest>()->schedule.empty(); }
 
 inline bool is_shared_by_team(const Op& op) {
@@ -48,17 +48,6 @@ inline bool is_device_call(const Op& op) {
 }
 
 inline bool runs_on_device(const Op& op) { return is_kernel(op) || is_device_call(op); }
-
-/// Whether the test holds for the operation or for one inside it.
-inline bool holds(const Op& op, const std::function<bool(const Op&)>& test) {
-  return test(op) || std::ranges::any_of(op.regions(), [&](const Region& region) {
-           return std::ranges::any_of(region.ops(), [&](const Op& in) { return holds(in, test); });
-         });
-}
-
-inline bool holds(const Region& region, const std::function<bool(const Op&)>& test) {
-  return std::ranges::any_of(region.ops(), [&](const Op& op) { return holds(op, test); });
-}
 
 /// Someone has chosen what lies on the device, so nothing else is moved there unasked.
 inline bool is_placed(const Program& program) { return holds(program.body, is_transfer); }

@@ -20,31 +20,24 @@ struct GPUMapDistribution {
     Cursor map;
   };
   static auto pattern() {
-    return match::map(&Match::map).where([](const Op& op) {
-      return op.as<Nest>()->body.ops().size() > 1;
-    });
+    return match::map(&Match::map)
+        .where([](const Op& op) { return op.as<Nest>()->body.ops().size() > 1; })
+        .that(holds_only("a map", [](const Op& op) { return op.as(Nest::Kind::map) != nullptr; }))
+        .that(has_no_locals);
   }
 
-  static Verdict check(const Match& m) {
-    const Region& body = m.map.get<Nest>().body;
-    for (const Op& op : body.ops())
-      if (!op.as(Nest::Kind::map)) return refuse(op.span(), "this is not a map");
-    return body.locals().empty()
-               ? legal
-               : refuse(m.map->span(), "the maps share '{}'", body.locals().front());
-  }
+  static Verdict check(const Match&) { return legal; }
 
   /// A team is too small for a whole plane.
   static bool advise(const Match& m) {
-    const std::vector<Op>& ops = m.map.get<Nest>().body.ops();
+    const std::vector<Op>& ops = m.map.body().ops();
     return is_open(*m.map) && std::ranges::all_of(ops, is_open) && depth_of(*m.map) >= 3 &&
-           m.map.get<Nest>().dims.size() == 1 && !is_shared_out(m.map) &&
-           !is_placed(m.map.program());
+           m.map.dims().size() == 1 && !is_shared_out(m.map) && !is_placed(m.map.program());
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     std::vector<Op> ops;
-    for (const Op& op : m.map.get<Nest>().body.ops()) {
+    for (const Op& op : m.map.body().ops()) {
       const Op alone = m.map->with_regions({Region({op})}).with_label(op.label());
       ops.push_back(Remap().refresh_definitions()(collapsed(alone)));
     }
@@ -66,8 +59,8 @@ struct GuardedMapFusion {
 
     /// The least ranges that hold both, if they differ by constants.
     std::optional<std::vector<Dim>> hull() const {
-      std::vector<Dim> dims = first.get<Nest>().dims;
-      const std::vector<Dim>& others = second.get<Nest>().dims;
+      std::vector<Dim> dims = first.dims();
+      const std::vector<Dim>& others = second.dims();
       if (dims.size() != others.size()) return std::nullopt;
       for (std::size_t k = 0; k < dims.size(); ++k) {
         const auto earlier = (dims[k].begin - others[k].begin).constant();
@@ -88,43 +81,37 @@ struct GuardedMapFusion {
         Remap renamed;
         Sym inside = 1;
         for (std::size_t k = 0; k < dims.size(); ++k) {
-          const Dim& own = map.get<Nest>().dims[k];
+          const Dim& own = map.dims()[k];
           renamed.set(own.index, dims[k].index);
           if (own.begin != dims[k].begin) inside = inside && own.begin <= dims[k].index;
           if (own.end != dims[k].end) inside = inside && dims[k].index < own.end;
         }
-        body =
-            concatenate(body, guarded(inside, renamed(map.get<Nest>().body), facts, map->span()));
+        body = concatenate(body, guarded(inside, renamed(map.body()), facts, map->span()));
       }
       return first->with(Nest{Nest::Kind::map, dims, body, first.get<Nest>().schedule});
     }
   };
   static auto pattern() {
-    return match::map(&Match::first).followed_by(match::map(&Match::second));
+    return match::map(&Match::first)
+        .that(has_rectangular_range)
+        .just_before(match::map(&Match::second));
   }
 
   static Verdict check(const Match& m) {
-    if (m.second.position() != m.first.position() + 1)
-      return refuse(m.second->span(), "something stands between the maps");
     if (m.first.get<Nest>().schedule != m.second.get<Nest>().schedule)
       return refuse(m.second->span(), "their schedules differ");
     if (m.first->effects().raises || m.second->effects().raises)
       return refuse(m.first->span(), "a check may fail, on which the other may rely");
     if (!m.hull()) return refuse(m.second->span(), "their ranges differ by more than a few points");
-    return is_rectangular(m.first.get<Nest>().dims, m.first->span()).and_then([&] {
-      return iterations_independent(m.fused(), m.first);
-    });
+    return iterations_independent(m.fused(), m.first);
   }
 
   static bool advise(const Match& m) {
     const auto is_flat = [](const Cursor& map) {
-      const auto is_nest = [](const Op& op) {
-        return op.as<Nest>() || op.as<While>() || op.as<Call>();
-      };
-      return is_open(*map) && !holds(map.get<Nest>().body, is_nest);
+      return is_open(*map) && !holds(map.body(), is_a<Nest, While, Call, Invoke>);
     };
-    return m.second.position() == m.first.position() + 1 && is_flat(m.first) && is_flat(m.second) &&
-           m.hull() && footprint(*m.first).size() + footprint(*m.second).size() <= most_accesses &&
+    return is_flat(m.first) && is_flat(m.second) && m.hull() &&
+           footprint(*m.first).size() + footprint(*m.second).size() <= most_accesses &&
            !is_placed(m.first.program());
   }
 

@@ -14,6 +14,8 @@ struct GPUTransformSDFG : Pass {
   static constexpr auto name = "GPUTransformSDFG";
   static constexpr auto help = "Makes kernels of a program's nests, and moves their data";
 
+  static auto pattern() { return Pass::pattern().that(is_outside_functions); }
+
   using Params = Choices;
   static constexpr auto params = std::tuple{
       param("sequential_innermaps", &Params::sequential_inner,

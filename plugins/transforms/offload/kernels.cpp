@@ -8,6 +8,7 @@
 #include <triode/analysis/machine.hpp>
 #include <triode/analysis/strictness.hpp>
 #include <triode/ir/nests.hpp>
+#include <triode/pattern/shapes.hpp>
 
 namespace triode::offload {
 namespace {
@@ -66,15 +67,10 @@ void each_shareable(const Region& region, const std::function<void(const Op&)>& 
 }
 
 Region with_shared_nests(const Region& region) {
-  std::vector<Op> ops;
-  for (const Op& op : region.ops()) {
-    if (is_worth_sharing(op)) {
-      ops.push_back(is_open(op) ? scheduled(collapsed(op), "gpu_threads") : op);
-      continue;
-    }
-    ops.push_back(op.with_each_region(with_shared_nests));
-  }
-  return Region(std::move(ops), region.locals());
+  return region.with_each_op([](const Op& op) {
+    if (!is_worth_sharing(op)) return op.with_each_region(with_shared_nests);
+    return is_open(op) ? scheduled(collapsed(op), "gpu_threads") : op;
+  });
 }
 
 /// The accesses in `where` that would not coalesce if neighbouring threads differed in `index`.
@@ -94,9 +90,8 @@ std::size_t best_dim(const Op& op) {
   const Nest& nest = *op.as<Nest>();
   const auto cost = [&](const Dim& dim) {
     const auto depends = [&](const Dim& other) { return other.range_uses(dim.index); };
-    const bool fixed =
-        std::ranges::any_of(nest.dims, depends) ||
-        (&dim != &nest.dims.back() && dim.extent().constant().value_or(warp()) < warp());
+    const bool fixed = std::ranges::any_of(nest.dims, depends) ||
+                       (&dim != &nest.dims.back() && dim.has_fewer_than(warp()));
     return fixed ? INT32_MAX : scattered(nest.body, dim.index, &op.effects());
   };
   return nest.dims.rend() - 1 -
@@ -140,8 +135,8 @@ Verdict fits_kernel(const Op& op) {
   const Effects& effects = op.effects();
   if (effects.carries) return refuse(op.span(), "it hands on an array");
   if (effects.exits > 0) return refuse(op.span(), "control leaves it early");
-  if (holds(op, [](const Op& part) { return part.as<Call>() != nullptr; }))
-    return refuse(op.span(), "it holds a library node");
+  if (holds(op, is_a<Call>)) return refuse(op.span(), "it holds a library node");
+  if (holds(op, is_a<Invoke>)) return refuse(op.span(), "it calls a function");
   if (holds(op, [&](const Op& part) { return is_kernel(part) && !part.is(op); }))
     return refuse(op.span(), "it holds a kernel");
   if (holds(op,
@@ -175,7 +170,7 @@ Region with_tiny_nests_marked(const Region& region, const std::vector<Dim>& scop
         !holds(ops.back().regions()[0], is_parallel))
       ops.back() = scheduled(ops.back(), "sequential");
   }
-  return Region(std::move(ops), region.locals());
+  return region.with_ops(std::move(ops));
 }
 
 Op collapsed(const Op& op) {
@@ -217,9 +212,7 @@ bool suits_threads(const Op& op) {
   });
   if (depth_in_step(nest.body) >= shared_depth) return true;
   // With nothing to choose, one dimension alone may have too few points to fill the device.
-  const auto is_long = [](const Dim& dim) {
-    return dim.extent().constant().value_or(warp()) >= warp();
-  };
+  const auto is_long = [](const Dim& dim) { return !dim.has_fewer_than(warp()); };
   return alone < together || (alone == together && std::ranges::count_if(nest.dims, is_long) > 1);
 }
 
@@ -249,16 +242,15 @@ Op as_lone_kernel(std::vector<Op> ops, const std::string& schedule) {
 Verdict can_have_teams(const Cursor& nest, std::int64_t size) {
   if (size < warp() || size > 1024 || (size & (size - 1)) != 0)
     return refuse(nest->span(), "a team has a power of two from 32 to 1024 threads, not {}", size);
-  if (is_shared_out(nest)) return refuse(nest->span(), "it is within a map or a reduction");
-  return fits_kernel(*nest);
+  return is_outside_maps(nest).and_then([&] { return is_outside_functions(nest); }).and_then([&] {
+    return fits_kernel(*nest);
+  });
 }
 
 std::string teams_of(std::int64_t size) { return format("gpu_teams_{}", size); }
 
 Verdict can_tile(const Cursor& nest) {
-  return is_rectangular(nest.get<Nest>().dims, nest->span()).and_then([&] {
-    return regroups(nest);
-  });
+  return is_rectangular(nest.dims(), nest->span()).and_then([&] { return regroups(nest); });
 }
 
 std::pair<std::vector<Dim>, Op> tiled(const Op& op, const std::vector<int>& sizes) {

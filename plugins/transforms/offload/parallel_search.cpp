@@ -68,10 +68,10 @@ struct ParallelSearch {
   static constexpr Phase phase = Phase::offload;
 
   struct Match {
-    Cursor loop;
+    Cursor loop, test;
 
     std::optional<Search> search() const {
-      const Region& body = loop.get<Nest>().body;
+      const Region& body = loop.body();
       Remap inlined;
       for (const Op& op : std::span(body.ops()).first(body.ops().size() - 1)) {
         const auto* named = op.as<Tasklet>();
@@ -81,8 +81,8 @@ struct ParallelSearch {
         inlined.set_loads(named->target.container,
                           [value = inlined(named->value)](const Index&) { return value; });
       }
-      const Branch branch = *inlined(body.ops().back()).as<Branch>();
-      if (!branch.otherwise.empty() || branch.then.ops().size() != 2) return std::nullopt;
+      const Branch branch = *inlined(*test).as<Branch>();
+      if (branch.then.ops().size() != 2) return std::nullopt;
       for (const int side : {0, 1}) {
         const auto* best = branch.then.ops()[side].as<Tasklet>();
         const auto* position = branch.then.ops()[1 - side].as<Tasklet>();
@@ -95,10 +95,7 @@ struct ParallelSearch {
     }
   };
   static auto pattern() {
-    return match::loop(&Match::loop).where([](const Op& op) {
-      const Region& body = op.as<Nest>()->body;
-      return !body.empty() && body.ops().back().as<Branch>();
-    });
+    return match::loop(&Match::loop).ending_with(match::op<Branch>(&Match::test).that(has_one_arm));
   }
 
   static Verdict check(const Match& m) {
@@ -120,14 +117,14 @@ struct ParallelSearch {
 
   /// Within a map, the other points keep the device busy.
   static bool advise(const Match& m) {
-    return m.loop.get<Nest>().dims[0].extent().constant().value_or(64) >= 64 &&
-           !is_shared_out(m.loop) && m.search() && !is_placed(m.loop.program());
+    return m.loop.dims()[0].extent().constant().value_or(64) >= 64 && !is_shared_out(m.loop) &&
+           m.search() && !is_placed(m.loop.program());
   }
 
   static void apply(const Match& m, Rewriter& rw) {
     const Search search = *m.search();
     const Span& span = m.loop->span();
-    const Dim& dim = m.loop.get<Nest>().dims.front();
+    const Dim& dim = m.loop.dims().front();
     const Prim prim = *search.reduction();
     const Memlet top{Container::temporary("extreme", search.best.container.dtype())};
     const Memlet first{Container::temporary("first", DType::i64)};

@@ -136,8 +136,7 @@ class Placement {
 
   bool touches_resident(const Op& op) const {
     const auto resident = [&](const Container& c) { return residence_.is_resident(c); };
-    return std::ranges::any_of(op.effects().reads, resident) ||
-           std::ranges::any_of(op.effects().writes, resident);
+    return std::ranges::any_of(op.effects().touched(), resident);
   }
 
   /// Brings the arguments home before what may raise, or only if it will where the host can tell.
@@ -169,6 +168,7 @@ class Placement {
     const Op fetched = with_fetches(op, out);
     if (op.as<Return>()) return results(fetched, out);
     if (op.as<Tasklet>()) return tasklet(fetched, out);
+    if (op.as<Invoke>()) return invoke(fetched, out);
     if (op.regions().empty()) return out.ops.push_back(fetched);
     if (!lend(fetched, out)) out.ops.push_back(structured(fetched, out.facts));
   }
@@ -242,6 +242,25 @@ class Placement {
     if (away && changed.reduction) out.ops.push_back(mirrors_.download(element, op.span()));
     out.ops.push_back(op.with(std::move(changed)));
     if (away) out.ops.push_back(mirrors_.upload(element, op.span()));
+  }
+
+  void invoke(const Op& op, Draft& out) {
+    Invoke changed = *op.as<Invoke>();
+    std::vector<Op> after;
+    for (Invoke::Operand& operand : changed.operands) {
+      if (!operand.array) continue;
+      if (is_away(*operand.array)) {
+        out.ops.push_back(mirrors_.download(whole(*operand.array), op.span()));
+        if (operand.is_written) after.push_back(mirrors_.upload(whole(*operand.array), op.span()));
+      }
+      operand.array = mirrors_.on_host(*operand.array);
+    }
+    for (Memlet& result : changed.results) {
+      if (is_away(result.container)) after.push_back(mirrors_.upload({{}, result}, op.span()));
+      result = mirrors_.on_host(result);
+    }
+    out.ops.push_back(op.with(std::move(changed)));
+    out.ops.insert(out.ops.end(), after.begin(), after.end());
   }
 
   void results(const Op& op, Draft& out) {
@@ -354,7 +373,7 @@ Region without_idle_moves(const Region& region, const FlatSet<Container>& used) 
     ops.push_back(
         op.with_each_region([&](const Region& inner) { return without_idle_moves(inner, used); }));
   }
-  return Region(std::move(ops), region.locals());
+  return region.with_ops(std::move(ops));
 }
 
 }  // namespace

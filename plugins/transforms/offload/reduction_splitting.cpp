@@ -30,7 +30,7 @@ struct ReductionSplitting {
     Cursor map, reduce;
 
     const Region& body() const { return reduce.region(); }
-    const Dim& split() const { return reduce.get<Nest>().dims.front(); }
+    const Dim& split() const { return reduce.dims().front(); }
     std::span<const Op> before() const { return std::span(body().ops()).first(reduce.position()); }
 
     bool is_repeatable() const {
@@ -59,7 +59,9 @@ struct ReductionSplitting {
     }
   };
   static auto pattern() {
-    return match::unordered(&Match::map).containing(match::reduce(&Match::reduce));
+    return match::unordered(&Match::map)
+        .that(has_rectangular_range)
+        .containing(match::reduce(&Match::reduce));
   }
 
   struct Params {
@@ -93,24 +95,22 @@ struct ReductionSplitting {
       for (const Op& op : m.before())
         if (op.as<Let>()) return refuse(op.span(), "what follows may use this symbol");
     }
-    return is_rectangular(m.map.get<Nest>().dims, m.map->span())
-        .and_then([&] { return m.is_repeatable() ? legal : regroups(m.map); })
-        .and_then([&] { return regroups(m.reduce); });
+    return (m.is_repeatable() ? legal : regroups(m.map)).and_then([&] {
+      return regroups(m.reduce);
+    });
   }
 
   static bool advise(const Match& m) {
-    const auto is_long = [](const Dim& dim) {
-      return dim.extent().constant().value_or(256) >= 256;
-    };
+    const auto is_long = [](const Dim& dim) { return !dim.has_fewer_than(256); };
     return is_open(*m.map) && is_open(*m.reduce) && is_long(m.split()) &&
-           std::ranges::count_if(m.map.get<Nest>().dims, is_long) <= 2 && !is_shared_out(m.map) &&
+           std::ranges::count_if(m.map.dims(), is_long) <= 2 && !is_shared_out(m.map) &&
            suits_threads(*m.map) && !is_tiny(m.map.get<Nest>()) && !is_placed(m.map.program());
   }
 
   class Splitter {
    public:
     explicit Splitter(const Match& m) : m_(m), span_(m.reduce->span()) {
-      for (const Dim& dim : m.map.get<Nest>().dims) {
+      for (const Dim& dim : m.map.dims()) {
         shape_.push_back(m.map.facts().simplify(max(dim.extent(), 0)));
         point_.push_back(dim.index - dim.begin);
       }

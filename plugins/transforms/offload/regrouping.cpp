@@ -7,7 +7,7 @@ namespace {
 
 bool is_freed(const Op& op, bool trees) {
   const auto* nest = op.as<Nest>();
-  return nest &&
+  return nest && !has_rounding_products(op) &&
          (nest->order == Nest::Order::library || (trees && nest->order == Nest::Order::pairwise));
 }
 
@@ -25,14 +25,14 @@ FlatSet<Container> narrow_totals(const Op& op) {
 }
 
 Op adding_to(const Op& op, const Container& total, const Memlet& wide) {
-  if (!op.effects().writes.contains(total)) return op;
-  if (const auto* sum = op.as<Tasklet>())
-    return op.with(Tasklet{wide, sum->value.cast(wide.container.dtype()), Prim::add});
-  return op.with_each_region([&](const Region& region) {
-    std::vector<Op> ops;
-    for (const Op& inner : region.ops()) ops.push_back(adding_to(inner, total, wide));
-    return Region(std::move(ops), region.locals());
-  });
+  return Region({op})
+      .transform([&](const Op& part) {
+        const auto* sum = part.as<Tasklet>();
+        if (!sum || sum->target.container != total) return part;
+        return part.with(Tasklet{wide, sum->value.cast(wide.container.dtype()), Prim::add});
+      })
+      .ops()
+      .front();
 }
 
 struct RegroupSums : Pass {
@@ -91,8 +91,7 @@ Region with_open_sums(const Region& region, bool trees) {
 }
 
 Verdict opens_sums(const Cursor& first, bool trees) {
-  bool any = false;
-  walk(first.program().body, [&](const Op& op) { any = any || is_freed(op, trees); });
+  const bool any = holds(first.program().body, [&](const Op& op) { return is_freed(op, trees); });
   return any ? changes_rounding(first, "the library's sums and scans may be regrouped") : legal;
 }
 

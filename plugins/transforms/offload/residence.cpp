@@ -80,11 +80,10 @@ bool Residence::sees_overlap(const Op& op, const std::string& place) const {
   const FlatSet<Container>& suspects = place.empty() ? visiting_ : overlapping_on_device_;
   if (suspects.empty()) return false;
   for (const Container& written : op.effects().writes)
-    for (const auto* used : {&op.effects().reads, &op.effects().writes})
-      for (const Container& other : *used)
-        if (suspects.contains(family(written)) && other.root() != written.root() &&
-            aliases_.may_share(written, other))
-          return true;
+    for (const Container& other : op.effects().touched())
+      if (suspects.contains(family(written)) && other.root() != written.root() &&
+          aliases_.may_share(written, other))
+        return true;
   return false;
 }
 

@@ -81,10 +81,10 @@ struct ParallelScan {
   static constexpr Phase phase = Phase::offload;
 
   struct Match {
-    Cursor loop;
+    Cursor loop, update;
 
     const Nest& nest() const { return loop.get<Nest>(); }
-    const Tasklet& first() const { return *nest().body.ops().front().as<Tasklet>(); }
+    const Tasklet& first() const { return update.get<Tasklet>(); }
     /// The total is then the element that the last iteration wrote.
     bool is_in_array() const { return first().target.container.rank() > 0; }
     Memlet element_at(const Sym& k) const {
@@ -105,14 +105,13 @@ struct ParallelScan {
       } else {
         rest.erase(rest.begin());
       }
-      return Scan{dim, *step, Region(rest, nest().body.locals()), loop->span()};
+      return Scan{dim, *step, nest().body.with_ops(rest), loop->span()};
     }
   };
   static auto pattern() {
-    return match::loop(&Match::loop).where([](const Op& op) {
-      const Nest& nest = *op.as<Nest>();
-      return !is_shared_by_team(op) && !nest.body.empty() && nest.body.ops().front().as<Tasklet>();
-    });
+    return match::loop(&Match::loop)
+        .where(std::not_fn(is_shared_by_team))
+        .starting_with(match::op<Tasklet>(&Match::update));
   }
 
   static Verdict check(const Match& m) {
@@ -150,11 +149,10 @@ struct ParallelScan {
   /// Within a map, a scan across rows is better left to one thread for each column.
   static bool advise(const Match& m) {
     const Dim& dim = m.nest().dims.front();
-    bool along_rows = true;
-    each_element(m.nest().body, [&](const Memlet& element) {
-      along_rows = along_rows && stride_along(element, dim.index) != Stride::scattered;
+    const bool along_rows = !any_element(m.nest().body, [&](const Memlet& element) {
+      return stride_along(element, dim.index) == Stride::scattered;
     });
-    return dim.extent().constant().value_or(64) >= 64 && is_straight(m.nest().body) &&
+    return !dim.has_fewer_than(64) && is_straight(m.nest().body) &&
            (along_rows || !is_shared_out(m.loop)) && m.scan() && !is_placed(m.loop.program());
   }
 

@@ -16,8 +16,7 @@ namespace {
 constexpr std::int64_t few_points = 64;
 
 bool touches(const Op& op, const std::function<bool(const Container&)>& test) {
-  return std::ranges::any_of(op.effects().reads, test) ||
-         std::ranges::any_of(op.effects().writes, test);
+  return std::ranges::any_of(op.effects().touched(), test);
 }
 
 bool is_for_host(const Op& op) { return op.as<Nest>() && op.as<Nest>()->schedule == "host"; }
@@ -46,9 +45,7 @@ class Parallel {
         placed_(is_placed(program)) {}
 
   Region operator()(const Region& region) const {
-    std::vector<Op> ops;
-    for (const Op& op : region.ops()) ops.push_back(select(op));
-    return Region(std::move(ops), region.locals());
+    return region.with_each_op([&](const Op& op) { return select(op); });
   }
 
  private:
@@ -154,7 +151,7 @@ class Sequential {
       ops.push_back(is_control(op) ? op.with_each_region(std::cref(*this)) : op);
     }
     close();
-    return Region(std::move(ops), region.locals());
+    return region.with_ops(std::move(ops));
   }
 
  private:

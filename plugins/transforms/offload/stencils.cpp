@@ -47,7 +47,7 @@ struct Stencil {
   static auto pattern() { return match::map(&Match::map); }
 
   static bool is_plain_kernel(const Match& m) {
-    const auto is_long = [](const Dim& dim) { return dim.extent().constant().value_or(64) >= 64; };
+    const auto is_long = [](const Dim& dim) { return !dim.has_fewer_than(64); };
     return is_open(*m.map) && m.nest().dims.size() >= 2 && is_straight(m.nest().body) &&
            std::ranges::all_of(m.nest().dims, is_long) && !is_shared_out(m.map);
   }
@@ -170,6 +170,8 @@ struct GPURegisterTiling : Stencil {
     return all;
   }
 
+  static auto pattern() { return Stencil::pattern().that(has_rectangular_range); }
+
   static Verdict check(const Match& m, const Params& p) {
     if (p.rows > 64) return refuse(m.map->span(), "a thread cannot keep more than 64 rows");
     if (!is_straight(m.nest().body))
@@ -177,7 +179,7 @@ struct GPURegisterTiling : Stencil {
     const Sym index = m.nest().dims.front().index;
     if (loads(m, index, p.rows).size() == p.rows * loads(m, index, 1).size())
       return refuse(m.map->span(), "neighbouring rows read no element in common");
-    return is_rectangular(m.nest().dims, m.map->span());
+    return legal;
   }
 
   static std::optional<Params> advise(const Match& m) {

@@ -16,7 +16,7 @@ struct Outermost {
 
   static Verdict has_nest_to_share(const Match& m) {
     const auto is_long = [](const Op& op) { return is_open(op) || is_shared_by_team(op); };
-    return holds(m.map.get<Nest>().body, is_long)
+    return holds(m.map.body(), is_long)
                ? legal
                : refuse(m.map->span(), "it holds no map or reduction for a team to share");
   }
@@ -42,7 +42,7 @@ struct AddThreadBlockMap : Outermost {
   }
 
   static Verdict check(const Match& m, const Params& p) {
-    const std::vector<Dim>& dims = m.map.get<Nest>().dims;
+    const std::vector<Dim>& dims = m.map.dims();
     if (p.block_size.empty() || p.block_size.size() > dims.size())
       return refuse(m.map->span(), "it needs from 1 to {} sides, not {}", dims.size(),
                     p.block_size.size());
@@ -121,13 +121,13 @@ struct GPUPersistentKernel {
     Cursor loop;
   };
   static auto pattern() {
-    return match::op<Nest, While>(&Match::loop).where([](const Op& op) {
-      return op.as<While>() || op.as(Nest::Kind::loop);
-    });
+    return match::op<Nest, While>(&Match::loop)
+        .that(is_outside_maps)
+        .that(is_outside_functions)
+        .where([](const Op& op) { return op.as<While>() || op.as(Nest::Kind::loop); });
   }
 
   static Verdict check(const Match& m) {
-    if (is_shared_out(m.loop)) return refuse(m.loop->span(), "it is within a map or a reduction");
     return fits_kernel(*m.loop).and_then([&] {
       if (m.loop->effects().raises)
         return refuse(m.loop->span(),

@@ -21,6 +21,8 @@ struct Transfer final : LibraryNode {
   static constexpr auto name = "transfer";
   static constexpr auto help = "Copies between the host's memory and a device's";
 
+  bool takes_f16() const override { return true; }
+
   Verdict check(const Call& call) const override {
     if (call.inputs.size() != 1 || call.outputs.size() != 1 ||
         call.inputs[0].dims.size() != call.outputs[0].dims.size() ||

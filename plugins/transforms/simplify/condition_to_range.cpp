@@ -2,6 +2,7 @@
 //
 //   map (j in 0:N) { if i < j { S } }   =>   map (j in max(0, i + 1):N) { S }
 
+#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -15,7 +16,7 @@ struct ConditionToRange {
   struct Match {
     Cursor nest, branch;
 
-    const Dim& dim() const { return nest.get<Nest>().dims.back(); }
+    const Dim& dim() const { return nest.dims().back(); }
 
     /// What the condition says is not negative, if that goes up or down with the index.
     std::optional<Sym> margin() const {
@@ -27,18 +28,16 @@ struct ConditionToRange {
     }
   };
   static auto pattern() {
-    return match::op<Nest>(&Match::nest).only(match::op<Branch>(&Match::branch));
+    return match::op<Nest>(&Match::nest).only(match::op<Branch>(&Match::branch).that(has_one_arm));
   }
 
   static Verdict check(const Match& m) {
-    if (!m.branch.get<Branch>().otherwise.empty())
-      return refuse(m.branch->span(), "the other points have work too");
     return m.margin() ? legal
                       : refuse(m.branch->span(), "this is not a bound on '{}'", m.dim().index);
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    Nest nest = m.nest.get<Nest>();
+    Nest nest = *parent_with(m.branch, m.branch.get<Branch>().then).as<Nest>();
     const Facts facts = m.nest.facts().with(std::vector(nest.dims.begin(), nest.dims.end() - 1));
     Dim& dim = nest.dims.back();
     const Sym rest = m.margin()->substitute(dim.index, 0);
@@ -47,10 +46,6 @@ struct ConditionToRange {
     } else {
       dim.end = facts.simplify(min(dim.end, rest + 1));
     }
-    const Region& then = m.branch.get<Branch>().then;
-    std::vector<Container> locals = nest.body.locals();
-    locals.insert(locals.end(), then.locals().begin(), then.locals().end());
-    nest.body = Region(then.ops(), std::move(locals));
     rw.replace(m.nest, nest);
   }
 };

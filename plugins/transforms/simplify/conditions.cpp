@@ -89,16 +89,13 @@ struct ConditionMapInterchange {
   struct Match {
     Cursor branch;
   };
-  static auto pattern() { return match::op<Branch>(&Match::branch); }
+  static auto pattern() {
+    return match::op<Branch>(&Match::branch)
+        .that(holds_only("a map or a reduction", is_unordered))
+        .that(has_no_locals);
+  }
 
   static Verdict check(const Match& m) {
-    for (const Region& arm : m.branch->regions()) {
-      for (const Op& op : arm.ops())
-        if (!op.as<Nest>() || op.as(Nest::Kind::loop))
-          return refuse(op.span(), "this is neither a map nor a reduction");
-      if (!arm.locals().empty())
-        return refuse(m.branch->span(), "'{}' exists only inside this", arm.locals().front());
-    }
     for (const Cursor& nest : m.branch.children())
       if (Verdict exact = cuts(nest); exact.refused()) return exact;
     return condition_lasts(m.branch);
@@ -108,7 +105,7 @@ struct ConditionMapInterchange {
     const Expr& condition = m.branch.get<Branch>().condition;
     std::vector<Op> ops;
     for (const Cursor& map : m.branch.children()) {
-      const Branch test{map.arm() == 0 ? condition : ~condition, map.get<Nest>().body};
+      const Branch test{map.arm() == 0 ? condition : ~condition, map.body()};
       ops.push_back(map->with_regions({Region({m.branch->with(test)})}));
     }
     rw.replace(m.branch, ops);

@@ -19,6 +19,7 @@ struct MoveAssignmentOutsideIf {
       return op.as<Tasklet>()->value.constant().has_value();
     };
     return match::op<Branch>(&Match::branch)
+        .that(runs_to_its_end)
         .containing(match::scalar_assignment(&Match::assignment).where(is_constant));
   }
 
@@ -29,8 +30,6 @@ struct MoveAssignmentOutsideIf {
     const Region& arm = m.assignment.region();
     if (arm.owns(scalar) || !is_private(scalar, m.branch))
       return refuse(where, "'{}' is not a plain variable from outside the branch", scalar);
-    if (m.branch->effects().exits > 0)
-      return refuse(m.branch->span(), "control may leave with the old value of '{}'", scalar);
     if (m.branch->loads(scalar) || arm.users(scalar).front() != m.assignment.position())
       return refuse(where, "'{}' is used before this", scalar);
     // A read at the end of the other arm stands for whatever follows the branch.
@@ -42,10 +41,8 @@ struct MoveAssignmentOutsideIf {
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    std::vector<Op> rest = m.assignment.region().ops();
-    rest.erase(rest.begin() + m.assignment.position());
     std::vector<Region> arms = m.branch->regions();
-    arms[m.assignment.arm()] = Region(std::move(rest), m.assignment.region().locals());
+    arms[m.assignment.arm()] = m.assignment.region().without(m.assignment.position());
     rw.replace(m.branch, {*m.assignment, m.branch->with_regions(std::move(arms))});
   }
 };

@@ -49,6 +49,7 @@ struct ScalarCoalescing {
   struct Match {
     Cursor write_back;
     Containers copy;
+    std::vector<Cursor> users;
 
     const Container& original() const { return write_back.get<Tasklet>().target.container; }
   };
@@ -61,7 +62,7 @@ struct ScalarCoalescing {
     };
     return match::copy(&Match::write_back)
         .where(joins_scalars)
-        .reads(match::temporary(&Match::copy).ending_here());
+        .reads(match::temporary(&Match::copy).ending_here().used_by(&Match::users));
   }
 
   static Verdict check(const Match& m) {
@@ -77,13 +78,8 @@ struct ScalarCoalescing {
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    const Cursor& at = m.write_back;
-    Remap rename;
-    rename.set(*m.copy, m.original());
-    for (const int position : at.region().users(*m.copy))
-      if (position != at.position())
-        rw.replace(at.sibling(position), {rename(*at.sibling(position))});
-    rw.erase(at);
+    rw.replace_each(m.users, Remap().set(*m.copy, m.original()));
+    rw.erase(m.write_back);
   }
 };
 

@@ -17,9 +17,9 @@ struct ScalarToSymbolPromotion {
   struct Match {
     Cursor assignment;
     Containers scalar;
+    std::vector<Cursor> readers;
 
     const Expr& value() const { return assignment.get<Tasklet>().value; }
-    std::span<const int> readers() const { return assignment.region().users(*scalar).subspan(1); }
   };
   static auto pattern() {
     return match::scalar_assignment(&Match::assignment)
@@ -28,7 +28,8 @@ struct ScalarToSymbolPromotion {
                     .starting_here()
                     .not_updated_here()
                     .not_changed_elsewhere()
-                    .used_by_element());
+                    .used_by_element()
+                    .used_by(&Match::readers));
   }
 
   struct Params {
@@ -42,19 +43,16 @@ struct ScalarToSymbolPromotion {
     if (std::ranges::count(p.ignore, m.scalar->name()) > 0)
       return refuse(at->span(), "'{}' is to be ignored", *m.scalar);
     bool serves = m.value().symbolic() != nullptr;
-    for (const int position : m.readers())
-      walk(*at.sibling(position),
-           [&](const Op& op) { serves |= op.as<Let>() && op.loads(*m.scalar); });
+    for (const Cursor& reader : m.readers)
+      serves |= holds(*reader, [&](const Op& op) { return op.as<Let>() && op.loads(*m.scalar); });
     return serves ? legal : refuse(at->span(), "'{}' is no index, and may wrap around", *m.scalar);
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {
     const Symbol symbol(m.scalar->name());
-    Remap promote;
-    promote.set_loads(*m.scalar, [&](const Index&) { return Expr(Sym(symbol)); });
     rw.replace(m.assignment, Let{symbol, m.value()});
-    for (const int position : m.readers())
-      rw.replace(m.assignment.sibling(position), {promote(*m.assignment.sibling(position))});
+    rw.replace_each(m.readers,
+                    Remap().set_loads(*m.scalar, [&](const Index&) { return Expr(Sym(symbol)); }));
   }
 };
 

@@ -15,14 +15,11 @@ struct SubscriptSimplification {
   struct Match {
     Cursor op;
 
-    Tasklet simplified() const {
-      const auto plain = [&](Memlet element) {
+    Op simplified() const {
+      return op->with_elements([&](Memlet element) {
         for (Sym& subscript : element.index) subscript = op.facts().simplify(subscript);
         return element;
-      };
-      const auto& [target, value, reduction] = op.get<Tasklet>();
-      const auto change = [&](const Expr& e) { return e.load() ? Expr(plain(*e.load())) : e; };
-      return {plain(target), value.transform(change), reduction};
+      });
     }
   };
 
@@ -42,14 +39,14 @@ struct SubscriptSimplification {
   }
 
   static Verdict check(const Match& m) {
-    const Tasklet now = m.simplified();
+    const Tasklet now = *m.simplified().as<Tasklet>();
     const auto& old = m.op.get<Tasklet>();
     return now.target == old.target && now.value == old.value
                ? refuse(m.op->span(), "the facts settle nothing in its subscripts")
                : legal;
   }
 
-  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, m.simplified()); }
+  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.op, {m.simplified()}); }
 };
 
 TRIODE_PLUGIN(SubscriptSimplification)

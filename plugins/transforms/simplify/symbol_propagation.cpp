@@ -34,11 +34,9 @@ struct SymbolPropagation {
 
   static void apply(const Match& m, Rewriter& rw) {
     const Let& let = m.let.get<Let>();
-    std::vector<Op> ops = m.let.region().ops();
-    ops.erase(ops.begin() + m.let.position());
-    const Region rest(std::move(ops), m.let.region().locals());
+    const Sym value = m.let.facts().simplify(*let.value.symbolic());
     rw.replace_region(m.let,
-                      Remap().set(let.symbol, m.let.facts().simplify(*let.value.symbolic()))(rest));
+                      Remap().set(let.symbol, value)(m.let.region().without(m.let.position())));
   }
 };
 

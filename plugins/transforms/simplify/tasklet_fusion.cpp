@@ -39,8 +39,7 @@ struct TaskletFusion {
     const bool structured = !m.consumer->regions().empty();
     if (m.consumer->effects().writes.contains(m.scalar()) && !m.consumer->as<Tasklet>())
       return refuse(where, "this also changes '{}'", m.scalar());
-    if (calls_touch(*m.consumer, m.scalar()))
-      return refuse(where, "a library node reads '{}'", m.scalar());
+    if (calls_touch(*m.consumer, m.scalar())) return refuse(where, "a call takes '{}'", m.scalar());
     // A leaf reads before it writes, but a body may read again afterwards.
     return inputs_unchanged(m.producer,
                             m.consumer.position() + (structured && !only_tested(m) ? 1 : 0));

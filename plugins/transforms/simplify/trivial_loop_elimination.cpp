@@ -25,7 +25,7 @@ struct TrivialLoopElimination {
   }
 
   static Verdict check(const Match& m) {
-    return exits_own_loop(m.nest.get<Nest>().body)
+    return exits_own_loop(m.nest.body())
                ? refuse(m.nest->span(), "a break or a continue refers to this loop")
                : legal;
   }

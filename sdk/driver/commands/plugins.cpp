@@ -1,3 +1,4 @@
+#include <triode/plugin/element_type.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/functions.hpp>
 #include <triode/plugin/library.hpp>
@@ -22,8 +23,8 @@ std::vector<Manifest> working_plugins(const Registry& registry) {
   std::vector<Manifest> plugins = registry.plugins();
   for (Manifest& plugin : plugins)
     std::erase_if(plugin.provides, [&](const Entry& entry) {
-      return fails_as<Backend, Expansion, Exporter, Format, Functions, LibraryNode, Strategy,
-                      Transformation>(entry, registry);
+      return fails_as<Backend, Expansion, Exporter, ElementType, Format, Functions, LibraryNode,
+                      Strategy, Transformation>(entry, registry);
     });
   std::erase_if(plugins, [](const Manifest& plugin) { return plugin.provides.empty(); });
   return plugins;

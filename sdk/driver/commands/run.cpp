@@ -46,7 +46,7 @@ std::string summary(const Tensor& tensor) {
 /// The names of what the program returns or, if that is nothing, of the arguments that it writes.
 std::vector<std::string> result_names(const Program& program) {
   std::size_t returned = 0;
-  walk(program.body, [&](const Op& op) {
+  walk(program, [&](const Op& op) {
     const auto* results = op.as<Return>();
     if (results == nullptr) return;
     const auto has_value = [](const Return::Item& item) { return item.array || item.scalar; };

@@ -99,6 +99,13 @@ class Recorder final : public Host {
                format("{}.{}", guards_.list[handle].name, name));
   }
 
+  HostValue storage(int handle, DType dtype) override {
+    // This guard comes first, and so keeps every other dtype from the next.
+    attribute(handle, "dtype");
+    return ask({Access::storage, handle, 0, interned(numpy_name(dtype))},
+               guards_.list[handle].name);
+  }
+
   HostValue implementation(const std::string& qualified) override {
     const bool listed = implemented_.find(" " + qualified + " ") != std::string::npos;
     return listed ? registered(qualified) : HostValue();
@@ -170,8 +177,8 @@ class Recorder final : public Host {
     if (route.parent < 0) return {.from_argument = route.access == Access::argument, .path = step};
     const Answer& parent = answers_[route.parent];
     const bool contained = route.access == Access::item || route.access == Access::entry;
-    const bool part =
-        contained || route.access == Access::attribute || route.access == Access::self;
+    const bool part = contained || route.access == Access::attribute ||
+                      route.access == Access::self || route.access == Access::storage;
     return {.from_argument = part && parent.from_argument,
             .depth = contained ? parent.depth + 1 : 0,
             .path = parent.path + "/" + step};
@@ -204,7 +211,8 @@ class Recorder final : public Host {
   /// A program that was read in spite of it has not looked inside.
   HostValue unusable(int guard, std::string why) {
     expect(guard, {Expect::typed, type_of(values_[guard].get())});
-    return {.kind = Kind::unusable, .text = std::move(why)};
+    const Ref type = call_helper("triode._elements", "element_type", values_[guard]);
+    return {.kind = Kind::unusable, .text = std::move(why), .element_type = to_text(type.get())};
   }
 
   HostValue array(int guard, PyObject* object) {
@@ -237,10 +245,10 @@ class Recorder final : public Host {
 
   HostValue dtype(int guard, PyObject* object) {
     const std::optional<DType> known = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
-    if (!known)
-      return unusable(guard, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
     expect(guard, {Expect::equal, type_of(object), Ref::borrow(object)});
-    return {.kind = Kind::dtype, .scalar = {*known}};
+    if (known) return {.kind = Kind::dtype, .scalar = {*known}};
+    return {.kind = Kind::unusable,
+            .text = "the dtype " + to_text(Ref::own(PyObject_Str(object)).get())};
   }
 
   bool reserve_items(int guard, Py_ssize_t count) {

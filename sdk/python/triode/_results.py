@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from triode._elements import from_storage
+
 Maker = Callable[[Any], object]
 Form = tuple[tuple[int, ...], int, int, Any, str, tuple[str, ...]]
 
@@ -43,6 +45,7 @@ def _maker(kind: int, made: Any, name: str, keys: tuple[str, ...]) -> Maker:
         lambda columns: [type(columns)(row) for row in zip(*columns, strict=True)],
         lambda sent: _integers(*sent) if type(sent) is tuple else _integer(sent),
         _chosen,
+        lambda parts: from_storage(*parts),
     ]
     return makers[kind]
 

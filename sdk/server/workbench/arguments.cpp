@@ -72,7 +72,7 @@ NamedTensors parse_arguments(const std::string& text) {
       arguments.push_back(driver::gather_inputs({}, {name + "=" + value}, {}).inputs.front());
       continue;
     }
-    const std::optional<DType> dtype = parse_dtype(value.substr(0, bracket));
+    const std::optional<DType> dtype = parse_dtype(value.substr(0, bracket), dtype_count);
     if (!dtype) fail("'{}' has the unknown type '{}'", name, value.substr(0, bracket));
     if (value.back() != (value[bracket] == '[' ? ']' : ')'))
       fail("'{}' lacks its closing bracket", item);

@@ -25,7 +25,7 @@ Source on_disk(const std::string& name) {
 Source Sources::find(const Span& span) {
   if (!held_) {
     held_.emplace();
-    walk(program_.body, [&](const Op& op) {
+    walk(program_, [&](const Op& op) {
       if (const Span& own = op.span(); own && !own.file->text.empty())
         held_->try_emplace({own.file->name, own.line}, own.file);
     });

@@ -32,20 +32,19 @@ constexpr std::size_t header_alignment = 64;
 
 /// "f8" for float64.
 std::string type_code(DType t) {
-  constexpr std::string_view kinds = "biiiiuuuuffcc";
+  constexpr std::string_view kinds = "biiiiuuuuffccf";
   static_assert(kinds.size() == dtype_count);
   return format("{}{}", kinds[static_cast<std::size_t>(t)], size_of(t));
 }
 
 [[noreturn]] void refuse_type(std::string_view code) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> names{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> names{{
       {"O", "object"},
       {"U", "string"},
       {"S", "byte string"},
       {"V", "void"},
       {"M", "datetime64"},
       {"m", "timedelta64"},
-      {"f2", "float16"},
       {"f16", "longdouble"},
       {"c32", "clongdouble"},
   }};

@@ -33,6 +33,16 @@ const Strategy* choose_strategy(const CompileOptions& options, const Registry& r
   return strategy;
 }
 
+/// At its first legal match in the function, if it has one.
+void apply_within(const std::string& function, Program& program, const Step& step,
+                  const Registry& registry) {
+  const std::vector<Candidate> all = candidates(program, step, registry);
+  const auto found = std::ranges::find_if(all, [&](const Candidate& one) {
+    return one.step.place.starts_with(function + "()/") && !one.verdict.refused();
+  });
+  if (found != all.end()) apply(program, found->step, registry);
+}
+
 std::vector<Candidate> with_sources(std::vector<Candidate> found, const Program& program) {
   detail::Sources sources(program);
   for (Candidate& candidate : found) sources.complete(candidate);
@@ -129,8 +139,10 @@ Program Compiler::lower(const Program& program, const std::string& backend) cons
       fail("this program has sharded arguments, and no plugin distributes it");
     result = expand_library_nodes(result, backend, registry());
     for (const std::string& step : registry().get<Backend>(backend).lowering()) {
-      if (result.body.empty()) break;
-      apply(result, parse_step(step), registry());
+      const Step wanted = parse_step(step);
+      if (!result.body.empty()) apply(result, wanted, registry());
+      for (const Program& function : program.functions)
+        apply_within(function.name, result, wanted, registry());
       result = expand_library_nodes(result, backend, registry());
     }
     return result;

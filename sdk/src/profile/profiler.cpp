@@ -17,9 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int most_loops = 2;
 
-bool is_kernel(const Op& op) {
-  return op.as<Call>() || op.as(Nest::Kind::map) || op.as(Nest::Kind::reduce);
-}
+bool is_kernel(const Op& op) { return is_call(op) || is_unordered(op); }
 
 void choose(const std::vector<Cursor>& ops, int loops, std::vector<Cursor>& chosen) {
   for (const Cursor& at : ops) {
@@ -40,6 +38,7 @@ Op probe(const std::string& text, const Span& span) {
 
 std::string kind_of(const Op& op) {
   if (const auto* call = op.as<Call>()) return call->kind;
+  if (op.as<Invoke>()) return "function";
   return op.as<Nest>() ? to_string(op.as<Nest>()->kind) : "while";
 }
 

@@ -62,11 +62,13 @@ NamedTensors nudged(const NamedTensors& inputs) {
   NamedTensors copies = copy_inputs(inputs);
   detail::Random random(1);
   for (const auto& [name, tensor] : copies) {
-    const double unit = real_type(tensor.dtype) == DType::f32 ? 0x1p-22 : 0x1p-51;
+    const double unit = tensor.dtype == DType::f16              ? 0x1p-9
+                        : real_type(tensor.dtype) == DType::f32 ? 0x1p-22
+                                                                : 0x1p-51;
     for (std::int64_t k = 0; is_inexact(tensor.dtype) && tensor.rank() > 0 && k < tensor.size();
          ++k) {
-      const Scalar factor = Scalar::of(1 + unit * random.between(-2, 2)).cast(tensor.dtype);
-      evaluate(Prim::mul, std::array{element(tensor, k), factor}).store(element_at(tensor, k));
+      const Expr factor = Expr::number(1 + unit * random.between(-2, 2), tensor.dtype);
+      (Expr(element(tensor, k)) * factor).constant()->store(element_at(tensor, k));
     }
   }
   return copies;
@@ -76,7 +78,7 @@ NamedTensors nudged(const NamedTensors& inputs) {
 /// points of a map may raise in any order.
 bool raises_in_order(const Program& program) {
   bool defined = program.strict;
-  walk(Cursor::roots(program), [&](const Cursor& at) {
+  walk(Cursor::roots_with_functions(program), [&](const Cursor& at) {
     if (!defined || !is_unordered(*at) || at->effects().exceptions.empty()) return;
     const Footprint accesses = footprint(*at);
     defined = !reorders_raises(accesses, accesses, at).refused();
@@ -111,8 +113,11 @@ struct Reference::State {
   State(const Compiler& owner, const Program& program, const std::vector<NamedTensors>& calls,
         bool made_up, const std::string& backend = "")
       : compiler(owner), strict(program.strict), seeded(made_up) {
-    each_element(program.body, [&](const Memlet& touched) {
-      if (real_type(touched.container.dtype()) == DType::f32) tolerance = 1e-4;
+    walk(program, [&](const Op& op) {
+      for (const Container& touched : op.effects().touched()) {
+        if (real_type(touched.dtype()) == DType::f32) tolerance = std::max(tolerance, 1e-4);
+        if (touched.dtype() == DType::f16) tolerance = 1e-2;
+      }
     });
     if (!raises_in_order(program))
       for (const std::string& type : program.body.effects().exceptions) exceptions.insert(type);

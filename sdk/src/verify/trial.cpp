@@ -40,17 +40,12 @@ Region instrument(const Region& region, const Trial::Options& options) {
 
 /// A library node that leaves the choice open runs as its portable expansion, which defines it.
 Region prefer_portable(const Region& region, const Registry& registry) {
-  std::vector<Op> ops;
-  for (const Op& op : region.ops()) {
-    ops.push_back(
-        op.with_each_region([&](const Region& inner) { return prefer_portable(inner, registry); }));
-    if (const auto* node = op.as<Call>(); node && registry.find<Expansion>(node->kind + ".pure")) {
-      Call call = *node;
-      call.attributes.try_emplace("implementation", "pure");
-      ops.back() = op.with(std::move(call));
-    }
-  }
-  return Region(std::move(ops), region.locals());
+  return region.transform([&](const Op& op) {
+    if (!op.as<Call>() || !registry.find<Expansion>(op.as<Call>()->kind + ".pure")) return op;
+    Call call = *op.as<Call>();
+    call.attributes.try_emplace("implementation", "pure");
+    return op.with(std::move(call));
+  });
 }
 
 /// A check loads thousands of graphs, so those go through a file in memory. Machine code needs a
@@ -85,9 +80,14 @@ std::string structure_of(const Result& result, const NamedTensors& earlier) {
 Trial::Trial(const Compiler& compiler, const Program& program, const Options& options) {
   const auto& backend = compiler.registry().get<Backend>(options.backend);
   Program built = program;
-  if (options.portable) built.body = prefer_portable(built.body, compiler.registry());
+  const auto change_bodies = [&](const auto& change, const auto& how) {
+    built.body = change(built.body, how);
+    for (Program& function : built.functions) function.body = change(function.body, how);
+    built = link(built);
+  };
+  if (options.portable) change_bodies(prefer_portable, compiler.registry());
   built = compiler.lower(built, options.backend);
-  built.body = instrument(built.body, options);
+  change_bodies(instrument, options);
   kernel_.state_ = std::make_shared<const Kernel::State>(Kernel::State{
       program, implied_symbols(program),
       load(options.backend, backend.build(built, compiler.settings()), compiler), false});

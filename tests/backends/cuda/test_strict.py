@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from arithmetic import DTYPES, check_exact_results, check_last_place, check_primitives, elementary
+from graphs import HALVES, QUICKSORT, check_halves, check_quicksort, loaded
 from oracle import agree, assert_same
 from raising import CASES, inputs
 
@@ -69,3 +70,22 @@ def test_a_float_that_no_integer_holds_is_cast_as_on_the_host(dtype):
 
     values = [np.nan, np.inf, -np.inf, 1e30, -1e30, -1.5, 3e9, -3e9, 1e19, 2.0**63, 300, 70000]
     agree(casts, lambda: (np.tile(np.array(values, dtype), 16),), "cuda")
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+def test_a_product_keeps_its_order_and_so_meets_its_zero_before_it_overflows(optimize):
+    def kernel(x, rows):
+        return x.prod(), x.sum(), rows.prod(axis=1), rows.T.prod(axis=0), np.cumprod(x)[-1]
+
+    x = np.arange(2000.0)
+    agree(kernel, lambda: (x, np.stack([x] * 20)), "cuda", exact=True, optimize=optimize)
+
+
+def test_float16_has_numpys_bits(tmp_path):
+    check_halves(loaded(HALVES, tmp_path, backend="cuda"), step=3)
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+def test_a_function_runs_on_the_host_between_kernels(device, optimize, tmp_path):
+    check_quicksort(loaded(QUICKSORT, tmp_path, "cuda", optimize))
+    assert not device or device.launches > 0

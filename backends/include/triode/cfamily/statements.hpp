@@ -28,6 +28,8 @@ class Statements {
   virtual void loop_body(const Region& body);
   virtual void nest(const Op& op) = 0;
   virtual void foreign(const Call& call, const Span& span) = 0;
+  /// By default it is refused.
+  virtual void invoke(const Invoke& invoke, const Span& span);
   virtual void carry(const Carry& carry) = 0;
   virtual void results(const Return& results) = 0;
   /// One statement, which does not come back.

@@ -49,6 +49,11 @@ class Emitter : public cfamily::Statements {
   /// The last fields of a triode_failure.
   static std::string position(const Span& span);
 
+  // functions.cpp
+  void invoke(const Invoke& invoke, const Span& span) override;
+  /// Prints the body of one of the program's functions.
+  virtual void function_body(const Region& body) { region(body); }
+
   // nests.cpp
   void nest(const Op& op) override;
   /// With NumPy's tree for a pairwise sum. Without accumulators, nothing is marked for the
@@ -73,7 +78,7 @@ class Emitter : public cfamily::Statements {
   // emitter.cpp
   virtual bool is_on_device(const Container&) const { return false; }
   /// Prints the entry point's call of the body, with whatever must surround it.
-  virtual void invoke(const std::string& invocation) { out_.line("{}", invocation); }
+  virtual void call_body(const std::string& invocation) { out_.line("{}", invocation); }
 
   /// The variable that holds each allocation.
   std::map<Container, std::string> storage_;
@@ -99,9 +104,17 @@ class Emitter : public cfamily::Statements {
   Signature signature(const Effects& effects, const Accumulators* accumulators) const;
   void entry(const std::string& body, const Signature& signature);
 
+  // functions.cpp
+  void define_functions();
+  std::string prototype(const Program& function);
+
   Safepoints safepoints_;
   /// By symbol.
   std::map<std::string, std::string> routines_;
+  /// By the name in the graph.
+  std::map<std::string, std::string> function_names_;
+  /// Within a function, the references through which it gives its results.
+  std::optional<std::vector<std::string>> results_;
   int function_count_ = 0;
   bool in_parallel_ = false;
   /// A counted loop around this place, in the same function, polls.

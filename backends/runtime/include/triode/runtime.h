@@ -13,7 +13,7 @@ extern "C" {
 typedef __INT64_TYPE__ triode_int;
 
 // An array or a scalar. Element types are numbered bool, int8 to int64, uint8 to uint64, float32,
-// float64, complex64, complex128. Strides count elements.
+// float64, complex64, complex128, float16. Strides count elements.
 typedef struct {
   int dtype;
   int rank;
@@ -74,6 +74,9 @@ int triode_processors(void);
 triode_int triode_memory(void);
 // The processors' worth of time that its control groups allow it, or else those of the machine.
 int triode_processor_quota(void);
+
+// Whether this thread has too little of its stack left for another call of a function.
+int triode_stack_is_low(void);
 
 // The programs that this thread calls fail with KeyboardInterrupt soon after `*flag` stops being 0.
 // A signal handler or another thread sets it, atomically. Null, the default, means never, and

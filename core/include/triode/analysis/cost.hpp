@@ -12,6 +12,8 @@ Expr work(const Op& op);
 
 /// As Expr::cost(), but a repeated part counts once.
 int distinct_cost(const Expr& expr);
+/// That of all its expressions, each counted once however often it runs.
+int distinct_cost(const Region& region);
 
 /// Whether every iteration of a nest does about the same work.
 bool is_even(const Op& nest);
@@ -26,5 +28,6 @@ Stride stride_along(const Memlet& element, const Symbol& index);
 
 /// Visits every element that the region reads or writes.
 void each_element(const Region& region, const std::function<void(const Memlet&)>& visit);
+bool any_element(const Region& region, const std::function<bool(const Memlet&)>& test);
 
 }  // namespace triode

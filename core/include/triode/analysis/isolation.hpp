@@ -18,7 +18,8 @@ bool written_in_parallel(const Cursor& op, const Container& container);
 Verdict keeps_iterations_apart(const Cursor& op, const Region& replacement,
                                const Container& container);
 
-/// Whether there is a check anywhere in `op`. Later accesses may be in bounds only because of it.
+/// Whether there is a check in `op`, or in a function that it calls. Later accesses may be in
+/// bounds only because of it.
 bool holds_check(const Op& op);
 
 }  // namespace triode

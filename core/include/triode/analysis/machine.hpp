@@ -26,6 +26,8 @@ struct MachineModel {
   int device_threads;
   /// The shared memory that a block may fill.
   int block_bytes;
+  /// What each thread must have in flight from memory to reach the bandwidth.
+  int bytes_in_flight;
 };
 
 const MachineModel& machine();

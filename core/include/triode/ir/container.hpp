@@ -95,6 +95,14 @@ struct Memlet {
   Container container;
   Index index{};
 
+  bool uses(const Symbol& symbol) const {
+    return std::ranges::any_of(index, [&](const Sym& subscript) { return subscript.uses(symbol); });
+  }
+  /// Whether its subscripts use no other symbols.
+  bool is_fixed_by(const FlatSet<Symbol>& known) const {
+    return std::ranges::all_of(index, [&](const Sym& s) { return known.includes(s.symbols()); });
+  }
+
   bool operator==(const Memlet&) const = default;
 };
 
@@ -110,6 +118,14 @@ struct Dim {
   Sym extent() const { return end - begin; }
   Sym contains(const Sym& value) const { return begin <= value && value < end; }
   bool range_uses(const Symbol& symbol) const { return begin.uses(symbol) || end.uses(symbol); }
+  /// Whether its range uses no other symbols.
+  bool is_fixed_by(const FlatSet<Symbol>& known) const {
+    return known.includes(begin.symbols()) && known.includes(end.symbols());
+  }
+  /// False unless its extent is a constant.
+  bool has_fewer_than(std::int64_t points) const {
+    return extent().constant().value_or(points) < points;
+  }
 };
 
 /// The blocks of `size` points that cover `dim`, and the points of one block under the old index.

@@ -34,8 +34,10 @@ class Cursor {
 
   /// The program's outermost operations.
   static std::vector<Cursor> roots(const Program& program);
-  /// The first of them, if there is one.
-  static std::optional<Cursor> first(const Program& program);
+  /// Those, and then the outermost operations of its functions.
+  static std::vector<Cursor> roots_with_functions(const Program& program);
+  /// The first operation of the program, or of a function of it, if there is one.
+  static std::optional<Cursor> first(const Program& program, const std::string& function = {});
 
   const Op& operator*() const;
   const Op* operator->() const { return &**this; }
@@ -45,7 +47,15 @@ class Cursor {
     return std::get<T>((*this)->what());
   }
 
+  /// Of a nest.
+  const std::vector<Dim>& dims() const { return get<Nest>().dims; }
+  const Region& body() const { return get<Nest>().body; }
+
+  /// Within a function, that function as a program. So every analysis stops at its borders.
   const Program& program() const;
+  /// The name of that function and the program that it is part of, or else "" and program().
+  const std::string& function() const;
+  const Program& whole_program() const;
   /// The region that it stands in, and where.
   const Region& region() const;
   int position() const { return position_; }
@@ -60,7 +70,7 @@ class Cursor {
   /// Itself or the ancestor that stands directly in the region which owns `container`.
   Cursor within_owner_of(const Container& container) const;
 
-  /// The labels from the root down, joined by "/".
+  /// The labels from the root down, joined by "/". Within a function f, "f()" comes first.
   std::string place() const;
 
   /// The program's own, unless under() has given another.

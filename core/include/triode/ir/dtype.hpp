@@ -1,4 +1,5 @@
-// Element types. They are NumPy's, and their order is part of the runtime's interface.
+// The types in which elements are stored. They are NumPy's, and their order is part of the
+// runtime's interface. A plugin builds others on them; see plugin/element_type.hpp.
 
 #pragma once
 
@@ -9,14 +10,21 @@
 
 namespace triode {
 
-enum class DType : std::uint8_t { b8, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, c64, c128 };
-inline constexpr int dtype_count = 13;
+// clang-format off
+enum class DType : std::uint8_t {
+  b8, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, c64, c128,
+  f16  ///< As in NumPy, each operation on it works in f32, and rounds its result again.
+};
+// clang-format on
+inline constexpr int dtype_count = 14;
+/// Those that have arithmetic of their own come first.
+inline constexpr int arithmetic_dtype_count = 13;
 
 constexpr bool is_signed(DType t) { return t >= DType::i8 && t <= DType::i64; }
 constexpr bool is_unsigned(DType t) { return t >= DType::u8 && t <= DType::u64; }
 constexpr bool is_integer(DType t) { return is_signed(t) || is_unsigned(t); }
-constexpr bool is_float(DType t) { return t == DType::f32 || t == DType::f64; }
-constexpr bool is_complex(DType t) { return t >= DType::c64; }
+constexpr bool is_float(DType t) { return t == DType::f16 || t == DType::f32 || t == DType::f64; }
+constexpr bool is_complex(DType t) { return t == DType::c64 || t == DType::c128; }
 constexpr bool is_inexact(DType t) { return t >= DType::f32; }
 
 /// The type of a complex number's parts; any other type itself.
@@ -44,7 +52,7 @@ DType adapt(DType python, DType numpy);
 std::string to_string(DType t);   ///< "f64", "bool"
 std::string numpy_name(DType t);  ///< "float64", "bool"
 
-/// Takes either spelling.
-std::optional<DType> parse_dtype(std::string_view name);
+/// Takes either spelling, for the first `count` types.
+std::optional<DType> parse_dtype(std::string_view name, int count = arithmetic_dtype_count);
 
 }  // namespace triode

@@ -3,6 +3,8 @@
 // There are no implicit conversions and no effects. Every operand is evaluated, those of `select`
 // too, so each load must be in bounds; a load that is only sometimes valid belongs in a Branch.
 //
+// An f16 is only ever loaded or cast: an operation on it is built as one on f32, between casts.
+//
 // Constants fold as an expression is built, and so does arithmetic on symbols: an i64 or bool
 // that needs no data is always a single symbolic leaf, which analyses can reason about.
 
@@ -63,6 +65,9 @@ class Expr {
 
   void each_leaf(const std::function<void(const Expr&)>& visit) const;
   void each_load(const std::function<void(const Memlet&)>& visit) const;
+  /// Whether the test is true of it, or of a part of it.
+  bool holds(const std::function<bool(const Expr&)>& test) const;
+  Expr with_loads(const std::function<Expr(const Memlet&)>& change) const;
   /// Rebuilds the tree from the leaves up, passing each new node through `change`.
   Expr transform(const std::function<Expr(const Expr&)>& change) const;
 

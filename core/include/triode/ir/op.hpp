@@ -27,7 +27,7 @@ struct Effects {
 
   FlatSet<Container> reads;
   FlatSet<Container> writes;
-  /// Those whose storage is used whole: as a view's base, by a Carry, or as a result.
+  /// Those whose storage is used whole: as a view's base, by a Carry or a function, or as a result.
   FlatSet<Container> exposed;
   /// Those defined outside, in layouts as well as in indices.
   FlatSet<Symbol> symbols;
@@ -41,6 +41,7 @@ struct Effects {
   bool ordered = false;
 
   bool touches(const Container& c) const { return reads.contains(c) || writes.contains(c); }
+  FlatSet<Container> touched() const;
 };
 
 class Region {
@@ -59,6 +60,13 @@ class Region {
 
   /// The positions of the operations that touch a container, in order.
   std::span<const int> users(const Container& container) const;
+
+  /// Changed copies that keep the locals.
+  Region with_ops(std::vector<Op> ops) const;
+  Region with_each_op(const std::function<Op(const Op&)>& change) const;
+  Region without(int position) const;
+  /// Passes each operation through `change`, after those inside it.
+  Region transform(const std::function<Op(const Op&)>& change) const;
 
  private:
   struct Data;
@@ -103,6 +111,26 @@ struct Call {
   std::vector<Window> outputs;
   std::map<std::string, std::string> attributes{};
   bool ordered = false;  ///< See Effects.
+};
+
+/// Runs one of the program's functions, which sees nothing but its operands.
+struct Invoke {
+  /// A symbol or a scalar is passed by value. An array is passed whole, as by a Carry: the caller
+  /// promises that its storage has the parameter's layout, and that two overlap only where the
+  /// function allows it.
+  struct Operand {
+    std::optional<Expr> value{};
+    std::optional<Container> array{};
+    bool is_written = false;
+  };
+
+  std::string function;
+  std::vector<Operand> operands;
+  /// They receive the scalars that the function returns, or zeros if it ends without a `return`.
+  std::vector<Memlet> results{};
+  /// These and `is_written` are what the function may do; see Effects. link() fills them in.
+  FlatSet<std::string> exceptions{};
+  bool ordered = false;
 };
 
 /// Runs its body once for each point of a range. A range may use the indices before it.
@@ -167,7 +195,8 @@ struct Carry {
 /// How a result looks to the caller.
 enum class ResultKind : std::uint8_t { none, tuple, list, array, numpy_scalar, python_scalar };
 
-/// Ends the program. Items are a tree in prefix order: a tuple or list, then its elements.
+/// Ends the program or the function. Items are a tree in prefix order: a tuple or list, then its
+/// elements.
 struct Return {
   struct Item {
     ResultKind kind = ResultKind::none;
@@ -181,7 +210,8 @@ struct Return {
 
 class Op {
  public:
-  using Variant = std::variant<Tasklet, Let, Check, Call, Nest, While, Branch, Exit, Carry, Return>;
+  using Variant =
+      std::variant<Tasklet, Let, Check, Call, Invoke, Nest, While, Branch, Exit, Carry, Return>;
 
   /// Without a label, it is named after what it writes.
   Op(Variant what, Span span, std::string label = {});
@@ -212,6 +242,8 @@ class Op {
   Op with_each_region(const std::function<Region(const Region&)>& change) const;
   Op with_label(std::string label) const;
   Op with_expressions(const std::function<Expr(const Expr&)>& change) const;
+  /// Those that its own expressions load, and the one that a tasklet writes.
+  Op with_elements(const std::function<Memlet(const Memlet&)>& change) const;
 
   /// Whether both are the very same value.
   bool is(const Op& other) const { return data_ == other.data_; }
@@ -224,11 +256,23 @@ class Op {
 /// A map or a reduce: a nest whose iterations have no order.
 inline bool is_unordered(const Op& op) { return op.as<Nest>() && !op.as(Nest::Kind::loop); }
 
+/// A library node or a function's call: what it does is not in sight.
+inline bool is_call(const Op& op) { return op.as<Call>() || op.as<Invoke>(); }
+
 /// Visits each operation, and then those inside it.
 void walk(const Op& op, const std::function<void(const Op&)>& visit);
 void walk(const Region& region, const std::function<void(const Op&)>& visit);
 
-/// Whether the container is an operand of a library node in `op`, which needs it in memory.
+/// Whether the test is true of an operation, or of one inside it.
+bool holds(const Op& op, const std::function<bool(const Op&)>& test);
+bool holds(const Region& region, const std::function<bool(const Op&)>& test);
+/// A test for that: `holds(op, is_a<Let, Check>)`.
+template <class... Kinds>
+bool is_a(const Op& op) {
+  return (op.as<Kinds>() || ...);
+}
+
+/// Whether the container is an operand of a call in `op`, which needs it as it is.
 bool calls_touch(const Op& op, const Container& container);
 
 /// For std::visit.

@@ -88,10 +88,11 @@ std::string to_string(const Scalar& value);
 /// place, and Triode's can be vectorised. Python's `math` calls those of the C library.
 enum class Maths : std::uint8_t { numpy, libm };
 
-/// The meaning of every primitive but `cast` and `extension`.
+/// The meaning of every primitive but `cast` and `extension`, for every type but f16.
 Scalar evaluate(Prim prim, std::span<const Scalar> operands, Maths maths = Maths::numpy);
 
 /// The value that a reduction starts from, if `prim` commutes and associates, rounding aside.
+/// There is none in f16, whose totals NumPy keeps in f32.
 std::optional<Scalar> identity(Prim prim, DType dtype);
 /// Whether the result of such a reduction depends on its order.
 inline bool rounds(Prim prim, DType dtype) {

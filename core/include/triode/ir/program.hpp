@@ -28,6 +28,12 @@ struct Program {
   /// analysis/strictness.hpp.
   bool strict = true;
   Region body{};
+  /// What an Invoke can name, here or in one of them. Each has no requirements and no functions of
+  /// its own, and is as strict as the program. It returns scalars, and its data lies on the host.
+  std::vector<Program> functions{};
+
+  /// Null if it has none of that name.
+  const Program* function(std::string_view wanted) const;
 
   /// In either order.
   bool allows_overlap(const Container& a, const Container& b) const {
@@ -36,6 +42,24 @@ struct Program {
     });
   }
 };
+
+/// Makes each Invoke say what its function may do. Throws Error if there is no such function.
+Program link(Program program);
+
+/// The types of the scalars that a function returns, or that one `return` does.
+std::vector<DType> result_types(const Program& function);
+std::vector<DType> result_types(const Return& results);
+
+/// One of its functions as a program, which has the same functions to call.
+Program as_program(const Program& program, const std::string& function);
+/// The reverse: the program with the body of `changed` in that of its function of the same name.
+Program with_function(Program program, const Program& changed);
+/// Passes the program through `change`, and then each of its functions as a program.
+Program with_each_function(const Program& program,
+                           const std::function<Program(const Program&)>& change);
+
+/// Visits the operations of its body, and then those of its functions.
+void walk(const Program& program, const std::function<void(const Op&)>& visit);
 
 /// The mesh of its sharded parameters, or nothing if it has none. Throws Error if they differ.
 std::vector<int> mesh_of(const Program& program);

@@ -24,6 +24,9 @@ class Rewriter {
   /// Dissolves a region into the one that it stands in.
   void replace(const Cursor& at, const Region& body) { replace(at, body.ops(), body.locals()); }
   void erase(const Cursor& at) { replace(at, std::vector<Op>{}); }
+  /// Keeps the place of each, and declares the `locals` beside them.
+  void replace_each(const std::vector<Cursor>& all, const std::function<Op(const Op&)>& change,
+                    std::vector<Container> locals = {});
 
   /// Replaces the whole region that it stands in.
   void replace_region(const Cursor& at, Region region);

@@ -17,10 +17,12 @@ namespace triode {
 /// The cursors of one match, in the order in which the pattern declares its operations.
 using Site = std::vector<Cursor>;
 
-/// Those that fit a node. There is at least one, and `*` gives the first.
+/// Those that fit a node. `*` gives the first.
 struct Containers : std::vector<Container> {
   const Container& operator*() const { return front(); }
   const Container* operator->() const { return &front(); }
+  /// For a parameter that chooses one. An empty name gives the first.
+  std::optional<Container> named(const std::string& name) const;
 };
 
 struct ContainerNode {
@@ -39,13 +41,18 @@ struct ContainerNode {
   std::function<bool(const Container&)> accepts{};
   std::vector<Condition> conditions{};
   bool is_written = true;
+  /// All that the operation writes must fit, even if that is nothing. Otherwise one must.
+  bool is_exhaustive = false;
   /// Positions in the Site.
   std::size_t op = 0;
   std::size_t partner = 0;
 
-  Containers find(const Site& site) const;
-  /// Legal if find() finds one, and otherwise what is wrong with the nearest miss.
+  std::optional<Containers> find(const Site& site) const;
+  /// Legal if find() succeeds, and otherwise what is wrong with the nearest miss.
   Verdict check(const Site& site) const;
 };
+
+/// The other operations of its region that use the container, in order.
+std::vector<Cursor> other_users(const Cursor& op, const Container& container);
 
 }  // namespace triode

@@ -6,6 +6,9 @@
 //
 // Each node names the member of a Match struct that receives its cursor or its containers. Matches
 // come in program order of the first operation, then of the second, and so on.
+//
+// The operations and their relations decide what is a match. Its containers, and the shape that is
+// required of each operation, decide whether it is refused before the transformation's own check.
 
 #pragma once
 
@@ -14,6 +17,7 @@
 #include <vector>
 
 #include <triode/pattern/containers.hpp>
+#include <triode/pattern/shapes.hpp>
 #include <triode/pattern/terms.hpp>
 
 namespace triode {
@@ -21,11 +25,15 @@ namespace triode {
 /// A pattern without its Match type.
 struct PatternGraph {
   enum class Relation : std::uint8_t {
-    only,   ///< The whole body of the other.
-    child,  ///< Directly in a region of the other.
-    fed,    ///< Reads what the other writes.
-    feeds,  ///< Writes what the other reads.
-    next,   ///< The first such operation after the other.
+    only,      ///< The whole body of the other.
+    first,     ///< It begins the other's first region,
+    last,      ///< or ends it.
+    parent,    ///< The other is directly in one of its regions.
+    adjacent,  ///< Just after the other.
+    child,     ///< Directly in a region of the other.
+    fed,       ///< Reads what the other writes.
+    feeds,     ///< Writes what the other reads.
+    next,      ///< The first such operation after the other.
   };
 
   struct Node {
@@ -33,6 +41,10 @@ struct PatternGraph {
     /// The first node has no relation; each later one has one to an earlier node.
     std::size_t other = 0;
     Relation relation = Relation::only;
+    std::vector<Requirement> requirements{};
+
+    /// A step must then name it.
+    bool is_one_of_several() const { return relation >= Relation::child; }
   };
 
   std::vector<Node> nodes;
@@ -45,6 +57,8 @@ struct PatternGraph {
   std::vector<Site> matches(const Program& program) const;
   /// Why one of its containers is missing from a match.
   Verdict why_unbound(const Site& site) const;
+  /// Legal if each operation meets its requirements.
+  Verdict check_shape(const Site& site) const;
 };
 
 /// Visits each operation, and then those inside it.
@@ -62,12 +76,27 @@ class Pattern {
       : graph_{{{std::move(accepts)}}}, members_{member} {}
 
   Pattern only(const Pattern& body) const { return relate(Relation::only, body); }
+  Pattern starting_with(const Pattern& child) const { return relate(Relation::first, child); }
+  Pattern ending_with(const Pattern& child) const { return relate(Relation::last, child); }
+  Pattern within(const Pattern& parent) const { return relate(Relation::parent, parent); }
   Pattern containing(const Pattern& child) const { return relate(Relation::child, child); }
   Pattern feeding(const Pattern& consumer) const { return relate(Relation::fed, consumer); }
   Pattern followed_by(const Pattern& next) const { return relate(Relation::next, next); }
+  Pattern just_before(const Pattern& next) const { return relate(Relation::adjacent, next); }
 
   Pattern writes(const ContainerPattern<Match>& container) const { return uses(container, true); }
   Pattern reads(const ContainerPattern<Match>& container) const { return uses(container, false); }
+  Pattern writes_only(ContainerPattern<Match> containers) const {
+    containers.node_.is_exhaustive = true;
+    return uses(containers, true);
+  }
+
+  /// Of the first operation. See shapes.hpp.
+  Pattern that(Requirement requirement) const {
+    Pattern result = *this;
+    result.graph_.nodes.front().requirements.push_back(std::move(requirement));
+    return result;
+  }
 
   Pattern where(const std::function<bool(const Op&)>& test) const {
     Pattern result = *this;
@@ -95,8 +124,13 @@ class Pattern {
   /// Nothing if a container is missing.
   std::optional<Match> bind(const Site& site) const {
     Match match;
-    for (std::size_t k = 0; k < captures_.size(); ++k)
-      if ((match.*captures_[k] = graph_.containers[k].find(site)).empty()) return std::nullopt;
+    for (std::size_t k = 0; k < captures_.size(); ++k) {
+      const auto& [containers, users] = captures_[k];
+      std::optional<Containers> found = graph_.containers[k].find(site);
+      if (!found) return std::nullopt;
+      if (users) match.*users = other_users(site.at(graph_.containers[k].op), **found);
+      match.*containers = std::move(*found);
+    }
     for (std::size_t k = 0; k < members_.size(); ++k) match.*members_[k] = site.at(k);
     return match;
   }
@@ -109,7 +143,7 @@ class Pattern {
     ContainerNode& node = result.graph_.containers.emplace_back(container.node_);
     node.is_written = is_written;
     node.partner = partner ? members_.size() : 0;
-    result.captures_.push_back(container.member_);
+    result.captures_.emplace_back(container.member_, container.users_);
     return result;
   }
 
@@ -131,7 +165,7 @@ class Pattern {
 
   PatternGraph graph_;
   std::vector<Cursor Match::*> members_;
-  std::vector<Containers Match::*> captures_{};
+  std::vector<std::pair<Containers Match::*, std::vector<Cursor> Match::*>> captures_{};
 };
 
 /// "Here" is the operation that reads or writes it.
@@ -158,6 +192,13 @@ class ContainerPattern {
     return read_only_by(writer);
   }
 
+  /// Captures the other operations of the region that read or write it.
+  ContainerPattern used_by(std::vector<Cursor> Match::*users) const {
+    ContainerPattern result = *this;
+    result.users_ = users;
+    return result;
+  }
+
   /// `noun` is what a refusal calls those that pass the test.
   ContainerPattern where(const std::string& noun,
                          const std::function<bool(const Container&)>& test) const {
@@ -179,6 +220,7 @@ class ContainerPattern {
   Containers Match::*member_;
   ContainerNode node_;
   std::optional<Pattern<Match>> partner_{};
+  std::vector<Cursor> Match::*users_ = nullptr;
 };
 
 namespace match {
@@ -219,6 +261,12 @@ Pattern<Match> loop(Cursor Match::*member) {
 template <class Match>
 Pattern<Match> unordered(Cursor Match::*member) {
   return {member, is_unordered};
+}
+
+/// A tasklet that is a reduction.
+template <class Match>
+Pattern<Match> accumulation(Cursor Match::*member) {
+  return {member, [](const Op& o) { return o.as<Tasklet>() && o.as<Tasklet>()->reduction; }};
 }
 
 /// A tasklet that is no reduction. A `copy` stores an element as it is.

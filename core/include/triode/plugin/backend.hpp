@@ -64,7 +64,8 @@ class Backend : public Extension {
   virtual std::string strategy() const { return "auto"; }
 
   /// Steps, as a recipe writes them, that every program needs. Each is applied once, at its first
-  /// match, after library nodes have been expanded and whatever the strategy.
+  /// match, after library nodes have been expanded and whatever the strategy. It is also applied
+  /// in each function in which it is legal.
   virtual std::vector<std::string> lowering() const { return {}; }
 
   virtual Capabilities capabilities() const { return {}; }

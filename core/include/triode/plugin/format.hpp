@@ -32,7 +32,7 @@ struct HostValue {
     library,   ///< `text`, a qualified name that plugins may know: "numpy", "math.sin"
     function,  ///< `text`, its name; `source`, its file; `line`. For a method, items[0] is self.
     object,    ///< Anything with attributes, a user's module included. `text` names its type.
-    unusable,  ///< `text` says what it is and why: "an array of float16".
+    unusable,  ///< `text` says what it is and why: "an array of strings".
   };
 
   Kind kind = Kind::missing;
@@ -48,6 +48,8 @@ struct HostValue {
   std::vector<std::string> keys{};
   std::shared_ptr<const SourceFile> source{};
   int line = 0;  ///< Of the first decorator, or else of the `def` or `lambda`.
+  /// Of an array or a NumPy scalar that is unusable for its dtype: see element_type.hpp.
+  std::string element_type{};
 };
 
 /// Answers for a running Python. The program is valid only while the answers stay the same.
@@ -60,6 +62,8 @@ class Host {
   virtual HostValue default_argument(int function, const std::string& parameter) = 0;
   /// Of an object or a named tuple.
   virtual HostValue attribute(int object, const std::string& name) = 0;
+  /// What is stored in a value that has an element type: an array or a number of this type.
+  virtual HostValue storage(int, DType) { return {}; }
   /// The function that the user has registered for a library's qualified name.
   virtual HostValue implementation(const std::string&) { return {}; }
 };
@@ -99,6 +103,8 @@ struct ResultForm {
     integer,
     /// A tuple of a position and the items among which it chooses, or of such lists.
     alternatives,
+    /// A tuple of storage and the description of a dtype, for a value of a plugin's element type.
+    elements,
   };
 
   /// The positions that lead to it. It applies only when the item there is what is `sent`.

@@ -17,6 +17,8 @@ class LibraryNode : public Extension {
 
   /// Whether the operands and attributes make sense.
   virtual Verdict check(const Call& call) const = 0;
+  /// Few do, since that type has no sums of its own.
+  virtual bool takes_f16() const { return false; }
 };
 
 /// Named "<node>.<implementation>". Each node has a portable one, "<node>.pure".

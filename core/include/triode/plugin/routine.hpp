@@ -29,6 +29,9 @@ struct RoutineAt : Routine {
 /// backend links it. Throws Error if no plugin provides it.
 Program resolve_routines(const Program& program, const Registry& registry);
 
+/// The library of each symbol that resolve_routines() has written into the program.
+std::map<std::string, std::string> resolved_routines(const Program& program);
+
 /// Whether the call's operands could be handed to a routine, or to foreign code.
 inline bool has_strided_operands(const Call& call) {
   const auto spaced = [](const Window& window) { return window.strides().has_value(); };

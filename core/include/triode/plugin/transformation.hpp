@@ -176,6 +176,7 @@ class TransformationAdapter final : public Transformation {
   Verdict check(const Site& site, const Arguments& arguments) const override {
     const auto match = pattern_.bind(site);
     if (!match) return pattern().why_unbound(site);
+    if (Verdict shape = pattern().check_shape(site); shape.refused()) return shape;
     if constexpr (has_params) {
       return T::check(*match, read(arguments));
     } else {

@@ -246,6 +246,8 @@ Value Calls::for_library(const Value& value) {
 
 Value Calls::call_builtin(const Builtin& callee, CallArguments given) {
   given.positional.insert(given.positional.begin(), callee.bound.begin(), callee.bound.end());
+  if (const std::optional<Value> rule = e_.classes().element_rule(callee.name, given))
+    return e_.call(*rule, std::move(given));
   if (const std::optional<Value> result = pass_lists(e_, callee.name, given)) return *result;
   const std::optional<Functions::Definition> found = e_.modules().definition(callee.name);
   if (!found) {

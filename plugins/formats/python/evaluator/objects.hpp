@@ -207,18 +207,28 @@ struct Class : Object {
   std::map<std::string, Member> members;
   /// The host's number for it, if the host holds the members.
   int handle = -1;
+  /// The element type whose rules it has, if any. An instance then stands for a NumPy array or
+  /// scalar, so what the class does not define is refused, and never left to Python's defaults.
+  std::string element_type;
 };
 
 /// An object made by compiled code. A named tuple is not one, but a Sequence with a class.
 struct Instance : Object {
   Instance(std::shared_ptr<const Class> of, Value dict)
       : type(std::move(of)), fields(std::move(dict)) {}
-  std::string describe() const override { return format("an object of type '{}'", type->name); }
+  std::string describe() const override {
+    if (!type->element_type.empty()) return "a value of " + type->element_type;
+    return format("an object of type '{}'", type->name);
+  }
 
   std::shared_ptr<const Class> type;
   /// A Dict.
   Value fields;
 };
+
+inline bool has_element_type(const Value& value) {
+  return value.as<Instance>() && !value.as<Instance>()->type->element_type.empty();
+}
 
 /// Stands where there is no usable value. It is an error only if it is read.
 struct Unusable : Object {

@@ -1,5 +1,7 @@
 #include "host_classes.hpp"
 
+#include <triode/plugin/element_type.hpp>
+
 #include "../modules/modules.hpp"
 #include "../objects/classes.hpp"
 #include "inputs.hpp"
@@ -45,12 +47,30 @@ std::shared_ptr<const Class> HostClasses::host_class(int handle) {
 Value HostClasses::as_value_type(const std::shared_ptr<Class>& type) {
   if (e_.request().host != nullptr && e_.scope().library && e_.scope().module != nullptr) {
     const std::string qualified = e_.scope().module->source->name + "." + type->name;
+    for (const std::string& name : e_.registry().names<ElementType>()) {
+      const auto* stored = e_.registry().find<ElementType>(name);
+      if (stored == nullptr || stored->rules() != qualified) continue;
+      type->element_type = name;
+      type->kind = Class::Kind::dataclass;
+      type->fields = {{"_storage"}, {"_dtype"}};
+      return std::shared_ptr<Object>(type);
+    }
     const HostValue own =
         e_.request().host->attribute(e_.request().function.handle, "<library>" + qualified);
     if (own.kind == HostValue::Kind::object)
       return value_types_[qualified] = type, e_.inputs().receive(own, type->name);
   }
   return std::shared_ptr<Object>(type);
+}
+
+std::optional<Value> HostClasses::as_elements(const HostValue& value, const std::string& name) {
+  const auto* type = e_.registry().find<ElementType>(value.element_type);
+  if (type == nullptr) return std::nullopt;
+  Host& host = *e_.request().host;
+  const Value dtype = e_.inputs().receive(host.attribute(value.handle, "<dtype>"), name + ".dtype");
+  const Value storage = e_.inputs().receive(host.storage(value.handle, type->storage()), name);
+  if (storage.is_none()) return std::nullopt;
+  return storage.as<Unusable>() ? storage : e_.call(type->rules(), {storage, dtype});
 }
 
 std::optional<Class::Member> HostClasses::plugin_member(int handle, const std::string& name) {

@@ -9,9 +9,9 @@
 //   "<role>name"   of a class or an instance: "method", "property", "value", or "" if the class
 //                  has no such member. If a plugin may define the member instead, a space follows,
 //                  and the qualified name of the plugin's class;
-//   "<library>name"  of anything: the class with that qualified name, if a plugin covers its
-//   module;
+//   "<library>name"  of anything: the class of that qualified name, if a plugin covers it;
 //   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
+//   "<dtype>"      of a value that has an element type: its dtype, as a .npy file describes one;
 //   "<types>"      of a function in DaCe's dialect: a dict of the text of its parameters' types.
 
 #pragma once
@@ -27,6 +27,8 @@ class HostClasses {
   std::shared_ptr<const Class> host_class(int handle);
   /// What a class statement binds: the host's class of the same name, if this is a plugin's for it.
   Value as_value_type(const std::shared_ptr<Class>& type);
+  /// An instance of the class that has the rules of its element type, if a plugin provides that.
+  std::optional<Value> as_elements(const HostValue& value, const std::string& name);
   std::optional<Class::Member> plugin_member(int handle, const std::string& name);
   std::optional<Class::Member> host_member(const Class& type, const std::string& name);
   Value host_attribute(const HostObject& object, const std::string& name);

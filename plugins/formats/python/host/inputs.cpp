@@ -129,6 +129,13 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
   using enum HostValue::Kind;
   if (const auto known = received_.find(value.handle); known != received_.end())
     return known->second;
+  // The graph has this type, but NumPy's functions have no rules for it.
+  if ((value.kind == array ? value.tensor.dtype : value.scalar.dtype) == DType::f16)
+    return make_object<Unusable>(
+        Diagnostic{{},
+                   format("it is {}float16", value.kind == array   ? "an array of "
+                                             : value.kind == dtype ? "the dtype "
+                                                                   : "a scalar of type numpy.")});
   if (const std::optional<Value> own = e_.dialect().received(value, name)) return *own;
   std::vector<Value> items;
   for (std::size_t k = 0; k < value.items.size() && value.kind != function; ++k)
@@ -172,7 +179,11 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
         result = e_.call(value.text, items);
       }
       break;
-    case unusable: result = make_object<Unusable>(Diagnostic{{}, "it is " + value.text}); break;
+    case unusable:
+      result = e_.host_classes()
+                   .as_elements(value, name)
+                   .value_or(make_object<Unusable>(Diagnostic{{}, "it is " + value.text}));
+      break;
   }
   if (value.handle >= 0) received_[value.handle] = result;
   return result;

@@ -145,7 +145,9 @@ void Results::flatten(const Value& given, const std::vector<int>& place, Return&
       form.kind = Form::dict;
       form.keys = dict->keys;
     }
-    if (const std::shared_ptr<const Class> type = e_.classes().class_of(value)) {
+    if (has_element_type(value)) {
+      form.kind = Form::elements;
+    } else if (const std::shared_ptr<const Class> type = e_.classes().class_of(value)) {
       form.kind = value.items() ? Form::named_tuple : Form::object;
       form.type = type->handle;
       form.name = type->name;

@@ -95,6 +95,7 @@ bool Classes::is_instance_of(const Value& value, const Value& type) {
 }
 
 bool Classes::has_method(const Value& object, const std::string& name) {
+  if (has_element_type(object)) return name != "__call__";
   const std::shared_ptr<const Class> type = class_of(object);
   const auto* host = object.as<HostObject>();
   if (host && (host->type_name == "module" || host->type_name == "type")) return false;
@@ -192,6 +193,21 @@ std::optional<Class::Member> Classes::class_member(const Class& type, const std:
   return found == type.members.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<Value> Classes::element_rule(const std::string& function,
+                                           const CallArguments& given) {
+  const auto subject = std::ranges::find_if(given.positional, has_element_type);
+  if (subject == given.positional.end() ||
+      (!function.starts_with("numpy.") && !function.starts_with("copy.")))
+    return std::nullopt;
+  std::string name = function;
+  std::ranges::replace(name, '.', '_');
+  const std::optional<Class::Member> rule = class_member(*class_of(*subject), name);
+  if (!rule)
+    e_.refuse("'{}' cannot be compiled for {}; compute it outside and pass the result in", function,
+              *subject);
+  return rule->value;
+}
+
 /// In the order of the fields.
 std::vector<Value> Classes::field_values(const Class& type, CallArguments given) {
   Node parameters;
@@ -248,6 +264,9 @@ std::optional<Value> Classes::own_attribute(const Value& object, const std::stri
   }
 
   const std::optional<Class::Member> found = class_member(*type, name);
+  if (!found && has_element_type(object))
+    e_.refuse("'{}' cannot be compiled for {}; compute it outside and pass the result in", name,
+              object);
   if (!found && (name.starts_with('_') || object.items())) return std::nullopt;
   if (!found) e_.raise("AttributeError", format("{} has no attribute '{}'", object, name));
   const Value value = e_.usable(found->value, name);
@@ -264,7 +283,7 @@ void Classes::set_attribute(const Value& object, const std::string& name, const 
   const auto* instance = object.as<Instance>();
   const std::optional<Class::Member> member =
       instance ? class_member(*instance->type, name) : std::nullopt;
-  if (!instance || (member && member->role == Role::property))
+  if (!instance || has_element_type(object) || (member && member->role == Role::property))
     e_.refuse(
         "this attribute of {} cannot be assigned; write into it with [...], or return the new "
         "value",

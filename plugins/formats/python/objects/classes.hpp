@@ -23,6 +23,9 @@ class Classes {
   /// Whether the user has written such a method for the object's class.
   bool has_method(const Value& object, const std::string& name);
   std::optional<Class::Member> class_member(const Class& type, const std::string& name);
+  /// What takes the place of a function of NumPy's or of `copy`, if an argument has an element
+  /// type.
+  std::optional<Value> element_rule(const std::string& function, const CallArguments& given);
   std::optional<Value> own_attribute(const Value& object, const std::string& name);
   void set_attribute(const Value& object, const std::string& name, const Value& value);
 

@@ -23,6 +23,13 @@ void number_regions(Document& part, int& count) {
 }  // namespace
 
 std::string write(const Program& given, const Registry& registry) {
+  walk(given.body, [](const Op& op) {
+    if (op.as<Invoke>())
+      fail(op.span(), "a .sdfg cannot call the function '{}'", op.as<Invoke>()->function);
+    for (const Expr& value : op.expressions())
+      if (value.holds([](const Expr& part) { return part.dtype() == DType::f16; }))
+        fail(op.span(), "DaCe rounds a float16 otherwise, so this cannot be written as a .sdfg");
+  });
   Program program = lowered(given, registry);
   if (program.body.empty()) program.body = Region({Op(Return{{{}}}, {})});
   Writing writing;
