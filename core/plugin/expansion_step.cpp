@@ -6,13 +6,7 @@
 namespace triode::detail {
 namespace {
 
-bool has_foreign_code(const Region& region) {
-  bool found = false;
-  walk(region, [&](const Op& op) {
-    found = found || (op.as<Call>() && op.as<Call>()->kind == Call::foreign);
-  });
-  return found;
-}
+bool is_foreign(const Op& op) { return op.as<Call>() && op.as<Call>()->kind == Call::foreign; }
 
 class ExpansionStep final : public Transformation {
  public:
@@ -46,7 +40,7 @@ class ExpansionStep final : public Transformation {
       return refuse(span, "this '{}' is malformed: {}", node_, form.reason().message);
     if (!serves_a_backend(expansion_, call, registry_))
       return refuse(span, "it cannot serve these operands on any backend");
-    if (is_immediate(arguments) && has_foreign_code(expansion_.expand(call, span)))
+    if (is_immediate(arguments) && holds(expansion_.expand(call, span), is_foreign))
       return refuse(span, "it expands to foreign code, which no step can change; leave out 'now'");
     const auto rounds = [](const Window& out) { return is_inexact(out.memlet.container.dtype()); };
     if (std::ranges::none_of(call.outputs, rounds)) return legal;

@@ -46,17 +46,20 @@ class Case:
     sizes: tuple
     # How often the first argument's size must cross the memory bus, for those bound by it.
     passes: int = 0
+    # What rounding errors are relative to, if an array may be far smaller than its neighbours.
+    scale: float = 0
 
 
-def from_suite(name, sizes, passes=0):
+def from_suite(name, sizes, **rest):
     program = BY_NAME[name].program
-    return name, Case(program.kernel, program.inputs, sizes, passes)
+    return name, Case(program.kernel, program.inputs, sizes, **rest)
 
 
 CASES = dict(
     [
         # A step reads 6 arrays and writes 3 for H, and reads 8 and writes 3 for E.
-        from_suite("fdtd", (320, 40), passes=20 * 40 + 3 + 7),
+        # One field is nearly zero by symmetry, and the pulse's last bit is the device's own.
+        from_suite("fdtd", (320, 40), passes=20 * 40 + 3 + 7, scale=0.1),
         from_suite("heat_2d", (8000, 40), passes=2 * 40),
         from_suite("heat_3d", (400, 20), passes=4 * 20),
         from_suite("shallow_water", (4000, 20)),
@@ -141,7 +144,7 @@ def best_seconds(work):
 def measure(prepare, case, inputs, expected):
     run, arguments = prepare(case.kernel, inputs)
     result = each_array(fetched, run(*arguments))
-    assert_same((result, each_array(fetched, arguments)), expected)
+    assert_same((result, each_array(fetched, arguments)), expected, scale=case.scale)
     return best_seconds(lambda: run(*arguments))
 
 

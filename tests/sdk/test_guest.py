@@ -93,7 +93,7 @@ def test_lapack_under_a_limit_on_address_space(tmp_path, limit, room, outcome):
 )
 def test_omp_num_threads(triode_cli, build_dir, variables, threads):
     """An exported library has the runtime alone, which must agree with the settings."""
-    ask = f"import ctypes; r = ctypes.CDLL('{build_dir}/lib/libtriode_runtime.so.2');"
+    ask = f"import ctypes; r = ctypes.CDLL('{build_dir}/lib/libtriode_runtime.so');"
     ask += "print(r.triode_threads(), r.triode_processors())"
     said = subprocess.check_output([sys.executable, "-c", ask], env=os.environ | variables)
     own, processors = map(int, said.split())

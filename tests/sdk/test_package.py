@@ -268,7 +268,7 @@ def test_an_application_builds_optimises_and_runs_a_graph(examples):
 
 
 def test_an_application_links_a_compiled_program(examples):
-    assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.2"]
+    assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.3"]
     assert run(examples / "exported/exported", PATH="").splitlines() == [
         "2 3 4 3 peak 4",
         "ValueError: the library was compiled for signal_n0 >= 3",

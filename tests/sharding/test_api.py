@@ -42,7 +42,7 @@ def test_the_text_form_keeps_shardings(tmp_path):
         (lambda: NamedSharding(ALONE.mesh, ["x", "x"]), ValueError, "two axes"),
         (lambda: sharding.zeros(4, NamedSharding(Mesh([2], "x"), "x")), ValueError, "mpirun -n 2"),
         (lambda: sharding.zeros(4, NamedSharding(ALONE.mesh, [None, "x"])), ValueError, "1 axes"),
-        (lambda: sharding.zeros(4, ALONE, np.float16), TypeError, "float16"),
+        (lambda: sharding.zeros(4, ALONE, "m8[s]"), TypeError, "timedelta64"),
         (lambda: sharding.zeros(4, "x"), TypeError, "NamedSharding"),
         (lambda: sharding.zeros(4, ALONE)[[1]], IndexError, "triode.jit"),
         (lambda: sharding.zeros(4, ALONE)[4], IndexError, "out of bounds"),

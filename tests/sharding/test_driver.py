@@ -33,6 +33,16 @@ def test_a_function_sees_whole_arrays(triode_cli, tmp_path):
     assert np.array_equal(np.load(tmp_path / "o.npz")["x"], np.sort(2 * x))
 
 
+def test_float16_is_exchanged(triode_cli, tmp_path):
+    text = "program p(N: index, x: f16[N], y: f16[N]) { map (i in 1:N) { y[i] = x[i] + x[i - 1] } }"
+    (tmp_path / "p.tir").write_text(text)
+    x = np.random.default_rng(0).random(50).astype(np.float16)
+    np.savez(tmp_path / "in.npz", x=x, y=x)
+    done = triode_cli("run", "p.tir", "-i", "in.npz", "--ranks", 3, "-o", "o.npz", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert np.array_equal(np.load(tmp_path / "o.npz")["y"][1:], x[1:] + x[:-1])
+
+
 def test_a_product_keeps_its_order(triode_cli, tmp_path):
     (tmp_path / "product.py").write_text("def product(x):\n    return (x + 0).prod()\n")
     np.savez(tmp_path / "in.npz", x=np.arange(2000.0))

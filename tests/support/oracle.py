@@ -61,8 +61,8 @@ def assert_same_bits(actual, expected, what):
             )
 
 
-def assert_same(actual, expected, what="result", *, exact=False):
-    """Types, dtypes and shapes exactly; floats to within rounding of the largest magnitude."""
+def assert_same(actual, expected, what="result", *, exact=False, scale=0):
+    """Types, dtypes and shapes exactly; floats to within rounding of `scale` or their largest."""
     assert type(actual) is type(expected), f"{what}: {type(actual)} instead of {type(expected)}"
     if dataclasses.is_dataclass(expected):
         assert_same(vars(actual), vars(expected), what, exact=exact)
@@ -73,7 +73,7 @@ def assert_same(actual, expected, what="result", *, exact=False):
     elif isinstance(expected, tuple | list):
         assert len(actual) == len(expected), f"{what}: length"
         for k, (a, e) in enumerate(zip(actual, expected, strict=True)):
-            assert_same(a, e, f"{what}[{k}]", exact=exact)
+            assert_same(a, e, f"{what}[{k}]", exact=exact, scale=scale)
     elif isinstance(expected, np.ndarray | np.generic | float | complex):
         actual, expected = np.asarray(actual), np.asarray(expected)
         assert actual.dtype == expected.dtype, f"{what}: {actual.dtype} instead of {expected.dtype}"
@@ -84,7 +84,7 @@ def assert_same(actual, expected, what="result", *, exact=False):
             assert_same_bits(actual, expected, what)
         elif not np.array_equal(actual, expected):
             tolerance = 1e-5 if np.finfo(expected.dtype).bits == 32 else 1e-10
-            scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            scale = np.abs(expected[np.isfinite(expected)]).max(initial=scale)
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
     else:
         raise TypeError(f"{what}: cannot compare values of {type(expected)}")

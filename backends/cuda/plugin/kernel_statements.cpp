@@ -14,12 +14,9 @@ using cfamily::stored;
 constexpr std::int64_t private_bytes = 1024;
 
 bool is_written_by_team(const Container& local, const Region& owner) {
-  bool found = false;
-  walk(owner, [&](const Op& op) {
-    found = found ||
-            (Schedule(op).kind == Schedule::Kind::threads && op.effects().writes.contains(local));
+  return holds(owner, [&](const Op& op) {
+    return Schedule(op).kind == Schedule::Kind::threads && op.effects().writes.contains(local);
   });
-  return found;
 }
 
 }  // namespace

@@ -75,9 +75,9 @@ void KernelEmitter::sequential(const Nest& nest) {
   for (std::size_t k = 1; k < nest.dims.size(); ++k) out_.close();
 }
 
+/// A step that cuts a kernel leaves its schedule on the inner part too, which then runs in order.
 void KernelEmitter::nest(const Op& op) {
   const Schedule schedule(op);
-  if (schedule.is_kernel()) fail(op.span(), "a kernel cannot hold another");
   const bool wanted = in_step_ && schedule.kind == Schedule::Kind::threads;
   if (wanted && (op.as(Nest::Kind::loop) ? scan(op) : share_out(op))) return;
   sequential(*op.as<Nest>());

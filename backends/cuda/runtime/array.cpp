@@ -120,6 +120,7 @@ Array extremum(Prim prim, const Array& array) {
 
 Array::Array(Tensor tensor) : Tensor(std::move(tensor)) {
   if (place != memory) raise("TypeError", "this array lies on the host; copy it with to_device");
+  if (dtype == DType::f16) raise("TypeError", "a device array cannot hold float16");
 }
 
 Array empty(DType dtype, Extents shape, std::vector<int> order) {

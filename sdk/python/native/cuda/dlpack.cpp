@@ -109,7 +109,7 @@ Ref capsule_of(PyObject* window, bool copied, bool other_stream) {
 Tensor tensor_in(const DlTensor& given) {
   if (given.device_type != cuda_device && given.device_type != managed_device)
     throw Error("BufferError", {{}, "this tensor does not lie on a CUDA device"});
-  for (int k = 0; k < dtype_count; ++k) {
+  for (int k = 0; k < arithmetic_dtype_count; ++k) {
     const auto dtype = static_cast<DType>(k);
     if (code_of(dtype) != given.code || 8 * size_of(dtype) != given.bits || given.lanes != 1)
       continue;

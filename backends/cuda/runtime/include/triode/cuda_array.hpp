@@ -14,7 +14,7 @@ namespace triode::cuda {
 struct Array : Tensor {
   static constexpr auto memory = "device";
 
-  /// Throws Error if it lies elsewhere.
+  /// Throws Error if it lies elsewhere, or holds f16.
   explicit Array(Tensor tensor);
 };
 
