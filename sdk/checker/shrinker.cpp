@@ -76,6 +76,7 @@ class Shrinker {
 
   bool shrink_signature() {
     const std::string before = print(program);
+    drop_each(&Program::functions);
     drop_each(&Program::overlaps);
     drop_each(&Program::requirements);
     if (program.strict) edit([](Program& p) { p.strict = false; });

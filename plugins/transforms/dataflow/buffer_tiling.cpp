@@ -19,7 +19,8 @@ struct BufferTiling {
     Cursor producer, consumer;
   };
   static auto pattern() {
-    return match::map(&Match::producer).feeding(match::unordered(&Match::consumer));
+    return match::map(&Match::producer)
+        .feeding(match::unordered(&Match::consumer).that(has_rectangular_range));
   }
 
   struct Params {
@@ -59,7 +60,7 @@ struct StencilTiling {
   struct Match {
     Cursor last;
   };
-  static auto pattern() { return match::unordered(&Match::last); }
+  static auto pattern() { return match::unordered(&Match::last).that(has_rectangular_range); }
 
   struct Params {
     std::vector<int> strides{128};

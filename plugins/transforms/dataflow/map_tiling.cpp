@@ -19,7 +19,7 @@ struct MapTiling {
   struct Match {
     Cursor map;
   };
-  static auto pattern() { return match::unordered(&Match::map); }
+  static auto pattern() { return match::unordered(&Match::map).that(has_rectangular_range); }
 
   struct Params {
     std::vector<int> tile_sizes{128};

@@ -11,13 +11,13 @@ inline int for_dimension(const std::vector<int>& values, std::size_t k) {
   return values[std::min(k, values.size() - 1)];
 }
 
+/// For a nest with a rectangular range.
 inline Verdict can_tile(const Cursor& at, const std::vector<int>& sizes) {
   const Nest& nest = at.get<Nest>();
   if (sizes.empty() || sizes.size() > nest.dims.size())
     return refuse(at->span(), "it needs from 1 to {} tile sizes, not {}", nest.dims.size(),
                   sizes.size());
-  if (Verdict exact = nest.dims.size() > 1 ? regroups(at) : cuts(at); exact.refused()) return exact;
-  return is_rectangular(nest.dims, at->span());
+  return nest.dims.size() > 1 ? regroups(at) : cuts(at);
 }
 
 inline Verdict divides(int size, const Dim& dim, const Cursor& at) {

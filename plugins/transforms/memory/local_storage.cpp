@@ -99,7 +99,15 @@ struct Reads {
 struct Writes {
   static constexpr auto verb = "writes";
   static bool is_candidate(const Access& a) { return a.writes() && a.container().rank() > 0; }
-  static Verdict suits(const Cursor&, const Container&) { return legal; }
+
+  /// A sum whose element becomes a scalar starts to follow the tree of a pairwise reduce.
+  static Verdict suits(const Cursor& nest, const Container& array) {
+    const auto may_join_tree = [&](const Op& op) {
+      return has_rounding_sums(op) && op.as<Nest>()->order == Nest::Order::pairwise &&
+             op.effects().writes.contains(array);
+    };
+    return holds(*nest, may_join_tree) ? regroups_terms(nest, Nest::Order::open) : legal;
+  }
 
   /// The old contents are fetched if the nest reads them, or if storing the box would lose them.
   static std::vector<Op> staged(const Cursor& nest, const Container& array, const Buffer& buffer) {

@@ -4,11 +4,9 @@
 
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
-#include <triode/analysis/dependence.hpp>
 #include <triode/analysis/machine.hpp>
 #include <triode/analysis/strictness.hpp>
 #include <triode/ir/nests.hpp>
-#include <triode/pattern/shapes.hpp>
 
 namespace triode::offload {
 namespace {
@@ -242,16 +240,10 @@ Op as_lone_kernel(std::vector<Op> ops, const std::string& schedule) {
 Verdict can_have_teams(const Cursor& nest, std::int64_t size) {
   if (size < warp() || size > 1024 || (size & (size - 1)) != 0)
     return refuse(nest->span(), "a team has a power of two from 32 to 1024 threads, not {}", size);
-  return is_outside_maps(nest).and_then([&] { return is_outside_functions(nest); }).and_then([&] {
-    return fits_kernel(*nest);
-  });
+  return fits_kernel(*nest);
 }
 
 std::string teams_of(std::int64_t size) { return format("gpu_teams_{}", size); }
-
-Verdict can_tile(const Cursor& nest) {
-  return is_rectangular(nest.dims(), nest->span()).and_then([&] { return regroups(nest); });
-}
 
 std::pair<std::vector<Dim>, Op> tiled(const Op& op, const std::vector<int>& sizes) {
   Nest points = *op.as<Nest>();

@@ -43,7 +43,6 @@ Op as_lone_kernel(std::vector<Op> ops, const std::string& schedule = "gpu");
 Verdict can_have_teams(const Cursor& nest, std::int64_t size);
 std::string teams_of(std::int64_t size);
 
-Verdict can_tile(const Cursor& nest);
 /// The tiles that cut the last dimensions of a nest, and a nest over one tile for a team to share.
 std::pair<std::vector<Dim>, Op> tiled(const Op& nest, const std::vector<int>& sizes);
 

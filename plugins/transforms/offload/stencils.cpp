@@ -44,7 +44,7 @@ struct Stencil {
       return most;
     }
   };
-  static auto pattern() { return match::map(&Match::map); }
+  static auto pattern() { return match::map(&Match::map).that(has_rectangular_range); }
 
   static bool is_plain_kernel(const Match& m) {
     const auto is_long = [](const Dim& dim) { return !dim.has_fewer_than(64); };
@@ -69,6 +69,10 @@ struct GPUStencilTiling : Stencil {
       std::tuple{param("tile_sizes", &Params::tile_sizes,
                        "for the last dimensions; about 1024 points by default")
                      .at_least(1)};
+
+  static auto pattern() {
+    return Stencil::pattern().that(is_outside_maps).that(is_outside_functions);
+  }
 
   struct Plan {
     std::vector<Dim> tiles;
@@ -102,15 +106,12 @@ struct GPUStencilTiling : Stencil {
     if (p.tile_sizes.size() > m.nest().dims.size())
       return refuse(m.map->span(), "it has only {} dimensions", m.nest().dims.size());
     if (holds_check(*m.map)) return refuse(m.map->span(), "its reads may rely on a check");
-    return can_have_teams(m.map, machine().block_threads)
-        .and_then([&] { return can_tile(m.map); })
-        .and_then([&] {
-          return plan(m, p).buffers.empty()
-                     ? refuse(
-                           m.map->span(),
-                           "it reads no array at several nearby elements that fit in shared memory")
-                     : legal;
-        });
+    return can_have_teams(m.map, machine().block_threads).and_then([&] {
+      return plan(m, p).buffers.empty()
+                 ? refuse(m.map->span(),
+                          "it reads no array at several nearby elements that fit in shared memory")
+                 : legal;
+    });
   }
 
   static bool advise(const Match& m) {
@@ -169,8 +170,6 @@ struct GPURegisterTiling : Stencil {
     }
     return all;
   }
-
-  static auto pattern() { return Stencil::pattern().that(has_rectangular_range); }
 
   static Verdict check(const Match& m, const Params& p) {
     if (p.rows > 64) return refuse(m.map->span(), "a thread cannot keep more than 64 rows");

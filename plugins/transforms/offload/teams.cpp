@@ -12,7 +12,9 @@ struct Outermost {
   struct Match {
     Cursor map;
   };
-  static auto pattern() { return match::unordered(&Match::map); }
+  static auto pattern() {
+    return match::unordered(&Match::map).that(is_outside_maps).that(is_outside_functions);
+  }
 
   static Verdict has_nest_to_share(const Match& m) {
     const auto is_long = [](const Op& op) { return is_open(op) || is_shared_by_team(op); };
@@ -35,6 +37,8 @@ struct AddThreadBlockMap : Outermost {
       param("block_size", &Params::block_size, "the tile's sides, from the last dimension back")
           .at_least(1)};
 
+  static auto pattern() { return Outermost::pattern().that(has_rectangular_range); }
+
   static std::int64_t threads(const Params& p) {
     std::int64_t count = 1;
     for (const int side : p.block_size) count = std::min<std::int64_t>(count * side, INT32_MAX);
@@ -48,7 +52,7 @@ struct AddThreadBlockMap : Outermost {
                     p.block_size.size());
     if (m.map.get<Nest>().schedule.starts_with("gpu_"))
       return refuse(m.map->span(), "its threads are in teams already");
-    return can_have_teams(m.map, threads(p)).and_then([&] { return can_tile(m.map); });
+    return can_have_teams(m.map, threads(p)).and_then([&] { return regroups(m.map); });
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

@@ -81,6 +81,14 @@ def test_a_product_keeps_its_order_and_so_meets_its_zero_before_it_overflows(opt
     agree(kernel, lambda: (x, np.stack([x] * 20)), "cuda", exact=True, optimize=optimize)
 
 
+@pytest.mark.parametrize("step", ["MapTiling(tile_sizes=[4])", "StripMining", "MapExpansion"])
+def test_a_kernel_that_is_cut_afterwards_still_runs(step):
+    a = np.random.default_rng(0).random((30, 50))
+    agree(
+        lambda a: a + a[::-1], lambda: (a,), "cuda", exact=True, recipe=["GPUTransformSDFG", step]
+    )
+
+
 def test_float16_has_numpys_bits(tmp_path):
     check_halves(loaded(HALVES, tmp_path, backend="cuda"), step=3)
 
