@@ -31,14 +31,8 @@ bool has_rounding_sums(const Op& nest) {
 }
 
 bool has_rounding_products(const Op& nest) {
-  return holds(nest, [&](const Op& op) {
-    const auto* update = op.as<Tasklet>();
-    if (!update || !is_inexact(update->value.dtype())) return false;
-    const bool multiplies =
-        update->reduction ? update->reduction == Prim::mul
-                          : update->value.is(Prim::mul) && op.loads(update->target.container) &&
-                                update->target.is_fixed_by(nest.effects().symbols);
-    return multiplies && nest.effects().writes.contains(update->target.container);
+  return std::ranges::any_of(footprint(nest), [](const Access& a) {
+    return a.reduction == Prim::mul && is_inexact(a.container().dtype());
   });
 }
 

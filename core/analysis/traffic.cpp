@@ -73,6 +73,8 @@ class Counter {
       return Count(unknown("trips", op.span())) * of(loop->body);
     if (const auto* branch = op.as<Branch>()) return of(*branch);
     if (const auto* call = op.as<Call>()) return of(*call, op);
+    if (op.as<Invoke>())
+      return {Count(unknown("work", op.span())), Count(unknown("bytes", op.span()))};
     if (const auto* let = op.as<Let>()) {
       if (const Sym* value = let->value.symbolic()) {
         known_.insert_or_assign(let->symbol, resolve(*value));

@@ -88,7 +88,7 @@ Program with_function(Program program, const Program& changed) {
 
 Program with_each_function(const Program& program,
                            const std::function<Program(const Program&)>& change) {
-  Program result = change(program);
+  Program result = program;
   for (const Program& function : program.functions)
     result = with_function(result, change(as_program(result, function.name)));
   return result;

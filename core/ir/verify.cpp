@@ -93,6 +93,13 @@ class Verifier {
                        : array && !value && array->dtype() == dtype,
               "'{}' takes {} of {} as '{}'", invoke.function, by_value ? "a value" : "an array",
               dtype, name_of(function->parameters[k]));
+      for (std::size_t other = 0; is_written && other < invoke.operands.size(); ++other) {
+        const auto* second = std::get_if<Container>(&function->parameters[other]);
+        require(other == k || !second || invoke.operands[other].array != array ||
+                    function->allows_overlap(*wanted, *second),
+                "'{}' is passed twice and written, so '{}' needs an overlap clause", *array,
+                invoke.function);
+      }
       declared = declared && (is_written || !wanted || !effects.writes.contains(*wanted));
     }
     require(declared, "this does not say all that '{}' may do; link() the program",

@@ -17,9 +17,17 @@ constexpr int depth_limit = 16;
 /// An expansion that throws or leaves an invalid graph is reported, and the next best stands in.
 class Expander {
  public:
-  Expander(const std::string& backend, const Registry& registry)
-      : backend_(backend), registry_(registry), capabilities_(capabilities_of(backend, registry)) {}
+  Expander(const std::string& backend, Capabilities capabilities, const Registry& registry)
+      : backend_(backend), registry_(registry), capabilities_(std::move(capabilities)) {}
 
+  Program operator()(Program program) {
+    for (int depth = 0; depth < depth_limit; ++depth)
+      if (!step(program))
+        return capabilities_.routines ? resolve_routines(program, registry_) : program;
+    fail("library nodes expand into each other more than {} levels deep", depth_limit);
+  }
+
+ private:
   /// Expands the nodes that are there now. Returns false if there are none.
   bool step(Program& program) {
     while (true) {
@@ -38,7 +46,6 @@ class Expander {
     }
   }
 
- private:
   struct Replacement {
     Cursor at;
     std::string expansion;
@@ -140,14 +147,12 @@ Capabilities capabilities_of(const std::string& backend, const Registry& registr
 
 Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry) {
-  Expander expander(backend, registry);
-  return with_each_function(program, [&](Program part) {
-    for (int depth = 0; depth < depth_limit; ++depth)
-      if (!expander.step(part))
-        return capabilities_of(backend, registry).routines ? resolve_routines(part, registry)
-                                                           : part;
-    fail("library nodes expand into each other more than {} levels deep", depth_limit);
-  });
+  Capabilities capabilities = capabilities_of(backend, registry);
+  const Program expanded = Expander(backend, capabilities, registry)(program);
+  // A function runs on the host.
+  capabilities.device.clear();
+  capabilities.device_routines.clear();
+  return with_each_function(expanded, Expander(backend, capabilities, registry));
 }
 
 }  // namespace triode

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from graphs import FIBONACCI, PARITY, POWER, QUICKSORT, check_quicksort, loaded
+from graphs import FIBONACCI, PARITY, POWER, QUICKSORT, check_power, check_quicksort, loaded
 
 import triode
 
@@ -56,6 +56,7 @@ def test_endless_recursion_is_an_error_on_any_thread(options, tmp_path):
 def test_steps_within_a_function_are_found_verified_and_replayed(tmp_path):
     program = loaded(POWER, tmp_path)
     assert [m.at.split("@")[0] for m in program.matches("LoopToMap")] == ["square()/if"] * 2
+    assert "work@2" in program.explain()
     recipe = program.optimize(verify=True)
     assert recipe and all(" at square()/" in step for step in recipe)
     assert "loop" not in str(program) and "parallel(" in program.source("cpu")
@@ -64,12 +65,7 @@ def test_steps_within_a_function_are_found_verified_and_replayed(tmp_path):
     program.save(tmp_path / "saved.tir")
     assert str(again) == str(program) == str(triode.load(tmp_path / "saved.tir"))
 
-    ours = np.random.default_rng(0).integers(7, size=(70, 70)).astype(float)
-    theirs = ours.copy()
-    program(A=ours, steps=3)
-    for _ in range(3):
-        theirs = theirs @ theirs % 7
-    assert np.array_equal(ours, theirs)
+    check_power(program)
 
 
 def test_a_call_that_writes_or_raises_keeps_its_loop_in_order(tmp_path):
@@ -97,6 +93,8 @@ def test_a_call_that_writes_or_raises_keeps_its_loop_in_order(tmp_path):
         ("f() -> (x[0])", "f() { return python(1) }", r"returns \(i64\), not \(f64\)"),
         ("f(1.0) -> ()", "f(v: f64) { v = 2.0 }", "'v' is passed by value"),
         ("f(x) -> ()", "f(a: f64[2]) { return a }", "a function returns scalars"),
+        ("f(x, x) -> ()", "f(a: f64[2], b: f64[2]) { a[0] = b[1] }", "needs an overlap clause"),
+        ("f() -> ()", "f() strict {}", "as strict as its program"),
         ("f() -> ()", "f() { x[0] = 1.0 }", "'x' is not defined"),
         ("f() -> ()", "f() {} function f() {}", "'f' is defined twice"),
         ("f(1) -> ()", "f(n: index) requires n > 0 {}", "cannot have requirements"),

@@ -198,13 +198,13 @@ def lengthen(spans, pause):
     return spans, spans[::2] + pause, total, np.isnat(spans)
 
 fast = triode.jit(lengthen)
-for unit in ("s", "ms", "s"):
+for unit in ("s", "ms", "1000ms", "s"):
     ours = np.array([3, 90, "NaT", -4] * 20, f"m8[{unit}]")[::-1]
     theirs, pause = ours.copy(), np.timedelta64(10, unit)
     got, wanted = fast(ours, pause), lengthen(theirs, pause)
     assert got[0] is ours and ours.tobytes() == theirs.tobytes()
     for a, b in zip(got, wanted):
-        assert (type(a), a.dtype, a.tobytes()) == (type(b), b.dtype, b.tobytes()), (a, b)
+        assert (type(a), a.dtype.str, a.tobytes()) == (type(b), b.dtype.str, b.tobytes()), (a, b)
 
 def truth(a): return 1 if a else 0
 def equal(a): return a == a

@@ -147,7 +147,7 @@ TEST_CASE("Every built-in transformation passes the plugin check") {
   std::erase(names, "Distribute");
   for (const Finding& finding : check_plugins(compiler(), names, {.random_programs = 10})) {
     INFO(finding.name);
-    // If this fails, add a program that it applies to under sdk/src/check/programs.
+    // If this fails, add a program that it applies to under sdk/checker/programs.
     CHECK((finding.rewrites > 0 || finding.counterexample));
     if (const auto& example = finding.counterexample)
       FAIL_CHECK(to_string(example->step)

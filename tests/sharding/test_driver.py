@@ -43,12 +43,20 @@ def test_float16_is_exchanged(triode_cli, tmp_path):
     assert np.array_equal(np.load(tmp_path / "o.npz")["y"][1:], x[1:] + x[:-1])
 
 
+PRODUCTS = """
+import numpy as np
+
+def products(x):
+    bins = np.ones(1)
+    np.multiply.at(bins, np.zeros(len(x), np.int64), x)
+    return (x + 0).prod() + bins[0] + np.multiply.reduceat(x, np.array([0, 1500]))[0]
+"""
+
+
 def test_a_product_keeps_its_order(triode_cli, tmp_path):
-    (tmp_path / "product.py").write_text("def product(x):\n    return (x + 0).prod()\n")
+    (tmp_path / "p.py").write_text(PRODUCTS)
     np.savez(tmp_path / "in.npz", x=np.arange(2000.0))
-    done = triode_cli(
-        "run", "product.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npy", cwd=tmp_path
-    )
+    done = triode_cli("run", "p.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npy", cwd=tmp_path)
     assert done.returncode == 0 and np.load(tmp_path / "o.npy") == 0, done.stderr
 
 

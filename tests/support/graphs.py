@@ -144,6 +144,15 @@ def check_quicksort(program):
     np.testing.assert_array_equal(x, expected)
 
 
+def check_power(program):
+    ours = np.random.default_rng(0).integers(7, size=(70, 70)).astype(float)
+    theirs = ours.copy()
+    program(A=ours, steps=3)
+    for _ in range(3):
+        theirs = theirs @ theirs % 7
+    assert np.array_equal(ours, theirs)
+
+
 def check_halves(program, step=1):
     """Every float16, and the doubles at and beside each tie between two."""
     a = np.arange(0, 2**16, step).astype(np.uint16).view(np.float16)

@@ -35,7 +35,11 @@ class Parser {
     preamble();
     in_.expect("program");
     Program program = definition();
-    while (in_.accept("function")) program.functions.push_back(definition());
+    while (in_.accept("function")) {
+      const Span where = in_.peek().span;
+      if (program.functions.emplace_back(definition()).strict)
+        fail(where, "a function is as strict as its program; put 'strict' there");
+    }
     if (in_.peek().kind != Token::Kind::end) in_.unexpected("the end of the text");
     return link(std::move(program));
   }

@@ -61,6 +61,7 @@ struct LoopToReduce {
         return seen;
     }
     return iterations_independent(marked, m.loop, Reductions::commute).and_then([&] {
+      if (has_rounding_products(marked)) return regroups_terms(m.loop, Nest::Order::fixed);
       return regrouped ? regroups_terms(m.loop, m.loop.get<Nest>().order) : legal;
     });
   }

@@ -15,6 +15,8 @@ NOT_A_TIME = -(2**63)
 
 class Durations:
     def _ticks_of(self, other):
+        if not isinstance(other, Durations):
+            refuse("a timedelta64 can be combined only with another")
         if other._dtype != self._dtype:
             refuse("these durations have different units; convert one with astype")
         return other._storage

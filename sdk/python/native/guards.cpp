@@ -100,8 +100,8 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
     case Access::attribute: return attribute_of(parent, route.key);
     case Access::item: return item_at(parent, route.index);
     case Access::entry: return look_up(parent, route.key);
-    case Access::storage:
-      return call_helper("triode._elements", "storage_of", Ref::borrow(parent), route.key);
+    case Access::elements:
+      return call_helper("triode._elements", "part_of", Ref::borrow(parent), route.key);
     case Access::fixed: return route.scope;
   }
   return {};
@@ -110,7 +110,7 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
 /// Whether it leads to something that is stored in another object, and so can be assigned to.
 bool is_assignable(const Route& route, const Values& values) {
   if (route.access == Access::callee || route.access == Access::argument ||
-      route.access == Access::storage)
+      route.access == Access::elements)
     return false;
   if (route.access != Access::attribute) return true;
   auto* type = reinterpret_cast<PyObject*>(Py_TYPE(values[route.parent].get()));

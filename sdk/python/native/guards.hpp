@@ -26,7 +26,7 @@ enum class Access : std::uint8_t {
   attribute,           ///< `key`
   item,                ///< Number `index` of a tuple or a list.
   entry,               ///< `key` of a dict.
-  storage,             ///< Of a value that has an element type, as the dtype `key`.
+  elements,            ///< The part `key` of a value that has an element type; see _elements.py.
   fixed,               ///< `scope`, which follows from the parent's class.
 };
 

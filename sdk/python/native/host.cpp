@@ -90,6 +90,9 @@ class Recorder final : public Host {
   }
 
   HostValue attribute(int handle, const std::string& name) override {
+    if (name == "<dtype>")
+      return ask({Access::elements, handle, 0, interned("dtype")},
+                 guards_.list[handle].name + ".dtype");
     if (name.starts_with('<')) return reflect(handle, name);
     const HostValue& object = answers_.at(handle).value;
     if (const Py_ssize_t field = position_of(name, object.keys);
@@ -100,9 +103,7 @@ class Recorder final : public Host {
   }
 
   HostValue storage(int handle, DType dtype) override {
-    // This guard comes first, and so keeps every other dtype from the next.
-    attribute(handle, "dtype");
-    return ask({Access::storage, handle, 0, interned(numpy_name(dtype))},
+    return ask({Access::elements, handle, 0, interned(numpy_name(dtype))},
                guards_.list[handle].name);
   }
 
@@ -178,7 +179,7 @@ class Recorder final : public Host {
     const Answer& parent = answers_[route.parent];
     const bool contained = route.access == Access::item || route.access == Access::entry;
     const bool part = contained || route.access == Access::attribute ||
-                      route.access == Access::self || route.access == Access::storage;
+                      route.access == Access::self || route.access == Access::elements;
     return {.from_argument = part && parent.from_argument,
             .depth = contained ? parent.depth + 1 : 0,
             .path = parent.path + "/" + step};
@@ -245,10 +246,10 @@ class Recorder final : public Host {
 
   HostValue dtype(int guard, PyObject* object) {
     const std::optional<DType> known = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
+    if (!known)
+      return unusable(guard, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
     expect(guard, {Expect::equal, type_of(object), Ref::borrow(object)});
-    if (known) return {.kind = Kind::dtype, .scalar = {*known}};
-    return {.kind = Kind::unusable,
-            .text = "the dtype " + to_text(Ref::own(PyObject_Str(object)).get())};
+    return {.kind = Kind::dtype, .scalar = {*known}};
   }
 
   bool reserve_items(int guard, Py_ssize_t count) {

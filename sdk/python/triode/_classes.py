@@ -9,7 +9,7 @@ import inspect
 import types
 from typing import Any
 
-from triode import _elements, _plugins
+from triode import _plugins
 from triode._dace.types import texts_of_types
 
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__")
@@ -25,8 +25,6 @@ def answer(subject: object, question: str) -> object:
     """The questions are listed with the format that asks them, in host_classes.cpp."""
     if question == "<types>":
         return texts_of_types(subject)
-    if question == "<dtype>":
-        return _elements.description(subject)
     if question.startswith("<library>"):
         module, _, name = question.removeprefix("<library>").rpartition(".")
         found = _plugins.exports(module).get(name)

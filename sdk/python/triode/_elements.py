@@ -1,9 +1,9 @@
 """Arrays and scalars of a plugin's element type, which compiled code sees as their storage."""
 
+import ast
 from typing import Any
 
 import numpy as np
-from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 
 class _Original:
@@ -19,32 +19,51 @@ def element_type(value: object) -> str:
     if type(value) is not np.ndarray and not isinstance(value, np.generic):
         return ""
     dtype = value.dtype
-    return "" if dtype.hasobject or not dtype.isnative else dtype.type.__name__
+    return "" if dtype.hasobject or dtype.metadata or not dtype.isnative else dtype.type.__name__
 
 
-def description(value: Any) -> object:
-    return dtype_to_descr(value.dtype)
-
-
-def storage_of(value: Any, name: str) -> object:
-    """None if its elements are not made of such parts."""
-    count, rest = divmod(value.itemsize, np.dtype(name).itemsize)
-    # With an axis of parts, an array without axes could not be told from a scalar.
-    if rest or not count or (count > 1 and type(value) is np.ndarray and value.ndim == 0):
-        return None
-    storage = np.asarray(value).view(name if count == 1 else (name, count))
-    if count == 1 and isinstance(value, np.generic):
-        return storage[()]
-    return np.asarray(_Original(value, storage))
+def part_of(value: Any, name: str) -> object:
+    """The description of its "dtype", or its storage as the named type. Each call asks again."""
+    return _described(value.dtype) if name == "dtype" else _storage(value, np.dtype(name))
 
 
 def from_storage(storage: Any, described: Any) -> object:
-    dtype = descr_to_dtype(described)
-    if isinstance(storage.base, _Original) and storage.base.value.dtype == dtype:
+    text = described if isinstance(described, str) else described[0]
+    dtype = np.dtype(ast.literal_eval(text) if text[0] in "[{(" else text)
+    if isinstance(storage.base, _Original) and str(storage.base.value.dtype) == text:
         return storage.base.value
-    if storage.itemsize == dtype.itemsize:
+    parts = storage.shape[-1] if _has_parts(dtype) and storage.ndim else 1
+    if parts * storage.itemsize != dtype.itemsize:
+        raise TypeError(f"a plugin gave {parts} of {storage.dtype} as an element of {dtype}")
+    if not _has_parts(dtype):
         return storage.view(dtype)
     if storage.strides[-1] != storage.itemsize:
         storage = storage.copy()
     elements = storage.view(dtype)[..., 0]
     return elements if elements.ndim else elements[()]
+
+
+def _has_parts(dtype: np.dtype[Any]) -> bool:
+    return issubclass(dtype.type, np.flexible)
+
+
+def _described(dtype: np.dtype[Any]) -> object:
+    """As text, because NumPy takes some dtypes for equal that give different results."""
+    if dtype.fields is None:
+        return str(dtype)
+    fields = ((name, dtype.fields[name]) for name in dtype.names or ())
+    return str(dtype), tuple((name, field[1], _described(field[0])) for name, field in fields)
+
+
+def _storage(value: Any, part: np.dtype[Any]) -> object:
+    """None if its elements are not made of such parts."""
+    count, rest = divmod(value.itemsize, part.itemsize)
+    if not _has_parts(value.dtype):
+        if (count, rest) != (1, 0):
+            return None
+        storage = value.view(part)
+        return storage if isinstance(value, np.generic) else np.asarray(_Original(value, storage))
+    # With an axis of parts, an array without axes could not be told from a scalar.
+    if rest or not count or (type(value) is np.ndarray and value.ndim == 0):
+        return None
+    return np.asarray(_Original(value, np.asarray(value).view((part, (count,)))))

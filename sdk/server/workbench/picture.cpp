@@ -43,6 +43,7 @@ Json operation(const Op& op) {
             node["attributes"] = call.attributes;
             return node;
           },
+          [&](const Invoke&) { return leaf("function"); },
           [&](const Tasklet&) { return leaf("tasklet"); },
           [&](const auto&) { return leaf("control"); }},
       op.what());
@@ -61,7 +62,9 @@ class Painter {
  public:
   explicit Painter(const SymbolValues& values) : values_(values) {}
 
-  Json region(const Region& body, const std::optional<Cursor>& first) const {
+  /// The functions of `whole` are drawn beside the operations.
+  Json region(const Region& body, const std::optional<Cursor>& first,
+              const Program& whole = {}) const {
     const Dataflow graph(body);
     Json nodes = Json::array();
     std::vector<std::vector<Movement>> moved;
@@ -69,12 +72,22 @@ class Painter {
       nodes.push_back(node(first->sibling(k)));
       moved.push_back(movements(body.ops()[k], values_));
     }
+    for (const Program& function : whole.functions)
+      nodes.push_back(
+          {{"kind", "function"},
+           {"text",
+            format("function {}({})", function.name, join(function.parameters, ", ", name_of))},
+           {"place", function.name + "()"},
+           {"regions", Json::array({region(function.body, Cursor::first(whole, function.name))})}});
+    const auto position = [&](int node) {
+      return node + (graph.data(node) ? whole.functions.size() : 0);
+    };
     for (int k = static_cast<int>(moved.size()); k < graph.node_count(); ++k)
       nodes.push_back(access(*graph.data(k)));
 
     Json edges = Json::array();
     for (const auto& [from, to, kind] : graph.edges()) {
-      Json& edge = edges.emplace_back(Json{{"from", from}, {"to", to}});
+      Json& edge = edges.emplace_back(Json{{"from", position(from)}, {"to", position(to)}});
       if (kind != Dataflow::EdgeKind::flow) {
         edge["order"] = true;
         continue;
@@ -115,7 +128,7 @@ Json picture_of(const Program& program, const SymbolValues& values) {
   std::vector<Op> ops = program.body.ops();
   const auto* last = ops.empty() ? nullptr : ops.back().as<Return>();
   if (last != nullptr && last->items.front().kind == ResultKind::none) ops.pop_back();
-  return Painter(values).region(Region(ops, program.body.locals()), Cursor::first(program));
+  return Painter(values).region(program.body.with_ops(ops), Cursor::first(program), program);
 }
 
 }  // namespace triode::server

@@ -168,6 +168,16 @@ test("markup in a name or in output shows as text", async ({ bench, page }) => {
   await expect(page.locator("img[src=x]")).toHaveCount(0);
 });
 
+test("a function is drawn, and takes steps", async ({ bench, page }) => {
+  const text = `program p(N: index, x: f64[N]) { invoke fill(N, x) -> () }
+    function fill(N: index, a: f64[N]) { loop (i in 0:N) { a[i] = 1.0 } }`;
+  await bench.open(bench.file("calls.tir", text));
+  await expect(page.locator(".node.function")).toHaveCount(2);
+  await expect(page.locator(".node.map")).toHaveCount(0);
+  await bench.apply("LoopToMap");
+  await expect(page.locator('.node.map[data-place^="fill()/"]')).toBeVisible();
+});
+
 test("a plugin that is built appears, and its wrong result is caught", async ({ bench, page }) => {
   const source = "def count(a, n):\n    for k in range(n):\n        a[:] = a * 2\n";
   await bench.open(bench.file("count.py", source));

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from arithmetic import DTYPES, check_exact_results, check_last_place, check_primitives, elementary
-from graphs import HALVES, QUICKSORT, check_halves, check_quicksort, loaded
+from graphs import HALVES, POWER, QUICKSORT, check_halves, check_power, check_quicksort, loaded
 from oracle import agree, assert_same
 from raising import CASES, inputs
 
@@ -75,7 +75,10 @@ def test_a_float_that_no_integer_holds_is_cast_as_on_the_host(dtype):
 @pytest.mark.parametrize("optimize", [True, False])
 def test_a_product_keeps_its_order_and_so_meets_its_zero_before_it_overflows(optimize):
     def kernel(x, rows):
-        return x.prod(), x.sum(), rows.prod(axis=1), rows.T.prod(axis=0), np.cumprod(x)[-1]
+        bins = np.ones(3)
+        np.multiply.at(bins, np.zeros(len(x), np.int64), x)
+        plain = x.prod(), x.sum(), rows.prod(axis=1), rows.T.prod(axis=0), np.cumprod(x)[-1]
+        return plain, bins, np.multiply.reduceat(x, np.array([0, 1998]))
 
     x = np.arange(2000.0)
     agree(kernel, lambda: (x, np.stack([x] * 20)), "cuda", exact=True, optimize=optimize)
@@ -97,3 +100,4 @@ def test_float16_has_numpys_bits(tmp_path):
 def test_a_function_runs_on_the_host_between_kernels(device, optimize, tmp_path):
     check_quicksort(loaded(QUICKSORT, tmp_path, "cuda", optimize))
     assert not device or device.launches > 0
+    check_power(loaded(POWER, tmp_path, "cuda", optimize))

@@ -24,7 +24,7 @@ Verdict cuts(const Cursor& nest);
 
 /// Whether the points of a reduce meet in a sum or a product whose result depends on their order.
 bool has_rounding_sums(const Op& nest);
-/// Whether the points of any nest may meet in such a product. Not even a GPU or ranks regroup those
+/// The same for a product in any nest. Not even a GPU or ranks regroup those
 /// of a strict program, since a part may overflow where the whole has already met a zero.
 bool has_rounding_products(const Op& nest);
 /// That of the nest, or `open` if the program is not strict or no sum follows the nest's tree.

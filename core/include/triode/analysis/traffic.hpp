@@ -47,8 +47,9 @@ struct Traffic {
 };
 
 /// In the program's symbols or, where `values` gives them all, as numbers. What depends on data
-/// adds a symbol with its line: "count@7" for a `let`, and "trips@12" for a While. A library node
-/// moves its operands once, and does the operations of the region that `expand` gives for it.
+/// adds a symbol with its line: "count@7" for a `let`, "trips@12" for a While, and "work@3" and
+/// "bytes@3" for a call of a function. A library node moves its operands once, and does the
+/// operations of the region that `expand` gives for it.
 Traffic traffic(const Program& program, const std::map<Symbol, std::int64_t>& values,
                 const std::function<Region(const Op&)>& expand);
 

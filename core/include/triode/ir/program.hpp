@@ -54,7 +54,7 @@ std::vector<DType> result_types(const Return& results);
 Program as_program(const Program& program, const std::string& function);
 /// The reverse: the program with the body of `changed` in that of its function of the same name.
 Program with_function(Program program, const Program& changed);
-/// Passes the program through `change`, and then each of its functions as a program.
+/// Passes each of its functions through `change`, as a program.
 Program with_each_function(const Program& program,
                            const std::function<Program(const Program&)>& change);
 

@@ -15,7 +15,7 @@ class ElementType : public Extension {
  public:
   static constexpr auto kind = "element type";
 
-  /// An element that is larger than one of these becomes a last axis of them.
+  /// A record or a string is a last axis of these. Any other element is one of them.
   virtual DType storage() const = 0;
   /// The qualified name of the class.
   virtual std::string rules() const = 0;

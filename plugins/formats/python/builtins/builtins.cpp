@@ -110,7 +110,8 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
                                [&](const Value& one) { return is_instance(e, value, one); });
   const bool users =
       type.as<Class>() || (type.as<HostObject>() && type.as<HostObject>()->type_name == "type");
-  if (users && !has_element_type(value)) return e.classes().is_instance_of(value, type);
+  if (users && (!has_element_type(value) || type.as<Class>()))
+    return e.classes().is_instance_of(value, type);
   // The host's object may be of any subclass.
   if (e.usable(value, "").as<HostObject>() || has_element_type(value))
     e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", value);

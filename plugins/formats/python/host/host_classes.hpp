@@ -11,7 +11,7 @@
 //                  and the qualified name of the plugin's class;
 //   "<library>name"  of anything: the class of that qualified name, if a plugin covers it;
 //   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
-//   "<dtype>"      of a value that has an element type: its dtype, as a .npy file describes one;
+//   "<dtype>"      of a value that has an element type: its dtype, as docs/plugins.md describes it;
 //   "<types>"      of a function in DaCe's dialect: a dict of the text of its parameters' types.
 
 #pragma once

@@ -255,6 +255,9 @@ std::optional<Value> Classes::own_attribute(const Value& object, const std::stri
   const std::shared_ptr<const Class> held = class_of(object);
   const Class* type = held ? held.get() : object.as<Class>();
   if (type == nullptr) return std::nullopt;
+  const bool is_internal = name == "_storage" || name == "_dtype" || name.starts_with("numpy_");
+  if (has_element_type(object) && is_internal && !e_.scope().library)
+    e_.raise("AttributeError", format("{} has no attribute '{}'", object, name));
   if (const auto* instance = object.as<Instance>()) {
     if (const Value* field = instance->fields.as<Dict>()->find(name)) return *field;
   } else if (held) {
