@@ -49,6 +49,13 @@ inline bool is_device_call(const Op& op) {
 
 inline bool runs_on_device(const Op& op) { return is_kernel(op) || is_device_call(op); }
 
+/// Containers that are local to `op` count too.
+inline bool uses_device_data(const Op& op) {
+  return holds(op, [](const Op& part) {
+    return std::ranges::any_of(part.effects().touched(), is_on_device);
+  });
+}
+
 /// Someone has chosen what lies on the device, so nothing else is moved there unasked.
 inline bool is_placed(const Program& program) { return holds(program.body, is_transfer); }
 

@@ -79,6 +79,7 @@ struct GuardedMapFusion {
       Region body;
       for (const Cursor& map : {first, second}) {
         Remap renamed;
+        renamed.refresh_definitions();
         Sym inside = 1;
         for (std::size_t k = 0; k < dims.size(); ++k) {
           const Dim& own = map.dims()[k];

@@ -160,7 +160,7 @@ class Placement {
     const bool stepwise = op.as<Branch>() || (!runs_on_device(op) && holds(op, runs_on_device));
     if (!stepwise) before_a_raise(op, out);
     if (runs_on_device(op)) return on_device(op, out);
-    if (!touches_resident(op) && op.effects().exits != Effects::returns &&
+    if (!touches_resident(op) && !uses_device_data(op) && op.effects().exits != Effects::returns &&
         !holds(op, runs_on_device) && !(stepwise && shows_arguments(op, program_)))
       return out.ops.push_back(op);
     if (op.as<Carry>()) return carry(op, out);

@@ -52,7 +52,7 @@ class Parallel {
   Op select(const Op& op) const {
     if (is_kernel(op)) return residence_.sees_overlap(op, "") ? scheduled(op, "host") : op;
     if (is_for_host(op) || !holds(op, [&](const Op& part) { return is_wanted(part); }) ||
-        (placed_ && !touches(op, is_on_device) && !holds(op, runs_on_device)))
+        (placed_ && !uses_device_data(op) && !holds(op, runs_on_device)))
       return op;
     if (is_open(op) && is_kept(op)) return scheduled(op, "host");
     const bool fits = !fits_kernel(op).refused() && !residence_.sees_overlap(op, "") &&
@@ -161,7 +161,8 @@ class Sequential {
       return part.as<Carry>() && touches(part, [&](auto& c) { return residence_.is_resident(c); });
     };
     const bool shared = is_unordered(op);
-    return !shared && (op.as<Branch>() || holds(op, runs_on_device) || holds(op, hands_on));
+    return !shared && (op.as<Branch>() || holds(op, runs_on_device) || holds(op, is_transfer) ||
+                       holds(op, hands_on));
   }
 
   bool follows_data(const Op& op) const {

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from graphs import loaded
 from oracle import FDTD, PROGRAMS, agree, assert_same, load
 
 import triode
@@ -110,6 +111,36 @@ def test_a_loop_under_each_transformation(step):
         return np.random.default_rng(0).random((20, 45)), np.zeros((20, 45)), 3
 
     agree(smooth_rows, inputs, "cuda", recipe=[step], optimize=False)
+
+
+def test_copies_that_are_local_to_a_loop_get_their_kernel(tmp_path):
+    program = loaded(
+        """program p(N: index, a: f64[N]) {
+          loop (t in 0:3) { map (i in 0:N) { a[i] = a[i] * 2.0 } }
+        }""",
+        tmp_path,
+        "cuda",
+    )
+    program.apply(program.matches("CopyToDevice")[-1])
+    a = np.arange(100.0)
+    program(a=a)
+    assert_same(a, np.arange(100.0) * 8)
+    assert "__global__" in kernels_of(program)
+
+
+def test_guarded_fusion_of_maps_that_share_an_index(tmp_path):
+    program = loaded(
+        """program p(N: index, a: f64[N], B: f64[N, N]) {
+          map (i in 0:N) { a[i] = 1.0; map (k in 0:N) { B[k, i] = f64(k) } }
+        }""",
+        tmp_path,
+        "cuda",
+    )
+    program.apply("MapLoopInterchange")
+    program.apply("GuardedMapFusion")
+    a, b = np.zeros(5), np.zeros((5, 5))
+    program(a=a, B=b)
+    assert_same((a, b), (np.ones(5), np.arange(5.0)[:, None] * np.ones(5)))
 
 
 def test_removing_a_barrier_is_noticed(standin):
