@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from triode._elements import element_type, from_storage, part_of
 
 RECORDS = [

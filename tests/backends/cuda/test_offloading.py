@@ -131,7 +131,10 @@ def test_copies_that_are_local_to_a_loop_get_their_kernel(tmp_path):
 def test_guarded_fusion_of_maps_that_share_an_index(tmp_path):
     program = loaded(
         """program p(N: index, a: f64[N], B: f64[N, N]) {
-          map (i in 0:N) { a[i] = 1.0; map (k in 0:N) { B[k, i] = f64(k) } }
+          map (i in 0:N) {
+            a[i] = 1.0
+            map (k in 0:N) { B[k, i] = f64(k) }
+          }
         }""",
         tmp_path,
         "cuda",
