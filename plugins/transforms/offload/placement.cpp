@@ -306,6 +306,9 @@ class Placement {
         out.ops.push_back(mirrors_.download(whole(array), op.span()));
     const FlatSet<Container> before = lent_;
     lent_.merge(touched);
+    // These came home before it. A second download would undo writes through a carried array.
+    for (const Container& argument : arguments_)
+      if (shows_arguments(op, program_) && !is_on_device(argument)) lent_.insert(argument);
     out.ops.push_back(structured(op, out.facts));
     lent_ = before;
     for (const Container& array : written)

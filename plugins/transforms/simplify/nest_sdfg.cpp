@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include <triode/ir/pairwise.hpp>
 #include <triode/plugin.hpp>
 
 #include "groups.hpp"
@@ -13,22 +14,32 @@
 namespace {
 using namespace triode;
 
+/// The positions of the region's pairwise sums, which would not follow the tree within a group.
+std::vector<int> tree_sums(const Cursor& first) {
+  const std::optional<Cursor> parent = first.parent();
+  return parent && (*parent)->as<Nest>() ? pairwise_sums(parent->get<Nest>()) : std::vector<int>();
+}
+
 class Partition {
  public:
-  Partition(const Region& region, int size)
-      : region_(region), size_(size), live_(region.ops().size() + 1), last_use_(live_.size()) {
-    for (const Container& local : region.locals()) {
-      ++live_[region.users(local).front() + 1];
-      --live_[region.users(local).back() + 1];
+  Partition(const Cursor& first, int size)
+      : region_(first.region()),
+        size_(size),
+        live_(region_.ops().size() + 1),
+        last_use_(live_.size()) {
+    for (const Container& local : region_.locals()) {
+      ++live_[region_.users(local).front() + 1];
+      --live_[region_.users(local).back() + 1];
     }
     std::partial_sum(live_.begin(), live_.end(), live_.begin());
     std::map<Symbol, int> definitions;
-    for (int k = 0; k < std::ssize(region.ops()); ++k) {
-      for (const Symbol& symbol : region.ops()[k].effects().symbols)
+    for (int k = 0; k < std::ssize(region_.ops()); ++k) {
+      for (const Symbol& symbol : region_.ops()[k].effects().symbols)
         if (const auto let = definitions.find(symbol); let != definitions.end())
           last_use_[let->second] = k;
-      if (const auto* let = region.ops()[k].as<Let>()) definitions.emplace(let->symbol, k);
+      if (const auto* let = region_.ops()[k].as<Let>()) definitions.emplace(let->symbol, k);
     }
+    for (const int sum : tree_sums(first)) last_use_[sum] = static_cast<int>(region_.ops().size());
   }
 
   /// The operations from `begin` to `end`, with those of `locals` that no group takes.
@@ -79,7 +90,7 @@ class Partition {
   int size_;
   /// How many locals are live just before each operation.
   std::vector<int> live_;
-  /// Of the symbol that each operation defines.
+  /// Of the symbol that each operation defines. An operation is in no group that ends before this.
   std::vector<int> last_use_;
 };
 
@@ -106,19 +117,19 @@ struct NestSDFG {
     return legal;
   }
 
-  /// A region that has been cut may stay long, if it defines many symbols.
+  /// A region that has been cut may stay long, if it has many symbols or pairwise sums.
   static bool advise(const Match& m) {
     const std::vector<Op>& ops = m.first.region().ops();
     return m.first.position() == 0 && std::ssize(ops) > transforms::longest_region &&
            std::ranges::none_of(ops, transforms::is_group) &&
-           std::ranges::count_if(ops, [](const Op& op) { return op.as<Let>(); }) <
+           std::ranges::count_if(ops, is_a<Let>) + std::ssize(tree_sums(m.first)) <
                std::ssize(ops) / 3;
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
     const Region& region = m.first.region();
     const auto length = static_cast<int>(region.ops().size());
-    rw.replace_region(m.first, Partition(region, p.size).cut(0, length, region.locals()));
+    rw.replace_region(m.first, Partition(m.first, p.size).cut(0, length, region.locals()));
   }
 };
 

@@ -92,6 +92,18 @@ def test_a_kernel_that_is_cut_afterwards_still_runs(step):
     )
 
 
+def test_a_check_on_the_host_keeps_writes_through_another_name():
+    def kernel(a, steps):
+        a *= 2
+        for _ in range(steps):
+            for k in range(2, 4):
+                np.put(a[1:3, :k], [0, -1, 0], 7)
+            a = a + 1
+        return a
+
+    agree(kernel, lambda: (np.arange(42.0).reshape(7, 6), 3), "cuda", exact=True)
+
+
 def test_float16_has_numpys_bits(tmp_path):
     check_halves(loaded(HALVES, tmp_path, backend="cuda"), step=3)
 
