@@ -24,6 +24,17 @@ Verdict cuts(const Cursor& nest) {
                                                  : regroups_terms(nest, Nest::Order::pairwise);
 }
 
+Verdict moves_total(const Cursor& user, const Container& total) {
+  const auto adds_to_it = [&](const Op& op) {
+    const Nest* nest = op.as(Nest::Kind::reduce);
+    if (!nest || nest->order != Nest::Order::pairwise || !op.effects().writes.contains(total))
+      return false;
+    return total.is_scalar() ? !pairwise_sums(*nest).empty() : has_rounding_sums(op);
+  };
+  if (!holds(*user, adds_to_it)) return legal;
+  return regroups_terms(user, total.is_scalar() ? Nest::Order::pairwise : Nest::Order::open);
+}
+
 bool has_rounding_sums(const Op& nest) {
   return nest.as(Nest::Kind::reduce) && std::ranges::any_of(footprint(nest), [](const Access& a) {
            return a.reduction && rounds(*a.reduction, a.container().dtype());

@@ -9,7 +9,6 @@
 
 #include <triode/analysis/isolation.hpp>
 #include <triode/analysis/order.hpp>
-#include <triode/ir/pairwise.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -24,14 +23,6 @@ Verdict flows_forward(const Cursor& loop, int position) {
   const Symbol& index = nest.dims.front().index;
   return independent(accesses({cut, nest.body.ops().end()}),
                      accesses({nest.body.ops().begin(), cut}), loop, Sym(index) < index.twin());
-}
-
-/// Whether a pairwise sum within `op` goes into the scalar. One into an array would lose its tree.
-bool follows_a_tree(const Op& op, const Container& total) {
-  return holds(op, [&](const Op& part) {
-    return part.as<Nest>() && part.effects().writes.contains(total) &&
-           !pairwise_sums(*part.as<Nest>()).empty();
-  });
 }
 
 /// Where the parts begin, and where the last ends. `why` is given the first reason for no cut.
@@ -58,8 +49,8 @@ std::vector<int> boundaries(const Cursor& map, Verdict& why) {
   for (const Container& local : nest.body.locals()) {
     const auto users = nest.body.users(local);
     for (const int user : users)
-      if (follows_a_tree(ops[user], local))
-        tie(users.front(), users.back(), regroups_terms(map, Nest::Order::pairwise));
+      if (local.is_scalar())
+        tie(users.front(), users.back(), moves_total(map.first_child()->sibling(user), local));
     const bool widens = local.role() == Container::Role::temporary && !nest.body.exposes(local) &&
                         map->effects().symbols.includes(local.symbols());
     tie(users.front(), users.back(),

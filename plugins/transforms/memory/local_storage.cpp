@@ -100,13 +100,8 @@ struct Writes {
   static constexpr auto verb = "writes";
   static bool is_candidate(const Access& a) { return a.writes() && a.container().rank() > 0; }
 
-  /// A sum whose element becomes a scalar starts to follow the tree of a pairwise reduce.
   static Verdict suits(const Cursor& nest, const Container& array) {
-    const auto may_join_tree = [&](const Op& op) {
-      return has_rounding_sums(op) && op.as<Nest>()->order == Nest::Order::pairwise &&
-             op.effects().writes.contains(array);
-    };
-    return holds(*nest, may_join_tree) ? regroups_terms(nest, Nest::Order::open) : legal;
+    return moves_total(nest, array);
   }
 
   /// The old contents are fetched if the nest reads them, or if storing the box would lose them.

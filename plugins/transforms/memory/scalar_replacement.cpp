@@ -95,10 +95,15 @@ struct Splitting {
   }
 
   static Verdict check(const Match& m) {
-    return m.split()
-               ? legal
-               : refuse(m.writer->span(), "it creates no array whose subscripts are constants{}",
-                        into_scalars ? "" : " on some axes");
+    const std::optional<Split> split = m.split();
+    if (!split)
+      return refuse(m.writer->span(), "it creates no array whose subscripts are constants{}",
+                    into_scalars ? "" : " on some axes");
+    if (!into_scalars) return legal;
+    for (const int user : m.writer.region().users(split->array))
+      if (Verdict exact = moves_total(m.writer.sibling(user), split->array); exact.refused())
+        return exact;
+    return legal;
   }
 
   /// The parts are row-major, which an array in another order has chosen not to be.

@@ -21,6 +21,9 @@ Verdict regroups_terms(const Cursor& at, Nest::Order order);
 Verdict regroups(const Cursor& nest);
 /// The step cuts a reduce into pieces, which run in order. That regroups a pairwise sum alone.
 Verdict cuts(const Cursor& nest);
+/// The step turns `total` from a scalar into an element or back, within the operation at `user`.
+/// Only a sum into a scalar follows the tree of a pairwise reduce.
+Verdict moves_total(const Cursor& user, const Container& total);
 
 /// Whether the points of a reduce meet in a sum or a product whose result depends on their order.
 bool has_rounding_sums(const Op& nest);
