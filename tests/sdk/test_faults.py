@@ -98,8 +98,10 @@ def test_an_edited_helper_or_a_new_plugin_is_noticed(start, tmp_path, build_dir)
 
 def test_ctrl_c_ends_the_driver_and_its_compiler(start, tmp_path):
     slow = tmp_path / "slow-compiler"
+    # The process that waits also says so: a shell may defer a signal between two commands.
+    wait = f"import time; open('{tmp_path}/begun', 'w'); time.sleep(999)"
     slow.write_text(f"""#!/bin/sh
-        case "$*" in *-shared*) touch {tmp_path}/begun; sleep 999;; esac
+        case "$*" in *-shared*) exec {sys.executable} -c "{wait}" "$0";; esac
         exec c++ "$@"
     """)
     slow.chmod(0o755)
