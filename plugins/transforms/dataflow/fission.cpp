@@ -48,8 +48,8 @@ std::vector<int> boundaries(const Cursor& map, Verdict& why) {
   }
   for (const Container& local : nest.body.locals()) {
     const auto users = nest.body.users(local);
-    for (const int user : users)
-      if (local.is_scalar())
+    if (local.is_scalar())
+      for (const int user : users)
         tie(users.front(), users.back(), moves_total(map.first_child()->sibling(user), local));
     const bool widens = local.role() == Container::Role::temporary && !nest.body.exposes(local) &&
                         map->effects().symbols.includes(local.symbols());

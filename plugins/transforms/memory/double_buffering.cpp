@@ -45,10 +45,7 @@ struct DoubleBuffering {
     std::erase_if(ahead, [&](const Access& access) { return access.container() == *m.buffer; });
     for (const Op& op : m.loop.body().ops())
       if (Verdict fresh = independent(ahead, footprint(op), fill); fresh.refused()) return fresh;
-    if (!m.buffer->is_scalar()) return legal;
-    for (const Cursor& user : m.loop.children())
-      if (Verdict exact = moves_total(user, *m.buffer); exact.refused()) return exact;
-    return legal;
+    return m.buffer->is_scalar() ? moves_total(m.loop, *m.buffer) : legal;
   }
 
   static void apply(const Match& m, Rewriter& rw) {

@@ -307,8 +307,9 @@ class Placement {
     const FlatSet<Container> before = lent_;
     lent_.merge(touched);
     // These came home before it. A second download would undo writes through a carried array.
-    for (const Container& argument : arguments_)
-      if (shows_arguments(op, program_) && !is_on_device(argument)) lent_.insert(argument);
+    if (shows_arguments(op, program_))
+      for (const Container& argument : arguments_)
+        if (!is_on_device(argument)) lent_.insert(argument);
     out.ops.push_back(structured(op, out.facts));
     lent_ = before;
     for (const Container& array : written)
