@@ -3,6 +3,7 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 
 triode_sources(sources runtime)
 add_library(triode_runtime SHARED ${sources})
+add_library(Triode::runtime ALIAS triode_runtime)
 target_include_directories(triode_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>)
 target_link_libraries(triode_runtime PRIVATE TBB::tbb ${GMP_LIBRARY} ${CMAKE_DL_LIBS})

@@ -47,7 +47,7 @@ set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
 
 # The versions of the binary interfaces: that of plugins and C++ applications, and the C one of
 # compiled programs. tests/test_abi.py fails when one must rise.
-set(TRIODE_ABI 4)
+set(TRIODE_ABI 5)
 set(TRIODE_RUNTIME_ABI 3)
 
 # Sets `variable` to the C++ sources under `folder`.
@@ -91,6 +91,16 @@ function(triode_builtin name folder)
   add_dependencies(triode_plugins ${name})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/../..)
   install(TARGETS ${name} LIBRARY DESTINATION lib/triode/plugins)
+endfunction()
+
+# The same for a plugin whose subfolder `routines` makes its own run-time library.
+function(triode_builtin_with_routines name folder)
+  triode_builtin(${name} ${folder} EXCEPT /routines/)
+  triode_sources(sources ${folder}/routines)
+  triode_add_routines(${name} ${sources})
+  set_target_properties(${name} ${name}_routines PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../..")
+  target_compile_options(${name}_routines PRIVATE -ffp-contract=off -fno-math-errno -fopenmp-simd)
+  install(TARGETS ${name}_routines LIBRARY DESTINATION lib/triode/plugins)
 endfunction()
 
 # Lets `target` say `#include "<name>.inc"` to get the text of the files as one string literal.

@@ -51,6 +51,14 @@ std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triod
 std::set<std::filesystem::path> routine_libraries(const Program& program) {
   std::set<std::filesystem::path> found;
   for (const auto& [symbol, library] : resolved_routines(program)) found.insert(library);
+  const auto note = [&](const Expr& part) {
+    if (part.function() && part.function()->library)
+      found.insert(std::filesystem::absolute(library_of(part.function()->library())));
+    return false;
+  };
+  walk(program, [&](const Op& op) {
+    for (const Expr& expr : op.expressions()) expr.holds(note);
+  });
   std::erase_if(found, [](const auto& path) { return equivalent(path, runtime_library()); });
   return found;
 }

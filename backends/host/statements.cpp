@@ -93,7 +93,9 @@ std::string Emitter::declare_routine(const std::string& symbol) {
 
 /// The code is the body of a function of the Arrays in0, in1, ... and out0, ... If it returns
 /// false, the exception in the attribute "raises" is raised, with the attribute "message".
-/// In place of code, "symbol" may name a routine, which is also given "text".
+/// Whatever it needs at namespace scope is in "declarations", which many calls may share. Without
+/// code, "symbol" names a routine, which is also given "text". With both, the code does what the
+/// routine would, and may use its library.
 void Emitter::foreign(const Call& call, const Span& span) {
   if (call.kind != Call::foreign ||
       !(call.attributes.contains("code") || call.attributes.contains("symbol")))
@@ -111,7 +113,7 @@ void Emitter::foreign(const Call& call, const Span& span) {
   const auto attribute = [&](const char* key, const char* otherwise) {
     return call.attributes.contains(key) ? call.attributes.at(key) : otherwise;
   };
-  if (call.attributes.contains("symbol")) {
+  if (!call.attributes.contains("code")) {
     const std::string failure = print_.names.fresh("failure");
     may_fail_ = true;
     operands.insert(operands.begin(),
@@ -121,6 +123,9 @@ void Emitter::foreign(const Call& call, const Span& span) {
               position(span));
     return out_.close();
   }
+  if (const std::string needed = attribute("declarations", "");
+      functions_.find(needed) == std::string::npos)
+    functions_ += needed + "\n";
   // A lambda keeps the user's names out of the code's sight.
   out_.open("if (![]({}) -> bool", join(parameters));
   out_.line("{}", call.attributes.at("code"));

@@ -143,3 +143,16 @@ const char* triode_blas() try {
 } catch (const std::bad_alloc&) {
   return nullptr;
 }
+
+int triode_with_lapack(const char* name, void (*body)(void (*)(), void*), void* closure) try {
+  using triode::runtime::OpenBlas;
+  const OpenBlas* blas = OpenBlas::get();
+  auto* routine = blas ? blas->find<void()>(name) : nullptr;
+  if (routine == nullptr) return 0;
+  const OpenBlas::Use use(*blas);
+  const OpenBlas::Turn turn;
+  body(routine, closure);
+  return 1;
+} catch (const std::bad_alloc&) {
+  return 0;
+}

@@ -34,6 +34,7 @@ class NumPy final : public Functions {
     for (const std::string method : own_methods)
       table_["ndarray." + method] = Value(Builtin{"numpy._method_" + method});
     table_["ndarray.flat.get"] = Value(Builtin{"numpy._flat"});
+    table_["ndarray.flags.get"] = Value(Builtin{"numpy._Flags"});
     table_["ndarray.mT.get"] = Value(Builtin{"numpy.matrix_transpose"});
     // Defined in the library's Python, these would hide the built-ins there.
     table_["divmod"] = Value(Builtin{"numpy._divmod"});

@@ -94,9 +94,9 @@ Value strides(Tracer& t, Args a) {
   return Value::tuple(steps);
 }
 
-/// A library node that overwrites the outputs, which are new arrays.
+/// A library node that overwrites the outputs. No deferred array may read those.
 Value node(Tracer& t, Args a) {
-  Call call{to_text(t, a[0], "a node's kind"), {}, {}};
+  Call call{to_text(t, a[0], "a node's kind"), {}, {}, {}, to_flag(t, a[4])};
   for (const Value& input : to_items(t, a[1])) call.inputs.push_back(to_stored(t, input).window());
   for (const Value& out : to_items(t, a[2])) call.outputs.push_back(to_stored(t, out).window());
   for (const Value& pair : *a[3].items())
@@ -104,6 +104,24 @@ Value node(Tracer& t, Args a) {
         to_text(t, pair.items()->at(1), "an attribute");
   t.emit(call);
   return {};
+}
+
+/// An element whose subscripts the caller knows to be in bounds, and not negative.
+Value unchecked(Tracer& t, Args a) {
+  const Array array = to_stored(t, a[0]);
+  Index index;
+  for (const Value& subscript : *a[1].items()) index.push_back(to_integer(t, subscript));
+  return Number{t.hold(array.at(index))};
+}
+
+/// In C's order, by NumPy's rule: the strides of an empty array and of an axis of size 1 do not count.
+Value has_c_order(Tracer& t, Args a) {
+  const Array array = to_stored(t, a[0]);
+  const std::vector<Sym> dense = Layout::dense(array.shape()).strides;
+  Sym holds = 1;
+  for (int axis = 0; axis < array.rank(); ++axis)
+    holds = holds && (equal(array.shape()[axis], 1) || equal(array.strides()[axis], dense[axis]));
+  return Value::boolean(holds || equal(product(array.shape()), 0));
 }
 
 Value is_same_view(Tracer&, Args a) {
@@ -134,7 +152,9 @@ void define_primitives(Table& table) {
   table["_reinterpret"] = Native{"a, dtype", reinterpret};
   table["_restride"] = Native{"a, shape, strides", restride};
   table["ndarray.strides.get"] = Native{"self", strides};
-  table["_node"] = Native{"kind, inputs, outputs, *attributes", node};
+  table["_node"] = Native{"kind, inputs, outputs, *attributes, ordered=False", node};
+  table["_settle"] = Native{"", [](Tracer& t, Args) { return t.settle(), Value(); }};
+  table["_unchecked"] = Native{"a, *index", unchecked};
 #ifdef TRIODE_OPENBLAS
   table["_LAPACK"] = Value::boolean(1);
 #else
@@ -144,6 +164,10 @@ void define_primitives(Table& table) {
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(t.program.strict)); }};
   table["_sums_as_numpy"] =
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(sums_as_numpy(t))); }};
+  table["_is_contiguous"] = Native{"a", has_c_order};
+  table["_is_writeable"] = Native{"a", [](Tracer& t, Args a) {
+                                    return Value::boolean(Sym::truth(to_array(t, a[0]).writeable()));
+                                  }};
   table["_is_same_view"] = Native{"a, b", is_same_view};
   table["_axes"] = Native{"axis, ndim", axes};
   table["_axis"] = Native{"axis, ndim", axis};

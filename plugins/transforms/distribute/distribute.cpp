@@ -48,7 +48,7 @@ class RankProgram {
                  : in_time_blocks(loop, plain, block_steps, shards_, known, program.strict);
     };
     const Region shared = with_statements(program.body, facts, share, shards_.storage, block);
-    return concatenate(Region({check}), printing_once(shared));
+    return concatenate(Region({check}), acting_as_one(shared));
   }
 
  private:
@@ -92,10 +92,32 @@ class RankProgram {
     return pair;
   }
 
-  Region printing_once(const Region& region) const {
+  /// One rank prints. A node that is marked "local", such as one that asks the system for a seed,
+  /// gives each rank other numbers, and all take their sum.
+  Region acting_as_one(const Region& region) const {
     return region.transform([&](const Op& op) {
-      if (!op.as<Call>() || op.as<Call>()->kind != "print") return op;
-      return op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
+      const auto* call = op.as<Call>();
+      if (call && call->kind == "print")
+        return op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
+      if (!call || !call->attributes.contains("local")) return op;
+      const Window& common = call->outputs.at(0);
+      const Container own =
+          Container::temporary("own", common.memlet.container.dtype(), common.shape());
+      Call first = *call;
+      first.outputs = {whole(own)};
+      std::vector<int> every_axis(shards_.mesh.sides().size());
+      std::iota(every_axis.begin(), every_axis.end(), 0);
+      const Call second{"all_reduce",
+                        {whole(own)},
+                        {common},
+                        {{"array", common.memlet.container.name()},
+                         {"purpose", "a value that the ranks must agree on"},
+                         {"reduction", to_string(Prim::add)},
+                         {"mesh", join(shards_.mesh.sides(), " ")},
+                         {"along", join(every_axis, " ")}},
+                        true};
+      const Region both({op.with(std::move(first)), Op(second, op.span())}, {own});
+      return Op(Branch{Expr::condition(1), both}, op.span());
     });
   }
 

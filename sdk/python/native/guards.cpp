@@ -90,7 +90,8 @@ bool fits(const Expectation& expected, PyObject* value, const Values& values) {
 bool is_assignable(const Route& route, const Values& values) {
   if (route.access == Access::callee || route.access == Access::argument ||
       route.access == Access::elements || route.access == Access::numbers ||
-      route.access == Access::members || route.access == Access::derived)
+      route.access == Access::members || route.access == Access::derived ||
+      route.access == Access::applied)
     return false;
   if (route.access != Access::attribute) return true;
   auto* type = reinterpret_cast<PyObject*>(Py_TYPE(values[route.parent].get()));
@@ -149,6 +150,8 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
     case Access::derived:
       if (route.index > 0 && PyObject_Size(parent) > route.index) return {};
       return Ref::own(PyObject_CallOneArg(route.scope.get(), parent));
+    case Access::applied:
+      return Ref::own(PyObject_CallFunctionObjArgs(route.scope.get(), parent, nullptr));
     case Access::members: return Ref::own(PySequence_Tuple(parent));
     case Access::length: return Ref::own(PyLong_FromSsize_t(Py_SIZE(parent)));
     case Access::again: return Ref::borrow(parent);

@@ -31,6 +31,7 @@ enum class Access : std::uint8_t {
             ///< limits their number.
   derived,  ///< What the function `scope` makes of the parent. A positive `index` limits the
             ///< parent's length.
+  applied,  ///< What a plugin's function `scope` makes of the parent, or of nothing if there is none.
   members,  ///< Of a set, as a tuple.
   length,   ///< Of a list.
   again,    ///< The parent's value, to be described in another way.
@@ -100,6 +101,9 @@ struct Guards {
   Py_ssize_t positional = 0;
   Ref keywords{};
   std::vector<Guard> list{};
+  /// The guards of the context managers within which the program runs.
+  std::vector<int> held{};
+  bool keeps_gil = false;
 
   /// Whether the call has as many positional arguments, and the same keywords in the same order.
   bool takes(const CallArguments& arguments) const;

@@ -117,6 +117,9 @@ class Recorder final : public Host {
     if (name == "<length>") return length(handle);
     if (name.starts_with("<logs>"))
       return derive(handle, call_helper("triode._callbacks", "test_of_logger", interned(name)));
+    if (name.starts_with("<apply>") || name.starts_with("<call>"))
+      return apply(name.substr(name.find('>') + 1), name.starts_with("<apply>") ? handle : -1);
+    if (name.starts_with("<hold")) return hold(handle, name != "<hold>");
     if (name == "<pack>") return have_packed(handle);
     if (name == "<packed>") return derive(handle, packing_function());
     if (name == "<contents>" || name == "<items>")
@@ -163,6 +166,18 @@ class Recorder final : public Host {
 
   HostValue derive(int parent, const Ref& function) {
     return ask({Access::derived, parent, 0, {}, function}, guards_.list[parent].name);
+  }
+
+  HostValue apply(const std::string& function, int subject) {
+    const Ref own = call_helper("triode._plugins", "host_function", from_text(function));
+    return ask({Access::applied, subject, 0, {}, own},
+               subject < 0 ? function.substr(0, function.rfind('.')) : guards_.list[subject].name);
+  }
+
+  HostValue hold(int manager, bool with_gil) {
+    if (std::ranges::count(guards_.held, manager) == 0) guards_.held.push_back(manager);
+    guards_.keeps_gil |= with_gil;
+    return {};
   }
 
   static bool can_pack(PyObject* container) {
@@ -258,13 +273,15 @@ class Recorder final : public Host {
   }
 
   Answer inherit(const Route& route, const std::string& step) const {
-    if (route.parent < 0) return {.from_argument = route.access == Access::argument, .path = step};
+    // What a plugin makes of an object is data, wherever the object comes from.
+    const bool is_data = route.access == Access::argument || route.access == Access::applied;
+    if (route.parent < 0) return {.from_argument = is_data, .path = step};
     const Answer& parent = answers_[route.parent];
     const bool contained = route.access == Access::item || route.access == Access::entry;
     const bool part = contained || route.access == Access::attribute ||
                       route.access == Access::self || route.access == Access::elements ||
                       route.access == Access::again;
-    return {.from_argument = part && parent.from_argument,
+    return {.from_argument = is_data || (part && parent.from_argument),
             .depth = contained ? parent.depth + 1 : 0,
             .path = parent.path + "/" + step};
   }
@@ -421,8 +438,8 @@ class Recorder final : public Host {
   /// What the C interface cannot tell apart is left to Python.
   HostValue other(int guard, PyObject* object) {
     PyObject* plain = function_of(object);
-    const Ref verdict =
-        call_helper("triode._classify", "classify", Ref::borrow(plain != nullptr ? plain : object));
+    const Ref verdict = call_helper("triode._classify", "classify",
+                                    Ref::borrow(plain != nullptr ? plain : object), values_[guard]);
     const std::string kind = to_text(PyTuple_GET_ITEM(verdict.get(), 0));
     PyObject* detail = PyTuple_GET_ITEM(verdict.get(), 1);
     if (kind == "function") return function(guard, object, detail);
@@ -433,7 +450,7 @@ class Recorder final : public Host {
     if (kind == "packed") return packed(guard, object);
     if (kind == "class") return type(guard, object);
     if (kind == "unusable") return unusable(guard, to_text(detail));
-    if (plain != nullptr && self_of(object) != nullptr)
+    if (kind != "covered" && plain != nullptr && self_of(object) != nullptr)
       return unusable(guard, "the method " + to_text(detail));
     expect(guard, {.kind = Expect::same, .object = Ref::borrow(object)});
     return {.kind = Kind::library, .text = to_text(detail)};

@@ -18,10 +18,19 @@
 namespace triode::python {
 namespace {
 
-PyObject* has_plugin(PyObject*, PyObject* name) {
+PyObject* covered_modules(PyObject*, PyObject*) {
+  return guarded([] {
+    Ref names = Ref::own(PyList_New(0));
+    for (const std::string& name : compiler().registry().names<Functions>())
+      if (PyList_Append(names.get(), from_text(name).get()) < 0) throw PythonError();
+    return names;
+  });
+}
+
+PyObject* host_source(PyObject*, PyObject* name) {
   return guarded([&] {
-    const bool found = compiler().registry().find<Functions>(to_text(name)) != nullptr;
-    return Ref::borrow(found ? Py_True : Py_False);
+    const auto* found = compiler().registry().find<Functions>(to_text(name));
+    return from_text(found != nullptr ? found->host_source() : "");
   });
 }
 
@@ -29,7 +38,8 @@ PyObject* clock(PyObject*, PyObject*) { return PyFloat_FromDouble(Timing::now())
 
 PyMethodDef functions[] = {{"clock", clock, METH_NOARGS, nullptr},
                            {"load", load_graph, METH_VARARGS, nullptr},
-                           {"has_plugin", has_plugin, METH_O, nullptr},
+                           {"covered_modules", covered_modules, METH_NOARGS, nullptr},
+                           {"host_source", host_source, METH_O, nullptr},
                            {"pack_numbers", pack_numbers, METH_VARARGS, nullptr},
                            {"join_rows", join_rows, METH_O, nullptr},
                            {}};

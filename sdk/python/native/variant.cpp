@@ -5,6 +5,7 @@
 
 #include "callbacks.hpp"
 #include "errstate.hpp"
+#include "holding.hpp"
 #include "interrupts.hpp"
 #include "results.hpp"
 #include "shards.hpp"
@@ -98,14 +99,15 @@ bool Variant::call_kernel(std::span<const Argument> arguments, std::span<PyObjec
                           std::vector<Result>& results) const {
   const Replays replays = replays_;
   if (replays == Replays::first_limit) replays_ = Replays::none;
-  if (replays == Replays::none)
-    return without_gil([&] { return kernel_.try_call(arguments, results); });
+  const auto work = [&] { return kernel_.try_call(arguments, results); };
+  const auto attempt = [&] { return guards().keeps_gil ? work() : without_gil(work); };
+  if (replays == Replays::none) return attempt();
   std::vector<Ref> copies;
   for (const std::size_t k : saved_)
     copies.push_back(Ref::own(PyArray_NewCopy(as_array(arrays[k]), NPY_KEEPORDER)));
   const PrintCounter counter;
   try {
-    return without_gil([&] { return kernel_.try_call(arguments, results); });
+    return attempt();
   } catch (const Error& error) {
     const bool is_programs = !error.exception().empty() &&
                              error.exception() != "KeyboardInterrupt" &&
@@ -161,6 +163,7 @@ Ref Variant::run(const Values& values) const {
   std::vector<Result> results;
   const ServingCalls serving(values);
   try {
+    const Holding holding(guards(), values);
     if (!call_kernel(arguments, arrays, results)) return {};
   } catch (...) {
     interruptible.release();

@@ -33,6 +33,8 @@ def answer(subject: object, question: str) -> object:
         module, _, name = question.removeprefix("<library>").rpartition(".")
         found = _plugins.exports(module).get(name)
         return found if isinstance(found, type) and _plugins.name_of(found) else None
+    if question == "<covered>":
+        return _plugins.name_of(subject) or ""
     if question.startswith("<numba>"):
         return _numba.result_type(subject, question.removeprefix("<numba>"))
     if question.startswith("<has>"):

@@ -18,7 +18,9 @@ import numpy as np
 from triode import _classes, _numba, _packing, _plugins, _source
 from triode._dace.types import Spelt, texts_of_types
 
-Kind = Literal["library", "function", "tuple", "class", "object", "wrapper", "packed", "unusable"]
+Kind = Literal[
+    "library", "covered", "function", "tuple", "class", "object", "wrapper", "packed", "unusable"
+]
 
 _PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools", "copy")
 _NAMESPACES = (*_PACKAGES, "numpy.linalg", "numpy.fft", "numpy.random")
@@ -30,10 +32,15 @@ _LOGGING = ("getLogger", "debug", "info", "warning", "error", "critical")
 _implemented: dict[int, tuple[str, object]] = {}
 
 
-def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
-    """The kind, with a qualified name, a source text, field names, a type name or a reason."""
+def classify(value: object, given: object) -> tuple[Kind, str | tuple[str, ...]]:
+    """The kind, with a qualified name, a source text, field names, a type name or a reason.
+
+    `value` is what was `given`, or the plain function behind that.
+    """
     if id(value) in _implemented:
         return "library", _implemented[id(value)][0]
+    if _is_routine(given) and (name := _plugins.name_of(given)):
+        return "covered", name
     if isinstance(value, Spelt):
         return "library", f"={value.spelling}"
     if getattr(type(value), "_is_dace_program", False):
@@ -82,7 +89,7 @@ def classify(value: object) -> tuple[Kind, str | tuple[str, ...]]:
         return "class", "type"
     if reason := _why_unusable(value):
         return "unusable", reason
-    return "object", type(value).__name__
+    return "object", _plugins.name_of(type(value)) or type(value).__name__
 
 
 def is_in_dialect(function: object) -> bool:
@@ -101,8 +108,13 @@ def is_in_dialect(function: object) -> bool:
 
 def treat_as_library(function: object) -> str:
     """From now on a function goes by a name, which is returned, even if it has a source."""
-    name = _library_name(function) or f"{getattr(function, '__name__', 'function')}#{id(function)}"
+    known = _plugins.name_of(function) or _library_name(function)
+    name = known or f"{getattr(function, '__name__', 'function')}#{id(function)}"
     return _implemented.setdefault(id(function), (name, function))[0]
+
+
+def _is_routine(value: object) -> bool:
+    return callable(value) and not isinstance(value, type)
 
 
 def _reporter_name(value: object) -> str | None:
@@ -143,8 +155,7 @@ def _library_name(value: object) -> str | None:
             return f"{namespace}.{name}"
     if isinstance(owner := getattr(value, "__self__", None), np.ufunc):
         return f"{_library_name(owner)}.{name}"
-    covered = _plugins.name_of(value) if isinstance(value, types.FunctionType) else None
-    return covered or _foreign_name(value, name)
+    return _foreign_name(value, name)
 
 
 def _foreign_name(value: object, name: str) -> str | None:

@@ -1,20 +1,46 @@
 """Which of the process's functions and classes a plugin takes the place of."""
 
+import functools
+import linecache
 import sys
 import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from triode import _native
 
 
-def name_of(value: types.FunctionType | type) -> str | None:
-    """Its qualified name, if a plugin is named after its module and that is not NumPy's."""
-    if in_numpy(value) or not isinstance(module := value.__module__, str):
-        return None
-    name = value.__name__
-    # Its public home may lie above the module that defines it.
-    while module and not (exports(module).get(name) is value and _native.has_plugin(module)):
-        module = module.rpartition(".")[0]
-    return f"{module}.{name}" if module else None
+def name_of(value: object) -> str | None:
+    """Its qualified name in a module that a plugin is named after, other than `numpy` itself."""
+    own = getattr(value, "__name__", None)
+    for module in _covered_modules():
+        if not _may_come_from(value, module):
+            continue
+        members = exports(module)
+        if isinstance(own, str) and members.get(own) is value:
+            return f"{module}.{own}"
+        for name, member in list(members.items()):
+            if member is value and not name.startswith("_"):
+                return f"{module}.{name}"
+    return None
+
+
+def host_function(qualified: str) -> Callable[..., Any]:
+    """From the host source of the plugin that its name starts with."""
+    plugin, _, name = qualified.rpartition(".")
+    function: Callable[..., Any] = host_module(plugin)[name]
+    return function
+
+
+@functools.cache
+def host_module(plugin: str) -> dict[str, Any]:
+    source, path = _native.host_source(plugin), f"<host source of {plugin}>"
+    linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
+    members: dict[str, Any] = {"__name__": __name__}
+    exec(compile(source, path, "exec"), members)
+    return members
 
 
 def exports(module: str) -> dict[str, object]:
@@ -24,4 +50,23 @@ def exports(module: str) -> dict[str, object]:
 
 
 def in_numpy(value: object) -> bool:
-    return str(getattr(value, "__module__", "")).partition(".")[0] == "numpy"
+    return _package_of(getattr(value, "__module__", "")) == "numpy"
+
+
+@functools.cache
+def _covered_modules() -> list[str]:
+    return [name for name in _native.covered_modules() if name != "numpy"]
+
+
+def _may_come_from(value: object, module: str) -> bool:
+    """A module also holds what it has imported. A ufunc does not say where it was made."""
+    if isinstance(value, np.ufunc):
+        return exports("numpy").get(value.__name__) is not value
+    is_named = isinstance(value, type | types.FunctionType)
+    owner = value if is_named else type(getattr(value, "__self__", value))
+    homes = (getattr(owner, "__module__", None), getattr(value, "__module__", None))
+    return any(_package_of(home).lstrip("_") == _package_of(module).lstrip("_") for home in homes)
+
+
+def _package_of(module: object) -> str:
+    return str(module).partition(".")[0]

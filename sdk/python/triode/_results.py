@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from triode import _packing
+from triode import _packing, _plugins
 from triode._elements import from_storage
 
 Maker = Callable[[Any], object]
@@ -103,7 +103,10 @@ def _maker(kind: int, made: Any, name: str, keys: tuple[str, ...]) -> Maker:
         _chosen,
         lambda parts: from_storage(*parts),
     ]
-    return (lambda parts: _packing.MAKERS[name](*parts)) if kind == _CONTAINER else makers[kind]
+    if kind != _CONTAINER:
+        return makers[kind]
+    assemble = _packing.MAKERS.get(name) or _plugins.host_function(name)
+    return lambda parts: assemble(*parts)
 
 
 def _records(keys: tuple[str, ...], columns: Any) -> list[object]:

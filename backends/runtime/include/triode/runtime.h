@@ -123,6 +123,11 @@ void triode_set_printer(const triode_printer* printer);
 // How OpenBLAS describes itself, or null if it is absent.
 const char* triode_blas(void);
 
+// Calls `body` with the address of a Fortran routine of BLAS or LAPACK, such as "dgetrf_", which it
+// may call on this thread. Returns 0, having done nothing, if there is no such routine to be had.
+int triode_with_lapack(const char* name, void (*body)(void (*routine)(void), void* closure),
+                       void* closure);
+
 // NOLINTEND(modernize-*)
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -100,8 +100,8 @@ struct Check {
   std::vector<Expr> values{};
 };
 
-/// A library node. Plugins say what a kind means. It overwrites the whole of each output, and
-/// outputs overlap no other operand.
+/// A library node. Plugins say what a kind means. It overwrites the whole of each output. An
+/// output overlaps no other operand, unless it is the very window of an input, which it updates.
 struct Call {
   /// Opaque C++, in the attribute "code". It is what expansions leave for a backend to print.
   static constexpr auto foreign = "foreign";

@@ -22,6 +22,8 @@ struct ScalarFunction {
   /// The body of a function of x0, x1 and so on, in "C++" or "CUDA C++". Empty if it has none
   /// there.
   std::string (*spelling)(std::string_view language);
+  /// If the C++ spelling calls into a run-time library, gives the address of something in it.
+  void* (*library)() = nullptr;
 };
 
 /// Gives null for a name that it does not know.

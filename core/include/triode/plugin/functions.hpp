@@ -36,8 +36,14 @@ class Functions : public Extension {
   struct Source {
     std::string module;
     std::string_view text;
+    /// Its functions get lists and ints as a user's helper does, and not as arrays and words.
+    bool takes_python_values = false;
   };
   virtual std::vector<Source> sources() const { return {}; }
+
+  /// Python that a running host executes as it is, and never compiles. Its functions take the host's
+  /// objects apart for compiled code and put them together again; docs/plugins.md says how.
+  virtual std::string_view host_source() const { return {}; }
 };
 
 }  // namespace triode

@@ -11,8 +11,11 @@
 namespace triode {
 
 template <class T>
-inline constexpr ScalarFunction scalar_function{T::name, T::cost, T::type, T::evaluate,
-                                                T::spelling};
+inline constexpr ScalarFunction scalar_function = [] {
+  ScalarFunction function{T::name, T::cost, T::type, T::evaluate, T::spelling};
+  if constexpr (requires { T::library; }) function.library = T::library;
+  return function;
+}();
 
 class ScalarFunctionExtension : public Extension {
  public:

@@ -10,6 +10,7 @@
 #include "../host/changes.hpp"
 #include "../host/host_classes.hpp"
 #include "../host/inputs.hpp"
+#include "../host/value_types.hpp"
 #include "../modules/top_level.hpp"
 #include "../numbers/conversions.hpp"
 #include "../numbers/integer.hpp"
@@ -122,7 +123,8 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (users && (!has_element_type(value) || type.as<Class>()))
     return e.classes().is_instance_of(value, type);
   // The host's object may be of any subclass.
-  if (e.usable(value, "").as<HostObject>() || has_element_type(value) || is_container(value))
+  if (e.usable(value, "").as<HostObject>() || has_element_type(value) ||
+      (is_container(value) && !has_value_type(value)))
     e.refuse("isinstance() cannot be compiled for {}; pass a flag instead", value);
   const std::optional<Number> number =
       is_number(value) ? std::optional(common_view(value)) : std::nullopt;
@@ -404,6 +406,7 @@ std::optional<Functions::Definition> python_definition(const std::string& qualif
   if (auto found = iterator_definition(qualified)) return found;
   if (auto found = container_definition(qualified)) return found;
   if (auto found = callback_definition(qualified)) return found;
+  if (auto found = value_type_definition(qualified)) return found;
   if (auto found = top_level_definition(qualified)) return found;
   if (const auto found = table.find(qualified); found != table.end()) return found->second.native();
   if (const auto found = in_prelude.find(qualified); found != in_prelude.end())

@@ -219,6 +219,10 @@ struct Class : Object {
   std::string element_type;
   /// Likewise for the prelude's containers: the type of Python's that an instance stands for.
   std::string container;
+  /// It is such a class of a plugin's; see host/value_types.hpp.
+  bool is_value_type = false;
+  /// Only a library's class has one. Its members are copied into `members`.
+  std::shared_ptr<const Class> base;
 };
 
 /// An object made by compiled code. A named tuple is not one, but a Sequence with a class.
@@ -242,6 +246,10 @@ inline bool has_element_type(const Value& value) {
 
 inline bool is_container(const Value& value) {
   return value.as<Instance>() && !value.as<Instance>()->type->container.empty();
+}
+
+inline bool has_value_type(const Value& value) {
+  return value.as<Instance>() && value.as<Instance>()->type->is_value_type;
 }
 
 /// Stands where there is no usable value. It is an error only if it is read.

@@ -45,7 +45,7 @@ std::shared_ptr<const Class> HostClasses::host_class(int handle) {
 
 /// The host's class stays the type, so that its instances, its subclasses and isinstance() are as
 /// in CPython. The plugin's class only lends it members.
-Value HostClasses::as_value_type(const std::shared_ptr<Class>& type) {
+Value HostClasses::as_lender(const std::shared_ptr<Class>& type) {
   if (e_.request().host != nullptr && e_.scope().library && e_.scope().module != nullptr) {
     const std::string qualified = e_.scope().module->source->name + "." + type->name;
     for (const std::string& name : e_.registry().names<ElementType>()) {
@@ -59,7 +59,7 @@ Value HostClasses::as_value_type(const std::shared_ptr<Class>& type) {
     const HostValue own =
         e_.request().host->attribute(e_.request().function.handle, "<library>" + qualified);
     if (own.kind == HostValue::Kind::object)
-      return value_types_[qualified] = type, e_.inputs().receive(own, type->name);
+      return lenders_[qualified] = type, e_.inputs().receive(own, type->name);
   }
   return std::shared_ptr<Object>(type);
 }
@@ -76,9 +76,9 @@ std::optional<Value> HostClasses::as_elements(const HostValue& value, const std:
 
 std::optional<Class::Member> HostClasses::plugin_member(int handle, const std::string& name) {
   const std::string qualified = role_of(*e_.request().host, handle, name).second;
-  if (qualified.empty() || !e_.modules().definition(qualified) || !value_types_.contains(qualified))
+  if (qualified.empty() || !e_.modules().definition(qualified) || !lenders_.contains(qualified))
     return std::nullopt;
-  return e_.classes().class_member(*value_types_.at(qualified), name);
+  return e_.classes().class_member(*lenders_.at(qualified), name);
 }
 
 std::optional<Class::Member> HostClasses::host_member(const Class& type, const std::string& name) {

@@ -10,6 +10,10 @@
 //                  has no such member. If a plugin may define the member instead, a space follows,
 //                  and the qualified name of the plugin's class;
 //   "<library>name"  of anything: the class of that qualified name, if a plugin covers it;
+//   "<covered>"    of a class: that qualified name, or "";
+//   "<apply>name"  of anything: what that function of a plugin's host source makes of it, and with
+//                  "<call>name", of nothing. Each call asks again;
+//   "<hold>", "<hold with gil>"  of a context manager: has each call of the program run within it;
 //   "<written>name"  likewise: whether it is a method that somebody wrote in Python;
 //   "<settable>name"  of an instance: "own" or "new" if assigning the attribute runs no code and
 //                  it has or lacks one of its own, and otherwise "";
@@ -42,7 +46,7 @@ class HostClasses {
 
   std::shared_ptr<const Class> host_class(int handle);
   /// What a class statement binds: the host's class of the same name, if this is a plugin's for it.
-  Value as_value_type(const std::shared_ptr<Class>& type);
+  Value as_lender(const std::shared_ptr<Class>& type);
   /// An instance of the class that has the rules of its element type, if a plugin provides that.
   std::optional<Value> as_elements(const HostValue& value, const std::string& name);
   std::optional<Class::Member> plugin_member(int handle, const std::string& name);
@@ -59,7 +63,7 @@ class HostClasses {
   Evaluator& e_;
   std::map<int, std::shared_ptr<const Class>> host_classes_;
   /// Plugins' classes that lend members to the host's, by qualified name.
-  std::map<std::string, std::shared_ptr<const Class>> value_types_;
+  std::map<std::string, std::shared_ptr<const Class>> lenders_;
 };
 
 }  // namespace triode::python

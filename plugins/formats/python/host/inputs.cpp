@@ -13,6 +13,7 @@
 #include "changes.hpp"
 #include "host_classes.hpp"
 #include "packed.hpp"
+#include "value_types.hpp"
 
 namespace triode::python {
 namespace {
@@ -205,6 +206,8 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
           items.push_back(
               receive(e_.request().host->attribute(value.handle, part), name + "." + part));
         result = e_.call(value.text, items);
+      } else {
+        result = receive_value_type(e_, *result.as<HostObject>()).value_or(result);
       }
       break;
     case unusable:

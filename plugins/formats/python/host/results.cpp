@@ -53,8 +53,9 @@ Value with_leaves(Evaluator& e, const Value& value,
 }
 
 void add_lists(Evaluator& e, const Value& value, std::vector<Value>& lists) {
-  if (as_received(e, value) || is_container(value)) return;
-  if (is_list(value)) lists.push_back(value);
+  if (as_received(e, value)) return;
+  if (is_list(value) || has_value_type(value)) lists.push_back(value);
+  if (is_container(value)) return;
   for (const Value& part : parts_of(value) ? *parts_of(value) : std::vector<Value>())
     add_lists(e, part, lists);
 }
@@ -67,7 +68,7 @@ void require_distinct_lists(Evaluator& e, const Value& result) {
     if (lists.size() > 1 &&
         (!e.lists().is_sole(list) ||
          std::ranges::count_if(lists, [&](auto& other) { return identical(other, list); }) > 1))
-      e.refuse("these lists cannot be returned, since two of them may be one");
+      e.refuse("these objects cannot be returned, since two of them may be one");
 }
 
 /// A Mixed among the leaves, for each of whose cases there should be a `return`. Null if none is.
@@ -153,9 +154,9 @@ void Results::flatten_container(const Value& value, const std::vector<int>& plac
     form.name = nested->holder < 0 ? "lists" : "own lists";
     parts = nested->portable();
   } else {
-    if (!e_.classes().has_method(value, "_portable"))
+    if (!e_.classes().has_method(value, "_to_host"))
       e_.refuse("{} cannot be handed to Python", value);
-    const Value portable = e_.call(e_.attribute(value, "_portable"), CallArguments{});
+    const Value portable = e_.call(e_.attribute(value, "_to_host"), CallArguments{});
     form.name = *portable.items()->at(0).as<std::string>();
     parts = portable.items()->at(1);
   }

@@ -8,6 +8,14 @@
 namespace triode::python {
 namespace {
 
+/// The `name` of a Thing that is a generator of random numbers.
+const std::string generator_name = "numpy.generator";
+
+Things generators_among(Things things) {
+  std::erase_if(things, [](const Thing* thing) { return thing->name != generator_name; });
+  return things;
+}
+
 bool is_in_place(const std::string& method) {
   static const NameSet others{"__index__", "__init__",   "__init_subclass__",
                               "__int__",   "__invert__", "__iter__"};
@@ -279,6 +287,9 @@ void EffectAnalysis::library_writes(const std::string& name, const Things& self,
   mutate(given.outputs(name, !self.empty()));
   for (const auto& [keyword, values] : given.named)
     if (libraries::allows_overwriting(function, keyword)) mutate(all);
+  mutate(generators_among(joined(self, all)));
+  if (const auto owner = libraries::shared_stream(name))
+    use_stream(library(*owner), function, *site.node);
   if (name == "numpy.seterr") {
     const Place settings{library("numpy"), "<errors>"};
     write(settings.first, settings.second);
@@ -286,6 +297,23 @@ void EffectAnalysis::library_writes(const std::string& name, const Things& self,
         std::any_of(site.node->children.begin() + 1, site.node->children.end(), may_ask_to_raise))
       error_settings_ = settings;
   }
+}
+
+/// Earlier draws matter only if the stream is seeded, and is not seeded afresh by the entry itself.
+void EffectAnalysis::use_stream(Thing* library, const std::string& function, const Node& site) {
+  const Place stream{library, "<stream>"};
+  const bool is_entry = now_ == &roots_.front().effects;
+  const auto is_this_call = [&](const Node& statement) {
+    return statement.kind == Kind::expression && &statement[0] == &site;
+  };
+  if (function == "seed" && is_entry && entered_.size() == 1 && scope_->kind == Sort::frame &&
+      !now_->writes.contains(stream) && std::ranges::any_of((*scope_->node)[1].children, is_this_call))
+    seeded_by_entry_.insert(library);
+  if (function == "seed" || function == "set_state" || function == "setstate")
+    changed_ |= seeded_.insert(library).second;
+  if (seeded_.contains(library) && !(is_entry && seeded_by_entry_.contains(library)))
+    now_->reads.insert(stream);
+  write(stream.first, stream.second);
 }
 
 /// Calls the functions that a library is given, on anything else that it is given.
@@ -319,6 +347,7 @@ Thing* EffectAnalysis::library_result(const std::string& name, const Things& ope
     flow(operands, wrapper, "<arguments>");
     return wrapper;
   }
+  if (libraries::makes_generator(name)) return allocate(Sort::opaque, site, {}, generator_name);
   if (name.starts_with("numpy.")) return allocate(Sort::array, site, {});
   // It is known by its library alone, so that a chain of calls makes no new names.
   Thing* made = allocate(Sort::opaque, site, function == "deepcopy" ? Things() : held_by(operands),
@@ -347,6 +376,7 @@ Things EffectAnalysis::call_library(const std::string& name, const Things& self,
   Thing* made = library_result(name, operands, joined(contents, results), node);
   if (libraries::returns_view(name) || given.named.contains("copy")) results.merge(contents);
   if (libraries::returns_second_argument(function)) results.merge(given.at(1));
+  if (libraries::makes_generator(name)) results.merge(generators_among(operands));
   results.insert(made);
   return results;
 }

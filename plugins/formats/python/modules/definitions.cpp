@@ -30,16 +30,24 @@ std::optional<Functions::Definition> Modules::definition(const std::string& qual
     const auto* functions = e_.registry().find<Functions>(qualified.substr(0, end));
     if (functions == nullptr) continue;
     if (auto found = functions->find(qualified)) return found;
-    for (const auto& [module, text] : functions->sources()) {
+    for (const auto& [module, text, with_python_values] : functions->sources()) {
       if (dot == std::string::npos || module != qualified.substr(0, dot)) continue;
+      if (with_python_values) with_python_values_.insert(module);
       Module& library = library_module(module, text);
       const auto found = library.definitions->find(qualified.substr(dot + 1));
-      if (found != library.definitions->end() && found->second->kind != Kind::import &&
-          found->second->kind != Kind::import_from)
-        return e_.usable(*member(library, found->first), qualified);
+      if (found == library.definitions->end() || found->second->kind == Kind::import ||
+          found->second->kind == Kind::import_from)
+        continue;
+      // A class has no value yet while its own statement runs.
+      if (const std::optional<Value> value = member(library, found->first))
+        return e_.usable(*value, qualified);
     }
   }
   return std::nullopt;
+}
+
+bool Modules::takes_python_values(const std::string& qualified) const {
+  return with_python_values_.contains(qualified.substr(0, qualified.rfind('.')));
 }
 
 /// The user's own implementation, except within that, where the name means what it did before.

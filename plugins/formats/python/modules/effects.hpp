@@ -167,6 +167,7 @@ class EffectAnalysis {
   void run_text(const std::string& name, const Node& site);
   void library_writes(const std::string& name, const Things& self, const Arguments& given,
                       const Site& site);
+  void use_stream(Thing* library, const std::string& function, const Node& site);
   Things call_back(const std::string& function, const Arguments& given, const Things& operands,
                    const Node& site);
   Thing* library_result(const std::string& name, const Things& operands, Things contents,
@@ -180,6 +181,9 @@ class EffectAnalysis {
   std::map<const Node*, Effects> effects_;
   std::deque<Root> roots_;
   std::optional<Place> error_settings_;
+  /// The libraries whose generators anything seeds, and those that the entry seeds before it draws.
+  Things seeded_;
+  Things seeded_by_entry_;
   std::map<const Node*, NameSet> locals_;
   /// The code that constant strings given to exec() and eval() spell.
   std::map<const Node*, Node> texts_;

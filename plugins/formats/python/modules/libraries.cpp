@@ -127,6 +127,21 @@ bool calls_arguments(const std::string& function) {
          !returns_container(function);
 }
 
+bool makes_generator(const std::string& qualified) {
+  static const auto known = words("Generator MT19937 PCG64 Random RandomState default_rng");
+  return (qualified.starts_with("numpy.random.") || qualified.starts_with("random.")) &&
+         known.contains(last_name(qualified));
+}
+
+std::optional<std::string> shared_stream(const std::string& qualified) {
+  static const auto of_scipy = words("rand random random_array rvs");
+  if (makes_generator(qualified)) return std::nullopt;
+  if (qualified.starts_with("random.")) return "random";
+  const bool is_numpys = qualified.starts_with("numpy.random.") ||
+                         (qualified.starts_with("scipy.") && of_scipy.contains(last_name(qualified)));
+  return is_numpys ? std::optional("numpy") : std::nullopt;
+}
+
 bool is_description(const std::string& attribute) {
   static const auto known = words("dtype itemsize nbytes ndim shape size strides");
   return known.contains(attribute);

@@ -44,4 +44,9 @@ bool is_description(const std::string& attribute);
 std::string first_name(const std::string& qualified);
 std::string last_name(const std::string& qualified);
 
+/// Whether its result is a generator of random numbers, which changes whenever it is used.
+bool makes_generator(const std::string& qualified);
+/// The library whose own generator it uses, if any: "numpy" or "random".
+std::optional<std::string> shared_stream(const std::string& qualified);
+
 }  // namespace triode::python::libraries

@@ -26,6 +26,8 @@ class Modules {
   std::optional<Functions::Definition> definition(const std::string& qualified);
   Value builtin(const std::string& qualified);
   std::optional<Value> stand_in(const std::string& qualified);
+  /// See Functions::Source.
+  bool takes_python_values(const std::string& qualified) const;
 
  private:
   Value import_module(const std::string& name);
@@ -34,6 +36,7 @@ class Modules {
   Evaluator& e_;
   std::map<std::string, Module> modules_;
   std::map<const char*, Module> libraries_;
+  NameSet with_python_values_;
   std::unique_ptr<Script> script_;
 };
 

@@ -169,7 +169,21 @@ Value call_method(Evaluator& e, Args a) {
   return a[0].as<Mixed>() ? by_cases(e, *a[0].as<Mixed>(), {a[0]}, false, work) : work({a[0]});
 }
 
+/// For libraries: int() of an integer of NumPy's that is known to lie between zero and `most`.
+Value int_up_to(Evaluator& e, Args a) {
+  const Expr& given = a[0].as<Number>()->expr;
+  Range range = as_integer(e, a[1]).range;
+  if (!e.numbers().ranges.confine(range, Interval::of(DType::i64), Premise::bits_61))
+    return as_value(e, word(e, given));
+  for (Interval& interval : range.under) interval = {0, std::max(interval.most(), 0.0L)};
+  const Memlet value{e.temporary(DType::i64)};
+  e.emit(Tasklet{value, given.cast(DType::i64)});
+  e.numbers().ranges.note(value.container, range);
+  return Number{Expr(value), true};
+}
+
 const std::map<std::string_view, Intrinsic> table{
+    {"builtins._int_up_to", {"number, most", int_up_to}},
     {"number._method", {"self, name, /, *arguments", call_method}},
     {"builtins.int", {"x=0, /", to_int}},
     {"builtins.float", {"x=0.0, /", to_real}},

@@ -86,8 +86,15 @@ std::shared_ptr<const Class> Classes::class_of(const Value& value) const {
 }
 
 bool Classes::is_instance_of(const Value& value, const Value& type) {
-  if (is_container(value)) e_.refuse("isinstance() cannot be compiled for {}", value);
-  if (type.as<Class>()) return class_of(e_.usable(value, "")).get() == type.as<Class>();
+  const auto* own = type.as<Class>();
+  // The host's object may be of a subclass that the plugin does not stand in for.
+  if (own ? own->is_value_type && value.as<HostObject>() : is_container(value))
+    e_.refuse("isinstance() cannot be compiled for {}", value);
+  if (own) {
+    std::shared_ptr<const Class> kind = class_of(e_.usable(value, ""));
+    while (kind && kind.get() != own) kind = kind->base;
+    return kind != nullptr;
+  }
   const int wanted = type.as<HostObject>()->handle;
   const std::vector<int> classes = e_.host_classes().ancestry(value);
   if (std::ranges::count(classes, wanted) > 0) return true;
@@ -148,7 +155,13 @@ Value Classes::define_class(const Node& statement) {
   const auto type = std::make_shared<Class>();
   type->name = statement.text;
   for (const Node& base : statement[0].children) {
-    if (base.kind == Kind::keyword || !is_named(e_.evaluate(base), "typing.NamedTuple"))
+    const Value given = base.kind == Kind::keyword ? Value() : e_.evaluate(base);
+    if (e_.scope().library && given.as<Class>()) {
+      type->base = std::static_pointer_cast<const Class>(*given.as<std::shared_ptr<Object>>());
+      type->members = type->base->members;
+      continue;
+    }
+    if (!is_named(given, "typing.NamedTuple"))
       e_.refuse(
           "a class with a base cannot be compiled; define its fields and methods in one class");
     type->kind = Class::Kind::named_tuple;
@@ -186,9 +199,11 @@ Value Classes::define_class(const Node& statement) {
       e_.refuse("only fields and methods can be compiled in a class; move this out of it");
     }
   }
-  if (e_.scope().library && type->members.contains("_stands_for"))
-    type->container = *type->members.at("_stands_for").value.as<std::string>();
-  return e_.host_classes().as_value_type(type);
+  if (!e_.scope().library || !type->members.contains("_stands_for"))
+    return e_.host_classes().as_lender(type);
+  type->container = *type->members.at("_stands_for").value.as<std::string>();
+  type->is_value_type = e_.scope().module->source->name != "prelude";
+  return std::shared_ptr<Object>(type);
 }
 
 std::optional<Class::Member> Classes::class_member(const Class& type, const std::string& name) {
@@ -199,7 +214,11 @@ std::optional<Class::Member> Classes::class_member(const Class& type, const std:
 
 std::optional<Value> Classes::element_rule(const std::string& function,
                                            const CallArguments& given) {
-  const auto subject = std::ranges::find_if(given.positional, has_element_type);
+  const bool is_plain_numpy = function.starts_with("numpy.") && !function.starts_with("numpy.random.");
+  const auto subject = std::ranges::find_if(given.positional, [&](const Value& value) {
+    return has_element_type(value) ||
+           (has_value_type(value) && (is_plain_numpy || function.starts_with("copy.")));
+  });
   if (subject == given.positional.end() ||
       (!function.starts_with("numpy.") && !function.starts_with("copy.")))
     return std::nullopt;

@@ -125,3 +125,17 @@ def _method_transpose(a, *axes):
 def _method_flatten(a, order="C"):
     a, order = _in_reading_order(a, order)
     return np.reshape(np.array(a, order=order), -1, order)
+
+
+class _Flags:
+    _stands_for = "flags object"
+
+    def __init__(self, array):
+        if not isinstance(array, np.ndarray):
+            np._refuse("the flags of a scalar cannot be compiled")
+        self.c_contiguous = self.contiguous = np._is_contiguous(array)
+        self.f_contiguous = self.fortran = np._is_contiguous(array.T)
+        self.writeable = np._is_writeable(array)
+
+    def __getitem__(self, name):
+        return getattr(self, name.lower())

@@ -1,4 +1,4 @@
-"""The containers of objects/containers.hpp. triode/_packing.py makes one from its `_portable`."""
+"""The containers of objects/containers.hpp. triode/_packing.py makes one from its `_to_host`."""
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class Table:
         self._tidy()
         return _watching(self._keys, item, self._changes)
 
-    def _portable(self):
+    def _to_host(self):
         self._tidy()
         return "dict", (self._missing, self._keys, self._values)
 
@@ -213,7 +213,7 @@ class Deque:
             raise ValueError("maxlen must be non-negative")
         self._items, self.maxlen = items, maxlen
 
-    def _portable(self):
+    def _to_host(self):
         return "deque", (self.maxlen, self._items)
 
     def _is_too_long(self):
