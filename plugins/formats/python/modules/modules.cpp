@@ -59,7 +59,9 @@ std::optional<Value> Modules::member(Module& module, const std::string& name) {
     script_->run(module);
   } else if (const auto found = module.definitions->find(name);
              found != module.definitions->end() && module.started.insert(found->second).second) {
-    // A library's top level is definitions alone, in any order.
+    // A library's top level is definitions alone, in any order. They run before the entry, where
+    // arrays that are deferred here must not be stored.
+    if (found->second->kind == Kind::assign && holds(*found->second, Kind::call)) e_.settle();
     if (const std::optional<Diagnostic> refusal = Script::execute(e_, module, *found->second))
       module.scope.variables[name] = make_object<Unusable>(*refusal);
   }

@@ -176,10 +176,13 @@ Value int_up_to(Evaluator& e, Args a) {
   if (!e.numbers().ranges.confine(range, Interval::of(DType::i64), Premise::bits_61))
     return as_value(e, word(e, given));
   for (Interval& interval : range.under) interval = {0, std::max(interval.most(), 0.0L)};
-  const Memlet value{e.temporary(DType::i64)};
-  e.emit(Tasklet{value, given.cast(DType::i64)});
-  e.numbers().ranges.note(value.container, range);
-  return Number{Expr(value), true};
+  const Symbol value(e.hint);
+  e.emit(Let{value, given.cast(DType::i64)});
+  e.numbers().ranges.note(value, range);
+  e.assume(Sym(value) >= 0);
+  if (const auto* most = a[1].as<Number>(); most && most->expr.symbolic())
+    e.assume(Sym(value) <= *most->expr.symbolic());
+  return Value::integer(value);
 }
 
 const std::map<std::string_view, Intrinsic> table{

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy.random import _entropy, _fill, _is_integer, _rearrange, _seeding, _words_of
+from numpy.random import _entropy, _fill, _is_integer, _of_sizes, _rearrange, _seeding, _words_of
 
 
 def _index(value):
@@ -47,8 +47,7 @@ class Random:
             np._refuse("this generator's state is not as Triode knows it")
         # Nothing but the GIL keeps other threads from drawing.
         _hold(parts[0], with_gil=True)
-        fixed = [np._reindex(a, size, lambda k: k) for a, size in zip(parts[1:], (624, 1, 2))]
-        return Random(_parts=tuple(fixed))
+        return Random(_parts=_of_sizes(parts[1:], (624, 1, 2)))
 
     def _to_host(self):
         return "random.new_standard", (*self._state, self._spare)

@@ -109,13 +109,27 @@ TRIODE_DRAW double uniform(const Stream& s) {
   return fraction_of(high, s.twister_output());
 }
 
+/// The first word that `cut` makes at most `most`. Up to half are rejected, which no processor can
+/// predict, so a twister's are tried two at a time without a branch between them.
+template <class Cut>
+TRIODE_DRAW Word first_within(const Stream& s, Word most, const Cut& cut) {
+  for (Word at = 0; s.is_twister && (at = *s.cursor) + 1 < twister_words;) {
+    const Word first = cut(tempered(s.key[at])), second = cut(tempered(s.key[at + 1]));
+    const Word is_rejected = first > most, value = first ^ ((first ^ second) & -is_rejected);
+    *s.cursor = at + 1 + is_rejected;
+    if (value <= most) return value;
+  }
+  while (true)
+    if (const Word value = cut(s.next32()); value <= most) return value;
+}
+
 /// In [0, most], by rejecting what is too large among the numbers with as many bits.
 TRIODE_DRAW Long masked(const Stream& s, Long most) {
   if (most == 0) return 0;
   const Long mask = ~Long(0) >> __builtin_clzl(most);
+  if (most >> 32U == 0) return first_within(s, most, [&](Word word) { return word & mask; });
   while (true)
-    if (const Long value = (most >> 32U == 0 ? s.next32() : s.next64()) & mask; value <= most)
-      return value;
+    if (const Long value = s.next64() & mask; value <= most) return value;
 }
 
 /// In [0, most], by Lemire's multiplication. `Product` is twice as wide as `Bits`.
@@ -145,9 +159,10 @@ TRIODE_DRAW Long python_bits(const Stream& s, Long count) {
 
 /// In [0, count), as Python draws it.
 TRIODE_DRAW Long python_below(const Stream& s, Long count) {
+  const int bits = 64 - __builtin_clzl(count | 1U);
+  if (bits <= 32) return first_within(s, count - 1, [&](Word word) { return word >> (32 - bits); });
   while (true)
-    if (const Long value = python_bits(s, 64 - __builtin_clzl(count | 1U)); value < count)
-      return value;
+    if (const Long value = python_bits(s, bits); value < count) return value;
 }
 
 /// Marsaglia's polar method, which gives two deviates at a time.

@@ -192,3 +192,12 @@ def test_a_recursion_draws():
     expected = branch(12)
     np.random.seed(1)
     assert triode.jit(branch)(12) == expected
+
+
+@each_mode
+def test_the_first_draw_may_come_in_the_middle_of_an_expression(mode):
+    def damped(v):
+        for _ in range(3):
+            v[:] = 0.5 * v + 0 * np.random.rand(len(v)) + (2 * v + 0 * random.random())
+
+    oracle.agree(damped, lambda: (np.arange(5.0),), mode, exact=True)

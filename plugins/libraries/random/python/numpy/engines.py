@@ -49,7 +49,12 @@ def _borrowed(parts):
         np._refuse("of NumPy's bit generators, only PCG64 and MT19937 can be compiled")
     _hold(parts[0])
     sizes = (624, 1, 2) if parts[1].dtype == np.uint32 else (4, 2, 2)
-    return tuple([np._reindex(part, size, lambda k: k) for part, size in zip(parts[1:], sizes)])
+    return _of_sizes(parts[1:], sizes)
+
+
+def _of_sizes(arrays, sizes):
+    """Tells the program their lengths."""
+    return tuple([np.reshape(array, size) for array, size in zip(arrays, sizes)])
 
 
 class SeedSequence:

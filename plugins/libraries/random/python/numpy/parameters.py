@@ -6,6 +6,8 @@ _MOST_POISSON_MEAN = 9.223372006484771e18
 
 
 def _real(value):
+    if isinstance(value, (int, float)):
+        return np.float64(value)
     given = np.asarray(value)
     if given.dtype.kind == "c":
         raise TypeError("Cannot cast array data from complex to dtype('float64')")
@@ -19,7 +21,7 @@ def _count(value):
 
 
 def _forbid(is_wrong, message):
-    if np.any(is_wrong):
+    if is_wrong.any() if isinstance(is_wrong, np.ndarray) else is_wrong:
         raise ValueError(message)
 
 
@@ -95,4 +97,4 @@ def _scaled(state, name, size, location, scale, *parameters):
     standard = _drawn(state, name, _shape_for(size, given), np.float64, *parameters)
     with np.errstate(all="ignore"):
         values = scale * standard if location is None else location + scale * standard
-    return _as_asked(np._arranged(np.asarray(values)), size)
+    return _as_asked(np._arranged(values) if np.ndim(values) > 1 else values, size)

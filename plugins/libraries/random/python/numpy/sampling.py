@@ -24,12 +24,8 @@ def _check_bounds(low, last, dtype):
 def _integer(state, low, last, dtype):
     """One of Python's, between two of them."""
     _check_bounds(low, last, dtype)
-    offset = _drawn(state, _bounded_name(dtype), (), np.uint64, _low_bits(last - low))
+    offset = _drawn(state, _bounded_name(dtype), (), np.uint64, np.uint64(last - low))
     return low + _int_up_to(offset[()], last - low)
-
-
-def _low_bits(number):
-    return np.uint64(number & 0xFFFFFFFFFFFFFFFF)
 
 
 def _integers(state, low, high, size, dtype, endpoint):
@@ -45,7 +41,7 @@ def _integers(state, low, high, size, dtype, endpoint):
             value = _integer(state, low, last, kind)
             return dtype(value) if dtype is int or dtype is bool else kind.type(value)
         _check_bounds(low, last, kind)
-        low, most = _low_bits(low), _low_bits(last - low)
+        low, most = np.uint64(low % 2**64), np.uint64(last - low)
     else:
         low, high = np.asarray(low), np.asarray(high)
         if low.dtype.kind != "i" or high.dtype.kind != "i":
