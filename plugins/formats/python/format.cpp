@@ -15,6 +15,7 @@
 #include "host/changes.hpp"
 #include "host/host_classes.hpp"
 #include "host/inputs.hpp"
+#include "host/kept_pointers.hpp"
 #include "host/offer.hpp"
 #include "host/results.hpp"
 #include "host/stops.hpp"
@@ -44,6 +45,7 @@ class Reading {
     finish_truncations(e_);
     Specialisation result{
         e_.recursion().with_functions(dace::with_maps(e_.numbers().spares.pruned(e_.finish())))};
+    result.program = with_kept_pointers(std::move(result.program), e_.inputs().read_only());
     e_.callbacks().check(result.program);
     e_.inputs().check_subclasses(result.program);
     check_copies(e_.program, e_.lists().copies,

@@ -13,6 +13,13 @@ namespace {
 
 std::int64_t warp() { return machine().warp; }
 
+bool calls_host_function(const Op& op) {
+  const auto is_hosts = [](const Expr& part) {
+    return part.function() && part.function()->spelling("CUDA C++").empty();
+  };
+  return std::ranges::any_of(op.expressions(), [&](const Expr& e) { return e.holds(is_hosts); });
+}
+
 /// The host allocates a kernel's temporaries, so it must be able to bound their sizes.
 Verdict sizes_are_known(const Op& op, const FlatSet<Symbol>& known, std::vector<Dim> scope) {
   if (const auto* nest = op.as<Nest>())
@@ -135,6 +142,8 @@ Verdict fits_kernel(const Op& op) {
   if (effects.exits > 0) return refuse(op.span(), "control leaves it early");
   if (holds(op, is_a<Call>)) return refuse(op.span(), "it holds a library node");
   if (holds(op, is_a<Invoke>)) return refuse(op.span(), "it calls a function");
+  if (holds(op, calls_host_function))
+    return refuse(op.span(), "it calls a scalar function that only the host has");
   if (holds(op, [&](const Op& part) { return is_kernel(part) && !part.is(op); }))
     return refuse(op.span(), "it holds a kernel");
   if (holds(op,

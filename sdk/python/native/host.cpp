@@ -446,6 +446,7 @@ class Recorder final : public Host {
     if (kind == "tuple")
       return sequence(guard, object, {.kind = Kind::tuple, .keys = texts_of(detail)});
     if (kind == "wrapper") return wrapper(guard, object, to_text(detail));
+    if (kind == "value") return recognised(guard, object, to_text(detail));
     if (kind == "object") return instance(guard, object, to_text(detail));
     if (kind == "packed") return packed(guard, object);
     if (kind == "class") return type(guard, object);
@@ -469,6 +470,13 @@ class Recorder final : public Host {
     if (auto earlier = met_before(guard, object)) return std::move(*earlier);
     expect(guard, {Expect::typed, type_of(object)});
     return {.kind = Kind::object, .text = std::move(type)};
+  }
+
+  /// Its type alone does not say that a plugin has a value type for it, so each call asks again.
+  HostValue recognised(int guard, PyObject* object, std::string value_type) {
+    HostValue value = instance(guard, object, std::move(value_type));
+    apply(value.text.substr(0, value.text.rfind('.')) + ".value_type_of", guard);
+    return value;
   }
 
   /// What is known of a decorated function holds for that one alone.

@@ -61,6 +61,8 @@ def is_computed(subject: object, name: str) -> bool:
     kind = type(subject)
     if isinstance(subject, types.ModuleType) or getattr(kind, "_is_dace_program", False):
         return False
+    if _plugins.ask("has_plain_attributes", subject):
+        return False
     if isinstance(inspect.getattr_static(kind, "__getattribute__"), types.FunctionType):
         return True
     found = inspect.getattr_static(subject, name, kind)

@@ -19,7 +19,7 @@ from triode import _classes, _numba, _packing, _plugins, _source
 from triode._dace.types import Spelt, texts_of_types
 
 Kind = Literal[
-    "library", "covered", "function", "tuple", "class", "object", "wrapper", "packed", "unusable"
+    "library", "covered", "value", "function", "tuple", "class", "object", "wrapper", "packed", "unusable"
 ]
 
 _PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools", "copy")
@@ -39,6 +39,8 @@ def classify(value: object, given: object) -> tuple[Kind, str | tuple[str, ...]]
     """
     if id(value) in _implemented:
         return "library", _implemented[id(value)][0]
+    if name := _plugins.ask("value_type_of", given):
+        return "value", name
     if _is_routine(given) and (name := _plugins.name_of(given)):
         return "covered", name
     if isinstance(value, Spelt):

@@ -27,6 +27,16 @@ def name_of(value: object) -> str | None:
     return None
 
 
+def ask(question: str, value: object) -> Any:
+    """The first answer among the host sources that have such a function and whose module is loaded."""
+    is_plain = isinstance(value, types.FunctionType | types.ModuleType)
+    for module in () if is_plain else _covered_modules():
+        function = host_module(module).get(question) if module in sys.modules else None
+        if function and (answer := function(value)):
+            return answer
+    return None
+
+
 def host_function(qualified: str) -> Callable[..., Any]:
     """From the host source of the plugin that its name starts with."""
     plugin, _, name = qualified.rpartition(".")

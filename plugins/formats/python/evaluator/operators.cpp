@@ -46,7 +46,7 @@ std::optional<Value> by_method(Evaluator& evaluator, const std::string& sign, co
   const std::string& stem = methods.at(sign);
   if (auto result = invoke(a, stem, b)) return result;
   // An array would apply the operator to each of its elements instead.
-  if (a.as<Array>() && !has_element_type(b)) return std::nullopt;
+  if (a.as<Array>() && !has_element_type(b) && !has_value_type(b)) return std::nullopt;
   static const std::map<std::string, std::string> mirrored{
       {"eq", "eq"}, {"ne", "ne"}, {"lt", "gt"}, {"le", "ge"}, {"gt", "lt"}, {"ge", "le"}};
   return invoke(b, mirrored.contains(stem) ? mirrored.at(stem) : "r" + stem, a);

@@ -117,6 +117,7 @@ Value Inputs::receive_input(const HostValue& value, const std::string& wanted) {
   arrays_.emplace_back(container, value.tensor);
   if (!value.text.empty()) subclassed_.insert(value.handle);
   if (value.varies) resized_.insert(container);
+  if (!value.writeable) read_only_.insert(container);
   return Array(container, value.writeable, order);
 }
 

@@ -30,6 +30,7 @@ class Inputs {
   std::optional<Value> subclass_attribute(const Value& array, const std::string& name);
   void require_no_subclass(const Value& value, const char* use) const;
   void check_subclasses(const Program& program) const;
+  const FlatSet<Container>& read_only() const { return read_only_; }
 
  private:
   Value receive_input(const HostValue& value, const std::string& wanted);
@@ -42,6 +43,7 @@ class Inputs {
   std::vector<std::pair<Container, Tensor>> arrays_;
   /// Those whose short axes the host has seen change.
   FlatSet<Container> resized_;
+  FlatSet<Container> read_only_;
   std::set<int> subclassed_;
 };
 

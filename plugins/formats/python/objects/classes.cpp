@@ -309,6 +309,9 @@ void Classes::set_attribute(const Value& object, const std::string& name, const 
   if (const auto* host = object.as<HostObject>())
     return e_.changes().set_attribute(*host, name, value);
   const auto* instance = object.as<Instance>();
+  // As after `matrix.data *= 2`.
+  const Value* old = has_value_type(object) ? instance->fields.as<Dict>()->find(name) : nullptr;
+  if (old && identical(*old, value)) return;
   const std::optional<Class::Member> member =
       instance ? class_member(*instance->type, name) : std::nullopt;
   if (!instance || has_element_type(object) || (is_container(object) && !e_.scope().library) ||

@@ -1,24 +1,16 @@
-"""Compares the one-line programs under cases/ with NumPy.
+"""Compares the one-line programs under cases/ with NumPy, down to a result's order in memory.
 
-A line is statements separated by semicolons, the last of them the result. Its free names are
-arguments, from `inputs`. The result and the arguments must have NumPy's bits, and the result its
-order in memory. A line may start with a mark:
-
-    close LINE             NumPy's bits depend on its processor, so rounding may differ
-    raises TYPE: LINE      NumPy raises this, and leaves the arguments as Triode must
-    refuse "TEXT": LINE    it does not compile, and the message has this text
+tests/support/lines.py says how they are written.
 """
 
-import ast
-import dataclasses
 import functools
 import itertools
-import re
 from pathlib import Path
 
 import numpy as np
 import oracle
 import pytest
+from lines import Library, batches, check_refusal, each, run, run_together
 
 import triode
 
@@ -67,79 +59,11 @@ def originals():
     }
 
 
-@dataclasses.dataclass(frozen=True)
-class Line:
-    file: str
-    mark: str
-    detail: str
-    code: str
-
-    @functools.cached_property
-    def names(self):
-        found = {node.id for node in ast.walk(ast.parse(self.code)) if isinstance(node, ast.Name)}
-        return sorted(found & originals().keys())
-
-    @functools.cached_property
-    def function(self):
-        *statements, result = map(ast.unparse, ast.parse(self.code).body)
-        scope = {"np": np, "la": np.linalg, "fft": np.fft}
-        return oracle.define(", ".join(self.names), [*statements, f"return {result}"], scope)
-
-    def inputs(self):
-        given = map(originals().get, self.names)
-        return tuple(np.copy(a) if isinstance(a, np.ndarray) else a for a in given)
-
-    def check(self, actual, ours, theirs):
-        """Compares an outcome, and the arguments after it, with NumPy's for equal ones."""
-        expected = oracle.outcome(self.function, theirs)
-        exact = self.mark != "close"
-        if self.mark == "raises":
-            for outcome in (expected, actual):
-                assert isinstance(outcome, Exception), f"{self.code}: gave {outcome!r}"
-                kinds = [kind.__name__ for kind in type(outcome).__mro__]
-                assert self.detail in kinds, f"{self.code}: raised {outcome!r}"
-        else:
-            for outcome in (expected, actual):
-                if isinstance(outcome, Exception):
-                    raise outcome
-            oracle.assert_same(actual, expected, f"{self.code}: result", exact=exact)
-            assert orders(actual) == orders(expected), f"{self.code}: order in memory"
-        oracle.assert_same(ours, theirs, f"{self.code}: arguments", exact=exact)
-
-
-def orders(value):
-    """For each array, its axes from slowest to fastest, without those whose place means nothing."""
-    if isinstance(value, tuple | list):
-        return [orders(item) for item in value]
-    if not isinstance(value, np.ndarray) or value.size == 0:
-        return None
-    axes = [k for k, n in enumerate(value.shape) if n > 1]
-    return sorted(axes, key=lambda k: -abs(value.strides[k]))
-
-
-def read(path):
-    for text in path.read_text().splitlines():
-        if text and not text.startswith("#"):
-            marked = re.fullmatch(r'(close|raises|refuse)(?: (\w+|".*?"):)? (.*)', text)
-            mark, detail, code = marked.groups("") if marked else ("", "", text)
-            assert bool(detail) == (mark in ("raises", "refuse")), text
-            yield Line(path.stem, mark, detail.strip('"'), code)
-
-
-LINES = [
-    line for path in sorted((Path(__file__).parent / "cases").glob("*.txt")) for line in read(path)
-]
+NUMPY = Library({"np": np, "la": np.linalg, "fft": np.fft}, originals)
+LINES = NUMPY.lines(Path(__file__).parent / "cases")
 REFUSED = [line for line in LINES if line.mark == "refuse"]
 RAISING = [line for line in LINES if line.mark == "raises"]
 RETURNING = [line for line in LINES if line.mark in ("", "close")]
-
-each = functools.partial(pytest.mark.parametrize, "line", ids=lambda line: line.code)
-
-
-def run(line, mode, inputs):
-    ours = inputs()
-    compiled = triode.jit(line.function, **oracle.MODES[mode])
-    line.check(oracle.outcome(compiled, ours), ours, inputs())
 
 
 @each(RETURNING + RAISING)
@@ -148,24 +72,9 @@ def test_interpreted(line, mode):
     run(line, mode, line.inputs)
 
 
-def batches(lines, size=6):
-    """Starting the compiler costs more than a line does, but a long function compiles slowly."""
-    for file, group in itertools.groupby(lines, lambda line: line.file):
-        own = list(group)
-        for start in range(0, len(own), size):
-            yield pytest.param(own[start : start + size], id=f"{file}-{start // size}")
-
-
 @pytest.mark.parametrize("lines", list(batches(RETURNING)))
 def test_generated_code(lines):
-    functions = [line.function for line in lines]
-
-    def run_all(arguments):
-        return [function(*given) for function, given in zip(functions, arguments, strict=True)]
-
-    ours = [line.inputs() for line in lines]
-    for line, actual, given in zip(lines, triode.jit(run_all)(ours), ours, strict=True):
-        line.check(actual, given, line.inputs())
+    run_together(lines)
 
 
 @pytest.mark.parametrize("lines", list(batches(RAISING, 40)))
@@ -201,5 +110,4 @@ def test_other_layouts(line):
 
 @each(REFUSED)
 def test_refused(line):
-    with pytest.raises(triode.CompileError, match=re.escape(line.detail)):
-        triode.jit(line.function, backend="interpreter")(*line.inputs())
+    check_refusal(line)
