@@ -34,9 +34,3 @@ def test_what_has_no_meaning_in_it_is_refused(body, message, tmp_path):
     x, y = np.ones((2, 2), np.float16)
     with pytest.raises(triode.CompileError, match=message):
         loaded(f"program p(N: index, x: f16[N], y: f16[N]) {{ {body} }}", tmp_path)(x=x, y=y)
-
-
-@pytest.mark.parametrize("value", [np.ones(3, np.float16), np.float16(1), np.dtype("f2")])
-def test_a_python_function_is_still_refused_it(value):
-    with pytest.raises(triode.CompileError, match="float16"):
-        triode.jit(lambda x: np.zeros_like(x))(value)

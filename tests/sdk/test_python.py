@@ -251,7 +251,6 @@ class TestArguments:
     @pytest.mark.parametrize(
         ("x", "why"),
         [
-            (np.ones(3, np.float16), "float16"),
             (np.ones(3, np.dtype(float).newbyteorder()), "byte order"),
             (np.ma.ones(3), "masked array"),
             (np.zeros(25, np.uint8)[1:].view(float), "aligned"),

@@ -83,7 +83,7 @@ def assert_same(actual, expected, what="result", *, exact=False, scale=0):
         elif exact:
             assert_same_bits(actual, expected, what)
         elif not np.array_equal(actual, expected):
-            tolerance = 1e-5 if np.finfo(expected.dtype).bits == 32 else 1e-10
+            tolerance = {16: 2e-3, 32: 1e-5, 64: 1e-10}[np.finfo(expected.dtype).bits]
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=scale)
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
     else:

@@ -219,6 +219,8 @@ Value einsum(Tracer& t, Args a) {
       all_labels(factors));
   DType dtype = DType::b8;
   for (const Factor& factor : factors) dtype = promote(dtype, factor.array.dtype());
+  // Where NumPy rounds its totals depends on which of its loops it picks.
+  if (dtype == DType::f16) t.refuse("np.einsum cannot be compiled for float16");
   const bool pairwise = !a[3].as<Number>() || to_flag(t, a[3]);
   while (pairwise && factors.size() > 2) contract_first_pair(t, factors, output, dtype);
   return deliver_exactly(

@@ -182,6 +182,11 @@ Faults conversion_faults(const Expr& x, DType to) {
   return faults;
 }
 
+void refuse_half(Tracer& t, DType type) {
+  if (type == DType::f16)
+    t.refuse("float16 cannot be compiled where np.errstate makes floating-point errors raise");
+}
+
 /// Whether a condition, which is a number or an array, holds anywhere.
 Expr anywhere(Tracer& t, const Value& condition) {
   const auto* array = condition.as<Array>();
@@ -212,6 +217,7 @@ Faults ufunc_faults(Tracer& t, const std::string& name, Args operands, const Val
   if (!t.float_errors.any()) return {};
   const DType type = result_type({&result, 1});
   if (type == DType::b8) return {};
+  refuse_half(t, type);
   // Otherwise each check would compute the whole expression again.
   if (result.as<Array>() && is_inexact(type)) t.store(*result.as<Array>());
   std::vector<Value> all;
@@ -230,6 +236,7 @@ Faults ufunc_faults(Tracer& t, const std::string& name, Args operands, const Val
 Faults cast_faults(Tracer& t, const Value& value, DType to) {
   if (!t.float_errors.any() || (!value.as<Number>() && !value.as<Array>())) return {};
   const DType from = result_type({&value, 1});
+  if (from != to) refuse_half(t, is_integer(to) ? from : to);
   const bool narrows = real_type(from) == DType::f64 && real_type(to) == DType::f32;
   if (!narrows && !(is_inexact(from) && is_integer(to))) return {};
   // A Python float raises Python's errors on its way to an integer, and may underflow in silence.
@@ -243,6 +250,8 @@ Faults cast_faults(Tracer& t, const Value& value, DType to) {
 
 Faults faults_by(Tracer& t, const std::string& function, std::vector<Value> arguments) {
   if (!t.float_errors.any()) return {};
+  if (arguments[0].as<Number>() || arguments[0].as<Array>())
+    refuse_half(t, result_type({arguments.data(), 1}));
   const FloatErrors wanted = t.float_errors;
   const Quiet quiet(t);
   const Value conditions = t.call(function, std::move(arguments));

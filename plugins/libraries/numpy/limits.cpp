@@ -1,7 +1,6 @@
 // np.finfo and np.iinfo. Each returns a name, under which its fields are constants.
 
 #include <cmath>
-#include <limits>
 
 #include "numpy.hpp"
 
@@ -12,19 +11,30 @@ std::string record_name(DType type) {
   return (is_float(type) ? "finfo." : "iinfo.") + numpy_name(type);
 }
 
-template <class T>
-void define_float(Table& table, DType type) {
-  using Limits = std::numeric_limits<T>;
-  const std::map<std::string, double> reals{{"eps", Limits::epsilon()},
-                                            {"epsneg", Limits::epsilon() / 2},
-                                            {"max", Limits::max()},
-                                            {"min", Limits::lowest()},
-                                            {"tiny", Limits::min()},
-                                            {"smallest_normal", Limits::min()},
-                                            {"smallest_subnormal", Limits::denorm_min()},
-                                            {"resolution", std::pow(10.0, -Limits::digits10)}};
+/// For the IEEE format that stores `mantissa` bits.
+void define_float(Table& table, DType type, int mantissa) {
+  const int exponent = 8 * size_of(type) - 1 - mantissa;
+  const int maxexp = 1 << (exponent - 1), minexp = 2 - maxexp;
+  const double eps = std::ldexp(1.0, -mantissa), tiny = std::ldexp(1.0, minexp);
+  const double max = std::ldexp(2 - eps, maxexp - 1);
+  const int precision = static_cast<int>(-std::log10(eps));
+  const std::map<std::string, double> reals{{"eps", eps},
+                                            {"epsneg", eps / 2},
+                                            {"max", max},
+                                            {"min", -max},
+                                            {"tiny", tiny},
+                                            {"smallest_normal", tiny},
+                                            {"smallest_subnormal", tiny * eps},
+                                            {"resolution", std::pow(10.0, -precision)}};
   for (const auto& [field, value] : reals)
     table[record_name(type) + "." + field] = Value(Number{Expr::number(value, type)});
+  const std::map<std::string, int> counts{{"nmant", mantissa},
+                                          {"nexp", exponent},
+                                          {"maxexp", maxexp},
+                                          {"minexp", minexp},
+                                          {"precision", precision}};
+  for (const auto& [field, value] : counts)
+    table[record_name(type) + "." + field] = Value::integer(value);
 }
 
 /// The largest uint64 is no Python int here, since those have 64 bits and a sign.
@@ -46,9 +56,10 @@ Value describe(Tracer& t, const Value& given, bool inexact) {
 }  // namespace
 
 void define_limits(Table& table) {
-  define_float<float>(table, DType::f32);
-  define_float<double>(table, DType::f64);
-  for (int k = 0; k < arithmetic_dtype_count; ++k) {
+  define_float(table, DType::f16, 10);
+  define_float(table, DType::f32, 23);
+  define_float(table, DType::f64, 52);
+  for (int k = 0; k < dtype_count; ++k) {
     const auto type = static_cast<DType>(k);
     if (is_integer(type)) define_integer(table, type);
     if (!is_integer(type) && !is_float(type)) continue;

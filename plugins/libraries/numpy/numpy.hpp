@@ -48,6 +48,8 @@ DType to_dtype(Tracer& t, const Value& value);
 DType to_dtype(Tracer& t, const Value& value, DType otherwise);
 /// Of numbers, arrays and types. Python's numbers decide only the category.
 DType result_type(Args values);
+/// The type in which NumPy computes, before it rounds to `type`.
+inline DType working_type(DType type) { return type == DType::f16 ? DType::f32 : type; }
 /// Raises unless NumPy's "same_kind" rule allows the cast.
 void require_same_kind(Tracer& t, DType from, DType to);
 /// As NumPy converts a scalar: a Python number must fit.

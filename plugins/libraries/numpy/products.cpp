@@ -60,7 +60,7 @@ Order product_order(Tracer& t, const Stack& a, const Stack& b, int batch_rank, i
 }
 
 Value multiply(Tracer& t, Stack a, Stack b) {
-  const DType dtype = promote(a.array.dtype(), b.array.dtype());
+  const DType dtype = working_type(promote(a.array.dtype(), b.array.dtype()));
   t.require(equal(a.columns, b.rows), "ValueError",
             "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
             {a.columns, b.rows});
@@ -103,7 +103,9 @@ Value multiply(Tracer& t, Stack a, Stack b) {
 
 Value matmul(Tracer& t, Args given) {
   const Array a = operand(t, given[0]), b = operand(t, given[1]);
-  const Value product = multiply(t, {a, true}, {b, false});
+  Value product = multiply(t, {a, true}, {b, false});
+  if (promote(a.dtype(), b.dtype()) == DType::f16)
+    product = elementwise(t, {&product, 1}, {DType::f16}, [](auto x) { return x[0]; });
   const Faults faults = is_inexact(promote(a.dtype(), b.dtype()))
                             ? faults_by(t, "numpy._product_faults", {product, a, b})
                             : Faults();

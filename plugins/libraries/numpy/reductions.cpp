@@ -94,12 +94,44 @@ void accumulate(Tracer& t, Prim prim, const Memlet& total, const Shape& shape,
   t.nest(Nest::Kind::reduce, shape, order, update, sums);
 }
 
-/// NumPy sums each run of its innermost loop pairwise, and adds those sums in order.
-Expr sum_as_numpy(Tracer& t, const Expr& initial, const Shape& shape, const std::vector<int>& order,
-                  std::size_t run, const Array::Elements& elements) {
+/// The shapes of NumPy's outer loops and of its innermost one, which has the last `run` axes.
+std::pair<Shape, Shape> split_at_run(const Shape& shape, const std::vector<int>& order,
+                                     std::size_t run) {
   Shape across = shape;
   Shape along(shape.size(), 1);
   for (const int axis : std::span(order).last(run)) std::swap(across[axis], along[axis]);
+  return {across, along};
+}
+
+Array::Elements starting_at(const Index& first, const Array::Elements& elements) {
+  return [=](Index index) {
+    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] = index[axis] + first[axis];
+    return elements(index);
+  };
+}
+
+/// NumPy keeps the total of each run in float32, and rounds it to float16 between the runs.
+Expr total_of_halves(Tracer& t, Prim prim, const Expr& initial, const Shape& shape,
+                     const std::vector<int>& order, std::size_t run,
+                     const Array::Elements& elements) {
+  const auto loops = split_at_run(shape, order, run);
+  const Memlet total{t.temporary(DType::f16)};
+  t.emit(Tasklet{total, initial.cast(DType::f16)});
+  t.nest(Nest::Kind::loop, loops.first, order, [&](const Index& first) {
+    const Expr wide =
+        reduce(t, prim, Expr(total).cast(DType::f32), loops.second, order,
+               starting_at(first, elements),
+               prim == Prim::add ? Nest::Order::pairwise : Nest::Order::library);
+    t.emit(Tasklet{total, wide.cast(DType::f16)});
+  });
+  return Expr(total);
+}
+
+/// NumPy sums each run of its innermost loop pairwise, and adds those sums in order.
+Expr sum_as_numpy(Tracer& t, const Expr& initial, const Shape& shape, const std::vector<int>& order,
+                  std::size_t run, const Array::Elements& elements) {
+  Shape across, along;
+  std::tie(across, along) = split_at_run(shape, order, run);
   // Less than a vector is added in order, and adding that to zero changes nothing.
   const auto length = t.simplify(product(along)).constant();
   const bool alone = run == order.size() && initial == Expr::number(0, initial.dtype());
@@ -110,12 +142,7 @@ Expr sum_as_numpy(Tracer& t, const Expr& initial, const Shape& shape, const std:
   t.emit(Tasklet{total, initial});
   const Builder::Block outside = t.block();
   const auto one_run = [&](const Index& first) {
-    const auto term = [&](Index index) {
-      for (std::size_t axis = 0; axis < index.size(); ++axis)
-        index[axis] = index[axis] + first[axis];
-      return elements(index);
-    };
-    accumulate(t, Prim::add, total, along, order, term, Nest::Order::pairwise, outside);
+    accumulate(t, Prim::add, total, along, order, starting_at(first, elements), Nest::Order::pairwise, outside);
   };
   t.nest(Nest::Kind::reduce, across, order, one_run, Nest::Order::library);
   return Expr(total);
@@ -156,11 +183,13 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   const Array array = to_array(t, request.a);
   const DType dtype = to_dtype(t, request.dtype, default_type(r, array.dtype()));
   const Prim prim = prim_for(r, dtype);
-  if (!identity(prim, dtype))
+  if (!identity(prim, working_type(dtype)))
     t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
   const bool sums = prim == Prim::add && is_inexact(dtype);
   // Where the order is free, twice the precision keeps a sum as accurate as a pairwise one.
-  const DType wide = sums && !t.program.strict ? promote(dtype, DType::f64) : dtype;
+  const bool halves = dtype == DType::f16 && is_arithmetic(r);
+  const DType wide =
+      sums && !halves && !t.program.strict ? promote(dtype, DType::f64) : working_type(dtype);
   const Expr nothing(*identity(prim, wide));
   const Expr initial = request.initial.is_none()
                            ? nothing
@@ -190,7 +219,13 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
                 format("zero-size array to reduction operation {} which has no identity", r.ufunc));
 
   const bool ordered = t.program.strict && rounds(prim, dtype);
-  const std::size_t pairwise = ordered && sums ? innermost_run(t, array, loops, reduced) : 0;
+  const std::size_t pairwise =
+      (ordered && sums) || halves ? innermost_run(t, array, loops, reduced) : 0;
+  // NumPy would work through a buffer, and round wherever that ends.
+  if (halves && (!mask.is_none() || array.dtype() != dtype ||
+                 (pairwise > 1 && !is_contiguous(t, array, loops))))
+    t.refuse("np.{}.reduce in float16 is compiled for a dense array of float16, without a mask",
+             r.ufunc);
   if (pairwise > 0 && operands.size() > 1 && sums_as_numpy(t))
     return finish(t, prim, array, request,
                   sum_where(t, operands, loops, reduced, pairwise, initial, keep));
@@ -204,6 +239,8 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
       const Expr value = array.at(index).cast(dtype).cast(wide);
       return chosen ? select(chosen(index), value, nothing) : value;
     };
+    if (halves)
+      return total_of_halves(t, prim, initial, inner.first, inner.second, pairwise, term);
     if (pairwise > 0) return sum_as_numpy(t, initial, inner.first, inner.second, pairwise, term);
     const Nest::Order how = ordered ? Nest::Order::library : Nest::Order::fixed;
     return reduce(t, prim, initial, inner.first, inner.second, term, how).cast(dtype);

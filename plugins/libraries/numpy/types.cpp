@@ -24,14 +24,15 @@ std::optional<DType> named(std::string_view name) {
       {"complex", DType::c128},
       {"double", DType::f64},
       {"single", DType::f32},
+      {"half", DType::f16},
   };
   // NumPy's one-letter codes, in the order of DType. "l" and "L" are "q" and "Q" on Linux.
-  constexpr std::string_view letters = "?bhiqBHIQfdFD";
+  constexpr std::string_view letters = "?bhiqBHIQfdFDe";
   if (name == "l" || name == "L") return name == "l" ? DType::i64 : DType::u64;
   if (name.size() == 1 && letters.find(name) != std::string_view::npos)
     return static_cast<DType>(letters.find(name));
   if (const auto found = other_names.find(name); found != other_names.end()) return found->second;
-  for (int k = 0; k < arithmetic_dtype_count; ++k) {
+  for (int k = 0; k < dtype_count; ++k) {
     const auto type = static_cast<DType>(k);
     if (name == numpy_name(type) || name == format("{}{}", kind_of(type), size_of(type)))
       return type;
@@ -76,7 +77,7 @@ DType to_dtype(Tracer& t, const Value& value) {
   const std::optional<DType> found = name ? named(*name) : std::nullopt;
   if (!found)
     t.refuse(
-        "{} is not an element type that can be compiled; use bool, an integer type, float32, "
+        "{} is not an element type that can be compiled; use bool, an integer type, float16, float32, "
         "float64, complex64 or complex128",
         value);
   return *found;
@@ -129,7 +130,7 @@ Expr convert(Tracer& t, const Number& number, DType to) {
 
 void define_types(Table& table) {
   using Limits = std::numeric_limits<double>;
-  for (int k = 0; k < arithmetic_dtype_count; ++k)
+  for (int k = 0; k < dtype_count; ++k)
     table[numpy_name(static_cast<DType>(k))] = Value(static_cast<DType>(k));
   table.insert({
       {"bool_", Value(DType::b8)},
@@ -145,7 +146,10 @@ void define_types(Table& table) {
       {"longlong", Value(DType::i64)},
       {"uint", Value(DType::u64)},
       {"uintp", Value(DType::u64)},
+      {"half", Value(DType::f16)},
       {"single", Value(DType::f32)},
+      {"ulong", Value(DType::u64)},
+      {"ulonglong", Value(DType::u64)},
       {"double", Value(DType::f64)},
       {"csingle", Value(DType::c64)},
       {"cdouble", Value(DType::c128)},

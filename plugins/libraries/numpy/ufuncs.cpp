@@ -219,9 +219,22 @@ const std::map<std::string, std::string> other_names{
     {"acos", "arccos"},        {"atan", "arctan"},     {"atan2", "arctan2"},
     {"asinh", "arcsinh"},      {"acosh", "arccosh"},   {"atanh", "arctanh"}};
 
+/// For float16, the whole formula works in float32, and its result is rounded once.
+Expr element_of(const Ufunc& ufunc, X x) {
+  if (!ufunc.formula) return {ufunc.prim, {x.begin(), x.end()}};
+  if (x[0].dtype() != DType::f16) return ufunc.formula(x);
+  std::vector<Expr> wide;
+  for (const Expr& operand : x) wide.push_back(operand.cast(DType::f32));
+  const Expr result = ufunc.formula(wide);
+  if (boolean(result)) return result;
+  // Of two zeros, a maximum or a minimum in float16 takes the first.
+  const bool picks = ufunc.arity == 2 && ufunc.prim == Prim::lt;
+  return (picks ? select(f(Prim::eq, wide[0], wide[1]), wide[0], result) : result).cast(DType::f16);
+}
+
 DType type_of(const Value& operand) { return result_type({&operand, 1}); }
 
-DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args operands) {
+DType operand_type(const Ufunc& ufunc, Args operands) {
   const DType type = result_type(operands);
   if (ufunc.typing == logical) return DType::b8;
   if (ufunc.typing == numeric && type == DType::b8) return DType::i8;
@@ -233,10 +246,7 @@ DType operand_type(Tracer& t, const std::string& name, const Ufunc& ufunc, Args 
     const auto* number = operand.as<Number>();
     widest = std::max(widest, size_of(number && number->python ? type : type_of(operand)));
   }
-  if (widest == 1)
-    t.refuse("np.{} of {} is a float16, which cannot be compiled; convert to float32 first", name,
-             numpy_name(type));
-  return widest == 2 ? DType::f32 : DType::f64;
+  return widest == 1 ? DType::f16 : widest == 2 ? DType::f32 : DType::f64;
 }
 
 /// `dtype` names the result's type, which fixes the operands' only if the two are always the same.
@@ -295,23 +305,23 @@ bool is_run_time_scalar(const Value& operand) {
 Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vector<Value> operands,
               const Value& dtype) {
   for (Value& operand : operands) operand = to_operand(t, operand);
-  const Formula formula = [ufunc](X x) {
-    return ufunc.formula ? ufunc.formula(x) : Expr(ufunc.prim, {x.begin(), x.end()});
-  };
+  const Formula formula = [ufunc](X x) { return element_of(ufunc, x); };
   if (ufunc.typing == comparison && dtype.is_none())
     if (const auto exact = compare_exactly(t, operands, formula)) return *exact;
-  const DType type = dtype.is_none() ? operand_type(t, name, ufunc, operands)
+  const DType type = dtype.is_none() ? operand_type(ufunc, operands)
                                      : forced_type(t, name, ufunc, operands, to_dtype(t, dtype));
   if (is_complex(type) && complex_formulas.contains(name))
     return elementwise(t, operands, {type},
                        [own = complex_formulas.at(name)](X x) { return own(x[0]); });
   if (!accepts(ufunc.prim, type)) {
+    if (name == "nextafter" && type == DType::f16)
+      t.refuse("np.nextafter cannot be compiled for float16");
     if (is_complex(type) || name == "reciprocal")
       t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
-  if (name == "power" && is_float(type) && t.program.strict && operands[0].as<Array>() &&
+  if (name == "power" && is_float(type) && type != DType::f16 && t.program.strict && operands[0].as<Array>() &&
       is_run_time_scalar(operands[1]))
     return elementwise(t, operands, {type, type},
                        is_float(type_of(operands[1])) ? uniform_power<true> : uniform_power<false>);

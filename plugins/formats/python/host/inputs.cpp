@@ -150,13 +150,6 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
   using enum HostValue::Kind;
   if (const auto known = received_.find(value.handle); known != received_.end())
     return known->second;
-  // The graph has this type, but NumPy's functions have no rules for it.
-  if ((value.kind == array ? value.tensor.dtype : value.scalar.dtype) == DType::f16)
-    return make_object<Unusable>(
-        Diagnostic{{},
-                   format("it is {}float16", value.kind == array   ? "an array of "
-                                             : value.kind == dtype ? "the dtype "
-                                                                   : "a scalar of type numpy.")});
   if (e_.budget().is_too_large(value))
     return received_[value.handle] = make_object<Unusable>(Diagnostic{{}, too_many_items});
   if (const std::optional<Value> own = e_.dialect().received(value, name)) return *own;

@@ -120,6 +120,8 @@ def _bessel_series(x):
 def i0(x):
     x = np.asarray(x)
     np._require_real(x)
+    if x.dtype == np.float16:
+        np._refuse("np.i0 cannot be compiled for float16")
     dtype = np._inexact(x.dtype)
     with np.errstate(all="ignore"):
         return np._tabulate(

@@ -12,6 +12,10 @@ def _before(a, b):
 
 
 def _sorted(a, axis, gives, dtype, order):
+    if a.dtype == np.float16:
+        wide = a.astype(np.float32)
+        found = _sorted(wide, axis, gives, wide.dtype if dtype == a.dtype else dtype, order)
+        return found.astype(dtype, copy=False)
     result = np.empty_like(a, dtype, order)
     lanes, results = [np.moveaxis(m, axis, -1) for m in (a, result)]
     np._node("sort", (lanes,), (results,), ("gives", gives))

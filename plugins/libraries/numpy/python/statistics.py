@@ -16,6 +16,8 @@ def _share(total, count):
 
 def mean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=None):
     a = np.asarray(a)
+    if dtype is None and a.dtype == np.float16:
+        return np._into(out, mean(a, axis, np.float32, None, keepdims, where=where).astype(a.dtype))
     dtype = np._inexact(a.dtype) if dtype is None else dtype
     total = np.sum(a, axis, dtype, keepdims=keepdims, where=where)
     return np._into(out, _share(total, _population(a, axis, keepdims, where)))
@@ -27,7 +29,8 @@ def _squared_magnitude(a):
 
 def var(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None):
     a = np.asarray(a)
-    squares = _squared_magnitude(a - mean(a, axis, dtype, keepdims=True, where=where))
+    summed_as = np._inexact(a.dtype) if dtype is None else dtype
+    squares = _squared_magnitude(a - mean(a, axis, summed_as, keepdims=True, where=where))
     total = np.sum(squares, axis, dtype, keepdims=keepdims, where=where)
     freedom = _population(a, axis, keepdims, where) - ddof
     return np._into(out, _share(total, np.maximum(freedom, 0)))

@@ -108,6 +108,28 @@ def test_other_layouts(line):
         line.check(compiled(*ours), ours, theirs)
 
 
+def halved(a):
+    is_real = isinstance(a, np.ndarray) and a.dtype.kind == "f"
+    return a.astype(np.float16) if is_real else a
+
+
+def in_half_precision(line):
+    return tuple(map(halved, line.inputs()))
+
+
+@each([line for line in RETURNING if any(halved(a) is not a for a in line.inputs())])
+def test_float16_is_right_or_refused(line):
+    ours = in_half_precision(line)
+    actual = oracle.outcome(triode.jit(line.function, **oracle.MODES["interpreter"]), ours)
+    expected = oracle.outcome(line.function, in_half_precision(line))
+    if isinstance(actual, triode.CompileError):
+        assert "float16" in str(actual)
+    elif isinstance(expected, Exception):
+        assert isinstance(actual, oracle.builtin_type(expected))
+    else:
+        line.check(actual, ours, in_half_precision(line))
+
+
 @each(REFUSED)
 def test_refused(line):
     check_refusal(line)

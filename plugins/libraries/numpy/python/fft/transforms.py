@@ -31,6 +31,8 @@ def _transform(a, steps, norm, inverse, real=None):
     a = np.asarray(a)
     if len(steps) == 0:
         return a
+    if a.dtype == np.float16:
+        np._refuse("a Fourier transform cannot be compiled for float16")
     if real is not None and not inverse and np.iscomplexobj(a):
         raise TypeError("rfft is not supported for complex input")
     dtype = np.result_type(a.real, 1.0) if real is not None and inverse else np.result_type(a, 1j)

@@ -18,6 +18,8 @@ def _squares(a):
 
 
 def _result_type(*arrays):
+    if any(a.dtype == np.float16 for a in arrays):
+        raise TypeError("array type float16 is unsupported in linalg")
     return np.result_type(*[np._inexact(a.dtype) for a in arrays])
 
 
