@@ -60,6 +60,11 @@ foreach(module constants distance fft fftpack host integrate linalg ndimage norm
   triode_embed(scipy ${module} ${sources})
 endforeach()
 
+triode_builtin(dtypes libraries/dtypes)
+file(GLOB sources CONFIGURE_DEPENDS libraries/dtypes/python/compiled/*.py)
+triode_embed(dtypes compiled ${sources})
+triode_embed(dtypes host ${CMAKE_CURRENT_SOURCE_DIR}/libraries/dtypes/python/host.py)
+
 triode_builtin(fft libraries/fft)
 if(KISSFFT_INCLUDE_DIR)
   target_compile_definitions(fft PRIVATE TRIODE_KISSFFT)

@@ -22,6 +22,8 @@ void define_products(Table& table);
 void define_einsum(Table& table);
 void define_limits(Table& table);
 void define_primitives(Table& table);
+/// Has the functions that make arrays pass any dtype that the graph lacks to the plugin `dtypes`.
+void open_to_other_types(Table& table);
 
 // sources.cpp
 

@@ -27,7 +27,7 @@ class NumPy final : public Functions {
     for (const auto define :
          {define_types, define_ufuncs, define_indexing, define_creation, define_shapes,
           define_reductions, define_products, define_einsum, define_limits, define_primitives,
-          define_memory_order, define_errstate})
+          define_memory_order, define_errstate, open_to_other_types})
       define(table_);
     for (const std::string method : same_as_function)
       table_["ndarray." + method] = Value(Builtin{"numpy." + method});

@@ -43,7 +43,7 @@ Value reindex(Tracer& t, Args a) {
   return to_flag(t, a[3]) ? view : view.read_only();
 }
 
-/// The same memory as elements of another type. Those of another size need the array in C order.
+/// The same memory as elements of another type. Those of another size need a dense last axis.
 Value reinterpret(Tracer& t, Args a) {
   const Array array = to_stored(t, a[0]);
   const DType dtype = to_dtype(t, a[1]);
@@ -54,17 +54,22 @@ Value reinterpret(Tracer& t, Args a) {
   if (from != to) {
     if (array.rank() == 0) t.raise("ValueError", "a 0-d array cannot change its itemsize");
     Shape shape = array.shape();
-    const std::vector<Sym> dense = Layout::dense(shape).strides;
-    for (int axis = 0; axis < array.rank(); ++axis)
-      if (shape[axis] != 1 && t.decide(equal(array.strides()[axis], dense[axis])) != true)
-        t.refuse("a view with another itemsize needs C order; use np.ascontiguousarray first");
+    std::vector<Sym> strides = array.strides();
+    Sym fits = shape.back() == 1 ? Sym(1) : equal(strides.back(), 1);
+    for (int axis = 0; axis + 1 < array.rank(); ++axis) {
+      if (shape[axis] != 1) fits = fits && equal(mod(strides[axis] * from, to), 0);
+      strides[axis] = t.simplify(floor_div(strides[axis] * from, to));
+    }
+    strides.back() = 1;
     t.require(equal(mod(shape.back() * from, to), 0), "ValueError",
               "the new dtype's size must divide that of the array's last axis");
+    if (t.decide(fits) != true)
+      t.refuse("a view with another itemsize needs C order; use np.ascontiguousarray first");
     shape.back() = t.simplify(floor_div(shape.back() * from, to));
-    layout = Layout::dense(shape);
+    layout = Layout::strided(shape, strides);
   }
   return Array(t.declare(Container::view(whole.name(), dtype, layout, whole, 0)), array.writeable(),
-               from == to ? array.order() : std::vector<int>());
+               array.order());
 }
 
 /// A read-only view that starts where `a` does, with these strides in elements. Nothing is checked.
@@ -175,6 +180,8 @@ void define_primitives(Table& table) {
       Native{"shape", [](Tracer& t, Args a) { return Value::tuple(to_shape(t, a[0])); }};
   table["_index"] =
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
+  table["_constant"] = Native{
+      "value", [](Tracer& t, Args a) { return Value::integer(to_constant(t, a[0], "this number")); }};
   table["_is_text"] = Native{"value", [](Tracer&, Args a) {
                                return Value::boolean(Sym::truth(a[0].as<std::string>() != nullptr));
                              }};

@@ -28,6 +28,8 @@ std::optional<DType> named(std::string_view name) {
   };
   // NumPy's one-letter codes, in the order of DType. "l" and "L" are "q" and "Q" on Linux.
   constexpr std::string_view letters = "?bhiqBHIQfdFDe";
+  // The byte order, if it is this machine's or does not matter.
+  if (name.starts_with('<') || name.starts_with('=') || name.starts_with('|')) name.remove_prefix(1);
   if (name == "l" || name == "L") return name == "l" ? DType::i64 : DType::u64;
   if (name.size() == 1 && letters.find(name) != std::string_view::npos)
     return static_cast<DType>(letters.find(name));
@@ -38,6 +40,13 @@ std::optional<DType> named(std::string_view name) {
       return type;
   }
   return std::nullopt;
+}
+
+std::optional<DType> graph_type(const Value& value) {
+  if (const auto* dtype = value.as<DType>()) return *dtype;
+  const std::string* name =
+      value.as<Builtin>() ? &value.as<Builtin>()->name : value.as<std::string>();
+  return name ? named(*name) : std::nullopt;
 }
 
 Value construct(Tracer& t, Args a) {
@@ -71,10 +80,7 @@ Value is_subtype(Tracer& t, Args a) {
 }  // namespace
 
 DType to_dtype(Tracer& t, const Value& value) {
-  if (const auto* dtype = value.as<DType>()) return *dtype;
-  const std::string* name =
-      value.as<Builtin>() ? &value.as<Builtin>()->name : value.as<std::string>();
-  const std::optional<DType> found = name ? named(*name) : std::nullopt;
+  const std::optional<DType> found = graph_type(value);
   if (!found)
     t.refuse(
         "{} is not an element type that can be compiled; use bool, an integer type, float16, float32, "
@@ -128,6 +134,28 @@ Expr convert(Tracer& t, const Number& number, DType to) {
   return whole.cast(to);
 }
 
+void open_to_other_types(Table& table) {
+  struct Maker {
+    const char* function;
+    std::size_t dtype_position;
+    const char* other;
+  };
+  for (const Maker maker : {Maker{"dtype", 0, "dtypes.dtype"},
+                            {"zeros", 1, "dtypes.zeros"},
+                            {"empty", 1, "dtypes.zeros"},
+                            {"full", 2, "dtypes.full"},
+                            {"array", 1, "dtypes.array"},
+                            {"asarray", 1, "dtypes.asarray"},
+                            {"ndarray.astype", 1, "dtypes.astype"}}) {
+    auto& build = std::get<Native>(table.at(maker.function)).build;
+    build = [maker, plain = build](Tracer& t, Args a) {
+      const Value& dtype = a[maker.dtype_position];
+      const bool is_plain = dtype.is_none() || dtype.as<Builtin>() || graph_type(dtype);
+      return is_plain ? plain(t, a) : t.call(maker.other, {a.begin(), a.end()});
+    };
+  }
+}
+
 void define_types(Table& table) {
   using Limits = std::numeric_limits<double>;
   for (int k = 0; k < dtype_count; ++k)
@@ -170,7 +198,7 @@ void define_types(Table& table) {
   property("itemsize", [](DType type) { return Value::integer(size_of(type)); });
   property("kind", [](DType type) { return Value(std::string(1, kind_of(type))); });
   property("name", [](DType type) { return Value(numpy_name(type)); });
-  table["dtype"] = Native{"dtype", [](Tracer& t, Args a) { return to_dtype(t, a[0]); }};
+  table["dtype"] = table["_plain_dtype"] = Native{"dtype", [](Tracer& t, Args a) { return to_dtype(t, a[0]); }};
   table["dtype.__call__"] = Native{"self, value", construct};
   table["result_type"] = Native{"*arrays_and_dtypes", common_type};
   table["issubdtype"] = Native{"arg1, arg2", is_subtype};

@@ -361,8 +361,7 @@ class Recorder final : public Host {
 
   HostValue dtype(int guard, PyObject* object) {
     const std::optional<DType> known = dtype_of(reinterpret_cast<PyArray_Descr*>(object));
-    if (!known)
-      return unusable(guard, "the dtype " + to_text(Ref::own(PyObject_Str(object)).get()));
+    if (!known) return other(guard, object);
     expect(guard, {Expect::equal, type_of(object), Ref::borrow(object)});
     return {.kind = Kind::dtype, .scalar = {*known}};
   }

@@ -132,6 +132,8 @@ def _why_unusable(value: object) -> str | None:
     kind = type(value)
     if isinstance(value, np.vectorize):
         return "a numpy.vectorize with a signature or exclusions (write a loop instead)"
+    if isinstance(value, np.dtype):
+        return f"the dtype {value}"
     if isinstance(value, np.generic):
         return f"a scalar of type numpy.{kind.__name__}"
     if isinstance(value, types.BuiltinMethodType | types.MethodType | types.MethodWrapperType):

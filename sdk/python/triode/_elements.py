@@ -1,6 +1,7 @@
 """Arrays and scalars of a plugin's element type, which compiled code sees as their storage."""
 
 import ast
+import math
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,11 @@ def element_type(value: object) -> str:
 
 def part_of(value: Any, name: str) -> object:
     """The description of its "dtype", or its storage as the named type. Each call asks again."""
-    return _described(value.dtype) if name == "dtype" else _storage(value, np.dtype(name))
+    return described(value.dtype) if name == "dtype" else _storage(value, np.dtype(name))
 
 
-def from_storage(storage: Any, described: Any) -> object:
-    text = described if isinstance(described, str) else described[0]
+def from_storage(storage: Any, description: Any) -> object:
+    text = description if isinstance(description, str) else description[0]
     dtype = np.dtype(ast.literal_eval(text) if text[0] in "[{(" else text)
     if isinstance(storage.base, _Original) and str(storage.base.value.dtype) == text:
         return storage.base.value
@@ -47,12 +48,13 @@ def _has_parts(dtype: np.dtype[Any]) -> bool:
     return issubclass(dtype.type, np.flexible)
 
 
-def _described(dtype: np.dtype[Any]) -> object:
+def described(dtype: np.dtype[Any]) -> object:
     """As text, because NumPy takes some dtypes for equal that give different results."""
     if dtype.fields is None:
         return str(dtype)
-    fields = ((name, dtype.fields[name]) for name in dtype.names or ())
-    return str(dtype), tuple((name, field[1], _described(field[0])) for name, field in fields)
+    fields = [(name, *dtype.fields[name][:2]) for name in dtype.names or ()]
+    entries = tuple((name, offset, described(own.base), own.shape) for name, own, offset in fields)
+    return str(dtype), dtype.itemsize, entries
 
 
 def _storage(value: Any, part: np.dtype[Any]) -> object:
@@ -66,4 +68,8 @@ def _storage(value: Any, part: np.dtype[Any]) -> object:
     # With an axis of parts, an array without axes could not be told from a scalar.
     if rest or not count or (type(value) is np.ndarray and value.ndim == 0):
         return None
-    return np.asarray(_Original(value, np.asarray(value).view((part, (count,)))))
+    storage = np.asarray(value).view((part, (count,)))
+    steps = storage.__array_interface__["data"][0], *storage.strides[:-1]
+    if value.dtype.names and math.gcd(*steps) % math.gcd(value.itemsize, 8):
+        return None
+    return np.asarray(_Original(value, storage))

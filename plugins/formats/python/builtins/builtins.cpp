@@ -122,6 +122,7 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
       type.as<Class>() || (type.as<HostObject>() && type.as<HostObject>()->type_name == "type");
   if (users && (!has_element_type(value) || type.as<Class>()))
     return e.classes().is_instance_of(value, type);
+  if (has_element_type(value) && e.scope().library) return false;
   // The host's object may be of any subclass.
   if (e.usable(value, "").as<HostObject>() || has_element_type(value) ||
       (is_container(value) && !has_value_type(value)))

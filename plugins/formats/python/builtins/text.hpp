@@ -47,6 +47,11 @@ Value spelt_out(Evaluator& evaluator, const Value& value);
 void print(Evaluator& evaluator, const std::vector<Value>& items, const Value& separator,
            const Value& end, bool flush);
 
+/// Refuses a string that is not known when compiling.
+std::string fixed_text(Evaluator& evaluator, const Value& value);
+
+/// "str.lower" and the other methods of such a string.
+std::optional<Functions::Definition> text_method_definition(const std::string& qualified);
 /// "builtins.print", "str.format" and the like.
 std::optional<Functions::Definition> text_definition(const std::string& qualified);
 

@@ -11,22 +11,6 @@ namespace {
 
 using Args = std::span<const Value>;
 
-std::string fixed(Evaluator& e, const Value& value) {
-  const Value text = spelt_out(e, value);
-  if (!text.as<std::string>()) e.wrong_type(value, "is not a fixed string");
-  return *text.as<std::string>();
-}
-
-/// The argument is one string, or a tuple of them.
-Value has_affix(Evaluator& e, Args a, bool at_start) {
-  const std::string text = fixed(e, a[0]);
-  const auto fits = [&](const Value& affix) {
-    return at_start ? text.starts_with(fixed(e, affix)) : text.ends_with(fixed(e, affix));
-  };
-  return Value::boolean(
-      Sym::truth(a[1].items() ? std::ranges::any_of(*a[1].items(), fits) : fits(a[1])));
-}
-
 /// Removes the longest start of `text` that consists of those characters, and returns it.
 std::string take(std::string_view& text, std::string_view any) {
   const std::size_t size = std::min(text.find_first_not_of(any), text.size());
@@ -50,7 +34,7 @@ constexpr std::string_view decimal = "0123456789";
 /// One conversion of `%`, from just after the sign, as the format specification that equals it.
 Value conversion(Evaluator& e, std::string_view& rest, const std::function<Value()>& next) {
   const auto amount = [&] {
-    return skip(rest, "*") ? fixed(e, formatted(e, next())) : take(rest, decimal);
+    return skip(rest, "*") ? fixed_text(e, formatted(e, next())) : take(rest, decimal);
   };
   const std::string flags = take(rest, "-+ 0#");
   const auto flag = [&](char c) { return flags.find(c) != std::string::npos; };
@@ -126,7 +110,7 @@ class Template {
       }
     }
     const char conversion = skip(rest, "!s") ? 's' : skip(rest, "!r") ? 'r' : '\0';
-    if (skip(rest, ":")) return formatted(e_, value, conversion, fixed(e_, fill(rest, true)));
+    if (skip(rest, ":")) return formatted(e_, value, conversion, fixed_text(e_, fill(rest, true)));
     require(skip(rest, "}"));
     return formatted(e_, value, conversion);
   }
@@ -138,7 +122,7 @@ class Template {
 };
 
 Value format_method(Evaluator& e, Args a) {
-  const std::string pattern = fixed(e, a[0]);
+  const std::string pattern = fixed_text(e, a[0]);
   std::string_view rest = pattern;
   return Template(e, a[1], a[2]).fill(rest, false);
 }
@@ -162,17 +146,8 @@ Value print_function(Evaluator& e, Args a) {
   return {};
 }
 
-Value with_case(Evaluator& e, const Value& value, char from, char to) {
-  std::string text = fixed(e, value);
-  for (char& c : text) {
-    if ((c & 0x80) != 0) e.refuse("only ASCII text can change its case; change it outside");
-    if (c >= from && c < from + 26) c = static_cast<char>(c - from + to);
-  }
-  return text;
-}
-
 Value padded(Evaluator& e, Args a, const char* side) {
-  return formatted(e, a[0], 0, fixed(e, a[2]) + side + fixed(e, formatted(e, a[1])));
+  return formatted(e, a[0], 0, fixed_text(e, a[2]) + side + fixed_text(e, formatted(e, a[1])));
 }
 
 const std::map<std::string_view, Intrinsic> text_intrinsics{
@@ -181,22 +156,22 @@ const std::map<std::string_view, Intrinsic> text_intrinsics{
     {"builtins.repr", {"obj, /", [](Evaluator& e, Args a) { return formatted(e, a[0], 'r'); }}},
     {"builtins.format",
      {"value, format_spec='', /",
-      [](Evaluator& e, Args a) { return formatted(e, a[0], 0, fixed(e, a[1])); }}},
+      [](Evaluator& e, Args a) { return formatted(e, a[0], 0, fixed_text(e, a[1])); }}},
     {"str.format", {"self, /, *args, **kwargs", format_method}},
     {"str.join", {"self, iterable, /", join_method}},
-    {"str.lower", {"self", [](Evaluator& e, Args a) { return with_case(e, a[0], 'A', 'a'); }}},
-    {"str.upper", {"self", [](Evaluator& e, Args a) { return with_case(e, a[0], 'a', 'A'); }}},
     {"str.ljust",
      {"self, width, fillchar=' ', /", [](Evaluator& e, Args a) { return padded(e, a, "<"); }}},
     {"str.rjust",
      {"self, width, fillchar=' ', /", [](Evaluator& e, Args a) { return padded(e, a, ">"); }}},
-    {"str.startswith",
-     {"self, prefix, /", [](Evaluator& e, Args a) { return has_affix(e, a, true); }}},
-    {"str.endswith",
-     {"self, suffix, /", [](Evaluator& e, Args a) { return has_affix(e, a, false); }}},
 };
 
 }  // namespace
+
+std::string fixed_text(Evaluator& evaluator, const Value& value) {
+  const Value text = spelt_out(evaluator, value);
+  if (!text.as<std::string>()) evaluator.wrong_type(value, "is not a fixed string");
+  return *text.as<std::string>();
+}
 
 Value interpolated(Evaluator& evaluator, const std::string& pattern, const Value& values) {
   const std::vector<Value> items =
@@ -226,7 +201,7 @@ Value interpolated(Evaluator& evaluator, const std::string& pattern, const Value
 
 std::optional<Functions::Definition> text_definition(const std::string& qualified) {
   const auto found = text_intrinsics.find(qualified);
-  return found == text_intrinsics.end() ? std::nullopt : std::optional(found->second.native());
+  return found == text_intrinsics.end() ? text_method_definition(qualified) : std::optional(found->second.native());
 }
 
 }  // namespace triode::python

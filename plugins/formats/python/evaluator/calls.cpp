@@ -259,7 +259,7 @@ Value Calls::for_library(const Value& given) {
     e_.refuse("{} cannot be passed to a library; call it in each arm of an 'if'", value);
   if (value.as<Text>()) return spelt_out(e_, value);
   if (value.as<MaybeNone>()) return for_library(e_.present(e_.narrowed(value)));
-  if (has_value_type(value)) return value;
+  if (has_value_type(value) || has_element_type(value)) return value;
   if (e_.classes().has_method(value, "__array__"))
     return e_.call(e_.attribute(value, "__array__"), CallArguments{});
   if (is_container(e_.usable(value, ""))) e_.wrong_type(value, "cannot be passed to a library");

@@ -214,21 +214,28 @@ std::optional<Class::Member> Classes::class_member(const Class& type, const std:
 
 std::optional<Value> Classes::element_rule(const std::string& function,
                                            const CallArguments& given) {
-  const bool is_plain_numpy = function.starts_with("numpy.") && !function.starts_with("numpy.random.");
-  const auto subject = std::ranges::find_if(given.positional, [&](const Value& value) {
+  constexpr std::string_view numpy = "numpy.";
+  if (!function.starts_with(numpy) && !function.starts_with("copy.")) return std::nullopt;
+  const auto has_rules = [&](const Value& value) {
     return has_element_type(value) ||
-           (has_value_type(value) && (is_plain_numpy || function.starts_with("copy.")));
-  });
-  if (subject == given.positional.end() ||
-      (!function.starts_with("numpy.") && !function.starts_with("copy.")))
-    return std::nullopt;
+           (has_value_type(value) && !function.starts_with("numpy.random."));
+  };
+  std::vector<Value> candidates = given.positional;
+  // As in np.concatenate([a, b]).
+  if (!candidates.empty() && candidates[0].as<Sequence>() && parts_of(candidates[0]))
+    std::ranges::copy(*parts_of(given.positional[0]), std::back_inserter(candidates));
+  const auto subject = std::ranges::find_if(candidates, has_rules);
+  if (subject == candidates.end()) return std::nullopt;
+
+  const std::shared_ptr<const Class> type = class_of(*subject);
   std::string name = function;
   std::ranges::replace(name, '.', '_');
-  const std::optional<Class::Member> rule = class_member(*class_of(*subject), name);
-  if (!rule)
+  if (const std::optional<Class::Member> rule = class_member(*type, name)) return rule->value;
+  const std::optional<Class::Member> general = class_member(*type, "numpy_any_function");
+  if (!general || !function.starts_with(numpy))
     e_.refuse("'{}' cannot be compiled for {}; compute it outside and pass the result in", function,
               *subject);
-  return rule->value;
+  return e_.call("prelude.partial", {general->value, function.substr(numpy.size())});
 }
 
 /// In the order of the fields.
