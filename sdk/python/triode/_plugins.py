@@ -15,9 +15,9 @@ from triode import _native
 def name_of(value: object) -> str | None:
     """Its qualified name in a module that a plugin is named after, other than `numpy` itself."""
     own = getattr(value, "__name__", None)
-    for module in _covered_modules():
-        if not _may_come_from(value, module):
-            continue
+    homes = [module for module in _covered_modules() if _may_come_from(value, module)]
+    # One part of a package may import it from another, without listing it.
+    for module in sorted(homes, key=lambda home: own not in _listed_in(home)):
         members = exports(module)
         if isinstance(own, str) and members.get(own) is value:
             return f"{module}.{own}"
@@ -66,6 +66,10 @@ def in_numpy(value: object) -> bool:
 @functools.cache
 def _covered_modules() -> list[str]:
     return [name for name in _native.covered_modules() if name != "numpy"]
+
+
+def _listed_in(module: str) -> Any:
+    return exports(module).get("__all__", ())
 
 
 def _may_come_from(value: object, module: str) -> bool:

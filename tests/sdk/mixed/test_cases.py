@@ -25,14 +25,12 @@ EXPECTED = {
     "helper_rebinds_globals_in_loop": ("x -= RATE", 4),
     "helper_resizes_argument": ("hits = batch", 1),
     "observer_keeps_arrays": ("u[:-1] += flux", 1),
-    "datetime_differences": None,
     "helper_under_lru_cache": None,
     "masked_array_sum": None,
     "three_argument_pow": None,
     "concatenate_100_arrays": None,
     "layers_times_heads": ("x = x + np.hstack", 1),
 }
-NEEDS_PYTHON = {"datetime_differences": "datetime64"}
 
 
 def fresh(path):
@@ -89,16 +87,12 @@ def test_program(path):
 
 @each("everyday", "compile_time")
 def test_program_that_must_be_whole(path):
-    if path.stem in NEEDS_PYTHON:
-        with pytest.raises(triode.CompileError, match=NEEDS_PYTHON[path.stem]):
-            triode.jit(fresh(path).kernel, fallback=False)(*fresh(path).inputs())
-    else:
-        run_twice(path, fallback=False, backend="interpreter", optimize=False)
+    run_twice(path, fallback=False, backend="interpreter", optimize=False)
 
 
-@each("libraries")
+@each("libraries", "with_libraries")
 def test_program_that_needs_a_library(path):
-    assert run_twice(path).report()
+    assert is_whole(run_twice(path, fallback=False))
 
 
 @pytest.mark.parametrize("path", [FDTD, *programs("applications")], ids=lambda path: path.stem)

@@ -151,7 +151,7 @@ def _difference(u, v):
 
 
 def euclidean(u, v):
-    return scipy.linalg.norm(_difference(u, v))
+    return scipy.linalg.norm(_difference(u, v), axis=-1)
 
 
 def sqeuclidean(u, v):

@@ -91,8 +91,8 @@ double erfcinv(double x) {
 double beta_at_pole(double pole, double other);
 
 double beta(double a, double b) {
-  if (std::isnan(a + b)) return nan;
   if (is_pole(a) || is_pole(b)) return is_pole(a) ? beta_at_pole(a, b) : beta_at_pole(b, a);
+  if (std::isnan(a + b) || std::min(a, b) == inf) return nan;
   if (std::isinf(a + b)) return std::min(a, b) > 0 ? 0 : gammasgn(std::min(a, b)) * inf;
   if (a > 0 && b > 0) return math::beta(a, b, widely);
   if (is_pole(a + b)) return 0;
@@ -105,7 +105,7 @@ double beta(double a, double b) {
 }
 
 double beta_at_pole(double pole, double other) {
-  const bool cancels = is_whole(other) && other > 0 && 1 - pole - other > 0;
+  const bool cancels = std::isfinite(pole + other) && is_whole(other) && 1 - pole - other > 0;
   return cancels ? alternating(other) * beta(1 - pole - other, other) : inf;
 }
 
@@ -181,7 +181,7 @@ double jv(double order, double x) {
 double yv(double order, double x) {
   if (is_beyond(order, x) || x < 0) return nan;
   if (x > 0) return math::cyl_neumann(order, x, widely);
-  return order >= 0 ? -inf : is_whole(order + 0.5) ? 0 : -inf * math::cos_pi(order, quietly);
+  return order >= 0 || is_whole(order + 0.5) ? -inf : -inf * math::cos_pi(order, quietly);
 }
 
 double iv(double order, double x) {
@@ -194,8 +194,9 @@ double iv(double order, double x) {
 }
 
 double kv(double order, double x) {
+  if (x == 0) return inf;
   if (!std::isfinite(order) || !(x >= 0)) return nan;
-  return x == 0 ? inf : x == inf ? 0 : math::cyl_bessel_k(order, x, widely);
+  return x == inf ? 0 : math::cyl_bessel_k(order, x, widely);
 }
 
 /// Hankel's expansion of sqrt(x) times a scaled modified function, without its constant factor.
@@ -281,9 +282,11 @@ double expn(double n, double x) {
 /// SciPy gives up far from the origin.
 bool is_near(double x) { return std::fabs(x) < 0x1p20; }
 double airy_ai(double x) { return is_near(x) ? math::airy_ai(x, widely) : nan; }
-double airy_bi(double x) { return is_near(x) ? math::airy_bi(x, widely) : nan; }
+/// And where Bi comes near to overflowing.
+bool is_moderate(double x) { return is_near(x) && x < 103.4; }
+double airy_bi(double x) { return is_moderate(x) ? math::airy_bi(x, widely) : nan; }
 double airy_ai_prime(double x) { return is_near(x) ? math::airy_ai_prime(x, widely) : nan; }
-double airy_bi_prime(double x) { return is_near(x) ? math::airy_bi_prime(x, widely) : nan; }
+double airy_bi_prime(double x) { return is_moderate(x) ? math::airy_bi_prime(x, widely) : nan; }
 
 /// Some of Boost's searches throw whatever the policy. Out of line, it is not copied into each lane.
 template <auto function, class... Operands>

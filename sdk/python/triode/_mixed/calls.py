@@ -6,9 +6,11 @@ import ast
 import functools
 import os
 import sysconfig
+from collections.abc import Callable
 from types import CellType, FunctionType, MethodType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from triode import _plugins
 from triode._mixed import names
 
 if TYPE_CHECKING:
@@ -35,7 +37,15 @@ def may_be_helper(call: ast.Call, callee: object, family: Family) -> bool:
     if callee is names.UNKNOWN:
         return not isinstance(getattr(call.func, "value", None), ast.Constant | ast.JoinedStr)
     function = _function_behind(callee)
-    return function is not None and family.owns(function)
+    return function is not None and (family.owns(function) or bool(_callback_keywords(function)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _callback_keywords(function: FunctionType) -> tuple[str, ...]:
+    """Of a library's function that calls its first argument, and these, many times."""
+    name = _plugins.name_of(function) if library_of(function.__code__.co_filename) else None
+    drivers = _plugins.host_module(name.rpartition(".")[0]).get("DRIVERS", {}) if name else {}
+    return tuple(drivers.get(name, ()))
 
 
 def _function_behind(callee: object) -> FunctionType | None:
@@ -56,7 +66,7 @@ class CallSite:
         self._family = family
         self._names_a_helper = names_a_helper
         self._is_in_loop = step.is_loop or any(outer.is_loop for outer in step.around())
-        self._helpers: dict[object, Whole | None] = {}
+        self._helpers: dict[object, Whole] = {}
         self._calls = 0
 
     @property
@@ -65,7 +75,7 @@ class CallSite:
         return bool(self.flag.cell_contents) and (is_untried or self._has_hope())
 
     def _has_hope(self) -> bool:
-        return any(helper and helper.is_promising for helper in self._helpers.values())
+        return any(helper.is_promising for helper in self._helpers.values())
 
     def redirect(self, callee: object) -> object:
         self._calls += 1
@@ -81,9 +91,36 @@ class CallSite:
         if function not in self._helpers:
             helper = self._family.helper_for(function, self._is_in_loop)
             if helper is None:
-                return callee
+                is_driver = callee is function and _callback_keywords(function)
+                return functools.partial(self._drive, function) if is_driver else callee
             self._helpers[function] = helper
-        fast = self._helpers[function].fast  # type: ignore[union-attr]
-        if callee is function:
-            return fast
-        return MethodType(fast, callee.__self__ if isinstance(callee, MethodType) else callee)
+        return _in_place_of(callee, self._helpers[function].fast)
+
+    def _drive(self, driver: FunctionType, /, *args: Any, **kwargs: Any) -> object:
+        for keyword in kwargs.keys() & _callback_keywords(driver):
+            kwargs[keyword] = self._callback(kwargs[keyword])
+        return driver(*map(self._callback, args[:1]), *args[1:], **kwargs)
+
+    def _callback(self, given: object) -> object:
+        function = _function_behind(given)
+        if function is None or not self._family.owns(function):
+            return given
+        helper = self._family.helper_for(function, is_in_loop=True)
+        fast = _in_place_of(given, helper.fast) if helper else None
+        if helper is None:
+            helper = self._family.caller_of(function.__code__)
+            fast = MethodType(helper.fast, given)
+        helper.is_callback = True
+        self._helpers[helper.plain] = helper
+        return fast
+
+
+def _in_place_of(callee: object, fast: Callable[..., Any]) -> object:
+    """`fast` stands for the function behind the callee."""
+    if type(callee) is FunctionType:
+        return fast
+    return MethodType(fast, callee.__self__ if isinstance(callee, MethodType) else callee)
+
+
+def call_first(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> object:
+    return function(*args, **kwargs)

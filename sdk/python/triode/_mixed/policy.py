@@ -30,6 +30,8 @@ _LOSS_UNREVIEWED = 100_000
 _MARGIN = 1.25
 # With cold caches, as in real code. A part outside any loop also pays for splitting its function.
 HELPER_CALL, PART_CALL, SPLIT_CALL = 2500, 4000, 10_000
+# A solver calls one function over and over, so the caches are warm.
+CALLBACK = 300
 # What a survey takes a loop's length to be if that depends on data.
 UNKNOWN_TURNS = 100
 

@@ -44,6 +44,7 @@ class Family:
         self.has_compiled = False
         self.allowance = Allowance()
         self._closures: collections.Counter[CodeType] = collections.Counter()
+        self._callers: dict[CodeType, Whole] = {}
 
     def owns(self, function: FunctionType) -> bool:
         return calls.library_of(function.__code__.co_filename) in (None, self.library)
@@ -57,6 +58,14 @@ class Family:
         self.helpers[function].is_in_loop |= is_in_loop
         return self.helpers[function]
 
+    def caller_of(self, code: CodeType) -> Whole:
+        """Serves any number of closures with this code, since it takes each as an argument."""
+        if code not in self._callers:
+            caller = FunctionType(calls.call_first.__code__, vars(calls), code.co_name)
+            self._callers[code] = Whole(caller, self, is_decorated=False)
+            self._callers[code].is_in_loop = True
+        return self._callers[code]
+
 
 class Whole:
     """The policy of a function: whether it is compiled whole, split, or left as it is."""
@@ -66,7 +75,7 @@ class Whole:
     def __init__(self, function: Callable[..., Any], family: Family, is_decorated: bool) -> None:
         self.plain = function
         self.family = family
-        self.is_in_loop = False
+        self.is_in_loop = self.is_callback = False
         self.splits: dict[int, Split] = {}
         self.reason = ""
         """Why it runs as it was written, if it does."""
@@ -105,6 +114,8 @@ class Whole:
     @property
     def _overhead(self) -> float:
         """Of a helper. Outside any loop, it may be all that its caller is split for."""
+        if self.is_callback:
+            return policy.CALLBACK
         return policy.HELPER_CALL + policy.SPLIT_CALL * (not self.is_in_loop)
 
     def decide(

@@ -53,6 +53,8 @@ def laid_open(value):
     """A sparse matrix as its class, its number of entries and its dense form."""
     if isinstance(value, tuple | list):
         return type(value)(map(laid_open, value))
+    if isinstance(value, type(originals()["frozen"])):
+        return value.args, value.kwds
     if not sparse.issparse(value):
         return value
     if value.format in ("csr", "csc"):

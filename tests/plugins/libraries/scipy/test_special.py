@@ -28,7 +28,20 @@ BY_DEGREE = """eval_chebyt eval_chebyu eval_hermite eval_hermitenorm eval_laguer
 OSCILLATING = {"airy", "j0", "j1", "y0", "y1"}
 
 
+# Beside a zero, SciPy's values of these are accurate only in absolute terms.
+CANCELLING = {"gammaln", "loggamma", "eval_legendre", "eval_genlaguerre"}
+# For an infinite order or shape, and a shape of zero, these give NaN. SciPy follows no rule there.
+NEED_A_PARAMETER = {"betaincinv": 2, "gammainccinv": 1, "iv": 1, "jn": 1, "jv": 1, "yv": 1}
+
+
 def operands_of(name):
+    if name in ("digamma", "psi"):
+        # So near a pole, SciPy keeps five digits.
+        return [ARGUMENTS[ARGUMENTS != 1e-12 - 1]]
+    if name in NEED_A_PARAMETER:
+        usable = SEVERAL[(SEVERAL != np.inf) & ((SEVERAL != 0) | (name != "gammainccinv"))]
+        points = itertools.product(*[usable] * NEED_A_PARAMETER[name], SEVERAL)
+        return [np.array(column) for column in zip(*points, strict=True)]
     if name in UNARY:
         return [ARGUMENTS[~(abs(ARGUMENTS) > 200) | np.isinf(ARGUMENTS) | (name not in OSCILLATING)]]
     finite = SEVERAL[SEVERAL != np.inf]
@@ -50,7 +63,7 @@ def test_values_are_scipys(name):
         np.array(triode.jit(call, **oracle.MODES[mode])(*operands)) for mode in ("interpreter", "cpu")
     )
     oracle.assert_same(compiled, interpreted, "generated code", exact=True)
-    wrong = ~np.isclose(compiled, expected, 2e-12, 1e-300, equal_nan=True)
+    wrong = ~np.isclose(compiled, expected, 2e-12, 1e-15 if name in CANCELLING else 1e-300, equal_nan=True)
     points = zip(*(np.broadcast_to(a, wrong.shape)[wrong].tolist() for a in (*operands, compiled, expected)), strict=True)
     assert not wrong.any(), list(points)
 

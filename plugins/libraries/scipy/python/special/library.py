@@ -89,7 +89,7 @@ def spherical_yn(n, z):
 def _choose(n, k):
     """A short product where that is exact enough to give whole numbers."""
     few = np._where((n == np.floor(n)) & (n > 0) & (k > n / 2), n - k, k)
-    if n < 0 and n == np.floor(n):
+    if (n < 0 and n == np.floor(n)) or np.isinf(k):
         return np.float64(np.nan)
     if k == np.floor(k) and 0 <= few < 20 and (abs(n) > 1e-8 or n == 0):
         above, below = np.float64(1), np.float64(1)

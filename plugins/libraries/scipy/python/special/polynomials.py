@@ -17,11 +17,12 @@ def _legendre(n, x):
 
 
 def _chebyshev(n, first, x):
-    return _recurrence(n, first, lambda _, p, q: 2 * x * p - q)
+    return np._where(x != x, x, _recurrence(n, first, lambda _, p, q: 2 * x * p - q))
 
 
 def _second_chebyshev(n, x):
-    return np._where(n < -1, -1, 1) * _chebyshev(np._where(n < -1, -n - 2, n), 2 * x, x)
+    value = _chebyshev(np._where(n < -1, -n - 2, n), 2 * x, x)
+    return np._where(n == -1, 0.0, np._where(n < -1, -value, value))
 
 
 def _hermite(n, x, scale):
