@@ -56,6 +56,7 @@ BENCHMARKS = [
     Benchmark(KERNELS / "perceptron.py", (1400,), BLAS),
     Benchmark(KERNELS / "power_iteration.py", (3000, 5), BLAS),
     *(Benchmark(path, (True,), "applications") for path in programs("applications")),
+    *(Benchmark(path, (True,), "with libraries") for path in programs("with_libraries")),
 ]
 BY_NAME = {benchmark.name: benchmark for benchmark in BENCHMARKS}
 

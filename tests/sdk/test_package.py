@@ -185,29 +185,30 @@ for kind in (BitSet, Complement):
 
 
 def test_the_element_type_is_short_and_refuses_what_it_has_no_rule_for(python):
-    assert len((EXAMPLES / "durations/plugin.cpp").read_text().splitlines()) < 100
+    assert len((EXAMPLES / "byte_strings/plugin.cpp").read_text().splitlines()) < 100
     python("""
 import copy
 
-def lengthen(spans, pause):
-    total = pause
-    for k in range(len(spans)):
-        if spans[k] < pause:
-            spans[k] = spans[k] + pause
-            total = total + spans[k]
-    return spans, spans[::2] + pause, total, np.isnat(spans)
+def blank_repeats(words, blank):
+    previous = words[0]
+    for k in range(1, len(words)):
+        current = words[k]
+        if current == previous:
+            words[k] = blank[0]
+        previous = current
+    return words, words[::2], previous, words == previous, np.count_nonzero(words)
 
-fast = triode.jit(lengthen)
-for unit in ("s", "ms", "1000ms", "s"):
-    ours = np.array([3, 90, "NaT", -4] * 20, f"m8[{unit}]")[::-1]
-    theirs, pause = ours.copy(), np.timedelta64(10, unit)
-    got, wanted = fast(ours, pause), lengthen(theirs, pause)
+fast = triode.jit(blank_repeats)
+for dtype in ("S3", "S8", "S3"):
+    ours = np.array([b"ab", b"abc", b"abc", b"", b"x"] * 16, dtype)[::-1]
+    theirs, blank = ours.copy(), np.zeros(1, dtype)
+    got, wanted = fast(ours, blank), blank_repeats(theirs, blank)
     assert got[0] is ours and ours.tobytes() == theirs.tobytes()
     for a, b in zip(got, wanted):
         assert (type(a), a.dtype.str, a.tobytes()) == (type(b), b.dtype.str, b.tobytes()), (a, b)
 
 def truth(a): return 1 if a else 0
-def equal(a): return a == a
+def less(a): return a < a
 def is_array(a): return isinstance(a, np.ndarray)
 def text(a): return f"{a}"
 def shape(a): return a.shape
@@ -217,17 +218,16 @@ def copied(a): return copy.copy(a)
 def scaled(a): return np.arange(80) * a
 def in_place(a): a += a
 def reshaped(a): a.shape = (2, 40)
-def other_unit(a): return a + HOUR
-def date(a): return a + TODAY
+def other_width(a): return a == WIDE
 
-HOUR, TODAY = np.timedelta64(1, "h"), np.datetime64("2027-01-01")
-for function in (truth, equal, is_array, text, shape, ordered, stacked, copied, scaled, in_place,
-                 reshaped, other_unit, date):
+WIDE = np.zeros(80, "S9")
+for function in (truth, less, is_array, text, shape, ordered, stacked, copied, scaled, in_place,
+                 reshaped, other_width):
     try:
         triode.jit(function)(ours)
         raise AssertionError(function.__name__)
     except triode.CompileError as error:
-        assert any(word in str(error) for word in ("timedelta64", "units", "datetime64")), error
+        assert "bytes_" in str(error), error
 """)
 
 

@@ -18,7 +18,9 @@ def main(mesh_text, backend, *names):
         compiled, arguments = agree(function, inputs, mesh, backend=backend)
         report = compiled.program(*arguments).explain()
         # Whole rows are transformed, so they are gathered if the mesh cuts them.
-        assert ("replicate" in report) == (name == "spectrum" and len(mesh.shape) > 1), report
+        # Each rank makes every draw of a stream.
+        is_gathered = name == "noisy_walk" or (name == "spectrum" and len(mesh.shape) > 1)
+        assert ("replicate" in report) == is_gathered, report
         if name in ("fdtd", "advect", "staggered_wave"):
             each, once = map(
                 int, re.search(r"in all, (\d+) per step and (\d+) once", report).groups()

@@ -2,6 +2,7 @@
 
 import numpy as np
 from oracle import FDTD, load
+from scipy import special
 
 
 def relax(u, f, tolerance):
@@ -69,6 +70,13 @@ def spectrum(u):
     return np.fft.fft(u, axis=1), np.sort(u, axis=1)
 
 
+def noisy_walk(u, steps):
+    rng = np.random.default_rng(5)
+    for _ in range(steps):
+        u[1:] += u[:-1] * rng.normal(size=u[1:].shape) * rng.random()
+    return special.expit(u) + special.j0(u)
+
+
 def random(*shapes):
     rng = np.random.default_rng(3)
     return tuple(rng.random(shape) for shape in shapes)
@@ -88,5 +96,6 @@ PROGRAMS = {
     "staggered_wave": (staggered_wave, lambda: (*random((23, 19), (24, 19), (23, 20)), 6)),
     "statistics": (statistics, lambda: random((41, 17))),
     "norms": (norms, lambda: random((19, 16), (19, 16))),
+    "noisy_walk": (noisy_walk, lambda: (*random((23, 19)), 3)),
     "spectrum": (spectrum, lambda: random((19, 16))),
 }

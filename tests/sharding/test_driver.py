@@ -150,3 +150,13 @@ def test_the_ranks_end_with_the_driver(how, tmp_path):
         assert how == signal.SIGKILL or (
             status == 130 and "cancelled" in errors and not job.leftovers()
         )
+
+
+def test_ranks_agree_on_a_stream_without_a_seed(triode_cli, tmp_path):
+    source = "import numpy as np\ndef kernel(x):\n    x += np.random.default_rng().random()\n"
+    (tmp_path / "p.py").write_text(source)
+    np.savez(tmp_path / "in.npz", x=np.zeros(50))
+    done = triode_cli("run", "p.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npz", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    (drawn,) = np.unique(np.load(tmp_path / "o.npz")["x"])
+    assert 0 < drawn < 1

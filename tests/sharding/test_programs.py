@@ -12,7 +12,7 @@ from ranks import mpirun
 
 HERE = Path(__file__).parent
 REQUIRED = ["fdtd", "relax", "conjugate_gradients", "products"]
-OTHERS = ["advect", "staggered_wave", "statistics", "norms", "spectrum"]
+OTHERS = ["advect", "staggered_wave", "statistics", "norms", "spectrum", "noisy_walk"]
 pytestmark = pytest.mark.usefixtures("mpi")
 
 

@@ -217,7 +217,8 @@ const std::map<std::string, std::string> other_names{
     {"abs", "absolute"},       {"conj", "conjugate"},  {"bitwise_not", "invert"},
     {"rad2deg", "degrees"},    {"deg2rad", "radians"}, {"asin", "arcsin"},
     {"acos", "arccos"},        {"atan", "arctan"},     {"atan2", "arctan2"},
-    {"asinh", "arcsinh"},      {"acosh", "arccosh"},   {"atanh", "arctanh"}};
+    {"asinh", "arcsinh"},      {"acosh", "arccosh"},   {"atanh", "arctanh"},
+ {"bitwise_invert", "invert"}, {"bitwise_left_shift", "left_shift"}, {"bitwise_right_shift", "right_shift"}};
 
 /// For float16, the whole formula works in float32, and its result is rounded once.
 Expr element_of(const Ufunc& ufunc, X x) {

@@ -15,6 +15,13 @@ constexpr const char* source_for_host =
 #include "host.inc"
     ;
 
+/// Libraries take the shared generator from there.
+constexpr const char* legacy_home = R"(
+import numpy as np
+_rand = np.random._SHARED
+RandomState = np.random.RandomState
+)";
+
 class RandomModule : public Functions {
  public:
   std::optional<Definition> find(const std::string&) const override { return std::nullopt; }
@@ -24,7 +31,7 @@ struct NumPyRandom final : RandomModule {
   static constexpr auto name = "numpy.random";
   static constexpr auto help = "NumPy's generators, with NumPy's own streams";
 
-  std::vector<Source> sources() const override { return {{name, numpy_source, true}}; }
+  std::vector<Source> sources() const override { return {{name, numpy_source, true}, {"numpy.random.mtrand", legacy_home, true}}; }
   std::string_view host_source() const override { return source_for_host; }
 };
 

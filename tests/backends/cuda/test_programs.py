@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from generator import generate
-from oracle import FDTD, agree, load, programs
+from oracle import FDTD, agree, assert_same, load, programs
 from trials import judge
 
 import triode
@@ -121,3 +121,13 @@ def test_libraries(function, dtype, device):
 
     agree(function, inputs, "cuda")
     assert not device or device.library_calls >= 4
+
+
+@each(programs("libraries") + programs("with_libraries"))
+def test_program_that_needs_a_library(path):
+    def run(function):
+        np.random.seed(0)
+        return function(*load(path).inputs())
+
+    kernel = load(path).kernel
+    assert_same(run(triode.jit(kernel, backend="cuda")), run(kernel))

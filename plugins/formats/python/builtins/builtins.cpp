@@ -245,6 +245,20 @@ Value get(Evaluator& e, Args a) {
       [&] { return a[2]; });
 }
 
+/// A dict of fixed keys cannot lose one, but it may be asked for one that it lacks.
+Value pop_absent(Evaluator& e, Args a) {
+  if (e.truth(e.compare("in", a[1], a[0])) != Expr::condition(0) || a[2].items()->size() != 1)
+    e.refuse("a key cannot be taken out of this dict; use get()");
+  return a[2].items()->front();
+}
+
+/// For libraries: ends a rare path, whose result only Python can give.
+Value beyond_limit(Evaluator& e, Args a) {
+  if (e.request().may_replay) e.exceptions().leave_to_host();
+  if (e.is_certain()) e.refuse("{}", *a[0].as<std::string>());
+  e.raise(Check::limit, *a[0].as<std::string>());
+}
+
 Value dict_items(Evaluator& e, Args a) {
   return iterable(e.iterate(e.call("builtins.zip", {a[0], a[0].as<Dict>()->values})));
 }
@@ -320,6 +334,7 @@ const std::map<std::string_view, Intrinsic> table{
       }}},
     {"builtins._leave_to_host",
      {"", [](Evaluator& e, Args) -> Value { e.exceptions().leave_to_host(); }}},
+    {"builtins._beyond_limit", {"message", beyond_limit}},
     {"builtins._lazily", {"count, item", lazily}},
     {"builtins.sorted", {"iterable, /, *, key=None, reverse=False", sorted}},
     {"builtins.callable",
@@ -357,6 +372,7 @@ const std::map<std::string_view, Intrinsic> table{
     {"list.pop",
      {"self, index=-1, /", [](Evaluator& e, Args a) { return e.lists().pop(a[0], a[1]); }}},
     {"dict.get", {"self, key, default=None, /", get}},
+    {"dict.pop", {"self, key, /, *default", pop_absent}},
     {"dict.keys", {"self", [](Evaluator& e, Args a) { return iterable(e.iterate(a[0])); }}},
     {"dict.values",
      {"self", [](Evaluator& e, Args a) { return iterable(e.iterate(a[0].as<Dict>()->values)); }}},

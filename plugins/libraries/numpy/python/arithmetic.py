@@ -20,6 +20,8 @@ def _method_clip(a, min=None, max=None, out=None):
     if low is None or high is None:
         return np.minimum(a, high, out) if low is None else np.maximum(a, low, out)
     a = a.astype(np.result_type(a, np._operand(low), np._operand(high)), copy=False)
+    if a.dtype == np.float16:
+        return np.minimum(np.maximum(a, low), high, out)
     if np.ndim(low) + np.ndim(high) == 0:
         # Of two zeros these give the second, and between scalars NumPy keeps the element's.
         return np.minimum(high, np.maximum(low, a), out)

@@ -169,3 +169,10 @@ def _method_fill(a, value):
     if np.ndim(value) > 0:
         raise ValueError("setting an array element with a sequence.")
     a[...] = value
+
+
+def asarray_chkfinite(a, dtype=None, order=None):
+    a = np.asarray(a, dtype, order)
+    if not np.isfinite(a).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return a

@@ -126,15 +126,28 @@ def histogram2d(x, y, bins=10, range=None, density=None, weights=None):
         raise ValueError("x and y must be vectors of the same length.")
     if not np._is_sequence(bins) or len(bins) != 2:
         bins = bins, bins
-    samples = np.array([x, y])
-    limits = (None, None) if range is None else range
-    edges = [_plane_edges(samples[k], bins[k], limits[k]) for k in (0, 1)]
-    found = tuple(_bins_of(samples[k], edges[k], False) for k in (0, 1))
+    counts, edges = histogramdd([x, y], bins, range, density, weights)
+    return counts, edges[0], edges[1]
+
+
+def histogramdd(sample, bins=10, range=None, density=None, weights=None):
+    is_table = isinstance(sample, np.ndarray) and sample.ndim == 2
+    columns = sample.T if is_table else np.atleast_2d(sample)
+    axes = np._axes(None, np._constant(len(columns)))
+    bins = bins if np._is_sequence(bins) else [bins for _ in axes]
+    limits = [None for _ in axes] if range is None else range
+    if len(bins) != len(axes) or len(limits) != len(axes):
+        raise ValueError("bins and range must have one entry for each dimension of the sample")
+    edges = [_plane_edges(columns[k], bins[k], limits[k]) for k in axes]
+    found = tuple(_bins_of(columns[k], edges[k], False) for k in axes)
     weights = None if weights is None else np.asarray(weights, np.float64)
     counts = _tally([len(e) - 1 for e in edges], found, weights).astype(np.float64)
-    if density:
-        counts = counts / np.diff(edges[0])[:, None] / np.diff(edges[1]) / counts.sum()
-    return counts, edges[0], edges[1]
+    if not density:
+        return counts, edges
+    shares = counts
+    for k in axes:
+        shares = shares / np._on_axis(np.diff(edges[k]), k, len(axes))
+    return shares / counts.sum(), edges
 
 
 def _plane_edges(values, bins, limits):

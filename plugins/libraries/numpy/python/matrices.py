@@ -110,3 +110,7 @@ def vander(x, N=None, increasing=False):
     for k in range(1, powers.shape[1]):
         powers[:, k] = powers[:, k - 1] * x
     return powers if increasing else powers[:, ::-1].copy()
+
+
+def mask_indices(n, mask_func, k=0):
+    return np.nonzero(mask_func(np.ones((n, n), int), k))

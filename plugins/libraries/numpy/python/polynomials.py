@@ -68,3 +68,22 @@ def _without_leading_zeros(p):
 
 def polymul(a1, a2):
     return np.convolve(_without_leading_zeros(a1), _without_leading_zeros(a2))
+
+
+class poly1d:
+    _stands_for = "numpy.poly1d"
+
+    def __init__(self, c_or_r):
+        if np.ndim(c_or_r) > 1:
+            raise ValueError("Polynomial must be 1d only.")
+        self.coeffs = self.c = self.coef = self.coefficients = _without_leading_zeros(c_or_r)
+        self.order = len(self.coeffs) - 1
+
+    def __call__(self, val):
+        return polyval(self.coeffs, val)
+
+    def deriv(self, m=1):
+        return poly1d(polyder(self.coeffs, m))
+
+    def integ(self, m=1):
+        return poly1d(polyint(self.coeffs, m))

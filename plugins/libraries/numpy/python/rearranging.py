@@ -133,3 +133,9 @@ def insert(arr, obj, values, axis=None):
     new = np.broadcast_to(new, np._replaced(a.shape, axis, new.shape[axis]))
     parts = np._part(a, axis, 0, obj), new, np._part(a, axis, obj, None)
     return np._concatenate(parts, axis, order=np._fortran_or_c(a))
+
+
+def rollaxis(a, axis, start=0):
+    axis, rank = np._axis(axis, a.ndim), a.ndim
+    start = rank if start == rank else np._axis(start, rank)
+    return np.moveaxis(a, axis, start - 1 if axis < start else start)

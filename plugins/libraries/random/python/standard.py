@@ -68,12 +68,12 @@ class Random:
         if k < 0:
             raise ValueError("number of bits must be non-negative")
         if k > 64:
-            _leave_to_host()
+            _beyond_limit("compiled code draws at most 64 bits at once")
         return self._whole("python_bits", k, (1 << k) - 1) if k > 0 else 0
 
     def _below(self, count):
         if count >> 64 != 0:
-            _leave_to_host()
+            _beyond_limit("compiled code draws from fewer than 2**64 numbers")
         return self._whole("python_below", count, count - 1)
 
     def randrange(self, start, stop=None, step=1):
@@ -133,7 +133,7 @@ class Random:
     def triangular(self, low=0.0, high=1.0, mode=None):
         u = self.random()
         if mode is not None and high == low:
-            _leave_to_host()
+            _beyond_limit("a triangular distribution of no width needs Python")
         peak = 0.5 if mode is None else (mode - low) / (high - low)
         if u > peak:
             return high + (low - high) * math.sqrt((1.0 - u) * (1.0 - peak))

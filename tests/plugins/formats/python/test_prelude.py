@@ -133,3 +133,21 @@ def test_a_named_escape_is_refused(x):
 def test_a_named_escape_may_stand_in_a_docstring(x):
     """In \N{DEGREE SIGN}C."""
     return x, "\\N{DEGREE SIGN}", r"\N{DEGREE SIGN}"
+
+
+@pytest.mark.parametrize("text", ["", " a-b--c\t", "-", "2027", "xa-x"])
+def test_methods_of_a_fixed_string(text):
+    compare("a.split(b), a.partition(b), a.replace(b, '+'), a.isdigit()", [(text, "-"), (text, "--")])
+    compare("a.strip(), a.lstrip(b), a.rstrip(b), a.strip(b)", [(text, "x -")])
+
+
+def test_an_absent_key_is_popped_and_a_list_is_found_empty():
+    def options(**given):
+        return given.pop("threads", 2)
+
+    def count(n):
+        front = [k for k in range(n) if k % 3 == 2]
+        return options(plan=n), front == [], front != []
+
+    for n in (1, 5):
+        assert triode.jit(count, backend="interpreter")(n) == count(n)

@@ -47,6 +47,34 @@ EVALUATED = {
         setup(4)
         KERNEL x * N + M
         """,
+    "the entry goes on from what the top level has drawn": """
+        import random
+        np.random.seed(3)
+        random.seed(3)
+        for _ in range(3):
+            np.random.randn()
+        OFFSETS = np.random.rand(3)
+        random.random()
+        KERNEL x + OFFSETS + np.random.randn() + random.random()
+        """,
+    "the entry starts the stream afresh": """
+        np.random.seed(1)
+        token = np.random.bytes(4)
+        def kernel(x):
+            np.random.seed(5)
+            return x + np.random.rand(len(x))
+        """,
+    "the top level has made and used a generator": """
+        rng = np.random.default_rng(8)
+        unused = rng.normal(size=5)
+        rng.integers(3)
+        KERNEL x + rng.integers(100, size=len(x))
+        """,
+    "SciPy is used without being there": """
+        from scipy import constants, ndimage
+        from scipy.special import gammaln
+        KERNEL ndimage.correlate1d(x, [1.0, 2.0], mode="wrap") * constants.g + gammaln(x * 0 + 2)
+        """,
     "a helper's helper rebinds it, and the result is kept": """
         N = 1
         def grow():
@@ -466,7 +494,7 @@ REFUSED = {
         import functools
         T = np.ones(3)
         def scramble(a, k):
-            a[k] = np.random.rand()
+            a[k] = np.loadtxt("t")
         later = functools.partial(scramble, T)
         result = later(0)  # here
         KERNEL x * T

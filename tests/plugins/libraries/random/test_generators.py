@@ -1,5 +1,6 @@
 """Generators as objects: made, returned, shared with Python and with other threads."""
 
+import ctypes
 import random
 import threading
 
@@ -201,3 +202,52 @@ def test_the_first_draw_may_come_in_the_middle_of_an_expression(mode):
             v[:] = 0.5 * v + 0 * np.random.rand(len(v)) + (2 * v + 0 * random.random())
 
     oracle.agree(damped, lambda: (np.arange(5.0),), mode, exact=True)
+
+
+@pytest.mark.parametrize("mode", ["interpreter", "cpu"])
+def test_the_shared_generator_under_its_own_name(mode):
+    def draw(n):
+        return np.random.mtrand._rand.permutation(n), np.random.rand()
+
+    found = []
+    for function in (draw, triode.jit(draw, **oracle.MODES[mode])):
+        np.random.seed(4)
+        found.append(function(5))
+    oracle.assert_same(*found, exact=True)
+
+
+def test_bounds_that_depend_on_data_need_no_python():
+    def draw(bounds, generator):
+        return generator.randint(int(bounds[0]), int(bounds[1]))
+
+    for bounds in np.array([[-5, 2**40], [-(2**63), 2**63 - 1]]):
+        compiled = triode.jit(draw, backend="interpreter")
+        assert compiled(bounds, random.Random(1)) == draw(bounds, random.Random(1))
+
+
+EXPORTED = """
+import numpy as np
+from scipy.special import j0
+
+def kernel(x):
+    x[:] = np.random.default_rng(7).normal(size=len(x)) + j0(x)
+"""
+
+
+def test_an_exported_library_draws_without_numpy(triode_cli, tmp_path):
+    (tmp_path / "draw.py").write_text(EXPORTED)
+    np.savez(tmp_path / "in.npz", x=np.zeros(3))
+    done = triode_cli("compile", "draw.py", "-i", "in.npz", "-o", "libdraw.so", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    x = np.zeros(5)
+    run = ctypes.CDLL(str(tmp_path / "libdraw.so")).draw_run
+    assert run(ctypes.c_int64(len(x)), ctypes.c_void_p(x.ctypes.data), None) == 0
+    oracle.assert_same(x, np.random.default_rng(7).normal(size=5) + 1, exact=True)
+
+
+def test_the_other_names_of_random_sample():
+    def draw():
+        np.random.seed(2)
+        return np.random.ranf(2), np.random.sample()
+
+    oracle.assert_same(triode.jit(draw, backend="interpreter")(), draw(), exact=True)

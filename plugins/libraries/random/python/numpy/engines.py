@@ -27,7 +27,7 @@ def _is_integer(value):
 def _words_of(number):
     """Four words of 32 bits, the lowest first."""
     if number >> 128 != 0:
-        _leave_to_host()
+        _beyond_limit("a seed has at most 128 bits in compiled code")
     words = np.empty(4, np.uint64)
     for k in (0, 1, 2, 3):
         words[k] = (number >> 32 * k) & 0xFFFFFFFF

@@ -10,7 +10,7 @@ def _index_vectors(given, is_array):
         np._refuse("the indices of a sparse matrix can be compiled only as vectors of integers")
     is_wide = is_array and any([isinstance(part, np.ndarray) and part.dtype.itemsize == 8 for part in given])
     if not is_wide and any([np.any(abs(part) >= 2**31) for part in vectors]):
-        _leave_to_host()
+        _beyond_limit("these indices of a sparse matrix need more than 32 bits")
     return [part.astype(np.int64 if is_wide else np.int32, copy=False) for part in vectors]
 
 
@@ -129,7 +129,7 @@ def kron(A, B, format=None):
         np._refuse("kron can be compiled for sparse operands, with the format 'csr', 'csc' or 'coo'")
     shape = A.shape[0] * B.shape[0], A.shape[1] * B.shape[1]
     if max(shape) >= 2**31:
-        _leave_to_host()
+        _beyond_limit("these indices of a sparse matrix need more than 32 bits")
     outer, inner = A._entries(), B._entries()
     rows, columns = [np.add.outer(outer[k] * B.shape[k], inner[k]).ravel() for k in (0, 1)]
     values = np.outer(outer[2], inner[2]).ravel()

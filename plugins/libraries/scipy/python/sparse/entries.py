@@ -40,7 +40,7 @@ def _grouped(lines, count, dtype):
 def _compressed(lines, places, values, shape, keeps_zeros=True):
     """Values, indices and pointers, with each line in order and repeated places added up."""
     if len(values) >= 2**31 and lines.dtype == np.int32:
-        _leave_to_host()
+        _beyond_limit("these indices of a sparse matrix need more than 32 bits")
     by_place = _grouped(places, shape[1], lines.dtype)[0]
     by_line, starts = _grouped(lines[by_place], shape[0], lines.dtype)
     order = by_place[by_line]

@@ -106,7 +106,9 @@ binom = _binary(_choose)
 
 def comb(N, k, *, exact=False, repetition=False):
     if repetition:
-        return comb(N + k - 1, k, exact=exact) if np.all(np.asarray(k) > 0) else _leave_to_host()
+        if np.any(np.asarray(k) <= 0):
+            _beyond_limit("comb with repetition is compiled for positive k")
+        return comb(N + k - 1, k, exact=exact)
     if exact:
         np._refuse("this cannot be compiled with exact=True; use math.comb")
     count = lambda n, k: np._where((k <= n) & (k >= 0), _choose(n, k), 0.0)
