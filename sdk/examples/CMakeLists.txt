@@ -13,7 +13,7 @@ add_subdirectory(reciprocal)  # A transformation
 add_subdirectory(bits)        # A library node, its function and two expansions
 add_subdirectory(bit_length)  # A scalar function
 add_subdirectory(bit_set)     # A value type
-add_subdirectory(byte_strings)   # An element type
+add_subdirectory(byte_strings)  # An element type
 add_subdirectory(checksum)    # A routine, in a run-time library of its own
 add_subdirectory(serial)      # A backend
 add_subdirectory(graph)       # An application that builds a graph, optimises it and runs it

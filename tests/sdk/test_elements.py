@@ -33,7 +33,10 @@ def test_a_record_is_a_last_axis_of_parts(dtype):
 
 
 def test_the_description_has_each_field():
-    assert part_of(np.zeros(1, RECORDS[2]), "dtype")[1:] == (8, (("a", 4, "int32", ()), ("b", 0, "int32", ())))
+    assert part_of(np.zeros(1, RECORDS[2]), "dtype")[1:] == (
+        8,
+        (("a", 4, "int32", ()), ("b", 0, "int32", ())),
+    )
 
 
 def test_what_no_storage_can_stand_for():

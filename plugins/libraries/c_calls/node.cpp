@@ -130,7 +130,8 @@ struct Direct final : Expansion {
         format("{}reinterpret_cast<{} (*)({})>(*in0.data)({});\nreturn true;",
                has_result(call) ? format("*out{}.data = ", call.outputs.size() - 1) : "",
                has_result(call) ? c_type(call.outputs.back()) : "void", join(types), join(values));
-    return Region({Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}, true}, span)});
+    return Region(
+        {Op(Call{Call::foreign, call.inputs, call.outputs, {{"code", code}}, true}, span)});
   }
 };
 

@@ -119,7 +119,8 @@ Value unchecked(Tracer& t, Args a) {
   return Number{t.hold(array.at(index))};
 }
 
-/// In C's order, by NumPy's rule: the strides of an empty array and of an axis of size 1 do not count.
+/// In C's order, by NumPy's rule: the strides of an empty array and of an axis of size 1 do not
+/// count.
 Value has_c_order(Tracer& t, Args a) {
   const Array array = to_stored(t, a[0]);
   const std::vector<Sym> dense = Layout::dense(array.shape()).strides;
@@ -170,9 +171,9 @@ void define_primitives(Table& table) {
   table["_sums_as_numpy"] =
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(sums_as_numpy(t))); }};
   table["_is_contiguous"] = Native{"a", has_c_order};
-  table["_is_writeable"] = Native{"a", [](Tracer& t, Args a) {
-                                    return Value::boolean(Sym::truth(to_array(t, a[0]).writeable()));
-                                  }};
+  table["_is_writeable"] = Native{
+      "a",
+      [](Tracer& t, Args a) { return Value::boolean(Sym::truth(to_array(t, a[0]).writeable())); }};
   table["_is_same_view"] = Native{"a, b", is_same_view};
   table["_axes"] = Native{"axis, ndim", axes};
   table["_axis"] = Native{"axis, ndim", axis};
@@ -180,8 +181,9 @@ void define_primitives(Table& table) {
       Native{"shape", [](Tracer& t, Args a) { return Value::tuple(to_shape(t, a[0])); }};
   table["_index"] =
       Native{"value", [](Tracer& t, Args a) { return Value::integer(to_integer(t, a[0])); }};
-  table["_constant"] = Native{
-      "value", [](Tracer& t, Args a) { return Value::integer(to_constant(t, a[0], "this number")); }};
+  table["_constant"] = Native{"value", [](Tracer& t, Args a) {
+                                return Value::integer(to_constant(t, a[0], "this number"));
+                              }};
   table["_is_text"] = Native{"value", [](Tracer&, Args a) {
                                return Value::boolean(Sym::truth(a[0].as<std::string>() != nullptr));
                              }};

@@ -118,10 +118,9 @@ Expr total_of_halves(Tracer& t, Prim prim, const Expr& initial, const Shape& sha
   const Memlet total{t.temporary(DType::f16)};
   t.emit(Tasklet{total, initial.cast(DType::f16)});
   t.nest(Nest::Kind::loop, loops.first, order, [&](const Index& first) {
-    const Expr wide =
-        reduce(t, prim, Expr(total).cast(DType::f32), loops.second, order,
-               starting_at(first, elements),
-               prim == Prim::add ? Nest::Order::pairwise : Nest::Order::library);
+    const Expr wide = reduce(t, prim, Expr(total).cast(DType::f32), loops.second, order,
+                             starting_at(first, elements),
+                             prim == Prim::add ? Nest::Order::pairwise : Nest::Order::library);
     t.emit(Tasklet{total, wide.cast(DType::f16)});
   });
   return Expr(total);
@@ -142,7 +141,8 @@ Expr sum_as_numpy(Tracer& t, const Expr& initial, const Shape& shape, const std:
   t.emit(Tasklet{total, initial});
   const Builder::Block outside = t.block();
   const auto one_run = [&](const Index& first) {
-    accumulate(t, Prim::add, total, along, order, starting_at(first, elements), Nest::Order::pairwise, outside);
+    accumulate(t, Prim::add, total, along, order, starting_at(first, elements),
+               Nest::Order::pairwise, outside);
   };
   t.nest(Nest::Kind::reduce, across, order, one_run, Nest::Order::library);
   return Expr(total);
@@ -239,8 +239,7 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
       const Expr value = array.at(index).cast(dtype).cast(wide);
       return chosen ? select(chosen(index), value, nothing) : value;
     };
-    if (halves)
-      return total_of_halves(t, prim, initial, inner.first, inner.second, pairwise, term);
+    if (halves) return total_of_halves(t, prim, initial, inner.first, inner.second, pairwise, term);
     if (pairwise > 0) return sum_as_numpy(t, initial, inner.first, inner.second, pairwise, term);
     const Nest::Order how = ordered ? Nest::Order::library : Nest::Order::fixed;
     return reduce(t, prim, initial, inner.first, inner.second, term, how).cast(dtype);

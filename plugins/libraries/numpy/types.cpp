@@ -29,7 +29,8 @@ std::optional<DType> named(std::string_view name) {
   // NumPy's one-letter codes, in the order of DType. "l" and "L" are "q" and "Q" on Linux.
   constexpr std::string_view letters = "?bhiqBHIQfdFDe";
   // The byte order, if it is this machine's or does not matter.
-  if (name.starts_with('<') || name.starts_with('=') || name.starts_with('|')) name.remove_prefix(1);
+  if (name.starts_with('<') || name.starts_with('=') || name.starts_with('|'))
+    name.remove_prefix(1);
   if (name == "l" || name == "L") return name == "l" ? DType::i64 : DType::u64;
   if (name.size() == 1 && letters.find(name) != std::string_view::npos)
     return static_cast<DType>(letters.find(name));
@@ -83,7 +84,8 @@ DType to_dtype(Tracer& t, const Value& value) {
   const std::optional<DType> found = graph_type(value);
   if (!found)
     t.refuse(
-        "{} is not an element type that can be compiled; use bool, an integer type, float16, float32, "
+        "{} is not an element type that can be compiled; use bool, an integer type, float16, "
+        "float32, "
         "float64, complex64 or complex128",
         value);
   return *found;
@@ -198,7 +200,8 @@ void define_types(Table& table) {
   property("itemsize", [](DType type) { return Value::integer(size_of(type)); });
   property("kind", [](DType type) { return Value(std::string(1, kind_of(type))); });
   property("name", [](DType type) { return Value(numpy_name(type)); });
-  table["dtype"] = table["_plain_dtype"] = Native{"dtype", [](Tracer& t, Args a) { return to_dtype(t, a[0]); }};
+  table["dtype"] = table["_plain_dtype"] =
+      Native{"dtype", [](Tracer& t, Args a) { return to_dtype(t, a[0]); }};
   table["dtype.__call__"] = Native{"self, value", construct};
   table["result_type"] = Native{"*arrays_and_dtypes", common_type};
   table["issubdtype"] = Native{"arg1, arg2", is_subtype};

@@ -212,13 +212,24 @@ const std::map<std::string, Ufunc> ufuncs{
 };
 // clang-format on
 
-const std::map<std::string, std::string> other_names{
-    {"true_divide", "divide"}, {"mod", "remainder"},   {"pow", "power"},
-    {"abs", "absolute"},       {"conj", "conjugate"},  {"bitwise_not", "invert"},
-    {"rad2deg", "degrees"},    {"deg2rad", "radians"}, {"asin", "arcsin"},
-    {"acos", "arccos"},        {"atan", "arctan"},     {"atan2", "arctan2"},
-    {"asinh", "arcsinh"},      {"acosh", "arccosh"},   {"atanh", "arctanh"},
- {"bitwise_invert", "invert"}, {"bitwise_left_shift", "left_shift"}, {"bitwise_right_shift", "right_shift"}};
+const std::map<std::string, std::string> other_names{{"true_divide", "divide"},
+                                                     {"mod", "remainder"},
+                                                     {"pow", "power"},
+                                                     {"abs", "absolute"},
+                                                     {"conj", "conjugate"},
+                                                     {"bitwise_not", "invert"},
+                                                     {"rad2deg", "degrees"},
+                                                     {"deg2rad", "radians"},
+                                                     {"asin", "arcsin"},
+                                                     {"acos", "arccos"},
+                                                     {"atan", "arctan"},
+                                                     {"atan2", "arctan2"},
+                                                     {"asinh", "arcsinh"},
+                                                     {"acosh", "arccosh"},
+                                                     {"atanh", "arctanh"},
+                                                     {"bitwise_invert", "invert"},
+                                                     {"bitwise_left_shift", "left_shift"},
+                                                     {"bitwise_right_shift", "right_shift"}};
 
 /// For float16, the whole formula works in float32, and its result is rounded once.
 Expr element_of(const Ufunc& ufunc, X x) {
@@ -322,8 +333,8 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
-  if (name == "power" && is_float(type) && type != DType::f16 && t.program.strict && operands[0].as<Array>() &&
-      is_run_time_scalar(operands[1]))
+  if (name == "power" && is_float(type) && type != DType::f16 && t.program.strict &&
+      operands[0].as<Array>() && is_run_time_scalar(operands[1]))
     return elementwise(t, operands, {type, type},
                        is_float(type_of(operands[1])) ? uniform_power<true> : uniform_power<false>);
   Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);

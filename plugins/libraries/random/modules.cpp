@@ -31,7 +31,9 @@ struct NumPyRandom final : RandomModule {
   static constexpr auto name = "numpy.random";
   static constexpr auto help = "NumPy's generators, with NumPy's own streams";
 
-  std::vector<Source> sources() const override { return {{name, numpy_source, true}, {"numpy.random.mtrand", legacy_home, true}}; }
+  std::vector<Source> sources() const override {
+    return {{name, numpy_source, true}, {"numpy.random.mtrand", legacy_home, true}};
+  }
   std::string_view host_source() const override { return source_for_host; }
 };
 

@@ -2,7 +2,8 @@
 //
 // "draw" updates a generator's state, and fills its last output from the distribution that the
 // attribute "text" names. The state is the first two or three inputs and outputs, which
-// routines/stream.hpp describes. The other inputs are parameters: scalars, or of the result's shape.
+// routines/stream.hpp describes. The other inputs are parameters: scalars, or of the result's
+// shape.
 //
 // "seed" takes one step from a seed towards such a state; routines/seeding.cpp has the steps.
 
@@ -54,9 +55,11 @@ struct Draw final : LibraryNode {
     const std::size_t rank = call.outputs.back().dims.size();
     const bool by_rows = std::isupper(wanted.back()) != 0;
     for (std::size_t k = 0; k < wanted.size(); ++k) {
-      const Window& given = k + 1 < wanted.size() ? call.inputs[state.size() + k] : call.outputs.back();
+      const Window& given =
+          k + 1 < wanted.size() ? call.inputs[state.size() + k] : call.outputs.back();
       const int letter = std::tolower(wanted[k]);
-      const std::size_t least = letter != wanted[k] ? 1 : 0, most = rank + least - (by_rows ? 1 : 0);
+      const std::size_t least = letter != wanted[k] ? 1 : 0,
+                        most = rank + least - (by_rows ? 1 : 0);
       if (type_of(given) != (letter == 'f'   ? DType::f32
                              : letter == 'd' ? DType::f64
                              : letter == 'i' ? DType::i64
@@ -74,10 +77,14 @@ struct Seed final : LibraryNode {
 
   Verdict check(const Call& call) const override {
     static const std::map<std::string, std::vector<DType>> steps{
-        {"entropy", {DType::u64}},           {"pool", {DType::u64, DType::u32}},
-        {"words", {DType::u32, DType::u32}}, {"pcg", {DType::u32, DType::u64}},
-        {"twister", {DType::u64, DType::u32}}, {"twister_by_array", {DType::u64, DType::u32}}};
-    const auto step = steps.find(call.attributes.contains("text") ? call.attributes.at("text") : "");
+        {"entropy", {DType::u64}},
+        {"pool", {DType::u64, DType::u32}},
+        {"words", {DType::u32, DType::u32}},
+        {"pcg", {DType::u32, DType::u64}},
+        {"twister", {DType::u64, DType::u32}},
+        {"twister_by_array", {DType::u64, DType::u32}}};
+    const auto step =
+        steps.find(call.attributes.contains("text") ? call.attributes.at("text") : "");
     std::vector<Window> operands = call.inputs;
     operands.insert(operands.end(), call.outputs.begin(), call.outputs.end());
     if (!call.ordered || step == steps.end() || call.outputs.size() != 1 ||

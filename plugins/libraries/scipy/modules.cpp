@@ -58,16 +58,28 @@ struct Module : Functions {
   }
 
   std::vector<Source> sources() const override {
-    return {{"scipy.special", special_source}, {"scipy.stats", stats_source}, {"scipy.constants", constants_source}, {"scipy.linalg", linalg_source}, {"scipy.sparse", sparse_source}, {"scipy.ndimage", ndimage_source}, {"scipy.signal", signal_source}, {"scipy.fft", fft_source}, {"scipy.fftpack", fftpack_source}, {"scipy.spatial", spatial_source}, {"scipy.spatial.distance", distance_source}, {"scipy.integrate", integrate_source}, {"scipy.stats.norm", norm_source}};
+    return {{"scipy.special", special_source},
+            {"scipy.stats", stats_source},
+            {"scipy.constants", constants_source},
+            {"scipy.linalg", linalg_source},
+            {"scipy.sparse", sparse_source},
+            {"scipy.ndimage", ndimage_source},
+            {"scipy.signal", signal_source},
+            {"scipy.fft", fft_source},
+            {"scipy.fftpack", fftpack_source},
+            {"scipy.spatial", spatial_source},
+            {"scipy.spatial.distance", distance_source},
+            {"scipy.integrate", integrate_source},
+            {"scipy.stats.norm", norm_source}};
   }
 
   std::string_view host_source() const override { return host_source_text; }
 };
 
-#define TRIODE_MODULE(Type, qualified)          \
-  struct Type final : Module {                  \
-    static constexpr auto name = qualified;     \
-  };                                            \
+#define TRIODE_MODULE(Type, qualified)      \
+  struct Type final : Module {              \
+    static constexpr auto name = qualified; \
+  };                                        \
   TRIODE_PLUGIN(Type)
 
 TRIODE_MODULE(Special, "scipy.special")

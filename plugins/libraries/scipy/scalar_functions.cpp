@@ -23,25 +23,28 @@ struct InLibrary {
   static Scalar evaluate(std::span<const Scalar> x) {
     return [&]<std::size_t... k>(std::index_sequence<k...>) {
       return Scalar::of(compute(x[k].real...));
-    }(std::make_index_sequence<count>());
+    }
+    (std::make_index_sequence<count>());
   }
 
   static std::string spelling(std::string_view language) {
     if (language != "C++") return "";
     const std::vector types(count, std::string("f64"));
     const std::string operands = std::string("x0, x1, x2").substr(0, 4 * count - 2);
-    return format("[[gnu::const, {}]] f64 triode_{}({}) noexcept __asm__(\"triode_{}\");\nreturn triode_{}({});",
-                  TRIODE_EXPANDED_TEXT(TRIODE_WITH_VECTOR_FORMS), Function::name, join(types),
-                  Function::name, Function::name, operands);
+    return format(
+        "[[gnu::const, {}]] f64 triode_{}({}) noexcept __asm__(\"triode_{}\");\nreturn "
+        "triode_{}({});",
+        TRIODE_EXPANDED_TEXT(TRIODE_WITH_VECTOR_FORMS), Function::name, join(types), Function::name,
+        Function::name, operands);
   }
 
   static void* library() { return reinterpret_cast<void*>(compute); }
 };
 
-#define TRIODE_REGISTER(function, count)                                                     \
+#define TRIODE_REGISTER(function, count)                                                        \
   struct special_##function : InLibrary<special_##function, triode_special_##function, count> { \
-    static constexpr auto name = "special_" #function;                                       \
-  };                                                                                         \
+    static constexpr auto name = "special_" #function;                                          \
+  };                                                                                            \
   TRIODE_PLUGIN(special_##function)
 TRIODE_SPECIAL_FUNCTIONS(TRIODE_REGISTER)
 
@@ -53,7 +56,8 @@ const std::map<std::string, const ScalarFunction*> by_name{TRIODE_SPECIAL_FUNCTI
 Native scalar_call() {
   return {"name, *operands", [](Tracer& t, std::span<const Value> a) -> Value {
             std::vector<Expr> operands;
-            for (const Value& x : *a[1].items()) operands.push_back(x.as<Number>()->expr.cast(DType::f64));
+            for (const Value& x : *a[1].items())
+              operands.push_back(x.as<Number>()->expr.cast(DType::f64));
             return Number{t.hold(Expr(*by_name.at(*a[0].as<std::string>()), operands))};
           }};
 }

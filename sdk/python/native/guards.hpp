@@ -31,7 +31,8 @@ enum class Access : std::uint8_t {
             ///< limits their number.
   derived,  ///< What the function `scope` makes of the parent. A positive `index` limits the
             ///< parent's length.
-  applied,  ///< What a plugin's function `scope` makes of the parent, or of nothing if there is none.
+  applied,  ///< What a plugin's function `scope` makes of the parent, or of nothing if there is
+            ///< none.
   members,  ///< Of a set, as a tuple.
   length,   ///< Of a list.
   again,    ///< The parent's value, to be described in another way.

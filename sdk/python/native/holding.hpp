@@ -8,7 +8,8 @@ namespace triode::python {
 
 class Holding {
  public:
-  /// Enters each once, in the order of their addresses, so that two calls cannot wait for each other.
+  /// Enters each once, in the order of their addresses, so that two calls cannot wait for each
+  /// other.
   Holding(const Guards& guards, const Values& values);
   Holding(const Holding&) = delete;
   Holding& operator=(const Holding&) = delete;

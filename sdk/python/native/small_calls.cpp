@@ -40,8 +40,8 @@ bool is_quick(const Guards& guards, int guard) {
   const Route& route = guards.list[guard].route;
   return route.access != Access::elements && route.access != Access::members &&
          route.access != Access::length && route.access != Access::again &&
-         route.access != Access::applied &&
-         !is_copy(guards, guard) && (route.parent < 0 || is_quick(guards, route.parent));
+         route.access != Access::applied && !is_copy(guards, guard) &&
+         (route.parent < 0 || is_quick(guards, route.parent));
 }
 
 }  // namespace

@@ -19,7 +19,16 @@ from triode import _classes, _numba, _packing, _plugins, _source
 from triode._dace.types import Spelt, texts_of_types
 
 Kind = Literal[
-    "library", "covered", "value", "function", "tuple", "class", "object", "wrapper", "packed", "unusable"
+    "library",
+    "covered",
+    "value",
+    "function",
+    "tuple",
+    "class",
+    "object",
+    "wrapper",
+    "packed",
+    "unusable",
 ]
 
 _PACKAGES = ("numpy", "math", "cmath", "operator", "builtins", "functools", "itertools", "copy")

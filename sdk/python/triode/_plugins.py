@@ -28,7 +28,7 @@ def name_of(value: object) -> str | None:
 
 
 def ask(question: str, value: object) -> Any:
-    """The first answer among the host sources that have such a function and whose module is loaded."""
+    """The first answer among the host sources of loaded modules that have such a function."""
     is_plain = isinstance(value, types.FunctionType | types.ModuleType)
     for module in () if is_plain else _covered_modules():
         function = host_module(module).get(question) if module in sys.modules else None

@@ -11,7 +11,9 @@ def kernel(spins, beta, sweeps):
         for _ in range(n * n):
             i = np.random.randint(0, n)
             j = np.random.randint(0, n)
-            around = spins[(i + 1) % n, j] + spins[i - 1, j] + spins[i, (j + 1) % n] + spins[i, j - 1]
+            around = (
+                spins[(i + 1) % n, j] + spins[i - 1, j] + spins[i, (j + 1) % n] + spins[i, j - 1]
+            )
             cost = 2 * spins[i, j] * around
             if cost <= 0 or np.random.rand() < np.exp(-beta * cost):
                 spins[i, j] = -spins[i, j]

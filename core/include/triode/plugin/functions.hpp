@@ -41,8 +41,8 @@ class Functions : public Extension {
   };
   virtual std::vector<Source> sources() const { return {}; }
 
-  /// Python that a running host executes as it is, and never compiles. Its functions take the host's
-  /// objects apart for compiled code and put them together again; docs/plugins.md says how.
+  /// Python that a running host executes as it is, and never compiles. Its functions take the
+  /// host's objects apart for compiled code and put them together again; docs/plugins.md says how.
   virtual std::string_view host_source() const { return {}; }
 };
 

@@ -201,7 +201,8 @@ Value interpolated(Evaluator& evaluator, const std::string& pattern, const Value
 
 std::optional<Functions::Definition> text_definition(const std::string& qualified) {
   const auto found = text_intrinsics.find(qualified);
-  return found == text_intrinsics.end() ? text_method_definition(qualified) : std::optional(found->second.native());
+  return found == text_intrinsics.end() ? text_method_definition(qualified)
+                                        : std::optional(found->second.native());
 }
 
 }  // namespace triode::python

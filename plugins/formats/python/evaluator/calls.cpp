@@ -289,10 +289,10 @@ Value Calls::call_builtin(const Builtin& callee, CallArguments given) {
         "in, or write it under @triode.implements",
         callee.name);
   }
-  const bool library = !python_definition(callee.name) && !callee.name.starts_with("prelude.") &&
-                       !callee.name.starts_with("operator.") &&
-                       (std::holds_alternative<Native>(*found) ||
-                        !e_.modules().takes_python_values(callee.name));
+  const bool library =
+      !python_definition(callee.name) && !callee.name.starts_with("prelude.") &&
+      !callee.name.starts_with("operator.") &&
+      (std::holds_alternative<Native>(*found) || !e_.modules().takes_python_values(callee.name));
   std::vector<Value*> all;
   for (Value& value : given.positional) all.push_back(&value);
   for (auto& [name, value] : given.keywords) all.push_back(&value);

@@ -290,7 +290,8 @@ Value Evaluator::compare(const std::string& sign, const Value& a, const Value& b
     return negated(*this, Number{same_object(*this, a, b), true}, sign != "is");
   if (sign == "in" || sign == "not in")
     return negated(*this, Number{contains(*this, b, a), true}, sign != "in");
-  if (as_varying(a) && is_list(b) && b.items() && b.items()->empty() && (sign == "==" || sign == "!="))
+  if (as_varying(a) && is_list(b) && b.items() && b.items()->empty() &&
+      (sign == "==" || sign == "!="))
     return negated(*this, Number{truth(a), true}, sign == "==");
   const auto arraylike = [](const Value& v) { return is_sequence(v) || v.as<Iterable>(); };
   const bool arithmetic = (is_numeric(a) && is_numeric(b)) || (is_numpy(a) && arraylike(b)) ||

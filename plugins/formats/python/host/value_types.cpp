@@ -27,7 +27,8 @@ Value ask_host(Evaluator& e, Operands a) {
   const HostValue answer =
       object ? running_host(e).attribute(object->handle, "<apply>" + function)
              : running_host(e).attribute(e.request().function.handle, "<call>" + function);
-  return e.inputs().receive(answer, object ? object->name : function.substr(0, function.rfind('.')));
+  return e.inputs().receive(answer,
+                            object ? object->name : function.substr(0, function.rfind('.')));
 }
 
 Value hold_during_call(Evaluator& e, Operands a) {
@@ -38,10 +39,8 @@ Value hold_during_call(Evaluator& e, Operands a) {
 
 const std::map<std::string_view, Intrinsic> host_intrinsics{
     {"builtins._has_host",
-     {"",
-      [](Evaluator& e, Operands) {
-        return Value::boolean(Sym::truth(e.request().host != nullptr));
-      }}},
+     {"", [](Evaluator& e,
+             Operands) { return Value::boolean(Sym::truth(e.request().host != nullptr)); }}},
     {"builtins._ask_host", {"function, subject=None", ask_host}},
     {"builtins._hold", {"lock, with_gil=False", hold_during_call}},
 };

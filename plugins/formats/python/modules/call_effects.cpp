@@ -307,7 +307,8 @@ void EffectAnalysis::use_stream(Thing* library, const std::string& function, con
     return statement.kind == Kind::expression && &statement[0] == &site;
   };
   if (function == "seed" && is_entry && entered_.size() == 1 && scope_->kind == Sort::frame &&
-      !now_->writes.contains(stream) && std::ranges::any_of((*scope_->node)[1].children, is_this_call))
+      !now_->writes.contains(stream) &&
+      std::ranges::any_of((*scope_->node)[1].children, is_this_call))
     seeded_by_entry_.insert(library);
   if (function == "seed" || function == "set_state" || function == "setstate")
     changed_ |= seeded_.insert(library).second;

@@ -137,8 +137,9 @@ std::optional<std::string> shared_stream(const std::string& qualified) {
   static const auto of_scipy = words("rand random random_array rvs");
   if (makes_generator(qualified)) return std::nullopt;
   if (qualified.starts_with("random.")) return "random";
-  const bool is_numpys = qualified.starts_with("numpy.random.") ||
-                         (qualified.starts_with("scipy.") && of_scipy.contains(last_name(qualified)));
+  const bool is_numpys =
+      qualified.starts_with("numpy.random.") ||
+      (qualified.starts_with("scipy.") && of_scipy.contains(last_name(qualified)));
   return is_numpys ? std::optional("numpy") : std::nullopt;
 }
 

@@ -1,7 +1,8 @@
 """The module cffi. Types are described as in ctypes_calls.py."""
 
-import numpy as np
 from ctypes import _call, _memory, _Pointer
+
+import numpy as np
 
 _C_TYPES = {
     "void": "void",
@@ -71,7 +72,9 @@ def _converted(value, kind):
     sort, detail = kind
     if sort == "pointer":
         is_pointer = isinstance(value, (_Pointer, _Handle)) and value._target != "int"
-        if not is_pointer or not (detail in ("void", value._target) or value._target in ("void", "char")):
+        if not is_pointer or not (
+            detail in ("void", value._target) or value._target in ("void", "char")
+        ):
             np._refuse("this is not a pointer that the function takes")
         return _memory(value._array) if isinstance(value, _Pointer) else np.int64(value._address)
     dtype = np.dtype(detail)

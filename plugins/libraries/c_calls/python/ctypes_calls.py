@@ -9,7 +9,7 @@ import numpy as np
 
 
 class _Pointer:
-    """To the first element of an array. `target` is a dtype's name, "void", or "int" for `.data`."""
+    """To an array's first element. `target` is a dtype's name, "void", or "int" for `.data`."""
 
     _stands_for = "ctypes pointer"
 
@@ -217,7 +217,9 @@ def _undeclared(value):
 def _call(address, operands, returned):
     """`returned` is the name of a dtype, or None."""
     arrays = [isinstance(given, np.ndarray) for given in operands]
-    written = [given for given, is_array in zip(operands, arrays) if is_array and given.flags.writeable]
+    written = [
+        given for given, is_array in zip(operands, arrays) if is_array and given.flags.writeable
+    ]
     letters = [
         ("w" if given.flags.writeable else "r") if is_array else "v"
         for given, is_array in zip(operands, arrays)

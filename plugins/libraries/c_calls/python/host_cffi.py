@@ -24,7 +24,9 @@ def value_type_of(value: Any) -> str | None:
     # Subclasses own their memory, or stand for functions of Python's.
     if name != "_cffi_backend._CDataBase":
         return None
-    return {"function": "_cffi_backend._Function", "pointer": "_cffi_backend._Handle"}.get(_ffi().typeof(value).kind)
+    return {"function": "_cffi_backend._Function", "pointer": "_cffi_backend._Handle"}.get(
+        _ffi().typeof(value).kind
+    )
 
 
 def has_plain_attributes(value: object) -> bool:

@@ -49,7 +49,11 @@ def describe_type(kind: Any) -> tuple[str, object] | None:
 
 def _describe_ndpointer(kind: Any) -> tuple[str, object] | None:
     flags, dtype = (kind._flags_ or 0) & ~_ALIGNED, kind._dtype_
-    if kind._shape_ is not None or flags & ~sum(_ARRAY_FLAGS) or not (dtype is None or dtype.isbuiltin):
+    if (
+        kind._shape_ is not None
+        or flags & ~sum(_ARRAY_FLAGS)
+        or not (dtype is None or dtype.isbuiltin)
+    ):
         return None
     names = tuple(name for bit, name in _ARRAY_FLAGS.items() if flags & bit)
     return "array", (None if dtype is None else dtype.name, kind._ndim_, names)

@@ -13,8 +13,8 @@ namespace {
 using namespace triode::runtime;
 
 /// By the number of the element type.
-const std::array ffi_types{&ffi_type_uint8,  &ffi_type_sint8,  &ffi_type_sint16, &ffi_type_sint32,
-                           &ffi_type_sint64, &ffi_type_uint8,  &ffi_type_uint16, &ffi_type_uint32,
+const std::array ffi_types{&ffi_type_uint8,  &ffi_type_sint8, &ffi_type_sint16, &ffi_type_sint32,
+                           &ffi_type_sint64, &ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint32,
                            &ffi_type_uint64, &ffi_type_float, &ffi_type_double};
 
 class Frame {

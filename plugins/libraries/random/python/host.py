@@ -2,7 +2,7 @@
 
 Compiled code works on a generator's own memory. So the state is right whenever Python can look at
 it: after a return or an exception, and in a signal handler. Where that memory lies is found by
-giving a scratch generator a recognisable state. A generator whose state is not found is not compiled.
+giving a scratch generator a recognisable state. One whose state is not found is not compiled.
 """
 
 import ctypes
@@ -119,8 +119,11 @@ class _Spare:
         self._generator.gauss_next = self._cells[1] if self._cells[0] else None
 
 
+_SHARED_STANDARD = vars(random)["_inst"]
+
+
 @functools.lru_cache(16)
-def standard_parts(generator: Any = vars(random)["_inst"]) -> tuple[object, ...] | None:
+def standard_parts(generator: Any = _SHARED_STANDARD) -> tuple[object, ...] | None:
     at, spare = _standard_offset(), _Spare(generator)
     if not at or vars(generator).keys() != {"gauss_next"}:
         return None

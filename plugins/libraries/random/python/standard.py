@@ -106,7 +106,9 @@ class Random:
             raise TypeError("Population must be a sequence")
         if not 0 <= k <= len(population):
             raise ValueError("Sample larger than population or is negative")
-        chosen = _fill(self._state, "python_subset", np.empty(k, np.int64), np.int64(len(population)))
+        chosen = _fill(
+            self._state, "python_subset", np.empty(k, np.int64), np.int64(len(population))
+        )
         return list(_lazily(k, lambda j: population[int(chosen[j])]))
 
     def choices(self, population, weights=None, *, cum_weights=None, k=1):

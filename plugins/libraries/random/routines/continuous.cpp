@@ -107,13 +107,10 @@ float inverted_exponential32(const Stream& s) {
   return static_cast<float>(-std::log1p(-static_cast<double>(uniform32(s))));
 }
 
-double gamma(const Stream& s, double shape) {
-  return gamma_as<double, in_double>(s, shape);
-}
+double gamma(const Stream& s, double shape) { return gamma_as<double, in_double>(s, shape); }
 
 float gamma32(const Stream& s, double shape) {
-  return gamma_as<float, in_single>(
-      s, static_cast<float>(shape));
+  return gamma_as<float, in_single>(s, static_cast<float>(shape));
 }
 
 double beta(const Stream& s, double a, double b) {

@@ -21,10 +21,9 @@ Int whole_part(double x) { return std::fabs(x) < 0x1p63 ? Int(std::floor(x)) : -
 /// Stirling's series, after shifting the argument to about seven.
 double log_gamma(double x) {
   static constexpr std::array series{
-      -1.39243221690590e+00,  1.796443723688307e-01,  -2.955065359477124e-02,
-      6.410256410256410e-03,  -1.917526917526918e-03, 8.417508417508418e-04,
-      -5.952380952380952e-04, 7.936507936507937e-04,  -2.777777777777778e-03,
-      8.333333333333333e-02};
+      -1.39243221690590e+00,  1.796443723688307e-01, -2.955065359477124e-02, 6.410256410256410e-03,
+      -1.917526917526918e-03, 8.417508417508418e-04, -5.952380952380952e-04, 7.936507936507937e-04,
+      -2.777777777777778e-03, 8.333333333333333e-02};
   if (x == 1 || x == 2) return 0;
   const int shift = x < 7 ? static_cast<int>(7 - x) : 0;
   const double z = x + shift, inverse_square = (1 / z) * (1 / z);
@@ -78,8 +77,8 @@ Int binomial_by_search(const Stream& s, Int n, double p) {
   }
 }
 
-/// The algorithm BTPE of Kachitvichyanukul and Schmeiser (1988), for a chance of at most a half. Its
-/// hat is a triangle, two parallelograms and two exponential tails.
+/// The algorithm BTPE of Kachitvichyanukul and Schmeiser (1988), for a chance of at most a half.
+/// Its hat is a triangle, two parallelograms and two exponential tails.
 class LargeBinomial {
  public:
   LargeBinomial(Int trials, double chance) : n_(trials), p_(chance) {}
@@ -88,7 +87,8 @@ class LargeBinomial {
     while (true) {
       const double u = uniform(s) * whole_area_, v = uniform(s);
       if (u <= triangle_) return whole_part(middle_ - triangle_ * v + u);
-      if (const auto point = outside_triangle(u, v); point && accepts(s, point->first, point->second))
+      if (const auto point = outside_triangle(u, v);
+          point && accepts(s, point->first, point->second))
         return point->first;
     }
   }
@@ -104,11 +104,11 @@ class LargeBinomial {
       return height > 1 ? std::nullopt : std::optional(std::pair(whole_part(x), height));
     }
     const bool is_left = u <= with_left_tail_;
-    const Int k = whole_part(is_left ? left_ + std::log(v) / left_rate_
-                                     : right_ - std::log(v) / right_rate_);
+    const Int k =
+        whole_part(is_left ? left_ + std::log(v) / left_rate_ : right_ - std::log(v) / right_rate_);
     if (v == 0 || (is_left ? k < 0 : k > n_)) return std::nullopt;
-    return std::pair(k, is_left ? v * (u - body_) * left_rate_
-                                : v * (u - with_left_tail_) * right_rate_);
+    return std::pair(
+        k, is_left ? v * (u - body_) * left_rate_ : v * (u - with_left_tail_) * right_rate_);
   }
 
   bool accepts(const Stream& s, Int k, double height) const {

@@ -48,7 +48,8 @@ void fill_elements(Operands operands, const Draw& draw) {
     };
     [&]<std::size_t... k>(std::index_sequence<k...>) {
       fill_row(Row<const Parameters>(operands[k], row)...);
-    }(std::index_sequence_for<Parameters...>());
+    }
+    (std::index_sequence_for<Parameters...>());
   }
 }
 
@@ -81,7 +82,8 @@ Distribution described(void (*)(const Stream&, Parts...)) {
             for (Int row = 0, rows = stack_size(operands.back(), 1); row < rows; ++row) {
               [&]<std::size_t... k>(std::index_sequence<k...>) {
                 draw(s, operand_for<Parts>(operands[k], row)...);
-              }(std::index_sequence_for<Parts...>());
+              }
+              (std::index_sequence_for<Parts...>());
             }
           }};
 }

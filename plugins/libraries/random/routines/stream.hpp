@@ -64,8 +64,12 @@ struct Stream {
   bool is_twister;
   bool is_legacy;
 
-  TRIODE_DRAW Stream(Word* words, Word* place) : Stream(words, place, nullptr) { is_legacy = false; }
-  TRIODE_DRAW Stream(Long* words, Word* place) : Stream(words, place, nullptr) { is_legacy = false; }
+  TRIODE_DRAW Stream(Word* words, Word* place) : Stream(words, place, nullptr) {
+    is_legacy = false;
+  }
+  TRIODE_DRAW Stream(Long* words, Word* place) : Stream(words, place, nullptr) {
+    is_legacy = false;
+  }
   TRIODE_DRAW Stream(Word* words, Word* place, Long* left)
       : key(words), lcg(nullptr), cursor(place), spare(left), is_twister(true), is_legacy(true) {}
   TRIODE_DRAW Stream(Long* words, Word* place, Long* left)

@@ -54,7 +54,13 @@ _METRICS = {
 def _minkowski(p):
     def distance(u, v):
         if p == 1 or p == 2 or p == np.inf:
-            return _cityblock(u, v) if p == 1 else np.sqrt(_squared(u, v)) if p == 2 else _largest(u, v)
+            return (
+                _cityblock(u, v)
+                if p == 1
+                else np.sqrt(_squared(u, v))
+                if p == 2
+                else _largest(u, v)
+            )
         return _total(u, v, lambda x, y: abs(x - y) ** p) ** (1 / p)
 
     if p <= 0:
@@ -99,7 +105,9 @@ def cdist(XA, XB, metric="euclidean", *, out=None, p=None):
     # With the points of `b` side by side, a row of distances is computed on vectors.
     between, b = _metric(metric, p), np.asfortranarray(b)
     with np.errstate(all="ignore"):
-        return _delivered(np._tabulate((len(a), len(b)), np.float64, lambda i: between(a[i[0]], b[i[1]])), out)
+        return _delivered(
+            np._tabulate((len(a), len(b)), np.float64, lambda i: between(a[i[0]], b[i[1]])), out
+        )
 
 
 def _pairs_before(row, n):
@@ -131,7 +139,9 @@ def squareform(X, force="no", checks=True):
     if given.ndim not in (1, 2) or force.lower() == ("tovector", "tomatrix")[given.ndim - 1]:
         raise ValueError("The first argument must be a distance vector or matrix, as `force` says")
     if given.ndim == 2:
-        if len(given) != given.shape[1] or (checks and (np.any(given != given.T) or np.any(given.diagonal() != 0))):
+        if len(given) != given.shape[1] or (
+            checks and (np.any(given != given.T) or np.any(given.diagonal() != 0))
+        ):
             raise ValueError("a distance matrix must be square and symmetric, with a zero diagonal")
         return given[np.triu_indices(len(given), 1)]
     n = np._index((1 + math.isqrt(1 + 8 * len(given))) // 2)
@@ -139,7 +149,9 @@ def squareform(X, force="no", checks=True):
         raise ValueError("Incompatible vector size. It must be a binomial coefficient n choose 2")
     square = np.zeros((n, n), given.dtype)
     for i in range(n):
-        square[i, i + 1 :] = square[i + 1 :, i] = given[_pairs_before(i, n) : _pairs_before(i + 1, n)]
+        square[i, i + 1 :] = square[i + 1 :, i] = given[
+            _pairs_before(i, n) : _pairs_before(i + 1, n)
+        ]
     return square
 
 

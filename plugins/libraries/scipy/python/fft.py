@@ -12,14 +12,21 @@ def _along_one(transform):
 
 def _along_several(transform, usual_axes):
     def apply(x, s=None, axes=usual_axes, norm=None, overwrite_x=False, workers=None):
-        return transform(_floats(x), None if s is None else np._items(s), None if axes is None else np._items(axes), norm)
+        return transform(
+            _floats(x),
+            None if s is None else np._items(s),
+            None if axes is None else np._items(axes),
+            norm,
+        )
 
     return apply
 
 
 def _floats(x):
     x = np.asarray(x)
-    return x.astype(np.result_type(x, np.float32) if x.dtype.kind in "fc" else np.float64, copy=False)
+    return x.astype(
+        np.result_type(x, np.float32) if x.dtype.kind in "fc" else np.float64, copy=False
+    )
 
 
 fft = _along_one(np.fft.fft)
@@ -59,7 +66,7 @@ def _without_small_factors(n, real):
 
 
 def _cosine_sums(x, kind):
-    """The unscaled cosine transform along the last axis, through one of the same length or twice it."""
+    """The unscaled cosine transform of the last axis, by an FFT of that length or twice it."""
     n = x.shape[-1]
     if kind == 1:
         return np.fft.rfft(np.concatenate((x, x[..., n - 2 : 0 : -1]), -1)).real
@@ -89,7 +96,10 @@ def _sine_sums(x, kind):
 def _real_transform(x, is_sine, kind, n, axis, norm, is_inverse):
     x = _floats(x)
     if x.dtype.kind == "c":
-        real, imaginary = [_real_transform(part, is_sine, kind, n, axis, norm, is_inverse) for part in (x.real, x.imag)]
+        real, imaginary = [
+            _real_transform(part, is_sine, kind, n, axis, norm, is_inverse)
+            for part in (x.real, x.imag)
+        ]
         return real + 1j * imaginary
     given = np.moveaxis(x, axis, -1)
     n = given.shape[-1] if n is None else n
@@ -101,14 +111,18 @@ def _real_transform(x, is_sine, kind, n, axis, norm, is_inverse):
     values = np.zeros((*given.shape[:-1], n))
     values[..., : min(n, given.shape[-1])] = given[..., :n]
     # To be orthogonal, a transform weights the terms that lie on its axes of symmetry.
-    ends = (() if is_sine else (0, -1)) if kind == 1 else () if kind == 4 else (-1 if is_sine else 0,)
+    ends = (
+        (() if is_sine else (0, -1)) if kind == 1 else () if kind == 4 else (-1 if is_sine else 0,)
+    )
     for end in ends if norm == "ortho" and kind != 2 else ():
         values[..., end] *= np.sqrt(2)
     values = (_sine_sums(values, kind) if is_sine else _cosine_sums(values, kind)).copy()
     for end in ends if norm == "ortho" and kind != 3 else ():
         values[..., end] /= np.sqrt(2)
     scale = np.fft._scale(2 * (n if kind != 1 else n + 1 if is_sine else n - 1), norm, is_inverse)
-    return np.moveaxis(values if scale is None else values * scale, -1, axis).astype(x.dtype, order="C")
+    return np.moveaxis(values if scale is None else values * scale, -1, axis).astype(
+        x.dtype, order="C"
+    )
 
 
 def _real_along_one(is_sine, is_inverse):

@@ -20,7 +20,9 @@ def _with_steps(y, x, dx, axis):
     x = np.asarray(x)
     x = x if x.ndim == 1 else np.moveaxis(x, axis, -1)
     if x.ndim not in (1, y.ndim) or x.shape[-1] != y.shape[-1]:
-        raise ValueError("If given, x must be 1-D or have the shape of y, and be as long along axis.")
+        raise ValueError(
+            "If given, x must be 1-D or have the shape of y, and be as long along axis."
+        )
     return y, np.diff(x)
 
 
@@ -48,7 +50,9 @@ def _parabolas(y, steps, count):
     first, second = steps[..., : 2 * count : 2], steps[..., 1 : 2 * count : 2]
     width, ratio = first + second, _quotient(first, second)
     centre = middle * (width * _quotient(width, first * second))
-    return np.sum(width / 6.0 * (left * (2.0 - _quotient(1, ratio)) + centre + right * (2.0 - ratio)), -1)
+    return np.sum(
+        width / 6.0 * (left * (2.0 - _quotient(1, ratio)) + centre + right * (2.0 - ratio)), -1
+    )
 
 
 def simpson(y, x=None, *, dx=1.0, axis=-1):

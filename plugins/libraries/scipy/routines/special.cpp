@@ -26,12 +26,11 @@ namespace policies = boost::math::policies;
 using std::numbers::pi;
 
 template <bool in_long_double>
-using Quiet = policies::policy<policies::domain_error<policies::ignore_error>,
-                               policies::pole_error<policies::ignore_error>,
-                               policies::overflow_error<policies::ignore_error>,
-                               policies::evaluation_error<policies::ignore_error>,
-                               policies::rounding_error<policies::ignore_error>,
-                               policies::promote_double<in_long_double>>;
+using Quiet = policies::policy<
+    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
+    policies::overflow_error<policies::ignore_error>,
+    policies::evaluation_error<policies::ignore_error>,
+    policies::rounding_error<policies::ignore_error>, policies::promote_double<in_long_double>>;
 constexpr Quiet<false> quietly;
 /// For those whose steps would overflow before their results do.
 constexpr Quiet<true> widely;
@@ -115,8 +114,8 @@ double betaln(double a, double b) {
   const long double large = std::max(a, b), small = std::min(a, b);
   const long double ratio = math::tgamma_delta_ratio(large, small, widely);
   const auto size = [](long double x) { return math::lgamma(x, widely); };
-  return static_cast<double>(size(small) +
-                             (std::isnormal(ratio) ? std::log(ratio) : size(large) - size(large + small)));
+  return static_cast<double>(
+      size(small) + (std::isnormal(ratio) ? std::log(ratio) : size(large) - size(large + small)));
 }
 
 double betainc(double a, double b, double x) {
@@ -174,7 +173,8 @@ double regular_at_zero(double order) {
 
 double jv(double order, double x) {
   if (is_beyond(order, x)) return nan;
-  if (x == 0) return regular_at_zero(order) * (order < 0 && !is_whole(order) ? gammasgn(1 + order) : 1);
+  if (x == 0)
+    return regular_at_zero(order) * (order < 0 && !is_whole(order) ? gammasgn(1 + order) : 1);
   return math::cyl_bessel_j(order, x, widely);
 }
 
@@ -204,7 +204,8 @@ double kv(double order, double x) {
 constexpr double far_argument = 600;
 double hankel_series(int order, double x) {
   double term = 1, sum = 1;
-  for (int k = 1; k <= 6; ++k) sum += term *= (4 * order * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * x);
+  for (int k = 1; k <= 6; ++k)
+    sum += term *= (4 * order * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * x);
   return sum;
 }
 
@@ -239,7 +240,8 @@ double i1e(double x) { return scaled_i(1, x); }
 double k0e(double x) { return scaled_k(0, x); }
 double k1e(double x) { return scaled_k(1, x); }
 
-// Boost takes the modulus, and SciPy its square, which may be negative. Carlson's forms take either.
+// Boost takes the modulus, and SciPy its square, which may be negative. Carlson's forms take
+// either.
 
 double ellipk(double m) {
   return m == 1 ? inf : m == -inf ? 0 : m < 1 ? math::ellint_rf(0.0, 1 - m, 1.0, quietly) : nan;
@@ -262,7 +264,8 @@ double incomplete_elliptic(double amplitude, double m, bool is_first_kind) {
   long double part = sine * math::ellint_rf(squared_cosine, delta, 1.0L, widely);
   if (!is_first_kind)
     part -= m * sine * sine * sine / 3 * math::ellint_rd(squared_cosine, delta, 1.0L, widely);
-  return static_cast<double>(turns == 0 ? part : part + 2 * turns * (is_first_kind ? ellipk(m) : ellipe(m)));
+  return static_cast<double>(
+      turns == 0 ? part : part + 2 * turns * (is_first_kind ? ellipk(m) : ellipe(m)));
 }
 
 double ellipkinc(double amplitude, double m) { return incomplete_elliptic(amplitude, m, true); }
@@ -288,7 +291,8 @@ double airy_bi(double x) { return is_moderate(x) ? math::airy_bi(x, widely) : na
 double airy_ai_prime(double x) { return is_near(x) ? math::airy_ai_prime(x, widely) : nan; }
 double airy_bi_prime(double x) { return is_moderate(x) ? math::airy_bi_prime(x, widely) : nan; }
 
-/// Some of Boost's searches throw whatever the policy. Out of line, it is not copied into each lane.
+/// Some of Boost's searches throw whatever the policy. Out of line, it is not copied into each
+/// lane.
 template <auto function, class... Operands>
 [[gnu::noinline]] double or_nan(Operands... operands) noexcept try {
   return function(operands...);
@@ -302,8 +306,8 @@ template <auto function, class... Operands>
 #define TRIODE_ARGUMENTS_1 x
 #define TRIODE_ARGUMENTS_2 x, y
 #define TRIODE_ARGUMENTS_3 x, y, z
-#define TRIODE_DEFINE(name, count)                                                 \
+#define TRIODE_DEFINE(name, count)                                                     \
   [[TRIODE_WITH_VECTOR_FORMS]] double triode_special_##name(TRIODE_OPERANDS_##count) { \
-    return special::or_nan<special::name>(TRIODE_ARGUMENTS_##count);               \
+    return special::or_nan<special::name>(TRIODE_ARGUMENTS_##count);                   \
   }
 TRIODE_SPECIAL_FUNCTIONS(TRIODE_DEFINE)

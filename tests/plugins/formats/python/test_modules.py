@@ -128,8 +128,7 @@ def test_neighbouring_files(tmp_path):
         ("T = np.load('t.npy')\ndef kernel(x): return x * T", r"'T' cannot(.|\n)*main.py:2"),
         ("import site\ndef kernel(x): return x if site.FLAG else -x", "'site.FLAG' is not known"),
         (
-            "T = np.ones(3)\nimport site\nsite.shuffle(T)\n"
-            "def kernel(x): return T",
+            "T = np.ones(3)\nimport site\nsite.shuffle(T)\ndef kernel(x): return T",
             "'T' cannot",
         ),
         ("def f(x): return x\ndef g(x): return x", "several functions"),

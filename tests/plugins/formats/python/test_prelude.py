@@ -137,7 +137,9 @@ def test_a_named_escape_may_stand_in_a_docstring(x):
 
 @pytest.mark.parametrize("text", ["", " a-b--c\t", "-", "2027", "xa-x"])
 def test_methods_of_a_fixed_string(text):
-    compare("a.split(b), a.partition(b), a.replace(b, '+'), a.isdigit()", [(text, "-"), (text, "--")])
+    compare(
+        "a.split(b), a.partition(b), a.replace(b, '+'), a.isdigit()", [(text, "-"), (text, "--")]
+    )
     compare("a.strip(), a.lstrip(b), a.rstrip(b), a.strip(b)", [(text, "x -")])
 
 

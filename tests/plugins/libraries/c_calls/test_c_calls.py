@@ -1,4 +1,4 @@
-"""C functions that ctypes or cffi has loaded are called from compiled code, as Python calls them."""
+"""C functions that ctypes or cffi has loaded are called by compiled code as by Python."""
 
 import ctypes
 import importlib.util
@@ -107,7 +107,11 @@ def test_results_come_back_through_pointers(lib, mode):
 @each_mode
 def test_handles(lib, mode):
     def call(given, flags):
-        return [lib.handle(int(flag)) is None for flag in flags], lib.is_null(given), lib.is_null(None)
+        return (
+            [lib.handle(int(flag)) is None for flag in flags],
+            lib.is_null(given),
+            lib.is_null(None),
+        )
 
     fast = triode.jit(call, **oracle.MODES[mode])
     for given in (ctypes.c_void_p(lib.handle(1)), ctypes.c_void_p(), lib.handle(1)):

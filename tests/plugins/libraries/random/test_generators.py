@@ -65,7 +65,13 @@ def test_a_generator_that_is_returned_goes_on():
 
     def use(new, legacy, standard):
         child = new.spawn(1)[0]
-        return new.integers(1000), child.random(), legacy.randn(), standard.gauss(), standard.random()
+        return (
+            new.integers(1000),
+            child.random(),
+            legacy.randn(),
+            standard.gauss(),
+            standard.random(),
+        )
 
     assert use(*triode.jit(make)(3)) == use(*make(3))
 

@@ -70,14 +70,17 @@ STANDARD = [("standard", "interpreter"), ("standard shared", "cpu")]
 
 
 @pytest.mark.parametrize(
-    ("line", "marks", "kind", "mode"), [*cases("draws.txt", NUMPY), *cases("standard.txt", STANDARD)]
+    ("line", "marks", "kind", "mode"),
+    [*cases("draws.txt", NUMPY), *cases("standard.txt", STANDARD)],
 )
 def test_draws_and_state(line, marks, kind, mode):
     _, make, state_of = GENERATORS[kind]
     *statements, result = map(ast.unparse, ast.parse(line).body)
     used = {node.id for node in ast.walk(ast.parse(line)) if isinstance(node, ast.Name)}
     names = sorted(used & inputs().keys())
-    function = oracle.define(", ".join(["g", *names]), [*statements, f"return {result}"], {"np": np})
+    function = oracle.define(
+        ", ".join(["g", *names]), [*statements, f"return {result}"], {"np": np}
+    )
 
     def run(callee):
         generator, given = make(), [inputs()[name] for name in names]

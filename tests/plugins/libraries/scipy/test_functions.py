@@ -59,7 +59,13 @@ def laid_open(value):
         return value
     if value.format in ("csr", "csc"):
         value.check_format()
-    positions = value.offsets if value.format == "dia" else value.row if value.format == "coo" else value.indices
+    positions = (
+        value.offsets
+        if value.format == "dia"
+        else value.row
+        if value.format == "coo"
+        else value.indices
+    )
     return type(value).__name__, value.nnz, positions.dtype.name, value.toarray()
 
 
@@ -67,7 +73,19 @@ def compare(actual, expected, what, exact):
     oracle.assert_same(laid_open(actual), laid_open(expected), what, exact=exact)
 
 
-MODULES = [fft, fftpack, integrate, linalg, ndimage, signal, sparse, spatial, special, stats, distance]
+MODULES = [
+    fft,
+    fftpack,
+    integrate,
+    linalg,
+    ndimage,
+    signal,
+    sparse,
+    spatial,
+    special,
+    stats,
+    distance,
+]
 SCOPE = {"np": np} | {module.__name__.rpartition(".")[2]: module for module in MODULES}
 LINES = Library(SCOPE, originals, compare, keeps_order=False).lines(Path(__file__).parent / "cases")
 RETURNING = [line for line in LINES if line.mark in ("", "close")]
@@ -88,7 +106,19 @@ def test_refused(line):
     check_refusal(line)
 
 
-@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap", "constant", "grid-mirror", "grid-wrap", "grid-constant"])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        "reflect",
+        "mirror",
+        "nearest",
+        "wrap",
+        "constant",
+        "grid-mirror",
+        "grid-wrap",
+        "grid-constant",
+    ],
+)
 def test_boundaries_of_images_that_are_smaller_than_the_filter(mode):
     def filtered(a, weights):
         return (

@@ -14,7 +14,9 @@ class Generator(_Distributions):
 
     @staticmethod
     def _from_host(generator):
-        return Generator(_engine_on(_borrowed(_ask_host("numpy.random.generator_parts", generator))))
+        return Generator(
+            _engine_on(_borrowed(_ask_host("numpy.random.generator_parts", generator)))
+        )
 
     def _to_host(self):
         return "numpy.random.new_generator", (self.bit_generator,)
@@ -51,7 +53,9 @@ class Generator(_Distributions):
     def standard_gamma(self, shape, size=None, dtype=np.float64, out=None):
         return self._standard("gamma", size, dtype, out, _not_negative(shape, "shape"))
 
-    def multivariate_normal(self, mean, cov, size=None, check_valid="warn", tol=1e-8, *, method="svd"):
+    def multivariate_normal(
+        self, mean, cov, size=None, check_valid="warn", tol=1e-8, *, method="svd"
+    ):
         if method not in ("eigh", "svd", "cholesky"):
             raise ValueError("method must be one of {'eigh', 'svd', 'cholesky'}")
         return self._multivariate_normal(mean, cov, size, check_valid, tol, method)

@@ -20,12 +20,14 @@ def _operand(given):
 
 
 def _lapack(name, dtype, *given):
-    """Gives the routine's verdict. An array in a tuple is written. Matrices are in Fortran's order."""
+    """Gives its verdict. An array in a tuple is written. Matrices are in Fortran's order."""
     np.linalg._require_lapack()
     verdict = np.zeros(1, np.int32)
     given = (*given, (verdict,))
     lengths = [np.int64(1) for part in given if isinstance(part, str)]
-    letters = "".join(["w" if isinstance(part, tuple) else "r" for part in given]) + "v" * len(lengths)
+    letters = "".join(["w" if isinstance(part, tuple) else "r" for part in given]) + "v" * len(
+        lengths
+    )
     operands = [_operand(part) for part in given]
     written = [array for array, part in zip(operands, given) if isinstance(part, tuple)]
     np._settle()

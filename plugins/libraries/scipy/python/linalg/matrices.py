@@ -15,7 +15,7 @@ def _one_norm(a):
 
 
 def _squarings(a, fourth, sixth):
-    """As Al-Mohy and Higham (2009) choose their number, which does not scale further than needed."""
+    """As Al-Mohy and Higham (2009) choose their number, which scales no further than needed."""
     size = np.maximum(_one_norm(fourth) ** (1 / 4), _one_norm(sixth) ** (1 / 6))
     size = np.fmin(size, _one_norm(a))
     count = np.maximum(np.ceil(np.log2(size / 4.25)), 0)

@@ -67,7 +67,9 @@ def cho_solve(c_and_lower, b, overwrite_b=False, check_finite=True):
     return x
 
 
-def solve_triangular(a, b, trans=0, lower=False, unit_diagonal=False, overwrite_b=False, check_finite=True):
+def solve_triangular(
+    a, b, trans=0, lower=False, unit_diagonal=False, overwrite_b=False, check_finite=True
+):
     a, trans = _square(a, check_finite), _transposition(trans)
     b = _right_side(b, len(a), check_finite)
     x = _writable(b, _common(a, b))
@@ -104,7 +106,16 @@ def _solve_general(a, x):
     return _lapack("gesv", x.dtype, *given, (x,), _leading(x))
 
 
-def solve(a, b, lower=False, overwrite_a=False, overwrite_b=False, check_finite=True, assume_a=None, transposed=False):
+def solve(
+    a,
+    b,
+    lower=False,
+    overwrite_a=False,
+    overwrite_b=False,
+    check_finite=True,
+    assume_a=None,
+    transposed=False,
+):
     a = _square(a, check_finite)
     b = _right_side(b, len(a), check_finite)
     if transposed and a.dtype.kind == "c":
@@ -112,7 +123,9 @@ def solve(a, b, lower=False, overwrite_a=False, overwrite_b=False, check_finite=
     if assume_a in ("pos", "positive definite"):
         return cho_solve(cho_factor(a, lower, False, False), b, False, False)
     if assume_a in ("lower triangular", "upper triangular"):
-        return solve_triangular(a, b, int(transposed), assume_a == "lower triangular", False, False, False)
+        return solve_triangular(
+            a, b, int(transposed), assume_a == "lower triangular", False, False, False
+        )
     if assume_a in ("sym", "symmetric", "her", "hermitian"):
         given = np.tril(a) if lower else np.triu(a)
         mirrored = np.triu(given.T, 1) if lower else np.tril(given.T, -1)

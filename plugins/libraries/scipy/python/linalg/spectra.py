@@ -10,13 +10,20 @@ def _work(dtype, size):
 def _standard_eigh(a, job, triangle, first, last):
     n, real = len(a), a.real.dtype
     count = last - first + 1
-    values, vectors = np.empty(n, real), np.empty((n, count if job == "V" else 1), a.dtype, order="F")
+    values, vectors = (
+        np.empty(n, real),
+        np.empty((n, count if job == "V" else 1), a.dtype, order="F"),
+    )
     unused, found, support = np.zeros(1, real), np.empty(1, np.int32), np.empty(2 * n + 2, np.int32)
     wanted = job, "A" if count == n else "I", triangle, n, (a,), _leading(a)
     bounds = unused, unused, first + 1, last + 1, unused, (found,)
     results = (values,), (vectors,), _leading(a), (support,)
     is_real = a.dtype.kind == "f"
-    space = *_work(a.dtype, 40 * n), *(() if is_real else _work(real, 24 * n)), *_work(np.int32, 10 * n)
+    space = (
+        *_work(a.dtype, 40 * n),
+        *(() if is_real else _work(real, 24 * n)),
+        *_work(np.int32, 10 * n),
+    )
     if _lapack("syevr" if is_real else "heevr", a.dtype, *wanted, *bounds, *results, *space) != 0:
         raise LinAlgError("Eigenvalues did not converge")
     return values[:count], vectors
@@ -25,14 +32,29 @@ def _standard_eigh(a, job, triangle, first, last):
 def _generalised_eigh(a, b, job, triangle, kind):
     n, real, is_real = len(a), a.real.dtype, a.dtype.kind == "f"
     values, large = np.empty(n, real), 2 * n * n + 6 * n + 1
-    space = *_work(a.dtype, large), *(() if is_real else _work(real, large)), *_work(np.int32, 5 * n + 3)
+    space = (
+        *_work(a.dtype, large),
+        *(() if is_real else _work(real, large)),
+        *_work(np.int32, 5 * n + 3),
+    )
     given = kind, job, triangle, n, (a,), _leading(a), (b,), _leading(b), (values,)
     if _lapack("sygvd" if is_real else "hegvd", a.dtype, *given, *space) != 0:
         raise LinAlgError("b is not positive definite, or the eigenvalues did not converge")
     return values, a
 
 
-def eigh(a, b=None, *, lower=True, eigvals_only=False, overwrite_a=False, overwrite_b=False, type=1, check_finite=True, subset_by_index=None):
+def eigh(
+    a,
+    b=None,
+    *,
+    lower=True,
+    eigvals_only=False,
+    overwrite_a=False,
+    overwrite_b=False,
+    type=1,
+    check_finite=True,
+    subset_by_index=None,
+):
     a, job = _square(a, check_finite), "N" if eigvals_only else "V"
     first, last = (0, len(a) - 1) if subset_by_index is None else subset_by_index
     if subset_by_index is not None and not 0 <= first <= last < len(a):
@@ -63,7 +85,14 @@ def eigh_tridiagonal(d, e, eigvals_only=False, *, check_finite=True):
     values, n = _writable(d, _common(d, e)), len(d)
     side = 1 if eigvals_only else n
     vectors = np.empty((side, side), values.dtype, order="F")
-    given = "N" if eigvals_only else "V", n, (values,), (_writable(e, values.dtype),), (vectors,), side
+    given = (
+        "N" if eigvals_only else "V",
+        n,
+        (values,),
+        (_writable(e, values.dtype),),
+        (vectors,),
+        side,
+    )
     space = *_work(values.dtype, side * side + 4 * n + 1), *_work(np.int32, 5 * n + 3)
     if _lapack("stevd", values.dtype, *given, *space) != 0:
         raise LinAlgError("Eigenvalues did not converge")
@@ -102,7 +131,9 @@ def svdvals(a, overwrite_a=False, check_finite=True):
 def qr(a, overwrite_a=False, *, mode="full", check_finite=True):
     if mode not in ("full", "economic", "r"):
         np._refuse("qr can be compiled for the modes 'full', 'economic' and 'r'")
-    q, r = np.linalg.qr(_inexact_matrix(a, check_finite), "reduced" if mode == "economic" else "complete")
+    q, r = np.linalg.qr(
+        _inexact_matrix(a, check_finite), "reduced" if mode == "economic" else "complete"
+    )
     return (r,) if mode == "r" else (q, r)
 
 

@@ -28,7 +28,9 @@ def _line_sums(padded, weights, axis, shape, parity):
 
 def _line_filter(a, weights, axis, dtype, mode, cval, parity):
     padded = _padded_along(a, axis, len(weights), 0, mode, cval, np.float64)
-    return _converted(_line_sums(padded, np.asarray(weights, np.float64), axis, a.shape, parity), dtype)
+    return _converted(
+        _line_sums(padded, np.asarray(weights, np.float64), axis, a.shape, parity), dtype
+    )
 
 
 def _real_weights(weights):
@@ -59,7 +61,9 @@ def _mirrored(origin, size):
 
 def convolve1d(input, weights, axis=-1, output=None, mode="reflect", cval=0.0, origin=0):
     weights = _real_weights(weights)
-    return correlate1d(input, weights[::-1], axis, output, mode, cval, _mirrored(origin, len(weights)))
+    return correlate1d(
+        input, weights[::-1], axis, output, mode, cval, _mirrored(origin, len(weights))
+    )
 
 
 def _kernel(weights, axes, a):
@@ -114,17 +118,41 @@ def _gaussian_line(a, sigma, axis, order, dtype, mode, cval, truncate, radius):
     return _line_filter(a, weights, axis, dtype, mode, cval, 1 if order % 2 == 0 else -1)
 
 
-def gaussian_filter1d(input, sigma, axis=-1, order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, *, radius=None):
+def gaussian_filter1d(
+    input,
+    sigma,
+    axis=-1,
+    order=0,
+    output=None,
+    mode="reflect",
+    cval=0.0,
+    truncate=4.0,
+    *,
+    radius=None,
+):
     a = _image(input)
     given = sigma, np._axis(axis, a.ndim), order, _type_of(output, a), mode, cval, truncate, radius
     return _delivered(_gaussian_line(a, *given), output, a)
 
 
-def gaussian_filter(input, sigma, order=0, output=None, mode="reflect", cval=0.0, truncate=4.0, *, radius=None, axes=None):
+def gaussian_filter(
+    input,
+    sigma,
+    order=0,
+    output=None,
+    mode="reflect",
+    cval=0.0,
+    truncate=4.0,
+    *,
+    radius=None,
+    axes=None,
+):
     a = _image(input)
     axes, dtype = _axes(axes, a), _type_of(output, a)
     result = a
-    for axis, width, degree, rule, reach in tuple(zip(axes, *[_each(v, len(axes)) for v in (sigma, order, mode, radius)])):
+    for axis, width, degree, rule, reach in tuple(
+        zip(axes, *[_each(v, len(axes)) for v in (sigma, order, mode, radius)])
+    ):
         if width > 1e-15:
             result = _gaussian_line(result, width, axis, degree, dtype, rule, cval, truncate, reach)
     return _delivered(result, output, a)
@@ -156,7 +184,9 @@ def _sum_over_axes(a, axes, mode, term):
 
 def laplace(input, output=None, mode="reflect", cval=0.0, *, axes=None):
     a = _image(input)
-    second = lambda axis, rule: _line_filter(a, (1, -2, 1), axis, _type_of(output, a), rule, cval, 1)
+    second = lambda axis, rule: _line_filter(
+        a, (1, -2, 1), axis, _type_of(output, a), rule, cval, 1
+    )
     return _delivered(_sum_over_axes(a, axes, mode, second), output, a)
 
 
@@ -174,7 +204,9 @@ def gaussian_laplace(input, sigma, output=None, mode="reflect", cval=0.0, *, tru
     return _delivered(_sum_over_axes(a, None, mode, second), output, a)
 
 
-def gaussian_gradient_magnitude(input, sigma, output=None, mode="reflect", cval=0.0, *, truncate=4.0):
+def gaussian_gradient_magnitude(
+    input, sigma, output=None, mode="reflect", cval=0.0, *, truncate=4.0
+):
     a = _image(input)
     first = _gaussian_derivative(a, sigma, 1, output, cval, truncate)
     squares = _sum_over_axes(a, None, mode, lambda axis, rule: np.square(first(axis, rule)))
@@ -205,7 +237,9 @@ def _running_mean(a, size, axis, dtype, mode, cval, origin):
 def _by_lines(line, a, axes, size, output, mode, cval, origin):
     """Applies a filter along each axis in turn, except where its size is 1."""
     axes, result = _axes(axes, a), a
-    for axis, width, rule, shift in tuple(zip(axes, *[_each(v, len(axes)) for v in (size, mode, origin)])):
+    for axis, width, rule, shift in tuple(
+        zip(axes, *[_each(v, len(axes)) for v in (size, mode, origin)])
+    ):
         if width > 1:
             result = line(result, int(width), axis, _type_of(output, a), rule, cval, shift)
     return _delivered(result, output, a)

@@ -51,7 +51,9 @@ class _Windows:
             raise RuntimeError("A sequence of modes is not supported")
         self.mask = None if footprint is None else _kernel(np.asarray(footprint, bool), axes, a)
         self.shape = tuple(_on_all_axes(size, axes, a, 1)) if footprint is None else self.mask.shape
-        self.count = math.prod(self.shape) if footprint is None else int(np.count_nonzero(self.mask))
+        self.count = (
+            math.prod(self.shape) if footprint is None else int(np.count_nonzero(self.mask))
+        )
         widths = [_reach(*pair) for pair in zip(self.shape, _on_all_axes(origin, axes, a, 0))]
         self.padded = _padded(a, widths, mode, _converted(np.asarray(cval), np.dtype(dtype)), dtype)
 
@@ -77,17 +79,23 @@ def _extreme_filter(choose, input, size, footprint, output, mode, cval, origin, 
     def extreme(i):
         value = _beside(windows.padded, i, first)
         for steps in np.ndindex(windows.shape):
-            value = np._where(windows.mask[steps], choose(value, _beside(windows.padded, i, steps)), value)
+            value = np._where(
+                windows.mask[steps], choose(value, _beside(windows.padded, i, steps)), value
+            )
         return value
 
     return _delivered(np._tabulate(a.shape, a.dtype, extreme), output, a)
 
 
-def minimum_filter(input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None):
+def minimum_filter(
+    input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None
+):
     return _extreme_filter(_smaller, input, size, footprint, output, mode, cval, origin, axes)
 
 
-def maximum_filter(input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None):
+def maximum_filter(
+    input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None
+):
     return _extreme_filter(_larger, input, size, footprint, output, mode, cval, origin, axes)
 
 
@@ -100,7 +108,12 @@ def _merged(a, b):
     even, odd = _merged(a[::2], b[::2]), _merged(a[1::2], b[1::2])
     pairs = min(len(even) - 1, len(odd))
     exchanged = [_merged((odd[k],), (even[k + 1],)) for k in range(pairs)]
-    return (even[0], *[value for pair in exchanged for value in pair], *even[pairs + 1 :], *odd[pairs:])
+    return (
+        even[0],
+        *[value for pair in exchanged for value in pair],
+        *even[pairs + 1 :],
+        *odd[pairs:],
+    )
 
 
 def _sorted(values):
@@ -139,22 +152,50 @@ def _ranked(rank_for, input, size, footprint, output, mode, cval, origin, axes):
         raise RuntimeError("rank not within filter footprint size")
     if footprint is None and windows.count <= _LARGEST_NETWORK:
         steps = _all_steps(windows.shape)
-        choose = lambda i: _sorted(tuple([_beside(windows.padded, i, step) for step in steps]))[rank]
+        choose = lambda i: _sorted(tuple([_beside(windows.padded, i, step) for step in steps]))[
+            rank
+        ]
     else:
         choose = lambda i: _select(windows.elements(i), rank)
     return _delivered(np._tabulate(a.shape, a.dtype, choose), output, a)
 
 
-def rank_filter(input, rank, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None):
+def rank_filter(
+    input,
+    rank,
+    size=None,
+    footprint=None,
+    output=None,
+    mode="reflect",
+    cval=0.0,
+    origin=0,
+    *,
+    axes=None,
+):
     counted = lambda count: rank + count if rank < 0 else rank
     return _ranked(counted, input, size, footprint, output, mode, cval, origin, axes)
 
 
-def median_filter(input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None):
-    return _ranked(lambda count: count // 2, input, size, footprint, output, mode, cval, origin, axes)
+def median_filter(
+    input, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None
+):
+    return _ranked(
+        lambda count: count // 2, input, size, footprint, output, mode, cval, origin, axes
+    )
 
 
-def percentile_filter(input, percentile, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, *, axes=None):
+def percentile_filter(
+    input,
+    percentile,
+    size=None,
+    footprint=None,
+    output=None,
+    mode="reflect",
+    cval=0.0,
+    origin=0,
+    *,
+    axes=None,
+):
     share = percentile + 100.0 if percentile < 0 else percentile
     if share < 0 or share > 100:
         raise RuntimeError("invalid percentile")
@@ -162,7 +203,19 @@ def percentile_filter(input, percentile, size=None, footprint=None, output=None,
     return _ranked(counted, input, size, footprint, output, mode, cval, origin, axes)
 
 
-def generic_filter(input, function, size=None, footprint=None, output=None, mode="reflect", cval=0.0, origin=0, extra_arguments=(), *, axes=None):
+def generic_filter(
+    input,
+    function,
+    size=None,
+    footprint=None,
+    output=None,
+    mode="reflect",
+    cval=0.0,
+    origin=0,
+    extra_arguments=(),
+    *,
+    axes=None,
+):
     """The windows are visited in order, since the function may have effects."""
     a = _image(input)
     windows = _Windows(a, size, footprint, mode, cval, origin, axes, np.float64)

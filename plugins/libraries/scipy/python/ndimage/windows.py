@@ -31,7 +31,9 @@ def _source(position, length, mode):
 
 def _border(a, axis, first, count, mode):
     def element(i):
-        return np._unchecked(a, *np._replaced(i, axis, _source(first + i[axis], a.shape[axis], mode)))
+        return np._unchecked(
+            a, *np._replaced(i, axis, _source(first + i[axis], a.shape[axis], mode))
+        )
 
     return np._tabulate(np._replaced(a.shape, axis, count), a.dtype, element)
 
@@ -118,7 +120,13 @@ def _image(input):
 
 
 def _type_of(output, a):
-    return a.dtype if output is None else output.dtype if isinstance(output, np.ndarray) else np.dtype(output)
+    return (
+        a.dtype
+        if output is None
+        else output.dtype
+        if isinstance(output, np.ndarray)
+        else np.dtype(output)
+    )
 
 
 def _converted(values, dtype):
@@ -126,7 +134,9 @@ def _converted(values, dtype):
     if dtype.kind == "f" or values.dtype == dtype:
         return values.astype(dtype, copy=False)
     with np.errstate(all="ignore"):
-        whole = values if values.dtype.kind != "f" or dtype == np.uint64 else values.astype(np.int64)
+        whole = (
+            values if values.dtype.kind != "f" or dtype == np.uint64 else values.astype(np.int64)
+        )
         return whole.astype(np.uint8).astype(bool) if dtype.kind == "b" else whole.astype(dtype)
 
 

@@ -1,4 +1,4 @@
-"""Convolutions and correlations. The files of this folder are joined into the module scipy.signal."""
+"""Convolutions and correlations. This folder's files are joined into the module scipy.signal."""
 
 import math
 
@@ -20,7 +20,9 @@ _BOUNDARIES = {
 def _operands(in1, in2, mode):
     a, b = np.asarray(in1), np.asarray(in2)
     if a.ndim != b.ndim or mode not in ("valid", "same", "full"):
-        raise ValueError("the inputs must have one rank, and mode must be 'valid', 'same' or 'full'")
+        raise ValueError(
+            "the inputs must have one rank, and mode must be 'valid', 'same' or 'full'"
+        )
     dtype = np.result_type(a, b)
     if a.ndim == 0 or a.size == 0 or b.size == 0 or dtype.kind == "b" or dtype == np.float16:
         np._refuse("a convolution can be compiled only for arrays of numbers that are not empty")
@@ -35,7 +37,9 @@ def _larger_first(a, b, mode, axes):
     if mode != "valid" or _covers(a, b, axes):
         return a, b
     if not _covers(b, a, axes):
-        raise ValueError("For 'valid' mode, one must be at least as large as the other in every dimension")
+        raise ValueError(
+            "For 'valid' mode, one must be at least as large as the other in every dimension"
+        )
     return b, a
 
 
@@ -70,7 +74,9 @@ def fftconvolve(in1, in2, mode="full", axes=None):
     axes = np._axes(axes, a.ndim)
     if any([1 in (a.shape[k], b.shape[k]) for k in axes]) and mode == "valid":
         axes = tuple([k for k in axes if a.shape[k] != 1 and b.shape[k] != 1])
-    dtype = np.result_type(np.result_type(np.asarray(in1), 1.0), np.result_type(np.asarray(in2), 1.0))
+    dtype = np.result_type(
+        np.result_type(np.asarray(in1), 1.0), np.result_type(np.asarray(in2), 1.0)
+    )
     if len(axes) == 0:
         np._refuse("fftconvolve cannot be compiled where there is no axis to transform")
     return _by_transform(*_larger_first(a.astype(dtype), b.astype(dtype), mode, axes), mode, axes)
@@ -88,7 +94,9 @@ def convolve(in1, in2, mode="full", method="auto"):
         raise ValueError("Acceptable method flags are 'auto', 'direct', or 'fft'.")
     if mode == "full" and b.size > a.size:
         a, b = b, a
-    if a.dtype.kind in "fc" and (method == "fft" or (method == "auto" and b.size > _LARGEST_STENCIL)):
+    if a.dtype.kind in "fc" and (
+        method == "fft" or (method == "auto" and b.size > _LARGEST_STENCIL)
+    ):
         return _by_transform(a, b, mode, axes)
     return _slide(a, np.flip(b), mode, "constant", 0, 1)
 

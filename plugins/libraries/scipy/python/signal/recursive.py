@@ -23,7 +23,7 @@ def _signal_type(*arrays):
 
 
 def _run_lanes(x, axis, dtype, states, step):
-    """`step(value, state)` gives an output and updates the state, whose leading axes are the lanes'."""
+    """`step(value, state)` gives an output and updates the state, which has the lanes first."""
     result = np.empty(x.shape, dtype)
     given, lanes = np.moveaxis(x, axis, -1), np.moveaxis(result, axis, -1)
 
@@ -135,4 +135,6 @@ def sosfiltfilt(sos, x, axis=-1, padtype="odd", padlen=None):
     steady = sosfilt_zi(sos).reshape((len(sos), *[1] * (np.ndim(x) - 1), 2))
     unused = int(min(np.count_nonzero(sos[:, 2] == 0), np.count_nonzero(sos[:, 5] == 0)))
     run = lambda values: sosfilt(sos, values, -1, steady * values[..., :1])[0]
-    return _both_ways(run, x, axis, padtype, 3 * (2 * len(sos) + 1 - unused) if padlen is None else padlen)
+    return _both_ways(
+        run, x, axis, padtype, 3 * (2 * len(sos) + 1 - unused) if padlen is None else padlen
+    )

@@ -8,7 +8,9 @@ def _index_vectors(given, is_array):
     vectors = [np.asarray(part) for part in given]
     if any([part.ndim != 1 or part.dtype.kind not in "iu" for part in vectors]):
         np._refuse("the indices of a sparse matrix can be compiled only as vectors of integers")
-    is_wide = is_array and any([isinstance(part, np.ndarray) and part.dtype.itemsize == 8 for part in given])
+    is_wide = is_array and any(
+        [isinstance(part, np.ndarray) and part.dtype.itemsize == 8 for part in given]
+    )
     if not is_wide and any([np.any(abs(part) >= 2**31) for part in vectors]):
         _beyond_limit("these indices of a sparse matrix need more than 32 bits")
     return [part.astype(np.int64 if is_wide else np.int32, copy=False) for part in vectors]
@@ -36,8 +38,15 @@ def _from_coordinates(format, is_array, data, positions, shape):
 def _from_pointers(format, is_array, data, positions, shape):
     indices, pointers = _index_vectors(positions, is_array)
     step = 1 if format == "csr" else -1
-    lines, places = (len(pointers) - 1, _extent(indices)) if shape is None else np._shape(shape)[::step]
-    if len(pointers) != lines + 1 or data.shape != indices.shape or pointers[0] != 0 or pointers[-1] > len(data):
+    lines, places = (
+        (len(pointers) - 1, _extent(indices)) if shape is None else np._shape(shape)[::step]
+    )
+    if (
+        len(pointers) != lines + 1
+        or data.shape != indices.shape
+        or pointers[0] != 0
+        or pointers[-1] > len(data)
+    ):
         raise ValueError("the index pointers do not suit the shape, the indices and the data")
     if np.any(np.diff(pointers) < 0):
         raise ValueError("the index pointers must not fall")
@@ -84,7 +93,9 @@ def _banded(is_array, diagonals, offsets, shape, format, dtype):
     offsets = np._items(offsets)
     if len(diagonals) != len(offsets) or diagonals[0].ndim != 1:
         raise ValueError("Different number of diagonals and offsets.")
-    rows, columns = (len(diagonals[0]) + abs(offsets[0]),) * 2 if shape is None else np._shape(shape)
+    rows, columns = (
+        (len(diagonals[0]) + abs(offsets[0]),) * 2 if shape is None else np._shape(shape)
+    )
     common = np.result_type(*diagonals)
     data = np.zeros((len(offsets), columns), np._inexact(common) if dtype is None else dtype)
     for d, (values, offset) in tuple(enumerate(zip(diagonals, offsets))):
@@ -104,12 +115,16 @@ def diags(diagonals, offsets=0, shape=None, format=None, dtype=None):
 
 
 def spdiags(data, diags, m, n=None, format=None):
-    return _from_diagonals(False, np.asarray(data), diags, m if n is None else (m, n)).asformat(format)
+    return _from_diagonals(False, np.asarray(data), diags, m if n is None else (m, n)).asformat(
+        format
+    )
 
 
 def _unit(is_array, m, n, k, dtype, format):
     n = m if n is None else n
-    return _from_diagonals(is_array, np.ones((1, max(min(m + k, n), 0)), dtype), k, (m, n)).asformat(format)
+    return _from_diagonals(
+        is_array, np.ones((1, max(min(m + k, n), 0)), dtype), k, (m, n)
+    ).asformat(format)
 
 
 def eye_array(m, n=None, *, k=0, dtype=float, format=None):
@@ -126,7 +141,9 @@ def identity(n, dtype=float, format=None):
 
 def kron(A, B, format=None):
     if format not in ("csr", "csc", "coo") or not issparse(A) or not issparse(B):
-        np._refuse("kron can be compiled for sparse operands, with the format 'csr', 'csc' or 'coo'")
+        np._refuse(
+            "kron can be compiled for sparse operands, with the format 'csr', 'csc' or 'coo'"
+        )
     shape = A.shape[0] * B.shape[0], A.shape[1] * B.shape[1]
     if max(shape) >= 2**31:
         _beyond_limit("these indices of a sparse matrix need more than 32 bits")

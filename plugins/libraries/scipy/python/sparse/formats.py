@@ -44,10 +44,16 @@ class _Compressed(_Sparse):
         return total
 
     def _diagonal(self, k, length):
-        return np._tabulate(length, self.dtype, lambda i: self._element(i[0] - min(k, 0), i[0] + max(k, 0)))
+        return np._tabulate(
+            length, self.dtype, lambda i: self._element(i[0] - min(k, 0), i[0] + max(k, 0))
+        )
 
     def __getitem__(self, key):
-        if not isinstance(key, tuple) or len(key) != 2 or not all([isinstance(k, (int, np.integer)) for k in key]):
+        if (
+            not isinstance(key, tuple)
+            or len(key) != 2
+            or not all([isinstance(k, (int, np.integer)) for k in key])
+        ):
             np._refuse("only one element of a sparse matrix can be read in compiled code")
         if any([k < -n or k >= n for k, n in zip(key, self.shape)]):
             raise IndexError("index out of range")
@@ -188,4 +194,3 @@ class dia_array(_Diagonals):
 class dia_matrix(_Diagonals):
     _stands_for = "scipy.sparse.dia_matrix"
     _is_array = False
-

@@ -1,7 +1,7 @@
 """What sparse matrices of every format can do.
 
-A format has `data`, `shape`, `_positions` (its other arrays), `_entries()`, `_times(dense, dtype)` and
-`transpose()`. Each is one class for sparse arrays and one for sparse matrices, by `_is_array`.
+A format has `data`, `shape`, `_positions` (its other arrays), `_entries()`, `_times(dense, dtype)`
+and `transpose()`. Each is one class for sparse arrays and one for sparse matrices, by `_is_array`.
 """
 
 import numpy as np
@@ -33,10 +33,16 @@ def _from_entries(format, is_array, shape, rows, columns, values, keeps_zeros=Tr
     if format == "coo":
         return _made(format, is_array, shape, values, rows, columns)
     if format == "csr":
-        return _made(format, is_array, shape, *_compressed(rows, columns, values, shape, keeps_zeros))
+        return _made(
+            format, is_array, shape, *_compressed(rows, columns, values, shape, keeps_zeros)
+        )
     if format != "csc":
-        np._refuse("a sparse matrix can be converted only to 'csr', 'csc' or 'coo' in compiled code")
-    return _made(format, is_array, shape, *_compressed(columns, rows, values, shape[::-1], keeps_zeros))
+        np._refuse(
+            "a sparse matrix can be converted only to 'csr', 'csc' or 'coo' in compiled code"
+        )
+    return _made(
+        format, is_array, shape, *_compressed(columns, rows, values, shape[::-1], keeps_zeros)
+    )
 
 
 class _Sparse:
@@ -172,11 +178,17 @@ class _Sparse:
         if self.shape[1] != other.shape[0]:
             raise ValueError("matmul: dimension mismatch")
         if self.format == "dia" and other.format == "dia":
-            np._refuse("the product of two DIA matrices cannot be compiled; convert one with tocsr()")
+            np._refuse(
+                "the product of two DIA matrices cannot be compiled; convert one with tocsr()"
+            )
         with np.errstate(all="ignore"):
-            entries = _sparse_product(self.tocsr(), other.tocsr(), np.result_type(self.dtype, other.dtype))
+            entries = _sparse_product(
+                self.tocsr(), other.tocsr(), np.result_type(self.dtype, other.dtype)
+            )
         format = "csc" if self.format == "csc" else "csr"
-        return _from_entries(format, self._is_array, (self.shape[0], other.shape[1]), *entries, False)
+        return _from_entries(
+            format, self._is_array, (self.shape[0], other.shape[1]), *entries, False
+        )
 
     def __mul__(self, other):
         if _is_scalar(other):
@@ -200,7 +212,9 @@ class _Sparse:
     def __truediv__(self, other):
         if not _is_scalar(other):
             np._refuse("a sparse matrix can be divided only by a number")
-        return self._with_data(self.data.astype(np.result_type(self.data, np.float64)) * (1.0 / other))
+        return self._with_data(
+            self.data.astype(np.result_type(self.data, np.float64)) * (1.0 / other)
+        )
 
     def __neg__(self):
         return self._with_data(-self.data)
@@ -216,7 +230,9 @@ class _Sparse:
         if self.format == "dia" and other.format == "dia":
             return self._plus_diagonals(other)
         entries = [np.concatenate(pair) for pair in zip(self._entries(), other._entries())]
-        return _from_entries(self._result_format(other), self._is_array, self.shape, *entries, False)
+        return _from_entries(
+            self._result_format(other), self._is_array, self.shape, *entries, False
+        )
 
     def __radd__(self, other):
         return self + other

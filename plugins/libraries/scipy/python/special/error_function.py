@@ -15,8 +15,8 @@ _NEAR = (
     -0.37612638903183715, 1.1283791670955126,
 )  # fmt: skip
 
-# (x + 1/2) * erfcx(x) as a function of (x - 3.75) / (x + 3.75), for x >= 0. The change of variable is
-# that of Shepherd and Laframboise (1981).
+# (x + 1/2) * erfcx(x) as a function of (x - 3.75) / (x + 3.75), for x >= 0. The change of variable
+# is that of Shepherd and Laframboise (1981).
 _FAR = (
     2.217479535004814e-10, 1.5551553599195826e-10, -2.64214348981571e-09,
     -1.8717840168172915e-09, 1.9482726274492983e-08, 1.1630956638348283e-08,
@@ -31,7 +31,7 @@ _FAR = (
 
 
 def _polynomial(coefficients, x):
-    """The even and the odd terms of an odd number, in two chains that a processor runs side by side."""
+    """The even and the odd terms of an odd number, in two chains that run side by side."""
     square, even, odd = x * x, coefficients[0], coefficients[1]
     for coefficient in coefficients[2::2]:
         even = even * square + coefficient

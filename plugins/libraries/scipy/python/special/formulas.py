@@ -30,7 +30,9 @@ def _rel_entr(x, y):
     ratio = x / y
     is_tame = (ratio > np.finfo(np.float64).tiny) & (ratio < np.inf)
     far = np._where(is_tame, np.log(ratio), np.log(x) - np.log(y))
-    return _divergence(x, y, x * np._where((ratio > 0.5) & (ratio < 2), np.log1p((x - y) / y), far), 0.0)
+    return _divergence(
+        x, y, x * np._where((ratio > 0.5) & (ratio < 2), np.log1p((x - y) / y), far), 0.0
+    )
 
 
 def _huber(delta, r):
@@ -85,7 +87,11 @@ def logsumexp(a, axis=None, b=None, keepdims=False, return_sign=False):
     dtype = np.result_type(a, 1.0) if b is None else np.result_type(a, np._operand(b), 1.0)
     with np.errstate(all="ignore"):
         weights = dtype.type(1) if b is None else np.asarray(b).astype(dtype)
-        a = a.astype(dtype, copy=False) if b is None else np.where(weights == 0, -np.inf, a.astype(dtype))
+        a = (
+            a.astype(dtype, copy=False)
+            if b is None
+            else np.where(weights == 0, -np.inf, a.astype(dtype))
+        )
         largest = np.max(a, axis=axis, keepdims=True, initial=-np.inf)
         leading = np.sum(np.where(a == largest, weights, 0), axis=axis, keepdims=True)
         others = np.where(a == largest, 0, weights * np.exp(a - largest))
