@@ -100,6 +100,8 @@ function(triode_builtin_with_routines name folder)
   triode_add_routines(${name} ${sources})
   set_target_properties(${name} ${name}_routines PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../..")
   target_compile_options(${name}_routines PRIVATE -ffp-contract=off -fno-math-errno -fopenmp-simd)
+  target_link_options(${name}_routines PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/sdk/cmake/library.map)
   install(TARGETS ${name}_routines LIBRARY DESTINATION lib/triode/plugins)
 endfunction()
 

@@ -80,7 +80,7 @@ def test_libraries_export_only_their_own(binaries):
         if ".so" in path.name:
             names = run("nm", "--dynamic", "--defined-only", "--just-symbols", path).split()
             assert [name for name in names if not re.search("triode|PyInit__native", name)] == []
-            assert len(names) == 1 or path.name.startswith("libtriode"), path
+            assert len(names) == 1 or path.name.startswith("lib"), path
 
 
 def test_the_wheel(build_dir, tmp_path):

@@ -65,7 +65,7 @@ def test_the_moved_tree_needs_nothing_from_where_it_was_built(prefix, build_dir)
         assert str(build_dir) not in file.read_text()
         assert str(EXAMPLES.parent) not in file.read_text()
     listing = json.loads(run(prefix / "bin/triode", "plugins", "--json"))
-    built = {path.name for path in (build_dir / "lib/triode/plugins").iterdir()}
+    built = {path.name for path in (build_dir / "lib/triode/plugins").glob("*.so")}
     assert {Path(plugin["path"]).name for plugin in listing["plugins"]} == built
     assert all(Path(plugin["path"]).is_relative_to(prefix) for plugin in listing["plugins"])
 

@@ -78,7 +78,7 @@ class TestHotLoops:
             model.epoch = 0
             while model.epoch < model.epochs:
                 model.epoch += 1
-                np.random.seed(model.epoch)
+                json.dumps(model.epoch)
                 for _ in range(20):
                     u = np.sqrt(u * u + 1)
             return u
@@ -436,10 +436,10 @@ class TestWhatIsSaid:
 
     def test_a_refusal_lists_every_obstacle_at_the_users_lines(self):
         def kernel(u, path):
-            noise = np.random.rand(len(u))
+            noise = np.loadtxt(path)
             v = u + noise
             for _ in range(3):
-                v = np.random.permutation(v)
+                v = np.roots(v)
                 text = json.dumps(1)
             with open(path) as file:
                 file.write(text)
@@ -494,7 +494,7 @@ class TestOnAGpu:
     def test_cpython_never_fetches_an_array_unasked(self):
         with pytest.raises(TypeError):
             quietly(
-                jit(lambda u: np.random.permutation(np.asarray(u)), backend="cuda"),
+                jit(lambda u: np.roots(np.asarray(u)), backend="cuda"),
                 triode.cuda.zeros(3),
             )
 

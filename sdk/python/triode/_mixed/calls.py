@@ -105,7 +105,7 @@ class CallSite:
         function = _function_behind(given)
         if function is None or not self._family.owns(function):
             return given
-        helper = self._family.helper_for(function, is_in_loop=True)
+        helper = self._family.helper_for(function, is_in_loop=True, most_closures=1)
         fast = _in_place_of(given, helper.fast) if helper else None
         if helper is None:
             helper = self._family.caller_of(function.__code__)

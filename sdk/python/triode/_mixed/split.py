@@ -49,9 +49,11 @@ class Family:
     def owns(self, function: FunctionType) -> bool:
         return calls.library_of(function.__code__.co_filename) in (None, self.library)
 
-    def helper_for(self, function: FunctionType, is_in_loop: bool) -> Whole | None:
+    def helper_for(
+        self, function: FunctionType, is_in_loop: bool, most_closures: int = _MOST_CLOSURES
+    ) -> Whole | None:
         if function not in self.helpers:
-            if not self.owns(function) or self._closures[function.__code__] == _MOST_CLOSURES:
+            if not self.owns(function) or self._closures[function.__code__] >= most_closures:
                 return None
             self._closures[function.__code__] += 1
             self.helpers[function] = Whole(function, self, is_decorated=False)

@@ -64,12 +64,12 @@ def sweep(u, rates):
 
 def test_every_closure_of_a_sweep_is_compiled():
     arguments, fast = (
-        (np.linspace(0, 1, 6), np.linspace(0, 1, 12)),
+        (np.linspace(0, 1, 6), np.linspace(0, 1, 30)),
         triode.jit(sweep, fallback=True),
     )
     assert_same(fast(*arguments), sweep(*arguments))
     (caller,) = fast._whole.family._callers.values()
-    assert caller.fast._variant_count in (1, 2)
+    assert caller.fast._variant_count > 0 and not caller.splits
 
 
 def diverge(t, u):
