@@ -34,3 +34,15 @@ def test_what_has_no_meaning_in_it_is_refused(body, message, tmp_path):
     x, y = np.ones((2, 2), np.float16)
     with pytest.raises(triode.CompileError, match=message):
         loaded(f"program p(N: index, x: f16[N], y: f16[N]) {{ {body} }}", tmp_path)(x=x, y=y)
+
+
+def test_what_no_node_takes_is_left_to_python(capsys):
+    def report(x):
+        total = (x * x + 1).max()
+        print(x[:2], total)
+        return total
+
+    x = np.linspace(0, 1, 50_000).astype(np.float16)
+    assert triode.jit(report, fallback=True)(x) == report(x)
+    ours, theirs = capsys.readouterr().out.splitlines()
+    assert ours == theirs

@@ -1,5 +1,6 @@
 // The Python format: a function, traced for the arguments that it is given.
 
+#include <triode/plugin/library.hpp>
 #include <triode/support/files.hpp>
 #include <triode/support/log.hpp>
 
@@ -29,6 +30,20 @@ namespace {
 /// The search for further obstacles ends when it has run so many statements.
 constexpr std::int64_t search_limit = 200000;
 
+/// Found while reading, this is an obstacle that CPython can take over.
+void refuse_float16_in_nodes(const Program& program, const Registry& registry) {
+  walk(program, [&](const Op& op) {
+    const auto* call = op.as<Call>();
+    if (call == nullptr) return;
+    for (const Container& operand : op.effects().touched()) {
+      if (operand.dtype() != DType::f16) continue;
+      const auto* node = registry.find<LibraryNode>(call->kind);
+      if (node && !node->takes_f16())
+        fail(op.span(), "'{}' cannot be compiled for float16; convert to float32", call->kind);
+    }
+  });
+}
+
 /// One attempt to read the function.
 class Reading {
  public:
@@ -46,6 +61,7 @@ class Reading {
     Specialisation result{
         e_.recursion().with_functions(dace::with_maps(e_.numbers().spares.pruned(e_.finish())))};
     result.program = with_kept_pointers(std::move(result.program), e_.inputs().read_only());
+    refuse_float16_in_nodes(result.program, e_.registry());
     e_.callbacks().check(result.program);
     e_.inputs().check_subclasses(result.program);
     check_copies(e_.program, e_.lists().copies,

@@ -60,7 +60,9 @@ Order product_order(Tracer& t, const Stack& a, const Stack& b, int batch_rank, i
 }
 
 Value multiply(Tracer& t, Stack a, Stack b) {
-  const DType dtype = working_type(promote(a.array.dtype(), b.array.dtype()));
+  // NumPy has no BLAS for float16, and adds its products in order.
+  const bool halves = promote(a.array.dtype(), b.array.dtype()) == DType::f16;
+  const DType dtype = halves ? DType::f32 : promote(a.array.dtype(), b.array.dtype());
   t.require(equal(a.columns, b.rows), "ValueError",
             "matmul: the operands do not fit: {} columns on the left, but {} rows on the right",
             {a.columns, b.rows});
@@ -73,7 +75,7 @@ Value multiply(Tracer& t, Stack a, Stack b) {
   const Order order = product_order(t, a, b, std::ssize(batch), std::ssize(shape));
 
   const bool boolean = dtype == DType::b8;
-  if (a.rows == 1 || b.columns == 1 || a.columns == 1 || boolean) {
+  if (a.rows == 1 || b.columns == 1 || a.columns == 1 || boolean || halves) {
     // An operand that is read more than once is computed first.
     if (b.columns != 1 || a.batch != batch) t.store(a.array);
     if (a.rows != 1 || b.batch != batch) t.store(b.array);
@@ -81,13 +83,16 @@ Value multiply(Tracer& t, Stack a, Stack b) {
       const Index which(index.begin(), index.begin() + batch.size());
       const Sym i = a.array.rank() > 1 ? index[batch.size()] : 0;
       const Sym j = b.array.rank() > 1 ? index.back() : 0;
-      return sum_of_products(t, dtype, {a.columns}, [&](const Index& k) {
+      const auto term = [&](const Index& k) {
         return Expr(boolean ? Prim::bit_and : Prim::mul,
                     {a.array.at(a.at(which, i, k[0])).cast(dtype),
                      b.array.at(b.at(which, k[0], j)).cast(dtype)});
-      });
+      };
+      if (!halves) return sum_of_products(t, dtype, {a.columns}, term);
+      return reduce(t, Prim::add, Expr::number(0, dtype), {a.columns}, {}, term).cast(DType::f16);
     };
-    return shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element);
+    return shape.empty() ? Value(Number{element({})})
+                         : t.compute(halves ? DType::f16 : dtype, shape, order, element);
   }
 
   for (Stack* side : {&a, &b})
@@ -103,9 +108,7 @@ Value multiply(Tracer& t, Stack a, Stack b) {
 
 Value matmul(Tracer& t, Args given) {
   const Array a = operand(t, given[0]), b = operand(t, given[1]);
-  Value product = multiply(t, {a, true}, {b, false});
-  if (promote(a.dtype(), b.dtype()) == DType::f16)
-    product = elementwise(t, {&product, 1}, {DType::f16}, [](auto x) { return x[0]; });
+  const Value product = multiply(t, {a, true}, {b, false});
   const Faults faults = is_inexact(promote(a.dtype(), b.dtype()))
                             ? faults_by(t, "numpy._product_faults", {product, a, b})
                             : Faults();

@@ -10,6 +10,7 @@ import numpy as np
 # These only read their arguments, and give a new result.
 _READING = {
     "abs": np.abs,
+    "absolute": np.abs,
     "all": np.all,
     "any": np.any,
     "argmax": np.argmax,
@@ -51,7 +52,7 @@ def _values(value):
 
 
 class PackedField:
-    _stands_for = "unaligned field of a structured array"
+    _stands_for = "field that is not aligned"
 
     def __init__(self, raw, described):
         self._raw = raw
@@ -61,7 +62,7 @@ class PackedField:
     def numpy_any_function(name, *args, **kwargs):
         if name not in _READING or len(args) > (3 if name in ("clip", "where") else 2):
             np._refuse(f"np.{name} cannot be compiled for an unaligned field; copy it first")
-        is_unary = name in ("abs", "cos", "exp", "isnan", "log", "sin", "sqrt")
+        is_unary = name in ("abs", "absolute", "cos", "exp", "isnan", "log", "sin", "sqrt")
         if "out" in kwargs or "copy" in kwargs or (is_unary and len(args) > 1):
             np._refuse("a result cannot be written into an unaligned field; assign it")
         return _READING[name](*[_values(a) for a in args], **kwargs)

@@ -9,7 +9,7 @@ def _as_ticks(value):
     """An integer counts as a duration of the generic unit."""
     if isinstance(value, _Ticks):
         return value
-    if isinstance(value, (Records, PackedField, str)):
+    if not isinstance(value, (int, float, list, tuple, np.ndarray, np.generic)):
         np._refuse("a datetime64 or a timedelta64 cannot be combined with this value")
     if not _is_whole(value):
         np._refuse("a datetime64 or a timedelta64 is combined here with its like, or an integer")
@@ -238,6 +238,9 @@ class Durations(_Ticks):
     def _from_real(self, real):
         is_held = _is_time(self._storage) & (np.abs(real) < 2.0**63)
         return self._like(_unless(~is_held, np._where(is_held, real, 0.0).astype(np.int64)))
+
+    def __bool__(self):
+        return bool(self._storage != 0)
 
     def __neg__(self):
         return self._like(_unless(~_is_time(self._storage), -_or_zero(self._storage)))
