@@ -86,6 +86,9 @@ def assert_same(actual, expected, what="result", *, exact=False, scale=0):
             tolerance = {16: 2e-3, 32: 1e-5, 64: 1e-10}[np.finfo(expected.dtype).bits]
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=scale)
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=what)
+    elif hasattr(expected, "indptr"):
+        parts = [(m.shape, m.data, m.indices, m.indptr) for m in (actual, expected)]
+        assert_same(*parts, what, exact=exact)
     else:
         raise TypeError(f"{what}: cannot compare values of {type(expected)}")
 

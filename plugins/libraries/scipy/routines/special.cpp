@@ -43,6 +43,11 @@ bool is_pole(double x) { return x <= 0 && is_whole(x); }
 /// (-1)^n
 double alternating(double n) { return std::fmod(n, 2) == 0 ? 1 : -1; }
 
+/// Where no step overflows or cancels, Boost is several times as quick in double precision.
+bool is_tame(double parameter, double x) {
+  return parameter >= 0 && parameter < 40 && x > 1e-3 && x < 300;
+}
+
 double gamma(double x) { return std::tgamma(x); }
 
 double gammaln(double x) {
@@ -138,12 +143,14 @@ double incomplete_gamma_at_edge(double a, double x) {
 
 double gammainc(double a, double x) {
   const double edge = incomplete_gamma_at_edge(a, x);
-  return edge < 0 ? math::gamma_p(a, x, widely) : edge;
+  if (edge < 0) return is_tame(a, x) ? math::gamma_p(a, x, quietly) : math::gamma_p(a, x, widely);
+  return edge;
 }
 
 double gammaincc(double a, double x) {
   const double edge = incomplete_gamma_at_edge(a, x);
-  return edge < 0 ? math::gamma_q(a, x, widely) : 1 - edge;
+  if (edge < 0) return is_tame(a, x) ? math::gamma_q(a, x, quietly) : math::gamma_q(a, x, widely);
+  return 1 - edge;
 }
 
 double inverse_incomplete_gamma(double a, double share, bool is_upper) {
@@ -175,11 +182,13 @@ double jv(double order, double x) {
   if (is_beyond(order, x)) return nan;
   if (x == 0)
     return regular_at_zero(order) * (order < 0 && !is_whole(order) ? gammasgn(1 + order) : 1);
+  if (is_tame(order, x)) return math::cyl_bessel_j(order, x, quietly);
   return math::cyl_bessel_j(order, x, widely);
 }
 
 double yv(double order, double x) {
   if (is_beyond(order, x) || x < 0) return nan;
+  if (is_tame(order, x)) return math::cyl_neumann(order, x, quietly);
   if (x > 0) return math::cyl_neumann(order, x, widely);
   return order >= 0 || is_whole(order + 0.5) ? -inf : -inf * math::cos_pi(order, quietly);
 }
@@ -187,6 +196,7 @@ double yv(double order, double x) {
 double iv(double order, double x) {
   if (is_beyond(order, x)) return nan;
   if (x == 0) return regular_at_zero(order);
+  if (is_tame(order, x)) return math::cyl_bessel_i(order, x, quietly);
   const double size = std::fabs(x) > 1e4 && std::fabs(order) < 100
                           ? inf
                           : math::cyl_bessel_i(order, std::fabs(x), widely);
@@ -195,6 +205,7 @@ double iv(double order, double x) {
 
 double kv(double order, double x) {
   if (x == 0) return inf;
+  if (is_tame(order, x)) return math::cyl_bessel_k(order, x, quietly);
   if (!std::isfinite(order) || !(x >= 0)) return nan;
   return x == inf ? 0 : math::cyl_bessel_k(order, x, widely);
 }

@@ -50,7 +50,7 @@ def originals():
 
 
 def laid_open(value):
-    """A sparse matrix as its class, its number of entries and its dense form."""
+    """A sparse matrix as its class and its arrays, or else its dense form."""
     if isinstance(value, tuple | list):
         return type(value)(map(laid_open, value))
     if isinstance(value, type(originals()["frozen"])):
@@ -59,13 +59,8 @@ def laid_open(value):
         return value
     if value.format in ("csr", "csc"):
         value.check_format()
-    positions = (
-        value.offsets
-        if value.format == "dia"
-        else value.row
-        if value.format == "coo"
-        else value.indices
-    )
+        return type(value).__name__, value.shape, value.data, value.indices, value.indptr
+    positions = value.offsets if value.format == "dia" else value.row
     return type(value).__name__, value.nnz, positions.dtype.name, value.toarray()
 
 

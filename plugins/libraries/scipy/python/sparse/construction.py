@@ -8,9 +8,7 @@ def _index_vectors(given, is_array):
     vectors = [np.asarray(part) for part in given]
     if any([part.ndim != 1 or part.dtype.kind not in "iu" for part in vectors]):
         np._refuse("the indices of a sparse matrix can be compiled only as vectors of integers")
-    is_wide = is_array and any(
-        [isinstance(part, np.ndarray) and part.dtype.itemsize == 8 for part in given]
-    )
+    is_wide = is_array and any([part.dtype.itemsize == 8 for part in vectors])
     if not is_wide and any([np.any(abs(part) >= 2**31) for part in vectors]):
         _beyond_limit("these indices of a sparse matrix need more than 32 bits")
     return [part.astype(np.int64 if is_wide else np.int32, copy=False) for part in vectors]

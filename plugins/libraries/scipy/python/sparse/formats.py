@@ -19,6 +19,9 @@ class _Compressed(_Sparse):
     def _oriented(self, line, place):
         return (line, place) if self.format == "csr" else (place, line)
 
+    def _lines(self):
+        return self.data, self.indices, self.indptr
+
     def _entries(self):
         count = self.nnz
         return *self._oriented(_lines_of(self.indptr), self.indices[:count]), self.data[:count]
@@ -108,21 +111,20 @@ class _Diagonals(_Sparse):
         first = max(offset, 0)
         return first, max(min(self.shape[0] + offset, self.shape[1], self.data.shape[1]), first)
 
-    def _stored(self):
-        """The row and the column of each element of `data`, and whether that lies in the matrix."""
-        columns = np.arange(self.data.shape[1], dtype=self.offsets.dtype)
-        rows = columns - self.offsets[:, None]
-        inside = (rows >= 0) & (rows < self.shape[0]) & (columns < self.shape[1])
-        return rows, np.broadcast_to(columns, rows.shape), inside
-
     @property
     def nnz(self):
-        return int(np.count_nonzero(self._stored()[2]))
+        return sum(len(range(*self._columns(int(offset)))) for offset in self.offsets)
 
     def _entries(self):
-        rows, columns, inside = self._stored()
-        kept = inside & (self.data != 0)
-        return rows[kept], columns[kept], self.data[kept]
+        values, rows = _room(self.data.size, self.dtype, self.offsets.dtype)
+        columns, count = np.empty_like(rows), 0
+        for d in range(len(self.offsets)):
+            offset = np._index(self.offsets[d])
+            for column in range(*self._columns(offset)):
+                value = np._unchecked(self.data, d, column)
+                values[count], rows[count], columns[count] = value, column - offset, column
+                count = np._index(count + bool(value != 0))
+        return rows[:count], columns[:count], values[:count]
 
     def transpose(self):
         data = np.zeros((len(self.offsets), max(self.shape)), self.dtype)
@@ -136,12 +138,20 @@ class _Diagonals(_Sparse):
     def _times(self, dense, dtype):
         result = np.zeros((self.shape[0], *dense.shape[1:]), dtype)
         for d in range(len(self.offsets)):
-            offset = np._index(self.offsets[d])
-            first, end = self._columns(offset)
-            values = self.data[d, first:end][(slice(None), *[None] * (dense.ndim - 1))]
-            if end > first:
-                result[first - offset : end - offset] += values * dense[first:end]
+            self._add_product(d, dense, result)
         return result
+
+    def _add_product(self, d, dense, result):
+        offset = np._index(self.offsets[d])
+        first, end = [np._index(column) for column in self._columns(offset)]
+        first_row = np._index(first - offset)
+
+        def add(i):
+            total = np._reindex(result, (), lambda _: (first_row + i[0], *i[1:]))
+            value = np._unchecked(self.data, d, first + i[0])
+            total[()] += value * np._unchecked(dense, first + i[0], *i[1:])
+
+        np._each((end - first, *dense.shape[1:]), add)
 
     def _plus_diagonals(self, other):
         offsets = np.union1d(self.offsets, other.offsets)

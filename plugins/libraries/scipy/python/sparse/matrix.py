@@ -29,20 +29,14 @@ def _made(format, is_array, shape, data, *positions):
     return kinds[format][is_array](None, _parts=(tuple(shape), data, *positions))
 
 
-def _from_entries(format, is_array, shape, rows, columns, values, keeps_zeros=True):
+def _from_entries(format, is_array, shape, rows, columns, values):
     if format == "coo":
         return _made(format, is_array, shape, values, rows, columns)
     if format == "csr":
-        return _made(
-            format, is_array, shape, *_compressed(rows, columns, values, shape, keeps_zeros)
-        )
+        return _made(format, is_array, shape, *_compressed(rows, columns, values, shape))
     if format != "csc":
-        np._refuse(
-            "a sparse matrix can be converted only to 'csr', 'csc' or 'coo' in compiled code"
-        )
-    return _made(
-        format, is_array, shape, *_compressed(columns, rows, values, shape[::-1], keeps_zeros)
-    )
+        np._refuse("a sparse matrix can be converted here only to 'csr', 'csc' or 'coo'")
+    return _made(format, is_array, shape, *_compressed(columns, rows, values, shape[::-1]))
 
 
 class _Sparse:
@@ -105,7 +99,10 @@ class _Sparse:
     def asformat(self, format, copy=False):
         if format is None or format == self.format:
             return self.copy() if copy else self
-        entries = [part.copy() for part in self._entries()]
+        if (self.format, format) in (("csr", "csc"), ("csc", "csr")):
+            lines = _transposed(self._lines(), self._oriented(*self.shape)[1])
+            return _made(format, self._is_array, self.shape, *lines)
+        entries = [part.copy() if format == "coo" else part for part in self._entries()]
         return _from_entries(format, self._is_array, self.shape, *entries)
 
     def tocsr(self, copy=False):
@@ -181,14 +178,12 @@ class _Sparse:
             np._refuse(
                 "the product of two DIA matrices cannot be compiled; convert one with tocsr()"
             )
+        format, shape = "csc" if self.format == "csc" else "csr", (self.shape[0], other.shape[1])
+        a, b = self.asformat(format)._lines(), other.asformat(format)._lines()
         with np.errstate(all="ignore"):
-            entries = _sparse_product(
-                self.tocsr(), other.tocsr(), np.result_type(self.dtype, other.dtype)
-            )
-        format = "csc" if self.format == "csc" else "csr"
-        return _from_entries(
-            format, self._is_array, (self.shape[0], other.shape[1]), *entries, False
-        )
+            by_rows = format == "csr"
+            lines = _product_of_lines(*((a, b, shape) if by_rows else (b, a, shape[::-1])))
+        return _made(format, self._is_array, shape, *lines)
 
     def __mul__(self, other):
         if _is_scalar(other):
@@ -229,10 +224,10 @@ class _Sparse:
             raise ValueError("inconsistent shapes")
         if self.format == "dia" and other.format == "dia":
             return self._plus_diagonals(other)
-        entries = [np.concatenate(pair) for pair in zip(self._entries(), other._entries())]
-        return _from_entries(
-            self._result_format(other), self._is_array, self.shape, *entries, False
-        )
+        a, b = [term.asformat(self._result_format(other)) for term in (self, other)]
+        with np.errstate(all="ignore"):
+            lines = _sum_of_lines(a._lines(), b._lines(), a._oriented(*self.shape))
+        return _made(a.format, self._is_array, self.shape, *lines)
 
     def __radd__(self, other):
         return self + other
