@@ -1,6 +1,7 @@
 """The benchmark programs with their sizes, and how a call is timed."""
 
 import copy
+import importlib.util
 import sys
 import time
 from dataclasses import dataclass
@@ -41,6 +42,12 @@ class Benchmark:
         assert_same(outcome, call(self.program.kernel, self.inputs())[1], self.name)
 
 
+def with_libraries():
+    """A machine that a bundle is taken to may lack SciPy."""
+    has_scipy = importlib.util.find_spec("scipy") is not None
+    return [p for p in programs("with_libraries") if has_scipy or "scipy" not in p.read_text()]
+
+
 BENCHMARKS = [
     Benchmark(FDTD, (96, 20)),
     Benchmark(KERNELS / "heat_2d.py", (800, 40)),
@@ -56,7 +63,7 @@ BENCHMARKS = [
     Benchmark(KERNELS / "perceptron.py", (1400,), BLAS),
     Benchmark(KERNELS / "power_iteration.py", (3000, 5), BLAS),
     *(Benchmark(path, (True,), "applications") for path in programs("applications")),
-    *(Benchmark(path, (True,), "with libraries") for path in programs("with_libraries")),
+    *(Benchmark(path, (True,), "with libraries") for path in with_libraries()),
 ]
 BY_NAME = {benchmark.name: benchmark for benchmark in BENCHMARKS}
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from oracle import FDTD, load
-from scipy import special
 
 
 def relax(u, f, tolerance):
@@ -74,7 +73,7 @@ def noisy_walk(u, steps):
     rng = np.random.default_rng(5)
     for _ in range(steps):
         u[1:] += u[:-1] * rng.normal(size=u[1:].shape) * rng.random()
-    return special.expit(u) + special.j0(u)
+    return u * rng.integers(5)
 
 
 def random(*shapes):

@@ -160,3 +160,14 @@ def test_ranks_agree_on_a_stream_without_a_seed(triode_cli, tmp_path):
     assert done.returncode == 0, done.stderr
     (drawn,) = np.unique(np.load(tmp_path / "o.npz")["x"])
     assert 0 < drawn < 1
+
+
+def test_a_special_function_is_shared_among_ranks(triode_cli, tmp_path):
+    special = pytest.importorskip("scipy.special", reason="SciPy is not installed")
+    source = "from scipy.special import erf, j0\ndef kernel(x):\n    x[:] = erf(x) + j0(x)\n"
+    (tmp_path / "p.py").write_text(source)
+    x = np.linspace(-3, 3, 50)
+    np.savez(tmp_path / "in.npz", x=x)
+    done = triode_cli("run", "p.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npz", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert_same(np.load(tmp_path / "o.npz")["x"], special.erf(x) + special.j0(x))

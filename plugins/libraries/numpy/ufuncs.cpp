@@ -237,7 +237,7 @@ Expr element_of(const Ufunc& ufunc, X x) {
   if (x[0].dtype() != DType::f16) return ufunc.formula(x);
   std::vector<Expr> wide;
   for (const Expr& operand : x) wide.push_back(operand.cast(DType::f32));
-  const Expr result = ufunc.formula(wide);
+  Expr result = ufunc.formula(wide);
   if (boolean(result)) return result;
   // Of two zeros, a maximum or a minimum in float16 takes the first.
   const bool picks = ufunc.arity == 2 && ufunc.prim == Prim::lt;

@@ -3,6 +3,8 @@
 // Each rank stores its own block of an array and nothing more: what it needs of its neighbours'
 // goes into copies that last for one statement. Scalars and control flow are the same on all ranks.
 
+#include <numeric>
+
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 #include <triode/plugin/strategy.hpp>

@@ -125,6 +125,9 @@ def test_libraries(function, dtype, device):
 
 @each(programs("libraries") + programs("with_libraries"))
 def test_program_that_needs_a_library(path):
+    if "scipy" in path.read_text():
+        pytest.importorskip("scipy", reason="SciPy is not installed")
+
     def run(function):
         np.random.seed(0)
         return function(*load(path).inputs())

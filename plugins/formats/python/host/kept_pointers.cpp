@@ -15,7 +15,7 @@ class Exposure {
 
   /// `exposed` gains what the region hands over of the arrays that outlast it.
   Region widened(const Region& region, FlatSet<Container>& exposed) const {
-    const Region result = region.with_each_op([&](const Op& op) {
+    Region result = region.with_each_op([&](const Op& op) {
       if (!holds(op, keeps_pointers)) return op;
       if (keeps_pointers(op)) return widened(op, exposed);
       const auto inside = [&](const Region& body) { return widened(body, exposed); };
