@@ -130,3 +130,19 @@ def test_records_at_an_odd_address_are_refused():
     records = np.zeros(33, np.uint8)[1:].view("f8,f8")
     with pytest.raises(triode.CompileError):
         triode.jit(lambda p: p["f0"] * 2)(records)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["v[0] = (5.0, 6)", "v[0] = v[1]", "v[1:] = v[:-1]", "v[v['b'] > 1] = (0.5, 0)"],
+)
+@pytest.mark.parametrize("hidden", ["i4", "3f8"])
+@pytest.mark.parametrize("mode", ["shuffled", "cpu"])
+def test_assigning_to_a_view_of_some_fields_keeps_the_others(statement, hidden, mode):
+    function = oracle.define("v", [statement], {})
+    ours = np.zeros(3, [("a", "f8"), ("hidden", hidden), ("b", "i4")])
+    ours["a"], ours["b"], ours["hidden"].T[...] = [1, 2, 3], [1, 2, 3], [7, 8, 9]
+    theirs = ours.copy()
+    triode.jit(function, **oracle.MODES[mode])(ours[["a", "b"]])
+    function(theirs[["a", "b"]])
+    assert ours.tobytes() == theirs.tobytes()

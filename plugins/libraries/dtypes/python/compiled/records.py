@@ -106,24 +106,24 @@ class Records:
         if self._is_scalar() or _is_field_name(key):
             field = self._field(self._name_at(key))
             return field._assign(value) if isinstance(field, Records) else _fill(field, value)
-        if isinstance(value, Records):
-            self._storage[_among_elements(key)] = self._bytes_of(value)
-        else:
+        if not isinstance(value, Records):
             given = Records(np.zeros(self._dtype[1], np.uint8), self._dtype)
             given._assign(value)
-            self._storage[_among_elements(key)] = given._storage
-        return None
+            value = given
+        return self._store(key, value)
 
-    def _bytes_of(self, other):
+    def _store(self, key, other):
+        """The bytes between the fields stay, since in a view they hold other fields."""
         if not _are_alike(self._dtype, other._dtype):
             np._refuse("records of different dtypes cannot be assigned to each other here")
-        if sum(_size_of(f[2]) * math.prod(f[3]) for f in self._fields()) < self._dtype[1] - 7:
-            np._refuse("a view of some of the fields cannot be assigned whole; assign each field")
-        return other._storage
+        # A mask may be one of the fields that are written.
+        parts = tuple(k.copy() if isinstance(k, np.ndarray) else k for k in _among_elements(key))
+        for first, end in _occupied_bytes(self._fields()):
+            self._storage[..., first:end][parts] = other._storage[..., first:end]
 
     def _assign(self, value):
         if isinstance(value, Records):
-            self._storage[...] = self._bytes_of(value)
+            self._store(..., value)
             return
         if not isinstance(value, tuple):
             np._refuse("a record is assigned here from a tuple, or from another record")
@@ -158,6 +158,28 @@ class Records:
         if name not in _RECORD_FUNCTIONS:
             np._refuse(f"np.{name} cannot be compiled for a structured array; use its fields")
         return _RECORD_FUNCTIONS[name](*args, **kwargs)
+
+
+def _leaf_ranges(fields, base):
+    ranges = []
+    for _, offset, own, shape in fields:
+        first, size = np._constant(base + offset), np._constant(_size_of(own))
+        count = np._constant(math.prod(shape))
+        if _is_record(own):
+            for k in tuple(range(count)):
+                ranges += _leaf_ranges(own[2], first + k * size)
+        else:
+            ranges.append((first, first + count * size))
+    return ranges
+
+
+def _occupied_bytes(fields):
+    """The longest ranges of a record's bytes that its fields cover."""
+    ranges = _leaf_ranges(fields, 0)
+    firsts = [a for a, _ in ranges if not any(c < a <= d for c, d in ranges)]
+    ends = [b for _, b in ranges if not any(c <= b < d for c, d in ranges)]
+    distinct = [a for k, a in enumerate(firsts) if a not in firsts[:k]]
+    return tuple((a, min([b for b in ends if b >= a])) for a in distinct)
 
 
 def _position(index, shape):
