@@ -186,8 +186,8 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
   if (!identity(prim, working_type(dtype)))
     t.refuse("np.{}.reduce cannot be compiled for {}", r.ufunc, numpy_name(dtype));
   const bool sums = prim == Prim::add && is_inexact(dtype);
-  // Where the order is free, twice the precision keeps a sum as accurate as a pairwise one.
   const bool halves = dtype == DType::f16 && is_arithmetic(r);
+  // Where the order is free, twice the precision keeps a sum as accurate as a pairwise one.
   const DType wide =
       sums && !halves && !t.program.strict ? promote(dtype, DType::f64) : working_type(dtype);
   const Expr nothing(*identity(prim, wide));

@@ -85,8 +85,7 @@ DType to_dtype(Tracer& t, const Value& value) {
   if (!found)
     t.refuse(
         "{} is not an element type that can be compiled; use bool, an integer type, float16, "
-        "float32, "
-        "float64, complex64 or complex128",
+        "float32, float64, complex64 or complex128",
         value);
   return *found;
 }

@@ -33,18 +33,12 @@ struct Clock final : LibraryNode {
   }
 };
 
-struct OfTheSameName : RoutineExpansion {
-  Region expand(const Call& call, const Span& span) const override {
-    return routine_call(call, call.kind, call.attributes.at("text"), span);
-  }
-};
-
-struct HostRuntime final : OfTheSameName {
+struct HostRuntime final : SameNameExpansion {
   static constexpr auto name = "host.runtime";
   static constexpr auto help = "Whatever the application has given the runtime";
 };
 
-struct ClockRuntime final : OfTheSameName {
+struct ClockRuntime final : SameNameExpansion {
   static constexpr auto name = "clock.runtime";
   static constexpr auto help = "The system's clocks";
 };

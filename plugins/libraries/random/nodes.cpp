@@ -94,18 +94,12 @@ struct Seed final : LibraryNode {
   }
 };
 
-struct ByRoutine : RoutineExpansion {
-  Region expand(const Call& call, const Span& span) const override {
-    return routine_call(call, call.kind, call.attributes.at("text"), span);
-  }
-};
-
-struct DrawRoutine final : ByRoutine {
+struct DrawRoutine final : SameNameExpansion {
   static constexpr auto name = "draw.routine";
   static constexpr auto help = "The plugin's run-time library";
 };
 
-struct SeedRoutine final : ByRoutine {
+struct SeedRoutine final : SameNameExpansion {
   static constexpr auto name = "seed.routine";
   static constexpr auto help = "The plugin's run-time library";
 };

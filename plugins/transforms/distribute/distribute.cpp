@@ -109,15 +109,9 @@ class RankProgram {
       first.outputs = {whole(own)};
       std::vector<int> every_axis(shards_.mesh.sides().size());
       std::iota(every_axis.begin(), every_axis.end(), 0);
-      const Call second{"all_reduce",
-                        {whole(own)},
-                        {common},
-                        {{"array", common.memlet.container.name()},
-                         {"purpose", "a value that the ranks must agree on"},
-                         {"reduction", to_string(Prim::add)},
-                         {"mesh", join(shards_.mesh.sides(), " ")},
-                         {"along", join(every_axis, " ")}},
-                        true};
+      const Call second =
+          all_reduce(shards_.mesh, every_axis, Prim::add, whole(own), common,
+                     common.memlet.container, "a value that the ranks must agree on");
       const Region both({op.with(std::move(first)), Op(second, op.span())}, {own});
       return Op(Branch{Expr::condition(1), both}, op.span());
     });

@@ -242,15 +242,9 @@ class Share {
       out.ops.push_back(over(box, Tasklet{partial.memlet, kept}, span_));
     }
     const Holder total{out.temporary(array.name() + "_total", array.dtype(), partial.shape()), box};
-    const Call call{"all_reduce",
-                    {partial},
-                    {{box, total.at(box)}},
-                    {{"array", array.name()},
-                     {"purpose", purpose(array, operand)},
-                     {"reduction", to_string(operand.reduction.value_or(Prim::bit_or))},
-                     {"mesh", join(shards_.mesh.sides(), " ")},
-                     {"along", join(operand.merged, " ")}},
-                    true};
+    const Call call = all_reduce(shards_.mesh, {operand.merged.begin(), operand.merged.end()},
+                                 operand.reduction.value_or(Prim::bit_or), partial,
+                                 {box, total.at(box)}, array, purpose(array, operand));
     out.ops.push_back(Remap().refresh_definitions()(Op(call, span_)));
     out.ops.push_back(over(box, Tasklet{partial.memlet, Expr(total.at(box))}, span_));
   }

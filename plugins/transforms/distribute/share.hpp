@@ -22,6 +22,21 @@ struct Shards {
   std::map<Container, Container> storage{};
 };
 
+/// Combines the ranks' values along some axes of the mesh. Reports show `array` and `purpose`.
+inline Call all_reduce(const Mesh& mesh, const std::vector<int>& along, Prim reduction,
+                       const Window& own, const Window& total, const Container& array,
+                       const std::string& purpose) {
+  return {"all_reduce",
+          {own},
+          {total},
+          {{"array", array.name()},
+           {"purpose", purpose},
+           {"reduction", to_string(reduction)},
+           {"mesh", join(mesh.sides(), " ")},
+           {"along", join(along, " ")}},
+          true};
+}
+
 /// For an axis of the mesh and a rank, positions well inside its block.
 using Core = std::function<Interval(int, const Sym&)>;
 

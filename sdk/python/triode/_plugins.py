@@ -4,6 +4,7 @@ import functools
 import linecache
 import sys
 import types
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,13 @@ def host_function(qualified: str) -> Callable[..., Any]:
 
 @functools.cache
 def host_module(plugin: str) -> dict[str, Any]:
-    source, path = _native.host_source(plugin), f"<host source of {plugin}>"
+    return _run_once(_native.host_source(plugin))
+
+
+@functools.cache
+def _run_once(source: str) -> dict[str, Any]:
+    """Several extensions may have one host source, as SciPy's modules do."""
+    path = f"<host source {zlib.crc32(source.encode()):08x}>"
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
     members: dict[str, Any] = {"__name__": __name__}
     exec(compile(source, path, "exec"), members)

@@ -66,6 +66,13 @@ inline Region routine_call(Call call, const std::string& routine, const std::str
   return Region({Op(std::move(call), span, routine)});
 }
 
+/// Calls the routine that has the node's own name, with the node's attribute "text".
+struct SameNameExpansion : RoutineExpansion {
+  Region expand(const Call& call, const Span& span) const override {
+    return routine_call(call, call.kind, call.attributes.at("text"), span);
+  }
+};
+
 /// Its operands lie on the device.
 inline Region device_routine_call(Call call, const std::string& routine, const std::string& text,
                                   const Span& span) {

@@ -40,10 +40,15 @@ def may_be_helper(call: ast.Call, callee: object, family: Family) -> bool:
     return function is not None and (family.owns(function) or bool(_callback_keywords(function)))
 
 
-@functools.lru_cache(maxsize=1024)
 def _callback_keywords(function: FunctionType) -> tuple[str, ...]:
     """Of a library's function that calls its first argument, and these, many times."""
-    name = _plugins.name_of(function) if library_of(function.__code__.co_filename) else None
+    # The cache would keep a user's closure alive, with the arrays that it has captured.
+    return _keywords_in_plugin(function) if library_of(function.__code__.co_filename) else ()
+
+
+@functools.lru_cache(maxsize=1024)
+def _keywords_in_plugin(function: FunctionType) -> tuple[str, ...]:
+    name = _plugins.name_of(function)
     drivers = _plugins.host_module(name.rpartition(".")[0]).get("DRIVERS", {}) if name else {}
     return tuple(drivers.get(name, ()))
 
@@ -106,10 +111,11 @@ class CallSite:
         if function is None or not self._family.owns(function):
             return given
         helper = self._family.helper_for(function, is_in_loop=True, most_closures=1)
-        fast = _in_place_of(given, helper.fast) if helper else None
         if helper is None:
             helper = self._family.caller_of(function.__code__)
-            fast = MethodType(helper.fast, given)
+            fast: object = MethodType(helper.fast, given)
+        else:
+            fast = _in_place_of(given, helper.fast)
         helper.is_callback = True
         self._helpers[helper.plain] = helper
         return fast

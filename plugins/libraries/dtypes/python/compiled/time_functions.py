@@ -86,7 +86,7 @@ _TIME_FUNCTIONS = {
     "array": array,
     "asarray": asarray,
     "cumsum": lambda a, axis=None: a.cumsum(axis),
-    "datetime64": lambda value, unit=None: datetime64(value, unit),
+    "datetime64": datetime64,
     "diff": _differences,
     "full": full,
     "isnat": lambda x: ~_is_time(x._storage),
@@ -99,7 +99,7 @@ _TIME_FUNCTIONS = {
     "shape": lambda a: a.shape,
     "sort": lambda a, axis=-1, kind=None: a._like(np.sort(_sort_keys(a._storage), axis, kind) + 1),
     "sum": lambda a, *args, **kwargs: a.sum(*args, **kwargs),
-    "timedelta64": lambda value, unit=None: timedelta64(value, unit),
+    "timedelta64": timedelta64,
     "unique": _distinct_times,
     "where": _chosen_times,
 }

@@ -37,10 +37,7 @@ def _lapack(name, dtype, *given):
 
 
 def _checked(a, check_finite):
-    a = np.asarray(a)
-    if check_finite and not np.all(np.isfinite(a)):
-        raise ValueError("array must not contain infs or NaNs")
-    return a
+    return np.asarray_chkfinite(a) if check_finite else np.asarray(a)
 
 
 def _matrix(a, check_finite):

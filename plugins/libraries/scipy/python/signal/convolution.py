@@ -119,10 +119,9 @@ def convolve2d(in1, in2, mode="full", boundary="fill", fillvalue=0):
 
 def correlate2d(in1, in2, mode="full", boundary="fill", fillvalue=0):
     a, b = _operands(in1, in2, mode)
+    result = _slide_2d(a, np.conj(np.flip(b)), mode, boundary, fillvalue, 0)
     # Where SciPy swaps its inputs, it takes the conjugate of the first one.
-    if mode == "valid" and a.size < b.size:
-        return np.conj(_slide_2d(a, np.conj(np.flip(b)), mode, boundary, fillvalue, 0))
-    return _slide_2d(a, np.conj(np.flip(b)), mode, boundary, fillvalue, 0)
+    return np.conj(result) if mode == "valid" and a.size < b.size else result
 
 
 def medfilt(volume, kernel_size=None):
