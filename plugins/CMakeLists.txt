@@ -89,6 +89,10 @@ foreach(group simplify dataflow loops memory idioms offload distribute)
   triode_builtin(${group} transforms/${group})
 endforeach()
 
+triode_builtin(gradients transforms/gradients)
+file(GLOB sources CONFIGURE_DEPENDS transforms/gradients/python/*.py)
+triode_embed(gradients functions ${sources})
+
 triode_builtin(auto strategies/auto)
 
 triode_builtin(local executors/local)

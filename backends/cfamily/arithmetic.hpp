@@ -106,6 +106,11 @@ TRIODE_INLINE T mul_mod(T a, T b, T m) {
 #endif
 
 template <class T>
+TRIODE_INLINE T strong_mul(T a, T b) {
+  return select((a == T{}) | (b == T{}), T{}, a * b);
+}
+
+template <class T>
 TRIODE_ANYWHERE T gcd(T a, T b) {
   for (T rest; b != 0; a = b, b = rest) rest = fmod(a, b);
   return abs(a);

@@ -227,6 +227,10 @@ Scalar evaluate(Prim prim, std::span<const Scalar> operands, Maths maths) {
   const Scalar& a = operands.front();
   const Scalar& b = operands.back();
   const DType result = result_type(prim, a.dtype);
+  if (prim == Prim::strong_mul) {
+    const auto is_zero = [](const Scalar& x) { return x.real == 0 && x.imag == 0; };
+    return is_zero(a) || is_zero(b) ? Scalar{result} : evaluate(Prim::mul, operands);
+  }
   if (prim == Prim::complex) return {result, 0, a.real, b.real};
   if (prim == Prim::invert && a.dtype == DType::b8) return Scalar::of(a.integer == 0);
   if (is_complex(a.dtype)) {

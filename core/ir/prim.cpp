@@ -65,6 +65,7 @@ int cost(Prim prim, DType operands) {
   const int parts = is_complex(operands) && prim != Prim::real && prim != Prim::imag ? 4 : 1;
   switch (prim) {
     case Prim::abs: return is_complex(operands) ? 20 : 1;
+    case Prim::strong_mul: return 2 * parts;
     case Prim::div:
     case Prim::sqrt: return 6 * parts;
     case Prim::floor_div:

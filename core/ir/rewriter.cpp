@@ -86,6 +86,10 @@ Program Rewriter::commit() const {
   result.parameters.insert(result.parameters.end(), added_.begin(), added_.end());
   Path path{0};
   result.body = rebuild(program_.body, path);
+  if (!functions_.empty()) {
+    result.functions.insert(result.functions.end(), functions_.begin(), functions_.end());
+    result = link(std::move(result));
+  }
   verify(result, program_);
   return result;
 }

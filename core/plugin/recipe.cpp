@@ -93,6 +93,12 @@ std::optional<Diagnostic> departure(const Program& program, const Step& step, Li
   return rule.departure(site_of(program, step, rule), step.arguments, licence);
 }
 
+std::vector<Decision> decisions(const Program& program, const Step& step,
+                                const Registry& registry) {
+  const Rule rule(step.transformation, registry);
+  return rule->decisions(site_of(program, step, rule), step.arguments);
+}
+
 Step apply(Program& program, const Step& step, const Registry& registry) {
   try {
     return apply_step(program, step, registry);

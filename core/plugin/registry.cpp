@@ -157,7 +157,10 @@ const Extension* Registry::find(std::string_view kind, std::string_view name) co
   State::Slot* slot = state_->slot(kind, name);
   if (slot == nullptr) return nullptr;
   const std::lock_guard lock(state_->mutex);
-  if (!slot->extension && slot->problem.empty()) state_->fill(*slot, kind, name);
+  if (!slot->extension && slot->problem.empty()) {
+    state_->fill(*slot, kind, name);
+    if (slot->extension) slot->extension->registry = this;
+  }
   return slot->extension.get();
 }
 

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <filesystem>
+#include <sstream>
 
 #include <triode/support/files.hpp>
 
@@ -37,7 +38,7 @@ void report_verified(const CommandLine& line) {
 
 std::vector<Option> with_program_options(std::vector<Option> own) {
   own.insert(own.end(),
-             {option::entry, option::input, option::define, option::fp, option::plugin_path});
+             {option::entry, option::input, option::define, option::fp, option::grad, option::plugin_path});
   return own;
 }
 
@@ -57,6 +58,13 @@ ReadOptions read_options_from(const CommandLine& line, const Portion& portion) {
   ReadOptions reading = gather_inputs(line.all(option::input), line.all(option::define), portion);
   reading.entry = line.get(option::entry).value_or("");
   if (mode) reading.strict = mode == "strict";
+  if (const auto names = line.get(option::grad)) {
+    std::istringstream list(*names + ",");
+    for (std::string name; std::getline(list, name, ',');) {
+      if (name.empty()) misuse("--grad takes names with commas between them, not '{}'", *names);
+      reading.grad.push_back(name);
+    }
+  }
   return reading;
 }
 

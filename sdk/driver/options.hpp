@@ -19,6 +19,8 @@ inline constexpr Option define{"-D", "NAME=VALUE",
                                "a scalar argument: an int, a float, True or False", nullptr, true};
 inline constexpr Option fp{"--fp", "MODE",
                            "strict (the default) rounds as NumPy does; fast may not"};
+inline constexpr Option grad{"--grad", "NAMES",
+                             "also return the gradient by these arguments, as in x,y"};
 inline constexpr Option plugin_path{"--plugin-path", "DIR", "look here first for plugins", nullptr,
                                     true};
 inline constexpr Option backend{"--backend", "NAME",

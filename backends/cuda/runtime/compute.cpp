@@ -161,10 +161,6 @@ std::vector<int> order_of(const Tensor& array) {
   return order;
 }
 
-Expr conjugate(const Expr& z) {
-  return {Prim::complex, {Expr(Prim::real, {z}), -Expr(Prim::imag, {z})}};
-}
-
 void compute(const Array& target, const std::vector<Operand>& operands, const Formula& formula) {
   if (target.size() == 0) return;
   Sweep sweep(target, operands);

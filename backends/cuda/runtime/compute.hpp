@@ -20,6 +20,5 @@ Array reduce(Prim prim, const std::vector<Operand>& operands, const Formula& for
 /// The axes from slowest to fastest.
 std::vector<int> order_of(const Tensor& array);
 
-Expr conjugate(const Expr& z);
 
 }  // namespace triode::cuda::detail

@@ -8,6 +8,8 @@
 #include <triode/routines.h>
 #include <triode/plugin/routine.hpp>
 
+#include "derivatives.hpp"
+
 namespace {
 using namespace triode;
 
@@ -15,8 +17,17 @@ using namespace triode;
 /// that of the matrices, and `r`, `c` and `i`: real, complex and integer.
 class Factorisation : public LibraryNode {
  public:
-  Factorisation(std::string_view inputs, std::string_view outputs)
-      : inputs_(inputs), outputs_(outputs) {}
+  Factorisation(std::string_view inputs, std::string_view outputs, linalg::Algebra::Rule tangent)
+      : inputs_(inputs), outputs_(outputs), tangent_(std::move(tangent)) {}
+
+  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+    return linalg::Algebra::for_each(call, d, span, tangent_);
+  }
+
+  std::optional<Region> adjoint(const Call& call, const Derivatives& d, const Span& span) const override {
+    if (call.kind != "solve") return std::nullopt;
+    return linalg::Algebra::for_each(call, d, span, linalg::solve_adjoint);
+  }
 
   Verdict check(const Call& call) const override {
     if (call.inputs.empty() || call.inputs[0].dims.size() < 2)
@@ -42,6 +53,7 @@ class Factorisation : public LibraryNode {
  private:
   std::string_view inputs_;
   std::string_view outputs_;
+  linalg::Algebra::Rule tangent_;
 };
 
 struct Lapack : RoutineExpansion {
@@ -61,7 +73,7 @@ struct Lapack : RoutineExpansion {
   struct kind##_node final : Factorisation {              \
     static constexpr auto name = #kind;                   \
     static constexpr auto help = text;                    \
-    kind##_node() : Factorisation(inputs, outputs) {}     \
+    kind##_node() : Factorisation(inputs, outputs, linalg::kind##_tangent) {} \
   };                                                      \
   struct kind##_lapack final : Lapack {                   \
     static constexpr auto name = #kind ".LAPACK";         \

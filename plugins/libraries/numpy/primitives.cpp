@@ -168,6 +168,8 @@ void define_primitives(Table& table) {
 #endif
   table["_is_strict"] =
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(t.program.strict)); }};
+  table["_is_differentiated"] = Native{
+      "", [](Tracer& t, Args) { return Value::boolean(Sym::truth(!t.derivatives.empty())); }};
   table["_sums_as_numpy"] =
       Native{"", [](Tracer& t, Args) { return Value::boolean(Sym::truth(sums_as_numpy(t))); }};
   table["_is_contiguous"] = Native{"a", has_c_order};

@@ -69,6 +69,8 @@ struct Draw final : LibraryNode {
     }
     return legal;
   }
+
+  bool is_repeatable(const Call&) const override { return true; }
 };
 
 struct Seed final : LibraryNode {
@@ -92,6 +94,8 @@ struct Seed final : LibraryNode {
       return refuse({}, "it is ordered, its text names a step, and its operands are vectors");
     return legal;
   }
+
+  bool is_repeatable(const Call& call) const override { return call.attributes.at("text") != "entropy"; }
 };
 
 struct DrawRoutine final : SameNameExpansion {

@@ -38,6 +38,8 @@ struct InLibrary {
         Function::name, operands);
   }
 
+  static constexpr auto derivative = special_derivative;
+
   static void* library() { return reinterpret_cast<void*>(compute); }
 };
 
@@ -53,12 +55,14 @@ const std::map<std::string, const ScalarFunction*> by_name{TRIODE_SPECIAL_FUNCTI
 
 }  // namespace
 
+const ScalarFunction& special_function(const std::string& name) { return *by_name.at(name); }
+
 Native scalar_call() {
   return {"name, *operands", [](Tracer& t, std::span<const Value> a) -> Value {
             std::vector<Expr> operands;
             for (const Value& x : *a[1].items())
               operands.push_back(x.as<Number>()->expr.cast(DType::f64));
-            return Number{t.hold(Expr(*by_name.at(*a[0].as<std::string>()), operands))};
+            return Number{t.hold(Expr(special_function(*a[0].as<std::string>()), operands))};
           }};
 }
 

@@ -2,6 +2,7 @@
 // attribute "gives" is "values", or "positions" for the int64 indices that would sort them.
 
 #include <triode/routines.h>
+#include <triode/ir/nests.hpp>
 #include <triode/plugin/routine.hpp>
 
 namespace {
@@ -25,6 +26,19 @@ struct Sort final : LibraryNode {
         call.outputs[0].memlet.container.dtype() != (gives_positions(call) ? DType::i64 : type))
       return refuse({}, "it sorts real numbers, into their own type or int64 positions");
     return legal;
+  }
+
+  /// Each tangent goes where its element goes.
+  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+    const Window order = whole(Container::temporary("order", DType::i64, call.inputs[0].shape()));
+    Call positions{name, call.inputs, {order}, call.attributes};
+    positions.attributes["gives"] = "positions";
+    const Symbol source("source");
+    Index from = order.memlet.index;
+    from.back() = source;
+    const Region move({Op(Let{source, Expr(order.memlet)}, span),
+                       Op(Tasklet{d.outputs[0]->at(order.memlet.index), Expr(d.inputs[0]->at(from))}, span)});
+    return Region({Op(positions, span), Op(Nest{Nest::Kind::map, order.dims, move}, span)}, {order.memlet.container});
   }
 };
 

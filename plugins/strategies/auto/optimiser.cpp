@@ -10,6 +10,12 @@ namespace {
 /// Two transformations that undo each other must not hang the compiler.
 constexpr std::size_t steps_per_operation = 20;
 
+std::size_t budget_for(const Program& program) {
+  std::size_t steps = 100;
+  walk(program, [&](const Op&) { steps += steps_per_operation; });
+  return steps;
+}
+
 /// Where `old` stood, in a later version of its program. If nothing stands there now, the cursor is
 /// just past the end of a region, or on an ancestor whose region is empty.
 std::optional<Cursor> same_place(const Cursor& old, const Program& program, bool& lost) {
@@ -42,7 +48,7 @@ Optimiser::Optimiser(Program& program, const Registry& registry, const Observer&
     : program_(program), observer_(observer) {
   for (const Rule& rule : Rule::all(registry))
     if (serves(rule, target)) rules_[rule->phase()].push_back(rule);
-  walk(program, [&](const Op&) { budget_ += steps_per_operation; });
+  budget_ = budget_for(program);
 }
 
 std::vector<Phase> Optimiser::phases_between(const Phase& first, const Phase& last) const {
@@ -60,6 +66,9 @@ bool Optimiser::sweep(Phase phase) {
   if (phase != Phase::regroup && phase != Phase::offload)
     for (std::size_t k = 0; k < program_.functions.size(); ++k)
       sweep(phase, Cursor::first(program_, program_.functions[k].name));
+  // A phase may multiply the size of the program, as differentiation does.
+  if (recipe_.size() > before && fruitful_.insert(phase).second)
+    budget_ = std::max(budget_, budget_for(program_));
   return recipe_.size() > before;
 }
 

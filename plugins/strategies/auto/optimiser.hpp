@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include <triode/plugin/strategy.hpp>
 
@@ -42,7 +43,9 @@ class Optimiser {
   Settled settled_;
   Recipe recipe_;
   std::vector<Candidate> refusals_;
-  std::size_t budget_ = 100;
+  /// The phases that have taken a step.
+  std::set<Phase> fruitful_;
+  std::size_t budget_;
 };
 
 }  // namespace triode::strategies

@@ -18,6 +18,7 @@ class Explanation {
   struct Event : Candidate {
     /// A clean-up, or a refusal that names no obstacle in the program.
     bool minor = false;
+    std::vector<Decision> decisions{};
   };
 
   Explanation(const Compiler& compiler, const Program& program)
@@ -47,7 +48,7 @@ class Explanation {
   Program after_;
   Program latest_;
   std::optional<Program> distributed_;
-  std::vector<Candidate> log_;
+  std::vector<Event> log_;
 };
 
 }  // namespace triode

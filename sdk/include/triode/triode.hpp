@@ -36,6 +36,8 @@ struct ReadOptions {
   std::optional<bool> strict{};
   /// Those inputs that the program need not take.
   Spares spares{};
+  /// With any names, the program is its gradient by those parameters; see Compiler::gradient().
+  std::vector<std::string> grad{};
 
   /// Removes the spare inputs that the program does not take, so that a Kernel accepts the rest.
   void drop_unused(const Program& program);
@@ -93,6 +95,11 @@ class Compiler {
 
   /// By extension: .tir, or one that a format plugin provides.
   Program read(const std::string& path, const ReadOptions& options = {}) const;
+
+  /// Of a program that returns one real number: one that returns a tuple of that number and its
+  /// gradient by each named parameter. For Python, use ReadOptions::grad instead, which also
+  /// follows `custom_vjp`.
+  Program gradient(const Program& program, const std::vector<std::string>& names) const;
 
   /// Applies the recipe and then the strategy, and returns every step taken. If a step is
   /// refused, `program` is left as it was.

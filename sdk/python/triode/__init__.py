@@ -8,6 +8,7 @@ from typing import Any
 from triode import _classify, _native, _results, _signals, _source, cuda, sharding  # noqa: F401
 from triode._dace import importer as _importer
 from triode._errors import CompileError, FallbackWarning
+from triode._gradients import custom_vjp, grad, jvp, stop_gradient, value_and_grad, vjp
 from triode._implements import implements
 from triode._jit import jit
 from triode._mixed import scripts as _scripts
@@ -18,10 +19,16 @@ __all__ = [
     "FallbackWarning",
     "Program",
     "cuda",
+    "custom_vjp",
+    "grad",
     "implements",
     "jit",
+    "jvp",
     "load",
     "sharding",
+    "stop_gradient",
+    "value_and_grad",
+    "vjp",
 ]
 __version__: str = _native.version
 

@@ -20,7 +20,8 @@ bool is_conflict(const Diagnostic& reason) {
 
 Observer Explanation::observer() {
   return {[this](const Step& step, const Span& span, const Program& result) {
-            log_.push_back({step, span, legal});
+            log_.push_back({{step, span, legal}});
+            log_.back().decisions = decisions(latest_, step, compiler_->registry());
             if (latest_.strict)
               log_.back().departure =
                   departure(latest_, step, Licence::open_sums, compiler_->registry());
@@ -29,7 +30,7 @@ Observer Explanation::observer() {
             // A rank's ranges are too tangled to count, so the figures are of the whole program.
             if (!distributed_) after_ = result;
           },
-          [this](const Candidate& refusal) { log_.push_back(refusal); }};
+          [this](const Candidate& refusal) { log_.push_back({refusal}); }};
 }
 
 std::vector<Explanation::Event> Explanation::events() const {
@@ -43,7 +44,8 @@ std::vector<Explanation::Event> Explanation::events() const {
     const Phase phase = Rule(entry->step.transformation, compiler_->registry())->phase();
     const std::string where = format("{} {}", entry->span, entry->span.length);
     const bool is_last = tried.insert(entry->step.transformation + where).second;
-    Event event{*entry, phase <= Phase::simplify && !entry->departure};
+    Event event = *entry;
+    event.minor = phase <= Phase::simplify && !entry->departure;
     sources.complete(event);
     if (!entry->verdict.refused()) {
       if (phase == Phase::parallelise) tried.insert(where);

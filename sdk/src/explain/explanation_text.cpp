@@ -3,6 +3,8 @@
 #include <set>
 
 #include <triode/explain.hpp>
+#include <triode/ir/remap.hpp>
+#include <triode/profile.hpp>
 #include <triode/support/source_line.hpp>
 
 namespace triode {
@@ -40,7 +42,19 @@ std::string reason_for(const Event& event) {
   return text;
 }
 
-std::string paragraph(const std::vector<Event>& events, bool all) {
+/// A figure that the inputs leave open stays a formula, if it is one.
+std::string words_for(const Decision& decision, const SymbolValues& values) {
+  Remap known;
+  for (const auto& [symbol, value] : values) known.set(symbol, value);
+  std::vector<std::string> figures;
+  for (const Expr& figure : decision.figures) {
+    const Expr here = known(figure);
+    figures.push_back(here.symbolic() ? to_string(*here.symbolic()) : "some");
+  }
+  return fill_message(decision.text, figures);
+}
+
+std::string paragraph(const std::vector<Event>& events, const SymbolValues& values, bool all) {
   const Span& span = events.front().span;
   std::string_view code = span ? source_line(span) : "";
   code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
@@ -53,6 +67,12 @@ std::string paragraph(const std::vector<Event>& events, bool all) {
           to_string(all ? event.step : Step{event.step.transformation, event.step.arguments}));
   if (!applied.empty())
     lines.push_back("  applied " + (all ? join(applied, "\n  applied ") : tally(applied)));
+  for (const Event& event : events)
+    for (const Decision& decision : event.decisions)
+      lines.push_back(format("  {} {}{}", event.step.transformation, words_for(decision, values),
+                             decision.where && decision.where.line != span.line
+                                 ? format(" (line {})", decision.where.line)
+                                 : ""));
   for (const Event& event : events)
     if (event.departure)
       lines.push_back(
@@ -110,7 +130,8 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
     }
   }
   std::string page;
-  for (const auto& [line, found] : by_line) page += paragraph(found, all);
+  const SymbolValues values = typical_values(before_, inputs);
+  for (const auto& [line, found] : by_line) page += paragraph(found, values, all);
   page += format("{}{} taken.", page.empty() ? "" : "\n", counted(steps, "step"));
   std::vector<std::string> hidden;
   if (clean_ups > 0) hidden.push_back(counted(clean_ups, "clean-up"));

@@ -5,6 +5,7 @@
 #include <triode/ir/labels.hpp>
 #include <triode/outputs.hpp>
 #include <triode/plugin/blame.hpp>
+#include <triode/plugin/differentiator.hpp>
 #include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/plugin/scalar_function.hpp>
@@ -38,6 +39,7 @@ bool has_parameter(const Program& program, const std::string& name) {
 ReadRequest request_for(const std::string& path, const ReadOptions& options) {
   ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict != false};
   request.spares = options.spares;
+  request.differentiated = !options.grad.empty();
   for (const auto& [name, input] : options.inputs)
     request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
   return request;
@@ -111,7 +113,18 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
   watch.lap("read");
   for (const auto& [name, problem] : options.spares)
     if (!problem.empty() && has_parameter(program, name)) fail("{}", problem);
+  if (!options.grad.empty()) program = gradient(program, options.grad);
   return sharding::detail::with_shardings(program, options.inputs);
+}
+
+Program Compiler::gradient(const Program& program, const std::vector<std::string>& names) const {
+  const ForkGuard guard;
+  constexpr auto mode = "reverse";
+  const auto& differentiator = registry().get<Differentiator>(mode);
+  return detail::showing_source(program, [&] {
+    return on_behalf_of(Differentiator::kind, mode,
+                        [&] { return differentiator.gradient(program, names); });
+  });
 }
 
 void Compiler::save(const Program& program, const std::string& path) const {

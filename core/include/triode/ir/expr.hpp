@@ -94,6 +94,14 @@ inline Expr neutral(Prim prim, DType dtype) {
   return prim == Prim::add && is_inexact(dtype) ? -value : value;
 }
 
+inline Expr strong_mul(const Expr& a, const Expr& b) { return {Prim::strong_mul, {a, b}}; }
+
+/// A real number is its own conjugate.
+inline Expr conjugate(const Expr& z) {
+  if (!is_complex(z.dtype())) return z;
+  return {Prim::complex, {Expr(Prim::real, {z}), -Expr(Prim::imag, {z})}};
+}
+
 inline Expr select(const Expr& condition, const Expr& then, const Expr& otherwise) {
   return {Prim::select, {condition, then, otherwise}};
 }

@@ -2,7 +2,8 @@
 //
 // Integers wrap. `min` and `max` keep NaN, `fmin` and `fmax` drop it. Integer division by zero
 // gives zero. Nothing traps, so any primitive may be evaluated early or needlessly.
-// `mul_mod(a, b, m)` is `a * b % m` with a product that does not wrap. `extension` marks a
+// `mul_mod(a, b, m)` is `a * b % m` with a product that does not wrap. `strong_mul` is a product
+// that is zero if either factor is, although the other be infinite or NaN. `extension` marks a
 // function that a plugin defines; see scalar_function.hpp.
 
 #pragma once
@@ -41,7 +42,8 @@
   X(tanh, 1, "fc", same)      X(asinh, 1, "fc", same)      X(acosh, 1, "fc", same)                 \
   X(atanh, 1, "fc", same)     X(atan2, 2, "f", same)       X(hypot, 2, "f", same)                  \
   X(erf, 1, "f", same)        X(erfc, 1, "f", same)        X(tgamma, 1, "f", same)                 \
-  X(lgamma, 1, "f", same)     X(mul_mod, 3, "i", same)     X(extension, 0, "", given)
+  X(lgamma, 1, "f", same)     X(mul_mod, 3, "i", same)     X(strong_mul, 2, "fc", same)          \
+  X(extension, 0, "", given)
 // clang-format on
 
 namespace triode {

@@ -34,6 +34,9 @@ class Rewriter {
   /// Appends one, for a lowering whose executable supplies it.
   void add_parameter(Parameter parameter) { added_.push_back(std::move(parameter)); }
 
+  /// Adds one under a new name. Only a rewrite outside all functions can.
+  void add_function(Program function) { functions_.push_back(std::move(function)); }
+
   /// The verified result. Temporaries that nothing uses any more are gone from it.
   Program commit() const;
 
@@ -46,6 +49,7 @@ class Rewriter {
 
   Program program_;
   std::vector<Parameter> added_;
+  std::vector<Program> functions_;
   std::map<Path, std::vector<Op>> replaced_;
   std::map<Path, std::vector<Container>> declared_;
   std::map<Path, Region> regions_;

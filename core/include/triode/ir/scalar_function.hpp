@@ -10,6 +10,8 @@
 
 namespace triode {
 
+class Expr;
+
 /// It must last as long as the process, since expressions point to it.
 struct ScalarFunction {
   std::string_view name;
@@ -24,6 +26,9 @@ struct ScalarFunction {
   std::string (*spelling)(std::string_view language);
   /// If the C++ spelling calls into a run-time library, gives the address of something in it.
   void* (*library)() = nullptr;
+  /// The partial derivative of `call` by one of its inexact operands, or nothing if it is unknown.
+  /// A function of complex numbers must be holomorphic.
+  std::optional<Expr> (*derivative)(const Expr& call, std::size_t operand) = nullptr;
 };
 
 /// Gives null for a name that it does not know.

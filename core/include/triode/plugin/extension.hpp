@@ -14,6 +14,8 @@
 
 namespace triode {
 
+class Registry;
+
 /// Extensions are shared between threads and never change once made.
 class Extension {
  public:
@@ -21,6 +23,9 @@ class Extension {
   Extension(const Extension&) = delete;
   Extension& operator=(const Extension&) = delete;
   virtual ~Extension() = default;
+
+  /// The one that has made it. It is null in the constructor.
+  const Registry* registry = nullptr;
 };
 
 namespace detail {

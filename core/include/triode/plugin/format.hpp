@@ -100,6 +100,8 @@ struct ReadRequest {
   /// As the caller has set them.
   FloatErrors float_errors{};
   Spares spares{};
+  /// Whether the gradient of the whole program will be taken; see differentiator.hpp.
+  bool differentiated = false;
   Role role = Role::whole;
   /// Whether the program may be one that `needs_replay`. Without this it changes none of the host's
   /// objects.

@@ -10,6 +10,13 @@
 
 namespace triode {
 
+/// Where the derivatives of a call's operands lie. Each window has the type and the shape of its
+/// operand. It is absent for an input that is constant, or an output that nothing needs.
+struct Derivatives {
+  std::vector<std::optional<Window>> inputs;
+  std::vector<std::optional<Window>> outputs;
+};
+
 /// Gives meaning to the Calls whose kind is its name.
 class LibraryNode : public Extension {
  public:
@@ -19,6 +26,21 @@ class LibraryNode : public Extension {
   virtual Verdict check(const Call& call) const = 0;
   /// Few do, since that type has no sums of its own.
   virtual bool takes_f16() const { return false; }
+
+  /// The rule for its derivative: operations that overwrite the outputs' tangents, and are linear
+  /// in those of the inputs. They run after the call, and may read its operands, none of which it
+  /// has updated in place. Reverse mode transposes them. Without a rule, the expansion "pure" is
+  /// differentiated. A rule throws Error for a call that has no derivative.
+  virtual std::optional<Region> tangent(const Call&, const Derivatives&, const Span&) const {
+    return std::nullopt;
+  }
+  /// The transpose of that, which only a node needs whose tangent() calls the node itself. It
+  /// overwrites the inputs' adjoints. The adjoint of z = x + iy is d/dx + i d/dy.
+  virtual std::optional<Region> adjoint(const Call&, const Derivatives&, const Span&) const {
+    return std::nullopt;
+  }
+  /// Whether an ordered call does the same again on copies of its operands, and nothing else.
+  virtual bool is_repeatable(const Call&) const { return false; }
 };
 
 /// Named "<node>.<implementation>". Each node has a portable one, "<node>.pure".

@@ -67,6 +67,9 @@ Step apply(Program& program, const Step& step, const Registry& registry);
 std::optional<Diagnostic> departure(const Program& program, const Step& step, Licence licence,
                                     const Registry& registry);
 
+/// What a step that apply() has returned for this program decides.
+std::vector<Decision> decisions(const Program& program, const Step& step, const Registry& registry);
+
 /// The same match under another licence.
 Site under(Licence licence, Site site);
 

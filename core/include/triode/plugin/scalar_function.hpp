@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include <triode/ir/scalar_function.hpp>
+#include <triode/ir/expr.hpp>
 #include <triode/plugin/registry.hpp>
 
 namespace triode {
@@ -14,6 +14,7 @@ template <class T>
 inline constexpr ScalarFunction scalar_function = [] {
   ScalarFunction function{T::name, T::cost, T::type, T::evaluate, T::spelling};
   if constexpr (requires { T::library; }) function.library = T::library;
+  if constexpr (requires { T::derivative; }) function.derivative = T::derivative;
   return function;
 }();
 

@@ -11,7 +11,10 @@
 //   phase                           optional: when the `auto` strategy tries it
 //   advise(match)                   optional: whether it pays, as a bool or as optional<Params>
 //   portable                        optional: whether it pays on a GPU; by default, if early
+//   decisions(match [, params])     optional: what `explain` says of the step
 //   alias_of                        optional: the transformation that it is another name for
+//
+// A Match that has a member `const Registry* registry` is given the registry there.
 
 #pragma once
 
@@ -37,6 +40,14 @@ struct ParamInfo {
   std::string default_value;
 };
 
+/// A choice that a step makes, in words for the user.
+struct Decision {
+  Span where;
+  std::string text;  ///< With a `{}` for each figure.
+  /// Integers, in the program's symbols.
+  std::vector<Expr> figures{};
+};
+
 class Transformation : public Extension {
  public:
   static constexpr auto kind = "transformation";
@@ -56,6 +67,8 @@ class Transformation : public Extension {
 
   /// The arguments with which it is expected to pay here. It may still be illegal.
   virtual std::optional<Arguments> advise(const Site& site) const = 0;
+  /// Of a step that is legal.
+  virtual std::vector<Decision> decisions(const Site&, const Arguments&) const { return {}; }
 };
 
 /// A base for a transformation of a whole program. Its step has the first operation as its place.
@@ -174,7 +187,7 @@ class TransformationAdapter final : public Transformation {
   }
 
   Verdict check(const Site& site, const Arguments& arguments) const override {
-    const auto match = pattern_.bind(site);
+    const auto match = bind(site);
     if (!match) return pattern().why_unbound(site);
     if (Verdict shape = pattern().check_shape(site); shape.refused()) return shape;
     if constexpr (has_params) {
@@ -186,16 +199,16 @@ class TransformationAdapter final : public Transformation {
 
   void apply(const Site& site, const Arguments& arguments, Rewriter& rewriter) const override {
     if constexpr (has_params) {
-      T::apply(pattern_.bind(site).value(), read(arguments), rewriter);
+      T::apply(bind(site).value(), read(arguments), rewriter);
     } else {
-      T::apply(pattern_.bind(site).value(), rewriter);
+      T::apply(bind(site).value(), rewriter);
     }
   }
 
   std::optional<Arguments> advise(const Site& site) const override {
     Arguments arguments;
     if constexpr (requires(const typename T::Match& m) { T::advise(m); }) {
-      const auto match = pattern_.bind(site);
+      const auto match = bind(site);
       if (!match) return std::nullopt;
       const auto advice = T::advise(*match);
       if (!advice) return std::nullopt;
@@ -208,7 +221,24 @@ class TransformationAdapter final : public Transformation {
     return arguments;
   }
 
+  std::vector<Decision> decisions(const Site& site, const Arguments& arguments) const override {
+    if constexpr (!requires { T::decisions; }) {
+      return {};
+    } else if constexpr (has_params) {
+      return T::decisions(bind(site).value(), read(arguments));
+    } else {
+      return T::decisions(bind(site).value());
+    }
+  }
+
  private:
+  std::optional<typename T::Match> bind(const Site& site) const {
+    std::optional<typename T::Match> match = pattern_.bind(site);
+    if constexpr (requires { match->registry; })
+      if (match) match->registry = registry;
+    return match;
+  }
+
   template <class Visit>
   static void each_param(Visit visit) {
     std::apply([&](const auto&... p) { (visit(p), ...); }, T::params);

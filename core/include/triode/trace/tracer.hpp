@@ -22,6 +22,10 @@ class Tracer : public Builder {
 
   /// As they stand at the point being traced.
   FloatErrors float_errors;
+  /// Those that are taken of what is being traced, outermost first. Library code then avoids
+  /// shortcuts that have the right value and the wrong slope.
+  enum class Derivative : std::uint8_t { forward, reverse };
+  std::vector<Derivative> derivatives;
 
   virtual Value call(const Value& callee, CallArguments arguments) = 0;
   Value call(const std::string& name, std::vector<Value> positional) {

@@ -50,6 +50,7 @@ Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan&
       parts_(new Parts{*this}) {
   program.strict = request.strict;
   float_errors = request.float_errors;
+  if (request.differentiated) derivatives.push_back(Derivative::reverse);
 }
 
 Evaluator::~Evaluator() = default;

@@ -270,6 +270,9 @@ std::string Python::operator()(const Expr& expr) const {
     case Prim::min:
     case Prim::max: return typed(type, guarded(expr));
     case Prim::signbit: return called("signbit");
+    case Prim::strong_mul:
+      return format("({} if {} == 0 or {} == 0 else {} * {})", typed(type, "0"), operand(0),
+                    operand(1), operand(0), operand(1));
     case Prim::extension:
       fail("DaCe has no function '{}'; save the program as .tir", expr.function()->name);
     default: {
