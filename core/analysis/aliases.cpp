@@ -1,5 +1,9 @@
 #include <triode/analysis/aliases.hpp>
 
+#include <numeric>
+
+#include <boost/dynamic_bitset.hpp>
+
 namespace triode {
 namespace {
 
@@ -10,82 +14,121 @@ Pairs::value_type ordered(const Container& a, const Container& b) {
   return a < b ? std::pair(a, b) : std::pair(b, a);
 }
 
-void add(Pairs& into, const Pairs& more) { into.insert(more.begin(), more.end()); }
-
 /// Runs the program on "may share now", and records what holds whenever data is touched.
 class Simulation {
  public:
-  explicit Simulation(Pairs& seen) : seen_(seen) {}
-
-  void run(const Region& region, Pairs& now) {
-    const std::size_t loops_outside = loops_.size();
-    for (const Op& op : region.ops()) run(op, now);
-    const auto dies = [&](const auto& p) { return region.owns(p.first) || region.owns(p.second); };
-    std::erase_if(now, dies);
-    for (std::size_t k = 0; k < loops_outside; ++k) {
-      std::erase_if(loops_[k].again, dies);
-      std::erase_if(loops_[k].after, dies);
-    }
+  /// Adds to the pairs, which hold at the start.
+  void add_pairs(const Region& body, Pairs& pairs) {
+    std::vector<Container> all;
+    for (const auto& [a, b] : pairs) all.insert(all.end(), {a, b});
+    collect_names(body, all);
+    const FlatSet<Container> distinct(std::move(all));
+    names_.assign(distinct.begin(), distinct.end());
+    seen_.resize(names_.size() * names_.size());
+    for (const auto& [a, b] : pairs) link(seen_, number_of(a), number_of(b));
+    State now = seen_;
+    run(body, now);
+    each_pair(seen_, [&](std::size_t a, std::size_t b) {
+      if (a < b) pairs.emplace(names_[a], names_[b]);
+    });
   }
 
  private:
+  /// A symmetric matrix over the names, row by row.
+  using State = boost::dynamic_bitset<>;
+
   struct Loop {
-    Pairs again;
-    Pairs after;
+    State again;
+    State after;
   };
 
-  void run(const Op& op, Pairs& now) {
-    if (const auto* carry = op.as<Carry>()) {
-      now = after(*carry, now);
-    } else if (const auto* exit = op.as<Exit>()) {
-      Loop& loop = loops_[loops_.size() - exit->depth];
-      add(exit->kind == Exit::Kind::break_ ? loop.after : loop.again, now);
-    } else {
-      add(seen_, now);
-      if (op.effects().carries || op.effects().exits > 0) run_structured(op, now);
+  static void collect_names(const Region& region, std::vector<Container>& all) {
+    for (const Op& op : region.ops()) {
+      if (!op.effects().carries) continue;
+      if (const auto* carry = op.as<Carry>())
+        for (const auto& [target, source] : carry->moves) all.insert(all.end(), {target, source.root()});
+      for (const Region& inner : op.regions()) collect_names(inner, all);
     }
   }
 
-  void run_structured(const Op& op, Pairs& now) {
+  std::size_t number_of(const Container& name) const {
+    return std::ranges::lower_bound(names_, name) - names_.begin();
+  }
+
+  void link(State& state, std::size_t a, std::size_t b, bool shares = true) const {
+    state[a * names_.size() + b] = state[b * names_.size() + a] = shares && a != b;
+  }
+
+  template <class Visit>
+  void each_pair(const State& state, const Visit& visit) const {
+    for (std::size_t bit = state.find_first(); bit != State::npos; bit = state.find_next(bit))
+      visit(bit / names_.size(), bit % names_.size());
+  }
+
+  void forget(State& state, std::size_t name) const {
+    const std::size_t row = name * names_.size();
+    for (std::size_t bit = row == 0 ? state.find_first() : state.find_next(row - 1);
+         bit < row + names_.size(); bit = state.find_next(bit))
+      link(state, name, bit - row, false);
+  }
+
+  void run(const Region& region, State& now) {
+    bool is_seen = false;
+    for (const Op& op : region.ops()) {
+      if (const auto* carry = op.as<Carry>()) {
+        hand_over(*carry, now);
+      } else if (const auto* exit = op.as<Exit>()) {
+        Loop& loop = loops_[loops_.size() - exit->depth];
+        (exit->kind == Exit::Kind::break_ ? loop.after : loop.again) |= now;
+      } else {
+        if (!is_seen) seen_ |= now;
+        is_seen = true;
+        if (op.effects().carries || op.effects().exits > 0) run_structured(op, now);
+      }
+      is_seen = is_seen && !op.effects().carries;
+    }
+    for (const Container& local : region.locals()) {
+      const std::size_t name = number_of(local);
+      if (name == names_.size() || names_[name] != local) continue;
+      forget(now, name);
+      for (Loop& loop : loops_) forget(loop.again, name), forget(loop.after, name);
+    }
+  }
+
+  void run_structured(const Op& op, State& now) {
     if (const auto* branch = op.as<Branch>()) {
-      Pairs other = now;
+      State other = now;
       run(branch->then, now);
       run(branch->otherwise, other);
-      add(now, other);
+      now |= other;
       return;
     }
     for (const Region& body : op.regions()) {
-      loops_.emplace_back();
-      for (std::size_t size = -1; size != now.size();) {
-        size = now.size();
-        Pairs end = now;
-        run(body, end);
-        add(now, end);
-        add(now, loops_.back().again);
+      loops_.push_back({State(now.size()), State(now.size())});
+      for (State known; known != now;) {
+        known = now;
+        run(body, now);
+        now |= known;
+        now |= loops_.back().again;
       }
-      add(now, loops_.back().after);
+      now |= loops_.back().after;
       loops_.pop_back();
     }
   }
 
-  static Pairs after(const Carry& carry, const Pairs& before) {
-    // Each container is named here by what held its storage before the moves.
-    std::map<Container, Container> held;
-    for (const auto& [target, source] : carry.moves) held.emplace(target, source.root());
-    for (const auto& [target, source] : carry.moves) held.emplace(source.root(), source.root());
-    for (const auto& [a, b] : before) {
-      held.emplace(a, a);
-      held.emplace(b, b);
-    }
-    Pairs result;
-    for (auto a = held.begin(); a != held.end(); ++a)
-      for (auto b = std::next(a); b != held.end(); ++b)
-        if (a->second == b->second || before.contains(ordered(a->second, b->second)))
-          result.emplace(a->first, b->first);
-    return result;
+  void hand_over(const Carry& carry, State& now) const {
+    // Each name stands here for what held its storage before the moves.
+    std::vector<std::size_t> held(names_.size());
+    std::iota(held.begin(), held.end(), 0);
+    for (const auto& [target, source] : carry.moves) held[number_of(target)] = number_of(source.root());
+    const State before = now;
+    for (const Carry::Move& move : carry.moves)
+      for (std::size_t a = number_of(move.target), b = 0; b < names_.size(); ++b)
+        link(now, a, b, held[a] == held[b] || before[held[a] * names_.size() + held[b]]);
   }
 
-  Pairs& seen_;
+  std::vector<Container> names_;
+  State seen_;
   std::vector<Loop> loops_;
 };
 
@@ -93,9 +136,8 @@ class Simulation {
 
 Aliases::Aliases(const Program& program) {
   for (const auto& [a, b] : program.overlaps) pairs_.insert(ordered(a, b));
-  Pairs now = pairs_;
-  if (program.body.effects().carries) Simulation(pairs_).run(program.body, now);
-  for (const Program& function : program.functions) add(pairs_, Aliases(function).pairs_);
+  if (program.body.effects().carries) Simulation().add_pairs(program.body, pairs_);
+  for (const Program& function : program.functions) pairs_.merge(Aliases(function).pairs_);
 }
 
 bool Aliases::may_share(const Container& a, const Container& b) const {

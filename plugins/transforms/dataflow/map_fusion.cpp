@@ -79,8 +79,15 @@ struct Pair {
     }
     const Nest::Order order =
         std::min(order_in(first).value_or(open), order_in(second).value_or(open));
-    if (trees.size() > 1 || (trees.size() == 1 && order < pairwise)) return std::nullopt;
-    return order;
+    if (trees.size() == 1 && order < pairwise) return std::nullopt;
+    // An open sum would gain a tree.
+    for (const Cursor& at : {first, second}) {
+      Nest nest = at.get<Nest>();
+      nest.order = order;
+      for (const int position : pairwise_sums(nest))
+        trees.insert(pairwise_lanes(nest.body.ops()[position].as<Tasklet>()->value.dtype()));
+    }
+    return trees.size() > 1 ? std::nullopt : std::optional(order);
   }
 
   Verdict keeps_rounding(std::size_t depth) const {

@@ -138,12 +138,15 @@ class Request {
 
   /// The function works on a copy of each argument.
   void refuse_overlaps(const Region& function) const {
-    const Effects& effects = function.effects();
+    // Each container that the function uses, with the one that it stands for.
+    std::vector<std::pair<Container, Container>> used;
     for (std::size_t k = 0; k < arguments_.size(); ++k)
-      for (const Container& other : effects.touched())
-        if (const Container& argument = arguments_[k].memlet.container.root();
-            within_.program().allows_overlap(argument, other) &&
-            (may_write(function, other) || may_write(function, copies_[k].memlet.container)))
+      used.emplace_back(copies_[k].memlet.container, arguments_[k].memlet.container.root());
+    for (const Container& other : function.effects().touched()) used.emplace_back(other, other);
+    for (const auto& [copy, argument] : std::span(used).first(arguments_.size()))
+      for (const auto& [name, other] : used)
+        if (within_.program().allows_overlap(argument, other) &&
+            (may_write(function, name) || may_write(function, copy)))
           fail(region_.ops()[first_].span(),
                "'{}' overlaps '{}', and the function writes to one of them; pass a copy", argument, other);
   }
@@ -188,7 +191,10 @@ class Request {
         continue;
       Remap original;
       original.set(copy, argument, [&](const Index& at) { return arguments_[k].at(at).index; });
-      region = region.without(users.front()).with_each_op(std::ref(original));
+      region = expanded(region, [&](const Op& op) {
+        const bool fills_it = op.as<Tasklet>() && op.as<Tasklet>()->target.container == copy;
+        return fills_it ? std::optional(Region()) : std::nullopt;
+      }).with_each_op(std::ref(original));
     }
     return region;
   }

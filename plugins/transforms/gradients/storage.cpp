@@ -69,8 +69,8 @@ class StaleReads {
 
 class Tracker {
  public:
-  Tracker(std::set<Container> names, std::vector<Storage::Release>& releases)
-      : names_(std::move(names)), releases_(releases) {}
+  Tracker(std::set<Container> names, const Aliases& aliases, std::vector<Storage::Release>& releases)
+      : names_(std::move(names)), aliases_(aliases), releases_(releases) {}
 
   Region whole_region(const Region& region) {
     Draft out{region.ops().front().span()};
@@ -108,10 +108,10 @@ class Tracker {
     for (int k = 0; k < std::ssize(region.ops()); ++k) {
       const Op& op = region.ops()[k];
       out.span = op.span();
+      const auto is_new = [&](const Container& name) { return region.owns(name) && region.users(name).front() == k; };
       for (const Container& used : op.effects().touched())
-        if (names_.contains(used) && region.owns(used) && region.users(used).front() == k)
-          start(used, out);
-      if (const auto* carry = op.as<Carry>()) hand_over(*carry, out);
+        if (names_.contains(used) && is_new(used)) start(used, out);
+      if (const auto* carry = op.as<Carry>()) hand_over(*carry, is_new, out);
       out.add(op.with_each_region([&](const Region& inner) {
         if (!inner.effects().carries) return inner;
         Draft body{op.span()};
@@ -126,14 +126,16 @@ class Tracker {
     }
   }
 
-  void hand_over(const Carry& carry, Draft& out) {
+  void hand_over(const Carry& carry, const std::function<bool(const Container&)>& is_new, Draft& out) {
     std::vector<Holding> old;
+    FlatSet<Container> targets;
     std::vector<Tasklet> updates;
     const auto kept = [&](const Memlet& x) { return out.variable(x.container.name(), Expr(x)); };
     for (const auto& [target, source] : carry.moves) {
       if (!names_.contains(target)) continue;
       const Holding &to = holding(target), &from = holding(source.root());
-      old.push_back({target, kept(to.id), kept(to.origin), kept(to.size)});
+      targets.insert(target);
+      if (!is_new(target)) old.push_back({target, kept(to.id), kept(to.origin), kept(to.size)});
       Sym offset = 0;
       for (const Container* view = &source; view->base(); view = view->base())
         offset = offset + size_of(derivative_type(view->dtype())) * view->offset();
@@ -142,16 +144,17 @@ class Tracker {
       updates.push_back({to.size, Expr(kept(from.size))});
     }
     for (const Tasklet& update : updates) out.add(update);
-    release(old, out);
+    release(old, targets, out);
   }
 
   void end_scope(std::size_t outside, Draft& out) {
     const std::vector<Holding> ending(scope_.begin() + static_cast<std::ptrdiff_t>(outside), scope_.end());
     scope_.erase(scope_.begin() + static_cast<std::ptrdiff_t>(outside), scope_.end());
-    release(ending, out);
+    release(ending, {}, out);
   }
 
-  void release(const std::vector<Holding>& released, Draft& out) {
+  /// The `targets` have just been given other storage.
+  void release(const std::vector<Holding>& released, const FlatSet<Container>& targets, Draft& out) {
     if (released.empty()) return;
     Call note{release_node, {}, {}, {{"number", std::to_string(releases_.size())}}};
     Storage::Release& event = releases_.emplace_back();
@@ -160,7 +163,10 @@ class Tracker {
     for (const Holding& one : released) {
       Expr holder = integer(-1);
       Expr distance = integer(0);
+      std::vector<std::int64_t>& holders = event.holders.emplace_back();
       for (std::int64_t k = 0; k < std::ssize(others); ++k) {
+        if (!targets.contains(others[k].name) && !aliases_.may_share(one.name, others[k].name)) continue;
+        holders.push_back(k);
         const Expr same = Expr(Prim::eq, {Expr(one.id), Expr(others[k].id)}) &
                           Expr(Prim::ne, {Expr(one.id), integer(0)});
         holder = select(same, integer(k), holder);
@@ -176,6 +182,7 @@ class Tracker {
   }
 
   std::set<Container> names_;
+  const Aliases& aliases_;
   std::vector<Storage::Release>& releases_;
   std::optional<Memlet> next_;
   std::vector<Holding> scope_;
@@ -231,7 +238,7 @@ Region Storage::tracked(const Region& region, const Activity& active, Shadows& s
   std::set<Container> names = entangled_;
   std::erase_if(names, [&](const Container& name) { return !active(name); });
   for (const Container& name : names) shadows.carry(name);
-  return names.empty() ? region : Tracker(names, releases_).whole_region(region);
+  return names.empty() ? region : Tracker(names, Aliases(Program{.body = region}), releases_).whole_region(region);
 }
 
 bool Storage::is_release(const Op& op) { return op.as<Call>() && op.as<Call>()->kind == release_node; }
@@ -260,7 +267,7 @@ void Storage::reverse(const Op& release, Shadows& shadows, const Recall& recall,
     const Container storage = fresh.temporary(shadow.name(), dtype, {floor_div(size, size_of(dtype)) + 1});
     fresh.clear(whole(storage));
     Region choice = take(storage, origin, fresh);
-    for (std::int64_t other = 0; other < std::ssize(others); ++other)
+    for (const std::int64_t other : event.holders[k])
       choice = Region({Op(Branch{Expr::condition(equal(holder, other)),
                                  take(others[other], distance, {out.span}), choice},
                           out.span)});

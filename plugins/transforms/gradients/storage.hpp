@@ -41,6 +41,9 @@ class Storage {
   struct Release {
     std::vector<Container> names;
     std::vector<Container> survivors;
+    /// For each name, those that may hold its storage: positions among the survivors and then the
+    /// names.
+    std::vector<std::vector<std::int64_t>> holders;
   };
 
  private:

@@ -5,11 +5,14 @@ With tests/support on PYTHONPATH: ./run python tests/programs/random/gradient_fu
 
 import argparse
 import collections
+import concurrent.futures
 import contextlib
 import dataclasses
 import io
+import itertools
 import multiprocessing
 import os
+import signal
 import tempfile
 
 import generator
@@ -20,6 +23,7 @@ from derivatives import directional, inexact_positions, pairing, random_like
 import triode
 
 STEP = 1e-5
+PATIENCE = int(os.environ.get("TRIODE_TEST_PATIENCE", 300))
 # What has no derivative, and is rightly refused.
 REFUSALS = ("seen both as", "in two ways", "overlaps", "may overlap")
 
@@ -132,13 +136,25 @@ def judge(seed, **options):
             raise
 
 
-def outcome(task):
-    seed, options = task
+def report(seed, options, connection):
+    signal.alarm(PATIENCE)
     try:
-        return judge(seed, **options)
+        connection.send(judge(seed, **options))
     except Exception as error:
         print(f"--- {type(error).__name__}: {str(error)[:600]}", *error.__notes__, sep="\n", flush=True)
-        return "failed"
+        connection.send("failed")
+
+
+def outcome(seed, options):
+    """In a process of its own, so that a crash or a hang is one more failure."""
+    ours, theirs = multiprocessing.Pipe()
+    child = multiprocessing.get_context("fork").Process(target=report, args=(seed, options, theirs))
+    child.start()
+    child.join()
+    if child.exitcode == 0:
+        return ours.recv()
+    print(f"--- seed {seed} ended with signal {-child.exitcode}", flush=True)
+    return "failed"
 
 
 def main():
@@ -148,14 +164,15 @@ def main():
     parser.add_argument("-O0", dest="optimize", action="store_false", help="leave out `auto`")
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
-    tasks = [(seed, {"backend": given.backend, "optimize": given.optimize}) for seed in range(*given.seeds)]
+    seeds = range(*given.seeds)
+    options = {"backend": given.backend, "optimize": given.optimize}
     counts = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"TRIODE_CACHE_DIR": folder, "TRIODE_CACHE_LIMIT_MB": "8"}
-        with multiprocessing.get_context("spawn").Pool(given.jobs, maxtasksperchild=200) as pool:
-            for kind in pool.imap_unordered(outcome, tasks):
+        with concurrent.futures.ProcessPoolExecutor(given.jobs) as pool:
+            for kind in pool.map(outcome, seeds, itertools.repeat(options)):
                 counts[kind] += 1
-                if counts.total() % 500 == 0 or counts.total() == len(tasks):
+                if counts.total() % 500 == 0 or counts.total() == len(seeds):
                     print(dict(counts), flush=True)
     return counts["failed"] > 0
 
