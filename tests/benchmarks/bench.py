@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import chart
+import gradients_bench
 import isolated
 import limits
 import numpy as np
@@ -109,6 +110,9 @@ def report(options, folder):
         show_limits(machine, folder)
     print(f"{'the peaks of this machine':<36}{machine}")
     print(f"\nThe chart is in {options.chart}")
+    if not options.names:
+        print()
+        gradients_bench.main([])
 
 
 def main():

@@ -57,6 +57,7 @@ Expr power(X x) {
 }
 
 /// For an exponent that is one number, NumPy replaces some powers by operations that round once.
+/// Those have no slope by the exponent, so a derivative does without them.
 template <bool may_be_half>
 Expr uniform_power(X x) {
   const auto is = [&](double exponent) { return f(Prim::eq, x[1], like(x[1], exponent)); };
@@ -74,16 +75,14 @@ Expr sign(X x) {
                 select(f(Prim::lt, x[0], zero), like(zero, -1), select(is_nan(x[0]), x[0], zero)));
 }
 
+/// The formula has no kink where the two are equal, so it has the right derivatives there.
+template <bool in_base_two>
 Expr logaddexp(X x) {
-  const Expr sum =
-      f(Prim::max, x[0], x[1]) + f(Prim::log1p, f(Prim::exp, -f(Prim::abs, x[0] - x[1])));
-  return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], std::numbers::ln2), sum);
-}
-
-Expr logaddexp2(X x) {
-  const Expr rest = f(Prim::log1p, f(Prim::exp2, -f(Prim::abs, x[0] - x[1])));
-  return select(f(Prim::eq, x[0], x[1]), x[0] + like(x[0], 1),
-                f(Prim::max, x[0], x[1]) + rest * like(rest, std::numbers::log2e));
+  const Expr rises = f(Prim::lt, x[0], x[1]);
+  const Expr larger = select(rises, x[1], x[0]), smaller = select(rises, x[0], x[1]);
+  const Expr rest = f(Prim::log1p, f(in_base_two ? Prim::exp2 : Prim::exp, smaller - larger));
+  return select(f(Prim::eq, x[0], x[1]) & is_inf(x[0]), x[0],
+                larger + rest * like(rest, in_base_two ? std::numbers::log2e : 1));
 }
 
 Expr scaled(const Expr& z, double factor) {
@@ -192,8 +191,8 @@ const std::map<std::string, Ufunc> ufuncs{
     {"ceil",          {1, common,     Prim::lt, rounded<Prim::ceil>}},
     {"trunc",         {1, common,     Prim::lt, rounded<Prim::trunc>}},
     {"heaviside",     {2, inexact,    Prim::floor, heaviside}},
-    {"logaddexp",     {2, inexact,    Prim::floor, logaddexp}},
-    {"logaddexp2",    {2, inexact,    Prim::floor, logaddexp2}},
+    {"logaddexp",     {2, inexact,    Prim::floor, logaddexp<false>}},
+    {"logaddexp2",    {2, inexact,    Prim::floor, logaddexp<true>}},
     {"degrees",       {1, inexact,    Prim::floor, degrees}},
     {"radians",       {1, inexact,    Prim::floor, radians}},
     {"rint",    {1, inexact, Prim::rint}},   {"copysign", {2, inexact, Prim::copysign}},
@@ -334,7 +333,7 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));
   }
   if (name == "power" && is_float(type) && type != DType::f16 && t.program.strict &&
-      operands[0].as<Array>() && is_run_time_scalar(operands[1]))
+      t.derivatives.empty() && operands[0].as<Array>() && is_run_time_scalar(operands[1]))
     return elementwise(t, operands, {type, type},
                        is_float(type_of(operands[1])) ? uniform_power<true> : uniform_power<false>);
   Value value = elementwise(t, operands, std::vector(operands.size(), type), formula);

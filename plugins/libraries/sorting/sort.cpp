@@ -2,6 +2,7 @@
 // attribute "gives" is "values", or "positions" for the int64 indices that would sort them.
 
 #include <triode/routines.h>
+#include <triode/ir/graph_builder.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin/routine.hpp>
 
@@ -28,17 +29,44 @@ struct Sort final : LibraryNode {
     return legal;
   }
 
-  /// Each tangent goes where its element goes.
+  /// Each tangent goes where its element goes, and equal elements then share theirs evenly.
   std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
-    const Window order = whole(Container::temporary("order", DType::i64, call.inputs[0].shape()));
+    GraphBuilder g(span);
+    const Window order = whole(g.temporary("order", DType::i64, call.inputs[0].shape()));
     Call positions{name, call.inputs, {order}, call.attributes};
     positions.attributes["gives"] = "positions";
-    const Symbol source("source");
-    Index from = order.memlet.index;
-    from.back() = source;
-    const Region move({Op(Let{source, Expr(order.memlet)}, span),
-                       Op(Tasklet{d.outputs[0]->at(order.memlet.index), Expr(d.inputs[0]->at(from))}, span)});
-    return Region({Op(positions, span), Op(Nest{Nest::Kind::map, order.dims, move}, span)}, {order.memlet.container});
+    g.emit(positions);
+
+    GraphBuilder lane(span);
+    const auto at = [&](const Window& window, const Sym& k) {
+      Index position = order.memlet.index;
+      position.back() = k;
+      return Expr(window.at(position));
+    };
+    const Sym n = order.dims.back().end;
+    const DType type = call.inputs[0].memlet.container.dtype();
+    const auto sums = lane.temporary("sums", type, {n}), counts = lane.temporary("ties", type, {n});
+    const auto sum = lane.temporary("sum", type), count = lane.temporary("count", type);
+    const auto is_tied = [&](const Sym& k, const Sym& other) {
+      return Expr(Prim::eq, {at(call.outputs[0], k), at(call.outputs[0], min(max(other, 0), n - 1))}) & Expr::condition(0 <= other && other < n);
+    };
+    lane.assign(sum(), 0), lane.assign(count(), 0);
+    lane.loop("k", n, [&](const Sym& k) {
+      const Symbol source("source");
+      lane.emit(Let{source, at(order, k)});
+      const Expr none = constant_like(sum(), 0);
+      lane.assign(sum(), select(is_tied(k, k - 1), sum(), none) + at(*d.inputs[0], source));
+      lane.assign(count(), select(is_tied(k, k - 1), count(), none) + 1);
+      lane.assign(sums(k), sum()), lane.assign(counts(k), count());
+    });
+    lane.loop("k", n, [&](const Sym& back) {
+      const Sym k = n - 1 - back;
+      lane.assign(sum(), select(is_tied(k, k + 1), sum(), sums(k) / counts(k)));
+      lane.assign(at(*d.outputs[0], k), sum());
+    });
+    if (order.dims.size() == 1) return concatenate(g.region(), lane.region());
+    g.emit(Nest{Nest::Kind::map, {order.dims.begin(), order.dims.end() - 1}, lane.region()});
+    return g.region();
   }
 };
 

@@ -14,6 +14,17 @@ constexpr int most_rounds = 16;
 /// A window of up to so many points is written out, so that its adjoint becomes a gather.
 constexpr std::int64_t most_taps = 49;
 
+/// A load from `z.real` or `z.imag` as one from z, which leaves z free of views.
+Expr without_view_of_part(const Memlet& element) {
+  const Container& view = element.container;
+  const Container* whole = view.base();
+  if (!whole || !is_complex(whole->dtype()) || view.dtype() != real_type(whole->dtype()) ||
+      view.shape() != whole->shape() || (view.offset() != 0 && view.offset() != 1) ||
+      view.address(element.index) != 2 * whole->address(element.index))
+    return Expr(element);
+  return {view.offset() == 0 ? Prim::real : Prim::imag, {Expr(Memlet{*whole, element.index})}};
+}
+
 class Lowerer {
  public:
   Lowerer(const Problem& problem, const Context& context)
@@ -233,6 +244,9 @@ std::vector<std::optional<Window>> storage_for(const std::vector<Window>& operan
 
 Region with_direct_rules(const Problem& problem, const Context& context) {
   Problem now = problem;
+  now.region = now.region.transform([](const Op& op) {
+    return op.with_expressions([](const Expr& e) { return e.with_loads(without_view_of_part); });
+  });
   for (int round = 0; round < most_rounds; ++round) {
     Lowerer lowerer(now, context);
     now.region = expanded(now.region, std::ref(lowerer));

@@ -238,7 +238,12 @@ Region Storage::tracked(const Region& region, const Activity& active, Shadows& s
   std::set<Container> names = entangled_;
   std::erase_if(names, [&](const Container& name) { return !active(name); });
   for (const Container& name : names) shadows.carry(name);
-  return names.empty() ? region : Tracker(names, Aliases(Program{.body = region}), releases_).whole_region(region);
+  if (names.empty()) return region;
+  // Aliases are those at which something runs, and a release may follow a Carry at once.
+  const Region observed = expanded(region, [](const Op& op) {
+    return op.as<Carry>() ? Region({op, op.with(Let{Symbol("release"), integer(0)})}) : Region({op});
+  });
+  return Tracker(names, Aliases(Program{.body = observed}), releases_).whole_region(region);
 }
 
 bool Storage::is_release(const Op& op) { return op.as<Call>() && op.as<Call>()->kind == release_node; }

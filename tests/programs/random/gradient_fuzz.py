@@ -120,7 +120,9 @@ def program_for(seed):
         return smooth_programs.generate(seed)
     sample = generator.generate(seed)
     dtypes = {name: dtype if name == "w" else "float64" for name, dtype in sample.dtypes.items()}
-    sample = dataclasses.replace(sample, dtypes=dtypes if seed % 10 != 9 else sample.dtypes)
+    # Arguments that overlap cannot be moved one by one.
+    layouts = {name: layout for name, layout in sample.layouts.items() if layout != "shifted"}
+    sample = dataclasses.replace(sample, dtypes=dtypes if seed % 10 != 9 else sample.dtypes, layouts=layouts)
     function = sample.function()
     function.text = sample.text
     return function, lambda: sample.arguments(sample.calls[0])

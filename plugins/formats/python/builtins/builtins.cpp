@@ -105,8 +105,9 @@ Value extreme(Evaluator& e, Args a, const char* sign) {
       const Expr chosen(*sign == '<' ? Prim::min : Prim::max, {x->expr, y->expr});
       best = Number{chosen.symbolic() ? Expr(e.simplify(*chosen.symbolic())) : chosen, x->python};
     } else {
-      best = e.flow().choose(
+      const Value chosen = e.flow().choose(
           e.truth(e.compare(sign, item, best)), [&] { return item; }, [&] { return best; });
+      best = e.derivatives.empty() ? chosen : e.call("prelude.sharing_ties", {chosen, item, best});
     }
     if (is_number(best)) best = held_number(e, best);
   }

@@ -8,6 +8,21 @@ import math
 
 import numpy as np
 
+import triode
+
+
+def _with_slope_of(value, formula):
+    """For a value that takes a shortcut somewhere: its derivatives are those of formula()."""
+    if not np._is_differentiated():
+        return value
+    with np.errstate(all="ignore"):
+        return triode._with_derivative(value, formula())
+
+
+def _frozen(value):
+    """No derivative passes through it."""
+    return triode.stop_gradient(value) if np._is_differentiated() else value
+
 
 def isscalar(element):
     return isinstance(element, (int, float, complex, np.generic)) or np._is_text(element)

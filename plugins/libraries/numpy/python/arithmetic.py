@@ -99,9 +99,16 @@ def angle(z, deg=False):
 
 
 def sinc(x):
-    y = np.pi * np.asarray(x)
-    y = np.where(y == 0, np.finfo(y.dtype).eps, y)
-    return np.sin(y) / y
+    angle = np.pi * np.asarray(x)
+    y = np.where(angle == 0, np.finfo(angle.dtype).eps, angle)
+
+    def smooth():
+        series = 1
+        for k in (14, 12, 10, 8, 6, 4, 2):
+            series = 1 - series * angle * angle / (k * (k + 1))
+        return np.where(abs(angle) < 0.5, series, np.sin(y) / y)
+
+    return np._with_slope_of(np.sin(y) / y, smooth)
 
 
 def isposinf(x):

@@ -15,7 +15,7 @@ def _power_of_two(k):
 
 def frexp(x, /):
     x, dtype = _floats(x)
-    wide = x.astype(np.float64)
+    wide = np._frozen(x.astype(np.float64))
     # A subnormal number has no exponent to read until it is scaled.
     tiny = abs(wide) < 2.0**-1000
     with np.errstate(over="ignore"):
@@ -25,7 +25,12 @@ def frexp(x, /):
         mantissa = np.asarray(scaled.view(np.int64) - (exponent << 52)).view(np.float64)
     ordinary = np.isfinite(wide) & (wide != 0)
     exponent = np.where(ordinary, exponent - 100 * tiny, 0).astype(np.int32)
-    return np._scalar(np.where(ordinary, mantissa, wide).astype(dtype)), np._scalar(exponent)
+    half = exponent.astype(np.int64) // 2
+    mantissa = np._with_slope_of(
+        np.where(ordinary, mantissa, wide).astype(dtype),
+        lambda: x * _power_of_two(-half) * _power_of_two(half - exponent),
+    )
+    return np._scalar(mantissa), np._scalar(exponent)
 
 
 def ldexp(x1, x2, /):

@@ -17,6 +17,15 @@ _LARGE_EXPONENT = 708.3964185322641
 _LOG_2 = 0.6931471805599453
 
 
+def _like_numpys(formula):
+    """The special cases of a function have no slopes, so it takes those of NumPy's."""
+
+    def decorate(function):
+        return lambda z, /: np._with_slope_of(function(z), lambda: formula(np.complex128(z)))
+
+    return decorate
+
+
 def isnan(z, /):
     return math.isnan(complex(z).real) or math.isnan(complex(z).imag)
 
@@ -51,6 +60,7 @@ def _in_range(real, imag):
     return complex(real, imag)
 
 
+@_like_numpys(np.sqrt)
 def sqrt(z, /):
     z = complex(z)
     if not isfinite(z):
@@ -79,6 +89,11 @@ def _log_of_modulus(x, y):
 
 
 def log(z, base=None, /):
+    divisor = lambda: 1 if base is None else np.log(np.complex128(base))
+    return np._with_slope_of(_log(z, base), lambda: np.log(np.complex128(z)) / divisor())
+
+
+def _log(z, base):
     z = complex(z)
     if base is not None:
         # With a base, CPython lets the pole at 0 pass.
@@ -91,6 +106,7 @@ def log(z, base=None, /):
     return complex(_log_of_modulus(abs(z.real), abs(z.imag)), phase(z))
 
 
+@_like_numpys(np.log10)
 def log10(z, /):
     natural = log(z)
     return complex(natural.real / 2.302585092994046, natural.imag / 2.302585092994046)
@@ -101,6 +117,7 @@ def _reduced(x):
     return (x - math.copysign(1.0, x), e) if abs(x) > _LARGE_EXPONENT else (x, 1.0)
 
 
+@_like_numpys(np.exp)
 def exp(z, /):
     z = complex(z)
     if not isfinite(z):
@@ -117,14 +134,17 @@ def _hyperbolic(z, special, of_real, of_imag):
     return _in_range(math.cos(z.imag) * of_real(x) * factor, math.sin(z.imag) * of_imag(x) * factor)
 
 
+@_like_numpys(np.sinh)
 def sinh(z, /):
     return _hyperbolic(complex(z), np.sinh, math.sinh, math.cosh)
 
 
+@_like_numpys(np.cosh)
 def cosh(z, /):
     return _hyperbolic(complex(z), np.cosh, math.cosh, math.sinh)
 
 
+@_like_numpys(np.tanh)
 def tanh(z, /):
     z = complex(z)
     x, y = z.real, z.imag
@@ -161,6 +181,10 @@ def tan(z, /):
 
 def rect(r, phi, /):
     r, phi = float(r), float(phi)
+    return np._with_slope_of(_rect(r, phi), lambda: r * np.exp(1j * phi))
+
+
+def _rect(r, phi):
     if phi == 0:
         return complex(r, phi * math.copysign(1.0, r) if r == r else 0.0)
     if not math.isfinite(phi) and not abs(r) > 0:

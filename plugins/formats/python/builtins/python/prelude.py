@@ -3,12 +3,24 @@
 import numpy as np
 
 
+def sharing_ties(chosen, a, b):
+    """Where the two are equal, each has half of the derivative. So a float and an int give a float."""
+    if not np._is_differentiated() or not isinstance(a + b if is_real(a) and is_real(b) else 0, (float, np.floating)):
+        return chosen
+    value = chosen * 1.0
+    return np._with_slope_of(value, lambda: np._where(a == b, a / 2 + b / 2, value))
+
+
+def is_real(x):
+    return isinstance(x, (int, float, np.integer, np.floating))
+
+
 def min(items):
     if len(items) == 0:
         raise ValueError("min() iterable argument is empty")
     best = items[0]
     for item in items:
-        best = item if item < best else best
+        best = sharing_ties(item if item < best else best, item, best)
     return best
 
 
@@ -17,7 +29,7 @@ def max(items):
         raise ValueError("max() iterable argument is empty")
     best = items[0]
     for item in items:
-        best = item if item > best else best
+        best = sharing_ties(item if item > best else best, item, best)
     return best
 
 

@@ -52,9 +52,10 @@ def fsum(items, /):
     # Shewchuk's method. The sum so far is exactly that of some floats, in rising order, whose bits
     # do not overlap. There is at most one for each exponent.
     parts, count = np.empty(2100), 0
-    infinities, non_finite = 0.0, 0.0
+    infinities, non_finite, plain = 0.0, 0.0, 0.0
     for item in items:
         given = float(item)
+        plain += given
         x, kept = given, 0
         for k in range(count):
             part = float(parts[k])
@@ -73,7 +74,8 @@ def fsum(items, /):
             count = 0
     if math.isnan(infinities):
         raise ValueError("-inf + inf in fsum")
-    return non_finite if non_finite != 0 else rounded_sum(parts, count)
+    total = non_finite if non_finite != 0 else rounded_sum(parts, count)
+    return np._with_slope_of(total, lambda: plain)
 
 
 def rounded_sum(parts, count):
@@ -98,7 +100,11 @@ def prod(items, total):
 
 def hypot(*coordinates):
     if np._is_strict():
-        return exact_hypot(coordinates)
+        return np._with_slope_of(exact_hypot(coordinates), lambda: plain_hypot(coordinates))
+    return plain_hypot(coordinates)
+
+
+def plain_hypot(coordinates):
     total = 0.0
     with np.errstate(all="ignore"):
         for x in coordinates:

@@ -110,11 +110,37 @@ def slogdet(a):
     return SlogdetResult(np._scalar(sign), np._scalar(size))
 
 
+def _by_minors(a, rows, column=0):
+    if len(rows) == 0:
+        return np.ones(a.shape[:-2], a.dtype)
+    terms = [a[..., row, column] * _by_minors(a, rows[:k] + rows[k + 1 :], column + 1) for k, row in enumerate(rows)]
+    return sum(terms[::2]) - sum(terms[1::2])
+
+
+def _smooth_determinant(a):
+    """It has the determinant's derivatives where a logarithm has none: at a singular matrix.
+
+    Beyond the third order, that holds for the first derivative only.
+    """
+    a = np.linalg._double(a)
+    if a.shape[-1] <= 3:
+        return _by_minors(a, tuple(range(np._constant(a.shape[-1]))))
+    sign, size = _log_determinant(a)
+    smooth = np.array(sign * np.exp(size))
+    if np._LAPACK and np.any(sign == 0):
+        u, _, vh = np.linalg.svd(np._frozen(np.where(np.isfinite(a), a, 0)))
+        rotated = np.linalg._adjoint(u) @ a @ np.linalg._adjoint(vh)
+        product = _log_determinant(u @ vh)[0] * np.prod(np.diagonal(rotated, 0, -2, -1), -1)
+        smooth[...] = np.where(sign == 0, product, smooth)
+    return smooth
+
+
 def det(a):
     # Through logarithms, so that a partial product cannot overflow.
     a = np.linalg._squares(a)
     sign, size = _log_determinant(a)
-    return (sign * np.exp(size)).astype(np.linalg._result_type(a))
+    value = np._with_slope_of(sign * np.exp(size), lambda: _smooth_determinant(a))
+    return value.astype(np.linalg._result_type(a))
 
 
 def _cholesky_in_place(a):

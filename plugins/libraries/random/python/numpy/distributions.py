@@ -45,6 +45,8 @@ class _Distributions:
         return _scaled(self._state, "gamma", size, None, scale, shape)
 
     def lognormal(self, mean=0.0, sigma=1.0, size=None):
+        if np._is_differentiated():
+            return _as_asked(np.exp(self.normal(mean, _not_negative(sigma, "sigma"), size)), size)
         return _draw(self._state, "lognormal", size, _real(mean), _not_negative(sigma, "sigma"))
 
     def beta(self, a, b, size=None):

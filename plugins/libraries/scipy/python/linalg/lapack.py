@@ -22,6 +22,8 @@ def _operand(given):
 def _lapack(name, dtype, *given):
     """Gives its verdict. An array in a tuple is written. Matrices are in Fortran's order."""
     np.linalg._require_lapack()
+    if np._is_differentiated() and name in _IN_LOOPS:
+        return _IN_LOOPS[name](*[part[0] if isinstance(part, tuple) else part for part in given])
     verdict = np.zeros(1, np.int32)
     given = (*given, (verdict,))
     lengths = [np.int64(1) for part in given if isinstance(part, str)]

@@ -37,7 +37,8 @@ def det(a, overwrite_a=False, check_finite=True):
     packed, pivots = lu_factor(_square(a, check_finite), False, False)
     swaps = np.count_nonzero(pivots != np.arange(len(pivots)))
     product = np.prod(packed.diagonal().astype(np.result_type(packed, np.float64)))
-    return np._where(product == 0, 0, np._where(swaps % 2 == 1, -product, product))
+    value = np._where(product == 0, 0, np._where(swaps % 2 == 1, -product, product))
+    return np._with_slope_of(value, lambda: np.linalg.det(a))
 
 
 def inv(a, overwrite_a=False, check_finite=True):
@@ -99,7 +100,8 @@ def _solve_by_band(a, x, below, above):
 def _solve_general(a, x):
     """A large matrix that is a narrow band takes time in proportion to its elements."""
     below, above = _bandwidths(a) if len(a) > 32 else (len(a), 0)
-    if 4 * (below + above) < len(a):
+    # The zeros outside a band have derivatives too.
+    if not np._is_differentiated() and 4 * (below + above) < len(a):
         return _solve_by_band(a, x, below, above)
     pivots = np.empty(len(a), np.int32)
     given = len(a), _columns(x), (_writable(a, x.dtype),), _leading(a), (pivots,)

@@ -7,6 +7,29 @@ def _work(dtype, size):
     return (np.empty(max(size, 1), dtype),), max(size, 1)
 
 
+def _with_slopes(found, job, smooth):
+    """LAPACK's values and vectors, with the derivatives of smooth(), whose phases may differ."""
+    if not np._is_differentiated():
+        return found
+    values, vectors = smooth()
+    if job != "V":
+        return np._with_slope_of(found[0], lambda: values), found[1]
+    ratios = np.sum(vectors.conj() * found[1], 0) / np.sum(abs(vectors) ** 2, 0)
+    aligned = vectors * np._frozen(ratios)
+    return np._with_slope_of(found[0], lambda: values), np._with_slope_of(found[1], lambda: aligned)
+
+
+def _pair_eigh(a, b, triangle, kind):
+    """By Cholesky's factor of b."""
+    a, b = [m if triangle == "L" else m.T.conj() for m in (a, b)]
+    whole = np.tril(a, -1) + np.tril(a, -1).T.conj() + np.diag(a.diagonal().real)
+    factor = np.linalg.cholesky(b)
+    inverse = np.linalg.inv(factor)
+    left = inverse if kind == 1 else factor.T.conj()
+    values, vectors = np.linalg.eigh(left @ whole @ left.T.conj())
+    return values, (factor if kind == 3 else inverse.T.conj()) @ vectors
+
+
 def _standard_eigh(a, job, triangle, first, last):
     n, real = len(a), a.real.dtype
     count = last - first + 1
@@ -60,7 +83,9 @@ def eigh(
     if subset_by_index is not None and not 0 <= first <= last < len(a):
         raise ValueError("Requested eigenvalue indices are not valid.")
     if b is None:
-        found = _standard_eigh(_writable(a, _common(a)), job, _triangle(lower), first, last)
+        found = _standard_eigh(_writable(np._frozen(a), _common(a)), job, _triangle(lower), first, last)
+        smooth = lambda: [part[..., first : last + 1] for part in np.linalg.eigh(a, _triangle(lower))]
+        found = _with_slopes(found, job, smooth)
         return found[0] if eigvals_only else found
     b = _square(b, check_finite)
     if len(b) != len(a) or type not in (1, 2, 3):
@@ -68,7 +93,9 @@ def eigh(
     if subset_by_index is not None and not eigvals_only:
         np._refuse("eigenvectors of a pair of matrices can be compiled only without a subset")
     dtype = _common(a, b)
-    found = _generalised_eigh(_writable(a, dtype), _writable(b, dtype), job, _triangle(lower), type)
+    copies = [_writable(np._frozen(m), dtype) for m in (a, b)]
+    found = _generalised_eigh(*copies, job, _triangle(lower), type)
+    found = _with_slopes(found, job, lambda: _pair_eigh(a, b, _triangle(lower), np._constant(type)))
     return found[0][first : last + 1] if eigvals_only else found
 
 
@@ -82,21 +109,22 @@ def eigh_tridiagonal(d, e, eigvals_only=False, *, check_finite=True):
         raise TypeError("Only real arrays currently supported")
     if d.ndim != 1 or e.shape != (len(d) - 1,):
         raise ValueError("d must be a vector, with one more element than e")
-    values, n = _writable(d, _common(d, e)), len(d)
+    values, n = _writable(np._frozen(d), _common(d, e)), len(d)
     side = 1 if eigvals_only else n
     vectors = np.empty((side, side), values.dtype, order="F")
     given = (
         "N" if eigvals_only else "V",
         n,
         (values,),
-        (_writable(e, values.dtype),),
+        (_writable(np._frozen(e), values.dtype),),
         (vectors,),
         side,
     )
     space = *_work(values.dtype, side * side + 4 * n + 1), *_work(np.int32, 5 * n + 3)
     if _lapack("stevd", values.dtype, *given, *space) != 0:
         raise LinAlgError("Eigenvalues did not converge")
-    return values if eigvals_only else (values, vectors)
+    found = _with_slopes((values, vectors), given[0], lambda: np.linalg.eigh(np.diag(d) + np.diag(e, -1)))
+    return found[0] if eigvals_only else found
 
 
 def eigvalsh_tridiagonal(d, e, *, check_finite=True):

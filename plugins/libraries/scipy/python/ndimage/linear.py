@@ -45,6 +45,8 @@ def correlate1d(input, weights, axis=-1, output=None, mode="reflect", cval=0.0, 
     axis, half = np._axis(axis, a.ndim), len(weights) // 2
     padded = _padded_along(a, axis, len(weights), origin, mode, cval, np.float64)
     near, far, has_middle = weights[:half], weights[::-1][:half], len(weights) % 2 == 1
+    # A folded sum reads half of the weights, and would give the others no derivative.
+    has_middle = has_middle and not np._is_differentiated()
     with np.errstate(all="ignore"):
         if has_middle and not np.any(abs(near - far) > _EPSILON):
             sums = _line_sums(padded, weights, axis, a.shape, 1)

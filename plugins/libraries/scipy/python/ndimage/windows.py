@@ -88,7 +88,9 @@ def _weighted_sums(padded, weights, shape, dtype, least=None):
         value = np.dtype(dtype).type(0)
         for steps in np.ndindex(weights.shape):
             term = weights[steps] * _beside(padded, i, steps)
-            value += term if least is None else np._where(abs(weights[steps]) > least, term, 0)
+            if least is not None:
+                term = np._with_slope_of(np._where(abs(weights[steps]) > least, term, 0), lambda t=term: t)
+            value += term
         return value
 
     with np.errstate(all="ignore"):

@@ -123,7 +123,7 @@ class _Diagonals(_Sparse):
             for column in range(*self._columns(offset)):
                 value = np._unchecked(self.data, d, column)
                 values[count], rows[count], columns[count] = value, column - offset, column
-                count = np._index(count + bool(value != 0))
+                count = np._index(count + _is_kept(value))
         return rows[:count], columns[:count], values[:count]
 
     def transpose(self):

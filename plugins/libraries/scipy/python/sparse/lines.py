@@ -12,6 +12,11 @@ def _room(count, dtype, index_type):
     return np.empty(count, dtype), np.empty(count, index_type)
 
 
+def _is_kept(value):
+    """An entry that is zero may still have a derivative."""
+    return np._is_differentiated() or bool(value != 0)
+
+
 def _grouped(lines, places, values, count):
     """A counting sort, which keeps the order within a line."""
     data, indices = _room(len(values), values.dtype, lines.dtype)
@@ -83,7 +88,7 @@ def _accumulated(shape, most, dtype, index_type, visit_line):
         visit_line(line, add)
         for k in range(np._index(length[0]) - 1, -1, -1):
             place = _at(met, k)
-            if _at(totals, place) != 0:
+            if _is_kept(_at(totals, place)):
                 data[count], indices[count] = _at(totals, place), place
                 count = np._index(count + 1)
             totals[place], is_met[place] = 0, False
@@ -123,7 +128,7 @@ def _merged(a, b, shape, most, dtype, index_type):
             _put(data, count, total)
             _put(indices, count, np.int64(min(left, right)))
             j, k = np._index(j + (left <= right)), np._index(k + (right <= left))
-            count = np._index(count + bool(total != 0))
+            count = np._index(count + _is_kept(total))
         pointers[line + 1] = count
     return data[:count], indices[:count], pointers
 

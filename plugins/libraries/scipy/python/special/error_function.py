@@ -69,9 +69,15 @@ def _erfc(x):
     return np._where(abs(x) < 0.5, 1 - _near_erf(x), np._where(x < 0, 2 - tail, tail))
 
 
+def _size(x):
+    """Unlike abs, it has a slope at zero: that of the formula for positive numbers."""
+    return np._where(x < 0, -x, x)
+
+
 def _erfcx(x):
-    tail = _scaled_tail(abs(x))
-    return np._where(x == 0, 1.0, np._where(x < 0, 2 * _exp_of_square(abs(x), 1) - tail, tail))
+    tail = _scaled_tail(_size(x))
+    value = np._where(x < 0, 2 * _exp_of_square(_size(x), 1) - tail, tail)
+    return np._with_slope_of(np._where(x == 0, 1.0, value), lambda: value)
 
 
 def _ndtr(x):
@@ -79,7 +85,7 @@ def _ndtr(x):
 
 
 def _log_ndtr(x):
-    size = abs(x) * math.sqrt(0.5)
+    size = _size(x) * math.sqrt(0.5)
     half = 0.5 * _scaled_tail(size)
     return np._where(x < 0, np.log(half) - size * size, np.log1p(-half * _exp_of_square(size, -1)))
 

@@ -10,11 +10,13 @@ def _logit(p):
 
 
 def _softplus(x):
-    return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
+    value = np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))
+    return np._with_slope_of(value, lambda: np.logaddexp(0, x))
 
 
 def _times(x, logarithm, y):
-    return np._where((x == 0) & (y == y), 0.0, x * logarithm)
+    value = np._where((x == 0) & (y == y), 0.0, x * logarithm)
+    return np._with_slope_of(value, lambda: x * logarithm)
 
 
 def _entr(x):
@@ -41,7 +43,15 @@ def _huber(delta, r):
 
 
 def _exprel(x):
-    return np._where(abs(x) < 2.0**-52, 1.0, np._where(x > 717, np.inf, np.expm1(x) / x))
+    value = np._where(abs(x) < 2.0**-52, 1.0, np._where(x > 717, np.inf, np.expm1(x) / x))
+
+    def smooth():
+        series = 1.0
+        for k in (10, 9, 8, 7, 6, 5, 4, 3, 2):
+            series = 1 + series * x / k
+        return np._where(abs(x) < 0.05, series, value)
+
+    return np._with_slope_of(value, smooth)
 
 
 expit = _unary(lambda x: 1 / (1 + np.exp(-x)))
@@ -87,11 +97,8 @@ def logsumexp(a, axis=None, b=None, keepdims=False, return_sign=False):
     dtype = np.result_type(a, 1.0) if b is None else np.result_type(a, np._operand(b), 1.0)
     with np.errstate(all="ignore"):
         weights = dtype.type(1) if b is None else np.asarray(b).astype(dtype)
-        a = (
-            a.astype(dtype, copy=False)
-            if b is None
-            else np.where(weights == 0, -np.inf, a.astype(dtype))
-        )
+        given = a.astype(dtype, copy=False)
+        a = given if b is None else np.where(weights == 0, -np.inf, given)
         largest = np.max(a, axis=axis, keepdims=True, initial=-np.inf)
         leading = np.sum(np.where(a == largest, weights, 0), axis=axis, keepdims=True)
         others = np.where(a == largest, 0, weights * np.exp(a - largest))
@@ -99,6 +106,9 @@ def logsumexp(a, axis=None, b=None, keepdims=False, return_sign=False):
         share = rest / leading
         size = np.log(abs(leading)) + np.log1p(np.where(share < -1, -share - 2, share))
         size = largest + np.where(leading == 0, np.log(abs(rest)), size)
+        shift = np._frozen(largest)
+        terms = lambda: np.sum(weights * np.exp(given - shift), axis=axis, keepdims=True)
+        size = np._with_slope_of(size, lambda: np.log(abs(terms())))
         sign = np.where(largest == -np.inf, 0, np.sign(leading + rest))
         parts = (size, sign) if return_sign else (np.where(sign < 0, np.nan, size),)
     parts = [part if keepdims else np._scalar(np.squeeze(part, axis)) for part in parts]

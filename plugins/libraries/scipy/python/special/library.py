@@ -75,7 +75,13 @@ def _spherical(name, n, x):
     at_zero = np._where(n == 0, 1.0, 0.0) if name == "jv" else -np.inf
     value = np._where(size == np.inf, 0.0, np._where(size == 0, at_zero, value))
     is_odd = (n % 2 == 1) == (name == "jv")
-    return np._where(n < 0, np.nan, np._where((x < 0) & is_odd, -value, value))
+    value = np._where(n < 0, np.nan, np._where((x < 0) & is_odd, -value, value))
+
+    def smooth():
+        lead = np.sqrt(np.pi) / 2 * (x / 2) ** n * _scalar("rgamma", n + 1.5)
+        return np._where(x == 0, lead * (1 - x * x / (4 * n + 6)), value)
+
+    return np._with_slope_of(value, smooth) if name == "jv" else value
 
 
 def spherical_jn(n, z):
@@ -101,7 +107,16 @@ def _choose(n, k):
     return 1 / (n + 1) / _scalar("beta", 1 + n - k, 1 + k)
 
 
-binom = _binary(_choose)
+def _smooth_choice(n, k):
+    by_gamma = _scalar("gamma", n + 1) * _scalar("rgamma", k + 1) * _scalar("rgamma", n - k + 1)
+    return np._where(n < 170, by_gamma, 1 / (n + 1) / _scalar("beta", 1 + n - k, 1 + k))
+
+
+def _binomial(n, k):
+    return np._with_slope_of(_choose(n, k), lambda: _smooth_choice(n, k))
+
+
+binom = _binary(_binomial)
 
 
 def comb(N, k, *, exact=False, repetition=False):
@@ -111,7 +126,7 @@ def comb(N, k, *, exact=False, repetition=False):
         return comb(N + k - 1, k, exact=exact)
     if exact:
         np._refuse("this cannot be compiled with exact=True; use math.comb")
-    count = lambda n, k: np._where((k <= n) & (k >= 0), _choose(n, k), 0.0)
+    count = lambda n, k: np._where((k <= n) & (k >= 0), _binomial(n, k), 0.0)
     return _apply(count, None, np.asarray(N), np.asarray(k))
 
 
