@@ -120,7 +120,7 @@ SCIPY = [
     "(scipy.sparse.diags(o).tocsr() + scipy.sparse.eye(7)) @ x[:7], (scipy.sparse.diags(o).tocsr() @ scipy.sparse.diags(q[:7])).toarray()",
     "sl.solve(A, M), sl.solve(P, x, assume_a='pos'), sl.solve(Z, z), sl.inv(S), sl.det(S), sl.det(D - np.eye(4))", "sl.cholesky(P), sl.cho_solve(sl.cho_factor(H, True), z[:5]), sl.lu(M)[1:], sl.lu_solve(sl.lu_factor(Z), z, 2)",
     "sl.solve_triangular(P, M, 'T', True), sl.solve_triangular(P, x, unit_diagonal=True)", "sl.solve_banded((1, 1), M.T[:3], x), sl.solve_banded((2, 1), M.T[:4], M)",
-    "sl.solveh_banded(np.stack([p, q + 2]), x), sl.solveh_banded(np.stack([q + 2, p]), x, lower=True)", "sl.eigh(P)", "sl.eigh(S, P[:4, :4])", "sl.eigvalsh(H, lower=False)", "sl.eigh_tridiagonal(x, y[1:])",
+    "sl.solveh_banded(np.stack([p, q + 2]), x), sl.solveh_banded(np.stack([q + 2, p]), x, lower=True)", "sl.eigvalsh(P), sl.eigh(P)[1] * sl.eigh(P)[1][::-1]", "sl.eigh(S, P[:4, :4])", "sl.eigvalsh(H, lower=False)", "sl.eigh_tridiagonal(x, y[1:])",
     "sl.expm(S), sl.expm(S * 0), sl.expm(D), sl.toeplitz(x), sl.norm(x), sl.svdvals(M)",
 ]  # fmt: skip
 

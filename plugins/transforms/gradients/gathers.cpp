@@ -89,17 +89,13 @@ class Gatherer {
   Gathered run() {
     if (!is_rectangular(nest_.dims, {}).refused()) find_terms();
     if (terms_.empty()) return {{}, op_};
-    const bool inlines = std::ranges::all_of(terms_, [&](const Summand& term) {
-      return term.value && distinct_cost(*term.value) <= most_inlined_cost && !term.value->holds([&](const Expr& e) {
-        return e.load() && e.load()->container.root() == term.target().container.root();
-      });
-    });
+    Draft gathers{op_.span()};
+    const bool inlines = inline_terms(gathers);
     Draft start{op_.span()};
     Draft body{op_.span(), {}, nest_.body.locals()};
     for (const Op& op : nest_.body.ops()) inlines ? drop_terms(op, body) : store_terms(op, start, body);
     const Op rest = op_.with_regions({without_dead_code(concatenate(start.region(), body.region()))});
 
-    Draft gathers{op_.span()};
     for (auto term = terms_.begin(); term != terms_.end(); ++term) {
       const auto is_beside = [&](const Summand& other) { return term->is_beside(other); };
       if (std::any_of(terms_.begin(), term, is_beside)) continue;
@@ -107,7 +103,7 @@ class Gatherer {
       std::copy_if(term, terms_.end(), std::back_inserter(group), is_beside);
       gathers.add(gather(group));
     }
-    if (inlines) return {gathers.region(), rest};
+    if (inlines) return {gathers.region(), rest, {}, between_};
     return {{}, rest, gathers.region(), between_};
   }
 
@@ -144,6 +140,36 @@ class Gatherer {
                std::ranges::any_of(other.motions, [](auto& motion) { return motion.second.wraps; }));
       });
     });
+  }
+
+  /// The costliest part that stands in every term.
+  std::optional<Expr> common_part() const {
+    std::optional<Expr> best;
+    for (const Summand& term : terms_)
+      term.value->holds([&](const Expr& part) {
+        const auto has_it = [&](const Summand& other) { return other.value->holds([&](const Expr& e) { return e == part; }); };
+        if (part.cost() > (best ? best->cost() : most_inlined_cost / 2) && std::ranges::all_of(terms_, has_it)) best = part;
+        return false;
+      });
+    return best;
+  }
+
+  /// Whether the gathers can compute the terms, perhaps with a part that `out` stores beforehand.
+  bool inline_terms(Draft& out) {
+    const auto reads_its_target = [](const Summand& term) {
+      return term.value->holds([&](const Expr& e) { return e.load() && e.load()->container.root() == term.target().container.root(); });
+    };
+    const auto is_cheap = [](const Summand& term) { return distinct_cost(*term.value) <= most_inlined_cost; };
+    if (std::ranges::any_of(terms_, [&](const Summand& term) { return !term.value || reads_its_target(term); })) return false;
+    if (std::ranges::all_of(terms_, is_cheap)) return true;
+    const std::optional<Expr> common = common_part();
+    if (!common) return false;
+    const Memlet place = new_array(common->dtype());
+    for (Summand& term : terms_)
+      term.value = term.value->transform([&](const Expr& part) { return part == *common ? Expr(place) : part; });
+    if (!std::ranges::all_of(terms_, is_cheap)) return false;
+    out.add(over(nest_.dims, {place, *common}, op_.span()));
+    return true;
   }
 
   bool is_fixed(FlatSet<Symbol> symbols) const {

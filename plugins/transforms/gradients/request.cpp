@@ -132,6 +132,9 @@ class Request {
       out.copy(sink, output);
       problem.sinks.push_back(sink.memlet.container);
     }
+    for (const Window& copy : copies_)
+      if (const Container& own = copy.memlet.container; region_.owns(own) && region_.users(own).front() == first_ && region_.users(own).back() < last_ && !out.region().owns(own))
+        out.declare(own);
     problem.region = out.region();
     return problem;
   }

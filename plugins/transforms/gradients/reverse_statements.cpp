@@ -7,23 +7,64 @@
 
 namespace triode::gradients {
 
-void Reverser::distribute(const Expr& expr, const Expr& adjoint, const Recall& recall,
-                          Shares& shares, Draft& out) {
+/// Each distinct part of the expression passes on its adjoint once, when it has all of it.
+Reverser::Shares Reverser::distribute(const Expr& expr, const Expr& adjoint, const Recall& recall, Draft& out) {
   constexpr int worth_holding = 4;
-  if (const Memlet* element = expr.load()) {
-    const auto known = std::ranges::find(shares, *element, &Shares::value_type::first);
-    if (known == shares.end()) return void(shares.emplace_back(*element, adjoint));
-    known->second = known->second + adjoint;
-    return;
+  struct Part {
+    Expr expr;
+    std::vector<std::pair<std::size_t, std::size_t>> operands{};
+    std::optional<Expr> adjoint{};
+  };
+  std::vector<Part> parts;
+  const auto visit = [&](const Expr& part, const auto& self) -> std::size_t {
+    if (const auto known = std::ranges::find(parts, part, &Part::expr); known != parts.end())
+      return known - parts.begin();
+    Part found{part};
+    for (std::size_t k = 0; k < part.operands().size(); ++k)
+      if (passes_derivative(part, k, context_.level.number) && adjoints_.active(part.operand(k)))
+        found.operands.emplace_back(k, self(part.operand(k), self));
+    parts.push_back(std::move(found));
+    return parts.size() - 1;
+  };
+  Shares shares;
+  if (!adjoints_.active(expr)) return shares;
+  visit(expr, visit);
+  parts.back().adjoint = adjoint;
+  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
+    if (part->expr.load()) shares.emplace_back(*part->expr.load(), *part->adjoint);
+    const bool is_shared = part->operands.size() > 1 && part->adjoint->cost() >= worth_holding;
+    const Expr held = is_shared ? Expr(out.variable("d", *part->adjoint)) : *part->adjoint;
+    for (const auto& [k, position] : part->operands) {
+      const Expr share = pull_back(part->expr, k, held, recall);
+      std::optional<Expr>& sum = parts[position].adjoint;
+      sum = sum ? *sum + share : share;
+    }
   }
-  std::vector<std::size_t> varying;
-  for (std::size_t k = 0; k < expr.operands().size(); ++k)
-    if (passes_derivative(expr, k, context_.level.number) && adjoints_.active(expr.operand(k)))
-      varying.push_back(k);
-  const bool is_shared = varying.size() > 1 && adjoint.cost() >= worth_holding;
-  const Expr held = is_shared ? Expr(out.variable("d", adjoint)) : adjoint;
-  for (const std::size_t k : varying)
-    distribute(expr.operand(k), pull_back(expr, k, held, recall), recall, shares, out);
+  return shares;
+}
+
+/// Whether the slopes of an update of a loop's state take much less room than what they read.
+bool Reverser::should_keep_slopes(const Expr& value) {
+  const auto is_loop = [](const Tape::Frame& frame) { return frame.owner && is_sequential(*frame.owner); };
+  const auto loop = std::find_if(tape_.frames.rbegin(), tape_.frames.rend(), is_loop);
+  if (loop == tape_.frames.rend() || loop == tape_.frames.rbegin() ||
+      !std::all_of(tape_.frames.rbegin(), loop, [](auto& frame) { return frame.owner->as(Nest::Kind::map); }))
+    return false;
+  std::vector<Expr> slopes;
+  FlatSet<Container> arrays;
+  bool is_state = true;
+  Draft scratch;
+  distribute(value, zero(derivative_type(value.dtype())), [&](const Expr& given) {
+    const Expr slope = context_.level.plain(given);
+    slope.each_load([&](const Memlet& element) {
+      if (tape_.is_in_place(reading(scalar_window(element)))) return;
+      is_state = is_state && loop->owner->effects().writes.contains(element.container) && element.container.rank() > 0;
+      arrays.insert(element.container);
+      if (std::ranges::count(slopes, slope) == 0) slopes.push_back(slope);
+    });
+    return slope;
+  }, scratch);
+  return is_state && !slopes.empty() && 2 * slopes.size() <= arrays.size();
 }
 
 /// Nothing earlier can need the adjoint of the element.
@@ -54,9 +95,12 @@ void Reverser::reverse_tasklet(const Op& op, Sweep& backward) {
              return part.load() && !is_in_place(*part.load(), Tape::Moment::before);
            }));
   };
+  const bool keeps_slopes = should_keep_slopes(tasklet.value);
   SharedValues shared(backward);
   const Recall recall = [&](const Expr& given) {
     const Expr plain = context_.level.plain(given);
+    const auto is_lost = [&](const Expr& part) { return part.load() && !is_in_place(*part.load(), Tape::Moment::before); };
+    if (keeps_slopes && plain.holds(is_lost)) return tape_.keep("slope_" + target.container.name(), plain);
     const auto is_result = [&](const Expr& part) { return part == value; };
     const bool from_result = plain.holds(is_result) && prefers_result();
     const auto resolve = [&](const Expr& part, const auto& self) -> Expr {
@@ -76,8 +120,7 @@ void Reverser::reverse_tasklet(const Op& op, Sweep& backward) {
             adjoints_.storage.is_entangled(target.container));
   });
   const Expr given = may_meet ? Expr(backward.variable("d", Expr(adjoint))) : Expr(adjoint);
-  Shares shares;
-  if (adjoints_.active(tasklet.value)) distribute(tasklet.value, given, recall, shares, backward);
+  Shares shares = distribute(tasklet.value, given, recall, backward);
 
   const auto own = std::ranges::find(shares, target, &Shares::value_type::first);
   std::optional<Expr> left;
@@ -225,12 +268,10 @@ void Reverser::reverse_invoke(const Op& op, Sweep& backward) {
   invoke.operands.insert(invoke.operands.end(), adjoints.begin(), adjoints.end());
   backward.add(invoke);
 
-  Shares shares;
   const Recall recall = [&](const Expr& e) { return tape_.recall(context_.level.plain(e)); };
   for (std::size_t k = 0; k < values.size(); ++k)
-    if (adjoints_.active(values[k])) distribute(values[k], Expr(invoke.results[k]), recall, shares, backward);
-  for (const auto& [element, share] : shares)
-    backward.add(Tasklet{adjoints_.shadows(element), share, Prim::add});
+    for (const auto& [element, share] : distribute(values[k], Expr(invoke.results[k]), recall, backward))
+      backward.add(Tasklet{adjoints_.shadows(element), share, Prim::add});
 }
 
 }  // namespace triode::gradients

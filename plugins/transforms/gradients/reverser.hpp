@@ -68,8 +68,8 @@ class Reverser {
   void reverse_custom_rule(const Op& op, Sweep& backward);
   void reverse_invoke(const Op& op, Sweep& backward);
   using Shares = std::vector<std::pair<Memlet, Expr>>;
-  void distribute(const Expr& expr, const Expr& adjoint, const Recall& recall, Shares& shares,
-                  Draft& out);
+  Shares distribute(const Expr& expr, const Expr& adjoint, const Recall& recall, Draft& out);
+  bool should_keep_slopes(const Expr& value);
   bool is_first_write(const Memlet& target);
 
   // reverse_loops.cpp

@@ -90,6 +90,8 @@ class Tape {
   Memlet recall(const Access& use, Moment moment = Moment::before);
   Expr recall(const Expr& expr);
   Window recall(const Window& window, Moment moment = Moment::before);
+  /// Puts a value on the tape as it is, instead of what it reads.
+  Expr keep(const std::string& name, const Expr& value);
 
  private:
   std::size_t owner_of(const Container& container) const;
@@ -102,7 +104,7 @@ class Tape {
   bool should_recompute(const Need& need, const Sym& bytes);
   void recompute(const Need& need, Sweep& backward);
   void store(const Need& need, const Box& box, Sweep& backward);
-  Memlet slot(const Need& need, Shape shape, Shape limits);
+  Memlet slot(const Container& like, int position, Shape shape, Shape limits);
   Container push(std::size_t level, int position, const Container& like, const Shape& shape);
 
   Region later_;

@@ -150,7 +150,7 @@ void Tape::store(const Need& need, const Box& box, Sweep& backward) {
     }
     saved.memlet.index.push_back(need.fixed[axis] ? *need.fixed[axis] : saved.dims.back().index);
   }
-  const Memlet start = slot(need, saved.shape(), limits);
+  const Memlet start = slot(Container::temporary("saved_" + original.name(), original.dtype()), need.earliest, saved.shape(), limits);
   const auto place = [&](const Index& element) {
     Index index = start.index;
     for (std::size_t axis = 0; axis < element.size(); ++axis)
@@ -169,11 +169,22 @@ void Tape::store(const Need& need, const Box& box, Sweep& backward) {
   for (Op& op : backward.ops) op = redirect(op);
 }
 
+Expr Tape::keep(const std::string& name, const Expr& value) {
+  const Span span = top().region.ops()[top().position].span();
+  const Memlet place = slot(Container::temporary(name, value.dtype()), top().position, {}, {});
+  top().saves[top().position].add(Op(Tasklet{place, value}, span));
+  Shape points;
+  auto frame = frames.rbegin();
+  for (; frame->owner && is_unordered(*frame->owner); ++frame)
+    for (const Dim& dim : frame->owner->as<Nest>()->dims) points.push_back(dim.extent());
+  frame->plan.arrays.push_back({span, format("stores '{}', {} bytes", escape_braces(name), "{}"), {Expr(bytes_of(points, value.dtype()))}});
+  return Expr(place);
+}
+
 /// Room for an array of this shape in each execution of the top frame: the container and the leading
 /// subscripts. No extent exceeds its limit.
-Memlet Tape::slot(const Need& need, Shape shape, Shape limits) {
-  const DType dtype = need.original.dtype();
-  const Container like = Container::temporary("saved_" + need.original.name(), dtype);
+Memlet Tape::slot(const Container& like, int position, Shape shape, Shape limits) {
+  const DType dtype = like.dtype();
   Index leading;
   for (std::size_t level = frames.size() - 1; level > 0; --level) {
     Frame& frame = frames[level];
@@ -196,10 +207,8 @@ Memlet Tape::slot(const Need& need, Shape shape, Shape limits) {
       outside[axis] = most.value_or(0);
       outside_limits[axis] = largest(outside_limits[axis], dims).value_or(outside[axis]);
     }
-    if (!is_bounded) {
-      const int position = level + 1 == frames.size() ? need.earliest : frame.position;
-      return {push(level, position, like, shape), leading};
-    }
+    if (!is_bounded)
+      return {push(level, level + 1 == frames.size() ? position : frame.position, like, shape), leading};
 
     for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim)
       leading.insert(leading.begin(), dim->index - (frame.block ? frame.block->first : dim->begin));
