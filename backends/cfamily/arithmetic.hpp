@@ -105,9 +105,10 @@ TRIODE_INLINE T mul_mod(T a, T b, T m) {
 }
 #endif
 
+// g++ has no vectors for the union of two conditions if one is the same in every lane.
 template <class T>
 TRIODE_INLINE T strong_mul(T a, T b) {
-  return select((a == T{}) | (b == T{}), T{}, a * b);
+  return select(b == T{}, T{}, select(a == T{}, T{}, a * b));
 }
 
 template <class T>

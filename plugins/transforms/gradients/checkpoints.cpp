@@ -5,7 +5,6 @@
 // snapshot, advances it to the block, taking further snapshots, and tapes the block. If the whole
 // tape is small there is one block, and nothing runs twice.
 
-#include <triode/analysis/cost.hpp>
 #include <triode/analysis/liveness.hpp>
 #include <triode/analysis/machine.hpp>
 #include <triode/ir/graph_builder.hpp>
@@ -186,10 +185,7 @@ Region Reverser::checkpoint(const Op& loop, std::int64_t budget, Sweep& backward
   // The height of a stack is not known beforehand, so it is taken to grow by the state in each step.
   const Sym tape_bytes = body.frame.bytes + (body.frame.pushed == 0 ? 0 : state_bytes);
   const Budget sizes{real(range.extent()), real(max(tape_bytes, 1)), real(state_bytes), real(budget)};
-  Remap typical;
-  for (const Symbol& symbol : loop.effects().symbols) typical.set(symbol, static_cast<std::int64_t>(tape_.typical(symbol)));
-  const std::optional<Scalar> effort = typical(work(loop)).constant();
-  const Expr block_length = sizes.block_length(effort && effort->real <= cheap_step * tape_.typical(range.extent() * tape_bytes));
+  const Expr block_length = sizes.block_length(tape_.typical_work(loop) <= cheap_step * tape_.typical(range.extent() * tape_bytes));
   const Expr snapshots = sizes.snapshots(block_length.cast(DType::f64));
 
   Draft forward{span};

@@ -87,8 +87,10 @@ class Lowerer {
     };
     const auto tally = [&](const Memlet& element, const Expr& value, std::optional<Prim> how) {
       const Expr extreme(at(best, element));
-      const Expr is_tied = Expr(Prim::eq, {value, extreme}) |
-                           (Expr(Prim::ne, {value, value}) & Expr(Prim::ne, {extreme, extreme}));
+      // Everything ties with a result that is NaN.
+      const Expr is_tied = total.reduction == Prim::max   ? ~Expr(Prim::lt, {value, extreme})
+                           : total.reduction == Prim::min ? ~Expr(Prim::lt, {extreme, value})
+                                                          : Expr(Prim::eq, {value, extreme});
       return std::array{Tasklet{at(ties, element), is_tied.cast(type), how},
                         Tasklet{at(sum, element), select(is_tied, value, zero(type)), how}};
     };

@@ -165,8 +165,11 @@ void Reverser::reverse_carry(const Op& op, Sweep& backward) {
     additions.accumulate(shadows(whole(source)), whole(old));
   }
   std::vector<Container> fresh;
+  const auto starts_here = [&](const Container& name) {
+    return frame.region.owns(name) && frame.region.users(name).front() == frame.position;
+  };
   for (const auto& [target, source] : moves)
-    if (!served.contains(target))
+    if (!served.contains(target) && !starts_here(target))
       back.moves.push_back({fresh.emplace_back(shadows(target)), Shadows::storage_for(shadows(target), backward)});
   if (!moves.empty()) backward.add(back);
   for (const Container& adjoint : fresh) backward.clear_lazily(adjoint);

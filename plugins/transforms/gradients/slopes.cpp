@@ -24,9 +24,9 @@ Expr sign_of(const Expr& x) {
 Expr share_of(const Expr& own, const Expr& other, Prim prim) {
   const bool greatest = prim == Prim::max || prim == Prim::fmax;
   const Expr& missing = prim == Prim::max || prim == Prim::min ? own : other;
-  const Expr wins = (greatest ? is(Prim::lt, other, own) : is(Prim::lt, own, other)) |
-                    is(Prim::ne, missing, missing);
-  return select(is(Prim::eq, own, other), number_like(own, 0.5), wins.cast(own.dtype()));
+  const Expr wins = select(greatest ? is(Prim::lt, other, own) : is(Prim::lt, own, other), number_like(own, 1),
+                           is(Prim::ne, missing, missing).cast(own.dtype()));
+  return select(is(Prim::eq, own, other), number_like(own, 0.5), wins);
 }
 
 /// By reflection, recurrence and the asymptotic series. As it is made of primitives, it has

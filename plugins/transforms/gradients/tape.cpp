@@ -118,7 +118,11 @@ bool Tape::is_in_place(const Access& use, Moment moment) {
 }
 
 Memlet Tape::recall(const Access& use, Moment moment) {
-  if (is_in_place(use, moment)) return use.element;
+  if (is_in_place(use, moment)) {
+    Frame& outermost = frames.front();
+    if (!is_better_forgotten(use.container(), outermost.position)) return use.element;
+    return {need_for(outermost, reading(whole(use.container())), outermost.position).placeholder, use.element.index};
+  }
   struct Place {
     std::size_t level;
     int position;

@@ -77,6 +77,7 @@ class Tape {
   Frame& top() { return frames.back(); }
   const Facts& facts() const { return frames.back().facts[frames.back().position]; }
   bool is_in_unordered() const;
+  double typical_work(const Op& op) const;
   /// A size in a typical call, for comparing costs.
   double typical(const Sym& size) const;
 
@@ -99,7 +100,8 @@ class Tape {
   Need& need_for(Frame& frame, const Access& use, int moment);
 
   // tape_closing.cpp
-  std::vector<int> recomputable_by(const Container& local, int until) const;
+  std::vector<int> recomputable_by(const Frame& frame, const Container& local, int until) const;
+  bool is_better_forgotten(const Container& array, int until);
   double cost_of_recomputing(const Container& local, int until, int depth);
   bool should_recompute(const Need& need, const Sym& bytes);
   void recompute(const Need& need, Sweep& backward);

@@ -30,10 +30,9 @@ bool plan_names(const std::vector<Tape::Frame>& frames, const char* list, const 
 }  // namespace
 
 /// The positions of its writers, if they can be run again and have all run by then.
-std::vector<int> Tape::recomputable_by(const Container& local, int until) const {
-  const Region& region = frames.back().region;
-  if (frames.size() == 1 || local.role() != Container::Role::temporary || !region.owns(local))
-    return {};
+std::vector<int> Tape::recomputable_by(const Frame& frame, const Container& local, int until) const {
+  const Region& region = frame.region;
+  if (local.role() != Container::Role::temporary || !region.owns(local)) return {};
   // An outcome that rounded otherwise the second time would lead away from what the tape holds.
   const bool rounds_alike = strict_ && !holds(region, [](const Op& op) {
     return op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open;
@@ -54,19 +53,46 @@ std::vector<int> Tape::recomputable_by(const Container& local, int until) const 
   return writers;
 }
 
+double Tape::typical_work(const Op& op) const {
+  Remap sizes;
+  for (const Symbol& symbol : op.effects().symbols) sizes.set(symbol, static_cast<std::int64_t>(typical(symbol)));
+  return sizes(work(op)).constant().value_or(Scalar::of(HUGE_VAL)).real;
+}
+
+/// An array of the outermost region that stays in place, but is cheaply made from far smaller ones, as
+/// the distances of all pairs are. With a copy for each sweep, neither need ever be in memory.
+bool Tape::is_better_forgotten(const Container& array, int until) {
+  constexpr double far_smaller = 16;
+  const Frame& frame = frames.front();
+  if (array.rank() < 2) return false;
+  const std::vector<int> writers = recomputable_by(frame, array, until);
+  const auto bytes = [&](const Container& c) { return typical(bytes_of(c.shape(), c.dtype())); };
+  double cost = 0;
+  for (const int position : writers) {
+    const Op& writer = frame.region.ops()[position];
+    cost += typical_work(writer);
+    for (const Container& input : writer.effects().reads) {
+      const auto changes_it = [&](const Op& op) { return overwrites_(op, input); };
+      if (input != array &&
+          ((far_smaller * bytes(input) > bytes(array) && !is_better_forgotten(input, position)) ||
+           std::any_of(frame.region.ops().begin() + position, frame.region.ops().end(), changes_it) ||
+           std::ranges::any_of(later_.ops(), changes_it)))
+        return false;
+    }
+  }
+  return !writers.empty() && !frame.region.exposes(array) && cost <= streamed_byte * bytes(array);
+}
+
 /// With its share of what its own operands cost. Infinite if it cannot be done.
 double Tape::cost_of_recomputing(const Container& local, int until, int depth) {
   Frame& frame = top();
-  const std::vector<int> writers = recomputable_by(local, until);
+  const std::vector<int> writers = recomputable_by(top(), local, until);
   if (writers.empty() || depth > deepest_recomputation) return HUGE_VAL;
   const bool in_map = is_in_unordered();
   double total = 0;
   for (const int position : writers) {
     const Op& op = frame.region.ops()[position];
-    Remap sizes;
-    for (const Symbol& symbol : op.effects().symbols)
-      sizes.set(symbol, static_cast<std::int64_t>(typical(symbol)));
-    total += sizes(work(op)).constant().value_or(Scalar::of(HUGE_VAL)).real;
+    total += typical_work(op);
     FlatSet<Container> counted;
     for (const Access& use : footprint(op)) {
       const Container& input = use.container();
@@ -86,12 +112,13 @@ double Tape::cost_of_recomputing(const Container& local, int until, int depth) {
 
 bool Tape::should_recompute(const Need& need, const Sym& bytes) {
   const Container& local = need.original;
-  const std::vector<int> writers = recomputable_by(local, need.earliest);
+  const std::vector<int> writers = recomputable_by(top(), local, need.earliest);
   // It is changed through another name if it is handed on first.
   if (writers.empty() || std::any_of(top().region.ops().begin() + writers.back() + 1,
                                      top().region.ops().begin() + need.earliest,
                                      [&](const Op& op) { return overwrites_(op, local); }))
     return false;
+  if (frames.size() == 1) return is_better_forgotten(local, need.earliest);
   if (plan_names(frames, "store", local)) return false;
   if (plan_names(frames, "recompute", local)) return true;
   const double cost = cost_of_recomputing(local, need.earliest, 0);
@@ -106,7 +133,7 @@ void Tape::recompute(const Need& need, Sweep& backward) {
   const Container& local = need.original;
   Draft again;
   const Container copy = again.like(local, local.name(), local.dtype(), true);
-  const std::vector<int> writers = recomputable_by(local, need.earliest);
+  const std::vector<int> writers = recomputable_by(top(), local, need.earliest);
   for (const int position : writers) {
     top().position = position;
     const Op writer = top().region.ops()[position];
