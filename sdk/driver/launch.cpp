@@ -26,7 +26,7 @@ Job job_for(const CommandLine& line, const Settings& settings, const std::string
     pass(option::input, {path, Kind::input, name.empty() ? "" : name + "="});
   }
   for (const Option& option : {option::define, option::backend, option::threads,
-                               option::repetitions, option::entry, option::fp})
+                               option::repetitions, option::entry, option::fp, option::grad})
     for (const std::string& value : line.all(option)) pass(option, {value});
   for (const Option& flag :
        {option::unoptimised, option::verify, option::profile, option::counters})

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <filesystem>
+#include <iterator>
 #include <sstream>
 
 #include <triode/support/files.hpp>
@@ -22,6 +23,12 @@ int parse_count(const Option& option, const std::string& text, int most) {
   if (error != std::errc{} || stop != end || count < 0 || count > most)
     misuse("{} takes a whole number from 0 to {}, not '{}'", option.name, most, text);
   return count;
+}
+
+std::vector<std::string> split_names(std::string text) {
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
 }
 
 Step read_step(const Option& option, const std::string& text) {
@@ -59,11 +66,8 @@ ReadOptions read_options_from(const CommandLine& line, const Portion& portion) {
   reading.entry = line.get(option::entry).value_or("");
   if (mode) reading.strict = mode == "strict";
   if (const auto names = line.get(option::grad)) {
-    std::istringstream list(*names + ",");
-    for (std::string name; std::getline(list, name, ',');) {
-      if (name.empty()) misuse("--grad takes names with commas between them, not '{}'", *names);
-      reading.grad.push_back(name);
-    }
+    reading.grad = split_names(*names);
+    if (reading.grad.empty()) misuse("--grad takes the names of arguments, as in x,y");
   }
   return reading;
 }

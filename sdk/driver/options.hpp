@@ -39,6 +39,9 @@ inline constexpr Option json{"--json", nullptr, "print JSON"};
 /// `own`, then those of every command that reads a program.
 std::vector<Option> with_program_options(std::vector<Option> own);
 
+/// Between commas or spaces.
+std::vector<std::string> split_names(std::string text);
+
 /// The user's settings, overridden by the command line.
 Settings settings_from(const CommandLine& line);
 ReadOptions read_options_from(const CommandLine& line, const Portion& portion = {});

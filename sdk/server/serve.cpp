@@ -145,6 +145,7 @@ driver::Command serve_command() {
                      queue_limit,
                      request_limit,
                      driver::option::entry,
+                     driver::option::grad,
                      driver::option::input,
                      driver::option::define,
                      driver::option::plugin_path};

@@ -24,9 +24,7 @@ struct WithDerivative {
 };
 
 struct Mark : LibraryNode {
-  Verdict check(const Call&) const override {
-    return refuse({}, "it is part of no derivative that has been taken");
-  }
+  Verdict check(const Call& call) const override { return call.ordered ? legal : refuse({}, "it is ordered"); }
   bool takes_f16() const override { return true; }
   bool is_repeatable(const Call&) const override { return true; }
 };
@@ -46,6 +44,31 @@ TRIODE_MARK(read_adjoint, "Gives such a rule its cotangent")
 TRIODE_MARK(add_adjoint, "Takes the gradient from such a rule")
 TRIODE_MARK(tape_plan, "What the reverse sweep of a loop stores and recomputes")
 TRIODE_PLUGIN(WithDerivative)
+
+/// A function that is sure to raise has no end, and so its marks stay. It then runs as it is.
+struct Unfinished : Expansion {
+  static constexpr auto help = "For a function that always raises";
+
+  std::optional<int> rank(const Call&, const Capabilities&) const override { return 0; }
+
+  Region expand(const Call& call, const Span& span) const override {
+    Draft out{span};
+    for (std::size_t k = 0; k < call.outputs.size(); ++k)
+      k > 0 && call.kind == node::independent ? out.copy(call.outputs[k], call.inputs.at(k - 1)) : out.clear(call.outputs[k]);
+    return out.region();
+  }
+};
+
+#define TRIODE_UNFINISHED(kind)                      \
+  struct kind##_pure final : Unfinished {            \
+    static constexpr auto name = #kind ".pure";      \
+  };                                                 \
+  TRIODE_PLUGIN(kind##_pure)
+
+TRIODE_UNFINISHED(independent)
+TRIODE_UNFINISHED(custom_rule)
+TRIODE_UNFINISHED(read_adjoint)
+TRIODE_UNFINISHED(add_adjoint)
 
 }  // namespace
 

@@ -86,7 +86,7 @@ Region Reverser::reverse_loop(const Op& op, Sweep& backward) {
   const double total = step * tape_.typical(steps);
   const bool is_outermost = tape_.frames.size() == 1 && !is_open_loop(op) && !options_.repeats &&
                             (op.effects().exits == 0 || op.effects().exits == Effects::returns);
-  const bool surely_fits = (steps * body.frame.bytes).constant().value_or(INT64_MAX) <= budget;
+  const bool surely_fits = (steps * (body.frame.bytes + body.frame.pushed)).constant().value_or(INT64_MAX) <= budget;
   const bool is_long = total > modest_tape * (state + inputs / repeats) &&
                        !(tape_.frames.size() == 1 && (surely_fits || options_.is_in_map));
   if (step > 0 && (memory ? *memory > 0 && !options_.is_in_map : is_long) && can_run_again(op, code)) {

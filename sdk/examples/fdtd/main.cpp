@@ -1,6 +1,8 @@
 // Compiles fdtd.py through the embedding API, checks it, draws the field and reports the timings.
 //
-//   triode-demo [PICTURE.png]
+//   triode-demo [inverse] [PICTURE.png]
+//
+// With `inverse`, it designs a lens instead; see inverse.cpp.
 
 #include <algorithm>
 #include <chrono>
@@ -10,6 +12,7 @@
 #include <triode/support/files.hpp>
 #include <triode/triode.hpp>
 
+#include "inverse.hpp"
 #include "picture.hpp"
 #include "scene.hpp"
 
@@ -39,10 +42,12 @@ auto timed(const Work& work) {
   return Timed<decltype(value)>{std::move(value), taken.count()};
 }
 
-std::string source() {
+std::string folder() {
   const auto program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / "share/triode/fdtd.py";
+  return program.parent_path().parent_path() / "share/triode";
 }
+
+std::string source() { return folder() + "/fdtd.py"; }
 
 /// From the source file to a kernel that is ready to call.
 Kernel build(const Compiler& compiler, const NamedTensors& scene, const CompileOptions& options) {
@@ -133,16 +138,19 @@ bool demonstrate(const std::string& picture) {
 }  // namespace fdtd
 
 int main(int argc, char** argv) {
-  const std::string picture = argc > 1 ? argv[1] : "fdtd.png";
-  if (argc > 2 || picture.starts_with('-')) {
+  const bool is_inverse = argc > 1 && std::string_view(argv[1]) == "inverse";
+  const int first = is_inverse ? 2 : 1;
+  const std::string picture = argc > first ? argv[first] : is_inverse ? "lens.png" : "fdtd.png";
+  if (argc > first + 1 || picture.starts_with('-')) {
     const bool asked = picture == "--help" || picture == "-h";
-    std::fputs("usage: triode-demo [PICTURE.png]\n", asked ? stdout : stderr);
+    std::fputs("usage: triode-demo [inverse] [PICTURE.png]\n", asked ? stdout : stderr);
     return asked ? 0 : 2;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     triode::check_replaceable(picture, "a picture", {"png"}, {"\x89PNG"});
-    return fdtd::demonstrate(picture) ? 0 : 1;
+    const bool passed = is_inverse ? fdtd::design_lens(fdtd::folder(), picture) : fdtd::demonstrate(picture);
+    return passed ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

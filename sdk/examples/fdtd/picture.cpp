@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include <triode/support/files.hpp>
 
@@ -84,35 +85,53 @@ Colour shade(double value) {
   return mix(palette[below], palette[below + 1], position - static_cast<double>(below));
 }
 
-std::vector<png_byte> paint(const Plane& field, const Plane& eps) {
+/// Gives the colour at x and y.
+using Panel = std::function<Colour(int, int)>;
+
+Panel field_panel(const Plane& field, const Plane& eps, double blur) {
   const double bright = quantile(field, 0.98);
   const double surface = (quantile(eps, 0) + quantile(eps, 1)) / 2;
-  const Plane waves = enlarge(field, 0.65);
-  const Plane glass = enlarge(eps, 2.0);
-  std::vector<png_byte> pixels;
-  for (int y = side - 1; y >= 0; --y) {
-    for (int x = 0; x < side; ++x) {
-      const double edge = std::max(0.0, 1 - std::abs(glass[x][y] - surface) / 0.045);
-      for (const double channel : mix(shade(waves[x][y] / bright), outline, 0.7 * edge))
-        pixels.push_back(static_cast<png_byte>(std::lround(channel)));
-    }
-  }
-  return pixels;
+  const double width = 0.144 * (surface - quantile(eps, 0)) / blur;
+  return [=, waves = enlarge(field, 0.65), glass = enlarge(eps, blur)](int x, int y) {
+    const double edge = std::max(0.0, 1 - std::abs(glass[x][y] - surface) / width);
+    return mix(shade(waves[x][y] / bright), outline, 0.7 * edge);
+  };
 }
 
-}  // namespace
+Panel glass_panel(const Plane& eps) {
+  const double air = quantile(eps, 0), densest = quantile(eps, 1);
+  return [=, glass = enlarge(eps, 0.5)](int x, int y) {
+    return mix(palette[3], palette[0], (glass[x][y] - air) / (densest - air));
+  };
+}
 
-void write_picture(const std::string& path, const triode::Tensor& field,
-                   const triode::Tensor& eps) {
-  const std::vector<png_byte> pixels = paint(middle_plane(field), middle_plane(eps));
+/// Side by side.
+void write_panels(const std::string& path, const std::vector<Panel>& panels) {
+  std::vector<png_byte> pixels;
+  for (int y = side - 1; y >= 0; --y)
+    for (const Panel& panel : panels)
+      for (int x = 0; x < side; ++x)
+        for (const double channel : panel(x, y)) pixels.push_back(static_cast<png_byte>(std::lround(channel)));
   triode::replace_file(path, [&](const std::string& draft) {
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
-    image.width = image.height = side;
+    image.width = side * panels.size();
+    image.height = side;
     image.format = PNG_FORMAT_RGB;
     if (png_image_write_to_file(&image, draft.c_str(), 0, pixels.data(), 0, nullptr) == 0)
       triode::fail("cannot write '{}': {}", path, image.message);
   });
+}
+
+}  // namespace
+
+void write_picture(const std::string& path, const triode::Tensor& field, const triode::Tensor& eps) {
+  write_panels(path, {field_panel(middle_plane(field), middle_plane(eps), 2.0)});
+}
+
+void write_design(const std::string& path, const triode::Tensor& field, const triode::Tensor& eps) {
+  const Plane glass = middle_plane(eps);
+  write_panels(path, {glass_panel(glass), field_panel(middle_plane(field), glass, 0.7)});
 }
 
 }  // namespace fdtd

@@ -6,17 +6,17 @@ a small function that calls itself.
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
-import linecache
 import operator
-import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 import triode
+from triode import _source
 from triode._jit import jit
 from triode._native import Function, Graph
 
@@ -167,10 +167,10 @@ def _transformed(
     """It has the parameters of `fun`, so that its graph and its messages have their names."""
     if not callable(fun):
         raise TypeError(f"{transform} takes a function, not {type(fun).__name__}")
-    try:
-        parameters = list(inspect.signature(fun, follow_wrapped=isinstance(fun, Function)).parameters.values())
-    except ValueError:
-        parameters = list(inspect.signature(lambda *args, **kwargs: None).parameters.values())
+    plain = fun.__wrapped__ if isinstance(fun, Function) else fun
+    if not inspect.isfunction(plain) and not inspect.ismethod(plain):
+        plain = lambda *args, **kwargs: None  # noqa: E731
+    parameters = list(inspect.signature(plain, follow_wrapped=False).parameters.values())
     own = getattr(fun, "__name__", "")
     name = f"{transform}_of_{own if own.isidentifier() else 'function'}"
     spelt = [p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else None) for p in parameters]
@@ -180,10 +180,11 @@ def _transformed(
         f"def {name}{inspect.Signature(spelt)}:\n"
         f"    return _{transform}_(_function_, {', '.join(map(repr, settings))})({passed})\n"
     )
-    path = f"<{name} {zlib.crc32(source.encode()):08x}>"
-    linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
+    path = f"<{name}>"
     members = {"__name__": __name__, f"_{transform}_": getattr(triode, transform), "_function_": fun}
-    exec(compile(source, path, "exec"), members)
+    code = compile(source, path, "exec")
+    _source.register(code, source)
+    exec(code, members)
     function: Any = members[name]
     defaults = [p for p in parameters if p.default is not p.empty]
     function.__defaults__ = tuple(p.default for p in defaults if p.kind != p.KEYWORD_ONLY)
@@ -232,6 +233,8 @@ def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
         return None
     if isinstance(tree, dict):
         return {key: _mapped(function, item) for key, item in tree.items()}
+    if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
+        return type(tree)(**{name: _mapped(function, getattr(tree, name)) for name in type(tree).__match_args__})  # type: ignore[attr-defined]
     if not isinstance(tree, tuple | list):
         return function(tree)
     items = [_mapped(function, item) for item in tree]

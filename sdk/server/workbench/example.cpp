@@ -121,11 +121,12 @@ Example::Example(const Compiler& compiler, const std::string& file, const ReadOp
   ReadRequest request{.path = file, .entry = given.entry, .strict = given.strict != false};
   request.keywords = by_name(returned, request, registry);
   request.spares = given.spares;
+  request.differentiated = !given.grad.empty();
   int handle = static_cast<int>(outlines_.size());
   for (const auto& [name, input] : given.inputs)
     set_keyword(request.keywords, name, host_value(input, handle++));
   const Specialisation entry = python.read(request, registry);
-  program_ = entry.program;
+  program_ = given.grad.empty() ? entry.program : compiler.gradient(entry.program, given.grad);
   for (std::size_t k = 0; k < entry.inputs.size(); ++k)
     if (const int item = entry.inputs[k]; item >= 0 && item < std::ssize(outlines_))
       uses_.push_back({name_of(program_.parameters[k]), static_cast<std::size_t>(item)});

@@ -34,6 +34,7 @@ Json given_source(const driver::CommandLine& line) {
   const fs::path file = line.operand;
   const ReadOptions reading = driver::read_options_from(line);
   Json source{{"name", file.filename()}, {"entry", reading.entry}, {"arguments", ""}};
+  if (!reading.grad.empty()) source["grad"] = join(reading.grad);
   for (const auto& [name, problem] : reading.spares)
     if (!problem.empty()) log::at(log::Level::warn, "{}; it is left out", problem);
   if (extension_of(file) == "sdfgz") {

@@ -7,6 +7,7 @@
 
 #include "arguments.hpp"
 #include "given.hpp"
+#include "options.hpp"
 #include "recent.hpp"
 
 namespace triode::server {
@@ -60,6 +61,7 @@ void Subject::read(const Json& source) {
   }
   ReadOptions given{entry, stored([](const std::string&, const Tensor&) { return std::nullopt; }),
                     task_.is_strict()};
+  given.grad = driver::split_names(text_at(source, "grad", ""));
   for (const auto& [spare, outline] : given.inputs) given.spares[spare] = "";
   given.inputs.insert(given.inputs.end(), described_.begin(), described_.end());
   try {

@@ -6,6 +6,8 @@ export interface Source {
   entry: string;
   arguments: string;
   data?: string;
+  /** The arguments by which the function's gradient is taken, with commas between them. */
+  grad?: string;
 }
 
 export interface Remark {

@@ -43,7 +43,8 @@ export function digestOf(value: unknown): string {
 
 export function stampOf(source: Source): string {
   const files = Object.entries(source.files).sort();
-  return digestOf([source.name, files, source.entry, source.arguments, source.data]);
+  const grad = source.grad ? [source.grad] : [];
+  return digestOf([source.name, files, source.entry, source.arguments, source.data, ...grad]);
 }
 
 /** Of the user's work alone. Which version is on view, and the times of runs, can be had again. */
@@ -104,9 +105,11 @@ export async function documentFor(name: string, source: Source): Promise<WorkDoc
     return { ...fresh, id: name, revision: "", versions, current: 0, measurements: {}, tuned: 0 };
   }
   const { entry, arguments: given, data } = known.source;
-  const isUnedited = [entry, source.entry].some(
-    (one) =>
-      stampOf({ ...known.source, entry: one, arguments: source.arguments, data }) === known.origin,
+  const asOpened = { ...known.source, arguments: source.arguments, data };
+  const isUnedited = [entry, source.entry].some((one) =>
+    [known.source.grad, ""].some(
+      (grad) => stampOf({ ...asOpened, entry: one, grad }) === known.origin,
+    ),
   );
   // Without a path, this may be another file altogether.
   const mayBeAnother = name === source.name;

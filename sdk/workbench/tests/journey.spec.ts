@@ -247,3 +247,29 @@ test("an edit is kept while the server is away, and steps that it breaks are tol
   await page.reload();
   await expect(bench.line("pass")).toBeVisible();
 });
+
+test("a gradient opens, takes its steps and runs", async ({ bench, page }) => {
+  const file = bench.file(
+    "decay.py",
+    `import numpy as np
+def decay(u, rate, steps):
+    for _ in range(steps):
+        u = u - rate * np.sin(u)
+    return np.sum(u * u)
+def inputs():
+    return np.ones(500), 0.1, 30
+`,
+  );
+  await bench.open(file, "--grad", "u");
+  await expect(page.getByLabel("Gradient by")).toHaveValue("u");
+  await expect(bench.node("pull_back")).toBeVisible();
+  await page.getByLabel("Gradient by").fill("rat");
+  await expect(page.getByRole("alert")).toContainText("did you mean 'rate'");
+  await page.getByLabel("Gradient by").fill("u, rate");
+  await expect(bench.button("Auto")).toBeEnabled();
+  await bench.press("Auto");
+  await expect(bench.node("pull_back")).toHaveCount(0);
+  await expect(bench.node("loop (block in")).toBeVisible();
+  await bench.press("Run");
+  await expect(await bench.ended("Run 1")).toContainText("✓");
+});

@@ -189,6 +189,7 @@ bool has_attribute(Evaluator& e, const Value& given, const Value& attribute) {
   e.inputs().require_no_subclass(object, "hasattr()");
   const auto* number = object.as<Number>();
   const bool is_plain = object.items() && !e.classes().class_of(object);
+  if (object.items() && name == "_fields") return !is_plain;
   const std::string type = object.is_none()     ? "NoneType"
                            : object.as<Array>() ? "ndarray"
                            : is_list(object)    ? "list"

@@ -20,8 +20,9 @@ namespace {
 
 /// The `def` or `lambda` nodes that start on a line, counting a decorator as the start.
 void find_functions(const Node& node, const HostValue& wanted, std::vector<const Node*>& found) {
+  // The host has blanked what surrounds a lambda that shares its line, but not what lies within it.
   if (node.kind == Kind::lambda && wanted.text == "<lambda>" && node.span.line == wanted.line)
-    found.push_back(&node);
+    return found.push_back(&node);
   if (node.kind == Kind::function &&
       (node[2].size() > 0 ? node[2][0] : node).span.line == wanted.line &&
       wanted.text != "<lambda>")

@@ -7,9 +7,7 @@ import triode
 
 def _require_inexact(leaf, _):
     if not _is_number(leaf):
-        raise TypeError(
-            "a derivative is taken by arrays and numbers, or tuples, lists and dicts of them"
-        )
+        raise TypeError(triode._NOT_A_TREE)
     if not _is_inexact(leaf):
         raise TypeError(
             "a derivative needs floating-point or complex arguments, not integers or booleans"

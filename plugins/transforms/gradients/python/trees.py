@@ -1,8 +1,10 @@
-"""Nested arguments and results: tuples, named tuples, lists and dicts, with None as an empty one."""
+"""Nested arguments and results: tuples, lists, dicts and dataclasses. None is an empty one."""
 
 import numpy as np
 
 import triode
+
+_NOT_A_TREE = "a derivative is of arrays and numbers, or of tuples, lists, dicts and dataclasses of them"
 
 
 def _mapped(function, tree, other=None):
@@ -15,8 +17,14 @@ def _mapped(function, tree, other=None):
         return {
             key: _mapped(function, tree[key], None if other is None else other[key]) for key in tree
         }
-    if not isinstance(tree, (tuple, list)):
+    if _is_number(tree) or isinstance(tree, str):
         return function(tree, other)
+    if not isinstance(tree, (tuple, list)):
+        if not hasattr(tree, "__dataclass_fields__"):
+            raise TypeError(triode._NOT_A_TREE)
+        names = tree.__match_args__
+        fields = [None if x is None else {name: getattr(x, name) for name in names} for x in (tree, other)]
+        return tree.__class__(**_mapped(function, *fields))
     if other is not None and (not isinstance(other, (tuple, list)) or len(other) != len(tree)):
         raise TypeError("a derivative must have the same structure as its value")
     items = triode._unrolled(

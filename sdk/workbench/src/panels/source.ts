@@ -56,6 +56,12 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
     id: "arguments",
     oninput: () => session.edit({ arguments: given.value }),
   });
+  const grad = h("input", {
+    id: "grad",
+    placeholder: "none",
+    title: "Open the gradient by these arguments, as in x, y",
+    oninput: () => session.edit({ grad: grad.value.trim() }),
+  });
   const problem = h("pre", { class: "problem", role: "alert" });
 
   const typing = EditorView.updateListener.of(({ docChanged, state }) => {
@@ -116,6 +122,7 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
     fill(files, ...Object.keys(session.source.files).map((name) => h("option", {}, name)));
     entry.value = session.source.entry;
     given.value = session.source.arguments;
+    grad.value = session.source.grad ?? "";
     load(session.source.name);
   });
   session.on(["view"], diagnose);
@@ -132,5 +139,6 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
     editor.element,
     problem,
     h("div", { class: "bar foot" }, h("label", { for: "arguments" }, "Arguments"), given),
+    h("div", { class: "bar foot" }, h("label", { for: "grad" }, "Gradient by"), grad),
   );
 }
