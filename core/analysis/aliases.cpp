@@ -46,7 +46,8 @@ class Simulation {
     for (const Op& op : region.ops()) {
       if (!op.effects().carries) continue;
       if (const auto* carry = op.as<Carry>())
-        for (const auto& [target, source] : carry->moves) all.insert(all.end(), {target, source.root()});
+        for (const auto& [target, source] : carry->moves)
+          all.insert(all.end(), {target, source.root()});
       for (const Region& inner : op.regions()) collect_names(inner, all);
     }
   }
@@ -120,7 +121,8 @@ class Simulation {
     // Each name stands here for what held its storage before the moves.
     std::vector<std::size_t> held(names_.size());
     std::iota(held.begin(), held.end(), 0);
-    for (const auto& [target, source] : carry.moves) held[number_of(target)] = number_of(source.root());
+    for (const auto& [target, source] : carry.moves)
+      held[number_of(target)] = number_of(source.root());
     const State before = now;
     for (const Carry::Move& move : carry.moves)
       for (std::size_t a = number_of(move.target), b = 0; b < names_.size(); ++b)

@@ -44,8 +44,8 @@ void report_verified(const CommandLine& line) {
 }
 
 std::vector<Option> with_program_options(std::vector<Option> own) {
-  own.insert(own.end(),
-             {option::entry, option::input, option::define, option::fp, option::grad, option::plugin_path});
+  own.insert(own.end(), {option::entry, option::input, option::define, option::fp, option::grad,
+                         option::plugin_path});
   return own;
 }
 

@@ -12,6 +12,7 @@ set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 add_subdirectory(reciprocal)  # A transformation
 add_subdirectory(bits)        # A library node, its function and two expansions
 add_subdirectory(bit_length)  # A scalar function
+add_subdirectory(activations)  # Rules for derivatives
 add_subdirectory(bit_set)     # A value type
 add_subdirectory(byte_strings)  # An element type
 add_subdirectory(checksum)    # A routine, in a run-time library of its own

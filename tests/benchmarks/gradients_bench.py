@@ -19,7 +19,10 @@ from suite import FDTD, call, load, race
 
 import triode
 
-PROGRAMS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "gradients/programs").glob("*.py"))}
+PROGRAMS = {
+    path.stem: path
+    for path in sorted((Path(__file__).parents[1] / "gradients/programs").glob("*.py"))
+}
 LONG_RUN = "long_fdtd"
 HAS_JAX = importlib.util.find_spec("jax") is not None
 
@@ -35,8 +38,13 @@ def jax_gradients(program, inputs):
     jax.config.update("jax_enable_x64", True)
     fixed = [k for k, value in enumerate(inputs) if isinstance(value, int)]
     held = [x if isinstance(x, int) else jax.device_put(x) for x in inputs]
-    versions = [program.in_jax(jax, jax.numpy, wrap) for wrap in (lambda step: step, jax.checkpoint)]
-    compiled = [jax.jit(jax.value_and_grad(f, positions_of(program)), static_argnums=fixed) for f in versions]
+    versions = [
+        program.in_jax(jax, jax.numpy, wrap) for wrap in (lambda step: step, jax.checkpoint)
+    ]
+    compiled = [
+        jax.jit(jax.value_and_grad(f, positions_of(program)), static_argnums=fixed)
+        for f in versions
+    ]
     return [lambda *_, f=f: jax.block_until_ready(f(*held)) for f in compiled]
 
 
@@ -68,8 +76,13 @@ def long_run():
     peak = resident("VmHWM")
 
     direction, step = np.random.default_rng(0).normal(size=slopes.shape), 1e-6
-    ahead, behind = (call(function, (*inputs[:6], inputs[6] + h * direction, *inputs[7:]))[1][0] for h in (step, -step))
-    np.testing.assert_allclose([value, np.sum(slopes * direction)], [energy, (ahead - behind) / (2 * step)], rtol=1e-4)
+    ahead, behind = (
+        call(function, (*inputs[:6], inputs[6] + h * direction, *inputs[7:]))[1][0]
+        for h in (step, -step)
+    )
+    np.testing.assert_allclose(
+        [value, np.sum(slopes * direction)], [energy, (ahead - behind) / (2 * step)], rtol=1e-4
+    )
     return *(min(turn[k][0] for turn in turns) for k in (0, 1)), peak
 
 
@@ -89,11 +102,22 @@ def report(names):
         costs.append(ours / plain)
         leads += [theirs / ours] if theirs else []
         beside = (f"{theirs * 1e3:.1f}", f"{leads[-1]:.2f}x") if theirs else ("-", "-")
-        show(name, f"{plain * 1e3:.1f}", f"{ours * 1e3:.1f}", f"{costs[-1]:.2f}x", *beside, f"{compiling:.2f}")
+        show(
+            name,
+            f"{plain * 1e3:.1f}",
+            f"{ours * 1e3:.1f}",
+            f"{costs[-1]:.2f}x",
+            *beside,
+            f"{compiling:.2f}",
+        )
     if costs:
-        print(f"\nA gradient costs {statistics.geometric_mean(costs):.2f}x the function in geometric mean.")
+        print(
+            f"\nA gradient costs {statistics.geometric_mean(costs):.2f}x the function in geometric mean."
+        )
     if leads:
-        print(f"Over JAX: {statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at worst.")
+        print(
+            f"Over JAX: {statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at worst."
+        )
     if LONG_RUN in names:
         plain, ours, peak = in_new_process(LONG_RUN)
         print(f"2,000 FDTD steps on 96^3 cells take {plain:.2f} s and their gradient {ours:.2f} s,")

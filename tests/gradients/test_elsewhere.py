@@ -56,11 +56,18 @@ def assert_outputs(done, path, expected):
 
 @pytest.mark.parametrize(
     "options",
-    ["", "-O0", "--backend interpreter --verify", *(pytest.param(o, marks=needs_mpi) for o in ("--ranks 3", "--ranks 2x2", "--ranks 2 -O0"))],
+    [
+        "",
+        "-O0",
+        "--backend interpreter --verify",
+        *(pytest.param(o, marks=needs_mpi) for o in ("--ranks 3", "--ranks 2x2", "--ranks 2 -O0")),
+    ],
 )
 def test_run(options, heat, triode_cli, tmp_path):
     program, expected = heat
-    done = triode_cli("run", *program, "--grad", "u,rate", *options.split(), "-o", tmp_path / "out.npz")
+    done = triode_cli(
+        "run", *program, "--grad", "u,rate", *options.split(), "-o", tmp_path / "out.npz"
+    )
     assert_outputs(done, tmp_path / "out.npz", expected)
 
 
@@ -68,7 +75,9 @@ def test_run(options, heat, triode_cli, tmp_path):
 def test_a_gradient_is_saved_and_read_back(optimised, heat, triode_cli, tmp_path):
     (source, _, _, *inputs), expected = heat
     command = ["opt", "--auto"] if optimised else ["compile", "-O0"]
-    done = triode_cli(*command, source, "--entry", "heat", *inputs, "--grad", "u,rate", "-o", tmp_path / "g.tir")
+    done = triode_cli(
+        *command, source, "--entry", "heat", *inputs, "--grad", "u,rate", "-o", tmp_path / "g.tir"
+    )
     assert done.returncode == 0, done.stderr
     done = triode_cli("run", tmp_path / "g.tir", *inputs, "-o", tmp_path / "out.npz")
     assert_outputs(done, tmp_path / "out.npz", expected)
@@ -79,7 +88,9 @@ def test_the_gradient_of_a_graph(triode_cli, tmp_path):
     (tmp_path / "p.tir").write_text(text.replace("; ", "\n"))
     np.save(tmp_path / "x.npy", [2.0, 0.0, 5.0])
     done = triode_cli("run", "p.tir", "-i", "x=x.npy", "--grad", "x", "-o", "out.npz", cwd=tmp_path)
-    assert_outputs(done, tmp_path / "out.npz", {"x": [2, 0, 5], "__return_0": 0, "__return_1": [0, 10, 0]})
+    assert_outputs(
+        done, tmp_path / "out.npz", {"x": [2, 0, 5], "__return_0": 0, "__return_1": [0, 10, 0]}
+    )
 
 
 def test_explain(heat, triode_cli):
@@ -88,7 +99,12 @@ def test_explain(heat, triode_cli):
 
 @pytest.mark.parametrize(
     ("names", "message"),
-    [("rat", "did you mean 'rate'"), ("steps", "holds an integer"), ("u,u", "named twice"), (",", "takes the names")],
+    [
+        ("rat", "did you mean 'rate'"),
+        ("steps", "holds an integer"),
+        ("u,u", "named twice"),
+        (",", "takes the names"),
+    ],
 )
 def test_bad_names(names, message, heat, triode_cli):
     done = triode_cli("run", *heat[0], "--grad", names)
@@ -99,6 +115,43 @@ def test_a_result_that_is_no_number(triode_cli, tmp_path):
     (tmp_path / "f.py").write_text("def f(x):\n    return x, x\n")
     done = triode_cli("run", "f.py", "-D", "x=1.0", "--grad", "x", cwd=tmp_path)
     assert "f.py:2:5: error: a gradient needs a result that is one real" in done.stderr
+
+
+CALLER = r"""
+#include <stdio.h>
+#include "libslope.h"
+
+int main(void) {
+  double x[] = {1, 2, 3};
+  slope_result result;
+  triode_error error;
+  if (slope_run(3, x, 0.5, &result, &error) != 0) return 1;
+  printf("%g, %g %g, %g", result.value_0, result.value_1.data[0], result.value_1.data[2], result.value_2);
+  slope_free(&result);
+}
+"""
+
+
+def test_an_exported_library(triode_cli, tmp_path):
+    (tmp_path / "f.py").write_text("def f(x, a):\n    return a * (x**2).sum()\n")
+    (tmp_path / "main.c").write_text(CALLER)
+    np.save(tmp_path / "x.npy", np.ones(5))
+    done = triode_cli(
+        "compile",
+        "f.py",
+        "-i",
+        "x=x.npy",
+        "-D",
+        "a=1.0",
+        "--grad",
+        "x,a",
+        "-o",
+        "libslope.so",
+        cwd=tmp_path,
+    )
+    assert done.returncode == 0, done.stderr
+    subprocess.run(["cc", "main.c", "./libslope.so", "-o", "main"], cwd=tmp_path, check=True)
+    assert subprocess.check_output("./main", cwd=tmp_path, text=True) == "7, 1 3, 14"
 
 
 ON_RANKS = """
@@ -128,6 +181,10 @@ def test_a_sharded_gradient_stays_sharded(tmp_path):
 
 
 def test_the_demo_designs_a_lens(tmp_path):
-    done = subprocess.run([BUILD / "bin/triode-demo", "inverse", tmp_path / "lens.png"], capture_output=True, text=True)
+    done = subprocess.run(
+        [BUILD / "bin/triode-demo", "inverse", tmp_path / "lens.png"],
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("x #") == 21 and (tmp_path / "lens.png").stat().st_size > 50_000

@@ -20,7 +20,16 @@ from derivatives import assert_gradient
 
 import triode
 
-SCOPE = {"np": np, "math": math, "cmath": cmath, "scipy": scipy, "sp": scipy.special, "la": np.linalg, "sl": scipy.linalg, "triode": triode}
+SCOPE = {
+    "np": np,
+    "math": math,
+    "cmath": cmath,
+    "scipy": scipy,
+    "sp": scipy.special,
+    "la": np.linalg,
+    "sl": scipy.linalg,
+    "triode": triode,
+}
 
 
 def operands():

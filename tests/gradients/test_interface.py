@@ -39,7 +39,9 @@ def test_a_gradient_has_the_type_of_its_argument():
         assert_allclose(gradient, 6 * X**2, rtol=20 * np.finfo(dtype).eps)
     assert type(triode.grad(cubes, **QUICK)(0.5)) is np.float64
     assert triode.grad(cubes, **QUICK)(np.zeros((0, 3))).shape == (0, 3)
-    assert_allclose(triode.grad(cubes, **QUICK)(np.broadcast_to(X[::-2], (2, 4))), [6 * X[::-2] ** 2] * 2)
+    assert_allclose(
+        triode.grad(cubes, **QUICK)(np.broadcast_to(X[::-2], (2, 4))), [6 * X[::-2] ** 2] * 2
+    )
 
 
 def test_library_and_jitted_functions_and_methods():
@@ -54,7 +56,9 @@ def test_library_and_jitted_functions_and_methods():
     assert_allclose(triode.grad(triode.jit(cubes), **QUICK)(X), 6 * X**2)
     assert_allclose(triode.grad(functools.partial(cubes, shift=1.0), **QUICK)(X), 6 * (X + 1) ** 2)
     assert_allclose(triode.grad(Model(2.0).loss, **QUICK)(X), 2 * np.exp(2 * X))
-    assert_allclose(triode.grad(lambda x, model: model.loss(x), **QUICK)(X, Model(3.0)), 3 * np.exp(3 * X))
+    assert_allclose(
+        triode.grad(lambda x, model: model.loss(x), **QUICK)(X, Model(3.0)), 3 * np.exp(3 * X)
+    )
 
 
 def test_nested_arguments():
@@ -63,7 +67,11 @@ def test_nested_arguments():
             x = layer.weights * x + layer.bias
         return parameters["scales"][0] * x.sum() + parameters["scales"][1] ** 2
 
-    given = {"layers": [Layer(X, 0.5), Layer(2 * X, 1.0)], "scales": [3.0, 4.0], "unused": (None, X)}
+    given = {
+        "layers": [Layer(X, 0.5), Layer(2 * X, 1.0)],
+        "scales": [3.0, 4.0],
+        "unused": (None, X),
+    }
     gradient = triode.grad(loss, **QUICK)(given, X)
     first, second = gradient["layers"]
     assert type(first) is Layer and gradient["unused"][0] is None
@@ -236,7 +244,10 @@ def test_a_call_of_c_needs_a_rule():
     def loss(x):
         return SINH(x) + SINH(2 * x)
 
-    with pytest.raises(triode.CompileError, match=r"(?s)test_interface.py:\d+:16.*'c_call' has no rule.*custom_vjp.*:26: note"):
+    with pytest.raises(
+        triode.CompileError,
+        match=r"(?s)test_interface.py:\d+:16.*'c_call' has no rule.*custom_vjp.*:26: note",
+    ):
         triode.grad(loss)(1.0)
     wrapped = triode.custom_vjp(lambda x: SINH(x))
     wrapped.defvjp(lambda x: (SINH(x), x), lambda x, g: (g * np.cosh(x),))
@@ -288,11 +299,18 @@ def test_a_write_to_the_argument_happens_once():
 
 def test_draws_are_reparametrised():
     def loss(mean, width, rng):
-        return rng.normal(mean, width) + rng.uniform(0, width) + rng.lognormal(mean) + rng.exponential(width)
+        return (
+            rng.normal(mean, width)
+            + rng.uniform(0, width)
+            + rng.lognormal(mean)
+            + rng.exponential(width)
+        )
 
     draws = np.random.default_rng(5)
     z, u, log, e = draws.normal(), draws.random(), draws.lognormal(0.5), draws.exponential()
-    assert_allclose(triode.grad(loss, (0, 1))(0.5, 2.0, np.random.default_rng(5)), [1 + log, z + u + e])
+    assert_allclose(
+        triode.grad(loss, (0, 1))(0.5, 2.0, np.random.default_rng(5)), [1 + log, z + u + e]
+    )
 
 
 def halve(a, limit):
@@ -320,7 +338,9 @@ def test_ties_share_evenly():
     x = np.array([1.0, 3.0, 3.0, 3.0, 0.0])
     assert_allclose(triode.grad(np.max, **QUICK)(x), [0, 1 / 3, 1 / 3, 1 / 3, 0])
     assert_allclose(triode.grad(np.median, **QUICK)(x), [0, 1 / 3, 1 / 3, 1 / 3, 0])
-    assert_array_equal(triode.grad(lambda x: np.sum(abs(x) + np.maximum(x, 1)), **QUICK)(x), [1.5, 2, 2, 2, 0])
+    assert_array_equal(
+        triode.grad(lambda x: np.sum(abs(x) + np.maximum(x, 1)), **QUICK)(x), [1.5, 2, 2, 2, 0]
+    )
 
 
 def test_an_exception_is_the_functions_own():

@@ -43,7 +43,9 @@ def in_rounds(u, rate, steps):
 def test_any_budget_gives_the_same_gradient(function):
     """A MiB holds about 6 states, so that steps are taken several times."""
     u = np.cos(np.linspace(0, 9, 20_000))
-    tight, stored = (triode.grad(function, (0, 1), recipe=[f"Checkpoint(memory={m})"]) for m in (1, 0))
+    tight, stored = (
+        triode.grad(function, (0, 1), recipe=[f"Checkpoint(memory={m})"]) for m in (1, 0)
+    )
     for steps in (1, 2, 7, 20, 61, 300)[3 if function is in_rounds else 0 :]:
         for ours, expected in zip(tight(u, 0.01, steps), stored(u, 0.01, steps)):
             assert_allclose(ours, expected, rtol=1e-10, atol=1e-13)
@@ -55,7 +57,10 @@ def test_explain_shows_the_choices_with_their_bytes():
     program = triode.grad(until_settled).program(*arguments)
     assert "Checkpoint" in program.explain()
     text = triode.grad(relax).program(*arguments).explain()
-    figures = re.search(r"tape of (\d+) steps of (\d+) bytes and (\d+) snapshots of (\d+) bytes: (\d+) bytes in all", text)
+    figures = re.search(
+        r"tape of (\d+) steps of (\d+) bytes and (\d+) snapshots of (\d+) bytes: (\d+) bytes in all",
+        text,
+    )
     length, step, snapshots, state, total = map(int, figures.groups())
     assert total == length * step + snapshots * state < 1536 << 20 and 800_000 <= state < 900_000
     assert "Recompute recomputes 'flux', 799992 bytes" in text
@@ -66,7 +71,9 @@ def test_a_recipe_overrides_the_choices_and_replays():
     arguments = np.cos(np.arange(50.0)), 0.1, 9
     program = triode.grad(relax).program(*arguments)
     steps = program.optimize()
-    assert {"Checkpoint", "Recompute", "Differentiate"} <= {re.match(r"\w+", step)[0] for step in steps}
+    assert {"Checkpoint", "Recompute", "Differentiate"} <= {
+        re.match(r"\w+", step)[0] for step in steps
+    }
     expected = program(*arguments)
     assert np.array_equal(triode.grad(relax, recipe=steps, optimize=False)(*arguments), expected)
     program = triode.grad(relax).program(*arguments)

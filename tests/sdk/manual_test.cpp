@@ -45,6 +45,21 @@ TEST_CASE_METHOD(Desk, "the manual's application runs a file", "[embedding]") {
         std::vector<double>{7, 10, 15, 22});
 }
 
+TEST_CASE_METHOD(Desk, "the manual's application takes a gradient", "[embedding]") {
+  triode::write_file("loss.py", "def loss(u):\n    return (u**2).sum()\n");
+  const triode::NamedTensors inputs = triode::read_npz("in.npz");
+  const triode::Compiler compiler;
+
+  const triode::Program loss = compiler.read("loss.py", {.inputs = inputs, .grad = {"u"}});
+  const triode::NamedTensors outputs =
+      compiler.compile(loss)(inputs);  // u, the value, the gradient
+
+  REQUIRE(outputs.size() == 3);
+  CHECK(*outputs[1].second.as<double>() == 30);
+  const double* slopes = outputs[2].second.as<double>();
+  CHECK(std::vector(slopes, slopes + 4) == std::vector<double>{2, 4, 6, 8});
+}
+
 TEST_CASE_METHOD(Desk, "the manual's application takes steps", "[embedding]") {
   const triode::NamedTensors inputs = triode::read_npz("in.npz");
   const triode::Compiler compiler;

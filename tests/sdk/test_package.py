@@ -52,7 +52,8 @@ def python(prefix, examples, tmp_path_factory):
     def run_script(text):
         script = tmp_path_factory.mktemp("script") / "script.py"
         script.write_text("import numpy as np\nimport triode\n" + text)
-        path = ":".join(map(str, [prefix / "python", *examples.parent.glob("bit*")]))
+        modules = [examples.parent / "activations", *examples.parent.glob("bit*")]
+        path = ":".join(map(str, [prefix / "python", *modules]))
         return run(sys.executable, script, PYTHONPATH=path, TRIODE_PLUGIN_PATH=examples / "plugins")
 
     return run_script
@@ -157,6 +158,24 @@ assert np.array_equal(triode.load("{tmp_path}/digits.tir")(a=a), digits(a))
     python(script), python(script)
     without_plugin = triode_cli("opt", tmp_path / "digits.tir")
     assert "no plugin provides the scalar function 'bit_length'" in without_plugin.stderr
+
+
+def test_a_plugin_brings_the_rules_for_its_derivatives(python):
+    python("""
+from activations import normalised, squareplus
+
+def loss(x):
+    for _ in range(3):
+        x = normalised(squareplus(5 * x)) * np.arange(len(x))
+    return x @ x
+
+x, v = np.random.default_rng(1).normal(size=(2, 9))
+slope = (loss(x + 1e-6 * v) - loss(x - 1e-6 * v)) / 2e-6
+gradient = triode.grad(loss)
+assert np.isclose(gradient(x) @ v, slope) and np.isclose(triode.jvp(loss, (x,), (v,))[1], slope)
+bend = (gradient(x + 1e-6 * v) - gradient(x - 1e-6 * v)) / 2e-6
+assert np.allclose(triode.jvp(gradient, (x,), (v,))[1], bend)
+""")
 
 
 def test_the_value_type_is_short_and_is_taken_made_and_returned(python):

@@ -26,13 +26,17 @@ def moved(arguments, positions, directions, step):
     """Fresh arguments, in their own layouts."""
     result = list(copy.deepcopy(arguments))
     for k, direction in zip(positions, directions):
-        result[k] += step * direction if isinstance(result[k], np.ndarray) else step * direction.item()
+        result[k] += (
+            step * direction if isinstance(result[k], np.ndarray) else step * direction.item()
+        )
     return result
 
 
 def central_difference(function, arguments, positions, directions, step=1e-6):
     with np.errstate(all="ignore"):
-        ahead, behind = (function(*moved(arguments, positions, directions, h)) for h in (step, -step))
+        ahead, behind = (
+            function(*moved(arguments, positions, directions, h)) for h in (step, -step)
+        )
     return (ahead - behind) / (2 * step)
 
 
@@ -41,7 +45,9 @@ def pairing(gradients, directions):
     return sum(np.sum(g * d).real for g, d in zip(gradients, directions))
 
 
-def assert_gradient(function, arguments, positions=None, *, tolerance=2e-6, forward=True, **options):
+def assert_gradient(
+    function, arguments, positions=None, *, tolerance=2e-6, forward=True, **options
+):
     """In both modes, along random directions. The value and the writes to arguments must be right too."""
     positions = inexact_positions(arguments) if positions is None else positions
     expected_arguments, given = copy.deepcopy(arguments), copy.deepcopy(arguments)

@@ -20,5 +20,4 @@ Array reduce(Prim prim, const std::vector<Operand>& operands, const Formula& for
 /// The axes from slowest to fastest.
 std::vector<int> order_of(const Tensor& array);
 
-
 }  // namespace triode::cuda::detail

@@ -33,27 +33,35 @@ struct Fft final : LibraryNode {
     return legal;
   }
 
-  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> tangent(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     return Region({Op(Call{name, {*d.inputs[0]}, {*d.outputs[0]}, call.attributes}, span)});
   }
 
-  /// The transform in the other direction. One into real numbers counts each frequency twice, but for
-  /// those that are their own mirror images.
-  std::optional<Region> adjoint(const Call& call, const Derivatives& d, const Span& span) const override {
+  /// The transform in the other direction. One into real numbers counts each frequency twice, but
+  /// for those that are their own mirror images.
+  std::optional<Region> adjoint(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     const Window &from = *d.outputs[0], &to = *d.inputs[0];
     Call back{name, {from}, {to}, call.attributes};
-    back.attributes["direction"] = call.attributes.at("direction") == "forward" ? "inverse" : "forward";
+    back.attributes["direction"] =
+        call.attributes.at("direction") == "forward" ? "inverse" : "forward";
     if (type_of(from) == type_of(to)) return Region({Op(back, span)});
 
     const bool to_real = !is_complex(type_of(to));
-    const Window half = whole(Container::temporary("spectrum", DType::c128, (to_real ? from : to).shape()));
+    const Window half =
+        whole(Container::temporary("spectrum", DType::c128, (to_real ? from : to).shape()));
     (to_real ? back.inputs : back.outputs)[0] = half;
     const Index& at = half.memlet.index;
-    const Sym is_single = equal(at.back(), 0) || equal(2 * at.back(), (to_real ? to : from).shape().back());
-    const Expr weight = select(Expr::condition(is_single), Expr::number(1, DType::f64), Expr::number(to_real ? 0.5 : 2, DType::f64));
+    const Sym is_single =
+        equal(at.back(), 0) || equal(2 * at.back(), (to_real ? to : from).shape().back());
+    const Expr weight = select(Expr::condition(is_single), Expr::number(1, DType::f64),
+                               Expr::number(to_real ? 0.5 : 2, DType::f64));
     const Expr given(to_real ? from.at(at) : half.memlet);
-    const Expr weighted(Prim::complex, {Expr(Prim::real, {given}) * weight, Expr(Prim::imag, {given}) * weight});
-    std::vector ops{over(half.dims, {to_real ? half.memlet : to.at(at), weighted}, span), Op(back, span)};
+    const Expr weighted(Prim::complex,
+                        {Expr(Prim::real, {given}) * weight, Expr(Prim::imag, {given}) * weight});
+    std::vector ops{over(half.dims, {to_real ? half.memlet : to.at(at), weighted}, span),
+                    Op(back, span)};
     if (!to_real) std::swap(ops[0], ops[1]);
     return Region(ops, {half.memlet.container});
   }

@@ -13,7 +13,8 @@ Matrix Matrix::of(const Window& window) {
 }
 
 Matrix Matrix::identity(const Sym& order, DType dtype) {
-  return {order, order, [=](const Sym& i, const Sym& j) { return Expr::condition(equal(i, j)).cast(dtype); }};
+  return {order, order,
+          [=](const Sym& i, const Sym& j) { return Expr::condition(equal(i, j)).cast(dtype); }};
 }
 
 Matrix Matrix::adjoint() const {
@@ -21,7 +22,8 @@ Matrix Matrix::adjoint() const {
 }
 
 Matrix Matrix::with(const std::function<Expr(const Expr&, const Sym&, const Sym&)>& change) const {
-  return {rows, columns, [at = at, change](const Sym& i, const Sym& j) { return change(at(i, j), i, j); }};
+  return {rows, columns,
+          [at = at, change](const Sym& i, const Sym& j) { return change(at(i, j), i, j); }};
 }
 
 Matrix operator+(const Matrix& a, const Matrix& b) {
@@ -54,12 +56,15 @@ Region Algebra::for_each(const Call& call, const Derivatives& derivatives, const
   return Region({Op(Nest{Nest::Kind::map, {stack}, for_each(one, of_one, span, rule)}, span)});
 }
 
-Window Algebra::new_matrix(DType dtype, const Shape& shape) { return whole(temporary("matrix", dtype, shape)); }
+Window Algebra::new_matrix(DType dtype, const Shape& shape) {
+  return whole(temporary("matrix", dtype, shape));
+}
 
 void Algebra::set(const Window& window, const Matrix& value) {
   const Matrix target = Matrix::of(window);
   map("i", target.rows, [&](const Sym& i) {
-    map("j", target.columns, [&](const Sym& j) { assign(target.at(i, j), value.at(i, j).cast(target.dtype())); });
+    map("j", target.columns,
+        [&](const Sym& j) { assign(target.at(i, j), value.at(i, j).cast(target.dtype())); });
   });
 }
 

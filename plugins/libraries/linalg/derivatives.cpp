@@ -4,11 +4,15 @@ namespace triode::linalg {
 namespace {
 
 Expr nought(const Expr& like) { return Expr::number(0, like.dtype()); }
-Expr only_if(const Sym& condition, const Expr& x) { return select(Expr::condition(condition), x, nought(x)); }
+Expr only_if(const Sym& condition, const Expr& x) {
+  return select(Expr::condition(condition), x, nought(x));
+}
 Expr real_part(const Expr& z) { return z.cast(real_type(z.dtype())).cast(z.dtype()); }
 
 /// A zero beats the infinity of a repeated eigenvalue.
-Expr over(const Expr& x, const Expr& divisor) { return strong_mul(x, (1.0 / divisor).cast(x.dtype())); }
+Expr over(const Expr& x, const Expr& divisor) {
+  return strong_mul(x, (1.0 / divisor).cast(x.dtype()));
+}
 
 Matrix zeros_like(const Matrix& a) {
   return a.with([](const Expr& x, auto&, auto&) { return nought(x); });
@@ -22,13 +26,16 @@ Matrix tangent_of(const Call& call, const Derivatives& d, std::size_t k) {
 /// The Hermitian matrix that has the same lower triangle.
 Matrix from_lower(const Matrix& a) {
   return a.with([a](const Expr& x, const Sym& i, const Sym& j) {
-    return select(Expr::condition(i > j), x, select(Expr::condition(i < j), conjugate(a.at(j, i)), real_part(x)));
+    return select(Expr::condition(i > j), x,
+                  select(Expr::condition(i < j), conjugate(a.at(j, i)), real_part(x)));
   });
 }
 
 /// A row with the diagonal of a' b, which costs less than the whole product.
 Matrix diagonal_of_product(Algebra& g, const Matrix& a, const Matrix& b) {
-  return g.column_sums(a.with([b](const Expr& x, const Sym& i, const Sym& j) { return strong_mul(conjugate(x), b.at(i, j)); }));
+  return g.column_sums(a.with([b](const Expr& x, const Sym& i, const Sym& j) {
+    return strong_mul(conjugate(x), b.at(i, j));
+  }));
 }
 
 /// Each element off the diagonal, over the difference between its column's value and its row's.
@@ -38,14 +45,19 @@ Matrix over_gaps(const Matrix& a, const Matrix& values) {
   });
 }
 
-bool has_columns(const Window& vectors) { return vectors.shape()[0] != 0 && vectors.shape()[1] != 0; }
-bool is_wanted(const Derivatives& d, std::size_t k) { return d.outputs[k] && has_columns(*d.outputs[k]); }
+bool has_columns(const Window& vectors) {
+  return vectors.shape()[0] != 0 && vectors.shape()[1] != 0;
+}
+bool is_wanted(const Derivatives& d, std::size_t k) {
+  return d.outputs[k] && has_columns(*d.outputs[k]);
+}
 
 /// Sets the tangent of orthonormal columns from that of the leading ones.
 Matrix completed(Algebra& g, const Matrix& all, const Matrix& leading) {
   if (all.columns == leading.columns) return leading;
   const Sym rank = leading.columns;
-  const Matrix rest{all.rows, all.columns - rank, [=](const Sym& i, const Sym& j) { return all.at(i, j + rank); }};
+  const Matrix rest{all.rows, all.columns - rank,
+                    [=](const Sym& i, const Sym& j) { return all.at(i, j + rank); }};
   const Matrix turn = g.product(all.corner(all.rows, rank), g.product(leading.adjoint(), rest));
   const Matrix both = Matrix::of(g.new_matrix(all.dtype(), {all.rows, all.columns}));
   g.map("i", all.rows, [&](const Sym& i) {
@@ -60,9 +72,12 @@ Matrix anchored(Algebra& g, const Matrix& tangent, const Matrix& vectors,
                 const std::function<Expr(const Sym&, const Sym&)>& is_anchor) {
   const Matrix turns = g.column_sums(tangent.with([=](const Expr& x, const Sym& i, const Sym& j) {
     const Expr anchor = real_part(vectors.at(i, j));
-    return select(is_anchor(i, j) & Expr(Prim::ne, {anchor, nought(x)}), over(x - real_part(x), anchor), nought(x));
+    return select(is_anchor(i, j) & Expr(Prim::ne, {anchor, nought(x)}),
+                  over(x - real_part(x), anchor), nought(x));
   }));
-  return tangent - vectors.with([=](const Expr& v, auto&, const Sym& j) { return strong_mul(v, turns.at(0, j)); });
+  return tangent - vectors.with([=](const Expr& v, auto&, const Sym& j) {
+    return strong_mul(v, turns.at(0, j));
+  });
 }
 
 struct ThinSvd {
@@ -72,7 +87,8 @@ struct ThinSvd {
 ThinSvd thin_svd(Algebra& g, const Window& a) {
   const DType dtype = a.memlet.container.dtype();
   const Sym m = a.shape()[0], n = a.shape()[1], k = min(m, n);
-  const Window u = g.new_matrix(dtype, {m, k}), values = g.new_matrix(DType::f64, {k}), vh = g.new_matrix(dtype, {k, n});
+  const Window u = g.new_matrix(dtype, {m, k}), values = g.new_matrix(DType::f64, {k}),
+               vh = g.new_matrix(dtype, {k, n});
   g.factorise({"svd", {a}, {u, values, vh}});
   return {Matrix::of(u), Matrix::of(values), Matrix::of(vh).adjoint()};
 }
@@ -88,31 +104,37 @@ void solve_tangent(Algebra& g, const Call& call, const Derivatives& d) {
 
 void solve_adjoint(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix x = Matrix::of(call.outputs[0]);
-  const Matrix right = g.solve(Matrix::of(call.inputs[0]).adjoint(), d.outputs[0] ? Matrix::of(*d.outputs[0]) : zeros_like(x));
+  const Matrix right = g.solve(Matrix::of(call.inputs[0]).adjoint(),
+                               d.outputs[0] ? Matrix::of(*d.outputs[0]) : zeros_like(x));
   if (d.inputs[1]) g.set(*d.inputs[1], right);
   if (d.inputs[0]) g.set(*d.inputs[0], g.product(zeros_like(right) - right, x.adjoint()));
 }
 
 // Only their product has a meaning, so the first takes all of d log det a = trace(a \ da).
 void pivots_tangent(Algebra& g, const Call& call, const Derivatives& d) {
-  const Matrix diagonal = diagonal_of_product(g, g.inverse(Matrix::of(call.inputs[0])).adjoint(), tangent_of(call, d, 0));
-  const Matrix trace = g.column_sums({diagonal.columns, 1, [=](const Sym& i, auto&) { return diagonal.at(0, i); }});
-  g.set(*d.outputs[0], Matrix::of(call.outputs[0]).with([=](const Expr& pivot, auto&, const Sym& j) {
-    return only_if(equal(j, 0), strong_mul(pivot, trace.at(0, 0)));
-  }));
+  const Matrix diagonal = diagonal_of_product(g, g.inverse(Matrix::of(call.inputs[0])).adjoint(),
+                                              tangent_of(call, d, 0));
+  const Matrix trace =
+      g.column_sums({diagonal.columns, 1, [=](const Sym& i, auto&) { return diagonal.at(0, i); }});
+  g.set(*d.outputs[0],
+        Matrix::of(call.outputs[0]).with([=](const Expr& pivot, auto&, const Sym& j) {
+          return only_if(equal(j, 0), strong_mul(pivot, trace.at(0, 0)));
+        }));
 }
 
 // dl = l lower(l \ da / l'), with half of the diagonal
 void cholesky_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix factor = Matrix::of(call.outputs[0]);
   const Matrix inverse = g.inverse(factor);
-  const Matrix inner = g.product(g.product(inverse, from_lower(tangent_of(call, d, 0))), inverse.adjoint());
+  const Matrix inner =
+      g.product(g.product(inverse, from_lower(tangent_of(call, d, 0))), inverse.adjoint());
   g.set(*d.outputs[0], g.product(factor, inner.with([](const Expr& x, const Sym& i, const Sym& j) {
     return select(Expr::condition(equal(i, j)), 0.5 * x, only_if(i > j, x));
   })));
 }
 
-// With c = q' da / r over the leading columns, q' dq is the skew-Hermitian matrix of c's lower part.
+// With c = q' da / r over the leading columns, q' dq is the skew-Hermitian matrix of c's lower
+// part.
 void qr_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix da = tangent_of(call, d, 0);
   const Sym m = da.rows, n = da.columns, k = min(m, n);
@@ -125,21 +147,26 @@ void qr_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix divided = g.product(da.corner(m, k), g.inverse(r.corner(k, k)));
   const Matrix c = g.product(q.adjoint(), divided);
   const Matrix skew = c.with([=](const Expr& x, const Sym& i, const Sym& j) {
-    return select(Expr::condition(i > j), x, select(Expr::condition(i < j), -conjugate(c.at(j, i)), x - real_part(x)));
+    return select(Expr::condition(i > j), x,
+                  select(Expr::condition(i < j), -conjugate(c.at(j, i)), x - real_part(x)));
   });
-  if (is_wanted(d, 0)) g.set(*d.outputs[0], completed(g, Matrix::of(vectors), g.product(q, skew - c) + divided));
+  if (is_wanted(d, 0))
+    g.set(*d.outputs[0], completed(g, Matrix::of(vectors), g.product(q, skew - c) + divided));
   if (!d.outputs[1]) return;
   const Matrix dr = g.product(q.adjoint(), da) - g.product(skew, r);
-  g.set(*d.outputs[1], {0, 0, [&](const Sym& i, const Sym& j) { return only_if(i <= j && i < k, dr.at(min(i, k - 1), j)); }});
+  g.set(*d.outputs[1], {0, 0, [&](const Sym& i, const Sym& j) {
+                          return only_if(i <= j && i < k, dr.at(min(i, k - 1), j));
+                        }});
 }
 
 void svd_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix da = tangent_of(call, d, 0);
   const Sym m = da.rows, n = da.columns, k = min(m, n);
   const Matrix all_u = Matrix::of(call.outputs[0]), all_v = Matrix::of(call.outputs[2]).adjoint();
-  const ThinSvd svd = has_columns(call.outputs[0]) && has_columns(call.outputs[2])
-                          ? ThinSvd{all_u.corner(m, k), Matrix::of(call.outputs[1]), all_v.corner(n, k)}
-                          : thin_svd(g, call.inputs[0]);
+  const ThinSvd svd =
+      has_columns(call.outputs[0]) && has_columns(call.outputs[2])
+          ? ThinSvd{all_u.corner(m, k), Matrix::of(call.outputs[1]), all_v.corner(n, k)}
+          : thin_svd(g, call.inputs[0]);
   const Matrix da_v = g.product(da, svd.v);
   if (d.outputs[1]) g.set(*d.outputs[1], diagonal_of_product(g, svd.u, da_v));
   if (!is_wanted(d, 0) && !is_wanted(d, 2)) return;
@@ -155,19 +182,22 @@ void svd_tangent(Algebra& g, const Call& call, const Derivatives& d) {
     const Matrix phases = own.with([&](const Expr& x, const Sym& i, const Sym& j) {
       return only_if(equal(i, j), over(0.5 * (x - real_part(x)), s.at(0, j)));
     });
-    const Matrix outside = (moved - g.product(vectors, own)).with([=](const Expr& x, auto&, const Sym& j) {
-      return only_if(vectors.rows > k, over(x, s.at(0, j)));
-    });
+    const Matrix outside =
+        (moved - g.product(vectors, own)).with([=](const Expr& x, auto&, const Sym& j) {
+          return only_if(vectors.rows > k, over(x, s.at(0, j)));
+        });
     return g.product(vectors, over_gaps(mixed, squares) + phases) + outside;
   };
   if (is_wanted(d, 0)) g.set(*d.outputs[0], completed(g, all_u, side(svd.u, p, da_v)));
   if (is_wanted(d, 2))
-    g.set(*d.outputs[2], completed(g, all_v, side(svd.v, p.adjoint(), g.product(da.adjoint(), svd.u))).adjoint());
+    g.set(*d.outputs[2],
+          completed(g, all_v, side(svd.v, p.adjoint(), g.product(da.adjoint(), svd.u))).adjoint());
 }
 
 // LAPACK makes the first element of each vector real, or with the upper triangle, the last.
 void eigh_tangent(Algebra& g, const Call& call, const Derivatives& d) {
-  const bool is_upper = call.attributes.contains("triangle") && call.attributes.at("triangle") == "U";
+  const bool is_upper =
+      call.attributes.contains("triangle") && call.attributes.at("triangle") == "U";
   const Matrix given = tangent_of(call, d, 0);
   const Sym n = given.rows;
   Window vectors = call.outputs[1];
@@ -179,14 +209,18 @@ void eigh_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix da_v = g.product(from_lower(is_upper ? given.adjoint() : given), v);
   if (d.outputs[0]) g.set(*d.outputs[0], diagonal_of_product(g, v, da_v));
   if (!is_wanted(d, 1)) return;
-  const Matrix dv = g.product(v, over_gaps(g.product(v.adjoint(), da_v), Matrix::of(call.outputs[0])));
-  const auto is_anchor = [&](const Sym& i, auto&) { return Expr::condition(equal(i, is_upper ? n - 1 : 0)); };
+  const Matrix dv =
+      g.product(v, over_gaps(g.product(v.adjoint(), da_v), Matrix::of(call.outputs[0])));
+  const auto is_anchor = [&](const Sym& i, auto&) {
+    return Expr::condition(equal(i, is_upper ? n - 1 : 0));
+  };
   g.set(*d.outputs[1], is_complex(v.dtype()) ? anchored(g, dv, v, is_anchor) : dv);
 }
 
 // LAPACK gives each vector a length of one, and makes its largest element real.
 void eig_tangent(Algebra& g, const Call& call, const Derivatives& d) {
-  const Matrix da = tangent_of(call, d, 0).with([](const Expr& x, auto&, auto&) { return x.cast(DType::c128); });
+  const Matrix da =
+      tangent_of(call, d, 0).with([](const Expr& x, auto&, auto&) { return x.cast(DType::c128); });
   const Sym n = da.rows;
   Window vectors = call.outputs[1];
   const Matrix values = Matrix::of(call.outputs[0]);
@@ -196,11 +230,14 @@ void eig_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   }
   const Matrix v = Matrix::of(vectors);
   const Matrix inner = g.solve(v, g.product(da, v));
-  if (d.outputs[0]) g.set(*d.outputs[0], {1, n, [&](auto&, const Sym& j) { return inner.at(j, j); }});
+  if (d.outputs[0])
+    g.set(*d.outputs[0], {1, n, [&](auto&, const Sym& j) { return inner.at(j, j); }});
   if (!is_wanted(d, 1)) return;
   const Matrix free = g.product(v, over_gaps(inner, values));
   const Matrix growth = diagonal_of_product(g, v, free);
-  const Matrix unit = free - v.with([&](const Expr& x, auto&, const Sym& j) { return strong_mul(x, real_part(growth.at(0, j))); });
+  const Matrix unit = free - v.with([&](const Expr& x, auto&, const Sym& j) {
+    return strong_mul(x, real_part(growth.at(0, j)));
+  });
   const Matrix anchors = Matrix::of(g.new_matrix(DType::i64, {n}));
   g.map("j", n, [&](const Sym& j) {
     const GraphBuilder::Array largest = g.temporary("largest", DType::f64);
@@ -214,7 +251,9 @@ void eig_tangent(Algebra& g, const Call& call, const Derivatives& d) {
       });
     });
   });
-  g.set(*d.outputs[1], anchored(g, unit, v, [&](const Sym& i, const Sym& j) { return Expr(Prim::eq, {anchors.at(0, j), Expr(i)}); }));
+  g.set(*d.outputs[1], anchored(g, unit, v, [&](const Sym& i, const Sym& j) {
+    return Expr(Prim::eq, {anchors.at(0, j), Expr(i)});
+  }));
 }
 
 // Golub and Pereyra's formula for the pseudo-inverse p, at a constant rank.
@@ -233,7 +272,8 @@ void lstsq_tangent(Algebra& g, const Call& call, const Derivatives& d) {
   const Matrix residual = Matrix::of(call.inputs[1]) - g.product(a, x);
   const Matrix turned = g.product(da.adjoint(), g.product(p.adjoint(), x));
   const Matrix right = tangent_of(call, d, 1) - g.product(da, x) +
-                       g.product(p.adjoint(), g.product(da.adjoint(), residual)) - g.product(a, turned);
+                       g.product(p.adjoint(), g.product(da.adjoint(), residual)) -
+                       g.product(a, turned);
   g.set(*d.outputs[0], g.product(p, right) + turned);
 }
 

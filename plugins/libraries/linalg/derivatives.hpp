@@ -1,8 +1,8 @@
 // The tangents of the factorisations, each for one matrix, and the adjoint of `solve`.
 //
 // Where a factor is not unique, it moves as little as it can: that concerns the phases of complex
-// singular vectors, and the columns that a full U, V or Q has beyond the rank. A result that does not
-// depend on such a choice has its true derivative.
+// singular vectors, and the columns that a full U, V or Q has beyond the rank. A result that does
+// not depend on such a choice has its true derivative.
 
 #pragma once
 

@@ -20,11 +20,13 @@ class Factorisation : public LibraryNode {
   Factorisation(std::string_view inputs, std::string_view outputs, linalg::Algebra::Rule tangent)
       : inputs_(inputs), outputs_(outputs), tangent_(std::move(tangent)) {}
 
-  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> tangent(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     return linalg::Algebra::for_each(call, d, span, tangent_);
   }
 
-  std::optional<Region> adjoint(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> adjoint(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     if (call.kind != "solve") return std::nullopt;
     return linalg::Algebra::for_each(call, d, span, linalg::solve_adjoint);
   }
@@ -69,17 +71,17 @@ struct Lapack : RoutineExpansion {
   }
 };
 
-#define TRIODE_FACTORISATION(kind, inputs, outputs, text) \
-  struct kind##_node final : Factorisation {              \
-    static constexpr auto name = #kind;                   \
-    static constexpr auto help = text;                    \
+#define TRIODE_FACTORISATION(kind, inputs, outputs, text)                     \
+  struct kind##_node final : Factorisation {                                  \
+    static constexpr auto name = #kind;                                       \
+    static constexpr auto help = text;                                        \
     kind##_node() : Factorisation(inputs, outputs, linalg::kind##_tangent) {} \
-  };                                                      \
-  struct kind##_lapack final : Lapack {                   \
-    static constexpr auto name = #kind ".LAPACK";         \
-  };                                                      \
-  TRIODE_PLUGIN_ROUTINE(#kind, triode_##kind, text)       \
-  TRIODE_PLUGIN(kind##_node)                              \
+  };                                                                          \
+  struct kind##_lapack final : Lapack {                                       \
+    static constexpr auto name = #kind ".LAPACK";                             \
+  };                                                                          \
+  TRIODE_PLUGIN_ROUTINE(#kind, triode_##kind, text)                           \
+  TRIODE_PLUGIN(kind##_node)                                                  \
   TRIODE_PLUGIN(kind##_lapack)
 
 TRIODE_FACTORISATION(solve, "t2 t2", "t2 i0", "Solves a square system")

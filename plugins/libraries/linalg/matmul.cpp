@@ -27,18 +27,23 @@ struct Matmul final : LibraryNode {
     return legal;
   }
 
-  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> tangent(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     return Algebra::for_each(call, d, span, [&](Algebra& g, auto&, auto&) {
       const auto &da = d.inputs[0], &db = d.inputs[1];
-      if (!da || !db) return g.multiply(da.value_or(call.inputs[0]), db.value_or(call.inputs[1]), *d.outputs[0]);
+      if (!da || !db)
+        return g.multiply(da.value_or(call.inputs[0]), db.value_or(call.inputs[1]), *d.outputs[0]);
       const Matrix first = g.product(Matrix::of(*da), Matrix::of(call.inputs[1]));
       g.set(*d.outputs[0], first + g.product(Matrix::of(call.inputs[0]), Matrix::of(*db)));
     });
   }
 
-  std::optional<Region> adjoint(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> adjoint(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     return Algebra::for_each(call, d, span, [&](Algebra& g, auto&, auto&) {
-      const auto adjoint_of = [&](const Window& factor) { return g.in_memory(Matrix::of(factor).adjoint()); };
+      const auto adjoint_of = [&](const Window& factor) {
+        return g.in_memory(Matrix::of(factor).adjoint());
+      };
       if (d.inputs[0]) g.multiply(*d.outputs[0], adjoint_of(call.inputs[1]), *d.inputs[0]);
       if (d.inputs[1]) g.multiply(adjoint_of(call.inputs[0]), *d.outputs[0], *d.inputs[1]);
     });

@@ -95,7 +95,9 @@ struct Seed final : LibraryNode {
     return legal;
   }
 
-  bool is_repeatable(const Call& call) const override { return call.attributes.at("text") != "entropy"; }
+  bool is_repeatable(const Call& call) const override {
+    return call.attributes.at("text") != "entropy";
+  }
 };
 
 struct DrawRoutine final : SameNameExpansion {

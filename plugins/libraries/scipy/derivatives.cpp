@@ -1,5 +1,5 @@
-// The derivatives of the special functions, from the NIST Digital Library of Mathematical Functions.
-// None is known here by an order or a shape, which a closed form rarely gives.
+// The derivatives of the special functions, from the NIST Digital Library of Mathematical
+// Functions. None is known here by an order or a shape, which a closed form rarely gives.
 
 #include <numbers>
 
@@ -31,7 +31,8 @@ Expr gamma_density(const Expr& a, const Expr& x) {
 }
 
 Expr beta_density(const Expr& a, const Expr& b, const Expr& x) {
-  return exp_of(strong_mul(a - 1, log_of(x)) + strong_mul(b - 1, {Prim::log1p, {-x}}) - f("betaln", a, b));
+  return exp_of(strong_mul(a - 1, log_of(x)) + strong_mul(b - 1, {Prim::log1p, {-x}}) -
+                f("betaln", a, b));
 }
 
 /// The integrand of an elliptic integral of the second kind.
@@ -44,11 +45,14 @@ Expr near_zero(const Expr& m, const Expr& series, const Expr& otherwise) {
 
 /// The integrals of the second and the fourth power of the sine.
 Expr sines(const Expr& phi, double second, const Expr& fourth) {
-  return second * (phi / 2 - sine(2 * phi) / 4) + fourth * (0.375 * phi - sine(2 * phi) / 4 + sine(4 * phi) / 32);
+  return second * (phi / 2 - sine(2 * phi) / 4) +
+         fourth * (0.375 * phi - sine(2 * phi) / 4 + sine(4 * phi) / 32);
 }
 
-Expr first_kind_slope(const Expr& phi, const Expr& m, const Expr& first, const Expr& second, const Expr& edge) {
-  return near_zero(m, sines(phi, 0.5, 0.75 * m), (second / (1 - m) - first) / (2 * m) - edge / (1 - m));
+Expr first_kind_slope(const Expr& phi, const Expr& m, const Expr& first, const Expr& second,
+                      const Expr& edge) {
+  return near_zero(m, sines(phi, 0.5, 0.75 * m),
+                   (second / (1 - m) - first) / (2 * m) - edge / (1 - m));
 }
 
 Expr second_kind_slope(const Expr& phi, const Expr& m, const Expr& first, const Expr& second) {

@@ -30,7 +30,8 @@ struct Sort final : LibraryNode {
   }
 
   /// Each tangent goes where its element goes, and equal elements then share theirs evenly.
-  std::optional<Region> tangent(const Call& call, const Derivatives& d, const Span& span) const override {
+  std::optional<Region> tangent(const Call& call, const Derivatives& d,
+                                const Span& span) const override {
     GraphBuilder g(span);
     const Window order = whole(g.temporary("order", DType::i64, call.inputs[0].shape()));
     Call positions{name, call.inputs, {order}, call.attributes};
@@ -48,7 +49,9 @@ struct Sort final : LibraryNode {
     const auto sums = lane.temporary("sums", type, {n}), counts = lane.temporary("ties", type, {n});
     const auto sum = lane.temporary("sum", type), count = lane.temporary("count", type);
     const auto is_tied = [&](const Sym& k, const Sym& other) {
-      return Expr(Prim::eq, {at(call.outputs[0], k), at(call.outputs[0], min(max(other, 0), n - 1))}) & Expr::condition(0 <= other && other < n);
+      return Expr(Prim::eq,
+                  {at(call.outputs[0], k), at(call.outputs[0], min(max(other, 0), n - 1))}) &
+             Expr::condition(0 <= other && other < n);
     };
     lane.assign(sum(), 0), lane.assign(count(), 0);
     lane.loop("k", n, [&](const Sym& k) {

@@ -153,9 +153,12 @@ struct Fusion {
     if (in_order(sum)) return !in_order(other);
     const Nest& nest = other.get<Nest>();
     // A tree cannot be cut into an interior and edges.
-    const auto is_edge = [](const Op& op) { return op.as<Branch>() && op.as<Branch>()->condition.symbolic(); };
+    const auto is_edge = [](const Op& op) {
+      return op.as<Branch>() && op.as<Branch>()->condition.symbolic();
+    };
     return !pairwise_sums(sum.get<Nest>()).empty() &&
-           (nest.dims.size() > sum.dims().size() || !is_straight(nest.body) || holds(nest.body, is_edge));
+           (nest.dims.size() > sum.dims().size() || !is_straight(nest.body) ||
+            holds(nest.body, is_edge));
   }
 
   static void apply(const Match& m, const Params&, Rewriter& rw) {

@@ -54,7 +54,8 @@ struct Context {
 inline constexpr auto way_out =
     "give it a rule with triode.custom_vjp, or pass its operands through triode.stop_gradient";
 
-/// A region, with the memory by which it is differentiated and the memory whose derivative is asked.
+/// A region, with the memory by which it is differentiated and the memory whose derivative is
+/// asked.
 struct Problem {
   Region region;
   std::vector<Container> sources;

@@ -95,8 +95,8 @@ class Structurer {
 
   void add_loop(const Op& loop, Draft& out) {
     Draft body{loop.span()};
-    loops_.push_back({body.variable("skip", Expr::condition(0)),
-                      body.variable("stop", Expr::condition(0))});
+    loops_.push_back(
+        {body.variable("skip", Expr::condition(0)), body.variable("stop", Expr::condition(0))});
     const Region own = (*this)(loop.regions().front());
     const Flags flags = loops_.back();
     loops_.pop_back();
@@ -173,8 +173,8 @@ Op counted(const Op& loop, const Sym& iterations) {
 Op as_loops(const Op& nest, bool backwards) {
   const Nest& old = *nest.as<Nest>();
   const Dim& dim = old.dims.front();
-  Region body = old.dims.size() > 1 ? Region({as_loops(inside(nest, 1).ops().front(), backwards)})
-                                    : old.body;
+  Region body =
+      old.dims.size() > 1 ? Region({as_loops(inside(nest, 1).ops().front(), backwards)}) : old.body;
   if (!backwards) return nest.with(Nest{Nest::Kind::loop, {dim}, body, "", old.order});
   const Symbol back(dim.index.name());
   body = Remap().set(dim.index, dim.end - 1 - back)(body);

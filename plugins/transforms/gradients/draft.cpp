@@ -117,7 +117,8 @@ bool may_write(const Region& region, const Container& root) {
           if (names.contains(source.root())) names.insert(target);
     });
   }
-  return std::ranges::any_of(region.ops(), [&](const Op& op) { return stores_of(op).intersects(names); });
+  return std::ranges::any_of(region.ops(),
+                             [&](const Op& op) { return stores_of(op).intersects(names); });
 }
 
 }  // namespace triode::gradients

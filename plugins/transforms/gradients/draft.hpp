@@ -46,7 +46,8 @@ std::pair<Sym, Sym> origin_and_span(const Container& array);
 
 /// Puts in the place of each operation what `change` gives for it, if anything. The operations
 /// inside one come first.
-Region expanded(const Region& region, const std::function<std::optional<Region>(const Op&)>& change);
+Region expanded(const Region& region,
+                const std::function<std::optional<Region>(const Op&)>& change);
 
 /// The operations from `begin` to `end`, with the locals that no earlier one uses.
 Region part_of(const Region& region, int begin, int end);

@@ -43,7 +43,8 @@ class Forward {
     Program result = *context.program.function(original);
     Problem problem{result.body, {}, {}};
     for (const Parameter& parameter : result.parameters)
-      if (const auto* array = std::get_if<Container>(&parameter); array && is_inexact(array->dtype()))
+      if (const auto* array = std::get_if<Container>(&parameter);
+          array && is_inexact(array->dtype()))
         problem.sources.push_back(*array);
     problem.sinks = problem.sources;
     walk(result.body, [&](const Op& op) {

@@ -42,7 +42,8 @@ std::optional<std::map<int, Motion>> motions_of(const Memlet& element, const std
     const Dim& dim = dims[k];
     const auto moves = [&](const Sym& subscript) { return subscript.uses(dim.index); };
     if (std::ranges::count_if(element.index, moves) != 1) return std::nullopt;
-    const auto axis = static_cast<int>(std::ranges::find_if(element.index, moves) - element.index.begin());
+    const auto axis =
+        static_cast<int>(std::ranges::find_if(element.index, moves) - element.index.begin());
     const Sym& subscript = element.index[axis];
     const Sym& extent = element.container.shape()[axis];
     const Sym step = subscript.slope(dim.index).value_or(0);
@@ -53,7 +54,9 @@ std::optional<std::map<int, Motion>> motions_of(const Memlet& element, const std
     } else if (step == -1) {
       motion.reach = {start - dim.end + 1, start - dim.begin + 1};
     } else if (is_rotation(subscript, dim, extent)) {
-      motion.inverse = [=](const Sym& j) { return select(j >= start, j - start, j - start + extent); };
+      motion.inverse = [=](const Sym& j) {
+        return select(j >= start, j - start, j - start + extent);
+      };
       motion.wraps = true;
     } else {
       return std::nullopt;
@@ -93,8 +96,10 @@ class Gatherer {
     const bool inlines = inline_terms(gathers);
     Draft start{op_.span()};
     Draft body{op_.span(), {}, nest_.body.locals()};
-    for (const Op& op : nest_.body.ops()) inlines ? drop_terms(op, body) : store_terms(op, start, body);
-    const Op rest = op_.with_regions({without_dead_code(concatenate(start.region(), body.region()))});
+    for (const Op& op : nest_.body.ops())
+      inlines ? drop_terms(op, body) : store_terms(op, start, body);
+    const Op rest =
+        op_.with_regions({without_dead_code(concatenate(start.region(), body.region()))});
 
     for (auto term = terms_.begin(); term != terms_.end(); ++term) {
       const auto is_beside = [&](const Summand& other) { return term->is_beside(other); };
@@ -115,7 +120,8 @@ class Gatherer {
       bool is_known = true;
       Expr result = value.with_loads([&](const Memlet& element) {
         if (scalars.contains(element.container)) return scalars.at(element.container);
-        is_known = is_known && !written.contains(element.container.root()) && !nest_.body.owns(element.container);
+        is_known = is_known && !written.contains(element.container.root()) &&
+                   !nest_.body.owns(element.container);
         return Expr(element);
       });
       is_known = is_known && result.cost() < 100 * most_inlined_cost &&
@@ -126,7 +132,8 @@ class Gatherer {
       const auto* tasklet = op.as<Tasklet>();
       std::optional<Expr> value = tasklet ? on_entry(tasklet->value) : std::nullopt;
       consider(op, value);
-      const bool is_own = tasklet && tasklet->target.container.is_scalar() && nest_.body.owns(tasklet->target.container);
+      const bool is_own = tasklet && tasklet->target.container.is_scalar() &&
+                          nest_.body.owns(tasklet->target.container);
       if (is_own && value && tasklet->reduction)
         value = on_entry({*tasklet->reduction, {Expr(tasklet->target), tasklet->value}});
       for (const Container& changed : op.effects().writes) scalars.erase(changed);
@@ -137,7 +144,9 @@ class Gatherer {
     std::erase_if(terms_, [&](const Summand& term) {
       return std::ranges::none_of(all, [&](const Summand& other) {
         return term.is_beside(other) && (term.target() != other.target() ||
-               std::ranges::any_of(other.motions, [](auto& motion) { return motion.second.wraps; }));
+                                         std::ranges::any_of(other.motions, [](auto& motion) {
+                                           return motion.second.wraps;
+                                         }));
       });
     });
   }
@@ -147,8 +156,12 @@ class Gatherer {
     std::optional<Expr> best;
     for (const Summand& term : terms_)
       term.value->holds([&](const Expr& part) {
-        const auto has_it = [&](const Summand& other) { return other.value->holds([&](const Expr& e) { return e == part; }); };
-        if (part.cost() > (best ? best->cost() : most_inlined_cost / 2) && std::ranges::all_of(terms_, has_it)) best = part;
+        const auto has_it = [&](const Summand& other) {
+          return other.value->holds([&](const Expr& e) { return e == part; });
+        };
+        if (part.cost() > (best ? best->cost() : most_inlined_cost / 2) &&
+            std::ranges::all_of(terms_, has_it))
+          best = part;
         return false;
       });
     return best;
@@ -157,16 +170,23 @@ class Gatherer {
   /// Whether the gathers can compute the terms, perhaps with a part that `out` stores beforehand.
   bool inline_terms(Draft& out) {
     const auto reads_its_target = [](const Summand& term) {
-      return term.value->holds([&](const Expr& e) { return e.load() && e.load()->container.root() == term.target().container.root(); });
+      return term.value->holds([&](const Expr& e) {
+        return e.load() && e.load()->container.root() == term.target().container.root();
+      });
     };
-    const auto is_cheap = [](const Summand& term) { return distinct_cost(*term.value) <= most_inlined_cost; };
-    if (std::ranges::any_of(terms_, [&](const Summand& term) { return !term.value || reads_its_target(term); })) return false;
+    const auto is_cheap = [](const Summand& term) {
+      return distinct_cost(*term.value) <= most_inlined_cost;
+    };
+    if (std::ranges::any_of(
+            terms_, [&](const Summand& term) { return !term.value || reads_its_target(term); }))
+      return false;
     if (std::ranges::all_of(terms_, is_cheap)) return true;
     const std::optional<Expr> common = common_part();
     if (!common) return false;
     const Memlet place = new_array(common->dtype());
     for (Summand& term : terms_)
-      term.value = term.value->transform([&](const Expr& part) { return part == *common ? Expr(place) : part; });
+      term.value = term.value->transform(
+          [&](const Expr& part) { return part == *common ? Expr(place) : part; });
     if (!std::ranges::all_of(terms_, is_cheap)) return false;
     out.add(over(nest_.dims, {place, *common}, op_.span()));
     return true;
@@ -182,21 +202,26 @@ class Gatherer {
       for (const Region& arm : op.regions())
         for (const Op& inner : arm.ops()) consider(inner, std::nullopt);
     const auto* sum = op.as<Tasklet>();
-    if (!sum || sum->reduction != Prim::add || !op_.effects().writes.contains(sum->target.container)) return;
+    if (!sum || sum->reduction != Prim::add ||
+        !op_.effects().writes.contains(sum->target.container))
+      return;
     const Memlet& target = sum->target;
-    if (!std::ranges::all_of(target.index, [&](const Sym& s) { return is_fixed(s.symbols()); })) return;
+    if (!std::ranges::all_of(target.index, [&](const Sym& s) { return is_fixed(s.symbols()); }))
+      return;
     // It must not pass anything of its own iteration that reads or sets its element.
     const auto is_in_the_way = [&](Access other) {
       if (other.reduction || other.container().root() != target.container.root()) return false;
       for (const Dim& dim : nest_.dims) other.inner.erase(dim.index);
       return !facts_.refutes(meeting({target, Access::Mode::reduce, {}}, other));
     };
-    if (auto motions = motions_of(target, nest_.dims, facts_); motions && std::ranges::none_of(accesses_, is_in_the_way))
+    if (auto motions = motions_of(target, nest_.dims, facts_);
+        motions && std::ranges::none_of(accesses_, is_in_the_way))
       terms_.push_back({op, std::move(*motions), value});
   }
 
   Summand* term_for(const Op& op) {
-    const auto found = std::ranges::find_if(terms_, [&](const Summand& term) { return term.sum.is(op); });
+    const auto found =
+        std::ranges::find_if(terms_, [&](const Summand& term) { return term.sum.is(op); });
     return found == terms_.end() ? nullptr : &*found;
   }
 
@@ -217,7 +242,8 @@ class Gatherer {
   /// Terms that differ by a constant factor share an array.
   Expr stored(const Expr& value, Draft& body) {
     if (value.is(Prim::neg)) return -stored(value.operand(0), body);
-    if (value.is(Prim::mul) && value.operand(1).constant()) return stored(value.operand(0), body) * value.operand(1);
+    if (value.is(Prim::mul) && value.operand(1).constant())
+      return stored(value.operand(0), body) * value.operand(1);
     const auto known = std::ranges::find(stored_, value, &std::pair<Expr, Memlet>::first);
     if (known != stored_.end()) return Expr(known->second);
     const Memlet place = stored_.emplace_back(value, new_array(value.dtype())).second;
@@ -231,7 +257,9 @@ class Gatherer {
       return;
     }
     std::erase_if(stored_, [&](const auto& entry) {
-      return entry.first.holds([&](const Expr& e) { return e.load() && op.effects().writes.contains(e.load()->container.root()); });
+      return entry.first.holds([&](const Expr& e) {
+        return e.load() && op.effects().writes.contains(e.load()->container.root());
+      });
     });
     body.add(Region({op}).transform([&](const Op& part) {
       Summand* term = term_for(part);

@@ -196,8 +196,8 @@ class Lowerer {
     for (std::size_t k = 0; k < results.size(); ++k) {
       if (!results[k]) continue;
       const Window& result = *results[k];
-      const Expr value =
-          with_derivative(Expr(result.memlet), Expr(linear.outputs[k]->at(result.memlet.index)), level_);
+      const Expr value = with_derivative(Expr(result.memlet),
+                                         Expr(linear.outputs[k]->at(result.memlet.index)), level_);
       out.add(over(result.dims, {call.outputs[k].at(result.memlet.index), value}, op.span()));
     }
     return out.region();

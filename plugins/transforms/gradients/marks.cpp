@@ -24,7 +24,9 @@ struct WithDerivative {
 };
 
 struct Mark : LibraryNode {
-  Verdict check(const Call& call) const override { return call.ordered ? legal : refuse({}, "it is ordered"); }
+  Verdict check(const Call& call) const override {
+    return call.ordered ? legal : refuse({}, "it is ordered");
+  }
   bool takes_f16() const override { return true; }
   bool is_repeatable(const Call&) const override { return true; }
 };
@@ -54,15 +56,16 @@ struct Unfinished : Expansion {
   Region expand(const Call& call, const Span& span) const override {
     Draft out{span};
     for (std::size_t k = 0; k < call.outputs.size(); ++k)
-      k > 0 && call.kind == node::independent ? out.copy(call.outputs[k], call.inputs.at(k - 1)) : out.clear(call.outputs[k]);
+      k > 0 && call.kind == node::independent ? out.copy(call.outputs[k], call.inputs.at(k - 1))
+                                              : out.clear(call.outputs[k]);
     return out.region();
   }
 };
 
-#define TRIODE_UNFINISHED(kind)                      \
-  struct kind##_pure final : Unfinished {            \
-    static constexpr auto name = #kind ".pure";      \
-  };                                                 \
+#define TRIODE_UNFINISHED(kind)                 \
+  struct kind##_pure final : Unfinished {       \
+    static constexpr auto name = #kind ".pure"; \
+  };                                            \
   TRIODE_PLUGIN(kind##_pure)
 
 TRIODE_UNFINISHED(independent)

@@ -60,7 +60,8 @@ class Pruner {
   bool is_free_check(const Op& op) const {
     const auto is_known = [&](const Symbol& symbol) { return symbols_.contains(symbol); };
     const Effects& effects = op.effects();
-    return op.as<Check>() && effects.reads.empty() && std::ranges::all_of(effects.symbols, is_known);
+    return op.as<Check>() && effects.reads.empty() &&
+           std::ranges::all_of(effects.symbols, is_known);
   }
 
   Region swept(const Region& region) const {

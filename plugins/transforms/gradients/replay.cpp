@@ -5,7 +5,8 @@
 namespace triode::gradients {
 namespace {
 
-/// All that the accesses may touch: an axis is whole unless they all have one fixed subscript there.
+/// All that the accesses may touch: an axis is whole unless they all have one fixed subscript
+/// there.
 Window reach_of(const Footprint& accesses) {
   Window all = whole(accesses.front().container());
   for (std::size_t axis = all.memlet.index.size(); axis-- > 0;) {
@@ -70,7 +71,10 @@ Remap Reverser::isolate(const Region& code, const std::function<bool(const Conta
     const Container& name = window.memlet.container;
     if (is_exempt(name.root())) continue;
     const bool is_written = code.effects().writes.contains(name.root());
-    const Window start = tape_.recall(window);
+    // The code may not reach the access, whose subscripts may then be out of bounds.
+    Access use = reading(window);
+    use.inner.insert(Symbol("reached"));
+    const Window start{window.dims, tape_.recall(use)};
     if (!is_written && start.memlet.container == name) continue;
     if (code.effects().exposed.contains(name)) {
       out.copy(whole(stand_in(name, code, remap, out)), tape_.recall(whole(name)));
@@ -85,7 +89,8 @@ Remap Reverser::isolate(const Region& code, const std::function<bool(const Conta
       std::vector<std::size_t> kept;
       for (std::size_t axis = 0; axis < window.memlet.index.size(); ++axis) {
         const Sym& subscript = window.memlet.index[axis];
-        if (std::ranges::any_of(window.dims, [&](const Dim& d) { return subscript.uses(d.index); })) {
+        if (std::ranges::any_of(window.dims,
+                                [&](const Dim& d) { return subscript.uses(d.index); })) {
           kept.push_back(axis);
         } else {
           is_valid = is_valid && 0 <= subscript && subscript < name.shape()[axis];

@@ -25,7 +25,8 @@ bool are_alike(const Windows& a, const Windows& b) {
 }
 
 bool is_request(const Op& op) {
-  return as_node(op, node::independent) || as_node(op, node::dependent) || as_node(op, node::pull_back);
+  return as_node(op, node::independent) || as_node(op, node::dependent) ||
+         as_node(op, node::pull_back);
 }
 
 const Container& token_of(const Op& end) {
@@ -38,7 +39,8 @@ const Container& token_of(const Op& end) {
 class Request {
  public:
   Request(const Cursor& end, const Registry& registry)
-      : token_(token_of(*end)), within_(end.within_owner_of(token_)),
+      : token_(token_of(*end)),
+        within_(end.within_owner_of(token_)),
         region_(without_groups(within_.region())),
         context_{end.whole_program(), registry, {}, false} {
     const std::span<const int> users = region_.users(token_);
@@ -50,13 +52,15 @@ class Request {
     first_ = users[0], last_ = users[1], final_use_ = users.back();
     read_operands(*node_at(0, node::independent), *node_at(1, node::dependent));
     int requests = 0;
-    walk(context_.program, [&](const Op& op) { requests += as_node(op, node::independent) ? 1 : 0; });
+    walk(context_.program,
+         [&](const Op& op) { requests += as_node(op, node::independent) ? 1 : 0; });
     context_.level.is_last = requests == 1;
   }
 
   Differentiation run() {
     const Problem problem = this->problem();
-    Draft out{region_.ops()[first_].span(), {region_.ops().begin(), region_.ops().begin() + first_}};
+    Draft out{region_.ops()[first_].span(),
+              {region_.ops().begin(), region_.ops().begin() + first_}};
     out.locals = region_.locals();
     std::erase_if(out.locals, [&](const Container& local) { return problem.region.owns(local); });
     for (const auto* ends : {&problem.sources, &problem.sinks})
@@ -65,7 +69,8 @@ class Request {
     if (context_.is_reverse) {
       rest = in_reverse(problem, rest, out);
     } else {
-      out.add(without_marks(with_tangents(problem, tangents_, tangents_of_results_, context_), context_.level));
+      out.add(without_marks(with_tangents(problem, tangents_, tangents_of_results_, context_),
+                            context_.level));
     }
     for (std::size_t k = 0; k < results_.size(); ++k) out.copy(results_[k], outputs_[k]);
     out.add(rest);
@@ -73,7 +78,8 @@ class Request {
     Differentiation result{within_, out.region()};
     if (context_.level.is_last) result.region = without_marks(result.region, context_.level);
     result.region = without_dead_code(without_copies(without_dead_code(result.region)));
-    for (auto& [name, function] : context_.functions) result.functions.push_back(std::move(function));
+    for (auto& [name, function] : context_.functions)
+      result.functions.push_back(std::move(function));
     if (!result.functions.empty() && !within_.function().empty())
       fail(out.span, "a recursive function cannot take the derivative of another; take it outside");
     result.plans = std::move(context_.plans);
@@ -83,11 +89,13 @@ class Request {
  private:
   void read_operands(const Call& begin, const Call& end) {
     context_.level.number = level_of(begin);
-    context_.is_reverse = !begin.attributes.contains("mode") || begin.attributes.at("mode") != "forward";
+    context_.is_reverse =
+        !begin.attributes.contains("mode") || begin.attributes.at("mode") != "forward";
     is_silent_ = begin.attributes.contains("silent");
     const std::size_t sets = context_.is_reverse ? 1 : 2;
     const std::size_t arguments = begin.outputs.size() - 1, results = end.inputs.size() - 1;
-    const bool has_all = !begin.outputs.empty() && begin.inputs.size() == sets * arguments && end.outputs.size() == sets * results;
+    const bool has_all = !begin.outputs.empty() && begin.inputs.size() == sets * arguments &&
+                         end.outputs.size() == sets * results;
     if (has_all) {
       arguments_ = slice(begin.inputs, 0, arguments);
       tangents_ = slice(begin.inputs, (sets - 1) * arguments, arguments);
@@ -105,11 +113,13 @@ class Request {
   Problem problem() {
     Region function = part_of(region_, first_ + 1, last_);
     if (holds(function, is_request))
-      fail(region_.ops()[first_].span(), "the derivatives within this function must be taken first");
+      fail(region_.ops()[first_].span(),
+           "the derivatives within this function must be taken first");
     refuse_overlaps(function);
     // What outlives the function is not its own.
     std::vector<Container> own = function.locals();
-    std::erase_if(own, [&](const Container& local) { return region_.users(local).back() >= last_; });
+    std::erase_if(own,
+                  [&](const Container& local) { return region_.users(local).back() >= last_; });
     function = Region(function.ops(), own);
     if (is_silent_) function = silenced(function, context_);
 
@@ -122,7 +132,8 @@ class Request {
     for (std::size_t k = 0; k < arguments_.size(); ++k) {
       const Window source = end_for(arguments_[k]);
       const Index& at = source.memlet.index;
-      const Expr value = with_derivative(Expr(arguments_[k].at(at)), Expr(source.memlet), context_.level.number);
+      const Expr value =
+          with_derivative(Expr(arguments_[k].at(at)), Expr(source.memlet), context_.level.number);
       out.add(over(source.dims, {copies_[k].at(at), value}, out.span));
       problem.sources.push_back(source.memlet.container);
     }
@@ -133,7 +144,9 @@ class Request {
       problem.sinks.push_back(sink.memlet.container);
     }
     for (const Window& copy : copies_)
-      if (const Container& own = copy.memlet.container; region_.owns(own) && region_.users(own).front() == first_ && region_.users(own).back() < last_ && !out.region().owns(own))
+      if (const Container& own = copy.memlet.container;
+          region_.owns(own) && region_.users(own).front() == first_ &&
+          region_.users(own).back() < last_ && !out.region().owns(own))
         out.declare(own);
     problem.region = out.region();
     return problem;
@@ -151,12 +164,15 @@ class Request {
         if (within_.program().allows_overlap(argument, other) &&
             (may_write(function, name) || may_write(function, copy)))
           fail(region_.ops()[first_].span(),
-               "'{}' overlaps '{}', and the function writes to one of them; pass a copy", argument, other);
+               "'{}' overlaps '{}', and the function writes to one of them; pass a copy", argument,
+               other);
   }
 
   /// Adds the forward sweep, and returns `rest` with the reverse sweep wherever it is asked for.
   Region in_reverse(const Problem& problem, const Region& rest, Draft& out) {
-    const auto pulls_back = [&](const Op& op) { return as_node(op, node::pull_back) && token_of(op) == token_; };
+    const auto pulls_back = [&](const Op& op) {
+      return as_node(op, node::pull_back) && token_of(op) == token_;
+    };
     const bool is_once = region_.users(token_).size() == 3 && pulls_back(region_.ops()[final_use_]);
     const Region later({region_.ops().begin() + last_ + 1, region_.ops().begin() + final_use_ + 1});
     Facts facts = within_.sibling(0).facts();
@@ -181,8 +197,7 @@ class Request {
       const Container& copy = copies_[k].memlet.container;
       const Container& argument = arguments_[k].memlet.container;
       const std::span<const int> users = region.users(copy);
-      if (users.empty() || !region.owns(copy) || region.exposes(copy) || copy.rank() == 0)
-        continue;
+      if (users.empty() || !region.owns(copy) || region.exposes(copy) || copy.rank() == 0) continue;
       const auto writes_either = [&](const Op& op) {
         return std::ranges::any_of(op.effects().writes, [&](const Container& written) {
           return written == copy || within_.aliases().may_share(written, argument);
@@ -195,9 +210,10 @@ class Request {
       Remap original;
       original.set(copy, argument, [&](const Index& at) { return arguments_[k].at(at).index; });
       region = expanded(region, [&](const Op& op) {
-        const bool fills_it = op.as<Tasklet>() && op.as<Tasklet>()->target.container == copy;
-        return fills_it ? std::optional(Region()) : std::nullopt;
-      }).with_each_op(std::ref(original));
+                 const bool fills_it =
+                     op.as<Tasklet>() && op.as<Tasklet>()->target.container == copy;
+                 return fills_it ? std::optional(Region()) : std::nullopt;
+               }).with_each_op(std::ref(original));
     }
     return region;
   }
@@ -233,7 +249,8 @@ std::optional<Cursor> end_around(const Cursor& op) {
     const Region& region = at->region();
     for (int k = at->position() + 1; region.effects().ordered && k < std::ssize(region.ops()); ++k)
       if (const Call* end = as_node(region.ops()[k], node::dependent);
-          end && !end->inputs.empty() && region.users(end->inputs[0].memlet.container).front() < at->position())
+          end && !end->inputs.empty() &&
+          region.users(end->inputs[0].memlet.container).front() < at->position())
         return at->sibling(k);
   }
   return std::nullopt;

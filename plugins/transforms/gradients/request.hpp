@@ -14,8 +14,8 @@ struct Differentiation {
   std::vector<LoopPlan> plans{};
 };
 
-/// Of the function that a `dependent` node ends. Throws Error if it has no derivative. The result is
-/// remembered until this thread asks for another, since several steps look at each.
+/// Of the function that a `dependent` node ends. Throws Error if it has no derivative. The result
+/// is remembered until this thread asks for another, since several steps look at each.
 std::shared_ptr<const Differentiation> differentiate(const Cursor& end, const Registry& registry);
 
 /// The `dependent` node of the innermost function around an operation.

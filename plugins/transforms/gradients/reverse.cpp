@@ -13,7 +13,7 @@ namespace {
 
 Region prepared(Problem problem, const Context& context) {
   problem.region = with_direct_rules(problem, context);
-  return structured(problem.region);
+  return with_steady_views(structured(problem.region));
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ Reverser::Both Reverser::run(const Region& seeds, const std::function<void(Sweep
   context_.plans.push_back(std::move(frame.plan));
 
   Both both{tape_.storage, {}};
-  both.forward.locals.insert(both.forward.locals.end(), region.locals().begin(), region.locals().end());
+  both.forward.locals.insert(both.forward.locals.end(), region.locals().begin(),
+                             region.locals().end());
   interleave(frame, parts, both.forward);
   both.backward.add(frame.rewind.region());
   both.backward.add(backward.region());
@@ -191,14 +192,18 @@ Sweeps reversed(const Problem& problem, const Region& later, bool repeats, const
     if (!adjoints.active(sink)) continue;
     const Window all = whole(sink);
     const Expr seed = conjugate(Expr(Memlet{seeds.back(), all.memlet.index}));
-    start.add(over(all.dims, {adjoints.shadows(all.memlet), seed.cast(derivative_type(sink.dtype())), Prim::add}, span));
+    start.add(over(
+        all.dims,
+        {adjoints.shadows(all.memlet), seed.cast(derivative_type(sink.dtype())), Prim::add}, span));
   }
   Reverser reverser(adjoints, adjoints.region, facts, {later, repeats});
   auto [forward, backward] = reverser.run(start.region(), [&](Sweep& sweep) {
     sweep.span = span;
     for (const Container& source : problem.sources) {
-      const Window result = whole(results.emplace_back(Container::temporary("result", source.dtype(), source.shape())));
-      adjoints.active(source) ? sweep.copy(result, adjoints.shadows(whole(source)), conjugate) : sweep.clear(result);
+      const Window result = whole(
+          results.emplace_back(Container::temporary("result", source.dtype(), source.shape())));
+      adjoints.active(source) ? sweep.copy(result, adjoints.shadows(whole(source)), conjugate)
+                              : sweep.clear(result);
     }
     FlatSet<Container> outer = adjoints.region.effects().touched();
     outer.merge(FlatSet(problem.sources));
@@ -206,14 +211,15 @@ Sweeps reversed(const Problem& problem, const Region& later, bool repeats, const
   });
 
   const Region sweep = with_plain_sums(backward.region());
-  return {forward, [=](const std::vector<Window>& given, const std::vector<Window>& wanted) {
-            Remap operands;
-            for (const auto& [own, windows] : {std::pair(&seeds, &given), std::pair(&results, &wanted)})
-              for (std::size_t k = 0; k < own->size(); ++k)
-                operands.set((*own)[k], (*windows)[k].memlet.container,
-                             [window = (*windows)[k]](const Index& at) { return window.at(at).index; });
-            return refreshed(operands(sweep));
-          }};
+  return {
+      forward, [=](const std::vector<Window>& given, const std::vector<Window>& wanted) {
+        Remap operands;
+        for (const auto& [own, windows] : {std::pair(&seeds, &given), std::pair(&results, &wanted)})
+          for (std::size_t k = 0; k < own->size(); ++k)
+            operands.set((*own)[k], (*windows)[k].memlet.container,
+                         [window = (*windows)[k]](const Index& at) { return window.at(at).index; });
+        return refreshed(operands(sweep));
+      }};
 }
 
 std::string adjoint_function(const std::string& original, Context& context) {
@@ -223,7 +229,8 @@ std::string adjoint_function(const std::string& original, Context& context) {
   const Span span = result.body.ops().front().span();
   Draft body{span};
   std::vector<Container> returned;
-  for (const DType dtype : result_types(result)) returned.push_back(body.temporary("result", dtype));
+  for (const DType dtype : result_types(result))
+    returned.push_back(body.temporary("result", dtype));
   Problem problem{assigning_results(without_groups(result.body), returned), {}, returned};
   for (const Parameter& parameter : result.parameters)
     if (const auto* array = std::get_if<Container>(&parameter); array && is_inexact(array->dtype()))
@@ -231,7 +238,8 @@ std::string adjoint_function(const std::string& original, Context& context) {
 
   Adjoints adjoints(problem, context);
   const auto parameter_for = [&](const Container& value) {
-    const Container adjoint(Container::Role::argument, "d_" + value.name(), derivative_type(value.dtype()), value.layout());
+    const Container adjoint(Container::Role::argument, "d_" + value.name(),
+                            derivative_type(value.dtype()), value.layout());
     result.parameters.emplace_back(adjoint);
     return adjoint;
   };
@@ -239,11 +247,15 @@ std::string adjoint_function(const std::string& original, Context& context) {
   Return ending{{{ResultKind::tuple}}};
   for (const Container& source : problem.sources) {
     if (source.rank() == 0) {
-      ending.items.push_back({.kind = ResultKind::numpy_scalar, .scalar = Expr(adjoints.shadows(Memlet{source}))});
+      ending.items.push_back(
+          {.kind = ResultKind::numpy_scalar, .scalar = Expr(adjoints.shadows(Memlet{source}))});
       continue;
     }
     if (adjoints.storage.is_entangled(source))
-      fail(span, "the derivative cannot be followed through the aliases of '{}' in a recursive function; {}", source, way_out);
+      fail(span,
+           "the derivative cannot be followed through the aliases of '{}' in a recursive function; "
+           "{}",
+           source, way_out);
     const Container adjoint = parameter_for(source);
     adjoints.shadows.set(source, adjoint);
     // An array that is only read may be passed twice.
@@ -254,7 +266,8 @@ std::string adjoint_function(const std::string& original, Context& context) {
   Draft seeds{span};
   for (const Container& value : returned)
     if (is_inexact(value.dtype()))
-      seeds.add(Tasklet{adjoints.shadows(Memlet{value}), Expr(Memlet{parameter_for(value)}), Prim::add});
+      seeds.add(
+          Tasklet{adjoints.shadows(Memlet{value}), Expr(Memlet{parameter_for(value)}), Prim::add});
 
   Reverser reverser(adjoints, adjoints.region, facts_on_entry(result), {});
   auto [forward, backward] = reverser.run(seeds.region(), [&](Sweep& sweep) {

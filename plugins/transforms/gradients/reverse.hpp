@@ -13,14 +13,15 @@ struct Sweeps {
   Draft forward;
   /// Gives the reverse sweep that starts from these adjoints of the sinks, and sets those of the
   /// sources.
-  std::function<Region(const std::vector<Window>& seeds, const std::vector<Window>& results)> backward;
+  std::function<Region(const std::vector<Window>& seeds, const std::vector<Window>& results)>
+      backward;
 };
 
 /// Without what it prints. Throws Error if it does anything else that must not happen twice.
 Region silenced(const Region& region, Context& context);
 
-/// `later` is all that may run between the two. With `repeats`, the reverse sweep may run any number
-/// of times.
+/// `later` is all that may run between the two. With `repeats`, the reverse sweep may run any
+/// number of times.
 Sweeps reversed(const Problem& problem, const Region& later, bool repeats, const Facts& facts,
                 Context& context);
 

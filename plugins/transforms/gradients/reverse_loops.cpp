@@ -60,7 +60,8 @@ Region Reverser::reverse_loop(const Op& op, Sweep& backward) {
   const std::vector<Tape::Frame> before = tape_.frames;
   const std::size_t plans = context_.plans.size();
   const Nest* nest = op.as<Nest>();
-  Reversed body = reverse_body(op, op.regions().front(), nest ? tape_.facts().with(nest->dims) : tape_.facts());
+  Reversed body =
+      reverse_body(op, op.regions().front(), nest ? tape_.facts().with(nest->dims) : tape_.facts());
   const Op forward = op.with_regions({body.forward});
 
   const Region code = needed_for(Region({forward}), body.backward.effects().reads);
@@ -73,7 +74,8 @@ Region Reverser::reverse_loop(const Op& op, Sweep& backward) {
   }
   for (const Access& access : footprint(op))
     if (nest && access.element.uses(nest->dims.front().index))
-      inputs = std::max(inputs, tape_.typical(bytes_of(access.container().shape(), access.container().dtype())));
+      inputs = std::max(
+          inputs, tape_.typical(bytes_of(access.container().shape(), access.container().dtype())));
   const Sym steps = is_open_loop(op) ? Symbol("steps") : nest->dims.front().extent();
   const double step = tape_.typical(body.frame.bytes + body.frame.pushed);
   double repeats = 1;
@@ -86,10 +88,12 @@ Region Reverser::reverse_loop(const Op& op, Sweep& backward) {
   const double total = step * tape_.typical(steps);
   const bool is_outermost = tape_.frames.size() == 1 && !is_open_loop(op) && !options_.repeats &&
                             (op.effects().exits == 0 || op.effects().exits == Effects::returns);
-  const bool surely_fits = (steps * (body.frame.bytes + body.frame.pushed)).constant().value_or(INT64_MAX) <= budget;
+  const bool surely_fits =
+      (steps * (body.frame.bytes + body.frame.pushed)).constant().value_or(INT64_MAX) <= budget;
   const bool is_long = total > modest_tape * (state + inputs / repeats) &&
                        !(tape_.frames.size() == 1 && (surely_fits || options_.is_in_map));
-  if (step > 0 && (memory ? *memory > 0 && !options_.is_in_map : is_long) && can_run_again(op, code)) {
+  if (step > 0 && (memory ? *memory > 0 && !options_.is_in_map : is_long) &&
+      can_run_again(op, code)) {
     tape_.frames = before;
     context_.plans.resize(plans);
     if (is_outermost) return checkpoint(op, budget, backward);
@@ -107,7 +111,8 @@ Region Reverser::reverse_loop(const Op& op, Sweep& backward) {
 void Reverser::replay(const Op& loop, Sweep& backward) {
   const Region code({as_it_ran(loop, backward)});
   Draft start{loop.span()};
-  const Region own = isolate(code, [](const Container&) { return false; }, start)(code);
+  const Region own = isolate(
+      code, [](const Container&) { return false; }, start)(code);
   const Options options{.is_in_map = options_.is_in_map || tape_.is_in_unordered()};
   auto [forward, back] = Reverser(adjoints_, own, tape_.facts(), options).run();
 

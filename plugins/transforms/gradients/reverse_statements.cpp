@@ -8,7 +8,8 @@
 namespace triode::gradients {
 
 /// Each distinct part of the expression passes on its adjoint once, when it has all of it.
-Reverser::Shares Reverser::distribute(const Expr& expr, const Expr& adjoint, const Recall& recall, Draft& out) {
+Reverser::Shares Reverser::distribute(const Expr& expr, const Expr& adjoint, const Recall& recall,
+                                      Draft& out) {
   constexpr int worth_holding = 4;
   struct Part {
     Expr expr;
@@ -45,25 +46,32 @@ Reverser::Shares Reverser::distribute(const Expr& expr, const Expr& adjoint, con
 
 /// Whether the slopes of an update of a loop's state take much less room than what they read.
 bool Reverser::should_keep_slopes(const Expr& value) {
-  const auto is_loop = [](const Tape::Frame& frame) { return frame.owner && is_sequential(*frame.owner); };
+  const auto is_loop = [](const Tape::Frame& frame) {
+    return frame.owner && is_sequential(*frame.owner);
+  };
   const auto loop = std::find_if(tape_.frames.rbegin(), tape_.frames.rend(), is_loop);
   if (loop == tape_.frames.rend() || loop == tape_.frames.rbegin() ||
-      !std::all_of(tape_.frames.rbegin(), loop, [](auto& frame) { return frame.owner->as(Nest::Kind::map); }))
+      !std::all_of(tape_.frames.rbegin(), loop,
+                   [](auto& frame) { return frame.owner->as(Nest::Kind::map); }))
     return false;
   std::vector<Expr> slopes;
   FlatSet<Container> arrays;
   bool is_state = true;
   Draft scratch;
-  distribute(value, zero(derivative_type(value.dtype())), [&](const Expr& given) {
-    const Expr slope = context_.level.plain(given);
-    slope.each_load([&](const Memlet& element) {
-      if (tape_.is_in_place(reading(scalar_window(element)))) return;
-      is_state = is_state && loop->owner->effects().writes.contains(element.container) && element.container.rank() > 0;
-      arrays.insert(element.container);
-      if (std::ranges::count(slopes, slope) == 0) slopes.push_back(slope);
-    });
-    return slope;
-  }, scratch);
+  distribute(
+      value, zero(derivative_type(value.dtype())),
+      [&](const Expr& given) {
+        const Expr slope = context_.level.plain(given);
+        slope.each_load([&](const Memlet& element) {
+          if (tape_.is_in_place(reading(scalar_window(element)))) return;
+          is_state = is_state && loop->owner->effects().writes.contains(element.container) &&
+                     element.container.rank() > 0;
+          arrays.insert(element.container);
+          if (std::ranges::count(slopes, slope) == 0) slopes.push_back(slope);
+        });
+        return slope;
+      },
+      scratch);
   return is_state && !slopes.empty() && 2 * slopes.size() <= arrays.size();
 }
 
@@ -99,8 +107,11 @@ void Reverser::reverse_tasklet(const Op& op, Sweep& backward) {
   SharedValues shared(backward);
   const Recall recall = [&](const Expr& given) {
     const Expr plain = context_.level.plain(given);
-    const auto is_lost = [&](const Expr& part) { return part.load() && !is_in_place(*part.load(), Tape::Moment::before); };
-    if (keeps_slopes && plain.holds(is_lost)) return tape_.keep("slope_" + target.container.name(), plain);
+    const auto is_lost = [&](const Expr& part) {
+      return part.load() && !is_in_place(*part.load(), Tape::Moment::before);
+    };
+    if (keeps_slopes && plain.holds(is_lost))
+      return tape_.keep("slope_" + target.container.name(), plain);
     const auto is_result = [&](const Expr& part) { return part == value; };
     const bool from_result = plain.holds(is_result) && prefers_result();
     const auto resolve = [&](const Expr& part, const auto& self) -> Expr {
@@ -151,7 +162,8 @@ void Reverser::reverse_carry(const Op& op, Sweep& backward) {
   Draft additions{op.span()};
   FlatSet<Container> served;
   for (const auto& [target, source] : moves) {
-    const bool ends_here = source.role() == Container::Role::temporary && frame.region.owns(source) &&
+    const bool ends_here = source.role() == Container::Role::temporary &&
+                           frame.region.owns(source) &&
                            frame.region.users(source).back() == frame.position;
     const bool is_rebound = std::ranges::count(moves, source, &Carry::Move::target) > 0;
     if ((ends_here || is_rebound) && served.insert(source)) {
@@ -160,7 +172,8 @@ void Reverser::reverse_carry(const Op& op, Sweep& backward) {
       continue;
     }
     const Container adjoint = shadows(target);
-    const Container old = backward.declare({adjoint.role(), adjoint.name(), adjoint.dtype(), adjoint.layout()});
+    const Container old =
+        backward.declare({adjoint.role(), adjoint.name(), adjoint.dtype(), adjoint.layout()});
     back.moves.push_back({old, adjoint});
     additions.accumulate(shadows(whole(source)), whole(old));
   }
@@ -170,7 +183,8 @@ void Reverser::reverse_carry(const Op& op, Sweep& backward) {
   };
   for (const auto& [target, source] : moves)
     if (!served.contains(target) && !starts_here(target))
-      back.moves.push_back({fresh.emplace_back(shadows(target)), Shadows::storage_for(shadows(target), backward)});
+      back.moves.push_back(
+          {fresh.emplace_back(shadows(target)), Shadows::storage_for(shadows(target), backward)});
   if (!moves.empty()) backward.add(back);
   for (const Container& adjoint : fresh) backward.clear_lazily(adjoint);
   backward.add(additions.region());
@@ -179,7 +193,8 @@ void Reverser::reverse_carry(const Op& op, Sweep& backward) {
 void Reverser::reverse_call(const Op& op, Sweep& backward) {
   Shadows& shadows = adjoints_.shadows;
   if (Storage::is_release(op))
-    return adjoints_.storage.reverse(op, shadows, [&](const Expr& e) { return tape_.recall(e); }, backward);
+    return adjoints_.storage.reverse(
+        op, shadows, [&](const Expr& e) { return tape_.recall(e); }, backward);
   const Call& call = *op.as<Call>();
   const auto is_active = [&](const Window& operand) { return adjoints_.active(operand); };
   Derivatives adjoints{storage_for(call.inputs, is_active, "d_", backward), {}};
@@ -192,11 +207,13 @@ void Reverser::reverse_call(const Op& op, Sweep& backward) {
     for (Window& input : recalled.inputs) input = tape_.recall(input);
     for (Window& output : recalled.outputs) output = tape_.recall(output, Tape::Moment::after);
     const auto& kind = context_.registry.get<LibraryNode>(call.kind);
-    rule = on_behalf_of(LibraryNode::kind, call.kind, [&] { return kind.adjoint(recalled, adjoints, op.span()); });
+    rule = on_behalf_of(LibraryNode::kind, call.kind,
+                        [&] { return kind.adjoint(recalled, adjoints, op.span()); });
   }
   if (rule) backward.add(refreshed(*rule));
   for (std::size_t k = 0; k < call.outputs.size(); ++k)
-    if (adjoints.outputs[k] && !is_first_write(call.outputs[k].memlet)) backward.clear(*adjoints.outputs[k]);
+    if (adjoints.outputs[k] && !is_first_write(call.outputs[k].memlet))
+      backward.clear(*adjoints.outputs[k]);
   for (std::size_t k = 0; rule && k < call.inputs.size(); ++k)
     if (adjoints.inputs[k]) backward.accumulate(shadows(call.inputs[k]), *adjoints.inputs[k]);
 }
@@ -215,7 +232,9 @@ void Reverser::reverse_custom_rule(const Op& op, Sweep& backward) {
     if (const Call* read = as_node(part, node::read_adjoint, level)) {
       for (std::size_t k = 0; k < read->inputs.size(); ++k) {
         const Window& cotangent = read->outputs[read->inputs.size() + k];
-        adjoints_.active(read->inputs[k]) ? out.copy(cotangent, adjoint_of(read->inputs[k]), conjugate) : out.clear(cotangent);
+        adjoints_.active(read->inputs[k])
+            ? out.copy(cotangent, adjoint_of(read->inputs[k]), conjugate)
+            : out.clear(cotangent);
       }
     } else if (const Call* add = as_node(part, node::add_adjoint, level)) {
       for (std::size_t k = add->outputs.size(); k + 1 < add->inputs.size(); k += 2) {
@@ -232,7 +251,8 @@ void Reverser::reverse_custom_rule(const Op& op, Sweep& backward) {
     return out.region();
   });
   Draft out{op.span()};
-  Remap isolated = isolate(rule, [&](const Container& root) { return adjoints.contains(root); }, out);
+  Remap isolated = isolate(
+      rule, [&](const Container& root) { return adjoints.contains(root); }, out);
   out.add(isolated(rule));
   backward.add(out.region());
 }
@@ -243,7 +263,10 @@ void Reverser::reverse_invoke(const Op& op, Sweep& backward) {
   const Program& function = *context_.program.function(old.function);
   for (const auto& [a, b] : function.overlaps)
     if (function.body.effects().writes.contains(a) || function.body.effects().writes.contains(b))
-      fail("the derivative cannot be followed through '{}' and '{}', which may overlap in a recursive function", a, b);
+      fail(
+          "the derivative cannot be followed through '{}' and '{}', which may overlap in a "
+          "recursive function",
+          a, b);
   Invoke invoke{adjoint_function(old.function, context_), {}, {}, old.exceptions, old.ordered};
   std::vector<Invoke::Operand> adjoints;
   std::vector<Expr> values;
@@ -273,7 +296,8 @@ void Reverser::reverse_invoke(const Op& op, Sweep& backward) {
 
   const Recall recall = [&](const Expr& e) { return tape_.recall(context_.level.plain(e)); };
   for (std::size_t k = 0; k < values.size(); ++k)
-    for (const auto& [element, share] : distribute(values[k], Expr(invoke.results[k]), recall, backward))
+    for (const auto& [element, share] :
+         distribute(values[k], Expr(invoke.results[k]), recall, backward))
       backward.add(Tasklet{adjoints_.shadows(element), share, Prim::add});
 }
 

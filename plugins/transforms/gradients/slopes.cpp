@@ -24,8 +24,8 @@ Expr sign_of(const Expr& x) {
 Expr share_of(const Expr& own, const Expr& other, Prim prim) {
   const bool greatest = prim == Prim::max || prim == Prim::fmax;
   const Expr& missing = prim == Prim::max || prim == Prim::min ? own : other;
-  const Expr wins = select(greatest ? is(Prim::lt, other, own) : is(Prim::lt, own, other), number_like(own, 1),
-                           is(Prim::ne, missing, missing).cast(own.dtype()));
+  const Expr wins = select(greatest ? is(Prim::lt, other, own) : is(Prim::lt, own, other),
+                           number_like(own, 1), is(Prim::ne, missing, missing).cast(own.dtype()));
   return select(is(Prim::eq, own, other), number_like(own, 0.5), wins);
 }
 
@@ -33,8 +33,8 @@ Expr share_of(const Expr& own, const Expr& other, Prim prim) {
 /// derivatives of its own and runs on any backend.
 Expr digamma_of(const Expr& given) {
   constexpr int shift = 10;
-  constexpr std::array series{-1.0 / 12, 691.0 / 32760, -1.0 / 132, 1.0 / 240,
-                              -1.0 / 252, 1.0 / 120,    -1.0 / 12};
+  constexpr std::array series{-1.0 / 12,  691.0 / 32760, -1.0 / 132, 1.0 / 240,
+                              -1.0 / 252, 1.0 / 120,     -1.0 / 12};
   const Expr x = given.cast(DType::f64);
   const Expr reflects = is(Prim::lt, x, number_like(x, 0));
   const Expr positive = select(reflects, 1.0 - x, x);
@@ -60,8 +60,7 @@ Expr power_slope(const Expr& y, std::size_t k) {
 Expr extension_slope(const Expr& y, std::size_t k) {
   const ScalarFunction& function = *y.function();
   const auto slope = function.derivative ? function.derivative(y, k) : std::nullopt;
-  if (!slope)
-    fail("'{}' has no derivative by its operand {}", function.name, k + 1);
+  if (!slope) fail("'{}' has no derivative by its operand {}", function.name, k + 1);
   return slope->cast(y.dtype());
 }
 

@@ -1,4 +1,5 @@
-// The steps: two that choose what a loop keeps for its reverse sweep, and the one that differentiates.
+// The steps: two that choose what a loop keeps for its reverse sweep, and the one that
+// differentiates.
 
 #include <triode/ir/labels.hpp>
 #include <triode/plugin.hpp>
@@ -78,7 +79,9 @@ struct PlanningStep {
     LoopPlan plan_after(const Arguments& choices) const {
       Rewriter rewriter(loop.program());
       rewriter.replace(loop, {choosing(choices)});
-      const Program changed = loop.function().empty() ? rewriter.commit() : with_function(loop.whole_program(), rewriter.commit());
+      const Program changed = loop.function().empty()
+                                  ? rewriter.commit()
+                                  : with_function(loop.whole_program(), rewriter.commit());
       return Match{find_place(changed, loop.place()), registry}.plan();
     }
   };
@@ -93,7 +96,8 @@ struct PlanningStep {
 
 struct Checkpoint : PlanningStep {
   static constexpr auto name = "Checkpoint";
-  static constexpr auto help = "Bounds the memory of a loop's reverse sweep, by running parts of it again";
+  static constexpr auto help =
+      "Bounds the memory of a loop's reverse sweep, by running parts of it again";
 
   struct Params {
     int memory = default_memory;
@@ -113,7 +117,9 @@ struct Checkpoint : PlanningStep {
     return plan.checkpoints && !plan.chose_checkpoints;
   }
 
-  static void apply(const Match& m, const Params& p, Rewriter& rw) { rw.replace(m.loop, {m.choosing(choices(p))}); }
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    rw.replace(m.loop, {m.choosing(choices(p))});
+  }
 
   static std::vector<Decision> decisions(const Match& m, const Params& p) {
     const LoopPlan plan = m.plan_after(choices(p));
@@ -145,7 +151,8 @@ struct Recompute : PlanningStep {
     for (const auto* list : {&p.arrays, &p.store})
       for (const std::string& array : *list)
         if (!known.contains(array))
-          return refuse(m.loop->span(), "the loop has no array '{}'{}", array, suggestion(array, std::vector(known.begin(), known.end())));
+          return refuse(m.loop->span(), "the loop has no array '{}'{}", array,
+                        suggestion(array, std::vector(known.begin(), known.end())));
     return legal;
   }
 
@@ -159,9 +166,13 @@ struct Recompute : PlanningStep {
     return p;
   }
 
-  static void apply(const Match& m, const Params& p, Rewriter& rw) { rw.replace(m.loop, {m.choosing(choices(p))}); }
+  static void apply(const Match& m, const Params& p, Rewriter& rw) {
+    rw.replace(m.loop, {m.choosing(choices(p))});
+  }
 
-  static std::vector<Decision> decisions(const Match& m, const Params& p) { return m.plan_after(choices(p)).arrays; }
+  static std::vector<Decision> decisions(const Match& m, const Params& p) {
+    return m.plan_after(choices(p)).arrays;
+  }
 };
 
 /// Under a strategy that has no such phase, and under none.

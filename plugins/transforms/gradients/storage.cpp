@@ -27,7 +27,8 @@ class StaleReads {
 
   void run(const Region& region, State& now) {
     for (const Op& op : region.ops()) run(op, now);
-    std::erase_if(now.sharing, [&](auto& p) { return region.owns(p.first) || region.owns(p.second); });
+    std::erase_if(now.sharing,
+                  [&](auto& p) { return region.owns(p.first) || region.owns(p.second); });
     std::erase_if(now.stale, [&](const Container& name) { return region.owns(name); });
   }
 
@@ -61,7 +62,8 @@ class StaleReads {
     for (const auto& [a, of_a] : held) {
       if (now.stale.contains(of_a)) next.stale.insert(a);
       for (const auto& [b, of_b] : held)
-        if (a != b && (of_a == of_b || now.sharing.contains({of_a, of_b}))) next.sharing.emplace(a, b);
+        if (a != b && (of_a == of_b || now.sharing.contains({of_a, of_b})))
+          next.sharing.emplace(a, b);
     }
     now = std::move(next);
   }
@@ -69,7 +71,8 @@ class StaleReads {
 
 class Tracker {
  public:
-  Tracker(std::set<Container> names, const Aliases& aliases, std::vector<Storage::Release>& releases)
+  Tracker(std::set<Container> names, const Aliases& aliases,
+          std::vector<Storage::Release>& releases)
       : names_(std::move(names)), aliases_(aliases), releases_(releases) {}
 
   Region whole_region(const Region& region) {
@@ -108,7 +111,9 @@ class Tracker {
     for (int k = 0; k < std::ssize(region.ops()); ++k) {
       const Op& op = region.ops()[k];
       out.span = op.span();
-      const auto is_new = [&](const Container& name) { return region.owns(name) && region.users(name).front() == k; };
+      const auto is_new = [&](const Container& name) {
+        return region.owns(name) && region.users(name).front() == k;
+      };
       for (const Container& used : op.effects().touched())
         if (names_.contains(used) && is_new(used)) start(used, out);
       if (const auto* carry = op.as<Carry>()) hand_over(*carry, is_new, out);
@@ -126,7 +131,8 @@ class Tracker {
     }
   }
 
-  void hand_over(const Carry& carry, const std::function<bool(const Container&)>& is_new, Draft& out) {
+  void hand_over(const Carry& carry, const std::function<bool(const Container&)>& is_new,
+                 Draft& out) {
     std::vector<Holding> old;
     FlatSet<Container> targets;
     std::vector<Tasklet> updates;
@@ -148,13 +154,15 @@ class Tracker {
   }
 
   void end_scope(std::size_t outside, Draft& out) {
-    const std::vector<Holding> ending(scope_.begin() + static_cast<std::ptrdiff_t>(outside), scope_.end());
+    const std::vector<Holding> ending(scope_.begin() + static_cast<std::ptrdiff_t>(outside),
+                                      scope_.end());
     scope_.erase(scope_.begin() + static_cast<std::ptrdiff_t>(outside), scope_.end());
     release(ending, {}, out);
   }
 
   /// The `targets` have just been given other storage.
-  void release(const std::vector<Holding>& released, const FlatSet<Container>& targets, Draft& out) {
+  void release(const std::vector<Holding>& released, const FlatSet<Container>& targets,
+               Draft& out) {
     if (released.empty()) return;
     Call note{release_node, {}, {}, {{"number", std::to_string(releases_.size())}}};
     Storage::Release& event = releases_.emplace_back();
@@ -165,7 +173,8 @@ class Tracker {
       Expr distance = integer(0);
       std::vector<std::int64_t>& holders = event.holders.emplace_back();
       for (std::int64_t k = 0; k < std::ssize(others); ++k) {
-        if (!targets.contains(others[k].name) && !aliases_.may_share(one.name, others[k].name)) continue;
+        if (!targets.contains(others[k].name) && !aliases_.may_share(one.name, others[k].name))
+          continue;
         holders.push_back(k);
         const Expr same = Expr(Prim::eq, {Expr(one.id), Expr(others[k].id)}) &
                           Expr(Prim::ne, {Expr(one.id), integer(0)});
@@ -189,6 +198,36 @@ class Tracker {
 };
 
 }  // namespace
+
+Region with_steady_views(const Region& given) {
+  Region region = given.with_each_op([](const Op& op) {
+    return op.effects().carries ? op.with_each_region(with_steady_views) : op;
+  });
+  for (const Container& view : given.locals()) {
+    if (!view.base() || view.base()->role() != Container::Role::carried) continue;
+    const Container& base = *view.base();
+    const std::span<const int> users = region.users(view);
+    const auto rebinds = [&](const Op& op) {
+      return op.as<Carry>() &&
+             std::ranges::count(op.as<Carry>()->moves, base, &Carry::Move::target);
+    };
+    if (users.empty()) continue;
+    const int end = users.back() + (region.ops()[users.back()].as<Carry>() ? 0 : 1);
+    if (std::none_of(region.ops().begin() + users.front(), region.ops().begin() + end,
+                     [&](const Op& op) { return holds(op, rebinds); }))
+      continue;
+    Draft out{region.ops()[users.front()].span(),
+              {region.ops().begin(), region.ops().end()},
+              {region.locals().begin(), region.locals().end()}};
+    const Container holder =
+        out.declare({Container::Role::carried, "held_" + base.name(), base.dtype(), base.layout()});
+    const Container steady =
+        Container::view(view.name(), view.dtype(), view.layout(), holder, view.offset());
+    out.ops.emplace(out.ops.begin() + users.front(), Carry{{{holder, base}}}, out.span);
+    region = Remap().set(view, steady)(out.region());
+  }
+  return region;
+}
 
 Storage::Storage(const Region& region, const Aliases& aliases, const Activity& active) {
   StaleReads::State start;
@@ -241,12 +280,15 @@ Region Storage::tracked(const Region& region, const Activity& active, Shadows& s
   if (names.empty()) return region;
   // Aliases are those at which something runs, and a release may follow a Carry at once.
   const Region observed = expanded(region, [](const Op& op) {
-    return op.as<Carry>() ? Region({op, op.with(Let{Symbol("release"), integer(0)})}) : Region({op});
+    return op.as<Carry>() ? Region({op, op.with(Let{Symbol("release"), integer(0)})})
+                          : Region({op});
   });
   return Tracker(names, Aliases(Program{.body = observed}), releases_).whole_region(region);
 }
 
-bool Storage::is_release(const Op& op) { return op.as<Call>() && op.as<Call>()->kind == release_node; }
+bool Storage::is_release(const Op& op) {
+  return op.as<Call>() && op.as<Call>()->kind == release_node;
+}
 
 void Storage::reverse(const Op& release, Shadows& shadows, const Recall& recall, Draft& out) const {
   const Call& note = *release.as<Call>();
@@ -265,11 +307,13 @@ void Storage::reverse(const Op& release, Shadows& shadows, const Recall& recall,
     const Container found = out.declare({Container::Role::carried, shadow.name(), dtype, Layout()});
     const auto take = [&](const Container& base, const Sym& bytes, Draft arm) {
       const Sym offset = floor_div(bytes, size_of(dtype));
-      arm.add(Carry{{{found, arm.declare(Container::view(shadow.name(), dtype, {}, base, offset))}}});
+      arm.add(
+          Carry{{{found, arm.declare(Container::view(shadow.name(), dtype, {}, base, offset))}}});
       return arm.region();
     };
     Draft fresh{out.span};
-    const Container storage = fresh.temporary(shadow.name(), dtype, {floor_div(size, size_of(dtype)) + 1});
+    const Container storage =
+        fresh.temporary(shadow.name(), dtype, {floor_div(size, size_of(dtype)) + 1});
     fresh.clear(whole(storage));
     Region choice = take(storage, origin, fresh);
     for (const std::int64_t other : event.holders[k])

@@ -17,6 +17,10 @@
 
 namespace triode::gradients {
 
+/// A view keeps its storage when its base is handed another. Each such view gets a carried name of
+/// its own as its base.
+Region with_steady_views(const Region& region);
+
 class Storage {
  public:
   /// Of a structured region. Throws Error if active memory has aliases that the region cannot see
@@ -32,7 +36,8 @@ class Storage {
     if (is_entangled(original)) entangled_.insert(copy.root());
   }
 
-  /// The region with the numbering and the releases of active storage, whose shadows become carried.
+  /// The region with the numbering and the releases of active storage, whose shadows become
+  /// carried.
   Region tracked(const Region& region, const Activity& active, Shadows& shadows);
 
   static bool is_release(const Op& op);

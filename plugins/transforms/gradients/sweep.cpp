@@ -36,8 +36,10 @@ std::optional<Region> from_zero(const Op& op, const Memlet& element, std::vector
 
 }  // namespace
 
-bool Sweep::prepare(const Region& preparation, const std::function<bool(const Effects&)>& needs_it) {
-  const auto first = std::ranges::find_if(ops, [&](const Op& op) { return needs_it(op.effects()); });
+bool Sweep::prepare(const Region& preparation,
+                    const std::function<bool(const Effects&)>& needs_it) {
+  const auto first =
+      std::ranges::find_if(ops, [&](const Op& op) { return needs_it(op.effects()); });
   if (first == ops.end()) return false;
   ops.insert(first, preparation.ops().begin(), preparation.ops().end());
   locals.insert(locals.end(), preparation.locals().begin(), preparation.locals().end());
@@ -61,7 +63,8 @@ bool Sweep::clear_before_use(const Container& container, std::size_t from) {
     return !access.anywhere && access.element == accesses.front().element;
   };
   std::optional<Region> both;
-  if (std::ranges::all_of(accesses, is_like_first)) both = from_zero(*user, accesses.front().element, {});
+  if (std::ranges::all_of(accesses, is_like_first))
+    both = from_zero(*user, accesses.front().element, {});
   if (!both) {
     Draft plain{user->span()};
     plain.clear(whole(container));

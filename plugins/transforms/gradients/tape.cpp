@@ -24,6 +24,8 @@ Access from_outside(Access use, const Tape::Frame& frame) {
       use.inner.insert(dim.index);
       use.domain = use.domain && dim.contains(dim.index);
     }
+  } else {
+    use.inner.insert(Symbol("reached"));
   }
   return use;
 }
@@ -79,11 +81,14 @@ double Tape::typical(const Sym& size) const {
   for (const Frame& frame : frames)
     if (const Nest* nest = frame.owner ? frame.owner->as<Nest>() : nullptr)
       for (const Dim& dim : nest->dims) indices.insert(dim.index);
-  const auto value = [&](const Symbol& s) { return indices.contains(s) ? usual_index : usual_extent; };
+  const auto value = [&](const Symbol& s) {
+    return indices.contains(s) ? usual_index : usual_extent;
+  };
   auto total = static_cast<double>(size.offset());
   for (const Term& term : size.terms()) {
     auto part = static_cast<double>(term.coefficient);
-    for (const Atom& factor : term.factors) part *= static_cast<double>(factor.value().evaluate(value));
+    for (const Atom& factor : term.factors)
+      part *= static_cast<double>(factor.value().evaluate(value));
     total += part;
   }
   return std::max(total, size == 0 ? 0.0 : 1.0);
@@ -105,7 +110,8 @@ bool Tape::is_in_place(const Access& use, Moment moment) {
   if (owner_of(container.root()) > 0) return false;
   for (const Frame& frame : frames) {
     const bool is_done = &frame != &top() || moment == Moment::after;
-    if (changes(frame, frame.position + (is_done ? 1 : 0), static_cast<int>(frame.region.ops().size()), use))
+    if (changes(frame, frame.position + (is_done ? 1 : 0),
+                static_cast<int>(frame.region.ops().size()), use))
       return false;
     if (!frame.owner || !is_sequential(*frame.owner)) continue;
     // A block may be run again, on other memory.
@@ -114,14 +120,16 @@ bool Tape::is_in_place(const Access& use, Moment moment) {
     const Sym is_later = loop ? Sym(loop->dims[0].index.twin()) > loop->dims[0].index : 1;
     if (overwrites_(*frame.owner, use, facts(), is_later)) return false;
   }
-  return std::ranges::none_of(later_.ops(), [&](const Op& op) { return overwrites_(op, container); });
+  return std::ranges::none_of(later_.ops(),
+                              [&](const Op& op) { return overwrites_(op, container); });
 }
 
 Memlet Tape::recall(const Access& use, Moment moment) {
   if (is_in_place(use, moment)) {
     Frame& outermost = frames.front();
     if (!is_better_forgotten(use.container(), outermost.position)) return use.element;
-    return {need_for(outermost, reading(whole(use.container())), outermost.position).placeholder, use.element.index};
+    return {need_for(outermost, reading(whole(use.container())), outermost.position).placeholder,
+            use.element.index};
   }
   struct Place {
     std::size_t level;
@@ -140,10 +148,13 @@ Memlet Tape::recall(const Access& use, Moment moment) {
     if (!from_entry && (is_loop || changes(frame, now.position, end, now.use))) break;
     now = {now.level - 1, around.position + (from_entry ? 0 : 1), from_outside(now.use, frame)};
     // A whole array is too much to copy for each of its elements that changes.
-    const bool is_dear = depends_on_data(now.use) && std::any_of(frames.begin() + 1, frames.begin() + static_cast<std::ptrdiff_t>(now.level) + 1, [&](const Frame& outer) {
-      return is_sequential(*outer.owner) && overwrites_(*outer.owner, container) &&
-             writes_piecemeal(outer.region, container);
-    });
+    const bool is_dear =
+        depends_on_data(now.use) &&
+        std::any_of(frames.begin() + 1, frames.begin() + static_cast<std::ptrdiff_t>(now.level) + 1,
+                    [&](const Frame& outer) {
+                      return is_sequential(*outer.owner) && overwrites_(*outer.owner, container) &&
+                             writes_piecemeal(outer.region, container);
+                    });
     if (!frame.owner->as<Branch>() && !is_dear) best = now;
   }
   return {need_for(frames[best.level], best.use, best.position).placeholder, use.element.index};
@@ -155,7 +166,8 @@ Tape::Need& Tape::need_for(Frame& frame, const Access& use, int moment) {
   std::vector<std::optional<Sym>> fixed;
   for (const Sym& subscript : use.element.index) {
     used.merge(subscript.symbols());
-    fixed.push_back(subscript.symbols().intersects(use.inner) ? std::nullopt : std::optional(subscript));
+    fixed.push_back(subscript.symbols().intersects(use.inner) ? std::nullopt
+                                                              : std::optional(subscript));
   }
   for (const Dim& dim : use.dims) used.merge(dim.begin.symbols()), used.merge(dim.end.symbols());
   int since = moment;

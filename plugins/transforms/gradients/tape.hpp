@@ -1,10 +1,10 @@
 // The tape: how the reverse sweep gets the values that the forward sweep had.
 //
 // The reverse sweep never restores the function's memory. It reads a value where it lies if nothing
-// overwrites that afterwards. Otherwise it gets a placeholder, which belongs to the outermost region
-// in which the value is already there. When that region is closed, the placeholder becomes either a
-// recomputation or a copy. A copy has one more axis for each nest around it, or lies on a stack
-// where the sizes depend on data.
+// overwrites that afterwards. Otherwise it gets a placeholder, which belongs to the outermost
+// region in which the value is already there. When that region is closed, the placeholder becomes
+// either a recomputation or a copy. A copy has one more axis for each nest around it, or lies on a
+// stack where the sizes depend on data.
 
 #pragma once
 

@@ -30,13 +30,14 @@ bool plan_names(const std::vector<Tape::Frame>& frames, const char* list, const 
 }  // namespace
 
 /// The positions of its writers, if they can be run again and have all run by then.
-std::vector<int> Tape::recomputable_by(const Frame& frame, const Container& local, int until) const {
+std::vector<int> Tape::recomputable_by(const Frame& frame, const Container& local,
+                                       int until) const {
   const Region& region = frame.region;
   if (local.role() != Container::Role::temporary || !region.owns(local)) return {};
   // An outcome that rounded otherwise the second time would lead away from what the tape holds.
   const bool rounds_alike = strict_ && !holds(region, [](const Op& op) {
-    return op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open;
-  });
+                              return op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open;
+                            });
   std::vector<int> writers;
   for (const int position : region.users(local)) {
     const Op& op = region.ops()[position];
@@ -55,12 +56,13 @@ std::vector<int> Tape::recomputable_by(const Frame& frame, const Container& loca
 
 double Tape::typical_work(const Op& op) const {
   Remap sizes;
-  for (const Symbol& symbol : op.effects().symbols) sizes.set(symbol, static_cast<std::int64_t>(typical(symbol)));
+  for (const Symbol& symbol : op.effects().symbols)
+    sizes.set(symbol, static_cast<std::int64_t>(typical(symbol)));
   return sizes(work(op)).constant().value_or(Scalar::of(HUGE_VAL)).real;
 }
 
-/// An array of the outermost region that stays in place, but is cheaply made from far smaller ones, as
-/// the distances of all pairs are. With a copy for each sweep, neither need ever be in memory.
+/// An array of the outermost region that stays in place, but is cheaply made from far smaller ones,
+/// as the distances of all pairs are. With a copy for each sweep, neither need ever be in memory.
 bool Tape::is_better_forgotten(const Container& array, int until) {
   constexpr double far_smaller = 16;
   const Frame& frame = frames.front();
@@ -75,7 +77,8 @@ bool Tape::is_better_forgotten(const Container& array, int until) {
       const auto changes_it = [&](const Op& op) { return overwrites_(op, input); };
       if (input != array &&
           ((far_smaller * bytes(input) > bytes(array) && !is_better_forgotten(input, position)) ||
-           std::any_of(frame.region.ops().begin() + position, frame.region.ops().end(), changes_it) ||
+           std::any_of(frame.region.ops().begin() + position, frame.region.ops().end(),
+                       changes_it) ||
            std::ranges::any_of(later_.ops(), changes_it)))
         return false;
     }
@@ -101,10 +104,12 @@ double Tape::cost_of_recomputing(const Container& local, int until, int depth) {
       const auto is_it = [&](const Need& need) { return need.original == input; };
       const bool is_fixed = owner_of(input) == 0 && !overwrites_(*frames[1].owner, input);
       if (is_fixed || std::ranges::any_of(frame.needs, is_it) || is_in_place(use)) continue;
-      const double bytes = typical(bytes_of(use.dims.empty() ? Shape() : input.shape(), input.dtype()));
+      const double bytes =
+          typical(bytes_of(use.dims.empty() ? Shape() : input.shape(), input.dtype()));
       const double readers = std::max<double>(frame.region.users(input).size() - 1, 1);
       total += std::min(bytes * (use.dims.empty() ? idle_byte : streamed_byte),
-                        cost_of_recomputing(input, position, depth + 1)) / readers;
+                        cost_of_recomputing(input, position, depth + 1)) /
+               readers;
     }
   }
   return total;
@@ -153,8 +158,8 @@ void Tape::recompute(const Need& need, Sweep& backward) {
   Remap redirect;
   redirect.set(need.placeholder, copy);
   std::erase_if(top().needs, [&](const Need& other) {
-    const bool is_same = other.original == local && other.since > writers.back() &&
-                         other.since <= need.since;
+    const bool is_same =
+        other.original == local && other.since > writers.back() && other.since <= need.since;
     if (is_same) redirect.set(other.placeholder, copy);
     return is_same;
   });
@@ -177,7 +182,8 @@ void Tape::store(const Need& need, const Box& box, Sweep& backward) {
     }
     saved.memlet.index.push_back(need.fixed[axis] ? *need.fixed[axis] : saved.dims.back().index);
   }
-  const Memlet start = slot(Container::temporary("saved_" + original.name(), original.dtype()), need.earliest, saved.shape(), limits);
+  const Memlet start = slot(Container::temporary("saved_" + original.name(), original.dtype()),
+                            need.earliest, saved.shape(), limits);
   const auto place = [&](const Index& element) {
     Index index = start.index;
     for (std::size_t axis = 0; axis < element.size(); ++axis)
@@ -187,9 +193,11 @@ void Tape::store(const Need& need, const Box& box, Sweep& backward) {
 
   const std::vector<Op>& ops = top().region.ops();
   const Span& span = ops[std::min<std::size_t>(need.earliest, ops.size() - 1)].span();
-  const Region copy({over(saved.dims, {{start.container, place(saved.memlet.index)}, Expr(saved.memlet)}, span)});
+  const Region copy(
+      {over(saved.dims, {{start.container, place(saved.memlet.index)}, Expr(saved.memlet)}, span)});
   // A use within a branch or an empty range may have a subscript that is out of bounds.
-  const bool is_direct = std::ranges::any_of(need.uses, [](const Access& use) { return use.inner.empty(); });
+  const bool is_direct =
+      std::ranges::any_of(need.uses, [](const Access& use) { return use.inner.empty(); });
   top().saves[need.earliest].add(is_direct ? copy : guarded(is_valid, copy, facts, span));
   Remap redirect;
   redirect.set(need.placeholder, start.container, place);
@@ -204,12 +212,14 @@ Expr Tape::keep(const std::string& name, const Expr& value) {
   auto frame = frames.rbegin();
   for (; frame->owner && is_unordered(*frame->owner); ++frame)
     for (const Dim& dim : frame->owner->as<Nest>()->dims) points.push_back(dim.extent());
-  frame->plan.arrays.push_back({span, format("stores '{}', {} bytes", escape_braces(name), "{}"), {Expr(bytes_of(points, value.dtype()))}});
+  frame->plan.arrays.push_back({span,
+                                format("stores '{}', {} bytes", escape_braces(name), "{}"),
+                                {Expr(bytes_of(points, value.dtype()))}});
   return Expr(place);
 }
 
-/// Room for an array of this shape in each execution of the top frame: the container and the leading
-/// subscripts. No extent exceeds its limit.
+/// Room for an array of this shape in each execution of the top frame: the container and the
+/// leading subscripts. No extent exceeds its limit.
 Memlet Tape::slot(const Container& like, int position, Shape shape, Shape limits) {
   const DType dtype = like.dtype();
   Index leading;
@@ -235,7 +245,8 @@ Memlet Tape::slot(const Container& like, int position, Shape shape, Shape limits
       outside_limits[axis] = largest(outside_limits[axis], dims).value_or(outside[axis]);
     }
     if (!is_bounded)
-      return {push(level, level + 1 == frames.size() ? position : frame.position, like, shape), leading};
+      return {push(level, level + 1 == frames.size() ? position : frame.position, like, shape),
+              leading};
 
     for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim)
       leading.insert(leading.begin(), dim->index - (frame.block ? frame.block->first : dim->begin));
@@ -318,10 +329,10 @@ Tape::Frame Tape::close(Sweep& backward) {
       if (shape.empty() || is_in_unordered()) continue;
       const Span& where = region.ops()[std::max(need.since - 1, 0)].span();
       (again ? top().plan.recomputed : top().plan.stored).insert(need.original.name());
-      top().plan.arrays.push_back(
-          {where,
-           format("{} '{}', {} bytes", again ? "recomputes" : "stores", escape_braces(need.original.name()), "{}"),
-           {Expr(bytes)}});
+      top().plan.arrays.push_back({where,
+                                   format("{} '{}', {} bytes", again ? "recomputes" : "stores",
+                                          escape_braces(need.original.name()), "{}"),
+                                   {Expr(bytes)}});
     }
     const Let* let = position > 0 && is_nested ? region.ops()[position - 1].as<Let>() : nullptr;
     // A pop may use the symbols that were defined before its push.
@@ -334,10 +345,13 @@ Tape::Frame Tape::close(Sweep& backward) {
       backward.declare(pop->second.first);
       pop = top().pops.erase(pop);
     }
-    const auto uses_it = [&](const Effects& effects) { return effects.symbols.contains(let->symbol); };
+    const auto uses_it = [&](const Effects& effects) {
+      return effects.symbols.contains(let->symbol);
+    };
     if (!let || std::ranges::none_of(backward.ops, uses_it, &Op::effects)) continue;
     top().position = position - 1;
-    backward.prepare(Region({region.ops()[position - 1].with(Let{let->symbol, recall(let->value)})}), uses_it);
+    backward.prepare(
+        Region({region.ops()[position - 1].with(Let{let->symbol, recall(let->value)})}), uses_it);
   }
   if (is_nested)
     for (const Container& local : region.locals())

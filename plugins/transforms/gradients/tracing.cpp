@@ -1,8 +1,9 @@
-// The module `triode` in compiled code: the primitives that write the requests of marks.hpp, on which
-// the files in python/ build `grad` and the rest. They take tuples of arrays and numbers.
+// The module `triode` in compiled code: the primitives that write the requests of marks.hpp, on
+// which the files in python/ build `grad` and the rest. They take tuples of arrays and numbers.
 
 #include <triode/plugin/functions.hpp>
 
+#include "control.hpp"
 #include "draft.hpp"
 #include "marks.hpp"
 
@@ -30,8 +31,8 @@ void add_inputs(Tracer& t, const Value& leaves, Call& call) {
   for (const Value& leaf : items_of(leaves)) call.inputs.push_back(window_of(t, leaf));
 }
 
-/// New values like the leaves. With `exactly`, they also keep their names, and are as writeable and as
-/// weakly typed.
+/// New values like the leaves. With `exactly`, they also keep their names, and are as writeable and
+/// as weakly typed.
 Value add_outputs(Tracer& t, const Value& leaves, Call& call, bool exactly = false) {
   std::vector<Value> results;
   const std::string hint = t.hint;
@@ -71,11 +72,14 @@ Value inside(Tracer& t, Args a) {
   return call_under(t, std::move(more), a[1]);
 }
 
-Value outside(Tracer& t, Args a) { return call_under(t, {t.derivatives.begin(), t.derivatives.end() - 1}, a[0]); }
+Value outside(Tracer& t, Args a) {
+  return call_under(t, {t.derivatives.begin(), t.derivatives.end() - 1}, a[0]);
+}
 
 Value levels(Tracer& t, Args) {
   std::vector<Value> modes;
-  for (const Derivative mode : t.derivatives) modes.emplace_back(std::string(mode == Derivative::forward ? "forward" : "reverse"));
+  for (const Derivative mode : t.derivatives)
+    modes.emplace_back(std::string(mode == Derivative::forward ? "forward" : "reverse"));
   return Value::tuple(std::move(modes));
 }
 
@@ -99,19 +103,28 @@ Value begin(Tracer& t, Args a) {
 void write_back(Tracer& t, const Container& token, const Value& leaves, const Value& copies) {
   const Region block = Builder::region_of(t.block());
   const std::span<const int> marks = block.users(token);
-  const Region function({block.ops().begin() + marks.front() + 1, block.ops().begin() + marks.back()});
+  if (marks.size() < 2 || !as_node(block.ops()[marks.front()], node::independent))
+    t.refuse("the type of an argument depends on the path taken; convert it to one type");
+  const Region function(
+      {block.ops().begin() + marks.front() + 1, block.ops().begin() + marks.back()});
   for (std::size_t k = 0; k < items_of(leaves).size(); ++k) {
     const auto* array = items_of(leaves)[k].as<Array>();
     if (array == nullptr) continue;
     const Array& copy = *items_of(copies)[k].as<Array>();
     const Container root = array->window().memlet.container.root();
     const bool is_written = may_write(function, copy.window().memlet.container);
-    const auto is_twin = [&](const Value& other) { return &other != &items_of(leaves)[k] && other.as<Array>() && other.as<Array>()->is(*array); };
+    const auto is_twin = [&](const Value& other) {
+      return &other != &items_of(leaves)[k] && other.as<Array>() && other.as<Array>()->is(*array);
+    };
     const bool is_whole = array->shape() == root.shape();
-    if (is_whole && (may_write(function, root) || (is_written && (function.effects().touches(root) || std::ranges::any_of(items_of(leaves), is_twin)))))
+    if (is_whole && (may_write(function, root) ||
+                     (is_written && (function.effects().touches(root) ||
+                                     std::ranges::any_of(items_of(leaves), is_twin)))))
       t.refuse("'{}' reaches the function in two ways, and is written; pass a copy", root);
     if (is_written)
-      t.nest(Nest::Kind::map, array->shape(), array->order(), [&](const Index& index) { t.emit(Tasklet{array->element(index), copy.at(index)}); });
+      t.nest(Nest::Kind::map, array->shape(), array->order(), [&](const Index& index) {
+        t.emit(Tasklet{array->element(index), copy.at(index)});
+      });
   }
 }
 
@@ -122,7 +135,8 @@ Value end(Tracer& t, Args a) {
   call.inputs.push_back(window_of(t, a[0]));
   add_inputs(t, a[1], call);
   const Value results = add_outputs(t, a[1], call);
-  const Value tangents = t.derivatives.back() == Derivative::forward ? add_outputs(t, a[1], call) : Value();
+  const Value tangents =
+      t.derivatives.back() == Derivative::forward ? add_outputs(t, a[1], call) : Value();
   t.emit(call);
   write_back(t, call.inputs.front().memlet.container, a[2], a[3]);
   return Value::tuple({results, tangents});
@@ -140,20 +154,25 @@ Value pull(Tracer& t, Args a) {
 
 /// Of two arrays or two numbers of one shape.
 Value marked(Tracer& t, const Value& value, const Value& surrogate, int level) {
-  const auto mark = [level](const Expr& x, const Expr& s) { return with_derivative(x, s.cast(x.dtype()), level); };
+  const auto mark = [level](const Expr& x, const Expr& s) {
+    return with_derivative(x, s.cast(x.dtype()), level);
+  };
   const auto element = [](const Value& leaf, const Index& index) {
     return leaf.as<Array>() ? leaf.as<Array>()->at(index) : leaf.as<Number>()->expr;
   };
   if (const auto* number = value.as<Number>())
     return Number{t.hold(mark(number->expr, element(surrogate, {}))), number->python};
   const Array& array = *value.as<Array>();
-  return t.compute(array.dtype(), array.shape(), array.order(), [&](const Index& index) { return mark(array.at(index), element(surrogate, index)); });
+  return t.compute(array.dtype(), array.shape(), array.order(), [&](const Index& index) {
+    return mark(array.at(index), element(surrogate, index));
+  });
 }
 
 /// The results, whose adjoints at that level go through rule(cotangents) to the arguments.
 Value custom(Tracer& t, Args a) {
   t.settle();
-  const auto level = static_cast<int>(a[0].as<Number>()->expr.constant().value_or(Scalar{}).integer);
+  const auto level =
+      static_cast<int>(a[0].as<Number>()->expr.constant().value_or(Scalar{}).integer);
   const auto of_level = [&](const char* kind) {
     Call call = ordered(kind);
     call.attributes["level"] = std::to_string(level);
@@ -181,7 +200,8 @@ Value custom(Tracer& t, Args a) {
       t.settle();
     });
   std::vector<Value> results;
-  for (std::size_t k = 0; k < linked.size(); ++k) results.push_back(marked(t, items_of(a[2])[k], items_of(links)[k], level));
+  for (std::size_t k = 0; k < linked.size(); ++k)
+    results.push_back(marked(t, items_of(a[2])[k], items_of(links)[k], level));
   return Value::tuple(std::move(results));
 }
 
@@ -191,7 +211,8 @@ Value unrolled(Tracer& t, Args a) {
   const Sym* size = a[0].as<Number>()->expr.symbolic();
   const std::optional<std::int64_t> count = size ? t.pin(*size) : std::nullopt;
   if (!count || *count > most_items)
-    t.refuse("a list that has a derivative needs a fixed length of at most {}; use an array", most_items);
+    t.refuse("a list that has a derivative needs a fixed length of at most {}; use an array",
+             most_items);
   std::vector<Value> items;
   for (std::int64_t k = 0; k < *count; ++k) items.push_back(t.call(a[1], {{Value::integer(k)}}));
   return Value::tuple(std::move(items));
@@ -211,8 +232,9 @@ struct Module final : Functions {
         {"triode._pull_back", {"token, cotangents, leaves", pull}},
         {"triode._custom", {"level, arguments, results, rule", custom}},
         {"triode._unrolled", {"count, function", unrolled}},
-        {"triode._with_derivative",
-         {"value, surrogate", [](Tracer& t, Args a) { return marked(t, a[0], a[1], every_level); }}}};
+        {"triode._with_derivative", {"value, surrogate", [](Tracer& t, Args a) {
+                                       return marked(t, a[0], a[1], every_level);
+                                     }}}};
     const auto found = natives.find(qualified_name);
     return found == natives.end() ? std::nullopt : std::optional<Definition>(found->second);
   }

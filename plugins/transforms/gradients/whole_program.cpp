@@ -15,14 +15,19 @@ DType type_of_result(const Program& program) {
     if (!op.as<Return>()) return;
     const Return::Item& item = op.as<Return>()->items.front();
     const bool is_number = item.scalar || (item.array && item.array->rank() == 0);
-    const DType own = !is_number ? DType::b8 : item.scalar ? item.scalar->dtype() : item.array->dtype();
+    const DType own = !is_number    ? DType::b8
+                      : item.scalar ? item.scalar->dtype()
+                                    : item.array->dtype();
     // A path that gives a Python int, as `return 0` does, is constant.
     if (item.kind == ResultKind::python_scalar && is_integer(own)) return;
     if (!is_float(own))
-      fail(op.span(), "a gradient needs a result that is one real floating-point number; sum it, or use triode.vjp");
+      fail(op.span(),
+           "a gradient needs a result that is one real floating-point number; sum it, or use "
+           "triode.vjp");
     type = promote(type.value_or(own), own);
   });
-  if (!type) fail("'{}' returns no floating-point number, so it has no gradient", program.name);
+  if (!type)
+    fail("'{}' never returns a floating-point number, so it has no gradient", program.name);
   return *type;
 }
 
@@ -59,24 +64,33 @@ struct Reverse final : Differentiator {
     const Window token = whole(out.temporary("derivative", DType::b8));
     const Window result = whole(out.temporary("result", type));
     const Window value = whole(out.temporary("value", type));
-    Call begin{node::independent, {}, {token}, {{"level", std::to_string(free_level(program))}}, true};
-    Call pull{node::pull_back, {token, scalar_window(out.variable("one", Expr::number(1, type)))}, {}, {}, true};
-    Return ending{{{ResultKind::tuple, static_cast<int>(names.size()) + 1}, {.kind = ResultKind::numpy_scalar, .scalar = Expr(value.memlet)}}};
+    Call begin{
+        node::independent, {}, {token}, {{"level", std::to_string(free_level(program))}}, true};
+    Call pull{node::pull_back,
+              {token, scalar_window(out.variable("one", Expr::number(1, type)))},
+              {},
+              {},
+              true};
+    Return ending{{{ResultKind::tuple, static_cast<int>(names.size()) + 1},
+                   {.kind = ResultKind::numpy_scalar, .scalar = Expr(value.memlet)}}};
 
     Remap copies;
     Draft write_back{out.span};
     for (const std::string& wanted : names) {
       if (std::ranges::count(names, wanted) > 1) fail("'{}' is named twice", wanted);
       const Container argument = parameter_named(program, wanted);
-      const Container copy = out.like(argument, wanted, argument.dtype(), program.body.exposes(argument));
+      const Container copy =
+          out.like(argument, wanted, argument.dtype(), program.body.exposes(argument));
       const Container gradient = out.like(argument, "d_" + wanted, argument.dtype(), false);
       copies.set(argument, copy);
       begin.inputs.push_back(whole(argument));
       begin.outputs.push_back(whole(copy));
       pull.outputs.push_back(whole(gradient));
       if (may_write(program.body, argument)) write_back.copy(whole(argument), whole(copy));
-      ending.items.push_back(gradient.rank() > 0 ? Return::Item{.kind = ResultKind::array, .array = gradient}
-                                                 : Return::Item{.kind = ResultKind::numpy_scalar, .scalar = Expr(Memlet{gradient})});
+      ending.items.push_back(
+          gradient.rank() > 0
+              ? Return::Item{.kind = ResultKind::array, .array = gradient}
+              : Return::Item{.kind = ResultKind::numpy_scalar, .scalar = Expr(Memlet{gradient})});
     }
     out.add(begin);
     out.add(copies(assigning_results(program.body, {result.memlet.container})));

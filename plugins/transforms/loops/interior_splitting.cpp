@@ -29,7 +29,8 @@ class Interior {
   bool settles_a_branch() const {
     return holds(nest_.body(), [&](const Op& op) {
       const auto* branch = op.as<Branch>();
-      return branch && !branch->condition.constant() && settled(branch->condition) == Expr::condition(1);
+      return branch && !branch->condition.constant() &&
+             settled(branch->condition) == Expr::condition(1);
     });
   }
 
@@ -38,12 +39,15 @@ class Interior {
     const Symbol first("first"), end("end");
     const Dim sides{Symbol("side"), 0, 2};
     const Sym is_before = equal(sides.index, 0);
-    const auto part = [&](const Sym& from, const Sym& to, const Region& body, const char* schedule) {
+    const auto part = [&](const Sym& from, const Sym& to, const Region& body,
+                          const char* schedule) {
       const Nest& old = nest_.get<Nest>();
       const Dim range{last().index, max(from, last().begin), min(to, last().end)};
-      return Remap().refresh_definitions()(nest_->with(Nest{old.kind, {range}, body, schedule, old.order}));
+      return Remap().refresh_definitions()(
+          nest_->with(Nest{old.kind, {range}, body, schedule, old.order}));
     };
-    const Op edges = part(select(is_before, last().begin, end), select(is_before, first, last().end), nest_.body(), "sequential");
+    const Op edges = part(select(is_before, last().begin, end),
+                          select(is_before, first, last().end), nest_.body(), "sequential");
     return Region({Op(Let{first, Expr(select(row_, min(first_, last().end), last().end))}, span),
                    Op(Let{end, Expr(max(end_, first))}, span),
                    part(first, end, without_tests(nest_.body()), ""),
@@ -55,12 +59,14 @@ class Interior {
 
   void add(const Sym& bound) {
     const Atom* test = bound.atom();
-    if (!test || test->kind() != Atom::Kind::non_negative || std::ranges::count(bounds_, bound) > 0) return;
+    if (!test || test->kind() != Atom::Kind::non_negative || std::ranges::count(bounds_, bound) > 0)
+      return;
     const Sym& margin = test->operands().front();
     for (const Dim& dim : nest_.dims()) {
       const Sym slope = margin.slope(dim.index).value_or(0);
       const Sym rest = margin.substitute(dim.index, 0);
-      if ((slope != 1 && slope != -1) || !nest_->effects().symbols.includes(rest.symbols())) continue;
+      if ((slope != 1 && slope != -1) || !nest_->effects().symbols.includes(rest.symbols()))
+        continue;
       bounds_.push_back(bound);
       if (&dim != &last()) {
         row_ = row_ && bound;
@@ -84,7 +90,9 @@ class Interior {
 
   /// The branches that are now always taken are left for the next simplification.
   Region without_tests(const Region& body) const {
-    return body.transform([&](const Op& op) { return op.with_expressions([&](const Expr& e) { return settled(e); }); });
+    return body.transform([&](const Op& op) {
+      return op.with_expressions([&](const Expr& e) { return settled(e); });
+    });
   }
 
   const Cursor& nest_;
@@ -97,7 +105,8 @@ class Interior {
 
 struct InteriorSplitting {
   static constexpr auto name = "InteriorSplitting";
-  static constexpr auto help = "Gives the interior of a stencil a loop without the tests of its edges";
+  static constexpr auto help =
+      "Gives the interior of a stencil a loop without the tests of its edges";
   static constexpr Phase phase = Phase::finish;
 
   struct Match {
@@ -111,7 +120,8 @@ struct InteriorSplitting {
   }
 
   static Verdict check(const Match& m) {
-    if (!Interior(m.nest).settles_a_branch()) return refuse(m.nest->span(), "no branch only bounds its indices");
+    if (!Interior(m.nest).settles_a_branch())
+      return refuse(m.nest->span(), "no branch only bounds its indices");
     return m.nest->as(Nest::Kind::map) ? legal : regroups(m.nest);
   }
 

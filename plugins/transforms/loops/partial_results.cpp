@@ -99,7 +99,8 @@ struct PartialResults {
       elements = elements + product(shape);
       const Window all = whole(total);
       const Layout layout = total.layout().order ? total.layout() : Layout::dense(shape);
-      const Memlet copy{{Container::Role::temporary, total.name(), total.dtype(), layout}, all.memlet.index};
+      const Memlet copy{{Container::Role::temporary, total.name(), total.dtype(), layout},
+                        all.memlet.index};
       shape.insert(shape.begin(), count);
       Memlet partial{Container::temporary(total.name() + "_parts", total.dtype(), shape),
                      copy.index};

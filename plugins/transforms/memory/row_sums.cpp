@@ -15,7 +15,8 @@ using namespace triode;
 
 struct RowSums {
   static constexpr auto name = "RowSums";
-  static constexpr auto help = "Sums in scalars what stays put along a row of a reduction into arrays";
+  static constexpr auto help =
+      "Sums in scalars what stays put along a row of a reduction into arrays";
   static constexpr Phase phase = Phase::schedule;
 
   struct Match {
@@ -49,12 +50,15 @@ struct RowSums {
       const Tasklet* sum = m.fixed_sum(op);
       if (sum == nullptr) continue;
       has_any = true;
-      if (!exists(sum->target, facts)) return refuse(op.span(), "'{}' may exist only where the row has points", sum->target);
+      if (!exists(sum->target, facts))
+        return refuse(op.span(), "'{}' may exist only where the row has points", sum->target);
       for (const Access& other : footprint(*m.reduce))
-        if (other.reduction != Prim::add && m.reduce.aliases().may_share(other.container(), sum->target.container))
+        if (other.reduction != Prim::add &&
+            m.reduce.aliases().may_share(other.container(), sum->target.container))
           return refuse(other.span, "'{}' is also used otherwise", sum->target.container);
     }
-    return has_any ? regroups(m.reduce) : refuse(m.reduce->span(), "no sum stays put along its rows");
+    return has_any ? regroups(m.reduce)
+                   : refuse(m.reduce->span(), "no sum stays put along its rows");
   }
 
   /// It pays if points meet in an array, but only those of different rows.
@@ -63,7 +67,9 @@ struct RowSums {
     for (const Op& op : m.reduce.body().ops()) {
       const auto* sum = op.as<Tasklet>();
       if (!sum || !sum->reduction || sum->target.index.empty()) continue;
-      const auto moves = [&](const Sym& subscript) { return subscript.slope(m.row().index) == Sym(1); };
+      const auto moves = [&](const Sym& subscript) {
+        return subscript.slope(m.row().index) == Sym(1);
+      };
       if (!m.fixed_sum(op) && std::ranges::none_of(sum->target.index, moves)) return false;
       meets = meets || !is_divided_among(*m.reduce, sum->target.container, m.reduce.aliases());
     }
@@ -78,7 +84,8 @@ struct RowSums {
       const Tasklet* sum = m.fixed_sum(op);
       if (sum == nullptr) return op;
       const DType dtype = sum->value.dtype();
-      const Memlet part{parts.emplace_back(Container::temporary(sum->target.container.name(), dtype))};
+      const Memlet part{
+          parts.emplace_back(Container::temporary(sum->target.container.name(), dtype))};
       before.emplace_back(Tasklet{part, neutral(Prim::add, dtype)}, op.span());
       after.emplace_back(Tasklet{sum->target, Expr(part), Prim::add}, op.span());
       return op.with(Tasklet{part, sum->value, Prim::add});

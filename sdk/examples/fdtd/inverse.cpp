@@ -21,7 +21,7 @@ using namespace triode;
 constexpr std::int64_t rows = 32;
 constexpr std::int64_t columns = 88;
 constexpr int rounds = 40;
-constexpr double stride = 0.04;
+constexpr double first_stride = 0.04;
 constexpr double least_gain = 5;
 
 std::span<double> elements(const Tensor& array) { return {array.as<double>(), rows * columns}; }
@@ -53,7 +53,8 @@ double error_of_gradient(const Kernel& kernel, const Tensor& density) {
 }
 
 /// Each cell moves by its slope over the root of that slope's running mean square.
-void ascend(const Tensor& density, const Tensor& gradient, std::vector<double>& squares) {
+void ascend(const Tensor& density, const Tensor& gradient, double stride,
+            std::vector<double>& squares) {
   for (std::size_t k = 0; k < squares.size(); ++k) {
     const double slope = elements(gradient)[k];
     squares[k] = squares[k] == 0 ? slope * slope : std::lerp(squares[k], slope * slope, 0.1);
@@ -70,7 +71,8 @@ bool design_lens(const std::string& folder, const std::string& picture) {
   const Tensor density = Tensor::zeros(DType::f64, {rows, columns});
   const NamedTensors inputs{{"density", density}};
   std::printf("Compiling the gradient of %s\n", source.c_str());
-  const Kernel kernel = compiler.compile(compiler.read(source, {.entry = "intensity", .inputs = inputs, .grad = {"density"}}));
+  const Kernel kernel = compiler.compile(
+      compiler.read(source, {.entry = "intensity", .inputs = inputs, .grad = {"density"}}));
 
   const double without_lens = evaluate(kernel, density).intensity;
   std::ranges::fill(elements(density), 0.5);
@@ -85,13 +87,17 @@ bool design_lens(const std::string& folder, const std::string& picture) {
     const auto [intensity, gradient] = evaluate(kernel, density);
     gain = intensity / without_lens;
     if (round % 2 == 0)
-      std::printf("%5d  %5.1fx %s\n", round, gain, std::string(std::lround(std::clamp(2 * gain, 0.0, 64.0)), '#').c_str());
-    if (round < rounds) ascend(density, gradient, squares);
+      std::printf("%5d  %5.1fx %s\n", round, gain,
+                  std::string(std::lround(std::clamp(2 * gain, 0.0, 64.0)), '#').c_str());
+    if (round < rounds)
+      ascend(density, gradient, first_stride * (rounds - round) / rounds, squares);
   }
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  std::printf("\nEach round took %.0f ms for the slopes by %ld cells\n", 1e3 * taken.count() / (rounds + 1), rows * columns);
+  std::printf("\nEach round took %.0f ms for the slopes by %ld cells\n",
+              1e3 * taken.count() / (rounds + 1), rows * columns);
 
-  const std::vector<Result> views = compiler.compile(compiler.read(source, {.entry = "views", .inputs = inputs})).call(inputs);
+  const std::vector<Result> views =
+      compiler.compile(compiler.read(source, {.entry = "views", .inputs = inputs})).call(inputs);
   write_design(picture, views[1].value, views[2].value);
   std::printf("The lens and its field are drawn in %s\n", picture.c_str());
   return error < 1e-6 && gain > least_gain;

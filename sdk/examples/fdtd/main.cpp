@@ -149,7 +149,8 @@ int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     triode::check_replaceable(picture, "a picture", {"png"}, {"\x89PNG"});
-    const bool passed = is_inverse ? fdtd::design_lens(fdtd::folder(), picture) : fdtd::demonstrate(picture);
+    const bool passed =
+        is_inverse ? fdtd::design_lens(fdtd::folder(), picture) : fdtd::demonstrate(picture);
     return passed ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -111,7 +111,8 @@ void write_panels(const std::string& path, const std::vector<Panel>& panels) {
   for (int y = side - 1; y >= 0; --y)
     for (const Panel& panel : panels)
       for (int x = 0; x < side; ++x)
-        for (const double channel : panel(x, y)) pixels.push_back(static_cast<png_byte>(std::lround(channel)));
+        for (const double channel : panel(x, y))
+          pixels.push_back(static_cast<png_byte>(std::lround(channel)));
   triode::replace_file(path, [&](const std::string& draft) {
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
@@ -125,7 +126,8 @@ void write_panels(const std::string& path, const std::vector<Panel>& panels) {
 
 }  // namespace
 
-void write_picture(const std::string& path, const triode::Tensor& field, const triode::Tensor& eps) {
+void write_picture(const std::string& path, const triode::Tensor& field,
+                   const triode::Tensor& eps) {
   write_panels(path, {field_panel(middle_plane(field), middle_plane(eps), 2.0)});
 }
 

@@ -173,15 +173,26 @@ def _transformed(
     parameters = list(inspect.signature(plain, follow_wrapped=False).parameters.values())
     own = getattr(fun, "__name__", "")
     name = f"{transform}_of_{own if own.isidentifier() else 'function'}"
-    spelt = [p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else None) for p in parameters]
-    forms = {inspect.Parameter.VAR_POSITIONAL: "*{0}", inspect.Parameter.KEYWORD_ONLY: "{0}={0}", inspect.Parameter.VAR_KEYWORD: "**{0}"}
+    spelt = [
+        p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else None)
+        for p in parameters
+    ]
+    forms = {
+        inspect.Parameter.VAR_POSITIONAL: "*{0}",
+        inspect.Parameter.KEYWORD_ONLY: "{0}={0}",
+        inspect.Parameter.VAR_KEYWORD: "**{0}",
+    }
     passed = ", ".join(forms.get(p.kind, "{0}").format(p.name) for p in parameters)  # type: ignore[call-overload]
     source = (
         f"def {name}{inspect.Signature(spelt)}:\n"
         f"    return _{transform}_(_function_, {', '.join(map(repr, settings))})({passed})\n"
     )
     path = f"<{name}>"
-    members = {"__name__": __name__, f"_{transform}_": getattr(triode, transform), "_function_": fun}
+    members = {
+        "__name__": __name__,
+        f"_{transform}_": getattr(triode, transform),
+        "_function_": fun,
+    }
     code = compile(source, path, "exec")
     _source.register(code, source)
     exec(code, members)
@@ -223,7 +234,9 @@ def _copy(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         return array.copy("K")
     low, high = np.lib.array_utils.byte_bounds(array)
     offset = array.__array_interface__["data"][0] - low
-    copy: np.ndarray[Any, Any] = np.ndarray(array.shape, array.dtype, bytearray(high - low), offset, array.strides)
+    copy: np.ndarray[Any, Any] = np.ndarray(
+        array.shape, array.dtype, bytearray(high - low), offset, array.strides
+    )
     copy[...] = array
     return copy
 
@@ -234,7 +247,9 @@ def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     if isinstance(tree, dict):
         return {key: _mapped(function, item) for key, item in tree.items()}
     if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
-        return type(tree)(**{name: _mapped(function, getattr(tree, name)) for name in type(tree).__match_args__})  # type: ignore[attr-defined]
+        return type(tree)(
+            **{name: _mapped(function, getattr(tree, name)) for name in type(tree).__match_args__}
+        )  # type: ignore[attr-defined]
     if not isinstance(tree, tuple | list):
         return function(tree)
     items = [_mapped(function, item) for item in tree]
@@ -251,9 +266,13 @@ def _flat(like: Any, cotangent: Any) -> list[Any]:
     if isinstance(like, dict | tuple | list):
         keys = like if isinstance(like, dict) else range(len(like))
         kind = dict if isinstance(like, dict) else tuple | list
-        if cotangent is not None and (not isinstance(cotangent, kind) or len(cotangent) != len(like)):
+        if cotangent is not None and (
+            not isinstance(cotangent, kind) or len(cotangent) != len(like)
+        ):
             raise TypeError("a derivative must have the same structure as its value")
-        return [x for k in keys for x in _flat(like[k], None if cotangent is None else cotangent[k])]
+        return [
+            x for k in keys for x in _flat(like[k], None if cotangent is None else cotangent[k])
+        ]
     if like is None or like.dtype.kind not in "fc":
         return []
     given = like if cotangent is None else np.asarray(cotangent)

@@ -23,4 +23,9 @@ def inputs(large=False):
     count, width = (4096, 256) if large else (30, 14)
     rng = np.random.default_rng(3)
     weights = [rng.normal(size=(width, n)) / width**0.5 for n in (width, width, 16)]
-    return *weights, rng.normal(size=width), rng.normal(size=(count, width)), rng.integers(0, 16, count)
+    return (
+        *weights,
+        rng.normal(size=width),
+        rng.normal(size=(count, width)),
+        rng.integers(0, 16, count),
+    )

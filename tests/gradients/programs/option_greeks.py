@@ -19,7 +19,9 @@ def in_jax(jax, jnp, wrap):
         dt = 1 / len(noise)
 
         def step(state, shocks):
-            price = state[0] * jnp.exp((rate - volatility**2 / 2) * dt + volatility * dt**0.5 * shocks)
+            price = state[0] * jnp.exp(
+                (rate - volatility**2 / 2) * dt + volatility * dt**0.5 * shocks
+            )
             return (price, state[1] + price), None
 
         start = jnp.full(noise.shape[1], spot), jnp.zeros(noise.shape[1])

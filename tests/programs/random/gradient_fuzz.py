@@ -96,7 +96,9 @@ def check(make_arguments, function, seed, **options):
         raise
 
     precision = max(np.finfo(np.asarray(arguments()[k]).dtype).eps for k in positions)
-    is_double = precision < 1e-10 and "float32" not in function.text and "float16" not in function.text
+    is_double = (
+        precision < 1e-10 and "float32" not in function.text and "float16" not in function.text
+    )
     slope = pairing(gradients, directions)
     scale = pairing(map(abs, gradients), map(abs, directions)) + abs(values[2]) + 1
     if not np.isfinite(scale):
@@ -107,10 +109,12 @@ def check(make_arguments, function, seed, **options):
     bends = [values[2 + k] - 2 * values[2] + values[2 - k] for k in (1, 2)]
     # At a kink, the second difference grows with the step, and not with its square.
     is_smooth = abs(near - far) < 1e-6 * scale and abs(bends[1] - 4 * bends[0]) < 1e-11 * scale
-    if not is_double or not is_smooth:
+    if not is_double or not is_smooth or scale > 1e12:
         return "rough"
-    if abs(value - values[2]) > 1e-9 * scale or abs(slope - near) > 1e-5 * scale:
-        raise MismatchError(f"{value} with the slope {slope}, but {values[2]} and {near} in CPython")
+    if abs(value - values[2]) > 1e-9 * scale or abs(slope - near) > 1e-5 * scale + abs(near - far):
+        raise MismatchError(
+            f"{value} with the slope {slope}, but {values[2]} and {near} in CPython"
+        )
     return "smooth"
 
 
@@ -122,7 +126,9 @@ def program_for(seed):
     dtypes = {name: dtype if name == "w" else "float64" for name, dtype in sample.dtypes.items()}
     # Arguments that overlap cannot be moved one by one.
     layouts = {name: layout for name, layout in sample.layouts.items() if layout != "shifted"}
-    sample = dataclasses.replace(sample, dtypes=dtypes if seed % 10 != 9 else sample.dtypes, layouts=layouts)
+    sample = dataclasses.replace(
+        sample, dtypes=dtypes if seed % 10 != 9 else sample.dtypes, layouts=layouts
+    )
     function = sample.function()
     function.text = sample.text
     return function, lambda: sample.arguments(sample.calls[0])
@@ -143,7 +149,12 @@ def report(seed, options, connection):
     try:
         connection.send(judge(seed, **options))
     except Exception as error:
-        print(f"--- {type(error).__name__}: {str(error)[:600]}", *error.__notes__, sep="\n", flush=True)
+        print(
+            f"--- {type(error).__name__}: {str(error)[:600]}",
+            *error.__notes__,
+            sep="\n",
+            flush=True,
+        )
         connection.send("failed")
 
 

@@ -7,8 +7,23 @@ import numpy as np
 
 VECTORS = ("a", "b", "u", "v")
 SCALARS = ("s", "x")
-UNARY = ("np.sin({})", "np.tanh({})", "np.exp(-({}) ** 2)", "np.sqrt(1 + ({}) ** 2)", "abs({})", "-{}", "0.5 * {}")
-BINARY = ("({} + {})", "({} - {})", "np.tanh({} * {})", "({} / (2 + np.cos({})))", "np.maximum({}, {})", "np.sin({}) * {}")
+UNARY = (
+    "np.sin({})",
+    "np.tanh({})",
+    "np.exp(-({}) ** 2)",
+    "np.sqrt(1 + ({}) ** 2)",
+    "abs({})",
+    "-{}",
+    "0.5 * {}",
+)
+BINARY = (
+    "({} + {})",
+    "({} - {})",
+    "np.tanh({} * {})",
+    "({} / (2 + np.cos({})))",
+    "np.maximum({}, {})",
+    "np.sin({}) * {}",
+)
 
 
 class Writer:
@@ -22,7 +37,13 @@ class Writer:
         option = self.rng.choice(options)
         if callable(option):
             return option()
-        makers = {"V": self.vector, "S": self.scalar, "I": self.index, "v": lambda: self.rng.choice(VECTORS), "s": lambda: self.rng.choice(SCALARS)}
+        makers = {
+            "V": self.vector,
+            "S": self.scalar,
+            "I": self.index,
+            "v": lambda: self.rng.choice(VECTORS),
+            "s": lambda: self.rng.choice(SCALARS),
+        }
         first, *rest = option.split("$")
         return first + "".join(makers[part[0]]() + part[1:] for part in rest)
 
@@ -33,14 +54,50 @@ class Writer:
         return shape.format(*(self.formula(leaf, depth - 1) for _ in range(shape.count("{}"))))
 
     def index(self):
-        return self.pick("0", "-1", "2", "w[1]", "np.argmax($v)", *(f"{form}".format(k) for k in self.indices for form in ("{} % n", "w[{} % n]", "{} % n - 1") * 2))
+        return self.pick(
+            "0",
+            "-1",
+            "2",
+            "w[1]",
+            "np.argmax($v)",
+            *(
+                f"{form}".format(k)
+                for k in self.indices
+                for form in ("{} % n", "w[{} % n]", "{} % n - 1") * 2
+            ),
+        )
 
     def scalar(self):
-        leaves = ("$s", "$s", "$v[$I]", "$v[$I]", "A[$I, $I]", "$v.mean()", "$v.max()", "($v @ $v) / n", "np.prod(np.cos($v))", "0.3")
+        leaves = (
+            "$s",
+            "$s",
+            "$v[$I]",
+            "$v[$I]",
+            "A[$I, $I]",
+            "$v.mean()",
+            "$v.max()",
+            "($v @ $v) / n",
+            "np.prod(np.cos($v))",
+            "0.3",
+        )
         return self.formula(lambda: self.pick(*leaves), 2)
 
     def vector(self):
-        leaves = (*["$v"] * 6, "$v[::-1]", "np.roll($v, 1)", "$v[w]", "A[$I]", "A[:, $I]", "(A @ $v) / n", "($v * $s)", "np.cumsum($v) / n", "np.sort($v)", "np.where($v > 0, $v, $s)", "A.min(axis=0)", "np.fft.ifft($v).real")
+        leaves = (
+            *["$v"] * 6,
+            "$v[::-1]",
+            "np.roll($v, 1)",
+            "$v[w]",
+            "A[$I]",
+            "A[:, $I]",
+            "(A @ $v) / n",
+            "($v * $s)",
+            "np.cumsum($v) / n",
+            "np.sort($v)",
+            "np.where($v > 0, $v, $s)",
+            "A.min(axis=0)",
+            "np.fft.ifft($v).real",
+        )
         return self.formula(lambda: self.pick(*leaves), 2)
 
     def simple(self):
@@ -61,9 +118,21 @@ class Writer:
         self.loops += 1
         index = f"i{self.loops}"
         if self.rng.random() < 0.25:
-            head = [f"{index} = 0", self.pick(f"while {index} < 4 and np.cos($S) > -0.5:"), f"    {index} += 1"]
+            head = [
+                f"{index} = 0",
+                self.pick(f"while {index} < 4 and np.cos($S) > -0.5:"),
+                f"    {index} += 1",
+            ]
         else:
-            ranges = ("steps", "steps", "n", "1, n", "3", "n - 1, 0, -2", *(f"{k} % n" for k in self.indices))
+            ranges = (
+                "steps",
+                "steps",
+                "n",
+                "1, n",
+                "3",
+                "n - 1, 0, -2",
+                *(f"{k} % n" for k in self.indices),
+            )
             head = [f"for {index} in range({self.rng.choice(ranges)}):"]
         self.indices.append(index)
         lines = head + self.block(depth - 1)
@@ -78,7 +147,10 @@ class Writer:
             lines = [self.pick("if $S > 0.1:"), *self.block(depth - 1)]
             return lines + (["else:", *self.block(depth - 1)] if self.rng.random() < 0.4 else [])
         if self.indices and roll < 0.58:
-            return [self.pick("if $S > 0.6:"), self.pick("    break", "    continue", "    return u * s, v, x, 0.0")]
+            return [
+                self.pick("if $S > 0.6:"),
+                self.pick("    break", "    continue", "    return u * s, v, x, 0.0"),
+            ]
         return [self.simple()]
 
 
@@ -86,7 +158,10 @@ def generate(seed):
     """A function, and a maker of its arguments."""
     rng = random.Random(seed)
     writer = Writer(rng)
-    lines = ["n = len(a)", "u, v, s, x, history = np.cos(a), a * b, np.float64(x * x), np.float64(x), []"]
+    lines = [
+        "n = len(a)",
+        "u, v, s, x, history = np.cos(a), a * b, np.float64(x * x), np.float64(x), []",
+    ]
     lines += [line for _ in range(rng.randint(1, 3)) for line in writer.statement(3)]
     lines.append("return u * s, v, x, float(np.sin(sum(history)))")
     text = "def f(a, b, A, w, x, steps):\n" + "".join(f"    {line}\n" for line in lines)

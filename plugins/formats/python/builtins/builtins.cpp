@@ -124,6 +124,9 @@ bool is_instance(Evaluator& e, const Value& value, const Value& type) {
   if (users && (!has_element_type(value) || type.as<Class>()))
     return e.classes().is_instance_of(value, type);
   if (has_element_type(value) && e.scope().library) return false;
+  if (value.as<HostObject>() && e.scope().library &&
+      e.host_classes().has_attribute(*value.as<HostObject>(), "__dataclass_fields__"))
+    return false;
   // The host's object may be of any subclass.
   if (e.usable(value, "").as<HostObject>() || has_element_type(value) ||
       (is_container(value) && !has_value_type(value)))

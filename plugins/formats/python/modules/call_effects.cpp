@@ -95,12 +95,21 @@ Things EffectAnalysis::call_expression(const Node& node, bool for_effect) {
       given.loose.merge(walk(argument));
     }
   }
-  return call(callees, given, {&node, for_effect});
+  if (node[0].kind != Kind::attribute || node[0].text != "defvjp")
+    return call(callees, given, {&node, for_effect});
+  // The rules of a custom_vjp count as called whenever it is.
+  for (Thing* function : walk(node[0][0])) {
+    flow(given.all(), function, "<rules>");
+    write(function, "<rules>");
+  }
+  return {};
 }
 
 Things EffectAnalysis::call(const Things& callees, const Arguments& given, const Site& site) {
   Things results;
   for (Thing* callee : callees) {
+    for (Thing* rule : field(callee, "<rules>"))
+      if (rule->kind == Sort::function) call_function(rule, {.loose = given.all()});
     if (callee->kind == Sort::function) {
       results.merge(call_function(callee, given));
       continue;

@@ -115,8 +115,9 @@ bool returns_iterator(const std::string& qualified) {
 
 bool keeps_arguments(const std::string& function) {
   static const auto known = words(
-      "SimpleNamespace __call__ cache classmethod field frompyfunc implements jit lru_cache njit "
-      "partial program property staticmethod update_wrapper vectorize wraps");
+      "SimpleNamespace __call__ cache classmethod custom_vjp field frompyfunc grad implements jit "
+      "lru_cache njit partial program property staticmethod update_wrapper value_and_grad "
+      "vectorize wraps");
   return known.contains(function);
 }
 

@@ -14,6 +14,11 @@ def _require_inexact(leaf, _):
         )
 
 
+def _of_one_type(leaf, _):
+    """As where one path returns 0 and another a float."""
+    return leaf if isinstance(leaf, (np.ndarray, str)) else np.array([leaf])[0]
+
+
 def _traced(mode, fun, primals, tangents, has_aux, silent=False):
     """Gives the token, the result, its tangent and the auxiliary value."""
     _mapped(_require_inexact, primals)
@@ -26,6 +31,7 @@ def _traced(mode, fun, primals, tangents, has_aux, silent=False):
             if not isinstance(result, (tuple, list)) or len(result) != 2:
                 raise TypeError("with has_aux=True, the function must return a pair")
             result, aux = result
+        result = _mapped(_of_one_type, result)
         values, slopes = triode._end(token, _leaves(result), leaves, copies)
         tangent = None if slopes is None else _rebuilt(result, slopes, _zero)
         return token, _rebuilt(result, values), tangent, aux
@@ -64,7 +70,9 @@ def _pull_back_again(fun, primals, has_aux, packed):
         start.append(first + like.size)
         item = lambda at: np._unchecked(packed, first + at[0])
         flat = np._tabulate((like.size,), packed.dtype, item)
-        return (flat if like.dtype.kind == "c" else flat.real).astype(like.dtype).reshape(like.shape)
+        return (
+            (flat if like.dtype.kind == "c" else flat.real).astype(like.dtype).reshape(like.shape)
+        )
 
     return triode._pull_back(token, _leaves(value, None, unpacked), _leaves(primals))
 

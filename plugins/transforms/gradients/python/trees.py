@@ -4,7 +4,9 @@ import numpy as np
 
 import triode
 
-_NOT_A_TREE = "a derivative is of arrays and numbers, or of tuples, lists, dicts and dataclasses of them"
+_NOT_A_TREE = (
+    "a derivative is of arrays and numbers, or of tuples, lists, dicts and dataclasses of them"
+)
 
 
 def _mapped(function, tree, other=None):
@@ -23,7 +25,9 @@ def _mapped(function, tree, other=None):
         if not hasattr(tree, "__dataclass_fields__"):
             raise TypeError(triode._NOT_A_TREE)
         names = tree.__match_args__
-        fields = [None if x is None else {name: getattr(x, name) for name in names} for x in (tree, other)]
+        fields = [
+            None if x is None else {name: getattr(x, name) for name in names} for x in (tree, other)
+        ]
         return tree.__class__(**_mapped(function, *fields))
     if other is not None and (not isinstance(other, (tuple, list)) or len(other) != len(tree)):
         raise TypeError("a derivative must have the same structure as its value")
@@ -33,7 +37,7 @@ def _mapped(function, tree, other=None):
     if isinstance(tree, list):
         return [item[0] for item in items]
     items = tuple([item[0] for item in items])
-    return tree._make(items) if hasattr(tree, "_fields") else items
+    return tree.__class__(*items) if hasattr(tree, "_fields") else items
 
 
 def _is_number(leaf):

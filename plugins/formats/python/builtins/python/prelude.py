@@ -5,7 +5,9 @@ import numpy as np
 
 def sharing_ties(chosen, a, b):
     """Where the two are equal, each has half of the derivative. So a float and an int give a float."""
-    if not np._is_differentiated() or not isinstance(a + b if is_real(a) and is_real(b) else 0, (float, np.floating)):
+    if not np._is_differentiated() or not isinstance(
+        a + b if is_real(a) and is_real(b) else 0, (float, np.floating)
+    ):
         return chosen
     value = chosen * 1.0
     return np._with_slope_of(value, lambda: np._where(a == b, a / 2 + b / 2, value))

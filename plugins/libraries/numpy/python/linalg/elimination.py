@@ -113,7 +113,10 @@ def slogdet(a):
 def _by_minors(a, rows, column=0):
     if len(rows) == 0:
         return np.ones(a.shape[:-2], a.dtype)
-    terms = [a[..., row, column] * _by_minors(a, rows[:k] + rows[k + 1 :], column + 1) for k, row in enumerate(rows)]
+    terms = [
+        a[..., row, column] * _by_minors(a, rows[:k] + rows[k + 1 :], column + 1)
+        for k, row in enumerate(rows)
+    ]
     return sum(terms[::2]) - sum(terms[1::2])
 
 

@@ -31,7 +31,11 @@ def _turned(a, trans):
 
 def _first_zero(diagonal):
     """Counting from one, or else zero."""
-    return np.argmax(np.concatenate((diagonal == 0, [True]))) + 1 if np.any(diagonal == 0) else np.int64(0)
+    return (
+        np.argmax(np.concatenate((diagonal == 0, [True]))) + 1
+        if np.any(diagonal == 0)
+        else np.int64(0)
+    )
 
 
 def _getrf(m, n, a, _, pivots):
@@ -78,7 +82,9 @@ def _potrs(triangle, n, count, factor, _, x, __):
 
 
 def _trtrs(triangle, trans, diagonal, n, count, a, _, x, __):
-    _substitute(_turned(a, trans), _as_columns(x), (triangle == "L") == (trans == "N"), diagonal == "U")
+    _substitute(
+        _turned(a, trans), _as_columns(x), (triangle == "L") == (trans == "N"), diagonal == "U"
+    )
     return 0 if diagonal == "U" else _first_zero(a.diagonal())
 
 

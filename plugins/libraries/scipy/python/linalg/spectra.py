@@ -83,8 +83,12 @@ def eigh(
     if subset_by_index is not None and not 0 <= first <= last < len(a):
         raise ValueError("Requested eigenvalue indices are not valid.")
     if b is None:
-        found = _standard_eigh(_writable(np._frozen(a), _common(a)), job, _triangle(lower), first, last)
-        smooth = lambda: [part[..., first : last + 1] for part in np.linalg.eigh(a, _triangle(lower))]
+        found = _standard_eigh(
+            _writable(np._frozen(a), _common(a)), job, _triangle(lower), first, last
+        )
+        smooth = lambda: [
+            part[..., first : last + 1] for part in np.linalg.eigh(a, _triangle(lower))
+        ]
         found = _with_slopes(found, job, smooth)
         return found[0] if eigvals_only else found
     b = _square(b, check_finite)
@@ -123,7 +127,9 @@ def eigh_tridiagonal(d, e, eigvals_only=False, *, check_finite=True):
     space = *_work(values.dtype, side * side + 4 * n + 1), *_work(np.int32, 5 * n + 3)
     if _lapack("stevd", values.dtype, *given, *space) != 0:
         raise LinAlgError("Eigenvalues did not converge")
-    found = _with_slopes((values, vectors), given[0], lambda: np.linalg.eigh(np.diag(d) + np.diag(e, -1)))
+    found = _with_slopes(
+        (values, vectors), given[0], lambda: np.linalg.eigh(np.diag(d) + np.diag(e, -1))
+    )
     return found[0] if eigvals_only else found
 
 

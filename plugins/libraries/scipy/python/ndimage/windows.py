@@ -89,7 +89,9 @@ def _weighted_sums(padded, weights, shape, dtype, least=None):
         for steps in np.ndindex(weights.shape):
             term = weights[steps] * _beside(padded, i, steps)
             if least is not None:
-                term = np._with_slope_of(np._where(abs(weights[steps]) > least, term, 0), lambda t=term: t)
+                term = np._with_slope_of(
+                    np._where(abs(weights[steps]) > least, term, 0), lambda t=term: t
+                )
             value += term
         return value
 
