@@ -111,13 +111,11 @@ def report(names):
             f"{compiling:.2f}",
         )
     if costs:
-        print(
-            f"\nA gradient costs {statistics.geometric_mean(costs):.2f}x the function in geometric mean."
-        )
+        cost = statistics.geometric_mean(costs)
+        print(f"\nA gradient costs {cost:.2f}x the function in geometric mean.")
     if leads:
-        print(
-            f"Over JAX: {statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at worst."
-        )
+        lead = statistics.geometric_mean(leads)
+        print(f"Over JAX: {lead:.2f}x in geometric mean, {min(leads):.2f}x at worst.")
     if LONG_RUN in names:
         plain, ours, peak = in_new_process(LONG_RUN)
         print(f"2,000 FDTD steps on 96^3 cells take {plain:.2f} s and their gradient {ours:.2f} s,")

@@ -26,7 +26,8 @@ damped.defvjp(lambda x: (x, None), lambda _, g: (0.5 * g,))
 
 def heat(u, rate, steps):
     for _ in range(steps):
-        u[1:-1, 1:-1] += rate * np.tanh(u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] - 3 * u[1:-1, 1:-1])
+        inner = u[1:-1, 1:-1]
+        inner += rate * np.tanh(u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] - 3 * inner)
     if u[1, 1] > 100:
         return 0
     return damped(np.sum(u**2)) * triode.stop_gradient(rate)
@@ -84,8 +85,13 @@ def test_a_gradient_is_saved_and_read_back(optimised, heat, triode_cli, tmp_path
 
 
 def test_the_gradient_of_a_graph(triode_cli, tmp_path):
-    text = "program p(N: index, x: f64[N]) { temp s: f64; s = 1.0; reduce (i in 0:N) { s *= x[i] }; return numpy(s) }"
-    (tmp_path / "p.tir").write_text(text.replace("; ", "\n"))
+    text = """program p(N: index, x: f64[N]) {
+      temp s: f64
+      s = 1.0
+      reduce (i in 0:N) { s *= x[i] }
+      return numpy(s)
+    }"""
+    (tmp_path / "p.tir").write_text(text)
     np.save(tmp_path / "x.npy", [2.0, 0.0, 5.0])
     done = triode_cli("run", "p.tir", "-i", "x=x.npy", "--grad", "x", "-o", "out.npz", cwd=tmp_path)
     assert_outputs(
@@ -126,7 +132,8 @@ int main(void) {
   slope_result result;
   triode_error error;
   if (slope_run(3, x, 0.5, &result, &error) != 0) return 1;
-  printf("%g, %g %g, %g", result.value_0, result.value_1.data[0], result.value_1.data[2], result.value_2);
+  const double* by_x = result.value_1.data;
+  printf("%g, %g %g, %g", result.value_0, by_x[0], by_x[2], result.value_2);
   slope_free(&result);
 }
 """

@@ -378,15 +378,39 @@ def scribbles(a, b):
         (lambda: triode.jvp(cubes, (X,), (X, X)), TypeError, "structure"),
         (lambda: triode.vjp(np.sin, X)[1](1.0), ValueError, "shape"),
         (lambda: triode.grad(triode.custom_vjp(cubes))(X), AttributeError, "defvjp"),
-        (lambda: triode.grad(reads_the_environment)(X), triode.CompileError, r"test_interface.py:\d+.*getenv"),
-        (lambda: triode.jvp(root, (9.0, 1.0), (1.0, 0.0)), triode.CompileError, "no forward derivative"),
-        (lambda: triode.grad(lambda x: x.view(np.int64).view(float).sum())(X), triode.CompileError, "seen both as"),
-        (lambda: triode.grad(lambda a: scipy.special.gammainc(a, 1.0))(2.0), triode.CompileError, "no derivative by its operand 1.*custom_vjp"),
-        (lambda: triode.grad(lambda a: np.random.beta(a, 1.0))(2.0), triode.CompileError, "'draw' has no rule"),
+        (
+            lambda: triode.grad(reads_the_environment)(X),
+            triode.CompileError,
+            r"test_interface.py:\d+.*getenv",
+        ),
+        (
+            lambda: triode.jvp(root, (9.0, 1.0), (1.0, 0.0)),
+            triode.CompileError,
+            "no forward derivative",
+        ),
+        (
+            lambda: triode.grad(lambda x: x.view(np.int64).view(float).sum())(X),
+            triode.CompileError,
+            "seen both as",
+        ),
+        (
+            lambda: triode.grad(lambda a: scipy.special.gammainc(a, 1.0))(2.0),
+            triode.CompileError,
+            "no derivative by its operand 1.*custom_vjp",
+        ),
+        (
+            lambda: triode.grad(lambda a: np.random.beta(a, 1.0))(2.0),
+            triode.CompileError,
+            "'draw' has no rule",
+        ),
         (lambda: triode.grad(scribbles)(*[X.copy()] * 2), triode.CompileError, "pass a copy"),
-        (lambda: triode.grad(scribbles)((y := X.copy())[1:], y[:-1]), triode.CompileError, "pass a copy"),
+        (
+            lambda: triode.grad(scribbles)((y := X.copy())[1:], y[:-1]),
+            triode.CompileError,
+            "pass a copy",
+        ),
     ],
-)  # fmt: skip
+)
 def test_mistakes_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()

@@ -1,4 +1,4 @@
-"""What is stored and what is recomputed: the steps, their explanation, and the memory that is used."""
+"""What is stored and what is recomputed: the steps, their explanation, and the memory used."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def test_any_budget_gives_the_same_gradient(function):
         triode.grad(function, (0, 1), recipe=[f"Checkpoint(memory={m})"]) for m in (1, 0)
     )
     for steps in (1, 2, 7, 20, 61, 300)[3 if function is in_rounds else 0 :]:
-        for ours, expected in zip(tight(u, 0.01, steps), stored(u, 0.01, steps)):
+        for ours, expected in zip(tight(u, 0.01, steps), stored(u, 0.01, steps), strict=True):
             assert_allclose(ours, expected, rtol=1e-10, atol=1e-13)
     assert_gradient(function, (u[::1000].copy(), 0.1, 45), forward=False)
 
@@ -58,7 +58,8 @@ def test_explain_shows_the_choices_with_their_bytes():
     assert "Checkpoint" in program.explain()
     text = triode.grad(relax).program(*arguments).explain()
     figures = re.search(
-        r"tape of (\d+) steps of (\d+) bytes and (\d+) snapshots of (\d+) bytes: (\d+) bytes in all",
+        r"tape of (\d+) steps of (\d+) bytes "
+        r"and (\d+) snapshots of (\d+) bytes: (\d+) bytes in all",
         text,
     )
     length, step, snapshots, state, total = map(int, figures.groups())

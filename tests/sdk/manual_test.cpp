@@ -51,8 +51,7 @@ TEST_CASE_METHOD(Desk, "the manual's application takes a gradient", "[embedding]
   const triode::Compiler compiler;
 
   const triode::Program loss = compiler.read("loss.py", {.inputs = inputs, .grad = {"u"}});
-  const triode::NamedTensors outputs =
-      compiler.compile(loss)(inputs);  // u, the value, the gradient
+  const triode::NamedTensors outputs = compiler.compile(loss)(inputs);
 
   REQUIRE(outputs.size() == 3);
   CHECK(*outputs[1].second.as<double>() == 30);

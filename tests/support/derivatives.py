@@ -25,7 +25,7 @@ def random_like(value, rng):
 def moved(arguments, positions, directions, step):
     """Fresh arguments, in their own layouts."""
     result = list(copy.deepcopy(arguments))
-    for k, direction in zip(positions, directions):
+    for k, direction in zip(positions, directions, strict=True):
         result[k] += (
             step * direction if isinstance(result[k], np.ndarray) else step * direction.item()
         )
@@ -42,23 +42,23 @@ def central_difference(function, arguments, positions, directions, step=1e-6):
 
 def pairing(gradients, directions):
     """JAX's convention pairs a gradient with a direction without a conjugate."""
-    return sum(np.sum(g * d).real for g, d in zip(gradients, directions))
+    return sum(np.sum(g * d).real for g, d in zip(gradients, directions, strict=True))
 
 
 def assert_gradient(
     function, arguments, positions=None, *, tolerance=2e-6, forward=True, **options
 ):
-    """In both modes, along random directions. The value and the writes to arguments must be right too."""
+    """In both modes, along random directions. Also checks the value and the arguments."""
     positions = inexact_positions(arguments) if positions is None else positions
     expected_arguments, given = copy.deepcopy(arguments), copy.deepcopy(arguments)
     with np.errstate(all="ignore"):
         expected = function(*expected_arguments)
     value, gradients = triode.value_and_grad(function, positions, **options)(*given)
     np.testing.assert_allclose(value, expected, rtol=1e-9, atol=1e-12)
-    for ours, theirs in zip(given, expected_arguments):
+    for ours, theirs in zip(given, expected_arguments, strict=True):
         if isinstance(ours, np.ndarray):
             np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12)
-    for k, gradient in zip(positions, gradients):
+    for k, gradient in zip(positions, gradients, strict=True):
         assert np.shape(gradient) == np.shape(arguments[k])
         assert gradient.dtype == np.asarray(arguments[k]).dtype
 
@@ -80,6 +80,8 @@ def directional(function, arguments, positions, directions, **options):
     arguments = tuple(arguments)
 
     def of_those(*chosen):
-        return function(*[x if k is None else chosen[k] for k, x in zip(sources, arguments)])
+        return function(
+            *[x if k is None else chosen[k] for k, x in zip(sources, arguments, strict=True)]
+        )
 
     return triode.jvp(of_those, [arguments[k] for k in positions], directions, **options)[1]

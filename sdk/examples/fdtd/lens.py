@@ -1,4 +1,4 @@
-"""A flat lens that is yet to be designed. It is to gather a point source's light on a spot off its axis.
+"""A flat lens that is to gather a point source's light on a spot off its axis.
 
 The fields lie between two conducting plates, one cell apart, so only Ex, Hy and Hz take part.
 """
@@ -15,7 +15,7 @@ GLASS = 4.0
 
 
 def permittivity(density):
-    """The density is blurred and then sharpened, so that the lens has few thin features or greys."""
+    """The density is blurred and then sharpened, so the lens has few thin features or greys."""
     for _ in range(2):
         padded = np.pad(density, 1, "edge")
         rows = padded[:-2] + padded[1:-1] + padded[2:]

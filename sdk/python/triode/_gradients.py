@@ -103,7 +103,7 @@ class custom_vjp(Generic[T]):  # noqa: N801
 
     def __init__(self, fun: Callable[..., T], nondiff_argnums: Sequence[int] = ()) -> None:
         functools.update_wrapper(self, fun, updated=())
-        del self.__wrapped__
+        del vars(self)["__wrapped__"]
         self.fun = fun
         self.nondiff_argnums = tuple(nondiff_argnums)
         self.fwd: Callable[..., tuple[T, Any]] | None = None
@@ -121,12 +121,12 @@ class custom_vjp(Generic[T]):  # noqa: N801
         return self.fun(*args)
 
 
-def _push_forward(fun: Any, primals: Any, tangents: Any, has_aux: int) -> Any:
+def _push_forward(fun: Any, primals: Any, tangents: Any, has_aux: Any) -> Any:
     return triode.jvp(fun, primals, tangents, has_aux)
 
 
 def _pull_back(fun: Any, primals: Any, has_aux: int, cotangent: Any) -> Any:
-    return triode._pull_back_again(fun, primals, has_aux, cotangent)
+    return triode._pull_back_again(fun, primals, has_aux, cotangent)  # type: ignore[misc]
 
 
 def _call(fun: Any, primals: Any) -> Any:
@@ -151,7 +151,8 @@ def _helper(
 ) -> Function[..., Any]:
     """One for each piece of code, so that its variants are all of that code."""
     frozen = tuple((k, tuple(v) if isinstance(v, list) else v) for k, v in sorted(options.items()))
-    return _compiled(helper, getattr(inspect.unwrap(fun), "__code__", type(fun)), frozen)
+    code: Any = getattr(inspect.unwrap(fun), "__code__", None) or type(fun)
+    return _compiled(helper, code, frozen)
 
 
 @functools.lru_cache(maxsize=256)
@@ -241,15 +242,17 @@ def _copy(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return copy
 
 
+def _fields(instance: Any) -> dict[str, Any]:
+    return {name: getattr(instance, name) for name in instance.__match_args__}
+
+
 def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     if tree is None:
         return None
     if isinstance(tree, dict):
         return {key: _mapped(function, item) for key, item in tree.items()}
     if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
-        return type(tree)(
-            **{name: _mapped(function, getattr(tree, name)) for name in type(tree).__match_args__}
-        )  # type: ignore[attr-defined]
+        return type(tree)(**_mapped(function, _fields(tree)))
     if not isinstance(tree, tuple | list):
         return function(tree)
     items = [_mapped(function, item) for item in tree]
@@ -263,6 +266,8 @@ def _outline(tree: Any) -> Any:
 
 def _flat(like: Any, cotangent: Any) -> list[Any]:
     """A vector for each floating-point or complex leaf. None stands for zero."""
+    if dataclasses.is_dataclass(like):
+        return _flat(_fields(like), None if cotangent is None else _fields(cotangent))
     if isinstance(like, dict | tuple | list):
         keys = like if isinstance(like, dict) else range(len(like))
         kind = dict if isinstance(like, dict) else tuple | list

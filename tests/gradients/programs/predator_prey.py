@@ -1,4 +1,4 @@
-"""The misfit of the Lotka-Volterra equations, solved by Runge and Kutta's method, by their rates."""
+"""The misfit of the Lotka-Volterra equations, solved by a Runge-Kutta method."""
 
 import numpy as np
 

@@ -68,8 +68,9 @@ def _pull_back_again(fun, primals, has_aux, packed):
         like = np.asarray(leaf)
         first = start.pop()
         start.append(first + like.size)
-        item = lambda at: np._unchecked(packed, first + at[0])
-        flat = np._tabulate((like.size,), packed.dtype, item)
+        flat = np._tabulate(
+            (like.size,), packed.dtype, lambda k: np._unchecked(packed, first + k[0])
+        )
         return (
             (flat if like.dtype.kind == "c" else flat.real).astype(like.dtype).reshape(like.shape)
         )
@@ -84,8 +85,9 @@ def _positions(argnums, count):
         if not -count <= k < count:
             raise TypeError("argnums names a positional argument that the call does not have")
     positions = [k % count for k in positions]
-    if any([positions.count(k) > 1 for k in positions]):
-        raise ValueError("argnums names an argument twice")
+    for k in positions:
+        if positions.count(k) > 1:
+            raise ValueError("argnums names an argument twice")
     return positions
 
 
@@ -107,7 +109,9 @@ def value_and_grad(fun, argnums=0, has_aux=False, holomorphic=False, **options):
         positions = _positions(argnums, len(args))
 
         def of_those(*chosen):
-            pick = lambda k: (chosen[positions.index(k)] if k in positions else args[k],)
+            def pick(k):
+                return (chosen[positions.index(k)] if k in positions else args[k],)
+
             return fun(*[item[0] for item in triode._unrolled(len(args), pick)], **kwargs)
 
         value, pullback, *aux = vjp(of_those, *[args[k] for k in positions], has_aux=has_aux)
@@ -135,7 +139,7 @@ def stop_gradient(x):
     return _mapped(stopped, x)
 
 
-class custom_vjp:
+class custom_vjp:  # noqa: N801
     def __init__(self, fun, nondiff_argnums=()):
         self.fun, self.nondiff_argnums = fun, nondiff_argnums
         self.fwd, self.bwd = None, None

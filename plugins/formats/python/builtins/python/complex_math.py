@@ -89,7 +89,10 @@ def _log_of_modulus(x, y):
 
 
 def log(z, base=None, /):
-    divisor = lambda: 1 if base is None else np.log(np.complex128(base))
+
+    def divisor():
+        return 1 if base is None else np.log(np.complex128(base))
+
     return np._with_slope_of(_log(z, base), lambda: np.log(np.complex128(z)) / divisor())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def sharing_ties(chosen, a, b):
-    """Where the two are equal, each has half of the derivative. So a float and an int give a float."""
+    """Equal operands each have half of the derivative. So a float and an int give a float."""
     if not np._is_differentiated() or not isinstance(
         a + b if is_real(a) and is_real(b) else 0, (float, np.floating)
     ):

@@ -1,4 +1,4 @@
-"""LAPACK's solvers as plain loops, which can be differentiated. Each takes what its namesake takes."""
+"""LAPACK's solvers, with the same parameters, as plain loops that can be differentiated."""
 
 import numpy as np
 
