@@ -111,7 +111,7 @@ Matrix Algebra::product(const Matrix& a, const Matrix& b) {
 }
 
 Matrix Algebra::column_sums(const Matrix& a) {
-  const Matrix sums = Matrix::of(new_matrix(a.dtype(), {a.columns}));
+  Matrix sums = Matrix::of(new_matrix(a.dtype(), {a.columns}));
   map("j", a.columns, [&](const Sym& j) {
     assign(sums.at(0, j), 0);
     reduce("i", a.rows, [&](const Sym& i) { accumulate(sums.at(0, j), a.at(i, j)); });

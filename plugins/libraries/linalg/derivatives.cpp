@@ -59,7 +59,7 @@ Matrix completed(Algebra& g, const Matrix& all, const Matrix& leading) {
   const Matrix rest{all.rows, all.columns - rank,
                     [=](const Sym& i, const Sym& j) { return all.at(i, j + rank); }};
   const Matrix turn = g.product(all.corner(all.rows, rank), g.product(leading.adjoint(), rest));
-  const Matrix both = Matrix::of(g.new_matrix(all.dtype(), {all.rows, all.columns}));
+  Matrix both = Matrix::of(g.new_matrix(all.dtype(), {all.rows, all.columns}));
   g.map("i", all.rows, [&](const Sym& i) {
     g.map("j", rank, [&](const Sym& j) { g.assign(both.at(i, j), leading.at(i, j)); });
     g.map("j", rest.columns, [&](const Sym& j) { g.assign(both.at(i, j + rank), -turn.at(i, j)); });

@@ -24,8 +24,8 @@ namespace {
   double before = 0, most = 1, r = 0;                                            \
   for (; most < double(x0); most *= (double(x1) + r) / r) before = most, r += 1; \
   const double rest = double(x0) - before * double(x1) / (double(x1) + r - 1);   \
-  const double steps = before < rest ? before : rest;                            \
-  return steps < 1 ? 1 : decltype(x0)(steps + 0.5);
+  const double steps = 0.5 + (before < rest ? before : rest);                    \
+  return steps < 1 ? 1 : decltype(x0)(steps);
 #define TRIODE_WORDS(...) #__VA_ARGS__
 #define TRIODE_WORDS_OF(...) TRIODE_WORDS(__VA_ARGS__)
 

@@ -38,7 +38,7 @@ class Forward {
 
   /// Each inexact parameter and result is followed by its tangent.
   static std::string function(const std::string& original, Context& context) {
-    const std::string name = context.name_for(original, "tangent");
+    std::string name = context.name_for(original, "tangent");
     if (!context.functions.emplace(name, Program()).second) return name;
     Program result = *context.program.function(original);
     Problem problem{result.body, {}, {}};

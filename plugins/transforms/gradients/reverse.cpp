@@ -223,7 +223,7 @@ Sweeps reversed(const Problem& problem, const Region& later, bool repeats, const
 }
 
 std::string adjoint_function(const std::string& original, Context& context) {
-  const std::string name = context.name_for(original, "adjoint");
+  std::string name = context.name_for(original, "adjoint");
   if (!context.functions.emplace(name, Program()).second) return name;
   Program result = *context.program.function(original);
   const Span span = result.body.ops().front().span();
@@ -238,8 +238,8 @@ std::string adjoint_function(const std::string& original, Context& context) {
 
   Adjoints adjoints(problem, context);
   const auto parameter_for = [&](const Container& value) {
-    const Container adjoint(Container::Role::argument, "d_" + value.name(),
-                            derivative_type(value.dtype()), value.layout());
+    Container adjoint(Container::Role::argument, "d_" + value.name(),
+                      derivative_type(value.dtype()), value.layout());
     result.parameters.emplace_back(adjoint);
     return adjoint;
   };

@@ -61,7 +61,7 @@ bool Reverser::should_keep_slopes(const Expr& value) {
   distribute(
       value, zero(derivative_type(value.dtype())),
       [&](const Expr& given) {
-        const Expr slope = context_.level.plain(given);
+        Expr slope = context_.level.plain(given);
         slope.each_load([&](const Memlet& element) {
           if (tape_.is_in_place(reading(scalar_window(element)))) return;
           is_state = is_state && loop->owner->effects().writes.contains(element.container) &&

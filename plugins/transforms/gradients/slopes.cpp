@@ -1,5 +1,6 @@
 #include "slopes.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include <triode/ir/graph_builder.hpp>

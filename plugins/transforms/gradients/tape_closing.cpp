@@ -286,7 +286,7 @@ Container Tape::push(std::size_t level, int position, const Container& like, con
   boundary->rewind.add(Op(Tasklet{cursor, Expr(height)}, span));
 
   const Symbol at("at");
-  const Container top = view(stack, shape, at);
+  Container top = view(stack, shape, at);
   Draft grow{span};
   const Container larger = grow.temporary(name, dtype, {2 * (at + size)});
   const Window old = whole(grow.declare(view(stack, {at}, 0)));

@@ -147,7 +147,7 @@ Value pull(Tracer& t, Args a) {
   Call call = ordered(node::pull_back);
   call.inputs.push_back(window_of(t, a[0]));
   add_inputs(t, a[1], call);
-  const Value gradients = add_outputs(t, a[2], call);
+  Value gradients = add_outputs(t, a[2], call);
   t.emit(call);
   return gradients;
 }
