@@ -91,6 +91,20 @@ def test_every_step_keeps_the_gradient():
     triode.grad(relax, verify=True, backend="interpreter")(np.cos(np.arange(15.0)), 0.1, 4)
 
 
+def test_a_recomputed_branch_reads_what_its_taken_arm_read():
+    def peeled(u, steps):
+        for _ in range(steps):
+            flux = np.zeros(len(u))
+            if len(u) > 20:
+                flux[0] = u[20] + u[1]
+            else:
+                flux[1] = u[1]
+            u[:] = np.sin(flux + u)
+        return u.sum()
+
+    assert_gradient(peeled, (np.linspace(0, 1, 14), 3), backend="interpreter")
+
+
 def run_script(text, **variables):
     path = os.pathsep.join([*sys.path, str(Path(__file__).parent)])
     environment = os.environ | {"PYTHONPATH": path} | variables

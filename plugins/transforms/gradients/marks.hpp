@@ -8,7 +8,8 @@
 // The first two nodes copy their operands. In forward mode, `independent` also takes a tangent for
 // each input, `dependent` also gives one for each output, and there is no `pull_back`. To the
 // optimiser these are ordered nodes like any other, so it may improve the function before that is
-// differentiated. The level tells nested derivatives apart.
+// differentiated. The level tells nested derivatives apart. Any such step may regroup the sums of
+// the derivative, so `dependent` has the attribute `open_rounding`.
 //
 // A rule of the user's own lies in a branch, which only the reverse sweep takes:
 //

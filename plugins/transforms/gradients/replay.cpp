@@ -71,10 +71,7 @@ Remap Reverser::isolate(const Region& code, const std::function<bool(const Conta
     const Container& name = window.memlet.container;
     if (is_exempt(name.root())) continue;
     const bool is_written = code.effects().writes.contains(name.root());
-    // The code may not reach the access, whose subscripts may then be out of bounds.
-    Access use = reading(window);
-    use.inner.insert(Symbol("reached"));
-    const Window start{window.dims, tape_.recall(use)};
+    const Window start{window.dims, tape_.recall(perhaps(reading(window)))};
     if (!is_written && start.memlet.container == name) continue;
     if (code.effects().exposed.contains(name)) {
       out.copy(whole(stand_in(name, code, remap, out)), tape_.recall(whole(name)));

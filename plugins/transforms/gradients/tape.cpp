@@ -24,10 +24,8 @@ Access from_outside(Access use, const Tape::Frame& frame) {
       use.inner.insert(dim.index);
       use.domain = use.domain && dim.contains(dim.index);
     }
-  } else {
-    use.inner.insert(Symbol("reached"));
   }
-  return use;
+  return perhaps(std::move(use));
 }
 
 bool depends_on_data(const Access& use) {
@@ -48,6 +46,11 @@ bool writes_piecemeal(const Region& region, const Container& container) {
 }
 
 }  // namespace
+
+Access perhaps(Access use) {
+  use.inner.insert(Symbol("reached"));
+  return use;
+}
 
 Access reading(const Window& window) {
   Access use{window.memlet, Access::Mode::read, {}};

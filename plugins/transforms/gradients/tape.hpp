@@ -116,5 +116,7 @@ class Tape {
 
 /// A read of each element of a window.
 Access reading(const Window& window);
+/// The same use in code that may not reach it, so that its subscripts may be out of bounds.
+Access perhaps(Access use);
 
 }  // namespace triode::gradients

@@ -27,6 +27,19 @@ bool plan_names(const std::vector<Tape::Frame>& frames, const char* list, const 
   return false;
 }
 
+/// A use that covers all those that are spelt like this one, as in two arms of a branch.
+Access with_its_twins(const Access& use, const Footprint& all) {
+  const auto differs = [&](const Access& other) {
+    return other.element == use.element && (other.domain != use.domain || other.dims != use.dims);
+  };
+  if (std::ranges::none_of(all, differs)) return use;
+  const auto moves = [&](const Sym& subscript) {
+    return subscript.symbols().intersects(use.inner);
+  };
+  return reading(std::ranges::any_of(use.element.index, moves) ? whole(use.container())
+                                                               : scalar_window(use.element));
+}
+
 }  // namespace
 
 /// The positions of its writers, if they can be run again and have all run by then.
@@ -143,8 +156,12 @@ void Tape::recompute(const Need& need, Sweep& backward) {
     top().position = position;
     const Op writer = top().region.ops()[position];
     std::vector<std::pair<Memlet, Memlet>> recalled;
-    for (const Access& use : footprint(writer))
-      if (use.container() != local) recalled.emplace_back(use.element, recall(use));
+    const Footprint uses = footprint(writer);
+    for (const Access& use : uses) {
+      if (use.container() == local) continue;
+      const Access wanted = writer.as<Tasklet>() ? use : perhaps(with_its_twins(use, uses));
+      recalled.emplace_back(use.element, Memlet{recall(wanted).container, use.element.index});
+    }
     const auto replaced = [&](const Memlet& element) {
       const auto found = std::ranges::find(recalled, element, &std::pair<Memlet, Memlet>::first);
       if (found != recalled.end()) return found->second;

@@ -132,6 +132,7 @@ void write_back(Tracer& t, const Container& token, const Value& leaves, const Va
 Value end(Tracer& t, Args a) {
   t.settle();
   Call call = ordered(node::dependent);
+  call.attributes["open_rounding"] = "";
   call.inputs.push_back(window_of(t, a[0]));
   add_inputs(t, a[1], call);
   const Value results = add_outputs(t, a[1], call);

@@ -94,7 +94,7 @@ struct Reverse final : Differentiator {
     }
     out.add(begin);
     out.add(copies(assigning_results(program.body, {result.memlet.container})));
-    out.add(Call{node::dependent, {token, result}, {value}, {}, true});
+    out.add(Call{node::dependent, {token, result}, {value}, {{"open_rounding", ""}}, true});
     out.add(pull);
     out.add(write_back.region());
     out.add(ending);

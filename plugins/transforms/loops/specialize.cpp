@@ -39,6 +39,8 @@ struct Specialize {
   static Verdict check(const Match& m, const Params& p) {
     const Span& where = m.op->span();
     if (m.op->effects().symbols.empty()) return refuse(where, "it uses no symbol");
+    if (const Call* call = m.op->as<Call>(); call && call->ordered && !call->outputs.empty())
+      return refuse(where, "other nodes may rely on where this ordered one stands");
     if (chosen(m, p).size() != p.values.size())
       return refuse(where, "{} symbols need as many values, not {}", chosen(m, p).size(),
                     p.values.size());

@@ -102,6 +102,8 @@ struct Case {
 struct Reference::State {
   const Compiler& compiler;
   bool strict;
+  /// Whether results must keep their bits.
+  bool exact;
   bool seeded;
   /// Relative to the largest element of a value.
   double tolerance = 1e-10;
@@ -112,8 +114,9 @@ struct Reference::State {
 
   State(const Compiler& owner, const Program& program, const std::vector<NamedTensors>& calls,
         bool made_up, const std::string& backend = "")
-      : compiler(owner), strict(program.strict), seeded(made_up) {
+      : compiler(owner), strict(program.strict), exact(strict), seeded(made_up) {
     walk(program, [&](const Op& op) {
+      if (op.as<Call>() && op.as<Call>()->attributes.contains("open_rounding")) exact = false;
       for (const Container& touched : op.effects().touched()) {
         if (real_type(touched.dtype()) == DType::f32) tolerance = std::max(tolerance, 1e-4);
         if (touched.dtype() == DType::f16) tolerance = 1e-2;
@@ -138,7 +141,7 @@ struct Reference::State {
         call.second = Trial(compiler, program, {"shuffled", false, limit})(inputs);
         call.audited = false;
       }
-      allow_for_rounding(call, seeded || strict ? Outcome{} : ordered(nudged(inputs)));
+      allow_for_rounding(call, seeded || exact ? Outcome{} : ordered(nudged(inputs)));
       if (auto why = differ(call, call.second, false)) {
         why->note({}, "that is with shuffled iterations and other contents in fresh memory");
         note_flaw(*why, inputs);
@@ -184,7 +187,7 @@ struct Reference::State {
 
   bool agree(const Scalar& a, const Scalar& b, double slack) const {
     if (identical(a, b)) return true;
-    if (strict || !is_inexact(a.dtype)) return false;
+    if (exact || !is_inexact(a.dtype)) return false;
     // The order of a sum decides whether an overflow ends as an infinity or as NaN.
     const auto undefined = [](const Scalar& x) { return std::isnan(x.real) || std::isnan(x.imag); };
     if (!std::isfinite(magnitude(a)) && !std::isfinite(magnitude(b)))
