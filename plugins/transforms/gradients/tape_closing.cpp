@@ -30,7 +30,11 @@ bool plan_names(const std::vector<Tape::Frame>& frames, const char* list, const 
 /// A use that covers all those that are spelt like this one, as in two arms of a branch.
 Access with_its_twins(const Access& use, const Footprint& all) {
   const auto differs = [&](const Access& other) {
-    return other.element == use.element && (other.domain != use.domain || other.dims != use.dims);
+    const auto is_same = [](const Dim& a, const Dim& b) {
+      return a.index == b.index && a.begin == b.begin && a.end == b.end;
+    };
+    return other.element == use.element &&
+           (other.domain != use.domain || !std::ranges::equal(other.dims, use.dims, is_same));
   };
   if (std::ranges::none_of(all, differs)) return use;
   const auto moves = [&](const Sym& subscript) {
