@@ -99,6 +99,22 @@ def test_the_gradient_of_a_graph(triode_cli, tmp_path):
     )
 
 
+def test_nested_reductions_share_a_tie_as_one(triode_cli, tmp_path):
+    text = """program p(N: index, x: f64[N]) {
+      temp s: f64
+      s = -inf
+      reduce (i in 0:N) { reduce (j in 0:N) { s max= x[i] } }
+      return numpy(s)
+    }"""
+    (tmp_path / "p.tir").write_text(text)
+    np.save(tmp_path / "x.npy", [2.0, 5.0, 5.0, 3.0])
+    done = triode_cli(
+        "run", "p.tir", "-i", "x=x.npy", "--grad", "x", "-O0", "-o", "out.npz", cwd=tmp_path
+    )
+    expected = {"x": [2, 5, 5, 3], "__return_0": 5, "__return_1": [0, 0.5, 0.5, 0]}
+    assert_outputs(done, tmp_path / "out.npz", expected)
+
+
 def test_explain(heat, triode_cli):
     assert "snapshots of 3032 bytes" in triode_cli("explain", *heat[0], "--grad", "u").stdout
 

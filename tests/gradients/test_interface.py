@@ -343,6 +343,20 @@ def test_ties_share_evenly():
     )
 
 
+@pytest.mark.parametrize("combine", [np.maximum, np.minimum, np.multiply])
+def test_nested_loops_that_reduce_into_one_number(combine):
+    def total(a):
+        result = np.float64(0.1)
+        for i in range(a.shape[0]):
+            for j in range(a.shape[1]):
+                result = combine(result, a[i, j])
+        return result
+
+    a = np.random.default_rng(0).normal(size=(14, 15))
+    expected = total(a) / a if combine is np.multiply else a == total(a)
+    assert_allclose(triode.grad(total)(a), expected)
+
+
 def test_an_exception_is_the_functions_own():
     with pytest.raises(IndexError):
         triode.grad(lambda x, k: x[k].sum())(X, np.array([9]))

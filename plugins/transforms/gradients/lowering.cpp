@@ -10,7 +10,7 @@
 namespace triode::gradients {
 namespace {
 
-constexpr int most_rounds = 16;
+constexpr int most_rounds = 32;
 /// A window of up to so many points is written out, so that its adjoint becomes a gather.
 constexpr std::int64_t most_taps = 49;
 
@@ -39,10 +39,27 @@ class Lowerer {
     if (!active_(op)) return std::nullopt;
     std::optional<Region> result;
     if (op.as<Call>()) result = node(op);
-    if (op.as(Nest::Kind::reduce)) result = reduction(op);
     if (!result && context_.is_reverse && is_unordered(op)) result = with_windows_unrolled(op);
     changed = changed || result;
     return result;
+  }
+
+  /// From the outside in, since nested reductions into one target are a single one.
+  Region reductions(const Region& region) {
+    Draft out{.locals = region.locals()};
+    for (const Op& op : region.ops()) {
+      const bool is_active = active_(op);
+      if (const auto lowered =
+              is_active && op.as(Nest::Kind::reduce) ? reduction(op) : std::nullopt) {
+        changed = true;
+        out.add(*lowered);
+      } else {
+        out.add(is_active
+                    ? op.with_each_region([&](const Region& body) { return reductions(body); })
+                    : op);
+      }
+    }
+    return out.region();
   }
 
  private:
@@ -50,7 +67,8 @@ class Lowerer {
   std::optional<Region> reduction(const Op& op) const {
     const Footprint accesses = footprint(op);
     const auto is_hard = [&](const Access& a) {
-      return a.reduction && a.reduction != Prim::add && active_(a.container());
+      return a.reduction && a.reduction != Prim::add && active_(a.container()) &&
+             op.effects().writes.contains(a.container().root());
     };
     const auto hard = std::ranges::find_if(accesses, is_hard);
     if (hard == accesses.end()) return std::nullopt;
@@ -251,7 +269,8 @@ Region with_direct_rules(const Problem& problem, const Context& context) {
   });
   for (int round = 0; round < most_rounds; ++round) {
     Lowerer lowerer(now, context);
-    now.region = expanded(now.region, std::ref(lowerer));
+    now.region = lowerer.reductions(now.region);
+    if (!lowerer.changed) now.region = expanded(now.region, std::ref(lowerer));
     if (lowerer.obstacles) throw Error(*lowerer.obstacles);
     if (!lowerer.changed) return now.region;
   }
