@@ -4,6 +4,7 @@ import collections
 import ctypes
 import ctypes.util
 import dataclasses
+import gc
 import functools
 import os
 
@@ -79,6 +80,13 @@ def test_nested_arguments():
     assert_allclose([first.bias, second.bias], [6 * X.sum(), 21])
     assert_allclose(gradient["scales"], [np.sum(2 * X * (X**2 + 0.5) + 1), 8])
     assert_array_equal(gradient["unused"][1], 0 * X)
+
+
+def test_a_gradient_outlives_its_twin():
+    first, second = triode.grad(cubes, **QUICK), triode.grad(cubes, **QUICK)
+    del first
+    gc.collect()
+    assert_allclose(second(X), 3 * X**2)
 
 
 def test_a_dataclass_as_an_argument():

@@ -55,9 +55,7 @@ struct Unfinished : Expansion {
 
   Region expand(const Call& call, const Span& span) const override {
     Draft out{span};
-    for (std::size_t k = 0; k < call.outputs.size(); ++k)
-      k > 0 && call.kind == node::independent ? out.copy(call.outputs[k], call.inputs.at(k - 1))
-                                              : out.clear(call.outputs[k]);
+    for (const Window& output : call.outputs) out.clear(output);
     return out.region();
   }
 };
@@ -68,7 +66,6 @@ struct Unfinished : Expansion {
   };                                            \
   TRIODE_PLUGIN(kind##_pure)
 
-TRIODE_UNFINISHED(independent)
 TRIODE_UNFINISHED(custom_rule)
 TRIODE_UNFINISHED(read_adjoint)
 TRIODE_UNFINISHED(add_adjoint)

@@ -48,6 +48,35 @@ struct Differentiate {
   }
 };
 
+struct DropDerivative {
+  static constexpr auto name = "DropDerivative";
+  static constexpr auto help =
+      "Drops the request for a derivative of a function that always raises";
+
+  struct Match {
+    Cursor start;
+  };
+  static auto pattern() { return match::call(&Match::start, node::independent); }
+
+  static Verdict check(const Match& m) {
+    const Call& call = m.start.get<Call>();
+    if (call.outputs.empty() || call.outputs.size() > call.inputs.size() + 1)
+      return refuse(m.start->span(), "its operands do not match");
+    const Container& token = call.outputs[0].memlet.container;
+    if (m.start.within_owner_of(token).region().users(token).size() > 1)
+      return refuse(m.start->span(), "the function may return");
+    return legal;
+  }
+
+  static void apply(const Match& m, Rewriter& rw) {
+    const Call& call = m.start.get<Call>();
+    Draft out{m.start->span()};
+    for (std::size_t k = 1; k < call.outputs.size(); ++k)
+      out.copy(call.outputs[k], call.inputs[k - 1]);
+    rw.replace(m.start, out.region());
+  }
+};
+
 /// A step that writes a choice into the `tape_plan` node of a loop.
 struct PlanningStep {
   static constexpr Phase phase{"checkpoint", Phase::recognise, Phase::fuse};
@@ -184,6 +213,8 @@ struct EveryDerivative final : Lowering {
     Recipe all;
     if (!program.body.effects().ordered) return all;
     walk(Cursor::roots_with_functions(program), [&](const Cursor& at) {
+      if (as_node(*at, node::independent) && !DropDerivative::check({at}).refused())
+        all.push_back({DropDerivative::name});
       if (!as_node(*at, node::dependent)) return;
       // The first has none inside it, so this reports what stands in its way in its own words.
       if (all.empty()) differentiate(at, *registry);
@@ -194,6 +225,7 @@ struct EveryDerivative final : Lowering {
 };
 
 TRIODE_PLUGIN(Differentiate)
+TRIODE_PLUGIN(DropDerivative)
 TRIODE_PLUGIN(Checkpoint)
 TRIODE_PLUGIN(Recompute)
 TRIODE_PLUGIN(EveryDerivative)

@@ -192,7 +192,9 @@ Op collapsed(const Op& op) {
   if ((outer.kind == Nest::Kind::map && inner.kind == Nest::Kind::reduce) ||
       (is_tiny(inner) && !is_tiny(outer) && body.ops().size() > 1))
     return op;
-  if (has_tree(last) && outer.order != Nest::Order::open) return op;
+  const bool holds_tree =
+      has_tree(last) || (inner.order == Nest::Order::pairwise && has_rounding_sums(last));
+  if (holds_tree && outer.order != Nest::Order::open) return op;
   std::vector<Op> ops(body.ops().begin(), body.ops().end() - 1);
   const auto is_own = [&](const Container& container) { return body.owns(container); };
   if (!std::ranges::all_of(ops, [&](const Op& first) { return can_sink(first, body, op); }) ||

@@ -23,7 +23,8 @@ _COMMAND = "<string>"
 # The lines of each file as they were when it imported Triode or had a function decorated.
 _remembered: dict[str, collections.deque[list[str]]] = {}
 # The texts of the functions that Triode has made itself.
-_registered: weakref.WeakKeyDictionary[CodeType, str] = weakref.WeakKeyDictionary()
+# By identity, since equal code objects may die at different times.
+_registered: dict[int, str] = {}
 
 
 class NoSourceError(Exception):
@@ -39,7 +40,9 @@ def remember(filename: str) -> None:
 
 def register(code: CodeType, text: str) -> None:
     """Vouches for the text of some code, and of the functions within it."""
-    _registered.update((inner, text) for inner in _walk(code))
+    for inner in _walk(code):
+        _registered[id(inner)] = text
+        weakref.finalize(inner, _registered.pop, id(inner), None)
 
 
 def remember_importers() -> None:
@@ -54,7 +57,7 @@ def text_of(function: FunctionType) -> str:
     """The whole of the function's file or notebook cell."""
     code = function.__code__
     found = False
-    registered = _registered.get(code)
+    registered = _registered.get(id(code))
     for text in [registered] if registered else filter(None, _candidates(function)):
         if registered or _defines(text, function):
             return _isolate_lambda(text, code) if code.co_name == "<lambda>" else text

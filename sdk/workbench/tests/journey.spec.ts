@@ -264,7 +264,7 @@ def inputs():
   await expect(page.getByLabel("Gradient by")).toHaveValue("u");
   await expect(bench.node("pull_back")).toBeVisible();
   await page.getByLabel("Gradient by").fill("rat");
-  await expect(page.getByRole("alert")).toContainText("did you mean 'rate'");
+  await expect(page.getByText("did you mean 'rate'")).toBeVisible();
   await page.getByLabel("Gradient by").fill("u, rate");
   await expect(bench.button("Auto")).toBeEnabled();
   await bench.press("Auto");

@@ -51,8 +51,9 @@ bool leaves_list_closed(const std::string& name) {
 
 /// Whether it does no more than hold or show them, so that one may be None or not.
 bool keeps_arguments(const std::string& name) {
-  static const NameSet keepers{"list.append",   "dict.get",   "builtins.dict",      "builtins.str",
-                               "builtins.repr", "str.format", "namedtuple._replace"};
+  static const NameSet keepers{"list.append",         "dict.get",        "builtins.dict",
+                               "builtins.str",        "builtins.repr",   "str.format",
+                               "namedtuple._replace", "namedtuple._make"};
   return keepers.contains(name);
 }
 

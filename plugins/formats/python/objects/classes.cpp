@@ -55,6 +55,14 @@ Value named_tuple_class(Tracer& tracer, Args a) {
   return std::shared_ptr<Object>(type);
 }
 
+Value remake(Tracer& tracer, Args a) {
+  auto& evaluator = static_cast<Evaluator&>(tracer);
+  const std::vector<Value>* items = a[1].items();
+  if (items == nullptr || items->size() != a[0].items()->size())
+    evaluator.refuse("_make() compiles for a tuple with one item for each field");
+  return evaluator.classes().rebuild(a[0], *items);
+}
+
 Value replace(Tracer& tracer, Args a) {
   auto& evaluator = static_cast<Evaluator&>(tracer);
   const std::vector<Class::Field>& fields = evaluator.classes().class_of(a[0])->fields;
@@ -74,6 +82,7 @@ Value replace(Tracer& tracer, Args a) {
 std::optional<Functions::Definition> named_tuple_definition(const std::string& qualified) {
   if (qualified == "collections.namedtuple")
     return Native{"typename, field_names, *, defaults=None", named_tuple_class};
+  if (qualified == "namedtuple._make") return Native{"self, iterable", remake};
   if (qualified == "namedtuple._replace") return Native{"self, /, **changes", replace};
   return std::nullopt;
 }
@@ -293,7 +302,7 @@ std::optional<Value> Classes::own_attribute(const Value& object, const std::stri
   } else if (held) {
     const auto field = std::ranges::find(type->fields, name, &Class::Field::name);
     if (field != type->fields.end()) return object.items()->at(field - type->fields.begin());
-    if (name == "_replace") return std::nullopt;
+    if (name == "_replace" || name == "_make") return std::nullopt;
   }
 
   const std::optional<Class::Member> found = class_member(*type, name);

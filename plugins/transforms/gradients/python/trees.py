@@ -37,7 +37,7 @@ def _mapped(function, tree, other=None):
     if isinstance(tree, list):
         return [item[0] for item in items]
     items = tuple([item[0] for item in items])
-    return tree.__class__(*items) if hasattr(tree, "_fields") else items
+    return tree._make(items) if hasattr(tree, "_fields") else items
 
 
 def _is_number(leaf):
