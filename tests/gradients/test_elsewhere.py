@@ -173,7 +173,11 @@ def test_an_exported_library(triode_cli, tmp_path):
         cwd=tmp_path,
     )
     assert done.returncode == 0, done.stderr
-    subprocess.run(["cc", "main.c", "libslope.so", "-Wl,-rpath,$ORIGIN", "-o", "main"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["cc", "main.c", "libslope.so", "-Wl,-rpath,$ORIGIN", "-o", "main"],
+        cwd=tmp_path,
+        check=True,
+    )
     assert subprocess.check_output("./main", cwd=tmp_path, text=True) == "7, 1 3, 14"
 
 

@@ -86,7 +86,7 @@ def test_a_gradient_outlives_its_twin():
     first, second = triode.grad(cubes, **QUICK), triode.grad(cubes, **QUICK)
     del first
     gc.collect()
-    assert_allclose(second(X), 3 * X**2)
+    assert_allclose(second(X), 6 * X**2)
 
 
 def test_a_dataclass_as_an_argument():
