@@ -4,8 +4,8 @@ import collections
 import ctypes
 import ctypes.util
 import dataclasses
-import gc
 import functools
+import gc
 import os
 
 import numpy as np
