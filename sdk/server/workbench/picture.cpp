@@ -8,7 +8,10 @@ namespace {
 
 /// An operation without regions, as the text form has it.
 std::string text_of_leaf(const Op& op) {
-  const std::string text = print({.body = Region({op})}, Annotations::omit);
+  Program holder{.body = Region({op})};
+  // That clause would add a line to the heading, which is cut off.
+  holder.strict = false;
+  const std::string text = print(holder, Annotations::omit);
   const std::size_t start = text.find_first_not_of(' ', text.find('\n') + 1);
   return text.substr(start, text.rfind('\n', text.size() - 2) - start);
 }

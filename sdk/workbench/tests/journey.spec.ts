@@ -269,7 +269,7 @@ def inputs():
   await expect(bench.button("Auto")).toBeEnabled();
   await bench.press("Auto");
   await expect(bench.node("pull_back")).toHaveCount(0);
-  await expect(bench.node("snapshots_u[slot, i] = u[i]")).toBeVisible();
+  await expect(bench.node("let snapshots")).toBeVisible();
   await bench.press("Run");
   await expect(await bench.ended("Run 1")).toContainText("✓");
 });
