@@ -1,4 +1,5 @@
 find_package(TBB REQUIRED)
+find_package(hwy REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 
 triode_sources(sources runtime)
@@ -6,7 +7,10 @@ add_library(triode_runtime SHARED ${sources})
 add_library(Triode::runtime ALIAS triode_runtime)
 target_include_directories(triode_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>)
-target_link_libraries(triode_runtime PRIVATE TBB::tbb ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(triode_runtime PRIVATE TBB::tbb hwy::hwy_contrib hwy::hwy ${GMP_LIBRARY}
+  ${CMAKE_DL_LIBS})
+# Vectors are passed only to functions that are inlined, so their calling convention does not matter.
+target_compile_options(triode_runtime PRIVATE -fopenmp-simd -Wno-psabi)
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)
@@ -16,12 +20,6 @@ if(TRIODE_OPENBLAS)
 endif()
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
   target_compile_definitions(triode_runtime PRIVATE TRIODE_OPENBLAS_PATH="${OPENBLAS_LIBRARY}.0")
-endif()
-
-find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh)
-if(KISSFFT_INCLUDE_DIR)
-  target_include_directories(triode_runtime SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
-  target_compile_definitions(triode_runtime PRIVATE TRIODE_KISSFFT)
 endif()
 
 triode_builtin(interpreter interpreter)

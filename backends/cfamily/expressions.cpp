@@ -21,7 +21,8 @@ constexpr std::string_view reserved =
     " volatile wchar_t while xor xor_eq linux unix"
     " allocate arguments Array c_library call chunks fail fold in_chunks inf interrupted safepoint "
     "most_chunks nan"
-    " parallel pairwise power Range result rounded routine Scalar Scratch Storage wide_cast ";
+    " parallel pairwise power Range result rounded routine Scalar Scratch Storage wide_cast"
+    " wide_floor_div wide_mod ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -54,6 +55,13 @@ bool is_wide_cast(const Expr& cast) {
   const DType from = cast.operand(0).dtype();
   return from == DType::i64 ? real_type(cast.dtype()) == DType::f64
                             : is_float(from) && from != DType::f16 && cast.dtype() == DType::i64;
+}
+
+bool is_wide_division(const Expr& expr) {
+  if ((!expr.is(Prim::floor_div) && !expr.is(Prim::mod)) || expr.dtype() != DType::i64) return false;
+  const Sym* divisor = expr.operand(1).symbolic();
+  const std::int64_t by = divisor ? divisor->constant().value_or(0) : 0;
+  return by > 2 && by <= INT32_MAX && (by & (by - 1)) != 0;
 }
 
 std::string literal(const Scalar& value) {
@@ -218,6 +226,8 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
+  if (vector && is_wide_division(expr))
+    return format("wide_{}({}, {})", expr.prim(), (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),

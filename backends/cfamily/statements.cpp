@@ -1,6 +1,18 @@
 #include <triode/cfamily/statements.hpp>
 
 namespace triode::cfamily {
+namespace {
+
+bool divides(const Sym& value) {
+  return std::ranges::any_of(value.terms(), [](const Term& term) {
+    return std::ranges::any_of(term.factors, [](const Atom& part) {
+      return part.kind() == Atom::Kind::floor_div || part.kind() == Atom::Kind::mod ||
+             std::ranges::any_of(part.operands(), divides);
+    });
+  });
+}
+
+}  // namespace
 
 Statements::Statements(const Program& program, const Aliases& aliases, Target target)
     : program_(program), aliases_(aliases), print_(program.strict, target) {}
@@ -72,6 +84,11 @@ void Statements::open_for(const Dim& dim) {
   const std::string begin = print_(dim.begin);
   const std::string end = print_(dim.end, Precedence::sum);
   const std::string& i = print_.names.define(dim.index);
+  // The compiler would divide again after each statement that may leave the loop.
+  if (!print_.vector && divides(dim.end)) {
+    const std::string last = print_.names.fresh(i + "_end");
+    return out_.open("for (i64 {} = {}, {} = {}; {} < {}; ++{})", i, begin, last, end, i, last, i);
+  }
   out_.open("for (i64 {} = {}; {} < {}; ++{})", i, begin, i, end, i);
 }
 

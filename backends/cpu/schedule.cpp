@@ -43,7 +43,7 @@ int usual_lanes(const Nest& nest, Accumulators totals) {
   return bytes == 0
              ? 0
              : std::clamp(machine().accumulator_bytes / static_cast<int>(std::bit_ceil(bytes)), 8,
-                          32);
+                          bytes <= 2 ? 64 : 32);
 }
 
 bool is_gpu_kernel(const Op& op) {

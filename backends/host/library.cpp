@@ -2,21 +2,28 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <cstring>
+
 namespace triode::host {
 namespace {
 
 static_assert(sizeof(Argument) == sizeof(triode_argument));
 
-Tensor hold(const triode_value& value, bool array) {
-  Tensor tensor{.dtype = static_cast<DType>(value.dtype),
-                .data = const_cast<void*>(value.data),
-                .shape = {value.shape, value.shape + value.rank},
-                .strides = {value.strides, value.strides + value.rank},
-                .place = value.device != 0 ? "device" : ""};
-  if (!array) return tensor.clone();
+void hold(const triode_value& value, bool array, Tensor& tensor) {
+  tensor.dtype = static_cast<DType>(value.dtype);
+  if (!array) {
+    const auto copy = std::make_shared<std::array<double, 2>>();
+    tensor.data = std::memcpy(copy.get(), value.data, size_of(tensor.dtype));
+    tensor.owner = copy;
+    return;
+  }
+  tensor.data = const_cast<void*>(value.data);
+  tensor.shape.assign(value.shape, value.shape + value.rank);
+  tensor.strides.assign(value.strides, value.strides + value.rank);
+  if (value.device != 0) tensor.place = "device";
   triode_retain(value.storage);
   if (value.storage != nullptr) tensor.owner.reset(value.storage, triode_release);
-  return tensor;
 }
 
 /// Nothing may unwind through generated code, so the callbacks keep what they would throw.
@@ -30,8 +37,9 @@ struct Invocation : triode_call {
   static void on_result(triode_call* call, int kind, int length, const triode_value* value) {
     auto& self = static_cast<Invocation&>(*call);
     try {
-      Result& result = self.results.emplace_back(Result{static_cast<ResultKind>(kind), length});
-      if (value != nullptr) result.value = hold(*value, result.kind == ResultKind::array);
+      Result& result = self.results.emplace_back();
+      result.kind = static_cast<ResultKind>(kind), result.length = length;
+      if (value != nullptr) hold(*value, result.kind == ResultKind::array, result.value);
     } catch (...) {
       self.error = std::current_exception();
     }

@@ -55,7 +55,7 @@ TRIODE_SPECIAL(erfc)             TRIODE_VECTOR(atan2, 2)          TRIODE_VECTOR(
 TRIODE_SCALAR(sqrt, complex)     TRIODE_SCALAR(floor)             TRIODE_SCALAR(ceil)
 TRIODE_SCALAR(trunc)             TRIODE_SCALAR(rint)              TRIODE_SCALAR(copysign)
 TRIODE_SCALAR(nextafter)         TRIODE_SCALAR(tgamma)            TRIODE_SCALAR(lgamma)
-namespace libm { TRIODE_VECTOR(pow, 2) TRIODE_SCALAR(fmod) TRIODE_SCALAR(fabs) }
+namespace libm { TRIODE_VECTOR(pow, 2) TRIODE_SCALAR(fabs) }
 
 /// The C library's own functions. The compiler must not know them, or it would fold and reduce them.
 namespace c_library {
@@ -69,6 +69,24 @@ TRIODE_C(atanh) TRIODE_C(cbrt)  TRIODE_C(erf)   TRIODE_C(erfc)
 TRIODE_C(atan2, binary)         TRIODE_C(hypot, binary)         TRIODE_C(pow, binary)
 }  // namespace c_library
 // clang-format on
+
+namespace libm {
+
+/// The C library's finds one bit of the quotient at a time. The remainder of a whole quotient is
+/// exact in one fused step, and rounding can only have made that quotient one too large.
+template <class T>
+TRIODE_INLINE T fmod(T a, T b) {
+#ifdef __FP_FAST_FMA
+  const f64 size = absolute(a), divisor = absolute(b), quotient = whole_part(size / divisor);
+  if ((quotient < 0x1p52) & (divisor < inf)) [[likely]] {
+    const f64 rest = fused(-quotient, divisor, size);
+    return copysign(T(rest < 0 ? fused(1 - quotient, divisor, size) : rest), a);
+  }
+#endif
+  return T(__builtin_fmod(a, b));
+}
+
+}  // namespace libm
 
 template <class T>
 Complex<T> complex_pow(Complex<T> a, Complex<T> b) {

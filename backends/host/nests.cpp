@@ -11,6 +11,31 @@
 #include <triode/host/emitter.hpp>
 
 namespace triode::host {
+namespace {
+
+/// min and max test their first operand for NaN. If that is the term, the test does not have to
+/// wait for the total.
+Region with_terms_first(const Region& body, const Accumulators& accumulators) {
+  return body.transform([&](const Op& op) {
+    const auto* update = op.as<Tasklet>();
+    if (!update || (update->reduction != Prim::min && update->reduction != Prim::max) ||
+        !accumulators.contains(update->target.container))
+      return op;
+    return op.with(Tasklet{update->target, {*update->reduction, {update->value, Expr(update->target)}}});
+  });
+}
+
+/// As work(), but a vector does more additions at once the narrower its numbers are.
+Expr effort_of(const Op& op) {
+  int widest = 1;
+  each_element(op.as<Nest>()->body, [&](const Memlet& element) {
+    if (element.container.rank() > 0) widest = std::max(widest, size_of(element.container.dtype()));
+  });
+  if (widest >= 8 || Schedule(op).vector == 0) return work(op);
+  return work(op) * Expr::number(widest / 8.0, DType::f64);
+}
+
+}  // namespace
 
 void Emitter::nest(const Op& op) {
   const Nest& nest = *op.as<Nest>();
@@ -124,7 +149,7 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
     out_.line("#pragma omp simd");
     out_.open("for (i64 {} = 0; {} < {}; ++{})", lane, lane, count, lane);
     out_.line("const i64 {} = {} + {};", print_.names.define(dim.index), start, lane);
-    region(nest.body);
+    region(with_terms_first(nest.body, accumulators));
     out_.close();
     out_.close();
     print_.variables = plain;
@@ -200,7 +225,7 @@ void Emitter::parallel_map(const Op& op) {
                             vector ? machine().vector_points : 1));
   }
   const std::string part = print_.names.fresh("part");
-  out_.open("parallel({}, {}, {}, [=](auto... {})", print_(work(op)),
+  out_.open("parallel({}, {}, {}, [=](auto... {})", print_(effort_of(op)),
             schedule.dynamic == 0 ? "true" : "false", join(ranges), part);
   out_.line("{}", format(call, part + "..."));
   out_.close(");");
@@ -221,7 +246,7 @@ void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
   std::string captures = "=";
 
   out_.open("");
-  out_.line("const f64 {} = {};", effort, print_(work(op)));
+  out_.line("const f64 {} = {};", effort, print_(effort_of(op)));
   out_.line(
       "const i64 {} = {}({}, {});", count, tree ? "pairwise::subtrees" : "chunks", effort,
       print_(tree ? points_of(nest)

@@ -27,6 +27,19 @@ TRIODE_HOT To wide_cast(From a) {
 #endif
 }
 
+/// floor_div() by a constant from 3 to 2^31, for a vector loop. No vector multiplies into 128 bits,
+/// so doubles estimate the quotient, and then that of the small remainder exactly.
+TRIODE_HOT i64 wide_floor_div(i64 a, i64 b) {
+#ifdef __AVX512DQ__
+  const i64 most = i64(f64(a) * (1 / f64(b)));
+  return most + i64(floor((f64(sub(a, mul(most, b))) + 0.5) * (1 / f64(b))));
+#else
+  return floor_div(a, b);
+#endif
+}
+
+TRIODE_HOT i64 wide_mod(i64 a, i64 b) { return sub(a, mul(wide_floor_div(a, b), b)); }
+
 /// A counted hold on allocated storage.
 class Storage {
  public:

@@ -1,8 +1,8 @@
 // Storage for temporaries and results.
 //
 // Touching fresh pages costs more than most of the loops that fill them, so large blocks are kept
-// when released and handed out again, for up to a second. Small ones are left to malloc, which
-// already does that.
+// when released and handed out again, for up to a second. Small ones come from malloc. Each thread
+// also keeps its latest few that are not large, which it takes again without any lock.
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -15,6 +15,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include <triode/runtime.h>
@@ -32,6 +33,10 @@ struct Block {
   void* start;
   std::size_t size;
 };
+
+bool fits(const Block& block, std::size_t size) {
+  return block.size >= size && block.size - size <= size / 4;
+}
 
 struct IdleBlock : Block {
   /// How often the timer has found it idle.
@@ -57,8 +62,8 @@ class Pool {
     {
       const std::lock_guard lock(mutex_);
       // The most recently released is the likeliest to be in cache.
-      const auto fits = [&](const Block& b) { return b.size >= size && b.size - size <= size / 4; };
-      if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits);
+      const auto suits = [&](const Block& block) { return fits(block, size); };
+      if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), suits);
           found != idle_.rend()) {
         const Block block{found->start, found->size};
         idle_.erase(std::next(found).base());
@@ -67,7 +72,7 @@ class Pool {
       }
       // Giving back as much as is about to be taken keeps idle blocks from raising the peak. But a
       // block that is wanted again after that belongs to a loop, so more are kept from then on.
-      if (std::ranges::any_of(given_back_, fits)) kept_ = std::min(kept_ + size, limit());
+      if (std::ranges::any_of(given_back_, suits)) kept_ = std::min(kept_ + size, limit());
       shrink_to(std::max(idle_bytes_ - std::min(idle_bytes_, size), kept_));
     }
     void* start = map(size);
@@ -141,16 +146,68 @@ class Pool {
 
 Pool& Pool::instance = *new Pool;
 
+void give_back(Block block) {
+  block.size < pooled_size ? std::free(block.start) : Pool::instance.give(block);
+}
+
+/// It has no destructor, because arrays may be released after those of a thread have run.
+class OwnBlocks {
+ public:
+  /// Its start is null if there is none.
+  Block take(std::size_t size) {
+    for (int k = count_ - 1; k >= 0; --k) {
+      if (fits(blocks_[k], size)) return remove(k);
+    }
+    return {nullptr, 0};
+  }
+
+  void give(Block block) {
+    static const pthread_key_t at_exit = [] {
+      pthread_key_t key{};
+      ::pthread_key_create(&key, [](void* self) { static_cast<OwnBlocks*>(self)->close(); });
+      return key;
+    }();
+    if (block.size > most_bytes / 2) return give_back(block);
+    if (!std::exchange(is_open_, true)) ::pthread_setspecific(at_exit, this);
+    while (count_ == std::ssize(blocks_) || bytes_ + block.size > most_bytes) give_back(remove(0));
+    blocks_[count_++] = block;
+    bytes_ += block.size;
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = 1 << 20;
+
+  Block remove(int position) {
+    const Block block = blocks_[position];
+    std::copy(blocks_.begin() + position + 1, blocks_.begin() + count_, blocks_.begin() + position);
+    --count_, bytes_ -= block.size;
+    return block;
+  }
+
+  void close() {
+    while (count_ > 0) give_back(remove(count_ - 1));
+    is_open_ = false;
+  }
+
+  std::array<Block, 12> blocks_{};
+  int count_ = 0;
+  bool is_open_ = false;
+  std::size_t bytes_ = 0;
+};
+
+constinit thread_local OwnBlocks own_blocks;
+
 }  // namespace
 
 void* triode_allocate(triode_int bytes) {
   if (bytes < 0) return nullptr;
-  Block block{nullptr, static_cast<std::size_t>(bytes) + sizeof(Header) + alignment};
+  const std::size_t needed = static_cast<std::size_t>(bytes) + sizeof(Header) + alignment;
+  const bool is_small = needed < pooled_size;
+  Block block = own_blocks.take(is_small ? needed : needed + page);
+  if (block.start == nullptr)
+    block = is_small ? Block{std::malloc(needed), needed} : Pool::instance.take(needed + page);
   std::size_t skip = sizeof(Header);
-  if (block.size < pooled_size) {
-    block.start = std::malloc(block.size);
-  } else {
-    block = Pool::instance.take(block.size + page);
+  if (!is_small) {
     // Arrays that all start at the same place in a page would compete for the same cache sets.
     const auto number = reinterpret_cast<std::uintptr_t>(block.start) / page;
     skip += (number * 0x9e3779b97f4a7c15ULL >> 60U) * 4 * alignment;
@@ -175,13 +232,11 @@ void triode_retain(void* storage) {
 }
 
 void triode_release(void* storage) {
-  if (storage == nullptr || header_of(storage).holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
+  if (storage == nullptr) return;
+  // The last holder has nobody to tell.
+  std::atomic<std::int64_t>& holders = header_of(storage).holders;
+  if (holders.load(std::memory_order_acquire) > 1 && holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
   if (const auto dispose = header_of(storage).dispose) dispose(*static_cast<void**>(storage));
-  const Block block = header_of(storage).block;
-  if (block.size < pooled_size) {
-    std::free(block.start);
-  } else {
-    Pool::instance.give(block);
-  }
+  own_blocks.give(header_of(storage).block);
 }

@@ -30,10 +30,10 @@ inline bool has_wide_vectors() {
 #endif
 }
 
-/// Whether the processor has vectors that are wider still, which OpenBLAS uses.
+/// Whether the processor has vectors that are wider still.
 inline bool has_wider_vectors() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx512f");
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
 #else
   return false;
 #endif

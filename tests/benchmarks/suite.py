@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 import ranks  # noqa: E402, F401
 from built import DRIVER  # noqa: E402, F401
-from oracle import FDTD, PROGRAMS, assert_same, load, programs  # noqa: E402
+from oracle import FDTD, PROGRAMS, assert_same, define, load, programs  # noqa: E402, F401
 
 KERNELS = PROGRAMS / "kernels"
 BLAS = "kernels bound by BLAS"

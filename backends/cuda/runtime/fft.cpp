@@ -57,10 +57,11 @@ struct Plan {
 };
 
 void execute(const Array& from, const Array& to, bool inverse) {
-  const cufftType type = is_float(from.dtype) ? CUFFT_D2Z
-                         : is_float(to.dtype) ? CUFFT_Z2D
-                                              : CUFFT_Z2Z;
-  const Plan::Key key{type, (type == CUFFT_D2Z ? from : to).shape.back(),
+  const bool single = real_type(from.dtype) == DType::f32;
+  const cufftType type = is_float(from.dtype) ? (single ? CUFFT_R2C : CUFFT_D2Z)
+                         : is_float(to.dtype) ? (single ? CUFFT_C2R : CUFFT_Z2D)
+                                              : (single ? CUFFT_C2C : CUFFT_Z2Z);
+  const Plan::Key key{type, (is_float(from.dtype) ? from : to).shape.back(),
                       to.size() / to.shape.back()};
 
   static std::mutex mutex;
@@ -88,11 +89,17 @@ void execute(const Array& from, const Array& to, bool inverse) {
   const cufftHandle plan = plans.front().handle;
   const auto workspace = allocate(plans.front().workspace);
   TRIODE_FFT(cufftSetWorkArea, plan, workspace.get());
-  using Complex = cufftDoubleComplex;
-  if (type == CUFFT_D2Z) return TRIODE_FFT(cufftExecD2Z, plan, from.as<double>(), to.as<Complex>());
-  if (type == CUFFT_Z2D) return TRIODE_FFT(cufftExecZ2D, plan, from.as<Complex>(), to.as<double>());
-  TRIODE_FFT(cufftExecZ2Z, plan, from.as<Complex>(), to.as<Complex>(),
-             inverse ? CUFFT_INVERSE : CUFFT_FORWARD);
+  using C = cufftComplex;
+  using Z = cufftDoubleComplex;
+  const int direction = inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
+  switch (type) {
+    case CUFFT_R2C: return TRIODE_FFT(cufftExecR2C, plan, from.as<float>(), to.as<C>());
+    case CUFFT_C2R: return TRIODE_FFT(cufftExecC2R, plan, from.as<C>(), to.as<float>());
+    case CUFFT_C2C: return TRIODE_FFT(cufftExecC2C, plan, from.as<C>(), to.as<C>(), direction);
+    case CUFFT_D2Z: return TRIODE_FFT(cufftExecD2Z, plan, from.as<double>(), to.as<Z>());
+    case CUFFT_Z2D: return TRIODE_FFT(cufftExecZ2D, plan, from.as<Z>(), to.as<double>());
+    case CUFFT_Z2Z: return TRIODE_FFT(cufftExecZ2Z, plan, from.as<Z>(), to.as<Z>(), direction);
+  }
 }
 
 bool has_dense_rows(const Array& array) {

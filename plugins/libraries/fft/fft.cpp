@@ -1,6 +1,6 @@
 // The library node "fft": the unscaled discrete Fourier transform along the last axis of a
-// complex128 array. The attribute "direction" is "forward" or "inverse". One operand may be
-// float64 instead, of length n, and the other then has just the first n // 2 + 1 frequencies.
+// complex array, in its own precision. The attribute "direction" is "forward" or "inverse". One operand may be
+// real instead, of length n, and the other then has just the first n // 2 + 1 frequencies.
 
 #include <numbers>
 
@@ -21,11 +21,10 @@ struct Fft final : LibraryNode {
       return refuse({}, "it takes one input and one output");
     const DType from = type_of(call.inputs[0]);
     const DType to = type_of(call.outputs[0]);
-    if (real_type(from) != DType::f64 || real_type(to) != DType::f64 ||
-        promote(from, to) != DType::c128 || call.inputs[0].dims.empty() ||
+    if (real_type(from) != real_type(to) || !is_complex(promote(from, to)) || call.inputs[0].dims.empty() ||
         call.inputs[0].dims.size() != call.outputs[0].dims.size())
       return refuse({},
-                    "its operands must be arrays of one rank: complex128, or one of them float64");
+                    "its operands must be arrays of one rank and precision, of which one at least is complex");
     const auto direction = call.attributes.find("direction");
     if (direction == call.attributes.end() ||
         (direction->second != "forward" && direction->second != "inverse"))
@@ -50,13 +49,14 @@ struct Fft final : LibraryNode {
 
     const bool to_real = !is_complex(type_of(to));
     const Window half =
-        whole(Container::temporary("spectrum", DType::c128, (to_real ? from : to).shape()));
+        whole(Container::temporary("spectrum", type_of(to_real ? from : to), (to_real ? from : to).shape()));
     (to_real ? back.inputs : back.outputs)[0] = half;
     const Index& at = half.memlet.index;
     const Sym is_single =
         equal(at.back(), 0) || equal(2 * at.back(), (to_real ? to : from).shape().back());
-    const Expr weight = select(Expr::condition(is_single), Expr::number(1, DType::f64),
-                               Expr::number(to_real ? 0.5 : 2, DType::f64));
+    const DType part = real_type(type_of(to));
+    const Expr weight = select(Expr::condition(is_single), Expr::number(1, part),
+                               Expr::number(to_real ? 0.5 : 2, part));
     const Expr given(to_real ? from.at(at) : half.memlet);
     const Expr weighted(Prim::complex,
                         {Expr(Prim::real, {given}) * weight, Expr(Prim::imag, {given}) * weight});

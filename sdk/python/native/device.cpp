@@ -41,7 +41,8 @@ PyTypeObject* device_window_type() {
 
 Ref seen_through(Ref object) {
   if (!object || PyArray_Check(object.get()) || PyFloat_CheckExact(object.get()) ||
-      PyLong_CheckExact(object.get()))
+      PyLong_CheckExact(object.get()) || PyFunction_Check(object.get()) ||
+      PyModule_CheckExact(object.get()))
     return object;
   if (is_sharded_array(object.get()))
     return call_helper("triode.sharding._array", "argument_of", object);

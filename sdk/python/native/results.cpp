@@ -4,14 +4,36 @@
 #include <array>
 
 #include "device.hpp"
+#include "methods.hpp"
 #include "shards.hpp"
 #include "values.hpp"
 
 namespace triode::python {
 namespace {
 
-using Owner = std::shared_ptr<void>;
-constexpr auto owner_name = "triode.storage";
+/// The base of an array whose memory is Triode's. A capsule would need a second allocation.
+struct StorageObject {
+  PyObject base;
+  std::shared_ptr<void> owner;
+};
+
+Ref storage_object(std::shared_ptr<void> owner) {
+  static PyTypeObject* const type = [] {
+    const auto destroy = +[](PyObject* self) {
+      PyTypeObject* own = Py_TYPE(self);
+      std::destroy_at(&reinterpret_cast<StorageObject*>(self)->owner);
+      PyObject_Free(self);
+      Py_DECREF(own);
+    };
+    PyType_Slot slots[] = {slot(Py_tp_dealloc, destroy), {}};
+    PyType_Spec spec{"triode._native.Storage", sizeof(StorageObject), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    return reinterpret_cast<PyTypeObject*>(Ref::own(PyType_FromSpec(&spec)).release());
+  }();
+  Ref object = Ref::own(reinterpret_cast<PyObject*>(PyObject_New(StorageObject, type)));
+  std::construct_at(&reinterpret_cast<StorageObject*>(object.get())->owner, std::move(owner));
+  return object;
+}
 
 Ref python_scalar(const Scalar& value) {
   if (value.dtype == DType::b8) return Ref::own(PyBool_FromLong(value.integer));
@@ -19,15 +41,6 @@ Ref python_scalar(const Scalar& value) {
   if (is_integer(value.dtype)) return Ref::own(PyLong_FromLongLong(value.integer));
   if (is_float(value.dtype)) return Ref::own(PyFloat_FromDouble(value.real));
   return Ref::own(PyComplex_FromDoubles(value.real, value.imag));
-}
-
-Ref capsule_of(const Owner& owner) {
-  auto held = std::make_unique<Owner>(owner);
-  Ref capsule = Ref::own(PyCapsule_New(held.get(), owner_name, [](PyObject* self) {
-    delete static_cast<Owner*>(PyCapsule_GetPointer(self, owner_name));
-  }));
-  static_cast<void>(held.release());
-  return capsule;
 }
 
 /// Whether both name the same elements in the same order.
@@ -147,7 +160,7 @@ Ref with_base(Ref array, Ref base) {
 }
 
 Ref owning_window(const Tensor& tensor) {
-  return with_base(window_on(tensor), capsule_of(tensor.owner));
+  return with_base(window_on(tensor), storage_object(tensor.owner));
 }
 
 Finisher::Finisher(std::span<const ResultForm> forms, const Values& values)

@@ -6,7 +6,6 @@
 #include "callbacks.hpp"
 #include "errstate.hpp"
 #include "holding.hpp"
-#include "interrupts.hpp"
 #include "results.hpp"
 #include "shards.hpp"
 #include "survey.hpp"
@@ -61,11 +60,14 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
       program_(program),
       kernel_(std::move(kernel)),
       replays_(replays),
-      counts_turns_(counts_turns) {
+      counts_turns_(counts_turns),
+      brevity_(program) {
   if (replays != Replays::none) saved_ = written_parameters(program);
   std::erase_if(saved_, [&](std::size_t parameter) { return !is_array(parameter); });
   const FlatSet<Container>& written = program.body.effects().writes;
   for (std::size_t second = 0; second < program.parameters.size(); ++second) {
+    if (binding_.inputs[second] >= 0 && (is_array(second) || std::holds_alternative<Symbol>(program.parameters[second])))
+      sized_inputs_.push_back(binding_.inputs[second]);
     if (is_array(second) && is_shard(values[binding_.inputs[second]].get()))
       outlines_[second] = tensor_of(values[binding_.inputs[second]].get()).outline();
     if (is_array(second) && !std::get<Container>(program.parameters[second]).layout().order)
@@ -96,11 +98,11 @@ bool Variant::overlap(std::size_t first, std::size_t second, const Values& value
 }
 
 bool Variant::call_kernel(std::span<const Argument> arguments, std::span<PyObject* const> arrays,
-                          std::vector<Result>& results) const {
+                          std::vector<Result>& results, bool is_brief) const {
   const Replays replays = replays_;
   if (replays == Replays::first_limit) replays_ = Replays::none;
   const auto work = [&] { return kernel_.try_call(arguments, results); };
-  const auto attempt = [&] { return guards().keeps_gil ? work() : without_gil(work); };
+  const auto attempt = [&] { return is_brief || guards().keeps_gil ? work() : without_gil(work); };
   if (replays == Replays::none) return attempt();
   std::vector<Ref> copies;
   for (const std::size_t k : saved_)
@@ -128,8 +130,30 @@ Ref Variant::call(const Invocation& call, Values& values) const {
   return suits && binding_.separation.holds(values) ? run(values) : Ref();
 }
 
+std::uint64_t Variant::digest_of_sizes(const Values& values) const {
+  std::uint64_t digest = 1;
+  const auto mix = [&](std::uint64_t size) { digest = std::rotl((digest ^ size) * 0x9e3779b97f4a7c15, 31); };
+  for (const int guard : sized_inputs_) {
+    PyObject* value = values[guard].get();
+    if (!PyArray_Check(value)) {
+      mix(number_of(value)->value.integer);
+      continue;
+    }
+    for (const npy_intp extent : std::span(PyArray_DIMS(as_array(value)), PyArray_NDIM(as_array(value)))) mix(extent);
+  }
+  return digest;
+}
+
 Ref Variant::run(const Values& values) const {
-  Interruptible interruptible(guards(), values);
+  const std::uint64_t sizes = digest_of_sizes(values);
+  if (brevity_.holds_for(sizes) && guards().held.empty() && !binding_.finisher.changes_objects()) return run(values, nullptr);
+  return brevity_.observe(sizes, [&] {
+    Interruptible interruptible(guards(), values);
+    return run(values, &interruptible);
+  });
+}
+
+Ref Variant::run(const Values& values, Interruptible* interruptible) const {
   std::pmr::memory_resource& scratch = *values.get_allocator().resource();
   const std::size_t count = binding_.inputs.size();
   const std::span arguments(allocate<Argument>(scratch, count + 1),
@@ -151,7 +175,7 @@ Ref Variant::run(const Values& values) const {
     // Python code may have run since the guards saw it.
     if (!array_fits(guards().list[guard].expected, value)) return {};
     arguments[k] = array_argument(as_array(value), scratch);
-    bytes[k] = bytes_of(as_array(value));
+    if (!pairs_.empty()) bytes[k] = bytes_of(as_array(value));
   }
   for (const auto& [k, whole] : outlines_)
     arguments[k] = {arguments[k].data, whole.shape.data(), whole.strides.data()};
@@ -160,22 +184,24 @@ Ref Variant::run(const Values& values) const {
   for (const Pair& pair : pairs_)
     if (bytes[pair.first].meets(bytes[pair.second]) != pair.overlap) return {};
 
-  std::vector<Result> results;
-  const ServingCalls serving(values);
+  std::vector<Result> results = std::move(spare_results_);
   try {
-    const Holding holding(guards(), values);
-    if (!call_kernel(arguments, arrays, results)) return {};
+    std::optional<ServingCalls> serving;
+    std::optional<Holding> holding;
+    if (interruptible) serving.emplace(values), holding.emplace(guards(), values);
+    if (!call_kernel(arguments, arrays, results, interruptible == nullptr)) return {};
   } catch (...) {
-    interruptible.release();
+    if (interruptible) interruptible->release();
     throw;
   }
   ++tally.calls;
   tally.turns += turns;
-  if (!binding_.finisher.changes_objects())
-    return binding_.finisher(to_python(results, arrays), values);
-  interruptible.hold();
+  const bool holds = binding_.finisher.changes_objects();
+  if (holds) interruptible->hold();
   Ref result = binding_.finisher(to_python(results, arrays), values);
-  interruptible.release();
+  if (holds) interruptible->release();
+  results.clear();
+  spare_results_ = std::move(results);
   return result;
 }
 

@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include "brevity.hpp"
 #include "host.hpp"
+#include "interrupts.hpp"
 #include "printer.hpp"
 
 #include <triode/triode.hpp>
@@ -62,8 +64,11 @@ class Variant {
     bool overlap;
   };
 
+  /// A brief call has no `interruptible`.
+  Ref run(const Values& values, Interruptible* interruptible) const;
   bool call_kernel(std::span<const Argument> arguments, std::span<PyObject* const> arrays,
-                   std::vector<Result>& results) const;
+                   std::vector<Result>& results, bool is_brief) const;
+  std::uint64_t digest_of_sizes(const Values& values) const;
   bool is_array(std::size_t parameter) const;
   bool overlap(std::size_t first, std::size_t second, const Values& values) const;
 
@@ -72,6 +77,11 @@ class Variant {
   Kernel kernel_;
   mutable Replays replays_;
   bool counts_turns_;
+  /// The GIL guards these two. The results are empty, and kept for their memory.
+  mutable Brevity brevity_;
+  mutable std::vector<Result> spare_results_;
+  /// The guards of the arrays and symbols among the inputs.
+  std::vector<int> sized_inputs_;
   std::shared_ptr<bool> is_retired_ = std::make_shared<bool>();
   std::vector<std::size_t> saved_;
   std::vector<Pair> pairs_;

@@ -1,6 +1,6 @@
 // Calling a compiled program.
 
-#include <array>
+#include <boost/container/small_vector.hpp>
 
 #include "binding.hpp"
 #include "kernel_state.hpp"
@@ -65,15 +65,10 @@ bool Kernel::try_call(std::span<const Argument> arguments, std::vector<Result>& 
   if (arguments.size() != count)
     fail("'{}' has {} parameters, not {}", state.program.name, count, arguments.size());
 
-  std::array<Argument, stack_arguments> few;
-  std::vector<Argument> many(count > few.size() ? count : 0);
-  const std::span all(many.empty() ? few.data() : many.data(), count);
-  std::ranges::copy(arguments, all.begin());
-  std::array<std::int64_t, stack_arguments> few_values;
-  std::vector<std::int64_t> many_values(many.size());
-  complete(state.program, state.implied, all,
-           {many.empty() ? few_values.data() : many_values.data(), count});
-  return detail::showing_source(state.program, [&] { return state.executable->run(all, results); });
+  boost::container::small_vector<Argument, stack_arguments> all(arguments.begin(), arguments.end());
+  boost::container::small_vector<std::int64_t, stack_arguments> values(count, boost::container::default_init);
+  complete(state.program, state.implied, {all.data(), count}, {values.data(), count});
+  return detail::showing_source(state.program, [&] { return state.executable->run({all.data(), count}, results); });
 }
 
 std::vector<Result> Kernel::call(const NamedTensors& inputs) const {

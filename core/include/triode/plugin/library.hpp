@@ -63,3 +63,15 @@ Program expand_library_nodes(const Program& program, const std::string& backend,
                              const Registry& registry);
 
 }  // namespace triode
+
+/// Lets stored recipes and graphs go on naming the expansion T as they did before it was renamed.
+#define TRIODE_STORED_NAME(stored, T)                                                         \
+  struct T##AsStored final : T {                                                              \
+    static constexpr auto name = stored;                                                      \
+    static constexpr auto help = "A name that stored recipes may have for another expansion"; \
+    std::optional<int> rank(const ::triode::Call& call,                                       \
+                            const ::triode::Capabilities& backend) const override {           \
+      return T::rank(call, backend) ? std::optional(-1) : std::nullopt;                       \
+    }                                                                                         \
+  };                                                                                          \
+  TRIODE_PLUGIN(T##AsStored)

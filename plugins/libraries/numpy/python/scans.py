@@ -20,13 +20,15 @@ def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
     if a.ndim == 0:
         raise TypeError("cannot accumulate on a scalar")
     axis = np._axis(axis, a.ndim)
-    result = a.astype(_running_type(ufunc, a, dtype))
-    terms = np._part(result, axis, 1, None).copy() if np._is_watching() else None
+    given = a.astype(_running_type(ufunc, a, dtype), copy=False)
+    result = np.empty_like(given)
+    terms = np._part(given, axis, 1, None).copy() if np._is_watching() else None
+    np._part(result, axis, 0, 1)[...] = np._part(given, axis, 0, 1)
 
     def scan(i):
-        items = result[i]
+        items, totals = given[i], result[i]
         for k in range(1, len(items)):
-            items[k] = ufunc(items[k - 1], items[k])
+            totals[k] = ufunc(totals[k - 1], items[k])
 
     with np.errstate(all="ignore"):
         np._each(a.shape[:axis], scan)

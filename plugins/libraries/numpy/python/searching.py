@@ -17,12 +17,24 @@ def _best_position(lane, better):
     return position
 
 
+def _first_best_bool(lane, better):
+    """It looks through stretches that double in length, and stops at the first that has the best."""
+    best, start = better(np.True_, np.False_), 0
+    while start < len(lane):
+        stretch = lane[start : 2 * start + 256]
+        if np.any(stretch == best):
+            return start + _best_position(stretch.astype(np.uint8), better)
+        start = 2 * start + 256
+    return 0
+
+
 def _arg_best(a, axis, keepdims, better):
     a = np.asarray(a)
     axis = None if axis is None or a.ndim == 0 else np._index(axis)
     if np._count(a, axis) == 0:
         raise ValueError("attempt to get argmax or argmin of an empty sequence")
-    return np._reduce_lanes(a, axis, keepdims, np.int64, lambda lane: _best_position(lane, better))
+    find = _first_best_bool if a.dtype == bool and a.ndim == 1 else _best_position
+    return np._reduce_lanes(a, axis, keepdims, np.int64, lambda lane: find(lane, better))
 
 
 def argmax(a, axis=None, out=None, *, keepdims=False):
@@ -34,14 +46,17 @@ def argmin(a, axis=None, out=None, *, keepdims=False):
 
 
 def _bisect(items, x, side):
-    low, high = 0, len(items)
-    while low < high:
-        middle = (low + high) // 2
-        if np._before(items[middle], x) if side == "left" else ~np._before(x, items[middle]):
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    """Every search takes the same steps, and no branch depends on the items."""
+
+    def is_passed(k):
+        item = np._unchecked(items, k)
+        return np._before(item, x) if side == "left" else ~np._before(x, item)
+
+    low, last = np.int64(0), np.int64(max(len(items) - 1, 0))
+    for step in range(np.frexp(np.float64(last))[1]):
+        middle = low + (((last >> step) + 1) >> 1)
+        low = np._where(is_passed(middle), middle, low)
+    return low + is_passed(low) if len(items) > 0 else low
 
 
 def searchsorted(a, v, side="left", sorter=None):
@@ -105,14 +120,36 @@ def unique_inverse(x, /):
     return _Inverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def isin(element, test_elements, *, invert=False):
-    element, known = np.asarray(element), np.sort(test_elements, None)
+def _is_in_table(element, known, least, span):
+    """The last entry stands for all that lies outside the range."""
+    table = np.zeros(span + 2, bool)
+    table[known.astype(np.int64) - least] = True
+
+    def member(i):
+        offset = (np.int64(element[i]) - least).astype(np.uint64)
+        return np._unchecked(table, np.minimum(offset, np.uint64(span + 1)).astype(np.int64))
+
+    return np._tabulate(element.shape, bool, member)
+
+
+def _is_in_sorted(element, known):
     after = searchsorted(known, element, "right")
 
     def member(i):
-        return (after[i] > 0 and known[after[i] - 1] == element[i]) != invert
+        return np._unchecked(known, np.maximum(after[i] - 1, 0)) == element[i]
 
     return np._tabulate(element.shape, bool, member)
+
+
+def isin(element, test_elements, *, invert=False):
+    element, known = np.asarray(element), np.ravel(test_elements)
+    if len(known) == 0:
+        return np.full(element.shape, invert, bool)
+    if np.result_type(element, known, np.int64) == np.int64:
+        least, most = np.int64(known.min()), np.int64(known.max())
+        if most // 2 - least // 2 < 3 * (element.size + len(known)):
+            return np.asarray(_is_in_table(element, known, least, most - least) != invert)
+    return np.asarray(_is_in_sorted(element, np.sort(known)) != invert)
 
 
 def union1d(ar1, ar2):

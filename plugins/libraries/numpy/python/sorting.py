@@ -11,14 +11,14 @@ def _before(a, b):
     return (a < b) | (np.isnan(b) & ~np.isnan(a))
 
 
-def _sorted(a, axis, gives, dtype, order):
+def _sorted(a, axis, gives, dtype, order, *place):
     if a.dtype == np.float16:
         wide = a.astype(np.float32)
-        found = _sorted(wide, axis, gives, wide.dtype if dtype == a.dtype else dtype, order)
+        found = _sorted(wide, axis, gives, wide.dtype if dtype == a.dtype else dtype, order, *place)
         return found.astype(dtype, copy=False)
     result = np.empty_like(a, dtype, order)
     lanes, results = [np.moveaxis(m, axis, -1) for m in (a, result)]
-    np._node("sort", (lanes,), (results,), ("gives", gives))
+    np._node("sort", (lanes, *place), (results,), ("gives", gives))
     return result
 
 
@@ -37,7 +37,12 @@ def _require_kind(kind, stable):
 
 
 def _method_sort(a, axis=-1, kind=None, *, stable=None):
-    a[...] = sort(a, np._index(axis), kind, stable=stable)
+    if a.dtype.kind == "c" or a.dtype == np.float16:
+        a[...] = sort(a, np._index(axis), kind, stable=stable)
+        return
+    _require_kind(kind, stable)
+    lanes = np.moveaxis(a, np._index(axis), -1)
+    np._node("sort", (lanes,), (lanes,), ("gives", "values"))
 
 
 def sort(a, axis=-1, kind=None, *, stable=None):
@@ -80,7 +85,11 @@ def _require_kth(a, kth, axis):
 
 def partition(a, kth, axis=-1):
     _require_kth(a, kth, axis)
-    return sort(a, axis)
+    a, axis = np._along(a, axis)
+    if np.ndim(kth) > 0 or a.dtype.kind == "c":
+        return sort(a, axis)
+    place = np.array(kth + a.shape[axis] if kth < 0 else kth, np.int64)
+    return _sorted(a, axis, "values", a.dtype, "K", place)
 
 
 def argpartition(a, kth, axis=-1):

@@ -43,10 +43,11 @@ cufftResult execute(cufftHandle handle, cufftType type, From* from, To* to, int 
   ++standin_state.library_calls;
   const Plan plan = plans.at(handle);
   const long long n = plan.length;
-  const long long taken = type == CUFFT_Z2D ? n / 2 + 1 : n;
-  const long long given = type == CUFFT_D2Z ? n / 2 + 1 : n;
+  constexpr bool to_real = std::is_floating_point_v<To>;
+  const long long taken = to_real ? n / 2 + 1 : n;
+  const long long given = std::is_floating_point_v<From> ? n / 2 + 1 : n;
   const auto fits = [&](const auto* data, long long length) {
-    return reinterpret_cast<std::uintptr_t>(data) % sizeof(Complex) == 0 &&
+    return reinterpret_cast<std::uintptr_t>(data) % std::max(sizeof(From), sizeof(To)) == 0 &&
            is_on_device(data, plan.rows * length * sizeof *data);
   };
   if (plan.type != type || !fits(from, taken) || !fits(to, given) ||
@@ -55,20 +56,26 @@ cufftResult execute(cufftHandle handle, cufftType type, From* from, To* to, int 
   enqueue([=] {
     for (long long r = 0; r < plan.rows; ++r) {
       std::vector<Complex> row(from + r * taken, from + (r + 1) * taken);
-      if (type == CUFFT_Z2D && (row[0].imag() != 0 || (n % 2 == 0 && row.back().imag() != 0)))
+      if (to_real && (row[0].imag() != 0 || (n % 2 == 0 && row.back().imag() != 0)))
         fault(CUDA_SUCCESS, "the input of a transform to reals is not Hermitian");
       while (std::ssize(row) < n) row.push_back(std::conj(row[n - row.size()]));
       row = transformed(row, sign);
-      for (long long k = 0; k < given; ++k)
-        std::memcpy(static_cast<void*>(to + r * given + k), &row[k], sizeof(To));
+      for (long long k = 0; k < given; ++k) {
+        if constexpr (to_real) {
+          to[r * given + k] = static_cast<To>(row[k].real());
+        } else {
+          to[r * given + k] = To(row[k]);
+        }
+      }
     }
-    if (type == CUFFT_Z2D)
+    if (to_real)
       std::memset(static_cast<void*>(from), poison, plan.rows * taken * sizeof(From));
   });
   return CUFFT_SUCCESS;
 }
 
 Complex* complex(cufftDoubleComplex* data) { return reinterpret_cast<Complex*>(data); }
+std::complex<float>* complex(cufftComplex* data) { return reinterpret_cast<std::complex<float>*>(data); }
 
 }  // namespace
 
@@ -119,4 +126,16 @@ cufftResult cufftExecD2Z(cufftHandle plan, double* from, cufftDoubleComplex* to)
 
 cufftResult cufftExecZ2D(cufftHandle plan, cufftDoubleComplex* from, double* to) {
   return execute(plan, CUFFT_Z2D, complex(from), to, CUFFT_INVERSE);
+}
+
+cufftResult cufftExecC2C(cufftHandle plan, cufftComplex* from, cufftComplex* to, int sign) {
+  return execute(plan, CUFFT_C2C, complex(from), complex(to), sign);
+}
+
+cufftResult cufftExecR2C(cufftHandle plan, float* from, cufftComplex* to) {
+  return execute(plan, CUFFT_R2C, from, complex(to), CUFFT_FORWARD);
+}
+
+cufftResult cufftExecC2R(cufftHandle plan, cufftComplex* from, float* to) {
+  return execute(plan, CUFFT_C2R, complex(from), to, CUFFT_INVERSE);
 }

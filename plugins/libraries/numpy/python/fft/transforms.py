@@ -1,4 +1,4 @@
-"""Discrete Fourier transforms, in double precision."""
+"""Discrete Fourier transforms."""
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def _transform(a, steps, norm, inverse, real=None):
         np._refuse("a Fourier transform cannot be compiled for float16")
     if real is not None and not inverse and np.iscomplexobj(a):
         raise TypeError("rfft is not supported for complex input")
-    dtype = np.result_type(a.real, 1.0) if real is not None and inverse else np.result_type(a, 1j)
+    samples, spectrum = np.result_type(a.real, 1.0), np.result_type(a, 1j)
     points = 1
     for number, (n, axis) in enumerate(steps):
         length = np.moveaxis(a, axis, -1).shape[-1]
@@ -43,14 +43,14 @@ def _transform(a, steps, norm, inverse, real=None):
             n = 2 * (length - 1) if number == real and inverse else length
         n = np._index(n)
         if number != real:
-            a = _step(a, axis, (n, complex), (n, complex), inverse)
+            a = _step(a, axis, (n, spectrum), (n, spectrum), inverse)
         elif inverse:
-            a = _step(a, axis, (n // 2 + 1, complex), (n, float), inverse)
+            a = _step(a, axis, (n // 2 + 1, spectrum), (n, samples), inverse)
         else:
-            a = _step(a, axis, (n, float), (n // 2 + 1, complex), inverse)
+            a = _step(a, axis, (n, samples), (n // 2 + 1, spectrum), inverse)
         points *= n
     scale = _scale(points, norm, inverse)
-    return (a if scale is None else a * scale).astype(dtype, copy=False)
+    return a if scale is None else a * samples.type(scale)
 
 
 def fft(a, n=None, axis=-1, norm=None):

@@ -1,0 +1,42 @@
+#include "brevity.hpp"
+
+#include <algorithm>
+
+namespace triode::python {
+namespace {
+
+/// A branch or an exit may hide a long loop from the calls that were timed, and so may a range that
+/// depends on data.
+bool is_bounded(const Region& region, FlatSet<Symbol> known) {
+  const auto is_long = [](const Op& op) { return is_a<Nest, While, Call, Invoke>(op); };
+  return std::ranges::all_of(region.ops(), [&](const Op& op) {
+    if (op.effects().ordered || op.effects().carries || is_a<While, Invoke>(op)) return false;
+    if (const auto* let = op.as<Let>(); let && let->value.symbolic() &&
+                                        known.includes(let->value.symbolic()->symbols()))
+      known.insert(let->symbol);
+    if (op.as<Call>()) return known.includes(op.effects().symbols);
+    if (op.as<Branch>()) return !holds(op, is_long) && op.effects().exits == 0;
+    const auto* nest = op.as<Nest>();
+    if (nest == nullptr) return true;
+    FlatSet<Symbol> inside = known;
+    for (const Dim& dim : nest->dims) {
+      if (!dim.is_fixed_by(inside)) return false;
+      inside.insert(dim.index);
+    }
+    return is_bounded(nest->body, inside);
+  });
+}
+
+FlatSet<Symbol> symbols_of(const Program& program) {
+  FlatSet<Symbol> symbols;
+  for (const Parameter& parameter : program.parameters)
+    if (const auto* symbol = std::get_if<Symbol>(&parameter)) symbols.insert(*symbol);
+  return symbols;
+}
+
+}  // namespace
+
+Brevity::Brevity(const Program& program)
+    : is_bounded_(is_bounded(program.body, symbols_of(program))) {}
+
+}  // namespace triode::python
