@@ -37,8 +37,8 @@ target_link_options(triode_codegen PRIVATE LINKER:-Bsymbolic-functions LINKER:--
 triode_precompile(triode_codegen)
 set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
 triode_embed(triode_codegen scalars ${here}/cfamily/types.hpp ${here}/host/sleef.hpp
-  ${core_maths}/powers.hpp ${core_maths}/elementary.hpp ${here}/host/maths.hpp
-  ${core_maths}/half.hpp ${here}/cfamily/arithmetic.hpp)
+  ${core_maths}/powers.hpp ${core_maths}/exponentials.hpp ${core_maths}/elementary.hpp
+  ${here}/host/maths.hpp ${core_maths}/half.hpp ${here}/cfamily/arithmetic.hpp)
 triode_embed(triode_codegen prelude ${here}/runtime/include/triode/runtime.h ${here}/host/prelude.hpp
   ${here}/host/sums.hpp)
 

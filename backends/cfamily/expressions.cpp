@@ -19,9 +19,9 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array c_library call chunks fail fold in_chunks inf interrupted safepoint "
+    " allocate arguments Array c_library call combining fail fold in_chunks inf interrupted safepoint "
     "most_chunks nan"
-    " parallel pairwise power Range result rounded routine Scalar Scratch Storage wide_cast"
+    " parallel pairwise power result rounded routine Scalar Scratch Storage Task wide_cast"
     " wide_floor_div wide_mod ";
 
 std::string identifier(const std::string& name) {

@@ -64,6 +64,11 @@ void Statements::tasklet(const Tasklet& tasklet) {
   const std::string target = print_(tasklet.target);
   if (tasklet.reduction == Prim::add && is_float(tasklet.value.dtype()))
     return out_.line("{} += {};", target, print_(tasklet.value));
+  // A variable holds 0 or 1, so it need not be tested first.
+  if (tasklet.value.dtype() == DType::b8 && tasklet.target.container.is_scalar() && print_.vector &&
+      print_.variables.contains(tasklet.target.container) &&
+      (tasklet.reduction == Prim::bit_or || tasklet.reduction == Prim::bit_and))
+    return out_.line("{} {}= {};", target, tasklet.reduction == Prim::bit_or ? "|" : "&", print_(tasklet.value));
   const Expr current(tasklet.target);
   const Expr value =
       tasklet.reduction ? Expr(*tasklet.reduction, {current, tasklet.value}) : tasklet.value;

@@ -18,6 +18,12 @@ constexpr auto preamble =
 
 )";
 
+host::Source pieces_of(const Program& program) {
+  host::Source source = host::Emitter(program, Aliases(program)).pieces();
+  source.common = format("{}{}\n{}", format(preamble, program.strict ? "off" : "fast"), host::prelude(), source.common);
+  return source;
+}
+
 struct Cpu final : Backend {
   static constexpr auto name = "cpu";
   static constexpr auto help = "Threaded and vectorised C++, built by the host compiler";
@@ -25,17 +31,14 @@ struct Cpu final : Backend {
   std::vector<std::string> lowering() const override { return {"CPUSchedule"}; }
   Capabilities capabilities() const override { return {.routines = true, .cpp = true}; }
 
-  std::string source(const Program& program) const override {
-    return format("{}{}\n{}", format(preamble, program.strict ? "off" : "fast"), host::prelude(),
-                  host::Emitter(program, Aliases(program)).program());
-  }
+  std::string source(const Program& program) const override { return pieces_of(program).text(); }
 
   std::string fingerprint(const Settings& settings) const override {
     return host::Compiler::fingerprint(settings);
   }
 
   std::string build(const Program& program, const Settings& settings) const override {
-    return host::Compiler(settings).compile(source(program), program);
+    return host::Compiler(settings).compile(pieces_of(program), program);
   }
 
   std::shared_ptr<const Executable> load(const std::string& path,
@@ -51,7 +54,8 @@ struct CpuExporter final : Exporter {
   Files build(const Program& program, const std::string& file_name,
               const Settings& settings) const override {
     const CInterface interface(program, file_name);
-    const std::string source = Cpu().source(program) + interface.definitions();
+    host::Source source = pieces_of(program);
+    source.pieces.back() += interface.definitions();
     return {host::Compiler(settings).compile(source, program, file_name), interface.header()};
   }
 };

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <map>
 #include <mutex>
 #include <set>
@@ -15,6 +16,7 @@
 #include <triode/runtime.h>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
+#include <triode/support/interruption.hpp>
 #include <triode/support/process.hpp>
 
 namespace triode::host {
@@ -75,6 +77,35 @@ std::string version_of(const std::string& path) {
   return known[path] = answer.output.substr(0, answer.output.find('\n'));
 }
 
+/// Roughly the milliseconds that g++ takes over it: most go to loops, and above all to vector ones.
+std::size_t weight_of(std::string_view piece) {
+  const auto count = [&](std::string_view word) {
+    std::size_t found = 0;
+    for (std::size_t at = 0; (at = piece.find(word, at)) != std::string_view::npos; ++at) ++found;
+    return found;
+  };
+  return 3 * count("for (") + 8 * count("omp simd") + count("[") / 3 + count("\n") / 3;
+}
+
+/// Deals out the pieces, the heaviest first, each to the unit that has least.
+std::vector<std::string> units_of(const Source& source) {
+  constexpr std::size_t least_weight = 20;
+  std::multimap<std::size_t, const std::string*, std::greater<>> pieces;
+  std::size_t total = 0;
+  for (const std::string& piece : source.pieces) total += pieces.emplace(weight_of(piece), &piece)->first;
+  const std::size_t count = std::clamp<std::size_t>(
+      total / std::max(least_weight, pieces.begin()->first / 2), 1,
+      std::min<std::size_t>(triode_processors(), pieces.size()));
+  std::vector<std::string> units(count, source.common);
+  std::vector<std::size_t> loads(count);
+  for (const auto& [weight, piece] : pieces) {
+    const auto lightest = std::ranges::min_element(loads) - loads.begin();
+    units[lightest] += *piece;
+    loads[lightest] += weight;
+  }
+  return units;
+}
+
 }  // namespace
 
 Compiler::Compiler(const Settings& settings) {
@@ -104,17 +135,12 @@ std::string Compiler::fingerprint(const Settings& settings) {
                 gnu_get_libc_version(), machine);
 }
 
-std::string Compiler::compile(const std::string& source, const Program& program,
-                              const std::string& name) const {
-  const TemporaryFolder folder;
-  const std::string input = folder.path() + "/program.cpp";
-  const std::string output = folder.path() + "/program.so";
-  write_file(input, source);
+std::string Source::text() const { return common + join(pieces, ""); }
 
-  const bool strict = program.strict;
+std::vector<std::string> Compiler::code_flags(bool strict) const {
   const bool clang = version_.find("clang") != std::string::npos;
   const bool vector_math = has_vector_math() && !strict;
-  std::vector<std::string> command{path_, input, "-o", output, "-shared", "-fPIC", "-pipe", "-w"};
+  std::vector<std::string> command{"-fPIC", "-pipe", "-w"};
   const auto add = [&](std::initializer_list<std::string> words) {
     command.insert(command.end(), words);
   };
@@ -126,13 +152,26 @@ std::string Compiler::compile(const std::string& source, const Program& program,
   add({"-fno-delete-null-pointer-checks"});
   add({strict ? "-ffp-contract=off" : "-ffp-contract=fast"});
   if (!clang) add({"-fsimd-cost-model=dynamic", "-fpeel-loops", "--param=vect-epilogues-nomask=0"});
+  // Loops of known length are unrolled, but not the scalar tail of each vector loop.
+  if (!clang) add({"--param=max-peel-branches=2"});
+  // The processor schedules instructions itself.
+  if (!clang) add({"-fno-schedule-insns2"});
   // A recurrence then keeps in a register what it has just stored.
   if (!clang) add({"-fpredictive-commoning"});
   // These passes turn selections into branches around calls, which no vector can follow.
   if (!clang) add({"-fno-tree-sink", "-fno-thread-jumps"});
   if (vector_math) add({"-DTRIODE_VECTOR_MATH"});
   if (vector_math && clang) add({"-fveclib=libmvec"});
-  command.insert(command.end(), libraries_.begin(), libraries_.end());
+  return command;
+}
+
+std::vector<std::string> Compiler::link_flags(const Program& program, const std::string& name) const {
+  const bool vector_math = has_vector_math() && !program.strict;
+  std::vector<std::string> command = libraries_;
+  const auto add = [&](std::initializer_list<std::string> words) {
+    command.insert(command.end(), words);
+  };
+  add({"-shared"});
   // The C++ library is not needed, and reading it would double the time that linking takes.
   add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library()});
   for (const std::filesystem::path& library : routine_libraries(program))
@@ -145,11 +184,52 @@ std::string Compiler::compile(const std::string& source, const Program& program,
     const std::string runtime = std::filesystem::canonical(runtime_library()).parent_path();
     add({"-Xlinker", "-rpath=$ORIGIN:" + runtime});
   }
+  return command;
+}
 
-  const ProcessResult result = run_process(command);
-  if (result.status != 0)
-    fail("the host compiler '{}' failed on the generated code, with status {}:\n{}", path_,
-         result.status, result.output.substr(0, 2000));
+/// The first runs on this thread, whose interruption ends them all.
+void Compiler::run_together(const std::vector<std::vector<std::string>>& commands) const {
+  const auto check = [&](const ProcessResult& result) {
+    if (result.status != 0)
+      fail("the host compiler '{}' failed on the generated code, with status {}:\n{}", path_,
+           result.status, result.output.substr(0, 2000));
+  };
+  std::atomic<bool> is_abandoned = false;
+  std::vector<std::future<ProcessResult>> others;
+  try {
+    for (const std::vector<std::string>& command : std::span(commands).subspan(1))
+      others.push_back(std::async(std::launch::async | std::launch::deferred, [&] {
+        const InterruptionCheck watch([&] { return is_abandoned.load(); });
+        return run_process(command);
+      }));
+    check(run_process(commands.front()));
+    for (std::future<ProcessResult>& other : others) {
+      while (other.wait_for(std::chrono::milliseconds(2)) == std::future_status::timeout) interruption_point();
+      check(other.get());
+    }
+  } catch (...) {
+    is_abandoned = true;
+    throw;
+  }
+}
+
+std::string Compiler::compile(const Source& source, const Program& program, const std::string& name) const {
+  const TemporaryFolder folder;
+  const std::string output = folder.path() + "/program.so";
+  const auto command = [&](std::vector<std::string> words, const std::vector<std::string>& more) {
+    words.insert(words.begin(), path_);
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  };
+  std::vector<std::vector<std::string>> compilers;
+  std::vector<std::string> objects{"-o", output};
+  for (const std::string& unit : units_of(source)) {
+    const std::string stem = format("{}/program{}", folder.path(), compilers.size());
+    write_file(stem + ".cpp", unit);
+    compilers.push_back(command({"-c", stem + ".cpp", "-o", objects.emplace_back(stem + ".o")}, code_flags(program.strict)));
+  }
+  run_together(compilers);
+  run_together({command(objects, link_flags(program, name))});
   return read_file(output);
 }
 

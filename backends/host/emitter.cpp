@@ -67,7 +67,7 @@ void Emitter::entry(const std::string& body, const Signature& signature) {
   out_.close();
 }
 
-std::string Emitter::program() {
+Source Emitter::pieces() {
   define_functions();
   const Effects& effects = program_.body.effects();
   for (const Parameter& parameter : program_.parameters) {
@@ -86,8 +86,16 @@ std::string Emitter::program() {
   region(program_.body);
   out_.close("\n");
   entry(body, parameters);
-  return format("namespace triode::kernel::program {\n\n{}{}\n}  // namespace\n", functions_,
-                out_.text());
+  const auto enclosed = [](const std::string& text) {
+    return format("namespace triode::kernel::program {\n\n{}\n}  // namespace\n", text);
+  };
+  // Tasks may call the program's functions, which are static.
+  if (has_foreign_declarations_ || !program_.functions.empty() || tasks_.empty())
+    return {"", {enclosed(functions_ + join(tasks_, "") + out_.text())}};
+  Source source{enclosed(functions_), {}};
+  for (const std::string& task : tasks_) source.pieces.push_back(enclosed(task));
+  source.pieces.push_back(enclosed(out_.text()));
+  return source;
 }
 
 }  // namespace triode::host

@@ -1,12 +1,9 @@
-// Loops, maps and reductions: threads outside, vector lanes inside, as their options say.
+// Loops, maps and reductions on one thread, in vector lanes where their options say so.
 
 #include <bit>
 #include <utility>
 
 #include <triode/analysis/cost.hpp>
-#include <triode/analysis/machine.hpp>
-#include <triode/ir/labels.hpp>
-#include <triode/ir/pairwise.hpp>
 
 #include <triode/host/emitter.hpp>
 
@@ -23,16 +20,6 @@ Region with_terms_first(const Region& body, const Accumulators& accumulators) {
       return op;
     return op.with(Tasklet{update->target, {*update->reduction, {update->value, Expr(update->target)}}});
   });
-}
-
-/// As work(), but a vector does more additions at once the narrower its numbers are.
-Expr effort_of(const Op& op) {
-  int widest = 1;
-  each_element(op.as<Nest>()->body, [&](const Memlet& element) {
-    if (element.container.rank() > 0) widest = std::max(widest, size_of(element.container.dtype()));
-  });
-  if (widest >= 8 || Schedule(op).vector == 0) return work(op);
-  return work(op) * Expr::number(widest / 8.0, DType::f64);
 }
 
 }  // namespace
@@ -140,7 +127,7 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
     for (const auto& [target, prim] : accumulators) {
       const std::string array = arrays[target] = print_.names.fresh(target.name() + "_lanes");
       print_.variables[target] = format("{}[{}]", array, lane);
-      out_.line("{} {}[{}];", stored(target.dtype()), array, count);
+      out_.line("alignas(64) {} {}[{}];", stored(target.dtype()), array, count);
       out_.line("for (auto& {} : {}) {} = {};", lane, array, lane,
                 print_(Expr(*identity(prim, target.dtype()))));
     }
@@ -154,128 +141,14 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
     out_.close();
     print_.variables = plain;
     for (const auto& [target, prim] : accumulators) {
-      const auto combine = [&, prim = prim, type = target.dtype()](std::string a, std::string b) {
-        return print_.apply(prim, type, {std::move(a), std::move(b)});
-      };
-      const std::string total = format("fold<{}>({}, [](auto a, auto b) { return {}; })", count,
-                                       arrays.at(target), combine("a", "b"));
-      out_.line("{} = {};", plain.at(target), combine(plain.at(target), total));
+      const std::string total = format("{}(fold<{}, combining::{}>({}))", target.dtype(), count, prim, arrays.at(target));
+      out_.line("{} = {};", plain.at(target), print_.apply(prim, target.dtype(), {plain.at(target), total}));
     }
     out_.close();
   }
   open_for({dim.index, next, dim.end});
   region(nest.body);
   out_.close();
-  out_.close();
-}
-
-std::string Emitter::outline(const Op& op, std::size_t split, const Accumulators* accumulators) {
-  const Names::Scope scope(print_.names);
-  const Signature outer = signature(op.effects(), accumulators);
-  const std::string name = print_.names.fresh(
-      format("{}_{}{}", Label(op.label()).name, op.as<Nest>()->kind, ++function_count_));
-  Nest part = *op.as<Nest>();
-  std::vector<std::string> own;
-  for (std::size_t k = 0; k < split; ++k) {
-    Dim& dim = part.dims[k];
-    const Symbol begin(dim.index.name() + "_begin");
-    const Symbol end(dim.index.name() + "_end");
-    dim = {dim.index, begin, end};
-    own.push_back(format("i64 {}, i64 {}", print_.names.define(begin), print_.names.define(end)));
-  }
-  std::vector<std::string> totals;
-  for (const auto& [target, prim] : *accumulators) {
-    totals.push_back(print_.names.fresh(target.name() + "_part"));
-    own.push_back(format("{}& {}", target.dtype(), totals.back()));
-  }
-
-  cfamily::Writer caller = std::exchange(out_, {});
-  in_parallel_ = true;
-  const bool caller_polled = std::exchange(polled_, false);
-  out_.locate(op.span());
-  out_.open("[[gnu::noinline]] static void {}({}, {})", name, join(own), join(outer.parameters));
-  for (const auto& [target, prim] : *accumulators)
-    out_.line("{} {} = {};", target.dtype(), print_.names(target),
-              print_(neutral(prim, target.dtype())));
-  // The range of a pairwise reduce counts the points of all its dimensions.
-  const Dim& range = part.dims.front();
-  const Accumulators* in_lanes = Schedule(op).vector != 0 ? accumulators : nullptr;
-  tree_of(part) ? pairwise_loops(*op.as<Nest>(), range.begin, range.end, in_lanes)
-                : loops(part, 0, in_lanes);
-  auto total = totals.begin();
-  for (const auto& [target, prim] : *accumulators)
-    out_.line("{} = {};", *total++, print_.names(target));
-  out_.close("\n");
-  in_parallel_ = false;
-  polled_ = caller_polled;
-  functions_ += std::exchange(out_, std::move(caller)).text();
-  return format("{}({}, {});", name, "{}", join(outer.arguments));
-}
-
-void Emitter::parallel_map(const Op& op) {
-  const Nest& nest = *op.as<Nest>();
-  const Accumulators none;
-  const Schedule schedule(op);
-  const auto split = static_cast<std::size_t>(std::min(schedule.threads, divisible_dims(op)));
-  const std::string call = outline(op, split, &none);
-  std::vector<std::string> ranges;
-  for (std::size_t k = 0; k < split; ++k) {
-    const bool vector = schedule.vector != 0 && k + 1 == nest.dims.size() && is_straight(nest.body);
-    ranges.push_back(format("{{}, {}}", print_.list({nest.dims[k].begin, nest.dims[k].end}),
-                            vector ? machine().vector_points : 1));
-  }
-  const std::string part = print_.names.fresh("part");
-  out_.open("parallel({}, {}, {}, [=](auto... {})", print_(effort_of(op)),
-            schedule.dynamic == 0 ? "true" : "false", join(ranges), part);
-  out_.line("{}", format(call, part + "..."));
-  out_.close(");");
-}
-
-void Emitter::parallel_reduce(const Op& op, const Accumulators& accumulators) {
-  const Nest& nest = *op.as<Nest>();
-  const Dim& dim = nest.dims.front();
-  const std::optional<DType> tree = tree_of(nest);
-  const Schedule schedule(op);
-  const std::string call = outline(op, 1, &accumulators);
-  const std::string effort = print_.names.fresh("work");
-  const std::string count = print_.names.fresh("count");
-  const std::string chunk = print_.names.fresh("chunk");
-  const std::string from = print_.names.fresh("from");
-  const std::string to = print_.names.fresh("to");
-  std::vector<std::string> arguments{from, to};
-  std::string captures = "=";
-
-  out_.open("");
-  out_.line("const f64 {} = {};", effort, print_(effort_of(op)));
-  out_.line(
-      "const i64 {} = {}({}, {});", count, tree ? "pairwise::subtrees" : "chunks", effort,
-      print_(tree ? points_of(nest)
-                  : min(dim.extent(), std::clamp(schedule.chunks, 1, Schedule::most_chunks))));
-  for (const auto& [target, prim] : accumulators) {
-    const std::string parts = print_.names.fresh(target.name() + "_parts");
-    out_.line("{} {}[most_chunks];", target.dtype(), parts);
-    captures += ", &" + parts;
-    arguments.push_back(format("{}[{}]", parts, chunk));
-  }
-  out_.open("{}({}, {}, {}, {}, [{}](i64 {}, i64 {}, i64 {})",
-            tree ? format("pairwise::in_subtrees<{}>", *tree) : "in_chunks", count, effort,
-            schedule.dynamic == 0 ? "true" : "false",
-            tree ? print_(points_of(nest)) : print_.list({dim.begin, dim.end}), captures, chunk,
-            from, to);
-  out_.line("{}", format(call, join(arguments)));
-  out_.close(");");
-  auto part = arguments.begin() + 2;
-  for (const auto& [target, prim] : accumulators) {
-    const std::string& name = print_.names(target);
-    const std::string& each = *part++;
-    if (tree && prim == Prim::add && is_inexact(target.dtype())) {
-      out_.line("{} = {} + pairwise::balanced({}, {});", name, name, each.substr(0, each.find('[')),
-                count);
-      continue;
-    }
-    out_.line("for (i64 {} = 0; {} < {}; ++{}) {} = {};", chunk, chunk, count, chunk, name,
-              print_.apply(prim, target.dtype(), {name, each}));
-  }
   out_.close();
 }
 

@@ -19,6 +19,10 @@ const Tasklet& sum_at(const Nest& nest, int position) {
   return *nest.body.ops()[position].as<Tasklet>();
 }
 
+bool is_dense_along(const Memlet& element, const Symbol& index) {
+  return element.container.address(element.index).slope(index) == Sym(1);
+}
+
 /// Whether each row starts in memory where the one before it ends, so that the last index can run
 /// on through all of them.
 bool rows_abut(const Nest& nest) {
@@ -95,6 +99,14 @@ void Emitter::pairwise_loops(const Nest& nest, const Sym& from, const Sym& to,
   std::vector<std::string> totals;
 
   out_.open("if ({})", print_.condition(from < to));
+  // Terms that lie side by side in memory need no buffer.
+  if (const auto* only = ops.size() == 1 && run.dims.size() == 1 ? ops[0].as<Tasklet>() : nullptr;
+      only && only->value.load() && is_dense_along(*only->value.load(), run.dims[0].index)) {
+    const Memlet first = Remap().set(run.dims[0].index, Remap().set(begin, from)(run.dims[0].begin))(*only->value.load());
+    out_.line("{} = {} + pairwise::sum(&{}, {});", print_(only->target), print_(only->target),
+              print_(first), print_(to - from));
+    return out_.close();
+  }
   out_.line("pairwise::Walk<{}, {}> {}({});", *tree_of(nest), longest, walk,
             print_.list({from, to}));
   for (const int position : sums) {

@@ -3,6 +3,13 @@
 #ifndef TRIODE_HOST
 #define TRIODE_HOST
 #define TRIODE_HOT [[gnu::always_inline]] inline
+#if defined(__AVX512F__)
+#define TRIODE_VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define TRIODE_VECTOR_BYTES 32
+#else
+#define TRIODE_VECTOR_BYTES 16
+#endif
 namespace triode::kernel {
 
 /// cast(), for a vector loop. AVX2 cannot convert between floats and 64-bit integers, so the two
@@ -167,75 +174,56 @@ TRIODE_HOT bool safepoint(triode_call* call) {
 /// Work is counted in additions. Less than this takes less time than handing it over does.
 constexpr f64 grain = TRIODE_GRAIN;
 
-/// A little work stays where its data is: with the threads if they have just had it, or else here.
-TRIODE_HOT bool worth_sharing(f64 work) {
-  return work >= grain && (work >= 4 * grain || triode_is_warm());
+using Task = triode_task*;
+
+/// Runs the task of a map on parts of one range or two, each given by its ends and a step.
+TRIODE_HOT void parallel(Task task, const void* operands, f64 work, bool even, i64 begin, i64 end,
+                         i64 step, i64 inner_begin = 0, i64 inner_end = 1, i64 inner_step = 1) {
+  if (work < grain) return task(operands, begin, end, inner_begin, inner_end);
+  triode_share_map(task, operands, work / grain, even, begin, end, step, inner_begin, inner_end, inner_step);
 }
 
-template <class Body>
-void share(i64 count, bool even, const Body& body) {
-  const auto thunk = [](const void* closure, i64 begin, i64 end) {
-    (*static_cast<const Body*>(closure))(begin, end);
-  };
-  triode_parallel(count, even, thunk, &body);
-}
-
-/// Cuts fall on multiples of `step`, so that which elements a vector loop leaves to its scalar tail
-/// does not depend on the number of threads.
-struct Range {
-  i64 begin, end, step;
-
-  i64 pieces() const { return (end - begin + step - 1) / step; }
-  i64 cut(i64 piece) const { return min(begin + piece * step, end); }
-};
-
-/// Calls body(from, to) on parts of the range.
-template <class Body>
-TRIODE_HOT void parallel(f64 work, bool even, Range range, Body body) {
-  if (!worth_sharing(work) || range.end <= range.begin) return body(range.begin, range.end);
-  share(range.pieces(), even, [=](i64 from, i64 to) { body(range.cut(from), range.cut(to)); });
-}
-
-/// The same for two dimensions. The second is cut if the first, which may be just the components
-/// of a field, is too short to share out evenly.
-template <class Body>
-TRIODE_HOT void parallel(f64 work, bool even, Range first, Range second, Body body) {
-  if (!worth_sharing(work) || first.end <= first.begin)
-    return body(first.begin, first.end, second.begin, second.end);
-  const bool outer = first.pieces() >= min<i64>(32, second.pieces());
-  share((outer ? first : second).pieces(), even, [=](i64 from, i64 to) {
-    if (outer) return body(first.cut(from), first.cut(to), second.begin, second.end);
-    body(first.begin, first.end, second.cut(from), second.cut(to));
-  });
-}
-
-/// The number of parts that a reduction is summed in. It depends on the sizes alone.
 constexpr i64 most_chunks = TRIODE_MOST_CHUNKS;
-TRIODE_HOT i64 chunks(f64 work, i64 count) {
-  const i64 wanted = min(i64(min<f64>(1.5 + work / (2 * grain), most_chunks)), count);
-  return wanted < 2 ? 1 : wanted & ~i64(1);
+
+/// Runs the task of a reduction on each of its chunks, and returns their number.
+TRIODE_HOT i64 in_chunks(Task task, const void* operands, f64 work, bool even, i64 begin, i64 end,
+                         i64 most, i64 tree_lanes) {
+  if (work < grain) return task(operands, begin, end, 0, 0), 1;
+  return triode_share_reduction(task, operands, work / grain, even, begin, end, most, tree_lanes);
 }
 
-/// Calls body(chunk, from, to) for each of that many equal parts of [begin, end).
-template <class Body>
-TRIODE_HOT void in_chunks(i64 count, f64 work, bool even, i64 begin, i64 end, Body body) {
-  if (count == 1) return body(0, begin, end);
-  const auto some = [=](i64 from, i64 to) {
-    for (i64 k = from; k < to; ++k)
-      body(k, begin + (end - begin) * k / count, begin + (end - begin) * (k + 1) / count);
-  };
-  worth_sharing(work) ? share(count, even, some) : some(0, count);
-}
+// How lanes are combined, as numbers or as vectors of them.
+// clang-format off
+namespace combining {
+#define TRIODE_COMBINING(name, ...) \
+  struct name { template <class V> TRIODE_HOT static void into(V& a, const V& b) { a = __VA_ARGS__; } };
+TRIODE_COMBINING(add, a + b)     TRIODE_COMBINING(mul, a * b)
+TRIODE_COMBINING(bit_and, a & b) TRIODE_COMBINING(bit_or, a | b) TRIODE_COMBINING(bit_xor, a ^ b)
+TRIODE_COMBINING(min, a != a ? a : a < b ? a : b)  TRIODE_COMBINING(max, a != a ? a : a > b ? a : b)
+TRIODE_COMBINING(fmin, b != b ? a : a < b ? a : b) TRIODE_COMBINING(fmax, b != b ? a : a > b ? a : b)
+}  // namespace combining
+// clang-format on
 
-/// Combines the lanes of a vector accumulator, half with half.
-template <int count, class T, class Combine>
-TRIODE_HOT T fold(T* lanes, Combine combine) {
-  if constexpr (count == 1) {
+/// Combines the lanes of a vector accumulator, half with half. Explicit vectors take g++ a fraction
+/// of the time that it needs to find them in loops.
+template <int count, class How, class T>
+TRIODE_HOT T fold(T* lanes) {
+  constexpr int half = count / 2;
+  if constexpr (half == 0) {
     return lanes[0];
+  } else if constexpr (is_complex<T> || half == 1) {
+    for (int k = 0; k < half; ++k) How::into(lanes[k], lanes[k + half]);
+    return fold<half, How>(lanes);
   } else {
-#pragma omp simd
-    for (int k = 0; k < count / 2; ++k) lanes[k] = combine(lanes[k], lanes[k + count / 2]);
-    return fold<count / 2>(lanes, combine);
+    constexpr int width = half * sizeof(T) <= TRIODE_VECTOR_BYTES ? half : TRIODE_VECTOR_BYTES / sizeof(T);
+    typedef T Vector __attribute__((vector_size(width * sizeof(T))));
+    auto* vectors = reinterpret_cast<Vector*>(lanes);
+    for (int k = 0; k < half / width; ++k) {
+      auto a = vectors[k];
+      How::into(a, decltype(a)(vectors[k + half / width]));
+      vectors[k] = a;
+    }
+    return fold<half, How>(lanes);
   }
 }
 

@@ -124,8 +124,10 @@ void Emitter::foreign(const Call& call, const Span& span) {
     return out_.close();
   }
   if (const std::string needed = attribute("declarations", "");
-      functions_.find(needed) == std::string::npos)
+      functions_.find(needed) == std::string::npos) {
     functions_ += needed + "\n";
+    has_foreign_declarations_ = true;
+  }
   // A lambda keeps the user's names out of the code's sight.
   out_.open("if (![]({}) -> bool", join(parameters));
   out_.line("{}", call.attributes.at("code"));

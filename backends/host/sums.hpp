@@ -19,7 +19,7 @@ TRIODE_HOT i64 half(i64 count) {
 
 /// Adds neighbours, then pairs of them, and so on. `count` is a power of two.
 template <class T>
-TRIODE_HOT T balanced(T* sums, i64 count) {
+[[gnu::noinline]] T balanced(T* sums, i64 count) {
   for (; count > 1; count /= 2)
     for (i64 k = 0; k < count / 2; ++k) sums[k] = sums[2 * k] + sums[2 * k + 1];
   return sums[0];
@@ -32,10 +32,12 @@ TRIODE_HOT T leaf(const T* terms, i64 count) {
   i64 k = 1;
   if (count >= lanes<T>) {
     // Two vectors of four stay in registers on any processor.
-    typedef Part Four __attribute__((vector_size(4 * sizeof(Part)), aligned(sizeof(Part))));
-    const auto* vectors = reinterpret_cast<const Four*>(terms);
-    Four a = vectors[0], b = vectors[1];
-    for (k = 1; k < count / lanes<T>; ++k) a += vectors[2 * k], b += vectors[2 * k + 1];
+    typedef Part Four __attribute__((vector_size(4 * sizeof(Part))));
+    Four a, b, c, d;
+    const auto* parts = reinterpret_cast<const Part*>(terms);
+    __builtin_memcpy(&a, parts, sizeof a), __builtin_memcpy(&b, parts + 4, sizeof b);
+    for (k = 1; k < count / lanes<T>; ++k, a += c, b += d)
+      __builtin_memcpy(&c, parts + 8 * k, sizeof c), __builtin_memcpy(&d, parts + 8 * k + 4, sizeof d);
     k *= lanes<T>;
     if constexpr (is_complex<T>) {
       sum = {(a[0] + a[2]) + (b[0] + b[2]), (a[1] + a[3]) + (b[1] + b[3])};
@@ -51,8 +53,9 @@ TRIODE_HOT T leaf(const T* terms, i64 count) {
 template <class T>
 [[gnu::noinline]] T sum(const T* terms, i64 count) {
   if (count <= 16 * lanes<T>) return leaf(terms, count);
-  const i64 first = half<T>(count);
-  return sum(terms, first) + sum(terms + first, count - first);
+  T total;
+  triode_sum(is_same<T, f32> ? 9 : is_same<T, f64> ? 10 : is_same<T, c64> ? 11 : 12, terms, count, &total);
+  return total;
 }
 
 /// Visits the subtrees of at most `longest` terms that make up the one over [begin, end), in order.
@@ -95,26 +98,6 @@ class Walk {
   /// By depth, the length of a second subtree that has not been begun.
   i64 pending_[deepest];
 };
-
-/// The number of subtrees that threads share: a power of two, with no leaf above them.
-TRIODE_HOT i64 subtrees(f64 work, i64 count) {
-  const i64 wanted = min(chunks(work, count), count / 128);
-  return wanted < 2 ? 1 : i64(1) << (63 - __builtin_clzll(wanted));
-}
-
-/// Calls body(chunk, from, to) for each of `count` subtrees of a sum of that many terms.
-template <class T, class Body>
-TRIODE_HOT void in_subtrees(i64 count, f64 work, bool even, i64 terms, Body body) {
-  in_chunks(count, work, even, 0, count, [=](i64 chunk, i64, i64) {
-    i64 from = 0, length = terms;
-    for (i64 side = count / 2; side > 0; side /= 2) {
-      const i64 first = half<T>(length);
-      from += (chunk & side) != 0 ? first : 0;
-      length = (chunk & side) != 0 ? length - first : first;
-    }
-    body(chunk, from, from + length);
-  });
-}
 
 }  // namespace triode::kernel::pairwise
 #endif

@@ -5,87 +5,80 @@
 // Each element adds its terms in an order that the shapes fix, however the threads share them.
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include "matrix.hpp"
-#include "processor.hpp"
-
-TRIODE_BEGIN_WIDE_VECTORS
+#include "vectors.hpp"
 
 namespace triode::runtime {
 namespace {
 
-constexpr int vector_bytes = 32;
+/// The rows of b are padded to a multiple of this.
 template <class T>
-constexpr Int lanes = vector_bytes / sizeof(T);
+constexpr Int lanes = 32 / sizeof(T);
 
 /// One block of c, held in registers, gains a @ b. It may be short of rows or of columns, but the
 /// rows of b are contiguous and can be read in whole vectors.
-template <int height, int width, class T>
-[[gnu::always_inline]] inline void block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
-                                         bool first) {
-  using Vector [[gnu::vector_size(vector_bytes)]] = T;
-  using Unaligned [[gnu::vector_size(vector_bytes), gnu::aligned(1), gnu::may_alias]] = T;
-  // The processor cannot foresee so many rows at once.
-  constexpr int ahead = 640 / vector_bytes;
-  Vector sums[height][width] = {};
+template <int height, int width, int bytes, class T>
+void block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, bool first) {
+  using V = Vector<T, bytes>;
+  constexpr Int step = bytes / sizeof(T);
+  V sums[height][width] = {};
   const T* rows[height];
 #pragma GCC unroll 8
   for (Int i = 0; i < height; ++i) rows[i] = &a(std::min(i, a.rows - 1), 0);
 
-  for (Int k = 0; k < a.columns; ++k) {
-    const auto* row = reinterpret_cast<const Unaligned*>(&b(k, 0));
-    for (int j = 0; width > 1 && j < width; j += 2) __builtin_prefetch(row + ahead + j);
+  const T* row = b.data;
+  for (Int k = 0, at = 0; k < a.columns; ++k, row += b.row_stride, at += a.column_stride) {
+    // The processor cannot foresee so many rows at once.
+    for (int j = 0; width > 1 && j < width * bytes; j += 64) __builtin_prefetch(row + (640 + j) / sizeof(T));
 #pragma GCC unroll 8
     for (int i = 0; i < height; ++i)
 #pragma GCC unroll 4
-      for (int j = 0; j < width; ++j) sums[i][j] += rows[i][k * a.column_stride] * row[j];
+      for (int j = 0; j < width; ++j) sums[i][j] += rows[i][at] * load<V>(row + j * step);
   }
 
-  const bool whole = c.column_stride == 1 && c.columns == width * lanes<T>;
+  const bool whole = c.column_stride == 1 && c.columns == width * step;
 #pragma GCC unroll 8
   for (int i = 0; i < height; ++i) {
     if (i == c.rows) break;
-    T spilled[width * lanes<T>];
-    auto* row = reinterpret_cast<Unaligned*>(whole ? &c(i, 0) : spilled);
+    T spilled[width * step];
+    T* to = whole ? &c(i, 0) : spilled;
 #pragma GCC unroll 4
-    for (int j = 0; j < width; ++j) row[j] = first || !whole ? sums[i][j] : row[j] + sums[i][j];
+    for (int j = 0; j < width; ++j)
+      store(to + j * step, first || !whole ? sums[i][j] : load<V>(to + j * step) + sums[i][j]);
     for (Int j = 0; !whole && j < c.columns; ++j) c(i, j) = spilled[j] + (first ? 0 : c(i, j));
   }
 }
 
-template <int height, int width, class T>
+template <int height, int width, int bytes, class T>
 void strip(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, bool first) {
-  for (Int top = 0; top < c.rows; top += height) {
-    const Int bottom = std::min(top + height, c.rows);
-    block<height, width>(a.row_range(top, bottom), b, c.row_range(top, bottom), first);
-  }
+  with_vectors(Width<bytes>(), [=] {
+    for (Int top = 0; top < c.rows; top += height) {
+      const Int bottom = std::min(top + height, c.rows);
+      block<height, width, bytes>(a.row_range(top, bottom), b, c.row_range(top, bottom), first);
+    }
+  });
 }
 
-/// c = a @ b, taking `depth` rows of b at a time.
+/// c = a @ b, taking `depth` rows of b at a time. The widest vectors have twice the registers too.
 template <class T>
 void sweep(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Int depth) {
   for (Int k = 0; k < b.rows; k += depth) {
     const Int end = std::min(k + depth, b.rows);
     for (Int left = 0, right = 0; left < c.columns; left = right) {
       const Int remaining = (c.columns - left + lanes<T> - 1) / lanes<T>;
-      const Int width = remaining == 4 ? 2 : std::min<Int>(remaining, 3);
-      right = std::min(left + width * lanes<T>, c.columns);
-      const auto run = width == 3 ? strip<4, 3, T> : width == 2 ? strip<4, 2, T> : strip<8, 1, T>;
-      run(a.column_range(k, end), b.row_range(k, end).column_range(left, right),
+      const bool wider = has_wider_vectors() && remaining >= 2;
+      const Int whole = wider ? remaining / 2 : remaining;
+      const Int width = whole == 4 ? 2 : std::min<Int>(whole, 3);
+      right = std::min(left + width * (wider ? 2 : 1) * lanes<T>, c.columns);
+      constexpr std::array of_wide{strip<8, 1, 32, T>, strip<4, 2, 32, T>, strip<4, 3, 32, T>};
+      constexpr std::array of_wider{strip<8, 1, 64, T>, strip<8, 2, 64, T>, strip<8, 3, 64, T>};
+      (wider ? of_wider : of_wide)[width - 1](a.column_range(k, end), b.row_range(k, end).column_range(left, right),
           c.column_range(left, right), k == 0);
     }
   }
 }
-
-}  // namespace
-}  // namespace triode::runtime
-
-TRIODE_END_WIDE_VECTORS
-
-namespace triode::runtime {
-namespace {
 
 constexpr Int thin = 16;
 /// In bytes: an operand that stays in a core's own cache.
@@ -171,7 +164,7 @@ bool multiply_directly(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
   };
   // A product with its own transpose must come out exactly symmetric, and BLAS halves its work.
   if (a == b.transposed()) return false;
-  if (is_small(a) && is_small(b) && is_small(c) && !has_wider_vectors()) {
+  if (is_small(a) && is_small(b) && is_small(c)) {
     downwards(a, b, c);
     return true;
   }

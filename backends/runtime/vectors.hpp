@@ -37,8 +37,8 @@ void with_widest(const Body& body) {
 }
 
 /// Calls `kernel`, with all that it calls inlined into code for vectors of that width.
-template <class Kernel>
-[[gnu::flatten]] void with_vectors(Width<16>, const Kernel& kernel) {
+template <int bytes, class Kernel>
+[[gnu::flatten]] void with_vectors(Width<bytes>, const Kernel& kernel) {
   kernel();
 }
 

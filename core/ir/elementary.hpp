@@ -1,7 +1,7 @@
-// The elementary functions of a strict program: SLEEF's, mended where its error exceeds one unit in
+// The elementary functions of a strict program: those of exponentials.hpp, and SLEEF's, mended where its error exceeds one unit in
 // the last place. They give the same bits for a constant, a scalar and a lane of any vector.
 //
-// Constant folding, the interpreter and generated code share this text. It follows powers.hpp, and
+// Constant folding, the interpreter and generated code share this text. It follows exponentials.hpp, and
 // whoever includes it defines TRIODE_SLEEF(name, accuracy, operands) to declare SLEEF's function
 // for both floating-point types.
 
@@ -10,23 +10,22 @@
 namespace triode::kernel::sleef {
 
 // clang-format off
-TRIODE_SLEEF(exp, u10, 1)    TRIODE_SLEEF(exp2, u10, 1)   TRIODE_SLEEF(expm1, u10, 1)
+TRIODE_SLEEF(exp, u10, 1)    TRIODE_SLEEF(exp2, u10, 1)   TRIODE_SLEEF(atan2, u10, 2)
 TRIODE_SLEEF(log, u10, 1)    TRIODE_SLEEF(log2, u10, 1)   TRIODE_SLEEF(log10, u10, 1)
 TRIODE_SLEEF(sin, u10, 1)    TRIODE_SLEEF(cos, u10, 1)    TRIODE_SLEEF(tan, u10, 1)
 TRIODE_SLEEF(asin, u10, 1)   TRIODE_SLEEF(acos, u10, 1)   TRIODE_SLEEF(atan, u10, 1)
-TRIODE_SLEEF(sinh, u10, 1)   TRIODE_SLEEF(cosh, u10, 1)   TRIODE_SLEEF(tanh, u10, 1)
 TRIODE_SLEEF(asinh, u10, 1)  TRIODE_SLEEF(acosh, u10, 1)  TRIODE_SLEEF(atanh, u10, 1)
-TRIODE_SLEEF(log1p, u10, 1)  TRIODE_SLEEF(cbrt, u10, 1)
-TRIODE_SLEEF(atan2, u10, 2)  TRIODE_SLEEF(pow, u10, 2)
 // clang-format on
 
 }  // namespace triode::kernel::sleef
 
 namespace triode::kernel::elementary {
 
+using exponentials::cbrt, exponentials::cosh, exponentials::expm1, exponentials::log1p,
+    exponentials::sinh, exponentials::tanh;
 using powers::hypot;
-using sleef::acos, sleef::asin, sleef::atan, sleef::atan2, sleef::cbrt, sleef::cos, sleef::exp,
-    sleef::exp2, sleef::expm1, sleef::log, sleef::log10, sleef::log2, sleef::sin;
+using sleef::acos, sleef::asin, sleef::atan, sleef::atan2, sleef::cos, sleef::exp, sleef::exp2,
+    sleef::log, sleef::log10, sleef::log2, sleef::sin;
 
 template <class T>
 constexpr T by_type(float for_float, double for_double) {
@@ -44,42 +43,25 @@ TRIODE_INLINE T unless_tiny(T x, T value) {
   return magnitude(x) < by_type<T>(0x1p-13F, 0x1p-28) ? x : value;
 }
 
-/// For a function that grows as log(factor * x). SLEEF's overflow on the way for a huge operand, so
+/// For a function that grows as log(2 x). SLEEF's overflow on the way for a huge operand, so
 /// there it is twice the value at a root.
 template <class T, class Function>
-TRIODE_INLINE T logarithmic(T x, T factor, Function function) {
+TRIODE_INLINE T logarithmic(T x, Function function) {
   const bool huge = x > by_type<T>(0x1p60F, 0x1p500);
-  const T value = function(huge ? T(root(x * (1 / factor))) : x);
+  const T value = function(huge ? T(root(x * 0.5)) : x);
   return huge ? 2 * value : value;
-}
-
-/// For a function that grows as exp(|x|) / 2. SLEEF's overflow as soon as exp does, so there it is
-/// twice the value a little nearer to zero. The step is log(2) in as many digits as x has for it.
-template <class T, class Function>
-TRIODE_INLINE T exponential(T x, Function function) {
-  const T step = by_type<T>(0x1.62e4p-1F, 0x1.62e42fefa38p-1);
-  const T shortfall = by_type<T>(0x1.7f7d1cp-20F, 0x1.ef35793c7673p-45);
-  const bool huge = magnitude(x) > by_type<T>(88, 709);
-  const T value = function(!huge ? x : x < 0 ? x + step : x - step);
-  const T mended = value - value * shortfall;
-  // NOLINTNEXTLINE(misc-redundant-expression): it tests for NaN.
-  return huge ? 2 * (mended == mended ? mended : value) : value;
 }
 
 // clang-format off
 #define TRIODE_OF(name) [](T x) __attribute__((always_inline)) { return sleef::name(x); }
 template <class T> TRIODE_INLINE T tan(T x) { return unless_tiny(x, sleef::tan(x)); }
-template <class T> TRIODE_INLINE T tanh(T x) { return unless_tiny(x, sleef::tanh(x)); }
 template <class T> TRIODE_INLINE T atanh(T x) { return unless_tiny(x, sleef::atanh(x)); }
-template <class T> TRIODE_INLINE T sinh(T x) { return exponential(x, TRIODE_OF(sinh)); }
-template <class T> TRIODE_INLINE T cosh(T x) { return exponential(x, TRIODE_OF(cosh)); }
-template <class T> TRIODE_INLINE T log1p(T x) { return logarithmic(x, T(1), TRIODE_OF(log1p)); }
-template <class T> TRIODE_INLINE T acosh(T x) { return logarithmic(x, T(2), TRIODE_OF(acosh)); }
+template <class T> TRIODE_INLINE T acosh(T x) { return logarithmic(x, TRIODE_OF(acosh)); }
 // clang-format on
 
 template <class T>
 TRIODE_INLINE T asinh(T x) {
-  const T size = logarithmic(magnitude(x), T(2), TRIODE_OF(asinh));
+  const T size = logarithmic(magnitude(x), TRIODE_OF(asinh));
   return unless_tiny(x, x < 0 ? -size : size);
 }
 #undef TRIODE_OF
@@ -88,7 +70,7 @@ TRIODE_INLINE T asinh(T x) {
 template <class T>
 TRIODE_INLINE T pow(T x, T y) {
   const T simple = powers::simple(x, y);
-  const T general = sleef::pow(x, y);
+  const T general = exponentials::pow(x, y);
   return powers::is_simple(y) ? simple : general;
 }
 

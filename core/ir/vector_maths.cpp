@@ -41,7 +41,9 @@ bool has_fma() {
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "powers.hpp"
-// It needs the powers.
+// Each needs the one before.
+#include "exponentials.hpp"
+
 #include "elementary.hpp"
 
 namespace triode::detail {

@@ -10,6 +10,14 @@
 
 namespace triode::host {
 
+/// C++ in pieces that can be compiled apart, each after the text that they have in common.
+struct Source {
+  std::string common;
+  std::vector<std::string> pieces;
+
+  std::string text() const;
+};
+
 class Compiler {
  public:
   /// Throws Error if there is none.
@@ -25,9 +33,17 @@ class Compiler {
   /// The bytes of a library from the source of this program, linked with the routines that it
   /// calls. One that has a file name is for applications to link.
   std::string compile(const std::string& source, const Program& program,
-                      const std::string& name = "") const;
+                      const std::string& name = "") const {
+    return compile(Source{"", {source}}, program, name);
+  }
+  /// A long source is shared among as many compilers as there are processors.
+  std::string compile(const Source& source, const Program& program, const std::string& name = "") const;
 
  private:
+  std::vector<std::string> code_flags(bool strict) const;
+  std::vector<std::string> link_flags(const Program& program, const std::string& name) const;
+  void run_together(const std::vector<std::vector<std::string>>& commands) const;
+
   std::string path_;
   std::string version_;
   std::vector<std::string> libraries_;

@@ -1,6 +1,6 @@
 // Prints a program as C++ for the host.
 //
-// A map or reduce that is scheduled for threads becomes a function of its own over a part of its
+// A map or reduce that is scheduled for threads becomes a task, a function over a part of its
 // range, which the runtime shares out when the work is large enough. Its pointers are `restrict`
 // where the alias analysis allows. schedule.hpp has the options that decide this.
 
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <triode/analysis/safepoints.hpp>
+#include <triode/host/compiler.hpp>
 #include <triode/host/schedule.hpp>
 
 #include <triode/cfamily/statements.hpp>
@@ -36,8 +37,9 @@ class Emitter : public cfamily::Statements {
  public:
   Emitter(const Program& program, const Aliases& aliases);
 
-  /// Without the prelude.
-  std::string program();
+  /// Without the prelude. Only one of the two can be called.
+  std::string program() { return pieces().text(); }
+  Source pieces();
 
  protected:
   // statements.cpp
@@ -99,10 +101,19 @@ class Emitter : public cfamily::Statements {
 
   void vector_loop(const Nest& nest, const Accumulators& accumulators);
   void lanes(const Nest& nest, const Accumulators& accumulators);
+
+  // tasks.cpp
+  struct Task {
+    std::string name;
+    /// The variables that hold its operands, and each accumulator's value for each chunk.
+    std::string operands;
+    std::vector<std::string> parts;
+  };
+
   void parallel_map(const Op& op);
   void parallel_reduce(const Op& op, const Accumulators& accumulators);
-  /// Returns the call, with `{}` in place of the leading arguments.
-  std::string outline(const Op& op, std::size_t split, const Accumulators* accumulators);
+  /// Defines the task over the first `split` dimensions, and here its variables.
+  Task outline(const Op& op, std::size_t split, const Accumulators& accumulators);
 
   Signature signature(const Effects& effects, const Accumulators* accumulators) const;
   void entry(const std::string& body, const Signature& signature);
@@ -118,7 +129,9 @@ class Emitter : public cfamily::Statements {
   std::map<std::string, std::string> function_names_;
   /// Within a function, the references through which it gives its results.
   std::optional<std::vector<std::string>> results_;
-  int function_count_ = 0;
+  std::vector<std::string> tasks_;
+  /// Whether `functions_` holds foreign text, which may define what must be defined only once.
+  bool has_foreign_declarations_ = false;
   bool in_parallel_ = false;
   /// A counted loop around this place, in the same function, polls.
   bool polled_ = false;

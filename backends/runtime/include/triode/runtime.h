@@ -61,6 +61,24 @@ void* triode_adopt(void* object, void (*dispose)(void*));
 void triode_parallel(triode_int count, int even, void (*body)(const void*, triode_int, triode_int),
                      const void* closure);
 
+// What generated code makes of a nest: a function over part of its range. That of a map takes the
+// ends of two ranges. That of a reduction takes the ends of one, and the number of its chunk.
+typedef void triode_task(const void* operands, triode_int, triode_int, triode_int, triode_int);
+
+// `grains` is the work, in units of the least that may be worth sharing. A range is cut only at
+// multiples of its step.
+void triode_share_map(triode_task* task, const void* operands, double grains, int even,
+                      triode_int begin, triode_int end, triode_int step, triode_int inner_begin,
+                      triode_int inner_end, triode_int inner_step);
+// Returns the number of chunks, which depends on the sizes alone and is at most `most`. They are
+// equal parts if `tree_lanes` is 0, and otherwise subtrees of a pairwise sum with so many lanes.
+triode_int triode_share_reduction(triode_task* task, const void* operands, double grains, int even,
+                                  triode_int begin, triode_int end, triode_int most,
+                                  triode_int tree_lanes);
+
+// NumPy's pairwise sum of at least eight contiguous floats or complex numbers.
+void triode_sum(int dtype, const void* terms, triode_int count, void* total);
+
 // Whether this thread's last shared work has only just ended.
 int triode_is_warm(void);
 

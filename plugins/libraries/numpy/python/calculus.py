@@ -98,7 +98,7 @@ def interp(x, xp, fp, left=None, right=None):
     below = fp[0] if left is None else np.float64(left)
     above = fp[-1] if right is None else np.float64(right)
 
-    last = len(xp) - 1
+    last, steps = len(xp) - 1, np._halvings(xp)
     with np.errstate(all="ignore"):
         density = last / (xp[-1] - xp[0])
 
@@ -113,7 +113,7 @@ def interp(x, xp, fp, left=None, right=None):
         # Where the points are evenly spaced, as they usually are, there is no need to search.
         k = max(min(np._index(((at - xp[0]) * density).astype(np.int64)), last - 1), 0)
         if not xp[k] <= at < xp[min(k + 1, last)]:
-            k = np._bisect(xp, at, "right") - 1
+            k = np._bisect(xp, steps, at, "right") - 1
         k = max(min(np._index(k), last - 1), 0)
         return _between(at, xp[k], xp[min(k + 1, last)], fp[k], fp[min(k + 1, last)])
 

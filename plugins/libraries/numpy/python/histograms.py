@@ -63,13 +63,13 @@ def _even_bin(edges, x):
 
 def _bins_of(values, edges, even):
     """Each value's bin, or one past the last for a value outside them all."""
-    outside = len(edges) - 1
+    outside, steps = len(edges) - 1, 0 if even else np._halvings(edges)
 
     def find(i):
         x = values[i]
         if not edges[0] <= x <= edges[-1]:
             return outside
-        return _even_bin(edges, x) if even else min(np._bisect(edges, x, "right"), outside) - 1
+        return _even_bin(edges, x) if even else min(np._bisect(edges, steps, x, "right"), outside) - 1
 
     with np.errstate(all="ignore"):
         return np._tabulate(values.shape, np.int64, find)

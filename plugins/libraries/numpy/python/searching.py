@@ -45,17 +45,23 @@ def argmin(a, axis=None, out=None, *, keepdims=False):
     return np._into(out, _arg_best(a, axis, keepdims, np.less))
 
 
-def _bisect(items, x, side):
-    """Every search takes the same steps, and no branch depends on the items."""
+def _halvings(items):
+    """How many steps a search takes. It is the same for all, so that they can run side by side."""
+    steps = 0
+    while (len(items) - 1) >> steps > 0:
+        steps += 1
+    return np._index(steps)
 
+
+def _bisect(items, steps, x, side):
     def is_passed(k):
         item = np._unchecked(items, k)
         return np._before(item, x) if side == "left" else ~np._before(x, item)
 
-    low, last = np.int64(0), np.int64(max(len(items) - 1, 0))
-    for step in range(np.frexp(np.float64(last))[1]):
-        middle = low + (((last >> step) + 1) >> 1)
-        low = np._where(is_passed(middle), middle, low)
+    low, last = np.int64(0), np.int64(len(items) - 1)
+    for step in range(steps):
+        half = ((last >> step) + 1) >> 1
+        low += half * is_passed(low + half)
     return low + is_passed(low) if len(items) > 0 else low
 
 
@@ -65,8 +71,9 @@ def searchsorted(a, v, side="left", sorter=None):
         raise ValueError("searchsorted needs one dimension, and a side of 'left' or 'right'")
     dtype = np.result_type(a, v)
     items = (a if sorter is None else a[sorter]).astype(dtype, copy=False)
+    steps = _halvings(items)
     return np._scalar(
-        np._tabulate(v.shape, np.int64, lambda i: _bisect(items, v[i].astype(dtype), side))
+        np._tabulate(v.shape, np.int64, lambda i: _bisect(items, steps, v[i].astype(dtype), side))
     )
 
 

@@ -41,6 +41,8 @@ def _inexact_array(x):
 def norm(x, ord=None, axis=None, keepdims=False):
     x = _inexact_array(x)
     axes = np._axes(axis, x.ndim)
+    if x.ndim == 1 and x.dtype.kind == "f" and ord is None and axis is None and not keepdims:
+        return np.sqrt(np.dot(x, x))
     if len(axes) == 1 or (ord is None and axis is None):
         return _vector_norm(x, ord, axes, keepdims)
     if len(axes) != 2:
