@@ -10,7 +10,7 @@ target_include_directories(triode_runtime PUBLIC
 target_link_libraries(triode_runtime PRIVATE TBB::tbb hwy::hwy_contrib hwy::hwy ${GMP_LIBRARY}
   ${CMAKE_DL_LIBS})
 # Vectors are passed only to functions that are inlined, so their calling convention does not matter.
-target_compile_options(triode_runtime PRIVATE -fopenmp-simd -Wno-psabi)
+target_compile_options(triode_runtime PRIVATE -Wno-psabi -fopenmp-simd)
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)

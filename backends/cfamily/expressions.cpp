@@ -19,10 +19,10 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array c_library call combining fail fold in_chunks inf interrupted safepoint "
+    " allocate arguments Array Blocks c_library call combining fail fold in_chunks inf interrupted safepoint "
     "most_chunks nan"
     " parallel pairwise power result rounded routine Scalar Scratch Storage Task wide_cast"
-    " wide_floor_div wide_mod ";
+    " wide_float_mod wide_floor_div wide_mod ";
 
 std::string identifier(const std::string& name) {
   std::string text;
@@ -228,6 +228,8 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
                   (*this)(expr.operand(0)));
   if (vector && is_wide_division(expr))
     return format("wide_{}({}, {})", expr.prim(), (*this)(expr.operand(0)), (*this)(expr.operand(1)));
+  if (vector && expr.is(Prim::mod) && is_float(expr.dtype()))
+    return format("wide_float_mod({}, {})", (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),

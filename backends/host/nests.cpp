@@ -24,7 +24,10 @@ Region with_terms_first(const Region& body, const Accumulators& accumulators) {
 
 }  // namespace
 
-void Emitter::nest(const Op& op) {
+void Emitter::nest(const Op& given) {
+  const Nest* map = given.as(Nest::Kind::map);
+  const bool joins = map && map->dims.size() > 1 && map->options.contains("vector");
+  const Op op = joins ? given.with(with_rows_joined(*map)) : given;
   const Nest& nest = *op.as<Nest>();
   const Names::Scope scope(print_.names);
   if (nest.kind == Nest::Kind::loop) {
@@ -75,31 +78,38 @@ void Emitter::loops(const Nest& nest, std::size_t first, const Accumulators* acc
 /// same for every point. Such parts are therefore computed first.
 void Emitter::vector_loop(const Nest& nest, const Accumulators& accumulators) {
   const FlatSet<Symbol>& outside = nest.body.effects().symbols;
+  const Symbol& index = nest.dims.back().index;
+  std::vector<Symbol> steps;
   each_element(nest.body, [&](const Memlet& element) {
     for (const Sym& subscript : element.index) {
       for (const Term& term : subscript.terms()) {
         for (const Atom& part : term.factors) {
           if (part.kind() == Atom::Kind::symbol || !outside.includes(part.symbols()) ||
-              part.symbols().contains(nest.dims.back().index) ||
+              part.symbols().contains(index) ||
               std::ranges::count(print_.hoisted, part, &std::pair<Atom, Symbol>::first) > 0)
             continue;
           if (print_.hoisted.empty()) out_.open("");
           const Symbol name("offset");
           out_.line("const i64 {} = {};", print_.names.define(name), print_(part.value()));
           print_.hoisted.emplace_back(part, name);
+          if (part.is_condition() && subscript.slope(index) == part.value()) steps.push_back(name);
         }
       }
     }
   });
-  print_.vector = true;
-  if (accumulators.empty()) {
-    out_.line("#pragma omp simd");
-    open_for(nest.dims.back());
-    region(nest.body);
-    out_.close();
-  } else {
-    lanes(nest, accumulators);
+  // An operand that may be broadcast has a step of 0 or 1. Only the usual case gets vectors.
+  if (!steps.empty()) {
+    const auto name = [&](const Symbol& step) { return print_.names(step); };
+    out_.open("if (({}) == 0)", join(steps, " & ", name));
+    Nest scalar = nest;
+    scalar.dims = {nest.dims.back()};
+    loops(scalar, 0, nullptr);
+    out_.reopen("else");
+    for (const Symbol& step : steps) out_.line("constexpr i64 {} = 1;", name(step));
   }
+  print_.vector = true;
+  accumulators.empty() ? vector_map(nest) : lanes(nest, accumulators);
+  if (!steps.empty()) out_.close();
   print_.vector = false;
   if (!std::exchange(print_.hoisted, {}).empty()) out_.close();
 }

@@ -23,32 +23,12 @@ bool is_dense_along(const Memlet& element, const Symbol& index) {
   return element.container.address(element.index).slope(index) == Sym(1);
 }
 
-/// Whether each row starts in memory where the one before it ends, so that the last index can run
-/// on through all of them.
-bool rows_abut(const Nest& nest) {
-  bool abut = std::ranges::all_of(nest.body.ops(), [](const Op& op) { return op.as<Tasklet>(); });
-  for (std::size_t k = 0; abut && k < nest.dims.size(); ++k) {
-    const Dim& dim = nest.dims[k];
-    for (const Op& op : nest.body.ops())
-      op.as<Tasklet>()->value.each_leaf([&](const Expr& leaf) {
-        abut = abut && !(leaf.symbolic() && leaf.symbolic()->uses(dim.index));
-      });
-    if (k == 0) continue;
-    each_element(nest.body, [&](const Memlet& element) {
-      const Sym address = element.container.address(element.index);
-      const std::optional<Sym> step = address.slope(dim.index);
-      abut = abut && step && address.slope(nest.dims[k - 1].index) == *step * dim.extent();
-    });
-  }
-  return abut;
-}
-
 }  // namespace
 
 std::pair<Nest, Sym> run_of(Nest nest, const Sym& begin, const Sym& end) {
   const Dim last = nest.dims.back();
   const Sym column = last.index - last.begin;
-  const bool flat = nest.dims.size() == 1 || rows_abut(nest);
+  const bool flat = with_rows_joined(nest).dims.size() == 1;
   const Dim rows{Symbol("row"), floor_div(begin, last.extent()), ceil_div(end, last.extent())};
   Remap remap;
   Sym row = flat ? 0 : Sym(rows.index);

@@ -47,6 +47,19 @@ TRIODE_HOT i64 wide_floor_div(i64 a, i64 b) {
 
 TRIODE_HOT i64 wide_mod(i64 a, i64 b) { return sub(a, mul(wide_floor_div(a, b), b)); }
 
+/// mod() of floats, without a branch. g++ calls the runtime's vector forms of fmod.
+#if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
+[[gnu::const, gnu::simd("notinbranch")]] f64 wide_fmod(f64, f64) noexcept __asm__("triode_fmod");
+#else
+TRIODE_HOT f64 wide_fmod(f64 a, f64 b) { return libm::fmod(a, b); }
+#endif
+
+template <class T>
+TRIODE_HOT T wide_float_mod(T a, T b) {
+  const T rest = T(wide_fmod(a, b));
+  return rest == 0 ? copysign(rest, b) : (rest < 0 ? -b : b) < 0 ? rest + b : rest;
+}
+
 /// A counted hold on allocated storage.
 class Storage {
  public:
@@ -191,6 +204,35 @@ TRIODE_HOT i64 in_chunks(Task task, const void* operands, f64 work, bool even, i
   if (work < grain) return task(operands, begin, end, 0, 0), 1;
   return triode_share_reduction(task, operands, work / grain, even, begin, end, most, tree_lanes);
 }
+
+/// Covers a range of at least `width` points with blocks of that many. The last overlaps the one
+/// before it, and so does the second if that aligns the stores of a long range.
+template <i64 width>
+class Blocks {
+ public:
+  /// The present block's first point, and how many of its points an earlier one had.
+  i64 first = 0, repeated = 0;
+
+  template <class T>
+  TRIODE_HOT Blocks(i64 begin, i64 end, const T* stored)
+      : done_(begin),
+        next_(begin),
+        end_(end),
+        shift_(end - begin < 16 * width ? 0 : i64(u64(stored) % TRIODE_VECTOR_BYTES / sizeof(T))) {}
+
+  TRIODE_HOT bool next() {
+    if (done_ == end_) return false;
+    first = next_ < end_ - width ? next_ : end_ - width;
+    repeated = done_ - first;
+    done_ = first + width;
+    next_ += width - shift_;
+    shift_ = 0;
+    return true;
+  }
+
+ private:
+  i64 done_, next_, end_, shift_;
+};
 
 // How lanes are combined, as numbers or as vectors of them.
 // clang-format off

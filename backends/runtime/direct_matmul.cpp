@@ -80,6 +80,34 @@ void sweep(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Int depth
   }
 }
 
+/// c = a @ b for up to four rows of a and four columns of b, all contiguous, as dot products.
+template <int bytes, class T>
+void dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
+  using V = Vector<T, bytes>;
+  constexpr Int side = bytes == 64 ? 4 : 3, step = bytes / sizeof(T);
+  V sums[side][4] = {};
+  const T *rows[side], *columns[4];
+#pragma GCC unroll 4
+  for (Int i = 0; i < side; ++i) rows[i] = &a(std::min(i, a.rows - 1), 0);
+#pragma GCC unroll 4
+  for (Int j = 0; j < 4; ++j) columns[j] = &b(0, std::min(j, b.columns - 1));
+  const Int whole = a.columns / step * step;
+  for (Int k = 0; k < whole; k += step)
+#pragma GCC unroll 4
+    for (int i = 0; i < side; ++i)
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; ++j) sums[i][j] += load<V>(rows[i] + k) * load<V>(columns[j] + k);
+#pragma GCC unroll 4
+  for (int i = 0; i < side; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; ++j) {
+      T total = sum_of_lanes(sums[i][j]);
+      for (Int k = whole; k < a.columns; ++k) total += rows[i][k] * columns[j][k];
+      if (i < c.rows && j < c.columns) c(i, j) = total;
+    }
+  }
+}
+
 constexpr Int thin = 16;
 /// In bytes: an operand that stays in a core's own cache.
 constexpr Int small = 128 << 10;
@@ -95,8 +123,9 @@ void in_shares(Int extent, Int step, Int threads, const Body& body) {
 
 template <class T>
 Int threads_for(const Matrix<T>& a, const Matrix<T>& c) {
-  return std::min<Int>(shares_for(static_cast<double>(c.rows) * c.columns * a.columns),
-                       triode_threads());
+  constexpr double worth_a_thread = 1 << 17;
+  const double work = static_cast<double>(c.rows) * c.columns * a.columns;
+  return static_cast<Int>(std::min<double>(work / worth_a_thread + 1, triode_threads()));
 }
 
 /// Goes down the rows of a, with b in cache.
@@ -116,6 +145,30 @@ void downwards(const Matrix<T>& a, Matrix<T> b, const Matrix<T>& c) {
       const Int bottom = std::min(top + height, end);
       sweep(a.row_range(top, bottom), b, c.row_range(top, bottom), depth);
     }
+  });
+}
+
+/// For a few columns, which would leave the lanes of a row empty. Successive products go up and down
+/// by turns, so that a matrix which is used again and nearly fits the cache mostly stays there.
+template <class T>
+void by_dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
+  const Int padded = (b.rows + 15) / 16 * 16;
+  const Buffer<T> buffer(padded * b.columns);
+  const Matrix<T> packed{buffer.get(), b.rows, b.columns, 1, padded};
+  copy(b, packed);
+  thread_local bool went_up = false;
+  const bool goes_up = went_up = !went_up;
+  with_widest([&]<int bytes>(Width<bytes> width) {
+    constexpr Int side = bytes == 64 ? 4 : 3;
+    in_shares(c.rows, side, threads_for(a, c), [&](Int begin, Int end) {
+      with_vectors(width, [&] {
+        const Int groups = (end - begin + side - 1) / side;
+        for (Int group = 0; group < groups; ++group) {
+          const Int top = begin + side * (goes_up ? groups - 1 - group : group), bottom = std::min(top + side, end);
+          dots<bytes>(a.row_range(top, bottom), packed, c.row_range(top, bottom));
+        }
+      });
+    });
   });
 }
 
@@ -164,6 +217,10 @@ bool multiply_directly(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& 
   };
   // A product with its own transpose must come out exactly symmetric, and BLAS halves its work.
   if (a == b.transposed()) return false;
+  if (c.columns <= 4 && c.rows >= 4 && a.column_stride == 1 && a.columns >= 128 && is_small(b)) {
+    by_dots(a, b, c);
+    return true;
+  }
   if (is_small(a) && is_small(b) && is_small(c)) {
     downwards(a, b, c);
     return true;

@@ -81,6 +81,20 @@ V shuffled(const V& a, const V& b, Pick) {
   }(std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
 }
 
+/// Adds half to half.
+template <class V>
+auto sum_of_lanes(const V& vector) {
+  using T = std::remove_cvref_t<decltype(vector[0])>;
+  constexpr std::size_t half = sizeof(V) / sizeof(T) / 2;
+  if constexpr (half == 1) {
+    return vector[0] + vector[1];
+  } else {
+    return sum_of_lanes([&]<std::size_t... k>(std::index_sequence<k...>) {
+      return __builtin_shufflevector(vector, vector, k...) + __builtin_shufflevector(vector, vector, (half + k)...);
+    }(std::make_index_sequence<half>()));
+  }
+}
+
 /// A few rows of an array, one for each lane. A complex element counts as two numbers of type T.
 template <class T, int bytes>
 class Rows {

@@ -28,6 +28,9 @@ Sym points_of(const Nest& nest);
 /// The nest over the points numbered from `begin` to `end`, and the number of its present point. It
 /// has one dimension, or two if it must go row by row.
 std::pair<Nest, Sym> run_of(Nest nest, const Sym& begin, const Sym& end);
+/// With its last dimension running on through those before it, as far as each row starts in memory
+/// where the last one ends. Its subscripts may then pass their axes' ends, so it is only for printing.
+Nest with_rows_joined(Nest map);
 /// The type of one of the nest's pairwise sums, if it has any. They all have the same tree.
 std::optional<DType> tree_of(const Nest& nest);
 
@@ -101,6 +104,9 @@ class Emitter : public cfamily::Statements {
 
   void vector_loop(const Nest& nest, const Accumulators& accumulators);
   void lanes(const Nest& nest, const Accumulators& accumulators);
+
+  // vector_maps.cpp
+  void vector_map(const Nest& map);
 
   // tasks.cpp
   struct Task {

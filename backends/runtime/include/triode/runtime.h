@@ -76,6 +76,9 @@ triode_int triode_share_reduction(triode_task* task, const void* operands, doubl
                                   triode_int begin, triode_int end, triode_int most,
                                   triode_int tree_lanes);
 
+// The C library's fmod. On x86-64 it has vector forms too, which need AVX2 and FMA.
+double triode_fmod(double a, double b);
+
 // NumPy's pairwise sum of at least eight contiguous floats or complex numbers.
 void triode_sum(int dtype, const void* terms, triode_int count, void* total);
 

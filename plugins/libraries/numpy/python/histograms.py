@@ -16,9 +16,17 @@ def bincount(x, /, weights=None, minlength=0):
     np._require_real(0 if weights is None else weights)
     length = max(int(most) + min(x.size, 1), np._index(minlength))
     counts = np.zeros(length, np.int64 if weights is None else np.float64)
-    with np.errstate(all="ignore"):
-        np.add.at(counts, x, 1 if weights is None else np.asarray(weights, np.float64))
+    _add_to_bins(counts, (x,), None if weights is None else np.asarray(weights, np.float64))
     return counts
+
+
+def _add_to_bins(totals, bins, weights):
+    """As np.add.at, for vectors of subscripts that are known to be in bounds."""
+    with np.errstate(all="ignore"):
+        for k in range(len(bins[0])):
+            place = tuple([np._index(axis[k]) for axis in bins])
+            total = np._reindex(totals, (), lambda _, place=place: place)
+            total += 1 if weights is None else weights[k]
 
 
 def _limits(a, given):

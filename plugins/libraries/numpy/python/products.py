@@ -42,6 +42,10 @@ def tensordot(a, b, axes=2):
     if [a.shape[k] for k in left] != [b.shape[k] for k in right]:
         raise ValueError("shape-mismatch for sum")
     a, b = np._lanes(a, left), np._lanes(b, right)
+    if b.ndim > 2 and a.size <= 36 and np.result_type(a, b) != np.float16:
+        # A few coefficients mix whole arrays, which then keep their shape and can be fused.
+        spread = a[(..., *(None,) * (b.ndim - 1), slice(None))]
+        return np._arranged(np.einsum("...k,...k->...", spread, b))
     rows = a.reshape(math.prod(a.shape[:-1]), a.shape[-1])
     columns = b.reshape(math.prod(b.shape[:-1]), b.shape[-1])
     return (rows @ columns.T).reshape(a.shape[:-1] + b.shape[:-1])

@@ -1,0 +1,126 @@
+// The innermost loop of a map, in vectors.
+//
+// The host compiler finishes a vector loop one point at a time, which for short rows or narrow types
+// takes longer than the vectors do. So rows that follow each other in memory are run as one, and any
+// other row ends with a whole vector that overlaps the one before.
+
+#include <cmath>
+
+#include <triode/analysis/cost.hpp>
+#include <triode/ir/remap.hpp>
+
+#include <triode/host/emitter.hpp>
+
+namespace triode::host {
+namespace {
+
+constexpr int vector_bytes = 64;
+
+bool any_part(const Region& body, const std::function<bool(const Expr&)>& test) {
+  return holds(body, [&](const Op& op) {
+    return std::ranges::any_of(op.expressions(), [&](const Expr& e) { return e.holds(test); });
+  });
+}
+
+/// The points of one vector of its narrowest type. A power works on two vectors at once.
+int points_per_vector(const Region& body, const Symbol& index) {
+  int narrowest = 8;
+  each_element(body, [&](const Memlet& element) {
+    if (element.uses(index)) narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
+  });
+  any_part(body, [&](const Expr& part) {
+    if (part.dtype() != DType::b8 && part.kind() == Expr::Kind::apply)
+      narrowest = std::min(narrowest, size_of(real_type(part.dtype())));
+    const auto exponent = part.is(Prim::pow) ? part.operand(1).constant() : Scalar{};
+    if (!exponent || std::fmod(2 * exponent->real, 1) != 0) narrowest = std::min(narrowest, 4);
+    return false;
+  });
+  return vector_bytes / narrowest;
+}
+
+/// Each store leaves the element as it is unless `is_new` holds.
+Region storing_only_if(const Expr& is_new, const Region& body) {
+  return body.with_each_op([&](const Op& op) {
+    const auto& [target, value, reduction] = *op.as<Tasklet>();
+    if (body.owns(target.container)) return op;
+    const Expr old(target);
+    return op.with(Tasklet{target, select(is_new, reduction ? Expr(*reduction, {old, value}) : value, old)});
+  });
+}
+
+bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
+  const auto shows_index = [&](const Expr& part) {
+    return part.symbolic() && (part.symbolic()->uses(rows.index) || part.symbolic()->uses(columns.index));
+  };
+  const auto leaps = [&](const Memlet& element) {
+    const Sym address = element.container.address(element.index);
+    const std::optional<Sym> step = address.slope(columns.index);
+    return !step || step->uses(rows.index) || address.slope(rows.index) != *step * columns.extent();
+  };
+  return std::ranges::all_of(body.ops(), is_a<Tasklet>) && is_straight(body) &&
+         !columns.range_uses(rows.index) && !any_part(body, shows_index) && !any_element(body, leaps);
+}
+
+}  // namespace
+
+Nest with_rows_joined(Nest map) {
+  Dim columns = map.dims.back();
+  Sym points = columns.extent();
+  for (; map.dims.size() > 1 && rows_abut(map.body, map.dims.end()[-2], columns); map.dims.pop_back()) {
+    const Dim rows = map.dims.end()[-2];
+    map.body = Remap().set(rows.index, rows.begin)(map.body);
+    columns.end = columns.begin + rows.extent() * columns.extent();
+    // Two empty ranges must not make a full one.
+    points = points * max(rows.extent(), 0);
+  }
+  map.dims.back() = {columns.index, columns.begin, columns.begin + points};
+  return map;
+}
+
+void Emitter::vector_map(const Nest& map) {
+  const Dim& dim = map.dims.back();
+  const Region& body = map.body;
+  const int width = points_per_vector(body, dim.index);
+  const bool updates = aliases_.may_share(body.effects().reads, body.effects().writes);
+  const auto is_call = [](const Expr& part) {
+    return part.kind() == Expr::Kind::apply && (part.function() || part.maths() == Maths::libm);
+  };
+  const auto stores_vector = [&](const Op& op) {
+    const auto* tasklet = op.as<Tasklet>();
+    return tasklet && stride_along(tasklet->target, dim.index) == Stride::unit;
+  };
+  const auto first_store = std::ranges::find_if(body.ops(), stores_vector);
+  // An update must wait for the store that it overlaps, which a few cheap points do not repay.
+  const bool overlaps =
+      (map.kind == Nest::Kind::map || !updates) && first_store != body.ops().end() && !dim.has_fewer_than(width) && !any_part(body, is_call) &&
+      dim.extent().constant().value_or(1) % width != 0 &&
+      (!updates || (width <= 16 && std::ranges::all_of(body.ops(), is_a<Tasklet>) && (width > 8 || distinct_cost(body) >= 12)));
+  if (!overlaps) {
+    out_.line("#pragma omp simd");
+    open_for(dim);
+    region(body);
+    return out_.close();
+  }
+
+  const Names::Scope scope(print_.names);
+  const std::string blocks = print_.names.fresh("blocks");
+  const Symbol lane("lane"), repeated("repeated");
+  const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
+  out_.open("if ({})", print_.condition(dim.extent() >= width));
+  out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks, print_.list({dim.begin, dim.end}), print_(start), blocks);
+  if (updates) out_.line("const i64 {} = {}.repeated;", print_.names.define(repeated), blocks);
+  out_.line("#pragma omp simd");
+  open_for({lane, 0, width});
+  out_.line("const i64 {} = {}.first + {};", print_.names.define(dim.index), blocks, print_(lane));
+  region(updates ? storing_only_if(Expr::condition(lane >= Sym(repeated)), body) : body);
+  out_.close();
+  out_.close();
+  out_.reopen("else");
+  print_.vector = false;
+  open_for(dim);
+  region(body);
+  out_.close();
+  out_.close();
+}
+
+}  // namespace triode::host
