@@ -57,13 +57,6 @@ bool is_wide_cast(const Expr& cast) {
                             : is_float(from) && from != DType::f16 && cast.dtype() == DType::i64;
 }
 
-bool is_wide_division(const Expr& expr) {
-  if ((!expr.is(Prim::floor_div) && !expr.is(Prim::mod)) || expr.dtype() != DType::i64) return false;
-  const Sym* divisor = expr.operand(1).symbolic();
-  const std::int64_t by = divisor ? divisor->constant().value_or(0) : 0;
-  return by > 2 && by <= INT32_MAX && (by & (by - 1)) != 0;
-}
-
 std::string literal(const Scalar& value) {
   if (is_integer(value.dtype))
     return value.dtype == DType::u64 ? format("u64({}u)", value)
@@ -226,10 +219,9 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
-  if (vector && is_wide_division(expr))
-    return format("wide_{}({}, {})", expr.prim(), (*this)(expr.operand(0)), (*this)(expr.operand(1)));
-  if (vector && expr.is(Prim::mod) && is_float(expr.dtype()))
-    return format("wide_float_mod({}, {})", (*this)(expr.operand(0)), (*this)(expr.operand(1)));
+  const bool is_remainder = expr.is(Prim::mod) && is_float(expr.dtype());
+  if (vector && (is_remainder || ((expr.is(Prim::floor_div) || expr.is(Prim::mod)) && expr.dtype() == DType::i64)))
+    return format("wide_{}{}({}, {})", is_remainder ? "float_" : "", expr.prim(), (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),

@@ -38,12 +38,17 @@ bool is_over_components(const Nest& nest) {
 int usual_lanes(const Nest& nest, Accumulators totals) {
   for (const int position : pairwise_sums(nest))
     totals.erase(nest.body.ops()[position].as<Tasklet>()->target.container);
+  if (totals.empty()) return 0;
   unsigned bytes = 0;
-  for (const auto& [target, prim] : totals) bytes += size_of(target.dtype());
-  return bytes == 0
-             ? 0
-             : std::clamp(machine().accumulator_bytes / static_cast<int>(std::bit_ceil(bytes)), 8,
-                          bytes <= 2 ? 64 : 32);
+  int room = machine().accumulator_bytes;
+  for (const auto& [target, prim] : totals) {
+    bytes += size_of(target.dtype());
+    // The test for NaN makes each step take twice as long.
+    if (prim >= Prim::min && prim <= Prim::fmax && is_float(target.dtype())) room = 2 * machine().accumulator_bytes;
+  }
+  // With fewer lanes than its narrowest type has in a vector, the host compiler narrows them all.
+  return std::max(std::min(room / static_cast<int>(std::bit_ceil(bytes)), bytes <= 2 ? 64 : 32),
+                  host::points_per_vector(nest.body, nest.dims.back().index));
 }
 
 bool is_gpu_kernel(const Op& op) {

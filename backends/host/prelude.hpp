@@ -34,18 +34,29 @@ TRIODE_HOT To wide_cast(From a) {
 #endif
 }
 
-/// floor_div() by a constant from 3 to 2^31, for a vector loop. No vector multiplies into 128 bits,
-/// so doubles estimate the quotient, and then that of the small remainder exactly.
+/// floor_div(), for a vector loop. No vector divides integers, so doubles estimate the quotient, and
+/// then that of the small remainder.
 TRIODE_HOT i64 wide_floor_div(i64 a, i64 b) {
 #ifdef __AVX512DQ__
-  const i64 most = i64(f64(a) * (1 / f64(b)));
-  return most + i64(floor((f64(sub(a, mul(most, b))) + 0.5) * (1 / f64(b))));
+  if (__builtin_constant_p(b) && b > 1 && b <= __INT_MAX__) {
+    const i64 most = i64(f64(a) * (1 / f64(b)));
+    return (b & (b - 1)) == 0 ? shift_down(a, b) : most + i64(floor((f64(a - most * b) + 0.5) * (1 / f64(b))));
+  }
+  const f64 divisor = b == 0 ? inf : f64(b), estimate = f64(a) / divisor;
+  const i64 most = i64(estimate < 0x1p63 ? estimate : -0x1p63);
+  const i64 whole = most + i64(f64(a - most * b) / divisor), rest = a - whole * b;
+  return whole + (rest == 0 ? 0 : b == 0 ? 0 : (rest ^ b) >> 63);
 #else
   return floor_div(a, b);
 #endif
 }
 
-TRIODE_HOT i64 wide_mod(i64 a, i64 b) { return sub(a, mul(wide_floor_div(a, b), b)); }
+TRIODE_HOT i64 wide_mod(i64 a, i64 b) {
+#ifdef __AVX512DQ__
+  if (!is_known_power_of_two(b)) return b == 0 ? 0 : a - wide_floor_div(a, b) * b;
+#endif
+  return mod(a, b);
+}
 
 /// mod() of floats, without a branch. g++ calls the runtime's vector forms of fmod.
 #if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)

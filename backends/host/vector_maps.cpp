@@ -22,22 +22,6 @@ bool any_part(const Region& body, const std::function<bool(const Expr&)>& test) 
   });
 }
 
-/// The points of one vector of its narrowest type. A power works on two vectors at once.
-int points_per_vector(const Region& body, const Symbol& index) {
-  int narrowest = 8;
-  each_element(body, [&](const Memlet& element) {
-    if (element.uses(index)) narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
-  });
-  any_part(body, [&](const Expr& part) {
-    if (part.dtype() != DType::b8 && part.kind() == Expr::Kind::apply)
-      narrowest = std::min(narrowest, size_of(real_type(part.dtype())));
-    const auto exponent = part.is(Prim::pow) ? part.operand(1).constant() : Scalar{};
-    if (!exponent || std::fmod(2 * exponent->real, 1) != 0) narrowest = std::min(narrowest, 4);
-    return false;
-  });
-  return vector_bytes / narrowest;
-}
-
 /// Each store leaves the element as it is unless `is_new` holds.
 Region storing_only_if(const Expr& is_new, const Region& body) {
   return body.with_each_op([&](const Op& op) {
@@ -62,6 +46,22 @@ bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
 }
 
 }  // namespace
+
+int points_per_vector(const Region& body, const Symbol& index) {
+  int narrowest = 8;
+  each_element(body, [&](const Memlet& element) {
+    if (element.uses(index)) narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
+  });
+  any_part(body, [&](const Expr& part) {
+    if (part.dtype() != DType::b8 && part.kind() == Expr::Kind::apply)
+      narrowest = std::min(narrowest, size_of(real_type(part.dtype())));
+    // A general power works on two vectors at once.
+    const auto exponent = part.is(Prim::pow) ? part.operand(1).constant() : Scalar{};
+    if (!exponent || std::fmod(2 * exponent->real, 1) != 0) narrowest = std::min(narrowest, 4);
+    return false;
+  });
+  return vector_bytes / narrowest;
+}
 
 Nest with_rows_joined(Nest map) {
   Dim columns = map.dims.back();

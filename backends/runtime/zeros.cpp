@@ -4,6 +4,7 @@
 // first touch, and on the node of the thread that touches it.
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <cstring>
@@ -13,22 +14,31 @@
 namespace triode::runtime {
 namespace {
 
-/// A multiple of any size of page.
+/// That of a huge page.
 constexpr std::uintptr_t piece = 2 << 20;
 
+/// Reading a page that is not in memory does not bring it there.
+void clear_unless_zero(char* begin, char* end) {
+  if (std::any_of(begin, end, [](char byte) { return byte != 0; })) std::fill(begin, end, 0);
+}
+
 /// A page that has been swapped out is not in memory either, and still holds its data.
-bool drop_if_absent(char* start) {
+bool drop_if_absent(char* begin, char* end) {
+  static const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
+  char* first = begin + -reinterpret_cast<std::uintptr_t>(begin) % page;
+  char* last = end - reinterpret_cast<std::uintptr_t>(end) % page;
   unsigned char is_resident = 1;
-  return ::mincore(start, 1, &is_resident) == 0 && (is_resident & 1U) == 0 &&
-         ::madvise(start, piece, MADV_DONTNEED) == 0;
+  if (first >= last || ::mincore(first, 1, &is_resident) != 0 || (is_resident & 1U) != 0 ||
+      ::madvise(first, last - first, MADV_DONTNEED) != 0)
+    return false;
+  clear_unless_zero(begin, first), clear_unless_zero(last, end);
+  return true;
 }
 
 void clear(char* begin, char* end) {
-  while (begin < end) {
-    const auto length = std::min<std::uintptr_t>(
-        end - begin, piece - reinterpret_cast<std::uintptr_t>(begin) % piece);
-    if (length < piece || !drop_if_absent(begin)) std::memset(begin, 0, length);
-    begin += length;
+  for (char* stop = nullptr; begin < end; begin = stop) {
+    stop = begin + std::min<std::uintptr_t>(end - begin, piece - reinterpret_cast<std::uintptr_t>(begin) % piece);
+    if (!drop_if_absent(begin, stop)) std::memset(begin, 0, stop - begin);
   }
 }
 
@@ -38,7 +48,8 @@ void zeros(std::string_view, Operands operands) {
   const Int bytes = stack_size(operands[0], 0) * widths[operands[0].dtype];
   auto* data = static_cast<char*>(const_cast<void*>(operands[0].data));
   const auto some = [&](Int begin, Int end) {
-    clear(data + begin * line, data + std::min(end * line, bytes));
+    char *from = data + begin * line, *to = data + std::min(end * line, bytes);
+    bytes < Int{2 * piece} ? void(std::memset(from, 0, to - from)) : clear(from, to);
   };
   share_out((bytes + line - 1) / line, double(bytes) / 4, some, true);
 }

@@ -8,7 +8,7 @@ const MachineModel& machine() {
                                         .round_trip = 40,
                                         .thread_grain = 1 << 14,
                                         .vector_points = 64,
-                                        .accumulator_bytes = 256,
+                                        .accumulator_bytes = 128,
                                         .warp = 32,
                                         .block_threads = 256,
                                         .device_threads = 1 << 18,

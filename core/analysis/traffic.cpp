@@ -1,5 +1,6 @@
 // A range with numbers for ends is sampled, and any other is summed as a polynomial.
 
+#include <triode/analysis/strictness.hpp>
 #include <triode/analysis/traffic.hpp>
 
 namespace triode {
@@ -9,11 +10,34 @@ constexpr double large = 10'000;
 /// Points to visit in a nest whose inner ranges vary. Each level takes the square root of the rest.
 constexpr std::int64_t samples_in_a_nest = 4096;
 
-Traffic operator+(const Traffic& a, const Traffic& b) {
-  return {a.operations + b.operations, a.bytes + b.bytes};
+Traffic operator+(Traffic a, const Traffic& b) {
+  for (const auto& [line, count] : b.serial) a.serial[line] = a.serial[line] + count;
+  return {a.operations + b.operations, a.bytes + b.bytes, std::move(a.serial)};
 }
+
+Traffic with_each_count(Traffic traffic, const std::function<Count(const Count&)>& change) {
+  for (auto& [line, count] : traffic.serial) count = change(count);
+  return {change(traffic.operations), change(traffic.bytes), std::move(traffic.serial)};
+}
+
 Traffic operator*(const Count& times, const Traffic& each) {
-  return {times * each.operations, times * each.bytes};
+  return with_each_count(each, [&](const Count& count) { return times * count; });
+}
+
+std::pair<std::string, int> line_of(const Span& span) { return {span ? span.file->name : "", span.line}; }
+
+/// Whether threads can share its points. They cannot if those meet in an array, or in a sum whose
+/// order is fixed.
+bool is_shared(const Op& op, bool strict) {
+  const Nest& nest = *op.as<Nest>();
+  if (nest.kind == Nest::Kind::loop || nest.schedule == "sequential" || nest.schedule == "vector") return false;
+  if (nest.kind == Nest::Kind::map || !nest.schedule.empty()) return true;
+  const auto meets_in_array = [&](const Op& inner) {
+    const auto* update = inner.as<Tasklet>();
+    return update && update->reduction && update->target.container.rank() > 0 &&
+           op.effects().writes.contains(update->target.container) && !update->target.uses(nest.dims.front().index);
+  };
+  return !holds(op, meets_in_array) && !(strict && nest.order < Nest::Order::pairwise && has_rounding_sums(op));
 }
 
 int bytes_of(const Container& array) { return array.rank() > 0 ? size_of(array.dtype()) : 0; }
@@ -36,7 +60,7 @@ Traffic of_statement(const Op& op) {
     bytes += bytes_of(tasklet->target.container) * (tasklet->reduction ? 2 : 1);
     operations += tasklet->reduction ? 1 : 0;
   }
-  return {operations, bytes};
+  return {operations, bytes, {{line_of(op.span()), operations}}};
 }
 
 /// Whether the index may decide how much the ranges and the region inside it do.
@@ -56,8 +80,8 @@ bool shapes(const Symbol& index, std::span<const Dim> inner, const Region& body)
 class Counter {
  public:
   Counter(const std::map<Symbol, std::int64_t>& values,
-          const std::function<Region(const Op&)>& expand)
-      : known_(values.begin(), values.end()), expand_(expand) {}
+          const std::function<Region(const Op&)>& expand, bool strict)
+      : known_(values.begin(), values.end()), expand_(expand), strict_(strict) {}
 
   Traffic of(const Region& region) {
     Traffic total;
@@ -68,13 +92,15 @@ class Counter {
  private:
   Traffic inside(const Op& op) {
     if (const auto* nest = op.as<Nest>())
-      return over(nest->dims, nest->body, [&] { return of(nest->body); });
+      return of(*nest, is_shared(op, strict_));
     if (const auto* loop = op.as<While>())
       return Count(unknown("trips", op.span())) * of(loop->body);
     if (const auto* branch = op.as<Branch>()) return of(*branch);
     if (const auto* call = op.as<Call>()) return of(*call, op);
-    if (op.as<Invoke>())
-      return {Count(unknown("work", op.span())), Count(unknown("bytes", op.span()))};
+    if (op.as<Invoke>()) {
+      const Count work(unknown("work", op.span()));
+      return {work, Count(unknown("bytes", op.span())), {{line_of(op.span()), work}}};
+    }
     if (const auto* let = op.as<Let>()) {
       if (const Sym* value = let->value.symbolic()) {
         known_.insert_or_assign(let->symbol, resolve(*value));
@@ -83,6 +109,14 @@ class Counter {
       }
     }
     return {};
+  }
+
+  Traffic of(const Nest& nest, bool is_shared) {
+    Traffic total = over(nest.dims, nest.body, [&] { return of(nest.body); });
+    if (!is_shared) return total;
+    const Count points = over(nest.dims, {}, [] { return Traffic{1, 0}; }).operations;
+    for (auto& [line, count] : total.serial) count = points.number() == 0.0 ? 0 : count * points.reciprocal();
+    return total;
   }
 
   Traffic of(const Branch& branch) {
@@ -106,6 +140,7 @@ class Counter {
     bool regular = !expansion.empty();
     walk(expansion, [&](const Op& part) { regular = regular && !part.as<While>(); });
     if (regular) total.operations = of(expansion).operations;
+    total.serial = {{line_of(op.span()), 1}};
     return total;
   }
 
@@ -126,7 +161,7 @@ class Counter {
     const Traffic inner = rest();
     const Count low = smooth(begin);
     const Count high = smooth(end, tiles_.contains(dim.index));
-    return {inner.operations.sum(dim.index, low, high), inner.bytes.sum(dim.index, low, high)};
+    return with_each_count(inner, [&](const Count& count) { return count.sum(dim.index, low, high); });
   }
 
   /// Equal stretches, each of which counts as its middle point does.
@@ -211,6 +246,7 @@ class Counter {
 
   std::map<Symbol, Sym> known_;
   const std::function<Region(const Op&)>& expand_;
+  bool strict_;
   std::map<Symbol, double> middles_;
   /// Indices that count tiles.
   FlatSet<Symbol> tiles_;
@@ -220,9 +256,15 @@ class Counter {
 
 }  // namespace
 
+Count Traffic::span() const {
+  Count total;
+  for (const auto& [line, count] : serial) total = total + count;
+  return total;
+}
+
 Traffic traffic(const Program& program, const std::map<Symbol, std::int64_t>& values,
                 const std::function<Region(const Op&)>& expand) {
-  return Counter(values, expand).of(program.body);
+  return Counter(values, expand, program.strict).of(program.body);
 }
 
 }  // namespace triode

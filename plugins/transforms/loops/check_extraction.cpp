@@ -13,6 +13,8 @@
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
+#include "proved_bounds.hpp"
+
 namespace {
 using namespace triode;
 
@@ -54,15 +56,7 @@ struct CheckExtraction {
     // In the first pass, a failed check stops nothing.
     const auto first = std::ranges::find_if(checks.ops(), is_a<Check>);
     const Region later({first, checks.ops().end()});
-    const FlatSet<Symbol>& outside = m.nest.body().effects().symbols;
-    const auto is_unproved = [&](const Memlet& element) {
-      Facts facts = m.nest.facts();
-      for (const Dim& dim : m.nest.dims()) facts = facts.with(dim.contains(dim.index));
-      Sym inside = 1;
-      for (std::size_t axis = 0; axis < element.index.size(); ++axis)
-        inside = inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
-      return !element.is_fixed_by(outside) || !facts.proves(inside);
-    };
+    const auto is_unproved = [&](const Memlet& element) { return !transforms::exists_at_every_point(element, m.nest); };
     return any_element(later, is_unproved) ? refuse(where, "one check may guard what another reads") : legal;
   }
 

@@ -16,6 +16,7 @@ Json figure(const Count& symbolic, const Count& numeric) {
 
 Json figures(const Traffic& symbolic, const Traffic& numeric) {
   return {{"operations", figure(symbolic.operations, numeric.operations)},
+          {"span", figure(symbolic.span(), numeric.span())},
           {"bytes", figure(symbolic.bytes, numeric.bytes)}};
 }
 

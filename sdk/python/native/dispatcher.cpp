@@ -271,6 +271,7 @@ Ref Dispatcher::try_each(const Invocation& call, Values& values) {
 std::shared_ptr<const Variant> Dispatcher::compile(Reading reading, Values& values,
                                                    Variant::Replays replays, bool counts_turns) {
   CompileOptions options = options_;
+  call_helper("triode._blas", "shorten_spin");
   const CompileNotice notice(reading.program.name);
   const NamedInputs inputs(reading.program, reading.binding.inputs, reading.values);
   if (options.verify) options.verify = inputs.tensors();

@@ -98,6 +98,19 @@ std::string figure(const char* heading, const Count& symbolic, const Count& nume
   return format("  {} {}\n", heading, both ? format("{}  = {}", formula, number) : number);
 }
 
+/// How many threads the work could keep busy, and the lines that limit that most.
+std::string parallelism(const Traffic& traffic) {
+  constexpr double least_share = 0.1;
+  const std::optional<double> work = traffic.operations.number(), span = traffic.span().number();
+  if (!work || !span || *span <= 0) return "";
+  std::multimap<double, std::string, std::greater<>> lines;
+  for (const auto& [line, count] : traffic.serial)
+    if (const double share = count.number().value_or(0) / *span; share >= least_share && line.second > 0)
+      lines.emplace(share, format("  {}:{} has {}% of it\n", std::filesystem::path(line.first).filename().string(),
+                                  line.second, std::lround(100 * share)));
+  return format("{}  the work is {} times the span\n", join(lines, "", [](const auto& line) { return line.second; }), Count(*work / *span));
+}
+
 /// Those in a loop by its iteration.
 std::string communication(const std::vector<sharding::Exchange>& exchanges) {
   std::string rows;
@@ -142,11 +155,13 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
   const Traffic is = after();
   const Traffic was_here = inputs.empty() ? was : before(inputs);
   const Traffic is_here = inputs.empty() ? is : after(inputs);
-  return format("{}\n\noperations\n{}{}bytes moved\n{}{}{}", page,
+  return format("{}\n\noperations\n{}{}bytes moved\n{}{}span, the operations that must follow one another\n{}{}{}{}", page,
                 figure("before", was.operations, was_here.operations),
                 figure("after ", is.operations, is_here.operations),
                 figure("before", was.bytes, was_here.bytes),
                 figure("after ", is.bytes, is_here.bytes),
+                figure("before", was.span(), was_here.span()),
+                figure("after ", is.span(), is_here.span()), parallelism(is_here),
                 distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
 }
 

@@ -44,6 +44,11 @@ class Count {
 struct Traffic {
   Count operations;
   Count bytes;
+  /// The operations that must follow one another however many threads there are, by the file and
+  /// line that they come from. A map counts as its average point.
+  std::map<std::pair<std::string, int>, Count> serial{};
+
+  Count span() const;
 };
 
 /// In the program's symbols or, where `values` gives them all, as numbers. What depends on data

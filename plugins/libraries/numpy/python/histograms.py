@@ -64,9 +64,10 @@ def histogram_bin_edges(a, bins=10, range=None):
 def _even_bin(edges, x):
     """Arithmetic finds the bin to within rounding, and the edges have the last word."""
     last = len(edges) - 2
-    guess = (np.float64(x) - edges[0]) / (edges[-1] - edges[0]) * (last + 1)
-    k = max(min(np._index(guess.astype(np.int64)), last), 0)
-    return k - 1 if x < edges[k] else min(k + 1, last) if x >= edges[k + 1] else k
+    guess = (np.float64(x) - edges[0]) * ((last + 1) / (edges[-1] - edges[0]))
+    k = np.fmax(np.fmin(guess, last), 0).astype(np.int64)
+    above = x >= np._unchecked(edges, k + 1)
+    return np._where(x < np._unchecked(edges, k), k - 1, np.minimum(k + above, last))
 
 
 def _bins_of(values, edges, even):
@@ -75,9 +76,8 @@ def _bins_of(values, edges, even):
 
     def find(i):
         x = values[i]
-        if not edges[0] <= x <= edges[-1]:
-            return outside
-        return _even_bin(edges, x) if even else min(np._bisect(edges, steps, x, "right"), outside) - 1
+        found = _even_bin(edges, x) if even else np.minimum(np._bisect(edges, steps, x, "right"), outside) - 1
+        return np._where((edges[0] <= x) & (x <= edges[-1]), found, np.int64(outside))
 
     with np.errstate(all="ignore"):
         return np._tabulate(values.shape, np.int64, find)
@@ -86,8 +86,7 @@ def _bins_of(values, edges, even):
 def _tally(shape, bins, weights):
     wide = np.int64 if weights is None else np.result_type(weights, np.int64)
     totals = np.zeros([n + 1 for n in shape], wide)
-    with np.errstate(all="ignore"):
-        np.add.at(totals, bins, 1 if weights is None else weights)
+    _add_to_bins(totals, bins if isinstance(bins, tuple) else (bins,), weights)
     return totals[(slice(-1),) * len(shape)]
 
 
