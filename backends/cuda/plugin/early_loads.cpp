@@ -13,6 +13,13 @@ constexpr int most_points = 8;
 constexpr int most_early_loads = 24;
 constexpr int most_batched_cost = 512;
 
+Sym exists(const Memlet& element) {
+  Sym inside = 1;
+  for (std::size_t axis = 0; axis < element.index.size(); ++axis)
+    inside = inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
+  return inside;
+}
+
 class Hoisting {
  public:
   Hoisting(const Region& body, const Symbol& index, const FlatSet<Container>& own,
@@ -22,9 +29,10 @@ class Hoisting {
   /// `condition` holds wherever the region runs.
   Region operator()(const Region& region, const Sym& condition) {
     return region.with_each_op([&](const Op& op) {
-      Op changed = is_checked_ ? op : rewritten(op, condition);
+      Op changed = may_have_left_ ? op : rewritten(op, condition);
       written_.merge(op.effects().writes);
-      is_checked_ = is_checked_ || op.effects().raises || op.effects().exits > 0;
+      is_checked_ = is_checked_ || op.effects().raises;
+      may_have_left_ = may_have_left_ || op.effects().exits > 0;
       return changed;
     });
   }
@@ -35,7 +43,7 @@ class Hoisting {
   Op rewritten(const Op& op, const Sym& condition) {
     Op changed = op.with_expressions([&](const Expr& expr) {
       return expr.with_loads([&](const Memlet& element) {
-        return is_early(element) ? loaded(element, condition) : Expr(element);
+        return is_early(element) ? loaded(element, is_checked_ ? condition && exists(element) : condition) : Expr(element);
       });
     });
     const auto* branch = op.as<Branch>();
@@ -72,8 +80,9 @@ class Hoisting {
   const FlatSet<Container>& own_;
   const Aliases& aliases_;
   FlatSet<Container> written_;
-  /// What follows a check may rely on it.
+  /// What follows a check may rely on it, so such a load tests its own subscripts.
   bool is_checked_ = false;
+  bool may_have_left_ = false;
 };
 
 /// A point's other reads of an array are its neighbours', and come from the cache.

@@ -139,7 +139,7 @@ void HostEmitter::launch(const Op& op) {
     arguments.push_back(is_on_device(container) ? print_.names(container)
                                                 : print_(Memlet{container}));
   std::string shape = format("gpu::{}({})", kernel.shape, print_.list(kernel.sizes));
-  if (kernel.reduces && kernel.shape != "leaves") shape += ".resident(call)";
+  if ((kernel.reduces || kernel.tallies) && kernel.shape != "leaves") shape += ".resident(call)";
   if (kernel.shape == "threads" && !kernel.reduces && !kernel.is_covered)
     shape += ".within(gpu::longest_side)";
   if (!kernel.slabs.empty()) {

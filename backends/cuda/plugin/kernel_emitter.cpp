@@ -23,7 +23,7 @@ constexpr std::array reserved{
     "INFINITY",   "Interleaved",   "ix",        "M_E",      "M_PI",    "NAN",     "NULL",
     "origin_x",   "origin_y",      "origin_z",  "pairwise", "Pending", "fold",    "peel",
     "report",     "step_x",        "step_y",    "step_z",   "team",    "Team",    "in_shared",
-    "Batch",      "thread_number", "threadIdx", "totals",   "Totals",  "warpSize"};
+    "Batch",      "thread_number", "threadIdx", "totals",   "Totals",  "warpSize", "Tally"};
 
 /// The last dimensions, as many as have ranges that do not depend on each other.
 std::size_t rectangular_tail(std::span<const Dim> dims) {
@@ -53,7 +53,7 @@ KernelEmitter::KernelEmitter(const Program& program, const Aliases& aliases,
   for (const char* word : reserved) print_.names.fresh(word);
 }
 
-/// A team's threads see each other's writes, so only what nobody writes is `restrict` to them.
+/// A team's threads see each other's writes, so what they both read and write is not `restrict`.
 std::vector<std::string> KernelEmitter::parameters(const Op& op) {
   const Effects& effects = op.effects();
   std::vector<std::string> list;
@@ -69,7 +69,7 @@ std::vector<std::string> KernelEmitter::parameters(const Op& op) {
     const std::string name = print_.names.define(container);
     const bool written = effects.writes.contains(container);
     if (is_on_device(container)) {
-      const bool sole = !is_aliased(container, effects) && !(written && in_step_) &&
+      const bool sole = !is_aliased(container, effects) && !(written && in_step_ && effects.reads.contains(container)) &&
                         !atomic_.contains(container.root());
       list.push_back(format("{}{}* {}{}", written ? "" : "const ", stored(container.dtype()),
                             sole ? "__restrict " : "", name));
@@ -213,7 +213,7 @@ void KernelEmitter::by_threads(const Op& op) {
   };
   kernel_.shape = "threads";
   kernel_.sizes = {1, 1, 1, 1};
-  kernel_.is_covered = !kernel_.reduces && !has_local_arrays(op);
+  kernel_.is_covered = !kernel_.reduces && !kernel_.tallies && !has_local_arrays(op);
   for (std::size_t axis = axes; axis-- > 0;) {
     const std::optional<Sym> size = share_size(along(axis));
     kernel_.sizes[axis] = size.value_or(unknown_size);
@@ -266,6 +266,13 @@ void KernelEmitter::open_totals(const Reductions& reductions) {
   }
 }
 
+void KernelEmitter::open_tally(const Container& totals) {
+  const std::string bins = print_.names.fresh(totals.name() + "_bins");
+  const std::string& tally = tallies_[totals] = print_.names.fresh(totals.name() + "_tally");
+  out_.line("__shared__ {} {}[Tally<{}>::capacity];", totals.dtype(), bins, totals.dtype());
+  out_.line("const Tally<{}> {}({}, {}, {});", totals.dtype(), tally, print_.names(totals), print_(product(totals.shape())), bins);
+}
+
 void KernelEmitter::close_grid_totals() {
   const std::vector<Total> totals = std::exchange(totals_, {});
   const auto combine = [&](const Total& total) {
@@ -303,21 +310,25 @@ Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   // A grid is one team, which takes the points one after another.
   if (!alone && !is_grid_) atomic_ = reductions->atomic;
   kernel_.reduces = !alone && !is_grid_ && !reductions->totals.empty();
+  const std::optional<Container> tallied = alone || in_step_ || has_tree ? std::nullopt : tallied_by(op, atomic_, aliases_);
+  kernel_.tallies = tallied.has_value();
   kernel_.uses_context = guarded_ || kernel_.reduces || is_grid_;
   std::vector<std::string> list = parameters(op);
 
   out_.open("");
   if (guarded_)
     out_.line("if ({}) return;",
-              in_step_ || kernel_.reduces ? "has_failed(context)" : "context->failed");
+              in_step_ || kernel_.reduces || tallied ? "has_failed(context)" : "context->failed");
   if (kernel_.reduces) open_totals(*reductions);
-  const bool joins = kernel_.reduces && op.effects().raises && !has_tree;
+  if (tallied) open_tally(*tallied);
+  const bool joins = (kernel_.reduces || tallied) && op.effects().raises && !has_tree;
   if (joins) give_up_ = "goto finish;";
   alone      ? in_order(nest)
   : in_step_ ? by_teams(nest, schedule)
   : has_tree ? by_leaves(op)
              : by_threads(op);
   if (joins) out_.line("finish:;");
+  if (tallied) out_.line("{}.flush();", tallies_.at(*tallied));
   if (kernel_.reduces) close_grid_totals();
   out_.close("\n");
 

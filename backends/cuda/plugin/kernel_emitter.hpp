@@ -44,6 +44,8 @@ struct Kernel {
   std::string shape;
   std::vector<Sym> sizes;
   bool reduces = false;
+  /// Each block adds to a copy of a histogram, so there should be few of them.
+  bool tallies = false;
   /// No thread strides, so the launches must cover the whole shape. Each is told its origin.
   bool is_covered = false;
 };
@@ -87,6 +89,7 @@ class KernelEmitter final : cfamily::Statements {
   void declare_early(const EarlyLoads& early, const std::string& slot);
   void load_early(const EarlyLoads& early);
   void open_totals(const Reductions& reductions);
+  void open_tally(const Container& totals);
   void close_grid_totals();
 
   // kernel_statements.cpp
@@ -147,6 +150,7 @@ class KernelEmitter final : cfamily::Statements {
   /// For each total whose tree is being printed, the statement that gives it a term.
   std::map<Container, std::function<std::string(const std::string&)>> adders_;
   FlatSet<Container> atomic_;
+  std::map<Container, std::string> tallies_;
   /// What a thread does after reporting a failure.
   std::string give_up_ = "return;";
   int join_count_ = 0;

@@ -43,6 +43,21 @@ std::vector<Container> totals_with_tree(const Nest& nest, const Program& program
   return totals;
 }
 
+std::optional<Container> tallied_by(const Op& nest, const FlatSet<Container>& atomic, const Aliases& aliases) {
+  const Footprint all = footprint(nest);
+  for (const Access& access : all) {
+    const Container& array = access.container();
+    const auto only_adds = [&](const Access& other) {
+      return other.container() == array ? other.reduction == Prim::add && !other.anywhere
+                                        : !aliases.may_share(other.container(), array);
+    };
+    if (atomic.contains(array.root()) && array.layout().order && !is_complex(array.dtype()) &&
+        size_of(array.dtype()) >= 4 && std::ranges::all_of(all, only_adds))
+      return array;
+  }
+  return std::nullopt;
+}
+
 bool has_local_arrays(const Op& nest) {
   return holds(nest, [](const Op& part) {
     return std::ranges::any_of(part.regions(), [](const Region& region) {

@@ -325,6 +325,37 @@ TRIODE_DEVICE void atomic_add(T& target, T value) {
   }
 }
 
+/// A block's own copy of a histogram in shared memory, where atomics are far cheaper. If the bins
+/// do not fit, it adds to the histogram itself. Every thread of the block must make and flush it.
+template <class T>
+class Tally {
+ public:
+  static constexpr int capacity = 16384 / sizeof(T);
+
+  TRIODE_DEVICE Tally(T* totals, i64 size, T* bins) : totals_(totals), bins_(bins), size_(size <= capacity ? size : 0) {
+    for (int k = first(); k < size_; k += step()) bins_[k] = nothing();
+    __syncthreads();
+  }
+
+  TRIODE_DEVICE void add(i64 bin, T value) const {
+    size_ > 0 ? atomic_add(bins_[bin], value) : atomic_add(totals_[bin], value);
+  }
+
+  TRIODE_DEVICE void flush() const {
+    __syncthreads();
+    for (int k = first(); k < size_; k += step())
+      if (bins_[k] != 0 || (is_float<T> && !signbit(f64(bins_[k])))) atomic_add(totals_[k], bins_[k]);
+  }
+
+ private:
+  TRIODE_DEVICE static T nothing() { return is_float<T> ? T(-0.0) : T(0); }
+  TRIODE_DEVICE static int first() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+  TRIODE_DEVICE static int step() { return blockDim.x * blockDim.y * blockDim.z; }
+
+  T *totals_, *bins_;
+  int size_;
+};
+
 /// Records a failed check, unless another has failed. The host raises it when it next looks.
 template <class... Values>
 __device__ __noinline__ void report(Context* context, int check, Values... values) {

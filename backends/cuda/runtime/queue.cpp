@@ -1,5 +1,7 @@
 #include "queue.hpp"
 
+#include <list>
+#include <mutex>
 #include <utility>
 
 namespace triode::cuda::detail {
@@ -77,8 +79,39 @@ class Queue::Graph {
   std::shared_ptr<CUgraphExec_st> ready_;
 };
 
-Queue::Queue() = default;
-Queue::~Queue() = default;
+/// The graphs of the latest few programs that are not running.
+struct Queue::Kept {
+  static constexpr std::size_t most_programs = 8;
+
+  /// It is never destroyed, because the driver may have gone by then.
+  static Kept& instance() {
+    static Kept& kept = *new Kept;
+    return kept;
+  }
+
+  std::mutex mutex;
+  std::list<std::pair<const void*, Graphs>> programs;
+};
+
+Queue::Queue(const void* program) : program_(program) {}
+
+Queue::~Queue() {
+  if (graphs_.empty() || program_ == nullptr) return;
+  Kept& kept = Kept::instance();
+  const std::lock_guard lock(kept.mutex);
+  kept.programs.emplace_front(program_, std::move(graphs_));
+  if (kept.programs.size() > Kept::most_programs) kept.programs.pop_back();
+}
+
+void Queue::begin_loop() {
+  if (++loops_ > 1 || !graphs_.empty()) return;
+  Kept& kept = Kept::instance();
+  const std::lock_guard lock(kept.mutex);
+  const auto own = std::ranges::find(kept.programs, program_, &std::pair<const void*, Graphs>::first);
+  if (own == kept.programs.end()) return;
+  graphs_ = std::move(own->second);
+  kept.programs.erase(own);
+}
 
 void Queue::add(Launch launch) {
   if (loops_ > 0 && !launch.cooperative && batch_.size() < most_batch) {
@@ -106,7 +139,10 @@ void Queue::iterate() {
   }
   std::unique_ptr<Graph>& graph = known->second;
   if (graph) {
-    graph->update(std::exchange(batch_, {}));
+    // One that fails halfway is not kept.
+    std::unique_ptr<Graph> taken = std::move(graph);
+    taken->update(std::exchange(batch_, {}));
+    graph = std::move(taken);
   } else {
     graph = std::make_unique<Graph>(std::exchange(batch_, {}));
   }

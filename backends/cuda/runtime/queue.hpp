@@ -2,7 +2,7 @@
 //
 // The host runs the loop as usual, so a graph never decides anything. A batch becomes a graph when
 // its sequence of kernels comes for the second time; after that only the nodes whose arguments or
-// shapes have changed are set again.
+// shapes have changed are set again. The graphs are kept for the program's next call.
 
 #pragma once
 
@@ -25,7 +25,8 @@ class Queue {
     bool operator==(const Launch&) const = default;
   };
 
-  Queue();
+  /// `program` identifies kernels that stay loaded for as long as the process, or is null.
+  explicit Queue(const void* program);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();
@@ -35,18 +36,21 @@ class Queue {
   void flush();
   bool is_gathering() const { return loops_ > 0 || !batch_.empty(); }
 
-  void begin_loop() { ++loops_; }
+  void begin_loop();
   void iterate();
   void end_loop() { --loops_; }
 
  private:
   class Graph;
+  /// Null for a sequence that has come once.
+  using Graphs = std::map<std::vector<CUfunction>, std::unique_ptr<Graph>>;
+  struct Kept;
 
+  const void* program_;
   int loops_ = 0;
   int iterations_ = 0;
   std::vector<Launch> batch_;
-  /// Null for a sequence that has come once.
-  std::map<std::vector<CUfunction>, std::unique_ptr<Graph>> graphs_;
+  Graphs graphs_;
 };
 
 }  // namespace triode::cuda::detail

@@ -31,6 +31,7 @@ class Session : public triode_call {
  public:
   Session(triode_call* outer, const triode_gpu_program* program)
       : triode_call{on_result, on_failure, 0, outer->interrupt},
+        queue(program->modules),
         outer_(outer),
         program_(*program),
         enclosing_(std::exchange(current_, this)) {}

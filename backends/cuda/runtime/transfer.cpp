@@ -10,6 +10,7 @@
 #include <triode/cuda_array.hpp>
 
 #include "driver.hpp"
+#include "staging.hpp"
 
 namespace triode::cuda {
 namespace {
@@ -85,8 +86,9 @@ class Transfer {
  private:
   void copy_run(char* host, char* device, std::int64_t bytes,
                 const std::optional<Stream>& stream = {}) const {
-    up_ ? copy(device, host, bytes, Direction::to_device, stream)
-        : copy(host, device, bytes, Direction::to_host, stream);
+    char *to = up_ ? device : host, *from = up_ ? host : device;
+    const Direction direction = up_ ? Direction::to_device : Direction::to_host;
+    stream ? copy(to, from, bytes, direction, stream) : detail::copy_staged(to, from, bytes, direction);
   }
 
   /// Or unpack, on the way down.

@@ -17,6 +17,7 @@ struct StandinThread {
   const unsigned* (*warp_barrier)(unsigned mask, unsigned word);
   void (*pause)();
   void (*trap)();
+  void (*note_atomic)(const void* at);
 };
 
 struct StandinKernel {
@@ -73,7 +74,7 @@ inline void __threadfence() {}
 inline void __nanosleep(unsigned) { standin_thread->pause(); }
 inline void __trap() { standin_thread->trap(); }
 
-template <class T> T atomicAdd(T* at, T value) { const T old = *at; *at = old + value; return old; }
+template <class T> T atomicAdd(T* at, T value) { standin_thread->note_atomic(at); const T old = *at; *at = old + value; return old; }
 template <class T> T atomicCAS(T* at, T expected, T value) { const T old = *at; if (old == expected) *at = value; return old; }
 inline unsigned atomicInc(unsigned* at, unsigned most) { const unsigned old = *at; *at = old >= most ? 0 : old + 1; return old; }
 // clang-format on

@@ -132,6 +132,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 CUresult cuGraphInstantiate(CUgraphExec* ready, CUgraph graph, unsigned long long) {
   const auto lock = enter();
   if (const CUresult status = admit()) return status;
+  ++standin_state.graphs_built;
   *ready = new CUgraphExec_st;
   for (const CUgraphNode_st& node : graph->nodes) (*ready)->launches.push_back(node.launch);
   return ++standin_state.handles, CUDA_SUCCESS;

@@ -54,6 +54,7 @@ CUresult copy(char* to, const char* from, std::size_t bytes, bool up, bool down,
   if ((up || down) && standin_state.copies == standin_state.dropped_copy) return CUDA_SUCCESS;
   enqueue([=] { std::memmove(to, from, bytes); });
   const bool pageable = (up && !is_pinned(from)) || (down && !is_pinned(to));
+  standin_state.pageable_bytes += pageable ? static_cast<long>(bytes) : 0;
   return queued && !pageable ? CUDA_SUCCESS : drain();
 }
 
@@ -140,6 +141,14 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute which, CUdevice
   if (which != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL || !is_on_device(pointer(address), 0))
     return CUDA_ERROR_INVALID_VALUE;
   *static_cast<int*>(answer) = static_cast<int>(standin_state.device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** answers, CUdeviceptr address) {
+  const auto lock = enter();
+  if (count != 1 || *which != CU_POINTER_ATTRIBUTE_MEMORY_TYPE) return CUDA_ERROR_INVALID_VALUE;
+  *static_cast<unsigned*>(*answers) = is_on_device(pointer(address), 0) ? CU_MEMORYTYPE_DEVICE
+                                      : is_pinned(pointer(address))     ? CU_MEMORYTYPE_HOST : 0;
   return CUDA_SUCCESS;
 }
 

@@ -23,6 +23,10 @@ extern "C" struct StandinState {
   long bytes_to_device;
   long bytes_to_host;
   long copies;
+  long pageable_bytes;  ///< Of those, the ones that were not in pinned memory on the host.
+  long graphs_built;
+  long global_atomics;  ///< Additions, outside shared memory.
+  long widest_grid;     ///< In blocks.
   long allocations;  ///< Those that are live, as are the next two.
   long allocated_bytes;
   long handles;

@@ -204,13 +204,15 @@ void run(Launch launch) {
            [](bool vote) { return running_block->block_barrier(vote); },
            [](unsigned mask, unsigned word) { return running_block->warp_barrier(mask, word); },
            [] { running_block->pause(); },
-           [] { running_block->trap(); }};
+           [] { running_block->trap(); },
+ [](const void* at) { standin_state.global_atomics += is_on_device(at, 1) ? 1 : 0; }};
   // The order of blocks and threads alternates, so that a race shows.
   const bool backwards = standin_state.launches % 2 == 1;
   ++standin_state.launches;
 
   const StandinSides grid = launch.grid;
   const std::size_t count = std::size_t{grid.x} * grid.y * grid.z;
+  standin_state.widest_grid = std::max(standin_state.widest_grid, static_cast<long>(count));
   std::vector<std::unique_ptr<Block>> waiting;
   for (std::size_t k = 0; k < count; ++k) {
     const std::size_t number = backwards ? count - 1 - k : k;
