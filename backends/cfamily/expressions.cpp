@@ -19,7 +19,8 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array Blocks c_library call combining fail fold in_chunks inf interrupted safepoint "
+    " allocate arguments Array Blocks c_library call combining fail fold in_chunks inf interrupted "
+    "safepoint "
     "most_chunks nan"
     " parallel pairwise power result rounded routine Scalar Scratch Storage Task wide_cast"
     " wide_float_mod wide_floor_div wide_mod ";
@@ -220,8 +221,10 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
   const bool is_remainder = expr.is(Prim::mod) && is_float(expr.dtype());
-  if (vector && (is_remainder || ((expr.is(Prim::floor_div) || expr.is(Prim::mod)) && expr.dtype() == DType::i64)))
-    return format("wide_{}{}({}, {})", is_remainder ? "float_" : "", expr.prim(), (*this)(expr.operand(0)), (*this)(expr.operand(1)));
+  if (vector && (is_remainder ||
+                 ((expr.is(Prim::floor_div) || expr.is(Prim::mod)) && expr.dtype() == DType::i64)))
+    return format("wide_{}{}({}, {})", is_remainder ? "float_" : "", expr.prim(),
+                  (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),

@@ -68,7 +68,8 @@ void Statements::tasklet(const Tasklet& tasklet) {
   if (tasklet.value.dtype() == DType::b8 && tasklet.target.container.is_scalar() && print_.vector &&
       print_.variables.contains(tasklet.target.container) &&
       (tasklet.reduction == Prim::bit_or || tasklet.reduction == Prim::bit_and))
-    return out_.line("{} {}= {};", target, tasklet.reduction == Prim::bit_or ? "|" : "&", print_(tasklet.value));
+    return out_.line("{} {}= {};", target, tasklet.reduction == Prim::bit_or ? "|" : "&",
+                     print_(tasklet.value));
   const Expr current(tasklet.target);
   const Expr value =
       tasklet.reduction ? Expr(*tasklet.reduction, {current, tasklet.value}) : tasklet.value;

@@ -20,7 +20,8 @@ constexpr auto preamble =
 
 host::Source pieces_of(const Program& program) {
   host::Source source = host::Emitter(program, Aliases(program)).pieces();
-  source.common = format("{}{}\n{}", format(preamble, program.strict ? "off" : "fast"), host::prelude(), source.common);
+  source.common = format("{}{}\n{}", format(preamble, program.strict ? "off" : "fast"),
+                         host::prelude(), source.common);
   return source;
 }
 

@@ -44,7 +44,8 @@ int usual_lanes(const Nest& nest, Accumulators totals) {
   for (const auto& [target, prim] : totals) {
     bytes += size_of(target.dtype());
     // The test for NaN makes each step take twice as long.
-    if (prim >= Prim::min && prim <= Prim::fmax && is_float(target.dtype())) room = 2 * machine().accumulator_bytes;
+    if (prim >= Prim::min && prim <= Prim::fmax && is_float(target.dtype()))
+      room = 2 * machine().accumulator_bytes;
   }
   // With fewer lanes than its narrowest type has in a vector, the host compiler narrows them all.
   return std::max(std::min(room / static_cast<int>(std::bit_ceil(bytes)), bytes <= 2 ? 64 : 32),

@@ -92,10 +92,11 @@ std::vector<std::string> units_of(const Source& source) {
   constexpr std::size_t least_weight = 20;
   std::multimap<std::size_t, const std::string*, std::greater<>> pieces;
   std::size_t total = 0;
-  for (const std::string& piece : source.pieces) total += pieces.emplace(weight_of(piece), &piece)->first;
-  const std::size_t count = std::clamp<std::size_t>(
-      total / std::max(least_weight, pieces.begin()->first / 2), 1,
-      std::min<std::size_t>(triode_processors(), pieces.size()));
+  for (const std::string& piece : source.pieces)
+    total += pieces.emplace(weight_of(piece), &piece)->first;
+  const std::size_t count =
+      std::clamp<std::size_t>(total / std::max(least_weight, pieces.begin()->first / 2), 1,
+                              std::min<std::size_t>(triode_processors(), pieces.size()));
   std::vector<std::string> units(count, source.common);
   std::vector<std::size_t> loads(count);
   for (const auto& [weight, piece] : pieces) {
@@ -165,7 +166,8 @@ std::vector<std::string> Compiler::code_flags(bool strict) const {
   return command;
 }
 
-std::vector<std::string> Compiler::link_flags(const Program& program, const std::string& name) const {
+std::vector<std::string> Compiler::link_flags(const Program& program,
+                                              const std::string& name) const {
   const bool vector_math = has_vector_math() && !program.strict;
   std::vector<std::string> command = libraries_;
   const auto add = [&](std::initializer_list<std::string> words) {
@@ -204,7 +206,8 @@ void Compiler::run_together(const std::vector<std::vector<std::string>>& command
       }));
     check(run_process(commands.front()));
     for (std::future<ProcessResult>& other : others) {
-      while (other.wait_for(std::chrono::milliseconds(2)) == std::future_status::timeout) interruption_point();
+      while (other.wait_for(std::chrono::milliseconds(2)) == std::future_status::timeout)
+        interruption_point();
       check(other.get());
     }
   } catch (...) {
@@ -213,7 +216,8 @@ void Compiler::run_together(const std::vector<std::vector<std::string>>& command
   }
 }
 
-std::string Compiler::compile(const Source& source, const Program& program, const std::string& name) const {
+std::string Compiler::compile(const Source& source, const Program& program,
+                              const std::string& name) const {
   const TemporaryFolder folder;
   const std::string output = folder.path() + "/program.so";
   const auto command = [&](std::vector<std::string> words, const std::vector<std::string>& more) {
@@ -226,7 +230,8 @@ std::string Compiler::compile(const Source& source, const Program& program, cons
   for (const std::string& unit : units_of(source)) {
     const std::string stem = format("{}/program{}", folder.path(), compilers.size());
     write_file(stem + ".cpp", unit);
-    compilers.push_back(command({"-c", stem + ".cpp", "-o", objects.emplace_back(stem + ".o")}, code_flags(program.strict)));
+    compilers.push_back(command({"-c", stem + ".cpp", "-o", objects.emplace_back(stem + ".o")},
+                                code_flags(program.strict)));
   }
   run_together(compilers);
   run_together({command(objects, link_flags(program, name))});

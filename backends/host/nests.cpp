@@ -18,7 +18,8 @@ Region with_terms_first(const Region& body, const Accumulators& accumulators) {
     if (!update || (update->reduction != Prim::min && update->reduction != Prim::max) ||
         !accumulators.contains(update->target.container))
       return op;
-    return op.with(Tasklet{update->target, {*update->reduction, {update->value, Expr(update->target)}}});
+    return op.with(
+        Tasklet{update->target, {*update->reduction, {update->value, Expr(update->target)}}});
   });
 }
 
@@ -151,8 +152,10 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
     out_.close();
     print_.variables = plain;
     for (const auto& [target, prim] : accumulators) {
-      const std::string total = format("{}(fold<{}, combining::{}>({}))", target.dtype(), count, prim, arrays.at(target));
-      out_.line("{} = {};", plain.at(target), print_.apply(prim, target.dtype(), {plain.at(target), total}));
+      const std::string total =
+          format("{}(fold<{}, combining::{}>({}))", target.dtype(), count, prim, arrays.at(target));
+      out_.line("{} = {};", plain.at(target),
+                print_.apply(prim, target.dtype(), {plain.at(target), total}));
     }
     out_.close();
   }

@@ -82,7 +82,8 @@ void Emitter::pairwise_loops(const Nest& nest, const Sym& from, const Sym& to,
   // Terms that lie side by side in memory need no buffer.
   if (const auto* only = ops.size() == 1 && run.dims.size() == 1 ? ops[0].as<Tasklet>() : nullptr;
       only && only->value.load() && is_dense_along(*only->value.load(), run.dims[0].index)) {
-    const Memlet first = Remap().set(run.dims[0].index, Remap().set(begin, from)(run.dims[0].begin))(*only->value.load());
+    const Memlet first = Remap().set(
+        run.dims[0].index, Remap().set(begin, from)(run.dims[0].begin))(*only->value.load());
     out_.line("{} = {} + pairwise::sum(&{}, {});", print_(only->target), print_(only->target),
               print_(first), print_(to - from));
     return out_.close();

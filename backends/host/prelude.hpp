@@ -34,13 +34,14 @@ TRIODE_HOT To wide_cast(From a) {
 #endif
 }
 
-/// floor_div(), for a vector loop. No vector divides integers, so doubles estimate the quotient, and
-/// then that of the small remainder.
+/// floor_div(), for a vector loop. No vector divides integers, so doubles estimate the quotient,
+/// and then that of the small remainder.
 TRIODE_HOT i64 wide_floor_div(i64 a, i64 b) {
 #ifdef __AVX512DQ__
   if (__builtin_constant_p(b) && b > 1 && b <= __INT_MAX__) {
     const i64 most = i64(f64(a) * (1 / f64(b)));
-    return (b & (b - 1)) == 0 ? shift_down(a, b) : most + i64(floor((f64(a - most * b) + 0.5) * (1 / f64(b))));
+    return (b & (b - 1)) == 0 ? shift_down(a, b)
+                              : most + i64(floor((f64(a - most * b) + 0.5) * (1 / f64(b))));
   }
   const f64 divisor = b == 0 ? inf : f64(b), estimate = f64(a) / divisor;
   const i64 most = i64(estimate < 0x1p63 ? estimate : -0x1p63);
@@ -204,7 +205,8 @@ using Task = triode_task*;
 TRIODE_HOT void parallel(Task task, const void* operands, f64 work, bool even, i64 begin, i64 end,
                          i64 step, i64 inner_begin = 0, i64 inner_end = 1, i64 inner_step = 1) {
   if (work < grain) return task(operands, begin, end, inner_begin, inner_end);
-  triode_share_map(task, operands, work / grain, even, begin, end, step, inner_begin, inner_end, inner_step);
+  triode_share_map(task, operands, work / grain, even, begin, end, step, inner_begin, inner_end,
+                   inner_step);
 }
 
 constexpr i64 most_chunks = TRIODE_MOST_CHUNKS;
@@ -268,7 +270,8 @@ TRIODE_HOT T fold(T* lanes) {
     for (int k = 0; k < half; ++k) How::into(lanes[k], lanes[k + half]);
     return fold<half, How>(lanes);
   } else {
-    constexpr int width = half * sizeof(T) <= TRIODE_VECTOR_BYTES ? half : TRIODE_VECTOR_BYTES / sizeof(T);
+    constexpr int width =
+        half * sizeof(T) <= TRIODE_VECTOR_BYTES ? half : TRIODE_VECTOR_BYTES / sizeof(T);
     typedef T Vector __attribute__((vector_size(width * sizeof(T))));
     auto* vectors = reinterpret_cast<Vector*>(lanes);
     for (int k = 0; k < half / width; ++k) {

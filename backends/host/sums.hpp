@@ -37,7 +37,8 @@ TRIODE_HOT T leaf(const T* terms, i64 count) {
     const auto* parts = reinterpret_cast<const Part*>(terms);
     __builtin_memcpy(&a, parts, sizeof a), __builtin_memcpy(&b, parts + 4, sizeof b);
     for (k = 1; k < count / lanes<T>; ++k, a += c, b += d)
-      __builtin_memcpy(&c, parts + 8 * k, sizeof c), __builtin_memcpy(&d, parts + 8 * k + 4, sizeof d);
+      __builtin_memcpy(&c, parts + 8 * k, sizeof c),
+          __builtin_memcpy(&d, parts + 8 * k + 4, sizeof d);
     k *= lanes<T>;
     if constexpr (is_complex<T>) {
       sum = {(a[0] + a[2]) + (b[0] + b[2]), (a[1] + a[3]) + (b[1] + b[3])};
@@ -54,7 +55,11 @@ template <class T>
 [[gnu::noinline]] T sum(const T* terms, i64 count) {
   if (count <= 16 * lanes<T>) return leaf(terms, count);
   T total;
-  triode_sum(is_same<T, f32> ? 9 : is_same<T, f64> ? 10 : is_same<T, c64> ? 11 : 12, terms, count, &total);
+  triode_sum(is_same<T, f32>   ? 9
+             : is_same<T, f64> ? 10
+             : is_same<T, c64> ? 11
+                               : 12,
+             terms, count, &total);
   return total;
 }
 

@@ -28,12 +28,13 @@ Expr effort_of(const Op& op) {
 
 Emitter::Task Emitter::outline(const Op& op, std::size_t split, const Accumulators& accumulators) {
   Signature given = signature(op.effects(), &accumulators);
-  Task task{print_.names.fresh(format("{}_{}{}", Label(op.label()).name, op.as<Nest>()->kind,
-                                      tasks_.size() + 1)),
+  Task task{print_.names.fresh(
+                format("{}_{}{}", Label(op.label()).name, op.as<Nest>()->kind, tasks_.size() + 1)),
             print_.names.fresh("operands"),
             {}};
   for (const auto& [target, prim] : accumulators) {
-    const std::string& parts = task.parts.emplace_back(print_.names.fresh(target.name() + "_parts"));
+    const std::string& parts =
+        task.parts.emplace_back(print_.names.fresh(target.name() + "_parts"));
     out_.line("{} {}[most_chunks];", target.dtype(), parts);
     given.parameters.push_back(format("{}* {}", target.dtype(), parts));
     given.arguments.push_back(parts);

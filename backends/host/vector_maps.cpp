@@ -1,8 +1,8 @@
 // The innermost loop of a map, in vectors.
 //
-// The host compiler finishes a vector loop one point at a time, which for short rows or narrow types
-// takes longer than the vectors do. So rows that follow each other in memory are run as one, and any
-// other row ends with a whole vector that overlaps the one before.
+// The host compiler finishes a vector loop one point at a time, which for short rows or narrow
+// types takes longer than the vectors do. So rows that follow each other in memory are run as one,
+// and any other row ends with a whole vector that overlaps the one before.
 
 #include <cmath>
 
@@ -28,13 +28,15 @@ Region storing_only_if(const Expr& is_new, const Region& body) {
     const auto& [target, value, reduction] = *op.as<Tasklet>();
     if (body.owns(target.container)) return op;
     const Expr old(target);
-    return op.with(Tasklet{target, select(is_new, reduction ? Expr(*reduction, {old, value}) : value, old)});
+    return op.with(
+        Tasklet{target, select(is_new, reduction ? Expr(*reduction, {old, value}) : value, old)});
   });
 }
 
 bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
   const auto shows_index = [&](const Expr& part) {
-    return part.symbolic() && (part.symbolic()->uses(rows.index) || part.symbolic()->uses(columns.index));
+    return part.symbolic() &&
+           (part.symbolic()->uses(rows.index) || part.symbolic()->uses(columns.index));
   };
   const auto leaps = [&](const Memlet& element) {
     const Sym address = element.container.address(element.index);
@@ -42,7 +44,8 @@ bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
     return !step || step->uses(rows.index) || address.slope(rows.index) != *step * columns.extent();
   };
   return std::ranges::all_of(body.ops(), is_a<Tasklet>) && is_straight(body) &&
-         !columns.range_uses(rows.index) && !any_part(body, shows_index) && !any_element(body, leaps);
+         !columns.range_uses(rows.index) && !any_part(body, shows_index) &&
+         !any_element(body, leaps);
 }
 
 }  // namespace
@@ -50,7 +53,8 @@ bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
 int points_per_vector(const Region& body, const Symbol& index) {
   int narrowest = 8;
   each_element(body, [&](const Memlet& element) {
-    if (element.uses(index)) narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
+    if (element.uses(index))
+      narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
   });
   any_part(body, [&](const Expr& part) {
     if (part.dtype() != DType::b8 && part.kind() == Expr::Kind::apply)
@@ -66,7 +70,8 @@ int points_per_vector(const Region& body, const Symbol& index) {
 Nest with_rows_joined(Nest map) {
   Dim columns = map.dims.back();
   Sym points = columns.extent();
-  for (; map.dims.size() > 1 && rows_abut(map.body, map.dims.end()[-2], columns); map.dims.pop_back()) {
+  for (; map.dims.size() > 1 && rows_abut(map.body, map.dims.end()[-2], columns);
+       map.dims.pop_back()) {
     const Dim rows = map.dims.end()[-2];
     map.body = Remap().set(rows.index, rows.begin)(map.body);
     columns.end = columns.begin + rows.extent() * columns.extent();
@@ -92,9 +97,11 @@ void Emitter::vector_map(const Nest& map) {
   const auto first_store = std::ranges::find_if(body.ops(), stores_vector);
   // An update must wait for the store that it overlaps, which a few cheap points do not repay.
   const bool overlaps =
-      (map.kind == Nest::Kind::map || !updates) && first_store != body.ops().end() && !dim.has_fewer_than(width) && !any_part(body, is_call) &&
+      (map.kind == Nest::Kind::map || !updates) && first_store != body.ops().end() &&
+      !dim.has_fewer_than(width) && !any_part(body, is_call) &&
       dim.extent().constant().value_or(1) % width != 0 &&
-      (!updates || (width <= 16 && std::ranges::all_of(body.ops(), is_a<Tasklet>) && (width > 8 || distinct_cost(body) >= 12)));
+      (!updates || (width <= 16 && std::ranges::all_of(body.ops(), is_a<Tasklet>) &&
+                    (width > 8 || distinct_cost(body) >= 12)));
   if (!overlaps) {
     out_.line("#pragma omp simd");
     open_for(dim);
@@ -107,7 +114,8 @@ void Emitter::vector_map(const Nest& map) {
   const Symbol lane("lane"), repeated("repeated");
   const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
   out_.open("if ({})", print_.condition(dim.extent() >= width));
-  out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks, print_.list({dim.begin, dim.end}), print_(start), blocks);
+  out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks,
+            print_.list({dim.begin, dim.end}), print_(start), blocks);
   if (updates) out_.line("const i64 {} = {}.repeated;", print_.names.define(repeated), blocks);
   out_.line("#pragma omp simd");
   open_for({lane, 0, width});

@@ -31,7 +31,8 @@ void block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, bool firs
   const T* row = b.data;
   for (Int k = 0, at = 0; k < a.columns; ++k, row += b.row_stride, at += a.column_stride) {
     // The processor cannot foresee so many rows at once.
-    for (int j = 0; width > 1 && j < width * bytes; j += 64) __builtin_prefetch(row + (640 + j) / sizeof(T));
+    for (int j = 0; width > 1 && j < width * bytes; j += 64)
+      __builtin_prefetch(row + (640 + j) / sizeof(T));
 #pragma GCC unroll 8
     for (int i = 0; i < height; ++i)
 #pragma GCC unroll 4
@@ -74,8 +75,9 @@ void sweep(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Int depth
       right = std::min(left + width * (wider ? 2 : 1) * lanes<T>, c.columns);
       constexpr std::array of_wide{strip<8, 1, 32, T>, strip<4, 2, 32, T>, strip<4, 3, 32, T>};
       constexpr std::array of_wider{strip<8, 1, 64, T>, strip<8, 2, 64, T>, strip<8, 3, 64, T>};
-      (wider ? of_wider : of_wide)[width - 1](a.column_range(k, end), b.row_range(k, end).column_range(left, right),
-          c.column_range(left, right), k == 0);
+      (wider ? of_wider : of_wide)[width - 1](a.column_range(k, end),
+                                              b.row_range(k, end).column_range(left, right),
+                                              c.column_range(left, right), k == 0);
     }
   }
 }
@@ -148,8 +150,9 @@ void downwards(const Matrix<T>& a, Matrix<T> b, const Matrix<T>& c) {
   });
 }
 
-/// For a few columns, which would leave the lanes of a row empty. Successive products go up and down
-/// by turns, so that a matrix which is used again and nearly fits the cache mostly stays there.
+/// For a few columns, which would leave the lanes of a row empty. Successive products go up and
+/// down by turns, so that a matrix which is used again and nearly fits the cache mostly stays
+/// there.
 template <class T>
 void by_dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
   const Int padded = (b.rows + 15) / 16 * 16;
@@ -164,7 +167,8 @@ void by_dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
       with_vectors(width, [&] {
         const Int groups = (end - begin + side - 1) / side;
         for (Int group = 0; group < groups; ++group) {
-          const Int top = begin + side * (goes_up ? groups - 1 - group : group), bottom = std::min(top + side, end);
+          const Int top = begin + side * (goes_up ? groups - 1 - group : group),
+                    bottom = std::min(top + side, end);
           dots<bytes>(a.row_range(top, bottom), packed, c.row_range(top, bottom));
         }
       });

@@ -235,7 +235,8 @@ void triode_release(void* storage) {
   if (storage == nullptr) return;
   // The last holder has nobody to tell.
   std::atomic<std::int64_t>& holders = header_of(storage).holders;
-  if (holders.load(std::memory_order_acquire) > 1 && holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
+  if (holders.load(std::memory_order_acquire) > 1 &&
+      holders.fetch_sub(1, std::memory_order_acq_rel) > 1)
     return;
   if (const auto dispose = header_of(storage).dispose) dispose(*static_cast<void**>(storage));
   own_blocks.give(header_of(storage).block);

@@ -33,7 +33,8 @@ Int* list_stretch(Lane<Byte> row, Int begin, Int end, Int* next, const Int* full
   constexpr Int block = 32;
   constexpr std::uint64_t low_seven = 0x7f7f7f7f7f7f7f7f;
   for (; row.stride == 1 && begin + block <= end && next + block <= full; begin += block) {
-    if ((word_at(begin) | word_at(begin + 8) | word_at(begin + 16) | word_at(begin + 24)) == 0) continue;
+    if ((word_at(begin) | word_at(begin + 8) | word_at(begin + 16) | word_at(begin + 24)) == 0)
+      continue;
 #pragma GCC unroll 4
     for (Int k = begin; k < begin + block; k += 8) {
       // The top bit of each byte says whether it is not zero, and the product gathers those.
@@ -75,16 +76,21 @@ void nonzero(std::string_view, Operands operands) {
     });
   };
   const auto each_share = [&](const auto& visit) {
-    share_out(shares, double(size), [&](Int first, Int last) {
-      for (Int share = first; share < last; ++share) visit(share);
-    }, true);
+    share_out(
+        shares, double(size),
+        [&](Int first, Int last) {
+          for (Int share = first; share < last; ++share) visit(share);
+        },
+        true);
   };
 
   std::vector<Int> counts(shares - 1);
   each_share([&](Int share) {
     Int count = 0;
     if (share == shares - 1) return;
-    each_stretch(share, [&](Int row, Int begin, Int end) { count += count_stretch({mask, row}, begin, end); });
+    each_stretch(share, [&](Int row, Int begin, Int end) {
+      count += count_stretch({mask, row}, begin, end);
+    });
     counts[share] = count;
   });
   std::partial_sum(counts.begin(), counts.end(), counts.begin());

@@ -32,7 +32,8 @@ struct Tree {
     void take(const T* terms) {
 #pragma GCC unroll 4
       for (int k = 0; k < lanes / width; ++k)
-        vectors[k] = is_first ? load<V>(terms + k * width) : vectors[k] + load<V>(terms + k * width);
+        vectors[k] =
+            is_first ? load<V>(terms + k * width) : vectors[k] + load<V>(terms + k * width);
     }
 
     Sum total() const {

@@ -18,9 +18,15 @@ namespace {
 
 // NOLINTBEGIN(portability-simd-intrinsics): vectors have no portable fused operation.
 /// c - a * b, rounded once.
-[[gnu::target("fma")]] __m128d less_product(__m128d a, __m128d b, __m128d c) { return _mm_fnmadd_pd(a, b, c); }
-[[gnu::target("fma")]] __m256d less_product(__m256d a, __m256d b, __m256d c) { return _mm256_fnmadd_pd(a, b, c); }
-[[gnu::target("avx512f")]] __m512d less_product(__m512d a, __m512d b, __m512d c) { return _mm512_fnmadd_pd(a, b, c); }
+[[gnu::target("fma")]] __m128d less_product(__m128d a, __m128d b, __m128d c) {
+  return _mm_fnmadd_pd(a, b, c);
+}
+[[gnu::target("fma")]] __m256d less_product(__m256d a, __m256d b, __m256d c) {
+  return _mm256_fnmadd_pd(a, b, c);
+}
+[[gnu::target("avx512f")]] __m512d less_product(__m512d a, __m512d b, __m512d c) {
+  return _mm512_fnmadd_pd(a, b, c);
+}
 // NOLINTEND(portability-simd-intrinsics)
 
 template <class V>
@@ -40,10 +46,11 @@ V remainders(const V& a, const V& b) {
 
 }  // namespace
 
-#define TRIODE_VECTOR_FORM(name, bytes, features)                                  \
-  extern "C" [[gnu::visibility("default"), gnu::flatten, gnu::target(features)]]   \
-  Vector<double, bytes> name(Vector<double, bytes> a, Vector<double, bytes> b) {   \
-    return remainders(a, b);                                                       \
+#define TRIODE_VECTOR_FORM(name, bytes, features)                                               \
+  extern "C"                                                                                    \
+      [[gnu::visibility("default"), gnu::flatten, gnu::target(features)]] Vector<double, bytes> \
+      name(Vector<double, bytes> a, Vector<double, bytes> b) {                                  \
+    return remainders(a, b);                                                                    \
   }
 // NOLINTBEGIN(bugprone-reserved-identifier)
 TRIODE_VECTOR_FORM(_ZGVbN2vv_triode_fmod, 16, "avx2,fma")

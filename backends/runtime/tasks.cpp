@@ -13,7 +13,9 @@ namespace {
 using Int = triode_int;
 
 /// A little work stays where its data is: with the threads if they have just had it, or else here.
-bool is_worth_sharing(double grains) { return grains >= 4 || (grains >= 1 && triode_is_warm() != 0); }
+bool is_worth_sharing(double grains) {
+  return grains >= 4 || (grains >= 1 && triode_is_warm() != 0);
+}
 
 template <class Body>
 void share(Int count, int even, const Body& body) {
@@ -36,7 +38,8 @@ struct Range {
 
 void triode_share_map(triode_task* task, const void* operands, double grains, int even, Int begin,
                       Int end, Int step, Int inner_begin, Int inner_end, Int inner_step) {
-  if (!is_worth_sharing(grains) || end <= begin) return task(operands, begin, end, inner_begin, inner_end);
+  if (!is_worth_sharing(grains) || end <= begin)
+    return task(operands, begin, end, inner_begin, inner_end);
   const Range outer{begin, end, step}, inner{inner_begin, inner_end, inner_step};
   // The first dimension may be just the components of a field, or a few rows for many threads.
   const Int enough = std::max(32, 8 * triode_threads());
@@ -58,7 +61,8 @@ Int triode_share_reduction(triode_task* task, const void* operands, double grain
   const Int count = tree_lanes > 0 ? Int(std::bit_floor<std::uint64_t>(wanted)) : wanted & ~Int{1};
   const auto one = [=](Int chunk) {
     if (tree_lanes == 0)
-      return task(operands, begin + length * chunk / count, begin + length * (chunk + 1) / count, chunk, 0);
+      return task(operands, begin + length * chunk / count, begin + length * (chunk + 1) / count,
+                  chunk, 0);
     Int from = begin, terms = length;
     for (Int side = count / 2; side > 0; side /= 2) {
       const Int first = triode::runtime::first_subtree(terms, tree_lanes);

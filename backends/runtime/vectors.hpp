@@ -1,7 +1,8 @@
 // Vectors as wide as the processor has, for code that works on several rows of an array at once.
 //
-// The runtime is built once for every processor of an architecture. A kernel is therefore a template
-// over the width, and with_vectors() compiles all that it calls anew for each instruction set.
+// The runtime is built once for every processor of an architecture. A kernel is therefore a
+// template over the width, and with_vectors() compiles all that it calls anew for each instruction
+// set.
 
 #pragma once
 
@@ -78,7 +79,8 @@ template <class V, class Pick>
 V shuffled(const V& a, const V& b, Pick) {
   return [&]<std::size_t... k>(std::index_sequence<k...>) {
     return __builtin_shufflevector(a, b, Pick()(k)...);
-  }(std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
+  }
+  (std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
 }
 
 /// Adds half to half.
@@ -90,7 +92,8 @@ auto sum_of_lanes(const V& vector) {
     return vector[0] + vector[1];
   } else {
     return sum_of_lanes([&]<std::size_t... k>(std::index_sequence<k...>) {
-      return __builtin_shufflevector(vector, vector, k...) + __builtin_shufflevector(vector, vector, (half + k)...);
+      return __builtin_shufflevector(vector, vector, k...) +
+             __builtin_shufflevector(vector, vector, (half + k)...);
     }(std::make_index_sequence<half>()));
   }
 }
@@ -145,9 +148,10 @@ class Rows {
       }
     } else {
       for (Int k = 0; k < numbers; ++k)
-        take(k, [&, at = offset(k)]<std::size_t... lane>(std::index_sequence<lane...>) {
-          return V{start_[lane][at]...};
-        }(std::make_index_sequence<lanes>()));
+        take(
+            k, [&, at = offset(k) ]<std::size_t... lane>(std::index_sequence<lane...>) {
+              return V{start_[lane][at]...};
+            }(std::make_index_sequence<lanes>()));
     }
   }
 

@@ -22,14 +22,15 @@ void clear_unless_zero(char* begin, char* end) {
   if (std::any_of(begin, end, [](char byte) { return byte != 0; })) std::fill(begin, end, 0);
 }
 
-/// A page that has been swapped out is not in memory either, and still holds its data.
+/// It judges by the page in the middle. A page that has been swapped out is not in memory either,
+/// and still holds its data.
 bool drop_if_absent(char* begin, char* end) {
   static const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
   char* first = begin + -reinterpret_cast<std::uintptr_t>(begin) % page;
   char* last = end - reinterpret_cast<std::uintptr_t>(end) % page;
   unsigned char is_resident = 1;
-  if (first >= last || ::mincore(first, 1, &is_resident) != 0 || (is_resident & 1U) != 0 ||
-      ::madvise(first, last - first, MADV_DONTNEED) != 0)
+  if (first >= last || ::mincore(first + (last - first) / page / 2 * page, 1, &is_resident) != 0 ||
+      (is_resident & 1U) != 0 || ::madvise(first, last - first, MADV_DONTNEED) != 0)
     return false;
   clear_unless_zero(begin, first), clear_unless_zero(last, end);
   return true;
@@ -37,7 +38,8 @@ bool drop_if_absent(char* begin, char* end) {
 
 void clear(char* begin, char* end) {
   for (char* stop = nullptr; begin < end; begin = stop) {
-    stop = begin + std::min<std::uintptr_t>(end - begin, piece - reinterpret_cast<std::uintptr_t>(begin) % piece);
+    stop = begin + std::min<std::uintptr_t>(
+                       end - begin, piece - reinterpret_cast<std::uintptr_t>(begin) % piece);
     if (!drop_if_absent(begin, stop)) std::memset(begin, 0, stop - begin);
   }
 }
@@ -47,9 +49,11 @@ void zeros(std::string_view, Operands operands) {
   constexpr Int line = 64;
   const Int bytes = stack_size(operands[0], 0) * widths[operands[0].dtype];
   auto* data = static_cast<char*>(const_cast<void*>(operands[0].data));
+  const bool is_large = bytes >= Int{2 * piece};
+  if (is_large && drop_if_absent(data, data + bytes)) return;
   const auto some = [&](Int begin, Int end) {
     char *from = data + begin * line, *to = data + std::min(end * line, bytes);
-    bytes < Int{2 * piece} ? void(std::memset(from, 0, to - from)) : clear(from, to);
+    is_large ? clear(from, to) : void(std::memset(from, 0, to - from));
   };
   share_out((bytes + line - 1) / line, double(bytes) / 4, some, true);
 }

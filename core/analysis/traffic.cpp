@@ -24,20 +24,25 @@ Traffic operator*(const Count& times, const Traffic& each) {
   return with_each_count(each, [&](const Count& count) { return times * count; });
 }
 
-std::pair<std::string, int> line_of(const Span& span) { return {span ? span.file->name : "", span.line}; }
+std::pair<std::string, int> line_of(const Span& span) {
+  return {span ? span.file->name : "", span.line};
+}
 
 /// Whether threads can share its points. They cannot if those meet in an array, or in a sum whose
 /// order is fixed.
 bool is_shared(const Op& op, bool strict) {
   const Nest& nest = *op.as<Nest>();
-  if (nest.kind == Nest::Kind::loop || nest.schedule == "sequential" || nest.schedule == "vector") return false;
+  if (nest.kind == Nest::Kind::loop || nest.schedule == "sequential" || nest.schedule == "vector")
+    return false;
   if (nest.kind == Nest::Kind::map || !nest.schedule.empty()) return true;
   const auto meets_in_array = [&](const Op& inner) {
     const auto* update = inner.as<Tasklet>();
     return update && update->reduction && update->target.container.rank() > 0 &&
-           op.effects().writes.contains(update->target.container) && !update->target.uses(nest.dims.front().index);
+           op.effects().writes.contains(update->target.container) &&
+           !update->target.uses(nest.dims.front().index);
   };
-  return !holds(op, meets_in_array) && !(strict && nest.order < Nest::Order::pairwise && has_rounding_sums(op));
+  return !holds(op, meets_in_array) &&
+         !(strict && nest.order < Nest::Order::pairwise && has_rounding_sums(op));
 }
 
 int bytes_of(const Container& array) { return array.rank() > 0 ? size_of(array.dtype()) : 0; }
@@ -91,8 +96,7 @@ class Counter {
 
  private:
   Traffic inside(const Op& op) {
-    if (const auto* nest = op.as<Nest>())
-      return of(*nest, is_shared(op, strict_));
+    if (const auto* nest = op.as<Nest>()) return of(*nest, is_shared(op, strict_));
     if (const auto* loop = op.as<While>())
       return Count(unknown("trips", op.span())) * of(loop->body);
     if (const auto* branch = op.as<Branch>()) return of(*branch);
@@ -115,7 +119,8 @@ class Counter {
     Traffic total = over(nest.dims, nest.body, [&] { return of(nest.body); });
     if (!is_shared) return total;
     const Count points = over(nest.dims, {}, [] { return Traffic{1, 0}; }).operations;
-    for (auto& [line, count] : total.serial) count = points.number() == 0.0 ? 0 : count * points.reciprocal();
+    for (auto& [line, count] : total.serial)
+      count = points.number() == 0.0 ? 0 : count * points.reciprocal();
     return total;
   }
 
@@ -161,7 +166,8 @@ class Counter {
     const Traffic inner = rest();
     const Count low = smooth(begin);
     const Count high = smooth(end, tiles_.contains(dim.index));
-    return with_each_count(inner, [&](const Count& count) { return count.sum(dim.index, low, high); });
+    return with_each_count(inner,
+                           [&](const Count& count) { return count.sum(dim.index, low, high); });
   }
 
   /// Equal stretches, each of which counts as its middle point does.

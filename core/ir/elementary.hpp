@@ -1,9 +1,10 @@
-// The elementary functions of a strict program: those of exponentials.hpp, and SLEEF's, mended where its error exceeds one unit in
-// the last place. They give the same bits for a constant, a scalar and a lane of any vector.
+// The elementary functions of a strict program: those of exponentials.hpp, and SLEEF's, mended
+// where its error exceeds one unit in the last place. They give the same bits for a constant, a
+// scalar and a lane of any vector.
 //
-// Constant folding, the interpreter and generated code share this text. It follows exponentials.hpp, and
-// whoever includes it defines TRIODE_SLEEF(name, accuracy, operands) to declare SLEEF's function
-// for both floating-point types.
+// Constant folding, the interpreter and generated code share this text. It follows
+// exponentials.hpp, and whoever includes it defines TRIODE_SLEEF(name, accuracy, operands) to
+// declare SLEEF's function for both floating-point types.
 
 #ifndef TRIODE_ELEMENTARY
 #define TRIODE_ELEMENTARY

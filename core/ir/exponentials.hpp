@@ -50,14 +50,21 @@ struct Exponential {
   double n, r, rest;
 
   TRIODE_INLINE explicit Exponential(double x, double low = -0.0)
-      : n(fused(x, 0x1.71547652b82fep0, shifter) - shifter),
-        r(fused(-n, 0x1.62e42fefa39efp-1, x)) {
+      : n(fused(x, 0x1.71547652b82fep0, shifter) - shifter), r(fused(-n, 0x1.62e42fefa39efp-1, x)) {
     if constexpr (is_double<T>) {
-      const double tail = fused(r, series(r, 0x1.5555555555557p-3, 0x1.5555555555556p-5, 0x1.11111111100d3p-7, 0x1.6c16c16c162cfp-10, 0x1.a01a01abeccc3p-13, 0x1.a01a01a6db488p-16, 0x1.71de02225a2f3p-19, 0x1.27e4db5bb725ap-22, 0x1.af4e092e1705bp-26, 0x1.1f7315649f2d7p-29), 0.5);
+      const double tail =
+          fused(r,
+                series(r, 0x1.5555555555557p-3, 0x1.5555555555556p-5, 0x1.11111111100d3p-7,
+                       0x1.6c16c16c162cfp-10, 0x1.a01a01abeccc3p-13, 0x1.a01a01a6db488p-16,
+                       0x1.71de02225a2f3p-19, 0x1.27e4db5bb725ap-22, 0x1.af4e092e1705bp-26,
+                       0x1.1f7315649f2d7p-29),
+                0.5);
       const double missing = fused(-n, 0x1.abc9e3b39803fp-56, low);
       rest = fused(r * r, tail, fused(missing, fused(r * r, tail, r), missing));
     } else {
-      rest = r * r * series(r, 0x1.0000000b95df5p-1, 0x1.5555555a7b04dp-3, 0x1.5554e8e8cf598p-5, 0x1.1110e0e528fc9p-7, 0x1.6d434d32cc595p-10, 0x1.a12515da60daep-13);
+      rest = r * r *
+             series(r, 0x1.0000000b95df5p-1, 0x1.5555555a7b04dp-3, 0x1.5554e8e8cf598p-5,
+                    0x1.1110e0e528fc9p-7, 0x1.6d434d32cc595p-10, 0x1.a12515da60daep-13);
     }
   }
 
@@ -138,8 +145,12 @@ struct Binade {
 /// log(1 + f) = 2 s + s^3 odd_terms(s^2), where s = f / (2 + f).
 template <class T>
 TRIODE_INLINE double odd_terms(double z) {
-  if constexpr (is_double<T>) return series(z, 0x1.5555555555558p-1, 0x1.99999999952d8p-2, 0x1.2492492df26cep-2, 0x1.c71c62e40b94dp-3, 0x1.7462b5152e8e0p-3, 0x1.39fe52a20d649p-3, 0x1.2b58f4c8d9f6cp-3);
-  return series(z, 0x1.5555554bb1c3ep-1, 0x1.9999eb637b170p-2, 0x1.245c40ded7007p-2, 0x1.ddcf66cb3bf9dp-3);
+  if constexpr (is_double<T>)
+    return series(z, 0x1.5555555555558p-1, 0x1.99999999952d8p-2, 0x1.2492492df26cep-2,
+                  0x1.c71c62e40b94dp-3, 0x1.7462b5152e8e0p-3, 0x1.39fe52a20d649p-3,
+                  0x1.2b58f4c8d9f6cp-3);
+  return series(z, 0x1.5555554bb1c3ep-1, 0x1.9999eb637b170p-2, 0x1.245c40ded7007p-2,
+                0x1.ddcf66cb3bf9dp-3);
 }
 
 template <class T>
@@ -167,7 +178,9 @@ TRIODE_INLINE Pair logarithm(double x) {
     return {fused(k, ln2.high + ln2.low, s.high * fused(z, odd_terms<T>(z), 2)), 0};
   const double z_low = fused(s.high, s.high, -z), most = fused(z, 0.4, 2.0 / 3);
   const Pair cube = powers::times({z, z_low}, s.high);
-  const double higher = series(z, -0x1.999999999999ap-56, 0x1.2492492492521p-2, 0x1.c71c71c6eaa18p-3, 0x1.745d177a95918p-3, 0x1.3b1395d249840p-3, 0x1.1118c7da60720p-3, 0x1.df7ccb0ee6412p-4, 0x1.e02e5964c1526p-4);
+  const double higher = series(z, -0x1.999999999999ap-56, 0x1.2492492492521p-2,
+                               0x1.c71c71c6eaa18p-3, 0x1.745d177a95918p-3, 0x1.3b1395d249840p-3,
+                               0x1.1118c7da60720p-3, 0x1.df7ccb0ee6412p-4, 0x1.e02e5964c1526p-4);
   const double lost = fused(z, 0.4, 2.0 / 3 - most) + fused(z_low, 0.4, 0x1.5555555555555p-55);
   const Pair factor{most, fused(z, higher, lost)};
   const Pair rest = powers::times(cube, factor);
@@ -185,7 +198,8 @@ TRIODE_INLINE T pow(T x, T y) {
   const double log = size == 0 ? -infinity : size < infinity ? finite.high : size;
   const double product = log * (x == 1 ? 0 : at_most(0x1p100, at_least(-0x1p100, y)));
   const double low = fused(finite.low, y, fused(log, y, -product));
-  const Exponential<T> power(at_most(1100, at_least(-1100, product)), absolute(low) < 1e-9 ? low : 0);
+  const Exponential<T> power(at_most(1100, at_least(-1100, product)),
+                             absolute(low) < 1e-9 ? low : 0);
   const Pair start = sum(1, power.r);
   // A narrow integer makes the host compiler work on two vectors at once, which hides latency.
   const double half = static_cast<int>(bits_of(power.n + shifter)) >> 1;
@@ -206,7 +220,8 @@ TRIODE_INLINE T cbrt(T given) {
   const double y = rough * series(miss, 1, 1.0 / 3, 2.0 / 9, 14.0 / 81, 35.0 / 243, 91.0 / 729);
   // Newton's step, with the term of second order that the error of its slope calls for.
   const double guess = x * (y * y), square = guess * guess;
-  const double step = fused(-fused(guess, guess, -square), guess, fused(-square, guess, x)) * (y * y);
+  const double step =
+      fused(-fused(guess, guess, -square), guess, fused(-square, guess, x)) * (y * y);
   const double root = fused(step, fused(step * y, 2.0 / 9, 1.0 / 3), guess);
   const double value = with_sign(root * (size < 1 ? 0x1p-100 : 0x1p100), given);
   return T((size > 0 ? size : infinity) < infinity ? value : given);

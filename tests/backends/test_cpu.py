@@ -252,3 +252,70 @@ def test_short_axes_are_fixed_only_in_a_call_that_is_not_small():
     for width in (3, 4, 40):
         points = np.arange(64.0 * width).reshape(64, width)
         assert np.array_equal(centre(points), points - points.mean(axis=0))
+
+
+def test_integer_division_in_vectors_is_exact_at_any_magnitude():
+    def divide(a, b):
+        return a // b, a % b, a // b[0], a % b[0]
+
+    def inputs():
+        rng = np.random.default_rng(0)
+        a, b = rng.integers(-(2**63), 2**63, (2, 20000)) >> rng.integers(64, size=(2, 20000))
+        b[(b == 0) | (b == -1)] = 3
+        a[::3] = a[::3] // b[::3] * b[::3] + rng.integers(-1, 2, len(a[::3]))
+        return a, b
+
+    agree(divide, inputs)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_remainders_in_vectors_are_exact_for_any_quotient(dtype):
+    def inputs():
+        rng = np.random.default_rng(0)
+        values = rng.normal(size=(2, 20000)) * 2.0 ** rng.integers(-60, 60, (2, 20000))
+        return tuple(values.astype(dtype))
+
+    agree(lambda a, b: (np.fmod(a, b), a % b), inputs, exact=True)
+
+
+@pytest.mark.parametrize("columns", [1, 7, 8, 9, 17, 31, 33])
+def test_a_row_that_ends_in_part_of_a_vector_is_updated_once(columns):
+    def update(a, b):
+        a[:, 1:] += b[:, :-1]
+        b[:, 1:] = 2 * a[:, :-1]
+
+    agree(update, lambda: tuple(np.random.default_rng(0).random((2, 5, columns + 1))), exact=True)
+
+
+def test_an_epilogue_is_fused_into_bands_of_a_tall_product():
+    def layer(x, weights, bias):
+        return np.maximum(x @ weights + bias, 0)
+
+    def inputs():
+        rng = np.random.default_rng(0)
+        return rng.random((100_003, 8)), rng.random((8, 96)), rng.random(96) - 2
+
+    assert any("EpilogueFusion" in step for step in triode.jit(layer).program(*inputs()).optimize())
+    agree(layer, inputs)
+
+
+def test_a_short_loop_over_the_sides_of_a_cell():
+    def gather(u):
+        out = np.zeros(len(u) - 1)
+        for side in range(2):
+            end = -1 + side or None
+            out += u[side:end] * (side + 1)
+        return out
+
+    agree(gather, lambda: (np.arange(9.0),), exact=True)
+
+
+def test_numpys_products_go_on_after_its_idle_threads_are_told_not_to_spin():
+    script = """
+import os, numpy as np, triode
+a = np.random.default_rng(0).random((400, 400))
+before, environment = a @ a, dict(os.environ)
+ours = triode.jit(lambda a: a @ a, fallback=False)(a)
+assert np.array_equal(a @ a, before) and np.allclose(ours, before) and os.environ == environment
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -26,6 +26,7 @@ class Row:
     benchmark: Benchmark
     seconds: dict  # For NumPy and for each compiler that gives its answer.
     fast: float  # Triode's seconds with fp="fast".
+    plain: float  # Triode's seconds with -O0.
     compiling: float
     least_seconds: float | None
     memory: tuple = ()  # NumPy's and Triode's.
@@ -43,8 +44,10 @@ def measure(benchmark, machine, peers):
     del outcome
     relaxed = triode.jit(kernel, fp="fast")
     benchmark.check(call(relaxed, inputs)[1])
-    theirs, ours, fast = race([kernel, compiled, relaxed], inputs)
-    row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, fast, first - ours, least)
+    unoptimised = triode.jit(kernel, optimize=False)
+    benchmark.check(call(unoptimised, inputs)[1])
+    theirs, ours, fast, plain = race([kernel, compiled, relaxed, unoptimised], inputs)
+    row = Row(benchmark, {"NumPy": theirs, "Triode": ours}, fast, plain, first - ours, least)
     for peer in peers:
         if seconds := isolated.run(peer, benchmark):
             row.seconds[peer] = seconds
@@ -64,6 +67,7 @@ def show_row(row, peers):
         f"{row.seconds['NumPy'] * 1e3:.1f}",
         f"{ours * 1e3:.1f}",
         *(f"{ratios[k]:.2f}x" if k in ratios else "-" for k in ("Triode", *peers)),
+        f"{row.plain / ours:.2f}x",
         f"{ours / row.fast:.2f}x",
         f"{row.least_seconds / ours:.0%}" if row.least_seconds else "-",
         f"{row.compiling:.2f}",
@@ -76,6 +80,9 @@ def summarise(rows):
         ratios = [row.speed_ups()["Triode"] for row in rows if row.benchmark.group == group]
         mean = statistics.geometric_mean(ratios)
         print(f"{group:<36}{mean:.2f}x in geometric mean, {min(ratios):.2f}x at worst")
+    gains = [row.plain / row.seconds["Triode"] for row in rows]
+    mean = statistics.geometric_mean(gains)
+    print(f"{'auto, over -O0':<36}{mean:.2f}x in geometric mean, {min(gains):.2f}x at worst")
     price = statistics.geometric_mean(row.seconds["Triode"] / row.fast for row in rows)
     print(f"{'the time of strict, over fast':<36}{price:.2f}x in geometric mean")
     print(f"{'median cold compile':<36}{statistics.median(row.compiling for row in rows):.2f} s")
@@ -97,7 +104,16 @@ def report(options, folder):
     machine = roofline.Machine(folder)
     peers = [] if options.no_peers else isolated.PEERS
     print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
-    times = ("NumPy ms", "Triode ms", "Triode", *peers, "of fast", "roofline", "compile s")
+    times = (
+        "NumPy ms",
+        "Triode ms",
+        "Triode",
+        *peers,
+        "over -O0",
+        "of fast",
+        "roofline",
+        "compile s",
+    )
     show("program", *times, "NumPy MiB", "Triode MiB")
     rows = []
     for name in options.names or BY_NAME:

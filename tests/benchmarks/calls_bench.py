@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import time
 import timeit
+import warnings
 
 import numpy as np
 from calls import CALLS, function_and_inputs
@@ -89,6 +90,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         # A recipe that `triode tune` has stored would be used.
         os.environ["TRIODE_DATA_DIR"] = folder
+        warnings.simplefilter("ignore", triode.FallbackWarning)
         report(texts, options.sizes)
 
 

@@ -11,6 +11,7 @@ import itertools
 import linecache
 import math
 import pickle
+import re
 import subprocess
 import sys
 import textwrap
@@ -657,3 +658,25 @@ class TestProgramOfFunction:
     def test_strict(self, a):
         assert "strict" in str(triode.jit(scaled).program(a))
         assert "strict" not in str(triode.jit(scaled, fp="fast").program(a))
+
+
+def test_an_explanation_names_the_line_that_threads_cannot_share():
+    def smooth(x):
+        y = np.exp(x)
+        for i in range(1, len(y)):
+            y[i] += 0.5 * y[i - 1]
+        return y
+
+    text = triode.jit(smooth).program(np.ones(100_000)).explain()
+    span = text[text.index("\nspan, ") :]
+    assert f":{smooth.__code__.co_firstlineno + 3} has 100% of it" in span
+    assert 1 < float(re.search(r"the work is ([\d.]+) times the span", span)[1]) < 4
+
+
+def test_brief_calls_give_way_to_long_ones_and_still_raise():
+    pick = triode.jit(lambda x, keys: x[keys] + 1, fallback=False)
+    x = np.arange(4.0)
+    for size in [2] * 30 + [300_000, 2]:
+        assert np.array_equal(pick(x, np.full(size, 3)), np.full(size, 4.0))
+    with pytest.raises(IndexError):
+        pick(x, np.full(2, 4))

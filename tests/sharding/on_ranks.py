@@ -6,20 +6,29 @@ import sys
 
 import gpu
 from programs import PROGRAMS
-from ranks import agree, mesh_of, spread, total
+from ranks import agree, leading_axes, mesh_of, spread, total
 
 from triode import sharding
+
+ROWS_OF_MATRICES = ("spectrum", "spectral_heat", "columns")
+
+
+def grid_axes(mesh, value):
+    """The last two, after those of a field's components."""
+    whole = [None] * (value.ndim - 2)
+    return sharding.NamedSharding(mesh, sharding.PartitionSpec(*whole, *mesh.axis_names))
 
 
 def main(mesh_text, backend, *names):
     mesh = mesh_of(mesh_text)
     for name in names:
         function, inputs = PROGRAMS[name]
-        compiled, arguments = agree(function, inputs, mesh, backend=backend)
+        cuts = grid_axes if name == "lattice_boltzmann" else leading_axes
+        compiled, arguments = agree(function, inputs, mesh, cuts, backend=backend)
         report = compiled.program(*arguments).explain()
-        # Whole rows are transformed, so they are gathered if the mesh cuts them.
+        # Whole rows are transformed, so a matrix that is cut both ways is gathered along them.
         # Each rank makes every draw of a stream.
-        is_gathered = name == "noisy_walk" or (name == "spectrum" and len(mesh.shape) > 1)
+        is_gathered = name == "noisy_walk" or (name in ROWS_OF_MATRICES and len(mesh.shape) > 1)
         assert ("replicate" in report) == is_gathered, report
         if name in ("fdtd", "advect", "staggered_wave"):
             each, once = map(

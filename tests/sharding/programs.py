@@ -2,6 +2,9 @@
 
 import numpy as np
 from oracle import FDTD, load
+from oracle import PROGRAMS as FOLDER
+
+LATTICE = load(FOLDER / "applications/lattice_boltzmann.py")
 
 
 def relax(u, f, tolerance):
@@ -69,6 +72,45 @@ def spectrum(u):
     return np.fft.fft(u, axis=1), np.sort(u, axis=1)
 
 
+def spectral_heat(u, damping, steps):
+    for _ in range(steps):
+        u[...] = np.fft.ifft2(np.fft.fft2(u) * damping).real
+    return np.fft.ifft2(u).imag
+
+
+def pencils(u):
+    return np.fft.irfftn(np.fft.rfftn(u) / 2, u.shape, (0, 1, 2))
+
+
+def columns(u):
+    middle = np.partition(u, 4, axis=0)[4]
+    u.sort(axis=0)
+    return np.fft.rfft(u, axis=0), middle
+
+
+def laplacian(u):
+    out = 4 * u
+    out[1:] -= u[:-1]
+    out[:-1] -= u[1:]
+    out[:, 1:] -= u[:, :-1]
+    out[:, :-1] -= u[:, 1:]
+    return out
+
+
+def grid_gradients(b, steps):
+    """Conjugate gradients without a matrix."""
+    x, r, p = np.zeros_like(b), b.copy(), b.copy()
+    residual = np.sum(r * r)
+    for _ in range(steps):
+        image = laplacian(p)
+        length = residual / np.vdot(p, image)
+        x += length * p
+        r -= length * image
+        previous, residual = residual, r.ravel() @ r.ravel()
+        p = r + residual / previous * p
+    return x
+
+
 def noisy_walk(u, steps):
     rng = np.random.default_rng(5)
     for _ in range(steps):
@@ -96,5 +138,10 @@ PROGRAMS = {
     "statistics": (statistics, lambda: random((41, 17))),
     "norms": (norms, lambda: random((19, 16), (19, 16))),
     "noisy_walk": (noisy_walk, lambda: (*random((23, 19)), 3)),
+    "lattice_boltzmann": (LATTICE.kernel, lambda: (*LATTICE.inputs()[:2], 6)),
+    "grid_gradients": (grid_gradients, lambda: (*random((23, 19)), 8)),
+    "spectral_heat": (spectral_heat, lambda: (*random((19, 16), (19, 16)), 3)),
+    "pencils": (pencils, lambda: random((19, 16, 18))),
+    "columns": (columns, lambda: random((19, 16))),
     "spectrum": (spectrum, lambda: random((19, 16))),
 }

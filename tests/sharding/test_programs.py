@@ -13,6 +13,7 @@ from ranks import mpirun
 HERE = Path(__file__).parent
 REQUIRED = ["fdtd", "relax", "conjugate_gradients", "products"]
 OTHERS = ["advect", "staggered_wave", "statistics", "norms", "spectrum", "noisy_walk"]
+OTHERS += ["spectral_heat", "pencils", "columns", "lattice_boltzmann", "grid_gradients"]
 pytestmark = pytest.mark.usefixtures("mpi")
 
 

@@ -105,3 +105,14 @@ def test_a_folders_list_of_results(triode_cli, tmp_path):
     done = triode_cli("run", HERE / "v1.braces.tir", "-D", "n=1", "-o", f"{tmp_path}/")
     assert done.returncode == 0, done.stderr
     assert not (tmp_path / "u.npy").exists()
+
+
+@pytest.mark.parametrize(
+    ("step", "function"),
+    [("fft.KISS", lambda x: np.fft.fft(x)), ("sort.radix", lambda x: np.sort(x))],
+)
+def test_a_recipe_may_name_an_expansion_as_its_release_did(step, function):
+    x = np.cos(np.arange(40.0))
+    program = triode.jit(function).program(x)
+    assert len(program.replay([step])) == 1
+    assert program(x=x) == pytest.approx(function(x))

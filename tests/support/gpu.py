@@ -19,7 +19,10 @@ HAS_RUNTIME = _native.cuda is not None
 class State(ctypes.Structure):
     """tests/backends/cuda/standin/standin.hpp says what these mean."""
 
-    COUNTERS = "launches graph_launches library_calls bytes_to_device bytes_to_host copies pageable_bytes graphs_built global_atomics widest_grid"
+    COUNTERS = (
+        "launches graph_launches library_calls bytes_to_device bytes_to_host copies "
+        "pageable_bytes graphs_built global_atomics widest_grid"
+    )
     OTHERS = "allocations allocated_bytes handles messages device faults"
     SETTINGS = "memory_limit library_bytes calls_until_failure dropped_barrier dropped_copy"
     _fields_ = [(name, ctypes.c_long) for name in f"{COUNTERS} {OTHERS} {SETTINGS}".split()]

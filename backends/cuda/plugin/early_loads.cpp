@@ -16,7 +16,8 @@ constexpr int most_batched_cost = 512;
 Sym exists(const Memlet& element) {
   Sym inside = 1;
   for (std::size_t axis = 0; axis < element.index.size(); ++axis)
-    inside = inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
+    inside =
+        inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
   return inside;
 }
 
@@ -43,7 +44,9 @@ class Hoisting {
   Op rewritten(const Op& op, const Sym& condition) {
     Op changed = op.with_expressions([&](const Expr& expr) {
       return expr.with_loads([&](const Memlet& element) {
-        return is_early(element) ? loaded(element, is_checked_ ? condition && exists(element) : condition) : Expr(element);
+        return is_early(element)
+                   ? loaded(element, is_checked_ ? condition && exists(element) : condition)
+                   : Expr(element);
       });
     });
     const auto* branch = op.as<Branch>();

@@ -18,11 +18,11 @@ constexpr int unknown_size = 1024;
 
 /// What the prelude or CUDA's headers define, beyond the C++ printer's own list.
 constexpr std::array reserved{
-    "atomic_add", "atomically",    "blockDim",  "blockIdx", "context", "Context", "EOF",
-    "errno",      "first_x",       "first_y",   "first_z",  "Grid",    "gridDim", "has_failed",
-    "INFINITY",   "Interleaved",   "ix",        "M_E",      "M_PI",    "NAN",     "NULL",
-    "origin_x",   "origin_y",      "origin_z",  "pairwise", "Pending", "fold",    "peel",
-    "report",     "step_x",        "step_y",    "step_z",   "team",    "Team",    "in_shared",
+    "atomic_add", "atomically",    "blockDim",  "blockIdx", "context", "Context",  "EOF",
+    "errno",      "first_x",       "first_y",   "first_z",  "Grid",    "gridDim",  "has_failed",
+    "INFINITY",   "Interleaved",   "ix",        "M_E",      "M_PI",    "NAN",      "NULL",
+    "origin_x",   "origin_y",      "origin_z",  "pairwise", "Pending", "fold",     "peel",
+    "report",     "step_x",        "step_y",    "step_z",   "team",    "Team",     "in_shared",
     "Batch",      "thread_number", "threadIdx", "totals",   "Totals",  "warpSize", "Tally"};
 
 /// The last dimensions, as many as have ranges that do not depend on each other.
@@ -69,7 +69,8 @@ std::vector<std::string> KernelEmitter::parameters(const Op& op) {
     const std::string name = print_.names.define(container);
     const bool written = effects.writes.contains(container);
     if (is_on_device(container)) {
-      const bool sole = !is_aliased(container, effects) && !(written && in_step_ && effects.reads.contains(container)) &&
+      const bool sole = !is_aliased(container, effects) &&
+                        !(written && in_step_ && effects.reads.contains(container)) &&
                         !atomic_.contains(container.root());
       list.push_back(format("{}{}* {}{}", written ? "" : "const ", stored(container.dtype()),
                             sole ? "__restrict " : "", name));
@@ -270,7 +271,8 @@ void KernelEmitter::open_tally(const Container& totals) {
   const std::string bins = print_.names.fresh(totals.name() + "_bins");
   const std::string& tally = tallies_[totals] = print_.names.fresh(totals.name() + "_tally");
   out_.line("__shared__ {} {}[Tally<{}>::capacity];", totals.dtype(), bins, totals.dtype());
-  out_.line("const Tally<{}> {}({}, {}, {});", totals.dtype(), tally, print_.names(totals), print_(product(totals.shape())), bins);
+  out_.line("const Tally<{}> {}({}, {}, {});", totals.dtype(), tally, print_.names(totals),
+            print_(product(totals.shape())), bins);
 }
 
 void KernelEmitter::close_grid_totals() {
@@ -310,7 +312,8 @@ Kernel KernelEmitter::emit(const Op& op, const std::string& name) && {
   // A grid is one team, which takes the points one after another.
   if (!alone && !is_grid_) atomic_ = reductions->atomic;
   kernel_.reduces = !alone && !is_grid_ && !reductions->totals.empty();
-  const std::optional<Container> tallied = alone || in_step_ || has_tree ? std::nullopt : tallied_by(op, atomic_, aliases_);
+  const std::optional<Container> tallied =
+      alone || in_step_ || has_tree ? std::nullopt : tallied_by(op, atomic_, aliases_);
   kernel_.tallies = tallied.has_value();
   kernel_.uses_context = guarded_ || kernel_.reduces || is_grid_;
   std::vector<std::string> list = parameters(op);

@@ -97,7 +97,8 @@ void KernelEmitter::update(const Memlet& target, Prim prim, const std::string& v
     const std::string old = dtype == DType::b8 ? format("bool({})", element) : element;
     out_.line("{}{} = {};", guard, element, print_.apply(prim, dtype, {old, value}));
   } else if (const auto tally = tallies_.find(target.container); tally != tallies_.end()) {
-    out_.line("{}.add({}, {});", tally->second, print_(target.container.address(target.index)), value);
+    out_.line("{}.add({}, {});", tally->second, print_(target.container.address(target.index)),
+              value);
   } else if (prim == Prim::add) {
     out_.line("{}atomic_add<{}>({}, {});", guard, dtype, element, value);
   } else {

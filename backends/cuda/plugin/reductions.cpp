@@ -43,7 +43,8 @@ std::vector<Container> totals_with_tree(const Nest& nest, const Program& program
   return totals;
 }
 
-std::optional<Container> tallied_by(const Op& nest, const FlatSet<Container>& atomic, const Aliases& aliases) {
+std::optional<Container> tallied_by(const Op& nest, const FlatSet<Container>& atomic,
+                                    const Aliases& aliases) {
   const Footprint all = footprint(nest);
   for (const Access& access : all) {
     const Container& array = access.container();

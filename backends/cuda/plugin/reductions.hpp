@@ -32,7 +32,9 @@ std::optional<Reductions> reductions_of(const Op& nest, const Program& program,
                                         const Aliases& aliases,
                                         const FlatSet<Container>& settled = {});
 
-/// The first of the `atomic` arrays that is dense and that the nest only adds to, as to a histogram.
-std::optional<Container> tallied_by(const Op& nest, const FlatSet<Container>& atomic, const Aliases& aliases);
+/// The first of the `atomic` arrays that is dense and that the nest only adds to, as to a
+/// histogram.
+std::optional<Container> tallied_by(const Op& nest, const FlatSet<Container>& atomic,
+                                    const Aliases& aliases);
 
 }  // namespace triode::cuda

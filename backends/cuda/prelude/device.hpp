@@ -332,7 +332,8 @@ class Tally {
  public:
   static constexpr int capacity = 16384 / sizeof(T);
 
-  TRIODE_DEVICE Tally(T* totals, i64 size, T* bins) : totals_(totals), bins_(bins), size_(size <= capacity ? size : 0) {
+  TRIODE_DEVICE Tally(T* totals, i64 size, T* bins)
+      : totals_(totals), bins_(bins), size_(size <= capacity ? size : 0) {
     for (int k = first(); k < size_; k += step()) bins_[k] = nothing();
     __syncthreads();
   }
@@ -344,12 +345,15 @@ class Tally {
   TRIODE_DEVICE void flush() const {
     __syncthreads();
     for (int k = first(); k < size_; k += step())
-      if (bins_[k] != 0 || (is_float<T> && !signbit(f64(bins_[k])))) atomic_add(totals_[k], bins_[k]);
+      if (bins_[k] != 0 || (is_float<T> && !signbit(f64(bins_[k]))))
+        atomic_add(totals_[k], bins_[k]);
   }
 
  private:
   TRIODE_DEVICE static T nothing() { return is_float<T> ? T(-0.0) : T(0); }
-  TRIODE_DEVICE static int first() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+  TRIODE_DEVICE static int first() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  }
   TRIODE_DEVICE static int step() { return blockDim.x * blockDim.y * blockDim.z; }
 
   T *totals_, *bins_;

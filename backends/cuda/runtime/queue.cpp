@@ -107,7 +107,8 @@ void Queue::begin_loop() {
   if (++loops_ > 1 || !graphs_.empty()) return;
   Kept& kept = Kept::instance();
   const std::lock_guard lock(kept.mutex);
-  const auto own = std::ranges::find(kept.programs, program_, &std::pair<const void*, Graphs>::first);
+  const auto own =
+      std::ranges::find(kept.programs, program_, &std::pair<const void*, Graphs>::first);
   if (own == kept.programs.end()) return;
   graphs_ = std::move(own->second);
   kept.programs.erase(own);

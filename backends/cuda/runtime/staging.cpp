@@ -29,7 +29,8 @@ bool is_pinned(const void* host) {
 
 void copy_on_threads(void* to, const void* from, std::size_t bytes) {
   const auto some = [&](triode_int begin, triode_int end) {
-    std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin, end - begin);
+    std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin,
+                end - begin);
   };
   runtime::share_out(static_cast<triode_int>(bytes), static_cast<double>(bytes) / 8, some, true);
 }
@@ -44,7 +45,9 @@ void copy_staged(void* to, const void* from, std::size_t bytes, Direction direct
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   const auto length = [&](std::size_t start) { return std::min(stage_bytes, bytes - start); };
-  const auto stage_at = [&](std::size_t start) -> Stage& { return stages.at(start / stage_bytes % 2); };
+  const auto stage_at = [&](std::size_t start) -> Stage& {
+    return stages.at(start / stage_bytes % 2);
+  };
   auto* target = static_cast<char*>(to);
   const auto* source = static_cast<const char*>(from);
   for (std::size_t start = 0; start < bytes + stage_bytes; start += stage_bytes) {

@@ -88,7 +88,8 @@ class Transfer {
                 const std::optional<Stream>& stream = {}) const {
     char *to = up_ ? device : host, *from = up_ ? host : device;
     const Direction direction = up_ ? Direction::to_device : Direction::to_host;
-    stream ? copy(to, from, bytes, direction, stream) : detail::copy_staged(to, from, bytes, direction);
+    stream ? copy(to, from, bytes, direction, stream)
+           : detail::copy_staged(to, from, bytes, direction);
   }
 
   /// Or unpack, on the way down.

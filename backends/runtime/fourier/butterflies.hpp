@@ -39,7 +39,9 @@ class Roots {
  public:
   Roots(Int order, bool inverse)
       : shift_(std::max(least_shift, static_cast<int>(std::bit_width<std::uint64_t>(order)) / 2)) {
-    const auto root = [&](Int k) { return inverse ? exact(k, order) : exact(k, order).conjugate(); };
+    const auto root = [&](Int k) {
+      return inverse ? exact(k, order) : exact(k, order).conjugate();
+    };
     for (Int k = 0; k < std::min(order, Int{1} << shift_); ++k) fine_.push_back(root(k));
     for (Int k = 0; k < order; k += Int{1} << shift_) coarse_.push_back(root(k));
   }
@@ -70,7 +72,8 @@ class Roots {
 /// A butterfly takes time in proportion to the square of its radix.
 constexpr int largest_radix = 127;
 
-/// The radices of a length's passes. Their product falls short of it if it has a larger prime factor.
+/// The radices of a length's passes. Their product falls short of it if it has a larger prime
+/// factor.
 inline std::vector<int> radices_of(Int length) {
   std::vector<int> radices;
   const auto take = [&](int radix) {
@@ -165,7 +168,9 @@ class Butterflies {
 #pragma GCC unroll 8
           for (int r = 1; r < radix; ++r) z[r] = z[r] * *twiddle++;
         }
-        const auto give = [&](int q, const Z& value) { at[q == 0 ? 0 : origin + q * step] = value; };
+        const auto give = [&](int q, const Z& value) {
+          at[q == 0 ? 0 : origin + q * step] = value;
+        };
         if constexpr (known == 0 || known % 2 != 0) {
           odd_butterfly(z, radix, pass.roots.data(), give);
         } else {
@@ -189,7 +194,9 @@ class Butterflies {
 
   template <class Z, class Give>
   static void butterfly(const std::array<Z, 8>& z, const Give& give) {
-    const auto eighth = [](const Z& y) { return (y + y.turned()).scaled(T(std::numbers::sqrt2 / 2)); };
+    const auto eighth = [](const Z& y) {
+      return (y + y.turned()).scaled(T(std::numbers::sqrt2 / 2));
+    };
     butterfly(std::array{z[0] + z[4], z[1] + z[5], z[2] + z[6], z[3] + z[7]},
               [&](int q, const Z& y) { give(2 * q, y); });
     butterfly(std::array{z[0] - z[4], eighth(z[1] - z[5]), (z[2] - z[6]).turned(),

@@ -44,7 +44,8 @@ class Transform {
       for (Int row = begin; row < end; ++row) alone(row);
     };
     // A few rows leave the threads to the steps within each.
-    share_out(rows, rows < 2 * triode_threads() ? 0 : work_per_point * double(rows * length_), some);
+    share_out(rows, rows < 2 * triode_threads() ? 0 : work_per_point * double(rows * length_),
+              some);
   }
 
  private:
@@ -53,9 +54,9 @@ class Transform {
 
   bool suits_lanes(Int rows) const {
     constexpr Int always = 48, if_contiguous = 1 << 11, if_strided = 1 << 15;
-    const Int longest = 2 * rows < Rows<T, bytes>::lanes        ? always
+    const Int longest = 2 * rows < Rows<T, bytes>::lanes       ? always
                         : input_.strides[input_.rank - 1] == 1 ? if_contiguous
-                                                                : if_strided;
+                                                               : if_strided;
     return length_ <= longest && is_smooth(length_);
   }
 
@@ -117,9 +118,10 @@ class Transform {
     const auto on_halves = [&](const auto& some) {
       share_out(length_ / 2 + 1, work_per_point / 2 * double(length_), some, true);
     };
-    const bool reads_copy =
-        to_real_ || (from_real_ && !in_pairs_) || input_.strides[input_.rank - 1] != 1 || input_.data == output_.data;
-    const bool writes_copy = output_.strides[output_.rank - 1] != 1 || (length_ == samples_ && (from_real_ || to_real_));
+    const bool reads_copy = to_real_ || (from_real_ && !in_pairs_) ||
+                            input_.strides[input_.rank - 1] != 1 || input_.data == output_.data;
+    const bool writes_copy =
+        output_.strides[output_.rank - 1] != 1 || (length_ == samples_ && (from_real_ || to_real_));
     const Buffer<Z> before(reads_copy ? length_ + 1 : 0), after(writes_copy ? length_ + 1 : 0);
     if (reads_copy) gather(row, before.get());
     if (to_real_)

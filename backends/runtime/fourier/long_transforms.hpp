@@ -55,8 +55,8 @@ void each_group(Int rows, Int length, const Group& group) {
 
 /// Reads pairs of numbers as points, each into the place that the butterflies expect it in.
 template <class T, int bytes>
-[[gnu::noinline]] void read_points(const Rows<T, bytes>& rows, Int count, const Butterflies<T>& plan,
-                                   Complex<Vector<T, bytes>>* points) {
+[[gnu::noinline]] void read_points(const Rows<T, bytes>& rows, Int count,
+                                   const Butterflies<T>& plan, Complex<Vector<T, bytes>>* points) {
   with_vectors(Width<bytes>(), [&] {
     rows.read(2 * count, [&](Int k, const Vector<T, bytes>& number) {
       (&points[plan.place(k >> 1)].re)[k & 1] = number;
@@ -173,7 +173,8 @@ class Chirp {
 
   void transform(const Complex<T>* input, Complex<T>* output) const {
     const Buffer<Complex<T>> from(padded_), to(padded_);
-    each_point(padded_, [&](Int k) { from[k] = k < length_ ? input[k] * chirp_[k] : Complex<T>(); });
+    each_point(padded_,
+               [&](Int k) { from[k] = k < length_ ? input[k] * chirp_[k] : Complex<T>(); });
     steps_.transform(from.get(), to.get());
     // Between two conjugations, a transform runs the other way.
     each_point(padded_, [&](Int k) { to[k] = (to[k] * spectrum_[k]).conjugate(); });

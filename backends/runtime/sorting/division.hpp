@@ -18,19 +18,22 @@ namespace triode::runtime::sorting {
 #ifdef __x86_64__
 // NOLINTBEGIN(portability-simd-intrinsics): no portable operation packs the lanes of a mask.
 template <class K>
-[[gnu::target("avx512f")]] int deal(const Vector<K, 64>& given, K pivot, K* low, K* high, Width<64>) {
+[[gnu::target("avx512f")]] int deal(const Vector<K, 64>& given, K pivot, K* low, K* high,
+                                    Width<64>) {
   const auto keys = __m512i(given);
   if constexpr (sizeof(K) == 8) {
     const __mmask8 is_less = _mm512_cmplt_epu64_mask(keys, _mm512_set1_epi64(pivot));
     const int lesser = std::popcount(is_less);
     _mm512_storeu_si512(low, _mm512_mask_compress_epi64(keys, is_less, keys));
-    _mm512_mask_storeu_epi64(high - 8 + lesser, 0xffU >> lesser, _mm512_mask_compress_epi64(keys, ~is_less, keys));
+    _mm512_mask_storeu_epi64(high - 8 + lesser, 0xffU >> lesser,
+                             _mm512_mask_compress_epi64(keys, ~is_less, keys));
     return lesser;
   } else {
     const __mmask16 is_less = _mm512_cmplt_epu32_mask(keys, _mm512_set1_epi32(pivot));
     const int lesser = std::popcount(is_less);
     _mm512_storeu_si512(low, _mm512_mask_compress_epi32(keys, is_less, keys));
-    _mm512_mask_storeu_epi32(high - 16 + lesser, 0xffffU >> lesser, _mm512_mask_compress_epi32(keys, ~is_less, keys));
+    _mm512_mask_storeu_epi32(high - 16 + lesser, 0xffffU >> lesser,
+                             _mm512_mask_compress_epi32(keys, ~is_less, keys));
     return lesser;
   }
 }

@@ -17,9 +17,9 @@ namespace triode::runtime::sorting {
 constexpr double work_per_key = 16;
 
 template <class T>
-using Key = std::make_unsigned_t<std::conditional_t<
-    !std::is_floating_point_v<T>, T,
-    std::conditional_t<sizeof(T) == sizeof(float), std::int32_t, std::int64_t>>>;
+using Key = std::make_unsigned_t<
+    std::conditional_t<!std::is_floating_point_v<T>, T,
+                       std::conditional_t<sizeof(T) == sizeof(float), std::int32_t, std::int64_t>>>;
 
 template <class T>
 constexpr int top_bit = 8 * sizeof(T) - 1;
@@ -30,7 +30,8 @@ constexpr Key<T> sign_of = std::is_signed_v<T> ? Key<T>(1) << top_bit<T> : 0;
 /// before 0.0, and NaN lies at both ends.
 template <class T, class Bits>
 Bits key_of_bits(Bits bits) {
-  if constexpr (std::is_floating_point_v<T>) return bits ^ (sign_of<T> | (0 - (bits >> top_bit<T>)));
+  if constexpr (std::is_floating_point_v<T>)
+    return bits ^ (sign_of<T> | (0 - (bits >> top_bit<T>)));
   return bits ^ sign_of<T>;
 }
 

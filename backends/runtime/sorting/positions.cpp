@@ -90,7 +90,8 @@ class Ranking {
         for (Int share = first; share < last; ++share) {
           Int* own = &next[share * keys];
           const Lane<T> row = row_;
-          for (Int k = row.size * share / shares, end = row.size * (share + 1) / shares; k < end; ++k)
+          for (Int k = row.size * share / shares, end = row.size * (share + 1) / shares; k < end;
+               ++k)
             visit(own[rank_key(row[k]) - least], k);
         }
       });

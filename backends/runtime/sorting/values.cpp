@@ -17,7 +17,8 @@ template <class T, class Bits>
 Bits irregularity(Bits bits) {
   if constexpr (std::is_floating_point_v<T>) {
     const Bits magnitude = bits & ~sign_of<T>;
-    return (bits & (magnitude - 1)) | (std::bit_cast<Key<T>>(std::numeric_limits<T>::infinity()) - magnitude);
+    return (bits & (magnitude - 1)) |
+           (std::bit_cast<Key<T>>(std::numeric_limits<T>::infinity()) - magnitude);
   } else {
     return Bits{};
   }
@@ -42,7 +43,8 @@ bool convert(const Key<T>* from, Int from_step, Key<T>* to, Int to_step, Int siz
         constexpr Int lanes = bytes / sizeof(T);
         V irregular{};
         Int k = begin;
-        for (const Int last = from_step == 1 && to_step == 1 ? end : 0; k + lanes <= last; k += lanes) {
+        for (const Int last = from_step == 1 && to_step == 1 ? end : 0; k + lanes <= last;
+             k += lanes) {
           const auto bits = load<V>(from + k);
           irregular |= irregularity<T>(bits);
           store(to + k, change(bits));
@@ -105,24 +107,27 @@ void sort_row(Lane<Key<T>> from, Lane<Key<T>> to, Key<T>* spare, std::optional<I
   const std::span keys(to.stride == 1 ? to.data : spare, from.size);
   std::optional<Irregulars<T>> irregulars;
   if (convert<T>(from.data, from.stride, keys.data(), 1, from.size,
-                       [](auto bits) { return key_of_bits<T>(bits); }))
+                 [](auto bits) { return key_of_bits<T>(bits); }))
     irregulars.emplace(keys);
   rank ? partition_keys(keys.data(), from.size, *rank) : sort_keys(keys.data(), from.size);
   if (irregulars) irregulars->restore(keys);
   convert<T>(keys.data(), 1, to.data, to.stride, from.size,
-                    [](auto key) { return bits_of_key<T>(key); });
+             [](auto key) { return bits_of_key<T>(key); });
 }
 
 /// Bytes are counted instead.
 template <class T>
 void sort_bytes(Lane<Key<T>> from, Lane<Key<T>> to) {
   std::array<std::atomic<Int>, 257> edges{};
-  share_out(from.size, 2.0 * double(from.size), [&](Int begin, Int end) {
-    std::array<Int, 256> counts{};
-    for (Int k = begin; k < end; ++k) ++counts[key_of_bits<T>(from[k])];
-    for (int key = 0; key < 256; ++key)
-      if (counts[key] > 0) edges[key + 1] += counts[key];
-  }, true);
+  share_out(
+      from.size, 2.0 * double(from.size),
+      [&](Int begin, Int end) {
+        std::array<Int, 256> counts{};
+        for (Int k = begin; k < end; ++k) ++counts[key_of_bits<T>(from[k])];
+        for (int key = 0; key < 256; ++key)
+          if (counts[key] > 0) edges[key + 1] += counts[key];
+      },
+      true);
   for (int key = 0; key < 256; ++key)
     edges[key + 1].store(edges[key + 1] + edges[key], std::memory_order_relaxed);
   share_out(256, double(from.size), [&](Int begin, Int end) {

@@ -1,6 +1,7 @@
 // The library node "fft": the unscaled discrete Fourier transform along the last axis of a
-// complex array, in its own precision. The attribute "direction" is "forward" or "inverse". One operand may be
-// real instead, of length n, and the other then has just the first n // 2 + 1 frequencies.
+// complex array, in its own precision. The attribute "direction" is "forward" or "inverse". One
+// operand may be real instead, of length n, and the other then has just the first n // 2 + 1
+// frequencies.
 
 #include <numbers>
 
@@ -21,10 +22,11 @@ struct Fft final : LibraryNode {
       return refuse({}, "it takes one input and one output");
     const DType from = type_of(call.inputs[0]);
     const DType to = type_of(call.outputs[0]);
-    if (real_type(from) != real_type(to) || !is_complex(promote(from, to)) || call.inputs[0].dims.empty() ||
-        call.inputs[0].dims.size() != call.outputs[0].dims.size())
+    if (real_type(from) != real_type(to) || !is_complex(promote(from, to)) ||
+        call.inputs[0].dims.empty() || call.inputs[0].dims.size() != call.outputs[0].dims.size())
       return refuse({},
-                    "its operands must be arrays of one rank and precision, of which one at least is complex");
+                    "its operands must be arrays of one rank and precision, of which one at least "
+                    "is complex");
     const auto direction = call.attributes.find("direction");
     if (direction == call.attributes.end() ||
         (direction->second != "forward" && direction->second != "inverse"))
@@ -48,8 +50,8 @@ struct Fft final : LibraryNode {
     if (type_of(from) == type_of(to)) return Region({Op(back, span)});
 
     const bool to_real = !is_complex(type_of(to));
-    const Window half =
-        whole(Container::temporary("spectrum", type_of(to_real ? from : to), (to_real ? from : to).shape()));
+    const Window half = whole(Container::temporary("spectrum", type_of(to_real ? from : to),
+                                                   (to_real ? from : to).shape()));
     (to_real ? back.inputs : back.outputs)[0] = half;
     const Index& at = half.memlet.index;
     const Sym is_single =

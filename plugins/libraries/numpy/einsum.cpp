@@ -133,7 +133,8 @@ std::optional<Array> as_matmul(Tracer& t, const Array& a, const Array& b, const 
   // A few coefficients mix whole arrays. As loops, that fuses with what is around it.
   constexpr int few = 36;
   for (const Role side : {rows, columns})
-    if (t.example(sizes[batch] * sizes[side] * sizes[summed]).value_or(few + 1) <= few) return std::nullopt;
+    if (t.example(sizes[batch] * sizes[side] * sizes[summed]).value_or(few + 1) <= few)
+      return std::nullopt;
 
   const auto in_order = [&](std::initializer_list<Role> roles) {
     std::vector<int> order;

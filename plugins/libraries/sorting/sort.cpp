@@ -48,7 +48,8 @@ struct Sort final : LibraryNode {
       return order;
     };
     const Window order = order_of(call.inputs[0]);
-    const auto places = call.inputs.size() > 1 ? std::optional(order_of(call.outputs[0])) : std::nullopt;
+    const auto places =
+        call.inputs.size() > 1 ? std::optional(order_of(call.outputs[0])) : std::nullopt;
 
     GraphBuilder lane(span);
     const auto at = [&](const Window& window, const Sym& k) {
@@ -103,7 +104,8 @@ struct Pure final : Expansion {
     if (call.inputs[0].memlet.container == call.outputs[0].memlet.container) {
       const Window copy = whole(Container::temporary(
           "unsorted", call.inputs[0].memlet.container.dtype(), call.inputs[0].shape()));
-      const Op save = over(copy.dims, {copy.memlet, Expr(call.inputs[0].at(copy.memlet.index))}, span);
+      const Op save =
+          over(copy.dims, {copy.memlet, Expr(call.inputs[0].at(copy.memlet.index))}, span);
       return concatenate(Region({save}, {copy.memlet.container}),
                          expand({call.kind, {copy}, call.outputs, call.attributes}, span));
     }

@@ -146,6 +146,31 @@ std::int64_t eccentricity(const Access& access, const Cut* cut, const Footprint&
   return total;
 }
 
+/// Where the rows of a transform are cut, each rank takes some of them whole. Fetching those is a
+/// transposition, in which every rank sends a part of its block to every other.
+std::vector<Split> across_rows(const Statement& statement, const Divisions& divisions, int m) {
+  const auto cuts_rows = [&](const Access& access) {
+    const Cut* cut = divisions.cut(access.container(), m);
+    return cut && statement.runs_along(access.container(), cut->axis);
+  };
+  const auto operand = std::ranges::find_if(statement.accesses(), cuts_rows);
+  if (operand == statement.accesses().end()) return {};
+  std::vector<Split> found;
+  for (std::size_t k = 0; k < statement.dims().size(); ++k) {
+    const Dim& dim = statement.dims()[k];
+    const auto is_along = [&](const auto& entry) {
+      return operand->element.index[entry.second.axis].uses(dim.index);
+    };
+    if (std::ranges::none_of(divisions.at(operand->container()), is_along))
+      found.push_back({k, dim.index, dim.end, breadth_of(*operand)});
+  }
+  // A short constant axis, such as that of a field's components, would leave ranks idle.
+  std::ranges::stable_sort(found, std::greater(), [](const Split& split) {
+    return split.reference.constant().value_or(INT64_MAX);
+  });
+  return found;
+}
+
 }  // namespace
 
 int breadth_of(const Access& access) {
@@ -178,7 +203,7 @@ std::vector<Split> candidates(const Statement& statement, const Divisions& divis
         found.push_back({k, position, cut->reference, breadth_of(access)});
     }
   }
-  return found;
+  return found.empty() ? across_rows(statement, divisions, m) : found;
 }
 
 Plan plan_of(const Statement& statement, const Divisions& divisions, int mesh_axes,

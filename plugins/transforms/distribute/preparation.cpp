@@ -110,6 +110,36 @@ bool hides_a_cut(const Statement& statement, const Divisions& divisions) {
   return false;
 }
 
+/// A map over a few planes, such as a lattice's directions, can be a loop that every rank runs.
+std::optional<Region> plane_by_plane(const Statement& statement, const Plan& plan) {
+  constexpr int few = 64;
+  const auto* nest = statement.op().as<Nest>();
+  if (!nest || nest->kind != Nest::Kind::map || nest->dims.size() != 1 || !plan.splits.empty())
+    return std::nullopt;
+  const auto has_planes = [](const Access& access) { return breadth_of(access) >= 3; };
+  if (!nest->dims.front().has_fewer_than(few) &&
+      std::ranges::none_of(statement.accesses(), has_planes))
+    return std::nullopt;
+  return Region({statement.op().with(Nest{Nest::Kind::loop, nest->dims, nest->body})});
+}
+
+/// A transform whose result is cut across its rows writes a temporary that is not.
+std::optional<Region> through_whole_rows(const Statement& statement, const Divisions& divisions) {
+  Call call = *statement.op().as<Call>();
+  const Window result = call.outputs.at(0);
+  const Container& array = result.memlet.container;
+  const auto cuts_rows = [&](const auto& entry) {
+    return statement.runs_along(array, entry.second.axis);
+  };
+  if (!divisions.contains(array) || std::ranges::none_of(divisions.at(array), cuts_rows))
+    return std::nullopt;
+  Memlet& rows = call.outputs[0].memlet;
+  rows = {Container::temporary(array.name(), array.dtype(), result.shape()), {}};
+  for (const Dim& dim : result.dims) rows.index.emplace_back(dim.index);
+  const Op back = over(result.dims, Tasklet{result.memlet, Expr(rows)}, statement.op().span());
+  return Region({statement.op().with(call), Remap().refresh_definitions()(back)}, {rows.container});
+}
+
 }  // namespace
 
 Prepared prepare(Program program) {
@@ -135,8 +165,11 @@ Prepared prepare(Program program) {
       std::optional<Region> parts;
       if (statement.is_product()) {
         if (!panelled && needs_panels(statement, plan, divisions)) parts = in_panels(statement);
-      } else if (plan.hindered || hides_a_cut(statement, divisions)) {
+      } else if (statement.takes_rows()) {
+        parts = through_whole_rows(statement, divisions);
+      } else if (const bool hides = hides_a_cut(statement, divisions); hides || plan.hindered) {
         parts = taken_apart(op, plan.hindered);
+        if (!parts && hides) parts = plane_by_plane(statement, plan);
       }
       changed |= parts.has_value();
       return parts.value_or(Region({op}));

@@ -124,6 +124,13 @@ class Propagation {
     return changed;
   }
 
+  /// The result of a transform keeps its rows whole, and is transposed where it is read.
+  bool is_made_in_rows(const Container& array, int axis) const {
+    return std::ranges::any_of(statements_, [&](const Statement& statement) {
+      return !statement.op().effects().reads.contains(array) && statement.runs_along(array, axis);
+    });
+  }
+
   bool follow(const Access& access, int m, const Split& split) {
     const Container& array = access.container();
     if (family(array).settled || divisions_.cut(array, m)) return false;
@@ -134,7 +141,7 @@ class Propagation {
       };
       bool is_free = true;
       for (int other = 0; other < mesh_.axes(); ++other) is_free = is_free && !cuts_it(other);
-      if (!offset || !is_free) continue;
+      if (!offset || !is_free || is_made_in_rows(array, axis)) continue;
       const Sym& extent = array.shape()[axis];
       const Cut along{axis, split.reference, offset->distance};
       const bool can_align = !family(array).returned && !offset->wraps && along.shift.constant() &&

@@ -90,12 +90,12 @@ void Statement::join_dims(Call call) {
     join(call.inputs[0], {dims_[0], dims_[2]});
     join(call.inputs[1], {dims_[2], dims_[1]});
     join(call.outputs[0], {dims_[0], dims_[1]});
-  } else if (call.kind == "fft" || call.kind == "sort" || call.kind == "argsort") {
-    // These take a stack of rows.
+  } else if (takes_rows()) {
     for (const Sym& extent : call.inputs.at(0).shape()) dims_.push_back(fresh(extent));
     dims_.pop_back();
     for (auto* windows : {&call.inputs, &call.outputs}) {
       for (Window& window : *windows) {
+        if (window.dims.empty()) continue;
         std::vector<Dim> dims = dims_;
         dims.push_back(fresh(window.shape().back()));
         join(window, dims);
@@ -115,6 +115,14 @@ FlatSet<Container> Statement::arrays() const {
   FlatSet<Container> all;
   for (const Access& access : accesses_) all.insert(access.container());
   return all;
+}
+
+bool Statement::runs_along(const Container& array, int axis) const {
+  const auto crosses = [&](const Access& access) {
+    return access.dims.size() > dims_.size() && !access.anywhere &&
+           access.element.index[axis].uses(access.dims.back().index);
+  };
+  return takes_rows() && !dims_.empty() && std::ranges::any_of(accesses(array), crosses);
 }
 
 Op Statement::over(const std::vector<Dim>& ranges) const {

@@ -36,6 +36,13 @@ class Statement {
     return op_.as<Call>() && op_.as<Call>()->kind == "matmul" && !dims_.empty();
   }
 
+  /// Whether it is a library node that works on a stack of rows, each of which must be whole.
+  bool takes_rows() const {
+    return op_.as<Call>() && (op_.as<Call>()->kind == "fft" || op_.as<Call>()->kind == "sort");
+  }
+  /// Whether it takes several rows, which run along this axis of an operand.
+  bool runs_along(const Container& array, int axis) const;
+
   /// Whether its sums are the library's, whose terms ranks may group as they lie.
   bool may_regroup() const {
     return is_product() || (op_.as<Nest>() && op_.as<Nest>()->order != Nest::Order::fixed &&

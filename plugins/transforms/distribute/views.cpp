@@ -80,6 +80,21 @@ Op unflattened(const Op& op) {
   return op;
 }
 
+/// The same value, read from the complex array if it is an element of its `.real` or `.imag`.
+Expr from_complex(const Expr& value) {
+  const Memlet* element = value.load();
+  const Container* base = element ? element->container.base() : nullptr;
+  if (!base || !is_complex(base->dtype())) return value;
+  const Container& view = element->container;
+  const auto is_double = [](const Sym& a, const Sym& b) { return a == 2 * b; };
+  if (view.shape() != base->shape() || (view.offset() != 0 && view.offset() != 1) ||
+      !std::ranges::equal(view.strides(), base->strides(), is_double))
+    return value;
+  const Expr part(view.offset() == 0 ? Prim::real : Prim::imag,
+                  {Expr(Memlet{*base, element->index})});
+  return part.dtype() == value.dtype() ? part : value;
+}
+
 Region with_views_copied(const Op& op, const Facts& facts, const Divisions& wanted) {
   Return results = *op.as<Return>();
   std::vector<Op> ops;
@@ -88,11 +103,12 @@ Region with_views_copied(const Op& op, const Facts& facts, const Divisions& want
     if (!item.array || !wanted.contains(item.array->root())) continue;
     const Container view = *item.array;
     const Window all = whole(view);
-    if (!is_plain(all.memlet, facts.with(all.dims))) continue;
+    const Expr value = is_plain(all.memlet, facts.with(all.dims))
+                           ? Expr(Memlet{*view.base(), index_under(view, all.memlet.index)})
+                           : from_complex(Expr(all.memlet));
+    if (value == Expr(all.memlet)) continue;
     item.array = locals.emplace_back(Container::temporary(view.name(), view.dtype(), view.shape()));
-    const Memlet element{*view.base(), index_under(view, all.memlet.index)};
-    ops.push_back(
-        over(all.dims, Tasklet{{*item.array, all.memlet.index}, Expr(element)}, op.span()));
+    ops.push_back(over(all.dims, Tasklet{{*item.array, all.memlet.index}, value}, op.span()));
   }
   ops.push_back(op.with(std::move(results)));
   return Region(std::move(ops), std::move(locals));
@@ -103,20 +119,22 @@ Region with_views_copied(const Op& op, const Facts& facts, const Divisions& want
 Region without_views(const Program& program) {
   FlatSet<Container> views;
   FlatSet<Container> needed;
-  Region body = with_statements(
-      program.body, facts_on_entry(program), [&](const Op& given, const Facts& facts) {
-        const Op op = unflattened(given);
-        for (const Access& access : footprint(op)) {
-          const Container& array = access.container();
-          if (!array.base()) continue;
-          views.insert(array);
-          if (access.anywhere || !is_plain(access.element, facts.with(access.domain)))
-            needed.insert(array);
-          for (const Container* base = array.base(); base != nullptr; base = base->base())
-            needed.insert(*base);
-        }
-        return Region({op});
-      });
+  Region body = program.body.transform([](const Op& op) {
+    return op.with_expressions([](const Expr& value) { return value.transform(from_complex); });
+  });
+  body = with_statements(body, facts_on_entry(program), [&](const Op& given, const Facts& facts) {
+    const Op op = unflattened(given);
+    for (const Access& access : footprint(op)) {
+      const Container& array = access.container();
+      if (!array.base()) continue;
+      views.insert(array);
+      if (access.anywhere || !is_plain(access.element, facts.with(access.domain)))
+        needed.insert(array);
+      for (const Container* base = array.base(); base != nullptr; base = base->base())
+        needed.insert(*base);
+    }
+    return Region({op});
+  });
   Remap direct;
   for (const Container& view : views)
     if (!needed.contains(view))

@@ -40,13 +40,14 @@ struct EpilogueFusion {
     if (m.map.position() != m.product.position() + 1)
       return refuse(where, "something stands between the product and this map");
     if (product.rank() != 2 || result.shape() != product.shape() ||
-        result.at({rows.index, 0}).index != Index{rows.index, 0} || rows.begin != 0 || rows.end != product.shape()[0])
+        result.at({rows.index, 0}).index != Index{rows.index, 0} || rows.begin != 0 ||
+        rows.end != product.shape()[0])
       return refuse(where, "its first dimension does not run over the rows of '{}'", product);
     const auto strays = [&](const Memlet& element) {
       return element.container == product && element.index[0] != Sym(rows.index);
     };
-    if (any_element(m.map.body(), strays) || calls_touch(*m.map, product) || m.map.region().exposes(product) ||
-        m.map->effects().writes.contains(product))
+    if (any_element(m.map.body(), strays) || calls_touch(*m.map, product) ||
+        m.map.region().exposes(product) || m.map->effects().writes.contains(product))
       return refuse(where, "it does more with '{}' than read its own row", product);
     if (m.map.aliases().may_share(m.map->effects().writes, m.product->effects().reads))
       return refuse(where, "it may change a factor of the product");
@@ -66,7 +67,8 @@ struct EpilogueFusion {
     const Symbol height("band_rows");
     Nest epilogue = m.map.get<Nest>();
     const auto [bands, rows] = strip_mine(epilogue.dims.front(), height);
-    const Container band = Container::temporary(product.name(), product.dtype(), {height, product.shape()[1]});
+    const Container band =
+        Container::temporary(product.name(), product.dtype(), {height, product.shape()[1]});
     epilogue.dims.front() = rows;
 
     Call part = m.call();
@@ -77,9 +79,12 @@ struct EpilogueFusion {
     part.inputs[0] = rows_of(part.inputs[0]);
     part.outputs[0] = rows_of(part.outputs[0]);
     Remap into_band;
-    into_band.set(product, band, [first = rows.begin](const Index& at) { return Index{at[0] - first, at[1]}; });
+    into_band.set(product, band, [first = rows.begin](const Index& at) {
+      return Index{at[0] - first, at[1]};
+    });
     const Region body({into_band(m.product->with(part)), into_band(m.map->with(epilogue))}, {band});
-    const Sym fitting = floor_div(machine().own_cache / 4 / size_of(product.dtype()), max(product.shape()[1], 1));
+    const Sym fitting =
+        floor_div(machine().own_cache / 4 / size_of(product.dtype()), max(product.shape()[1], 1));
     const Region fused({Op(Let{height, Expr(max(16 * floor_div(fitting, 16), least_rows))}, span),
                         m.map->with(Nest{Nest::Kind::map, {bands}, body})});
     rw.replace(m.map, Branch{Expr::condition(pays(m)), Remap().refresh_definitions()(fused),

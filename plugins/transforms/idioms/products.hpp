@@ -14,7 +14,8 @@ inline bool is_small_product(const Sym& rows, const Sym& columns, const Sym& dep
   };
   const int few = 4;
   const int few_coefficients = 36;
-  return at_most(rows * depth, few_coefficients) || at_most(columns * depth, few_coefficients) || at_most(depth, few) || at_most(rows * columns * depth, 1024) || at_most(rows, 1) ||
+  return at_most(rows * depth, few_coefficients) || at_most(columns * depth, few_coefficients) ||
+         at_most(depth, few) || at_most(rows * columns * depth, 1024) || at_most(rows, 1) ||
          at_most(columns, 1) || (at_most(rows, few) && at_most(columns, few));
 }
 

@@ -41,7 +41,9 @@ struct CheckExtraction {
   };
   static auto pattern() {
     return match::unordered(&Match::nest)
-        .where([](const Op& op) { return std::ranges::any_of(op.as<Nest>()->body.ops(), is_a<Check>); })
+        .where([](const Op& op) {
+          return std::ranges::any_of(op.as<Nest>()->body.ops(), is_a<Check>);
+        })
         .that(holds_only("a tasklet, a let or a check", is_a<Tasklet, Let, Check>));
   }
 
@@ -56,8 +58,11 @@ struct CheckExtraction {
     // In the first pass, a failed check stops nothing.
     const auto first = std::ranges::find_if(checks.ops(), is_a<Check>);
     const Region later({first, checks.ops().end()});
-    const auto is_unproved = [&](const Memlet& element) { return !transforms::exists_at_every_point(element, m.nest); };
-    return any_element(later, is_unproved) ? refuse(where, "one check may guard what another reads") : legal;
+    const auto is_unproved = [&](const Memlet& element) {
+      return !transforms::exists_at_every_point(element, m.nest);
+    };
+    return any_element(later, is_unproved) ? refuse(where, "one check may guard what another reads")
+                                           : legal;
   }
 
   /// A gather gains little from vectors, so there must be arithmetic as well.
@@ -74,19 +79,23 @@ struct CheckExtraction {
     const Memlet fails{Container::temporary("fails", DType::i64)};
     const Region noting = checks.with_each_op([&](const Op& op) {
       const auto* check = op.as<Check>();
-      return check ? op.with(Tasklet{fails, (~check->condition).cast(DType::i64), Prim::bit_or}) : op;
+      return check ? op.with(Tasklet{fails, (~check->condition).cast(DType::i64), Prim::bit_or})
+                   : op;
     });
     Region raising = checks;
     for (const Dim& dim : m.nest.dims() | std::views::reverse)
       raising = Region({Op(Nest{Nest::Kind::loop, {dim}, raising, "sequential"}, span)});
     std::vector<Op> rest = m.nest.body().ops();
     std::erase_if(rest, is_a<Check>);
-    rw.replace(m.nest,
-               {Op(Tasklet{fails, Expr(Sym(0))}, span),
-                Remap().refresh_definitions()(Op(Nest{Nest::Kind::reduce, m.nest.dims(), noting}, span)),
-                Op(Branch{Expr(Prim::ne, {Expr(fails), Expr(Sym(0))}), Remap().refresh_definitions()(raising)}, span),
-                m.nest->with_regions({m.nest.body().with_ops(rest)})},
-               {fails.container});
+    rw.replace(
+        m.nest,
+        {Op(Tasklet{fails, Expr(Sym(0))}, span),
+         Remap().refresh_definitions()(Op(Nest{Nest::Kind::reduce, m.nest.dims(), noting}, span)),
+         Op(Branch{Expr(Prim::ne, {Expr(fails), Expr(Sym(0))}),
+                   Remap().refresh_definitions()(raising)},
+            span),
+         m.nest->with_regions({m.nest.body().with_ops(rest)})},
+        {fails.container});
   }
 };
 

@@ -23,11 +23,13 @@ struct NarrowCounting {
     const Tasklet& tasklet() const { return update.get<Tasklet>(); }
   };
   static auto pattern() {
-    return match::reduce(&Match::reduce).that(has_no_locals).only(match::accumulation(&Match::update).where([](const Op& op) {
-      const auto& [target, value, reduction] = *op.as<Tasklet>();
-      return reduction == Prim::add && value.dtype() == DType::i64 && value.is(Prim::cast) &&
-             value.operand(0).dtype() == DType::b8 && target.container.is_scalar();
-    }));
+    return match::reduce(&Match::reduce)
+        .that(has_no_locals)
+        .only(match::accumulation(&Match::update).where([](const Op& op) {
+          const auto& [target, value, reduction] = *op.as<Tasklet>();
+          return reduction == Prim::add && value.dtype() == DType::i64 && value.is(Prim::cast) &&
+                 value.operand(0).dtype() == DType::b8 && target.container.is_scalar();
+        }));
   }
 
   static Verdict check(const Match&) { return legal; }

@@ -12,7 +12,8 @@ inline bool exists_at_every_point(const Memlet& element, const Cursor& nest) {
   for (const Dim& dim : nest.dims()) facts = facts.with(dim.contains(dim.index));
   Sym inside = 1;
   for (std::size_t axis = 0; axis < element.index.size(); ++axis)
-    inside = inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
+    inside =
+        inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
   return facts.proves(inside);
 }
 

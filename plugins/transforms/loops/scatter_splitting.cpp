@@ -20,11 +20,13 @@ class ScatterParts {
   explicit ScatterParts(const Cursor& nest) : nest_(nest) {
     std::tie(blocks_, block_) = strip_mine(nest.dims().front(), block_points);
     const std::vector<Op>& ops = nest.body().ops();
-    const auto first_late = std::ranges::find_if_not(ops, [&](const Op& op) { return is_early(op); });
+    const auto first_late =
+        std::ranges::find_if_not(ops, [&](const Op& op) { return is_early(op); });
     early_.assign(ops.begin(), first_late);
     std::vector<Op> rest(first_late, ops.end());
     for (Op& op : rest)
-      if (op.as<Tasklet>()) op = op.with_expressions([&](const Expr& e) { return with_terms_stored(e); });
+      if (op.as<Tasklet>())
+        op = op.with_expressions([&](const Expr& e) { return with_terms_stored(e); });
 
     const Effects needs = Region(rest).effects();
     for (const Op& op : std::span(ops.begin(), first_late))
@@ -32,7 +34,8 @@ class ScatterParts {
         late_.push_back(op.with(Let{let->symbol, stored(Expr(Sym(let->symbol)))}));
     const Region prefix({ops.begin(), first_late});
     for (const Container& local : prefix.effects().writes)
-      if (needs.reads.contains(local)) late_.emplace_back(Tasklet{{local}, stored(Expr(Memlet{local}))}, nest->span());
+      if (needs.reads.contains(local))
+        late_.emplace_back(Tasklet{{local}, stored(Expr(Memlet{local}))}, nest->span());
     late_.insert(late_.end(), rest.begin(), rest.end());
   }
 
@@ -52,12 +55,14 @@ class ScatterParts {
  private:
   bool is_early(const Op& op) const {
     const auto* tasklet = op.as<Tasklet>();
-    return (tasklet ? nest_.body().owns(tasklet->target.container) : op.as<Let>() != nullptr) && !nest_.aliases().may_share(op.effects().reads, nest_->effects().writes);
+    return (tasklet ? nest_.body().owns(tasklet->target.container) : op.as<Let>() != nullptr) &&
+           !nest_.aliases().may_share(op.effects().reads, nest_->effects().writes);
   }
 
   Expr stored(const Expr& value) {
-    const Memlet slot{buffers_.emplace_back(Container::temporary("ahead", value.dtype(), {block_points})),
-                      {block_.index - block_.begin}};
+    const Memlet slot{
+        buffers_.emplace_back(Container::temporary("ahead", value.dtype(), {block_points})),
+        {block_.index - block_.begin}};
     early_.emplace_back(Tasklet{slot, value}, nest_->span());
     return Expr(slot);
   }
@@ -69,9 +74,12 @@ class ScatterParts {
     const auto is_late = [&](const Expr& part) {
       const Memlet* element = part.load();
       if (element == nullptr)
-        return part.symbolic() && !nest_.body().effects().symbols.includes(part.symbolic()->symbols());
+        return part.symbolic() &&
+               !nest_.body().effects().symbols.includes(part.symbolic()->symbols());
       return nest_.body().owns(element->container) ||
-             nest_.aliases().may_share(FlatSet<Container>({element->container}), nest_->effects().writes) || !transforms::exists_at_every_point(*element, nest_);
+             nest_.aliases().may_share(FlatSet<Container>({element->container}),
+                                       nest_->effects().writes) ||
+             !transforms::exists_at_every_point(*element, nest_);
     };
     if (!value.holds(is_late)) return stored(value);
     std::vector<Expr> operands;
@@ -100,7 +108,8 @@ struct ScatterSplitting {
           const Nest& nest = *op.as<Nest>();
           return nest.kind != Nest::Kind::map && nest.dims.size() == 1 &&
                  std::ranges::any_of(nest.body.ops(), [&](const Op& inner) {
-                   return inner.as<Tasklet>() && !inner.as<Tasklet>()->target.is_fixed_by(nest.body.effects().symbols);
+                   return inner.as<Tasklet>() &&
+                          !inner.as<Tasklet>()->target.is_fixed_by(nest.body.effects().symbols);
                  });
         })
         .that(holds_only("a tasklet, a let or a check", is_a<Tasklet, Let, Check>));
@@ -119,7 +128,9 @@ struct ScatterSplitting {
            ScatterParts(m.nest).gain() >= 8;
   }
 
-  static void apply(const Match& m, Rewriter& rw) { rw.replace(m.nest, {ScatterParts(m.nest).result()}); }
+  static void apply(const Match& m, Rewriter& rw) {
+    rw.replace(m.nest, {ScatterParts(m.nest).result()});
+  }
 };
 
 TRIODE_PLUGIN(ScatterSplitting)

@@ -2,7 +2,8 @@
 // still get threads and at most half of the work is wasted.
 //
 //   reduce (i in 0:N) { t bit_or= x[i] }
-//   =>   from = 0; while not t and from < N { to = min(2 * from + 2048, N); reduce (i in from:to) { ... }; from = to }
+//   =>   from = 0; while not t and from < N { to = min(2 * from + 2048, N); reduce (i in from:to) {
+//   ... }; from = to }
 
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/graph_builder.hpp>
@@ -24,11 +25,12 @@ struct ShortCircuit {
     const Tasklet& tasklet() const { return update.get<Tasklet>(); }
   };
   static auto pattern() {
-    return match::reduce(&Match::reduce).ending_with(match::accumulation(&Match::update).where([](const Op& op) {
-      const Tasklet& update = *op.as<Tasklet>();
-      return update.value.dtype() == DType::b8 &&
-             (update.reduction == Prim::bit_or || update.reduction == Prim::bit_and);
-    }));
+    return match::reduce(&Match::reduce)
+        .ending_with(match::accumulation(&Match::update).where([](const Op& op) {
+          const Tasklet& update = *op.as<Tasklet>();
+          return update.value.dtype() == DType::b8 &&
+                 (update.reduction == Prim::bit_or || update.reduction == Prim::bit_and);
+        }));
   }
 
   static Verdict check(const Match& m) {
@@ -45,7 +47,8 @@ struct ShortCircuit {
   /// A range that starts at a symbol is a stretch already, or a tile.
   static bool advise(const Match& m) {
     const Dim& dim = m.reduce.dims().front();
-    return dim.begin.constant() && !m.reduce.facts().proves(dim.extent() * width(m) <= first_stretch);
+    return dim.begin.constant() &&
+           !m.reduce.facts().proves(dim.extent() * width(m) <= first_stretch);
   }
 
   static void apply(const Match& m, Rewriter& rw) {

@@ -68,8 +68,8 @@ struct LazyZeros {
   static auto pattern() {
     return match::map(&Match::map).only(match::assignment(&Match::fill).where([](const Op& op) {
       const auto& [target, value, reduction] = *op.as<Tasklet>();
-      return target.container.role() == Container::Role::temporary &&
-             value.dtype() != DType::f16 && value == Expr::number(0, value.dtype());
+      return target.container.role() == Container::Role::temporary && value.dtype() != DType::f16 &&
+             value == Expr::number(0, value.dtype());
     }));
   }
 

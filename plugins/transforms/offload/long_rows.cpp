@@ -34,7 +34,10 @@ struct FewLongRows {
     }
   };
   static auto pattern() {
-    return match::map(&Match::map).that(is_outside_maps).that(is_outside_functions).containing(match::reduce(&Match::row));
+    return match::map(&Match::map)
+        .that(is_outside_maps)
+        .that(is_outside_functions)
+        .containing(match::reduce(&Match::row));
   }
 
   static Verdict check(const Match& m) {
@@ -51,8 +54,9 @@ struct FewLongRows {
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    rw.replace(m.map, Branch{Expr::condition(m.pays()), Region({Remap().refresh_definitions()(as_loops(*m.map))}),
-                             Region({*m.map})});
+    rw.replace(m.map,
+               Branch{Expr::condition(m.pays()),
+                      Region({Remap().refresh_definitions()(as_loops(*m.map))}), Region({*m.map})});
   }
 };
 

@@ -14,7 +14,8 @@ namespace {
 
 struct ChunkedSearch : SearchLoop {
   static constexpr auto name = "ChunkedSearch";
-  static constexpr auto help = "Finds the chunk that holds a greatest or least element, and then the element";
+  static constexpr auto help =
+      "Finds the chunk that holds a greatest or least element, and then the element";
   static constexpr Phase phase = in_chunks;
   static constexpr bool portable = false;
 
@@ -43,7 +44,8 @@ struct ChunkedSearch : SearchLoop {
     g.map("chunk", chunks.all.end, [&](const Sym& chunk) {
       const auto own = g.temporary("extreme", dtype);
       g.assign(own(), Expr(search.best));
-      g.emit(reduced(chunks.points(chunk), {{own}, search.element, search.reduction()}, span).what());
+      g.emit(
+          reduced(chunks.points(chunk), {{own}, search.element, search.reduction()}, span).what());
       g.assign(tops(chunk), own());
     });
     const auto top = g.temporary("extreme", dtype), winner = g.temporary("winner", DType::i64);

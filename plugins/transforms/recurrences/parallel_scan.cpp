@@ -32,8 +32,7 @@ Region by_device(const Scan& scan) {
   const Op add(Tasklet{{own}, step.value, step.reduction}, span);
   const Op first = each_chunk(
       {Op(Tasklet{{own}, neutral(*step.reduction, own.dtype())}, span),
-       Op(Nest{Nest::Kind::reduce, {range}, Region({add}), by_team, Nest::Order::open},
-          span),
+       Op(Nest{Nest::Kind::reduce, {range}, Region({add}), by_team, Nest::Order::open}, span),
        set({sums, {chunk.index}}, {own})});
   const Scan between{chunk,
                      {{total}, Expr(Memlet{sums, {chunk.index}}), step.reduction},
@@ -62,7 +61,10 @@ struct ParallelScan : ScanLoop {
   static void apply(const Match& m, Rewriter& rw) {
     const Scan scan = *m.scan();
     const Container& total = scan.step.target.container;
-    m.replace_by(scan, is_shared_out(m.loop) ? Region({scan.loop(scan.dim, total, by_team)}) : by_device(scan), rw);
+    m.replace_by(
+        scan,
+        is_shared_out(m.loop) ? Region({scan.loop(scan.dim, total, by_team)}) : by_device(scan),
+        rw);
   }
 };
 

@@ -37,11 +37,11 @@ struct Search {
     if (is_float(top.dtype()) && reduction() <= Prim::max)
       is_top = is_top | Expr(Prim::ne, {element, element});
     const Expr place = select(is_top, Expr(Sym(range.index)), Expr(range.end));
-    return Remap().refresh_definitions()(
-        Region({Op(Tasklet{first, Expr(range.end)}, span), reduced(range, {first, place, Prim::min}, span),
-                Op(Let{range.index, Expr(first)}, span), Op(Tasklet{best, element}, span),
-                Op(Tasklet{position, Expr(found)}, span)},
-               {first.container}));
+    return Remap().refresh_definitions()(Region(
+        {Op(Tasklet{first, Expr(range.end)}, span), reduced(range, {first, place, Prim::min}, span),
+         Op(Let{range.index, Expr(first)}, span), Op(Tasklet{best, element}, span),
+         Op(Tasklet{position, Expr(found)}, span)},
+        {first.container}));
   }
 
   bool only_compares(const Expr& part) const {
@@ -77,56 +77,55 @@ struct Search {
 
 /// A base for the transformations of such a loop.
 struct SearchLoop {
-struct Match {
-  Cursor loop, test;
+  struct Match {
+    Cursor loop, test;
 
-  std::optional<Search> search() const {
-    const Region& body = loop.body();
-    Remap inlined;
-    for (const Op& op : std::span(body.ops()).first(body.ops().size() - 1)) {
-      const auto* named = op.as<Tasklet>();
-      if (!named || named->reduction || !named->target.container.is_scalar() ||
-          !body.owns(named->target.container))
-        return std::nullopt;
-      inlined.set_loads(named->target.container,
-                        [value = inlined(named->value)](const Index&) { return value; });
+    std::optional<Search> search() const {
+      const Region& body = loop.body();
+      Remap inlined;
+      for (const Op& op : std::span(body.ops()).first(body.ops().size() - 1)) {
+        const auto* named = op.as<Tasklet>();
+        if (!named || named->reduction || !named->target.container.is_scalar() ||
+            !body.owns(named->target.container))
+          return std::nullopt;
+        inlined.set_loads(named->target.container,
+                          [value = inlined(named->value)](const Index&) { return value; });
+      }
+      const Branch branch = *inlined(*test).as<Branch>();
+      if (branch.then.ops().size() != 2) return std::nullopt;
+      for (const int side : {0, 1}) {
+        const auto* best = branch.then.ops()[side].as<Tasklet>();
+        const auto* position = branch.then.ops()[1 - side].as<Tasklet>();
+        if (best && position && !best->reduction && !position->reduction &&
+            position->value.symbolic() && position->value.dtype() == DType::i64)
+          return Search{best->value, best->target, position->target, *position->value.symbolic(),
+                        branch.condition};
+      }
+      return std::nullopt;
     }
-    const Branch branch = *inlined(*test).as<Branch>();
-    if (branch.then.ops().size() != 2) return std::nullopt;
-    for (const int side : {0, 1}) {
-      const auto* best = branch.then.ops()[side].as<Tasklet>();
-      const auto* position = branch.then.ops()[1 - side].as<Tasklet>();
-      if (best && position && !best->reduction && !position->reduction &&
-          position->value.symbolic() && position->value.dtype() == DType::i64)
-        return Search{best->value, best->target, position->target,
-                      *position->value.symbolic(), branch.condition};
-    }
-    return std::nullopt;
+  };
+  static auto pattern() {
+    return match::loop(&Match::loop).ending_with(match::op<Branch>(&Match::test).that(has_one_arm));
   }
-};
-static auto pattern() {
-  return match::loop(&Match::loop).ending_with(match::op<Branch>(&Match::test).that(has_one_arm));
-}
 
-static Verdict check(const Match& m) {
-  const Span& where = m.loop->span();
-  const std::optional<Search> search = m.search();
-  if (!search) return refuse(where, "it does not just keep an element and its position");
-  const FlatSet<Container> kept({search->best.container, search->position.container});
-  for (const Container& scalar : kept)
-    if (kept.size() != 2 || !m.loop->effects().writes.contains(scalar) || !scalar.is_scalar() ||
-        !is_private(scalar, m.loop))
-      return refuse(where, "'{}' is not a scalar of its own, defined outside the loop", scalar);
-  const Op candidate(Tasklet{search->best, search->element}, where);
-  const FlatSet<Container>& read = candidate.effects().reads;
-  if (std::ranges::any_of(kept, [&](const Container& c) { return candidate.loads(c); }) ||
-      std::ranges::none_of(read, [](const Container& c) { return c.rank() > 0; }))
-    return refuse(where, "it does not search an array");
-  return search->reduction()
-             ? legal
-             : refuse(where, "its condition is not that of the first greatest or least");
-}
-
+  static Verdict check(const Match& m) {
+    const Span& where = m.loop->span();
+    const std::optional<Search> search = m.search();
+    if (!search) return refuse(where, "it does not just keep an element and its position");
+    const FlatSet<Container> kept({search->best.container, search->position.container});
+    for (const Container& scalar : kept)
+      if (kept.size() != 2 || !m.loop->effects().writes.contains(scalar) || !scalar.is_scalar() ||
+          !is_private(scalar, m.loop))
+        return refuse(where, "'{}' is not a scalar of its own, defined outside the loop", scalar);
+    const Op candidate(Tasklet{search->best, search->element}, where);
+    const FlatSet<Container>& read = candidate.effects().reads;
+    if (std::ranges::any_of(kept, [&](const Container& c) { return candidate.loads(c); }) ||
+        std::ranges::none_of(read, [](const Container& c) { return c.rank() > 0; }))
+      return refuse(where, "it does not search an array");
+    return search->reduction()
+               ? legal
+               : refuse(where, "its condition is not that of the first greatest or least");
+  }
 };
 
 }  // namespace triode::recurrences

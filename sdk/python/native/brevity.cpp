@@ -11,8 +11,8 @@ bool is_bounded(const Region& region, FlatSet<Symbol> known) {
   const auto is_long = [](const Op& op) { return is_a<Nest, While, Call, Invoke>(op); };
   return std::ranges::all_of(region.ops(), [&](const Op& op) {
     if (op.effects().ordered || op.effects().carries || is_a<While, Invoke>(op)) return false;
-    if (const auto* let = op.as<Let>(); let && let->value.symbolic() &&
-                                        known.includes(let->value.symbolic()->symbols()))
+    if (const auto* let = op.as<Let>();
+        let && let->value.symbolic() && known.includes(let->value.symbolic()->symbols()))
       known.insert(let->symbol);
     if (op.as<Call>()) return known.includes(op.effects().symbols);
     if (op.as<Branch>()) return !holds(op, is_long) && op.effects().exits == 0;

@@ -66,7 +66,8 @@ Variant::Variant(Binding binding, const Program& program, Kernel kernel, const V
   std::erase_if(saved_, [&](std::size_t parameter) { return !is_array(parameter); });
   const FlatSet<Container>& written = program.body.effects().writes;
   for (std::size_t second = 0; second < program.parameters.size(); ++second) {
-    if (binding_.inputs[second] >= 0 && (is_array(second) || std::holds_alternative<Symbol>(program.parameters[second])))
+    if (binding_.inputs[second] >= 0 &&
+        (is_array(second) || std::holds_alternative<Symbol>(program.parameters[second])))
       sized_inputs_.push_back(binding_.inputs[second]);
     if (is_array(second) && is_shard(values[binding_.inputs[second]].get()))
       outlines_[second] = tensor_of(values[binding_.inputs[second]].get()).outline();
@@ -132,21 +133,26 @@ Ref Variant::call(const Invocation& call, Values& values) const {
 
 std::uint64_t Variant::digest_of_sizes(const Values& values) const {
   std::uint64_t digest = 1;
-  const auto mix = [&](std::uint64_t size) { digest = std::rotl((digest ^ size) * 0x9e3779b97f4a7c15, 31); };
+  const auto mix = [&](std::uint64_t size) {
+    digest = std::rotl((digest ^ size) * 0x9e3779b97f4a7c15, 31);
+  };
   for (const int guard : sized_inputs_) {
     PyObject* value = values[guard].get();
     if (!PyArray_Check(value)) {
       mix(number_of(value)->value.integer);
       continue;
     }
-    for (const npy_intp extent : std::span(PyArray_DIMS(as_array(value)), PyArray_NDIM(as_array(value)))) mix(extent);
+    for (const npy_intp extent :
+         std::span(PyArray_DIMS(as_array(value)), PyArray_NDIM(as_array(value))))
+      mix(extent);
   }
   return digest;
 }
 
 Ref Variant::run(const Values& values) const {
   const std::uint64_t sizes = digest_of_sizes(values);
-  if (brevity_.holds_for(sizes) && guards().held.empty() && !binding_.finisher.changes_objects()) return run(values, nullptr);
+  if (brevity_.holds_for(sizes) && guards().held.empty() && !binding_.finisher.changes_objects())
+    return run(values, nullptr);
   return brevity_.observe(sizes, [&] {
     Interruptible interruptible(guards(), values);
     return run(values, &interruptible);

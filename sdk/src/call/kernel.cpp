@@ -66,9 +66,12 @@ bool Kernel::try_call(std::span<const Argument> arguments, std::vector<Result>& 
     fail("'{}' has {} parameters, not {}", state.program.name, count, arguments.size());
 
   boost::container::small_vector<Argument, stack_arguments> all(arguments.begin(), arguments.end());
-  boost::container::small_vector<std::int64_t, stack_arguments> values(count, boost::container::default_init);
+  boost::container::small_vector<std::int64_t, stack_arguments> values(
+      count, boost::container::default_init);
   complete(state.program, state.implied, {all.data(), count}, {values.data(), count});
-  return detail::showing_source(state.program, [&] { return state.executable->run({all.data(), count}, results); });
+  return detail::showing_source(state.program, [&] {
+    return state.executable->run({all.data(), count}, results);
+  });
 }
 
 std::vector<Result> Kernel::call(const NamedTensors& inputs) const {

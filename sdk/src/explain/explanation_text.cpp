@@ -1,5 +1,7 @@
 // An explanation as a page to read.
 
+#include <cmath>
+#include <filesystem>
 #include <set>
 
 #include <triode/explain.hpp>
@@ -105,10 +107,14 @@ std::string parallelism(const Traffic& traffic) {
   if (!work || !span || *span <= 0) return "";
   std::multimap<double, std::string, std::greater<>> lines;
   for (const auto& [line, count] : traffic.serial)
-    if (const double share = count.number().value_or(0) / *span; share >= least_share && line.second > 0)
-      lines.emplace(share, format("  {}:{} has {}% of it\n", std::filesystem::path(line.first).filename().string(),
+    if (const double share = count.number().value_or(0) / *span;
+        share >= least_share && line.second > 0)
+      lines.emplace(share, format("  {}:{} has {}% of it\n",
+                                  std::filesystem::path(line.first).filename().string(),
                                   line.second, std::lround(100 * share)));
-  return format("{}  the work is {} times the span\n", join(lines, "", [](const auto& line) { return line.second; }), Count(*work / *span));
+  return format("{}  the work is {} times the span\n",
+                join(lines, "", [](const auto& line) { return line.second; }),
+                Count(*work / *span));
 }
 
 /// Those in a loop by its iteration.
@@ -155,14 +161,15 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
   const Traffic is = after();
   const Traffic was_here = inputs.empty() ? was : before(inputs);
   const Traffic is_here = inputs.empty() ? is : after(inputs);
-  return format("{}\n\noperations\n{}{}bytes moved\n{}{}span, the operations that must follow one another\n{}{}{}{}", page,
-                figure("before", was.operations, was_here.operations),
-                figure("after ", is.operations, is_here.operations),
-                figure("before", was.bytes, was_here.bytes),
-                figure("after ", is.bytes, is_here.bytes),
-                figure("before", was.span(), was_here.span()),
-                figure("after ", is.span(), is_here.span()), parallelism(is_here),
-                distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
+  return format(
+      "{}\n\noperations\n{}{}bytes moved\n{}{}span, the operations that must follow one "
+      "another\n{}{}{}{}",
+      page, figure("before", was.operations, was_here.operations),
+      figure("after ", is.operations, is_here.operations),
+      figure("before", was.bytes, was_here.bytes), figure("after ", is.bytes, is_here.bytes),
+      figure("before", was.span(), was_here.span()), figure("after ", is.span(), is_here.span()),
+      parallelism(is_here),
+      distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
 }
 
 }  // namespace triode

@@ -37,7 +37,8 @@ class Compiler {
     return compile(Source{"", {source}}, program, name);
   }
   /// A long source is shared among as many compilers as there are processors.
-  std::string compile(const Source& source, const Program& program, const std::string& name = "") const;
+  std::string compile(const Source& source, const Program& program,
+                      const std::string& name = "") const;
 
  private:
   std::vector<std::string> code_flags(bool strict) const;

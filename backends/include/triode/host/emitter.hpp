@@ -29,7 +29,8 @@ Sym points_of(const Nest& nest);
 /// has one dimension, or two if it must go row by row.
 std::pair<Nest, Sym> run_of(Nest nest, const Sym& begin, const Sym& end);
 /// With its last dimension running on through those before it, as far as each row starts in memory
-/// where the last one ends. Its subscripts may then pass their axes' ends, so it is only for printing.
+/// where the last one ends. Its subscripts may then pass their axes' ends, so it is only for
+/// printing.
 Nest with_rows_joined(Nest map);
 /// How many points along `index` fill the widest vector with the narrowest type of the body.
 int points_per_vector(const Region& body, const Symbol& index);

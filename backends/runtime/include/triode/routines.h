@@ -12,7 +12,8 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 triode_routine triode_sort, triode_argsort, triode_fft, triode_integer, triode_print, triode_probe;
-triode_routine triode_host, triode_clock, triode_nonzero, triode_zeros;
+triode_routine triode_host, triode_clock;
+triode_routine triode_nonzero, triode_zeros;
 // Where OpenBLAS is absent, large products use plain loops.
 triode_routine triode_gemm;
 triode_routine triode_solve, triode_pivots, triode_cholesky, triode_qr, triode_svd, triode_eigh,

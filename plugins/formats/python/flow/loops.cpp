@@ -55,18 +55,21 @@ std::int64_t patience(const NeedsUnrolling& refusal, bool constant) {
 bool has_changing_slice(const Node& node, const NameSet& names) {
   const auto is_changing = [&](const Node& bound) {
     return holds(bound, Kind::logical) || holds(bound, Kind::conditional) ||
-           std::ranges::any_of(read_names(bound), [&](const auto& name) { return names.contains(name); });
+           std::ranges::any_of(read_names(bound),
+                               [&](const auto& name) { return names.contains(name); });
   };
   if (node.kind == Kind::slice && std::ranges::any_of(node.children, is_changing)) return true;
-  return std::ranges::any_of(node.children, [&](const Node& child) { return has_changing_slice(child, names); });
+  return std::ranges::any_of(node.children,
+                             [&](const Node& child) { return has_changing_slice(child, names); });
 }
 
-/// A loop over the sides of a cell picks different slices in each iteration. Rolled, its arrays would
-/// have lengths that are known only at run time, and nothing in it could fuse.
+/// A loop over the sides of a cell picks different slices in each iteration. Rolled, its arrays
+/// would have lengths that are known only at run time, and nothing in it could fuse.
 bool is_over_sides(const Node& loop, const Sym& length) {
   constexpr int most_sides = 3;
   return loop.kind == Kind::for_ && length.constant().value_or(most_sides + 1) <= most_sides &&
-         !holds(body_of(loop), Kind::while_) && has_changing_slice(body_of(loop), bound_names(body_of(loop)));
+         !holds(body_of(loop), Kind::while_) &&
+         has_changing_slice(body_of(loop), bound_names(body_of(loop)));
 }
 
 class Loops {
@@ -143,7 +146,8 @@ void Loops::for_loop(const Node& loop, Iterable items, Target* on_break) {
     const Sym length = e_.simplify(items.length);
     const std::optional<bool> runs = e_.decide(length > 0);
     if (runs == false) return;
-    if (items.unrolled || length == 1 || (is_over_sides(loop, length) && !e_.scope().library)) return unroll(loop, items, e_.count_of(items), on_break);
+    if (items.unrolled || length == 1 || (is_over_sides(loop, length) && !e_.scope().library))
+      return unroll(loop, items, e_.count_of(items), on_break);
 
     std::string conflict;
     const Bindings before = e_.scope().variables;

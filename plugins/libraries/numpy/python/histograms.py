@@ -76,7 +76,11 @@ def _bins_of(values, edges, even):
 
     def find(i):
         x = values[i]
-        found = _even_bin(edges, x) if even else np.minimum(np._bisect(edges, steps, x, "right"), outside) - 1
+        found = (
+            _even_bin(edges, x)
+            if even
+            else np.minimum(np._bisect(edges, steps, x, "right"), outside) - 1
+        )
         return np._where((edges[0] <= x) & (x <= edges[-1]), found, np.int64(outside))
 
     with np.errstate(all="ignore"):

@@ -68,14 +68,15 @@ cufftResult execute(cufftHandle handle, cufftType type, From* from, To* to, int 
         }
       }
     }
-    if (to_real)
-      std::memset(static_cast<void*>(from), poison, plan.rows * taken * sizeof(From));
+    if (to_real) std::memset(static_cast<void*>(from), poison, plan.rows * taken * sizeof(From));
   });
   return CUFFT_SUCCESS;
 }
 
 Complex* complex(cufftDoubleComplex* data) { return reinterpret_cast<Complex*>(data); }
-std::complex<float>* complex(cufftComplex* data) { return reinterpret_cast<std::complex<float>*>(data); }
+std::complex<float>* complex(cufftComplex* data) {
+  return reinterpret_cast<std::complex<float>*>(data);
+}
 
 }  // namespace
 

@@ -144,11 +144,13 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute which, CUdevice
   return CUDA_SUCCESS;
 }
 
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** answers, CUdeviceptr address) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** answers,
+                                CUdeviceptr address) {
   const auto lock = enter();
   if (count != 1 || *which != CU_POINTER_ATTRIBUTE_MEMORY_TYPE) return CUDA_ERROR_INVALID_VALUE;
   *static_cast<unsigned*>(*answers) = is_on_device(pointer(address), 0) ? CU_MEMORYTYPE_DEVICE
-                                      : is_pinned(pointer(address))     ? CU_MEMORYTYPE_HOST : 0;
+                                      : is_pinned(pointer(address))     ? CU_MEMORYTYPE_HOST
+                                                                        : 0;
   return CUDA_SUCCESS;
 }
 

@@ -27,7 +27,7 @@ extern "C" struct StandinState {
   long graphs_built;
   long global_atomics;  ///< Additions, outside shared memory.
   long widest_grid;     ///< In blocks.
-  long allocations;  ///< Those that are live, as are the next two.
+  long allocations;     ///< Those that are live, as are the next two.
   long allocated_bytes;
   long handles;
   long messages;  ///< NCCL's sends and receives.

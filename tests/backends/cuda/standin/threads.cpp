@@ -205,7 +205,7 @@ void run(Launch launch) {
            [](unsigned mask, unsigned word) { return running_block->warp_barrier(mask, word); },
            [] { running_block->pause(); },
            [] { running_block->trap(); },
- [](const void* at) { standin_state.global_atomics += is_on_device(at, 1) ? 1 : 0; }};
+           [](const void* at) { standin_state.global_atomics += is_on_device(at, 1) ? 1 : 0; }};
   // The order of blocks and threads alternates, so that a race shows.
   const bool backwards = standin_state.launches % 2 == 1;
   ++standin_state.launches;
