@@ -209,7 +209,7 @@ TRIODE_HOT void parallel(Task task, const void* operands, f64 work, bool even, i
                    inner_step);
 }
 
-constexpr i64 most_chunks = TRIODE_MOST_CHUNKS;
+[[maybe_unused]] constexpr i64 most_chunks = TRIODE_MOST_CHUNKS;
 
 /// Runs the task of a reduction on each of its chunks, and returns their number.
 TRIODE_HOT i64 in_chunks(Task task, const void* operands, f64 work, bool even, i64 begin, i64 end,

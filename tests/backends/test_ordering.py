@@ -1,4 +1,4 @@
-"""Sorts, searches, scans and compaction, at the sizes where networks, vectors and threads take over."""
+"""Sorts, searches, scans and compaction, at the sizes where their methods change."""
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ DTYPES = [np.float64, np.float32, np.int64, np.uint8]
 
 
 def samples(dtype):
-    """Values that are spread out, that tie, that are special, and that differ in their last bits."""
+    """Values that are spread out, tie, are special, or differ only in their last bits."""
     rng = np.random.default_rng(0)
     for shape in SHAPES:
         yield rng.integers(-(10**4), 10**4, shape).astype(dtype)

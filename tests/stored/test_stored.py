@@ -66,9 +66,9 @@ def test_a_recipe_for_operations_that_have_since_been_corrected(capfd):
     assert "of the 67 steps of a recipe of an earlier release" in capfd.readouterr().err
 
 
-def test_an_earlier_recipe_for_another_function_is_refused():
-    with pytest.raises(triode.CompileError, match="there is nothing at"):
-        triode.jit(spread).program(**SPREAD).replay(HERE / "v2.rings.recipe")
+def test_an_earlier_recipe_for_another_function_changes_nothing_and_says_so(capfd):
+    assert triode.jit(spread).program(**SPREAD).replay(HERE / "v2.rings.recipe") == []
+    assert "saved for another function? The first: there is nothing at" in capfd.readouterr().err
 
 
 def test_settings(triode_cli):

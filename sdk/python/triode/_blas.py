@@ -1,7 +1,7 @@
 """Keeps the idle threads of NumPy's OpenBLAS from holding on to the processors.
 
-By default they spin for tens of milliseconds after each of NumPy's products. Compiled code that runs
-meanwhile gets half of each processor, and waits for whichever of its threads is off one.
+By default they spin for tens of milliseconds after each of NumPy's products. Compiled code that
+runs meanwhile gets half of each processor, and waits for whichever of its threads is off one.
 """
 
 from __future__ import annotations

@@ -95,11 +95,12 @@ Recipe Compiler::optimize(Program& program, const CompileOptions& options,
         all.applied(taken.back(), find_place(before, taken.back().place)->span(), result);
     }
     if (!outdated.empty()) {
-      if (taken.empty()) throw Error(outdated.front());
+      // Tags cannot tell a statement that is traced anew from one of another function.
+      const char* doubt = taken.empty() ? " Was it saved for another function?" : "";
       log::at(log::Level::warn,
               "{} of the {} steps of a recipe of an earlier release no longer apply, and "
-              "are left out. The first: {}",
-              outdated.size(), options.recipe.size(), outdated.front().message);
+              "are left out.{} The first: {}",
+              outdated.size(), options.recipe.size(), doubt, outdated.front().message);
     }
     if (strategy == nullptr) return;
     const auto run = [&] { return strategy->optimize(result, registry(), all); };

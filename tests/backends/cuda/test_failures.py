@@ -44,6 +44,8 @@ def by_hand():
 def test_any_call_to_the_driver_may_fail(work, standin):
     compiled = triode.jit(pipeline, backend="cuda")
     run = by_hand if work == "by hand" else lambda: compiled(*arguments())[0]
+    # By the second call, the graph that is kept between calls has been built.
+    run()
     expected = run()
     before = held(standin)
     raised = 0
@@ -55,6 +57,8 @@ def test_any_call_to_the_driver_may_fail(work, standin):
         except (cuda.CudaError, MemoryError):
             raised += 1
         unreached, standin.calls_until_failure = standin.calls_until_failure, 0
+        # A graph that fails is dropped, and the next call builds it again.
+        run()
         assert held(standin) == before, f"after call {count} failed"
         if unreached:
             break

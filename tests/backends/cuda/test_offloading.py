@@ -1,5 +1,7 @@
 """What the generated code does on the device: its launches, transfers, barriers and subscripts."""
 
+import re
+
 import numpy as np
 import pytest
 from graphs import loaded
@@ -62,8 +64,8 @@ def test_atomics_are_used_only_where_writes_may_meet():
     def histogram(counts, bins, weights):
         np.add.at(counts, bins, weights)
 
-    assert "atomic" not in kernels_of(optimised(sums, np.ones((99, 99))))
-    assert "atomic" in kernels_of(optimised(histogram, np.ones(99), np.ones(99, int), np.ones(99)))
+    assert not re.search("atomic|Tally", kernels_of(optimised(sums, np.ones((99, 99)))))
+    assert "Tally" in kernels_of(optimised(histogram, np.ones(99), np.ones(99, int), np.ones(99)))
 
 
 def staged_heat():

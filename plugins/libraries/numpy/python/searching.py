@@ -18,7 +18,7 @@ def _best_position(lane, better):
 
 
 def _first_best_bool(lane, better):
-    """It looks through stretches that double in length, and stops at the first that has the best."""
+    """It looks through stretches that double in length, up to the first that has the best."""
     best, start = better(np.True_, np.False_), 0
     while start < len(lane):
         stretch = lane[start : 2 * start + 256]
