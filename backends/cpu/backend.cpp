@@ -56,7 +56,7 @@ struct CpuExporter final : Exporter {
               const Settings& settings) const override {
     const CInterface interface(program, file_name);
     host::Source source = pieces_of(program);
-    source.pieces.back() += interface.definitions();
+    source.appendix = interface.definitions();
     return {host::Compiler(settings).compile(source, program, file_name), interface.header()};
   }
 };

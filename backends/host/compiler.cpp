@@ -99,11 +99,15 @@ std::vector<std::string> units_of(const Source& source) {
                               std::min<std::size_t>(triode_processors(), pieces.size()));
   std::vector<std::string> units(count, source.common);
   std::vector<std::size_t> loads(count);
+  std::size_t last = 0;
   for (const auto& [weight, piece] : pieces) {
     const auto lightest = std::ranges::min_element(loads) - loads.begin();
     units[lightest] += *piece;
     loads[lightest] += weight;
+    if (piece == &source.pieces.back()) last = lightest;
   }
+  for (std::string& unit : units) unit += source.ending;
+  units[last] += source.appendix;
   return units;
 }
 
@@ -136,7 +140,7 @@ std::string Compiler::fingerprint(const Settings& settings) {
                 gnu_get_libc_version(), machine);
 }
 
-std::string Source::text() const { return common + join(pieces, ""); }
+std::string Source::text() const { return common + join(pieces, "") + ending + appendix; }
 
 std::vector<std::string> Compiler::code_flags(bool strict) const {
   const bool clang = version_.find("clang") != std::string::npos;

@@ -86,15 +86,12 @@ Source Emitter::pieces() {
   region(program_.body);
   out_.close("\n");
   entry(body, parameters);
-  const auto enclosed = [](const std::string& text) {
-    return format("namespace triode::kernel::program {\n\n{}\n}  // namespace\n", text);
-  };
+  Source source{"namespace triode::kernel::program {\n\n" + functions_, tasks_,
+                "}  // namespace\n"};
+  source.pieces.push_back(out_.text());
   // Tasks may call the program's functions, which are static.
-  if (has_foreign_declarations_ || !program_.functions.empty() || tasks_.empty())
-    return {"", {enclosed(functions_ + join(tasks_, "") + out_.text())}};
-  Source source{enclosed(functions_), {}};
-  for (const std::string& task : tasks_) source.pieces.push_back(enclosed(task));
-  source.pieces.push_back(enclosed(out_.text()));
+  if (has_foreign_declarations_ || !program_.functions.empty())
+    source.pieces = {join(source.pieces, "")};
   return source;
 }
 

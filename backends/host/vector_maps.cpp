@@ -92,7 +92,9 @@ void Emitter::vector_map(const Nest& map) {
   };
   const auto stores_vector = [&](const Op& op) {
     const auto* tasklet = op.as<Tasklet>();
-    return tasklet && stride_along(tasklet->target, dim.index) == Stride::unit;
+    return tasklet && !body.owns(tasklet->target.container) &&
+           tasklet->target.is_fixed_by(body.effects().symbols) &&
+           stride_along(tasklet->target, dim.index) == Stride::unit;
   };
   const auto first_store = std::ranges::find_if(body.ops(), stores_vector);
   // An update must wait for the store that it overlaps, which a few cheap points do not repay.

@@ -101,7 +101,7 @@ def test_names_of_the_prelude_are_ordinary_variables():
 def test_maps_are_threaded_and_vectorised():
     program = triode.jit(lambda x: np.exp(x) + 1).program(np.ones(9))
     program.optimize()
-    generated = program.source().split("namespace triode::kernel::program", 1)[1]
+    generated = program.source().split("namespace triode::kernel::program")[1]
     assert "parallel(" in generated
     assert "#pragma omp simd" in generated
 

@@ -39,7 +39,7 @@ def test_the_default_step_shows_what_the_backend_would_choose():
     ("step", "shown", "absent"),
     [
         ("SetThreads(dims=0)", "omp simd", "parallel("),
-        ("SetThreads(dynamic=true)", ", false, {", ", true, {"),
+        ("SetThreads(dynamic=true)", ", false, 0", ", true, 0"),
         ("SetVectors(vector=false)", "parallel(", "omp simd"),
     ],
 )
@@ -64,7 +64,7 @@ def test_the_lanes_and_chunks_of_a_reduction_can_be_chosen():
     recipe = ["SetVectors(lanes=4)", "SetThreads(chunks=6)"]
     program = triode.jit(peak, optimize=False).program(*grid())
     program.replay(recipe)
-    assert "_lanes[4]" in body(program) and "min<i64>(6, " in body(program)
+    assert "_lanes[4]" in body(program) and ", 6, 0);" in body(program)
     agree(peak, grid, recipe=recipe, optimize=False, exact=True)
 
 

@@ -244,7 +244,9 @@ def test_figures_sum_triangles_and_see_through_tiles(tmp_path):
         }""")
     program = triode.load(tmp_path / "f.tir", inputs={"A": np.ones((6, 6), np.float32)})
     program.apply("MapTiling", tile_sizes=[4])
-    assert figures(program) == ["0.167 N^3  = 56"] * 2 + ["2 N^3  = 528"] * 2
+    assert (
+        figures(program) == ["0.167 N^3  = 56"] * 2 + ["2 N^3  = 528"] * 2 + ["0.167 N^3  = 21"] * 2
+    )
 
 
 def test_unrolling_a_triangle_leaves_its_operations_alone():
@@ -256,5 +258,5 @@ def test_unrolling_a_triangle_leaves_its_operations_alone():
 
 def test_figures_name_the_loops_that_depend_on_data():
     program = traced("while a[0, 0] < 9:", "    a += b")
-    assert ["trips@2" in figure for figure in figures(program)] == [True] * 4
+    assert ["trips@2" in figure for figure in figures(program)] == [True] * 6
     assert program.recipe == []

@@ -82,7 +82,7 @@ def test_one_rank_compiles(mpi, tmp_path):
         3, HERE / "on_ranks.py", "3", "cpu", "relax", TRIODE_COMPILER=str(tmp_path / "c++")
     )
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "calls").read_text().count("program.cpp") == 1
+    assert (tmp_path / "calls").read_text().split().count("-o") == 1
 
 
 def test_the_manuals_python_prints_what_it_says(mpi, tmp_path):

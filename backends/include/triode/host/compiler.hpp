@@ -10,10 +10,14 @@
 
 namespace triode::host {
 
-/// C++ in pieces that can be compiled apart, each after the text that they have in common.
+/// C++ in pieces that can be compiled apart, each within the text that they have in common.
 struct Source {
   std::string common;
   std::vector<std::string> pieces;
+  /// It closes what `common` opens.
+  std::string ending{};
+  /// It follows the ending once, where the last piece is.
+  std::string appendix{};
 
   std::string text() const;
 };
