@@ -94,11 +94,13 @@ void dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
 #pragma GCC unroll 4
   for (Int j = 0; j < 4; ++j) columns[j] = &b(0, std::min(j, b.columns - 1));
   const Int whole = a.columns / step * step;
-  for (Int k = 0; k < whole; k += step)
+  for (Int k = 0; k < whole; k += step) {
 #pragma GCC unroll 4
-    for (int i = 0; i < side; ++i)
+    for (int i = 0; i < side; ++i) {
 #pragma GCC unroll 4
       for (int j = 0; j < 4; ++j) sums[i][j] += load<V>(rows[i] + k) * load<V>(columns[j] + k);
+    }
+  }
 #pragma GCC unroll 4
   for (int i = 0; i < side; ++i) {
 #pragma GCC unroll 4

@@ -119,7 +119,10 @@ class FourSteps {
 
   /// Near the square root, and such that few lanes are left empty.
   static Int height_of(Int length) {
-    const auto filled = [](Int rows) { return double(rows) / double((rows + lanes - 1) / lanes); };
+    const auto filled = [](Int rows) {
+      const Int vectors = (rows + lanes - 1) / lanes;
+      return double(rows) / double(vectors);
+    };
     const auto cost = [&](Int height) {
       const Int width = length / height;
       return (1 / filled(height) + 1 / filled(width)) * (1 + double(width) / double(height) / 64);

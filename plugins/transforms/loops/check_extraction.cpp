@@ -7,8 +7,6 @@
 //
 // The points of such a nest have no order, so nothing that it writes is seen after a raise.
 
-#include <ranges>
-
 #include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
@@ -21,7 +19,8 @@ using namespace triode;
 /// The checks of a body, and the statements that they need.
 Region checks_of(const Region& body) {
   std::vector<Op> kept;
-  for (const Op& op : body.ops() | std::views::reverse) {
+  for (auto next = body.ops().rbegin(); next != body.ops().rend(); ++next) {
+    const Op& op = *next;
     const Effects needs = Region(kept).effects();
     const auto* let = op.as<Let>();
     if (op.as<Check>() || op.effects().writes.intersects(needs.reads) ||
@@ -83,8 +82,8 @@ struct CheckExtraction {
                    : op;
     });
     Region raising = checks;
-    for (const Dim& dim : m.nest.dims() | std::views::reverse)
-      raising = Region({Op(Nest{Nest::Kind::loop, {dim}, raising, "sequential"}, span)});
+    for (auto dim = m.nest.dims().rbegin(); dim != m.nest.dims().rend(); ++dim)
+      raising = Region({Op(Nest{Nest::Kind::loop, {*dim}, raising, "sequential"}, span)});
     std::vector<Op> rest = m.nest.body().ops();
     std::erase_if(rest, is_a<Check>);
     rw.replace(
