@@ -110,13 +110,18 @@ Box bounding_box(const Footprint& accesses, const Facts& facts) {
   return box;
 }
 
-bool exists(const Memlet& element, const Facts& facts) {
-  // A carried container has no storage until it is handed some.
-  Sym within = Sym::truth(element.container.root().role() != Container::Role::carried);
+Sym in_bounds(const Memlet& element) {
+  Sym within = 1;
   for (int axis = 0; axis < element.container.rank(); ++axis)
     within =
         within && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
-  return facts.proves(within);
+  return within;
+}
+
+bool exists(const Memlet& element, const Facts& facts) {
+  // A carried container has no storage until it is handed some.
+  return facts.proves(Sym::truth(element.container.root().role() != Container::Role::carried) &&
+                      in_bounds(element));
 }
 
 std::optional<Sym> largest(Sym value, std::span<const Dim> dims) {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/machine.hpp>
 
@@ -12,14 +13,6 @@ constexpr int most_points = 8;
 /// Beyond these a kernel runs short of registers, or its arithmetic hides the wait anyway.
 constexpr int most_early_loads = 24;
 constexpr int most_batched_cost = 512;
-
-Sym exists(const Memlet& element) {
-  Sym inside = 1;
-  for (std::size_t axis = 0; axis < element.index.size(); ++axis)
-    inside =
-        inside && 0 <= element.index[axis] && element.index[axis] < element.container.shape()[axis];
-  return inside;
-}
 
 class Hoisting {
  public:
@@ -45,7 +38,7 @@ class Hoisting {
     Op changed = op.with_expressions([&](const Expr& expr) {
       return expr.with_loads([&](const Memlet& element) {
         return is_early(element)
-                   ? loaded(element, is_checked_ ? condition && exists(element) : condition)
+                   ? loaded(element, is_checked_ ? condition && in_bounds(element) : condition)
                    : Expr(element);
       });
     });

@@ -62,7 +62,7 @@ void with_type(int type, Visit visit) {
 template <class Body>
 void share_rows(Int rows, Int size, const Body& body) {
   const double work = work_per_key * double(rows) * double(size);
-  share_out(rows, work < 1 << 16 || rows < 2 * triode_threads() ? 0 : work, body);
+  share_out(rows, rows < 2 * triode_threads() ? 0 : work, body);
 }
 
 /// In place, on this thread and any that are free. It is defined for keys of 16 bits and more.

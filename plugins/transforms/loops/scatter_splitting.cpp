@@ -124,7 +124,7 @@ struct ScatterSplitting {
   }
 
   static bool advise(const Match& m) {
-    return m.nest.dims().front().extent().constant().value_or(64) >= 64 && !check(m).refused() &&
+    return !m.nest.dims().front().has_fewer_than(64) && !check(m).refused() &&
            ScatterParts(m.nest).gain() >= 8;
   }
 

@@ -4,7 +4,6 @@
 //   =>   map (c) { m[c] = the best x[k] of chunk c }
 //        find the first best m[c]; if it beats best, find it in its chunk
 
-#include <triode/analysis/cost.hpp>
 #include <triode/ir/graph_builder.hpp>
 
 #include "search.hpp"
@@ -25,10 +24,7 @@ struct ChunkedSearch : SearchLoop {
   /// A search across rows is better vectorised along them.
   static bool advise(const Match& m) {
     const Dim& dim = m.loop.dims().front();
-    const bool is_strided = any_element(m.loop.body(), [&](const Memlet& element) {
-      return stride_along(element, dim.index) == Stride::scattered;
-    });
-    return m.search() && !(is_strided && is_shared_out(m.loop)) &&
+    return m.search() && !(is_strided(m.loop) && is_shared_out(m.loop)) &&
            !m.loop.facts().proves(dim.extent() < shortest);
   }
 

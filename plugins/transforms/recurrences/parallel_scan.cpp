@@ -51,11 +51,9 @@ struct ParallelScan : ScanLoop {
   /// Within a map, a scan across rows is better left to one thread for each column.
   static bool advise(const Match& m) {
     const Dim& dim = m.nest().dims.front();
-    const bool along_rows = !any_element(m.nest().body, [&](const Memlet& element) {
-      return stride_along(element, dim.index) == Stride::scattered;
-    });
     return !dim.has_fewer_than(64) && is_straight(m.nest().body) &&
-           (along_rows || !is_shared_out(m.loop)) && m.scan() && !has_transfers(m.loop.program());
+           !(is_strided(m.loop) && is_shared_out(m.loop)) && m.scan() &&
+           !has_transfers(m.loop.program());
   }
 
   static void apply(const Match& m, Rewriter& rw) {

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <triode/analysis/cost.hpp>
+#include <triode/ir/cursor.hpp>
 #include <triode/ir/remap.hpp>
 #include <triode/plugin/phase.hpp>
 
@@ -29,6 +31,13 @@ struct Chunks {
   Dim all;
   Dim whole;
 };
+
+/// Whether the loop runs across the rows of some array, and not along them.
+inline bool is_strided(const Cursor& loop) {
+  return any_element(loop.body(), [&](const Memlet& element) {
+    return stride_along(element, loop.dims().front().index) == Stride::scattered;
+  });
+}
 
 /// A reduce of one update, under an index of its own.
 inline Op reduced(const Dim& range, const Tasklet& update, const Span& span) {

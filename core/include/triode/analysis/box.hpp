@@ -22,6 +22,9 @@ using Box = std::vector<Interval>;
 /// Around one or more accesses to one container, in the symbols that are defined outside them.
 Box bounding_box(const Footprint& accesses, const Facts& facts);
 
+/// The condition that each subscript lies within its axis.
+Sym in_bounds(const Memlet& element);
+
 /// Whether the facts show that the element exists, so that it may be read unasked.
 bool exists(const Memlet& element, const Facts& facts);
 
