@@ -4,6 +4,7 @@ Arguments are on the device before the clock starts. docs/cuda.md has the method
 """
 
 import argparse
+import concurrent.futures
 import contextlib
 import importlib.util
 import statistics
@@ -92,11 +93,11 @@ def numpy_as(module, kernel):
 def each_array(change, values):
     if isinstance(values, tuple):
         return tuple(each_array(change, value) for value in values)
-    return change(values) if hasattr(values, "shape") else values
+    return change(values) if np.shape(values) else values
 
 
 def by_triode(kernel, inputs):
-    return triode.jit(kernel, backend="cuda"), each_array(cuda.to_device, inputs)
+    return triode.jit(kernel, backend="cuda"), each_array(cuda.Array.copy, inputs)
 
 
 def by_cupy(kernel, inputs):
@@ -106,7 +107,7 @@ def by_cupy(kernel, inputs):
         with numpy_as(cupy, kernel):
             return kernel(*arguments)
 
-    return run, each_array(cupy.asarray, inputs)
+    return run, each_array(cupy.array, inputs)
 
 
 def by_jax(kernel, inputs):
@@ -120,14 +121,27 @@ def by_jax(kernel, inputs):
         with numpy_as(jax.numpy, kernel):
             return jax.block_until_ready(compiled(*arguments))
 
-    return run, each_array(lambda x: jax.device_put(x, jax.devices("gpu")[0]), inputs)
+    return run, each_array(lambda x: jax.numpy.from_dlpack(x.copy()), inputs)
 
 
 PEERS = {"CuPy": by_cupy, "JAX": by_jax}
 
 
-def fetched(value):
-    return np.asarray(value.get() if hasattr(value, "get") else value)[()]
+def assert_close(actual, expected, scale):
+    """As `assert_same` does, but on the device, since fetching gigabytes would take minutes."""
+    if isinstance(expected, tuple):
+        for pair in zip(actual, expected, strict=True):
+            assert_close(*pair, scale)
+    elif expected is None:
+        assert actual is None
+    elif not np.shape(expected):
+        assert_same(float(actual), float(expected), scale=scale)
+    else:
+        actual = cuda.asarray(actual)
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        tolerance = 1e-5 if expected.dtype == np.float32 else 1e-10
+        error, largest = float(abs(actual - expected).max()), float(abs(expected).max())
+        assert error <= tolerance * max(largest, scale), f"an error of {error} in {largest}"
 
 
 def best_seconds(work):
@@ -143,9 +157,18 @@ def best_seconds(work):
 
 def measure(prepare, case, inputs, expected):
     run, arguments = prepare(case.kernel, inputs)
-    result = each_array(fetched, run(*arguments))
-    assert_same((result, each_array(fetched, arguments)), expected, scale=case.scale)
+    assert_close((run(*arguments), arguments), expected, case.scale)
     return best_seconds(lambda: run(*arguments))
+
+
+def reference(name, small):
+    """The inputs, and the results and arguments after a call, all on the device."""
+    case = CASES[name]
+    arguments = case.inputs(*((14, *(2 for _ in case.sizes[1:])) if small else case.sizes))
+    inputs = each_array(cuda.to_device, arguments)
+    # NumPy would take minutes at these sizes, and the tests hold the CPU backend to it.
+    result = (case.kernel if small else triode.jit(case.kernel))(*arguments)
+    return inputs, each_array(cuda.to_device, (result, arguments))
 
 
 def copy_bandwidth(size):
@@ -153,13 +176,9 @@ def copy_bandwidth(size):
     return 2 * size / best_seconds(lambda: cuda.copy(target, source))
 
 
-def compare(name, small, peers, bandwidth):
+def compare(name, inputs, expected, peers, bandwidth):
     """Prints a row, and returns Triode's speed-up over each peer that runs the program."""
     case = CASES[name]
-    sizes = (14, *(2 for _ in case.sizes[1:])) if small else case.sizes
-    inputs, theirs = case.inputs(*sizes), case.inputs(*sizes)
-    # NumPy would take minutes at these sizes, and the tests hold the CPU backend to it.
-    expected = ((case.kernel if small else triode.jit(case.kernel))(*theirs), theirs)
     ours = measure(by_triode, case, inputs, expected)
     ratios, notes = {}, ""
     for peer in peers:
@@ -167,7 +186,9 @@ def compare(name, small, peers, bandwidth):
         try:
             ratios[peer] = measure(PEERS[peer], case, inputs, expected) / ours
         except Exception as error:
-            notes += f"  {peer}: {type(error).__name__}"
+            notes += f"  {peer}: {str(error)[:60]!r}"
+        if peer == "CuPy":
+            importlib.import_module("cupy").get_default_memory_pool().free_all_blocks()
     share = f"{case.passes * inputs[0].nbytes / ours / bandwidth:.0%}" if case.passes else "-"
     cells = [f"{ratios[peer]:.2f}x" if peer in ratios else "-" for peer in peers]
     show(name, f"{ours * 1e3:.3f}", share, *cells, end=notes)
@@ -189,7 +210,10 @@ def main():
     bandwidth = copy_bandwidth(1 << (16 if options.small else 30))
     print(f"{cuda.device().name}: a copy reads and writes {bandwidth / 1e9:.0f} GB/s\n")
     show("program", "Triode ms", "of a copy", *(f"over {peer}" for peer in peers))
-    rows = [compare(name, options.small, peers, bandwidth) for name in options.names or CASES]
+    names = options.names or list(CASES)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        references = list(pool.map(lambda name: reference(name, options.small), names))
+    rows = [compare(name, *references.pop(0), peers, bandwidth) for name in names]
     for peer in peers:
         if ratios := [row[peer] for row in rows if peer in row]:
             mean = statistics.geometric_mean(ratios)
