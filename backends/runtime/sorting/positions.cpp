@@ -137,19 +137,28 @@ class Ranking {
 };
 
 /// In a short row, an element's place is the number of those that go before it.
-template <class T>
+template <class T, int bytes>
 void rank_short_row(Lane<T> row, Lane<Int> positions) {
-  std::array<Word, 64> keys;
-  for (Int k = 0; k < row.size; ++k) keys[k] = rank_key(row[k]);
-  const Int padded = (row.size + 7) / 8 * 8;
-  std::fill(keys.begin() + row.size, keys.begin() + padded, 0);
-  std::array<Int, 64> places{};
-  for (Int first = 0; first < padded; first += 8)
-    for (Int other = 0; other < row.size; ++other)
-#pragma omp simd
-      for (Int k = first; k < first + 8; ++k)
-        places[k] += (keys[other] < keys[k]) | ((keys[other] == keys[k]) & (other < k));
-  for (Int k = 0; k < row.size; ++k) positions[places[k]] = k;
+  using Keys = Vector<Int, bytes>;
+  constexpr Int lanes = bytes / sizeof(Int);
+  std::array<Int, 64> keys;
+  for (Int k = 0; k < row.size; ++k) keys[k] = Int(rank_key(row[k]) ^ sign_of<Int>);
+  std::fill(keys.begin() + row.size, keys.begin() + (row.size + lanes - 1) / lanes * lanes, 0);
+  Keys lane{};
+  for (Int k = 0; k < lanes; ++k) lane[k] = k;
+  for (Int first = 0; first < row.size; first += lanes) {
+    const auto own = load<Keys>(&keys[first]);
+    const Int last = std::min(first + lanes, row.size);
+    // A comparison gives -1 where it holds. Of equal keys, the earlier goes first.
+    Keys places{};
+    for (Int k = 0; k < first; ++k) places -= keys[k] <= own;
+    for (Int k = first; k < last; ++k) {
+      const Keys if_earlier = keys[k] <= own, if_later = keys[k] < own;
+      places -= k - first < lane ? if_earlier : if_later;
+    }
+    for (Int k = last; k < row.size; ++k) places -= keys[k] < own;
+    for (Int k = first; k < last; ++k) positions[places[k - first]] = k;
+  }
 }
 
 void argsort(std::string_view, Operands operands) {
@@ -160,8 +169,11 @@ void argsort(std::string_view, Operands operands) {
   with_type(input.dtype, [&]<class T>(T) {
     share_rows(stack_size(input, 1), size, [&](Int begin, Int end) {
       if (size <= 64)
-        return vectorised([&] {
-          for (Int row = begin; row < end; ++row) rank_short_row<T>({input, row}, {output, row});
+        return with_widest([&]<int bytes>(Width<bytes> width) {
+          with_vectors(width, [&] {
+            for (Int row = begin; row < end; ++row)
+              rank_short_row<T, bytes>({input, row}, {output, row});
+          });
         });
       const Buffer<Word> spare(is_room ? 0 : size);
       for (Int row = begin; row < end; ++row) {

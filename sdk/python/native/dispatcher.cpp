@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
-
 #include <triode/tune.hpp>
 
 #include "compiler.hpp"
@@ -11,6 +9,7 @@
 #include "named.hpp"
 #include "notice.hpp"
 #include "results.hpp"
+#include "scratch.hpp"
 #include "survey.hpp"
 #include "work.hpp"
 
@@ -20,9 +19,6 @@ namespace {
 /// Each maps a library, and Linux allows a process 65,530 mappings. One that is dropped and wanted
 /// again comes back from the compile cache.
 constexpr std::size_t most_variants = 1024;
-
-/// Enough for a call with some forty arrays to leave the heap alone.
-constexpr std::size_t stack_scratch = 4096;
 
 bool has_flag(const Ref& object, const char* name) {
   return Ref::own(PyObject_GetAttrString(object.get(), name)).get() == Py_True;
@@ -50,7 +46,7 @@ Ref Dispatcher::early_detour(const CallArguments& arguments) {
     return target;
   const auto found = std::ranges::find(small_calls_, signature, &SmallCalls::signature);
   const bool is_small =
-      found != small_calls_.end() && std::shared_ptr(*found)->takes({function(), arguments});
+      found != small_calls_.end() && (*found)->takes({function(), arguments});
   return is_small ? plain_ : Ref();
 }
 
@@ -83,8 +79,7 @@ Ref Dispatcher::call(const CallArguments& arguments) {
 /// Gives null if it sets a detour instead. That is taken once this frame, which is large, has gone.
 [[gnu::noinline]] Ref Dispatcher::call_variant(const CallArguments& arguments, Ref& detour) {
   const Invocation call{function(), arguments};
-  std::array<std::byte, stack_scratch> buffer;
-  std::pmr::monotonic_buffer_resource scratch(buffer.data(), buffer.size());
+  Scratch scratch;
   Values values(&scratch);
 
   while (true) {

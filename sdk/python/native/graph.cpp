@@ -280,7 +280,7 @@ PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObjec
                                    : inputs_by_keyword(arguments, version->program);
     const Kernel kernel = kernel_of(*version, state.backend);
     Interruptible interruptible(state.binding.guards, read);
-    const auto results = without_gil([&] { return kernel.call(inputs.tensors()); });
+    auto results = without_gil([&] { return kernel.call(inputs.tensors()); });
     return state.binding.finisher(to_python(results, inputs.objects()), read);
   });
 }

@@ -21,6 +21,8 @@ Ref item_at(PyObject* sequence, Py_ssize_t index) {
 }
 
 Ref attribute_of(PyObject* object, const Ref& name) {
+  if (PyModule_CheckExact(object))
+    if (Ref own = look_up(PyModule_GetDict(object), name)) return own;
   PyObject* found = PyObject_GetAttr(object, name.get());
   if (found != nullptr || !PyErr_ExceptionMatches(PyExc_AttributeError)) return Ref::own(found);
   PyErr_Clear();
@@ -84,6 +86,12 @@ bool fits(const Expectation& expected, PyObject* value, const Values& values) {
     case method: return function_fits(expected, value);
   }
   return false;
+}
+
+[[gnu::noinline]] bool fits_as_window(const Expectation& expected, Ref& value,
+                                      const Values& values) {
+  const Ref given = std::exchange(value, seen_through(value));
+  return value.get() != given.get() && fits(expected, value.get(), values);
 }
 
 /// Whether it leads to something that is stored in another object, and so can be assigned to.
@@ -160,28 +168,27 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
   return {};
 }
 
-Ref fetch(const Route& route, const Invocation& call, const Values& values) {
-  return seen_through(reach(route, call, values));
-}
-
 bool array_fits(const Expectation& expected, PyObject* value) {
   PyArrayObject* array = as_array(value);
   return PyArray_NDIM(array) == expected.count &&
-         dtype_of(PyArray_DESCR(array)) == expected.scalar.dtype &&
+         has_dtype(array, expected.scalar.dtype) &&
          PyArray_ISWRITEABLE(array) == expected.writeable && is_addressable(array);
 }
 
 bool Guards::takes(const CallArguments& arguments) const {
   return arguments.positional == positional &&
-         std::ranges::equal(items_of(arguments.keywords), items_of(keywords.get()), equal);
+         (arguments.keywords == keywords.get() ||
+          std::ranges::equal(items_of(arguments.keywords), items_of(keywords.get()), equal));
 }
 
-const Guard* Guards::check(const Invocation& call, Values& values) const {
+[[gnu::flatten]] const Guard* Guards::check(const Invocation& call, Values& values) const {
   values.clear();
   values.reserve(list.size());
   for (const Guard& guard : list) {
-    values.push_back(fetch(guard.route, call, values));
-    if (!fits(guard.expected, values.back().get(), values)) return &guard;
+    Ref& value = values.emplace_back(reach(guard.route, call, values));
+    // Only what does not fit as it is can be an array that lies elsewhere.
+    if (!fits(guard.expected, value.get(), values) && !fits_as_window(guard.expected, value, values))
+      return &guard;
   }
   return nullptr;
 }

@@ -93,8 +93,6 @@ PyObject* self_of(PyObject* object);
 
 /// Null if nothing is there. `values` must hold the parent's.
 Ref reach(const Route& route, const Invocation& call, const Values& values);
-/// The same, but an array that lies elsewhere than on the host is given as a window on it.
-Ref fetch(const Route& route, const Invocation& call, const Values& values);
 
 bool array_fits(const Expectation& expected, PyObject* value);
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "compiler.hpp"
+#include "device.hpp"
 #include "errstate.hpp"
 #include "results.hpp"
 
@@ -260,7 +261,7 @@ class Recorder final : public Host {
     if (const auto known = asked_.find({route.parent, step}); known != asked_.end())
       return answers_[known->second].value;
 
-    values_.push_back(fetch(route, call_, values_));
+    values_.push_back(seen_through(reach(route, call_, values_)));
     const int guard = static_cast<int>(guards_.list.size());
     asked_[{route.parent, step}] = guard;
     guards_.list.push_back({.route = route, .name = name});

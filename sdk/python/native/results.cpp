@@ -57,11 +57,11 @@ bool coincide(const Tensor& tensor, PyArrayObject* array) {
 
 class Builder {
  public:
-  Builder(std::span<const Result> results, std::span<PyObject* const> inputs)
+  Builder(std::span<Result> results, std::span<PyObject* const> inputs)
       : results_(results), inputs_(inputs) {}
 
   Ref next() {
-    const auto& [kind, length, value] = results_[position_++];
+    auto& [kind, length, value] = results_[position_++];
     switch (kind) {
       case ResultKind::none: break;
       case ResultKind::tuple: return filled(Ref::own(PyTuple_New(length)));
@@ -82,10 +82,10 @@ class Builder {
   }
 
   /// `return a, a` gives one object twice.
-  Ref owned(const Tensor& tensor) {
+  Ref owned(Tensor& tensor) {
     for (PyObject* earlier : made_)
       if (coincide(tensor, as_array(earlier))) return Ref::borrow(earlier);
-    Ref array = owning_window(tensor);
+    Ref array = with_base(window_on(tensor), storage_object(std::move(tensor.owner)));
     if (position_ < results_.size()) made_.push_back(array.get());
     return array;
   }
@@ -112,7 +112,7 @@ class Builder {
     return with_base(std::move(view), Ref::borrow(base));
   }
 
-  std::span<const Result> results_;
+  std::span<Result> results_;
   std::span<PyObject* const> inputs_;
   std::size_t position_ = 0;
   std::vector<PyObject*> made_;  ///< Kept alive by the sequences under construction.
@@ -191,7 +191,7 @@ Ref Finisher::operator()(Ref result, const Values& values) const {
       PyObject_CallFunctionObjArgs(function_.get(), result.get(), received.get(), nullptr));
 }
 
-Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs) {
+Ref to_python(std::span<Result> results, std::span<PyObject* const> inputs) {
   return results.empty() ? Ref::borrow(Py_None) : Builder(results, inputs).next();
 }
 

@@ -10,8 +10,9 @@
 
 namespace triode::python {
 
-/// `inputs` are the objects that the program was given; those that are not arrays are ignored.
-Ref to_python(std::span<const Result> results, std::span<PyObject* const> inputs);
+/// `inputs` are the objects that the program was given; those that are not arrays are ignored. The
+/// objects take over the results' owners.
+Ref to_python(std::span<Result> results, std::span<PyObject* const> inputs);
 
 /// One of Python's numbers, or a NumPy scalar.
 Ref scalar_at(const void* data, DType dtype, bool python);

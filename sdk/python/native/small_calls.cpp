@@ -1,6 +1,7 @@
 #include "small_calls.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include <triode/analysis/facts.hpp>
 
@@ -14,6 +15,10 @@ constexpr int largest_fixed = 1 << 20;
 
 /// A magnitude or a number of items, or else zero.
 double size_of_value(PyObject* value) {
+  if (PyArray_CheckExact(value)) {
+    const std::span extents(PyArray_DIMS(as_array(value)), PyArray_NDIM(as_array(value)));
+    return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
+  }
   if (PyLong_Check(value)) {
     int overflow = 0;
     const auto number = static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow));
@@ -22,7 +27,6 @@ double size_of_value(PyObject* value) {
   if (PyList_Check(value) || PyTuple_Check(value)) return static_cast<double>(Py_SIZE(value));
   if (PyDict_Check(value)) return static_cast<double>(PyDict_GET_SIZE(value));
   if (PyUnicode_Check(value)) return static_cast<double>(PyUnicode_GET_LENGTH(value));
-  if (PyArray_CheckExact(value)) return static_cast<double>(PyArray_SIZE(as_array(value)));
   const std::optional<Number> number = number_of(value);
   return number
              ? std::abs(number->value.real) + std::abs(static_cast<double>(number->value.integer))
@@ -33,6 +37,11 @@ bool has_size(PyObject* value, bool with_floats) {
   return PyLong_Check(value) || PyArray_IsScalar(value, Integer) || PyArray_CheckExact(value) ||
          PyList_Check(value) || PyTuple_Check(value) || PyDict_Check(value) ||
          PyUnicode_Check(value) || (with_floats && PyFloat_Check(value));
+}
+
+/// A global text that must stay as it is names something, and its length means nothing.
+bool is_global_label(const Guard& guard) {
+  return guard.route.access == Access::global && guard.expected.kind == Expectation::Kind::equal;
 }
 
 /// Whether following the route takes no more than a look.
@@ -85,8 +94,11 @@ SmallCalls::SmallCalls(const Reading& reading, std::uint64_t signature, std::int
   for (int guard = 0; guard < std::ssize(guards.list); ++guard)
     if (PyObject* value = reading.values[guard].get();
         value != nullptr && has_size(value, with_floats) && is_quick(guards, guard) &&
+        !is_global_label(guards.list[guard]) &&
         (has_loops || fixes_size(reading, guard)))
       add(add, guard);
+  looks_only_at_arguments_ = std::ranges::all_of(
+      bounds_, [](const Bound& bound) { return bound.route.access == Access::argument; });
 }
 
 bool SmallCalls::Bound::admits(PyObject* value) const {
@@ -97,7 +109,18 @@ bool SmallCalls::Bound::admits(PyObject* value) const {
 
 bool SmallCalls::takes(const Invocation& call) {
   if (is_spent() || !shape_of_call_.takes(call.arguments)) return false;
-  // An attribute may run Python code, which may come here again.
+  const auto admits_argument = [&](const Bound& bound) {
+    return bound.admits(call.arguments.values[bound.route.index]);
+  };
+  if (!looks_only_at_arguments_) return takes_by_routes(call);
+  const bool is_small = std::ranges::all_of(bounds_, admits_argument);
+  if (is_small) --count_;
+  return is_small;
+}
+
+bool SmallCalls::takes_by_routes(const Invocation& call) {
+  // An attribute may run Python code, which may come here again, or drop this object.
+  const std::shared_ptr<SmallCalls> self = shared_from_this();
   Values values = std::move(spare_);
   const bool is_small = std::ranges::all_of(bounds_, [&](const Bound& bound) {
     // A container that has become shorter lacks some items.

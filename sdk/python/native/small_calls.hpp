@@ -14,7 +14,7 @@ namespace triode::python {
 /// another.
 bool fixes_size(const Reading& reading, int guard);
 
-class SmallCalls {
+class SmallCalls : public std::enable_shared_from_this<SmallCalls> {
  public:
   /// So many calls like the one that gave the values. Floats matter only `with_floats`.
   SmallCalls(const Reading& reading, std::uint64_t signature, std::int64_t count, bool with_floats);
@@ -41,10 +41,13 @@ class SmallCalls {
     Ref choice;
   };
 
+  bool takes_by_routes(const Invocation& call);
+
   std::uint64_t signature_;
   std::int64_t count_;
   Guards shape_of_call_;
   std::vector<Bound> bounds_;
+  bool looks_only_at_arguments_ = false;
   /// Empty, and kept for its memory.
   Values spare_;
 };

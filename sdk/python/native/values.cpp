@@ -53,6 +53,13 @@ std::optional<DType> dtype_of(const PyArray_Descr* descriptor) {
   return {};
 }
 
+bool has_dtype(PyArrayObject* array, DType dtype) {
+  const PyArray_Descr* descriptor = PyArray_DESCR(array);
+  return descriptor->type_num == type_numbers[static_cast<int>(dtype)]
+             ? PyArray_ISNBO(descriptor->byteorder)
+             : dtype_of(descriptor) == dtype;
+}
+
 PyArray_Descr* descriptor_of(DType dtype) {
   return PyArray_DescrFromType(type_numbers[static_cast<int>(dtype)]);
 }

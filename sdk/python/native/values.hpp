@@ -17,6 +17,7 @@ inline PyArrayObject* as_array(PyObject* object) {
 
 /// Nothing for a type that Triode lacks, or for a foreign byte order.
 std::optional<DType> dtype_of(const PyArray_Descr* descriptor);
+bool has_dtype(PyArrayObject* array, DType dtype);
 PyArray_Descr* descriptor_of(DType dtype);
 
 struct Number {

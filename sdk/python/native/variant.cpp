@@ -7,21 +7,17 @@
 #include "errstate.hpp"
 #include "holding.hpp"
 #include "results.hpp"
+#include "scratch.hpp"
 #include "shards.hpp"
 #include "survey.hpp"
 
 namespace triode::python {
 namespace {
 
-template <class T>
-T* allocate(std::pmr::memory_resource& scratch, std::size_t count) {
-  return std::pmr::polymorphic_allocator<T>(&scratch).allocate(count);
-}
-
 /// The geometry is copied because another thread may assign to `shape` while the kernel runs.
-Argument array_argument(PyArrayObject* array, std::pmr::memory_resource& scratch) {
+Argument array_argument(PyArrayObject* array, Scratch& scratch) {
   const int rank = PyArray_NDIM(array);
-  auto* shape = allocate<std::int64_t>(scratch, 2 * rank);
+  auto* shape = scratch.take<std::int64_t>(2 * rank);
   auto* strides = shape + rank;
   const int shift = std::countr_zero(static_cast<std::size_t>(PyArray_ITEMSIZE(array)));
   for (int axis = 0; axis < rank; ++axis) {
@@ -46,8 +42,8 @@ std::uint64_t inversions_of(PyArrayObject* array) {
   return inversions;
 }
 
-Argument number_argument(PyObject* number, std::pmr::memory_resource& scratch) {
-  void* storage = allocate<double>(scratch, 2);
+Argument number_argument(PyObject* number, Scratch& scratch) {
+  void* storage = scratch.take<double>(2);
   number_of(number)->exact().store(storage);
   return {storage};
 }
@@ -138,7 +134,7 @@ std::uint64_t Variant::digest_of_sizes(const Values& values) const {
   };
   for (const int guard : sized_inputs_) {
     PyObject* value = values[guard].get();
-    if (!PyArray_Check(value)) {
+    if (guards().list[guard].expected.kind != Expectation::Kind::array) {
       mix(number_of(value)->value.integer);
       continue;
     }
@@ -160,15 +156,15 @@ Ref Variant::run(const Values& values) const {
 }
 
 Ref Variant::run(const Values& values, Interruptible* interruptible) const {
-  std::pmr::memory_resource& scratch = *values.get_allocator().resource();
+  Scratch scratch;
   const std::size_t count = binding_.inputs.size();
-  const std::span arguments(allocate<Argument>(scratch, count + 1),
+  const std::span arguments(scratch.take<Argument>(count + 1),
                             count + (counts_turns_ ? 1 : 0));
   static constexpr std::int64_t one = 1;
   std::int64_t turns = 0;
   if (counts_turns_) arguments.back() = {&turns, &one, &one};
-  const std::span arrays(allocate<PyObject*>(scratch, count), count);
-  auto* bytes = allocate<ByteRange>(scratch, count);
+  const std::span arrays(scratch.take<PyObject*>(count), count);
+  auto* bytes = scratch.take<ByteRange>(count);
 
   for (std::size_t k = 0; k < count; ++k) {
     const int guard = binding_.inputs[k];

@@ -51,8 +51,7 @@ class Variant {
 
   const Guards& guards() const { return binding_.guards; }
 
-  /// Both return null, having done nothing, unless the variant suits the call. They take scratch
-  /// memory from the allocator of `values`.
+  /// Both return null, having done nothing, unless the variant suits the call.
   Ref call(const Invocation& call, Values& values) const;
   Ref run(const Values& values) const;
 

@@ -30,7 +30,7 @@ _LOSS_UNREVIEWED = 100_000
 _MARGIN = 1.25
 # With cold caches, as in real code. A part outside any loop also pays for splitting its function.
 HELPER_CALL, PART_CALL, SPLIT_CALL = 2500, 4000, 10_000
-# A solver calls one function over and over, so the caches are warm.
+# A solver or a loop calls one function over and over, so the caches are warm.
 CALLBACK = 300
 # What a survey takes a loop's length to be if that depends on data.
 UNKNOWN_TURNS = 100
@@ -182,7 +182,8 @@ class Survey(NamedTuple):
     def gain(self) -> float:
         """Of one call of a whole function, if the functions that it uses are quick in CPython."""
         on_arrays = self.work._replace(scalar_steps=0).python_time
-        return on_arrays + self.written_steps * _WRITTEN_STEP - _MARGIN * self.cost(_CALL)
+        overhead = CALLBACK if self.work.array_steps > 0 else _CALL
+        return on_arrays + self.written_steps * _WRITTEN_STEP - _MARGIN * self.cost(overhead)
 
     @property
     def replays_limits(self) -> bool:
