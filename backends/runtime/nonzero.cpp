@@ -30,21 +30,27 @@ Int* list_stretch(Lane<Byte> row, Int begin, Int end, Int* next, const Int* full
     std::memcpy(&word, row.data + k, sizeof word);
     return word;
   };
+  // The top bit of each byte says whether it is not zero.
+  const auto tops_at = [&](Int k) {
+    constexpr std::uint64_t low_seven = 0x7f7f7f7f7f7f7f7f;
+    return (((word_at(k) & low_seven) + low_seven) | word_at(k)) & ~low_seven;
+  };
   constexpr Int block = 32;
-  constexpr std::uint64_t low_seven = 0x7f7f7f7f7f7f7f7f;
   for (; row.stride == 1 && begin + block <= end && next + block <= full; begin += block) {
     if ((word_at(begin) | word_at(begin + 8) | word_at(begin + 16) | word_at(begin + 24)) == 0)
       continue;
 #pragma GCC unroll 4
     for (Int k = begin; k < begin + block; k += 8) {
-      // The top bit of each byte says whether it is not zero, and the product gathers those.
-      const std::uint64_t tops = (((word_at(k) & low_seven) + low_seven) | word_at(k)) & ~low_seven;
-      const std::array<Byte, 16>& found = set_bits[tops * 0x0002040810204081 >> 56U];
+      // The product gathers the top bits.
+      const std::array<Byte, 16>& found = set_bits[tops_at(k) * 0x0002040810204081 >> 56U];
 #pragma omp simd
       for (int place = 0; place < 8; ++place) next[place] = k + found[place];
       next += found[8];
     }
   }
+  for (; row.stride == 1 && begin + 8 <= end && next < full; begin += 8)
+    for (std::uint64_t tops = tops_at(begin); tops != 0 && next < full; tops &= tops - 1)
+      *next++ = begin + std::countr_zero(tops) / 8;
   for (; begin < end && next < full; next += row[begin++] != 0) *next = begin;
   return next;
 }
