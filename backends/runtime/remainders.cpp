@@ -31,8 +31,13 @@ namespace {
 
 template <class V>
 V remainders(const V& a, const V& b) {
+  constexpr std::int64_t infinity_bits = 0x7ff0000000000000;
   using Bits = Vector<std::int64_t, sizeof(V)>;
   const V size = V(Bits(a) & INT64_MAX), divisor = V(Bits(b) & INT64_MAX);
+  // A coordinate that is wrapped into a box is usually there already.
+  if (sum_of_lanes((Bits(size) - Bits(divisor)) >> 63 & (Bits(divisor) - infinity_bits) >> 63) ==
+      -Int{sizeof(V) / sizeof(double)})
+    return a;
   const V ratio = size / divisor;
   const V quotient = (ratio + 0x1p52) - 0x1p52;
   const V rest = less_product(quotient, divisor, size);

@@ -125,7 +125,7 @@ struct ScatterSplitting {
 
   static bool advise(const Match& m) {
     return !m.nest.dims().front().has_fewer_than(64) && !check(m).refused() &&
-           ScatterParts(m.nest).gain() >= 8;
+           ScatterParts(m.nest).gain() >= 6;
   }
 
   static void apply(const Match& m, Rewriter& rw) {

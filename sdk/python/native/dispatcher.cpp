@@ -45,8 +45,7 @@ Ref Dispatcher::early_detour(const CallArguments& arguments) {
                                              : Ref())
     return target;
   const auto found = std::ranges::find(small_calls_, signature, &SmallCalls::signature);
-  const bool is_small =
-      found != small_calls_.end() && (*found)->takes({function(), arguments});
+  const bool is_small = found != small_calls_.end() && (*found)->takes({function(), arguments});
   return is_small ? plain_ : Ref();
 }
 

@@ -170,8 +170,7 @@ Ref reach(const Route& route, const Invocation& call, const Values& values) {
 
 bool array_fits(const Expectation& expected, PyObject* value) {
   PyArrayObject* array = as_array(value);
-  return PyArray_NDIM(array) == expected.count &&
-         has_dtype(array, expected.scalar.dtype) &&
+  return PyArray_NDIM(array) == expected.count && has_dtype(array, expected.scalar.dtype) &&
          PyArray_ISWRITEABLE(array) == expected.writeable && is_addressable(array);
 }
 
@@ -187,7 +186,8 @@ bool Guards::takes(const CallArguments& arguments) const {
   for (const Guard& guard : list) {
     Ref& value = values.emplace_back(reach(guard.route, call, values));
     // Only what does not fit as it is can be an array that lies elsewhere.
-    if (!fits(guard.expected, value.get(), values) && !fits_as_window(guard.expected, value, values))
+    if (!fits(guard.expected, value.get(), values) &&
+        !fits_as_window(guard.expected, value, values))
       return &guard;
   }
   return nullptr;

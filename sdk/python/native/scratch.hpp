@@ -27,7 +27,8 @@ class Scratch final : public std::pmr::memory_resource {
 
   void* do_allocate(std::size_t bytes, std::size_t) override {
     const std::size_t padded = (bytes + alignment - 1) / alignment * alignment;
-    if (padded <= buffer_.size() - used_) return buffer_.data() + std::exchange(used_, used_ + padded);
+    if (padded <= buffer_.size() - used_)
+      return buffer_.data() + std::exchange(used_, used_ + padded);
     if (!overflow_) overflow_.emplace();
     return overflow_->allocate(bytes);
   }

@@ -94,8 +94,7 @@ SmallCalls::SmallCalls(const Reading& reading, std::uint64_t signature, std::int
   for (int guard = 0; guard < std::ssize(guards.list); ++guard)
     if (PyObject* value = reading.values[guard].get();
         value != nullptr && has_size(value, with_floats) && is_quick(guards, guard) &&
-        !is_global_label(guards.list[guard]) &&
-        (has_loops || fixes_size(reading, guard)))
+        !is_global_label(guards.list[guard]) && (has_loops || fixes_size(reading, guard)))
       add(add, guard);
   looks_only_at_arguments_ = std::ranges::all_of(
       bounds_, [](const Bound& bound) { return bound.route.access == Access::argument; });

@@ -158,8 +158,7 @@ Ref Variant::run(const Values& values) const {
 Ref Variant::run(const Values& values, Interruptible* interruptible) const {
   Scratch scratch;
   const std::size_t count = binding_.inputs.size();
-  const std::span arguments(scratch.take<Argument>(count + 1),
-                            count + (counts_turns_ ? 1 : 0));
+  const std::span arguments(scratch.take<Argument>(count + 1), count + (counts_turns_ ? 1 : 0));
   static constexpr std::int64_t one = 1;
   std::int64_t turns = 0;
   if (counts_turns_) arguments.back() = {&turns, &one, &one};
