@@ -19,6 +19,9 @@ struct TimeStep {
   std::vector<Op> stages;
   std::vector<Container> scalars;
   std::vector<Container> arrays;  ///< They must now outlast a step.
+  /// A check of the setup must raise between whole sweeps, so steps may be tiled only once it is
+  /// known to pass in them.
+  bool needs_foresight = false;
   Verdict verdict;
 
   explicit TimeStep(const Cursor& loop) {
@@ -64,16 +67,19 @@ struct TimeStep {
         return stage.effects().reads.intersects(op.effects().writes);
       };
       if (loop.aliases().may_share(op.effects().reads, changing) ||
-          (op.as<Check>() && !stages.empty()) || std::ranges::any_of(stages, needs_old_value))
+          std::ranges::any_of(stages, needs_old_value))
         return refuse(op.span(), "this needs a whole time step to be complete");
       // Whatever may raise does so in the first slab, ahead of the stages and of all other slabs.
       const bool raises_at_start = stages.empty() && !own.intersects(op.effects().reads) &&
                                    whole.symbols.includes(op.effects().symbols);
-      if (!op.effects().exceptions.empty() && !raises_at_start)
-        if (Verdict seen = reorders_raises(footprint(op), footprint(*loop), loop); seen.refused())
-          return seen;
+      needs_foresight = needs_foresight || (op.as<Check>() && !stages.empty()) ||
+                        (!op.effects().exceptions.empty() && !raises_at_start &&
+                         reorders_raises(footprint(op), footprint(*loop), loop).refused());
       setup.push_back(op);
     }
+    for (const Op& op : setup)
+      if (needs_foresight && op.effects().raises && holds(op, is_a<Nest, While, Call, Invoke>))
+        return refuse(op.span(), "this may raise, and must do so between whole sweeps");
     return legal;
   }
 };

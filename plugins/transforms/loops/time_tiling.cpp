@@ -10,6 +10,9 @@
 //
 // A slab of a 3-D grid is too large for a core's own cache, so such a grid is cut along two axes.
 // A tile then waits only for tiles that are before it on both, and a wave is a map over a diagonal.
+//
+// A check that depends on the time alone, as in a source's `signal[t]`, is tried for all the steps
+// of a block first. If it would fail, that block runs as it was.
 
 #include <triode/analysis/machine.hpp>
 #include <triode/plugin.hpp>
@@ -43,7 +46,7 @@ class Tiler {
 
   Region tiled() {
     const Op blocks = skews_.size() == 1 ? in_slabs() : in_tiles();
-    if (skews_.size() == 1 || sizes_.rows > 0) {
+    if (!is_optional() || step_.needs_foresight) {
       ops_.push_back(blocks);
       return Region(ops_, step_.arrays);
     }
@@ -54,6 +57,48 @@ class Tiler {
   }
 
  private:
+  /// Tiles are for large grids alone, whereas a single slab can hold a small one.
+  bool is_optional() const { return skews_.size() > 1 && sizes_.rows == 0; }
+
+  /// The setup, with whatever `change` makes of each check.
+  Region setup_with(const std::function<Op(const Op&)>& change) const {
+    return Region(step_.setup).transform([&](const Op& op) {
+      return op.as<Check>() ? change(op) : op;
+    });
+  }
+
+  /// Runs `tiled` if no check fails in the steps of the block, and otherwise those steps in turn.
+  Region foreseeing(const Dim& block, const Op& tiled) const {
+    const Span& span = loop_->span();
+    const Memlet passes{Container::temporary("passes", DType::b8)};
+    const Region trial = setup_with([&](const Op& check) {
+      const Region failure(
+          {Op(Tasklet{passes, Expr::condition(0)}, span), Op(Exit{Exit::Kind::break_}, span)});
+      return check.with(Branch{~check.as<Check>()->condition, failure});
+    });
+    const auto over_block = [&](const Region& body) {
+      return Remap().refresh_definitions()(loop_->with(Nest{Nest::Kind::loop, {block}, body}));
+    };
+    const Sym pays = is_optional() ? is_large(bytes_across(1)) : 1;
+    return Region(
+        {Op(Tasklet{passes, Expr::condition(pays)}, span),
+         over_block(Region(trial.ops(), step_.scalars)),
+         Op(Branch{Expr(passes), Region({tiled}), Region({over_block(loop_.body())})}, span)},
+        {passes.container});
+  }
+
+  /// A check that has been foreseen to pass stays for the facts that it gives, as a limit.
+  std::vector<Op> setup() const {
+    if (!step_.needs_foresight) return step_.setup;
+    return setup_with([](const Op& op) {
+             Check check = *op.as<Check>();
+             if (!check.condition.symbolic()) check = {Expr::condition(1), "", ""};
+             check.exception = Check::limit;
+             return op.with(check);
+           })
+        .ops();
+  }
+
   Sym let(const char* name, const Expr& value) {
     if (value.symbolic() && value.symbolic()->constant()) return *value.symbolic();
     return ops_.emplace_back(Let{Symbol(name), value}, loop_->span()).as<Let>()->symbol;
@@ -88,7 +133,7 @@ class Tiler {
 
   /// The steps of a block on one tile, which has a number along each axis.
   Op advance(const Dim& block, const std::vector<Sym>& numbers, const Sym& size) const {
-    std::vector<Op> body = step_.setup;
+    std::vector<Op> body = setup();
     std::vector<Symbol> fronts;
     for (std::size_t axis = 0; axis < skews_.size(); ++axis) {
       const Skew& skew = skews_[axis];
@@ -108,7 +153,9 @@ class Tiler {
 
   Op in_blocks(const Sym& steps, const std::function<Op(const Dim&)>& make) const {
     const auto [blocks, block] = strip_mine(loop_.dims().front(), steps);
-    return loop_->with(Nest{Nest::Kind::loop, {blocks}, Region({make(block)})});
+    const Op tiled = make(block);
+    const Region body = step_.needs_foresight ? foreseeing(block, tiled) : Region({tiled});
+    return loop_->with(Nest{Nest::Kind::loop, {blocks}, body});
   }
 
   Op in_slabs() {
