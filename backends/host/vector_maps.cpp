@@ -22,6 +22,15 @@ bool any_part(const Region& body, const std::function<bool(const Expr&)>& test) 
   });
 }
 
+/// These functions are long chains, whose latency a second vector hides.
+bool takes_two_vectors(const Expr& call) {
+  if (!call.is(Prim::pow))
+    return call.is(Prim::atan) || call.is(Prim::atan2) || call.is(Prim::tanh) ||
+           call.is(Prim::sinh) || call.is(Prim::cosh);
+  const std::optional<Scalar> exponent = call.operand(1).constant();
+  return !exponent || std::fmod(2 * exponent->real, 1) != 0;
+}
+
 /// Each store leaves the element as it is unless `is_new` holds.
 Region storing_only_if(const Expr& is_new, const Region& body) {
   return body.with_each_op([&](const Op& op) {
@@ -56,14 +65,13 @@ int points_per_vector(const Region& body, const Symbol& index) {
     if (element.uses(index))
       narrowest = std::min(narrowest, size_of(real_type(element.container.dtype())));
   });
-  any_part(body, [&](const Expr& part) {
-    if (part.dtype() != DType::b8 && part.kind() == Expr::Kind::apply)
-      narrowest = std::min(narrowest, size_of(real_type(part.dtype())));
-    // A general power works on two vectors at once.
-    const auto exponent = part.is(Prim::pow) ? part.operand(1).constant() : Scalar{};
-    if (!exponent || std::fmod(2 * exponent->real, 1) != 0) narrowest = std::min(narrowest, 4);
-    return false;
-  });
+  for (const int bytes : {4, 2, 1}) {
+    const auto is_narrow = [&](const Expr& part) {
+      return part.kind() == Expr::Kind::apply && part.dtype() != DType::b8 &&
+             (size_of(real_type(part.dtype())) == bytes || (bytes == 4 && takes_two_vectors(part)));
+    };
+    if (bytes < narrowest && any_part(body, is_narrow)) narrowest = bytes;
+  }
   return vector_bytes / narrowest;
 }
 

@@ -11,10 +11,10 @@
 namespace triode::kernel::sleef {
 
 // clang-format off
-TRIODE_SLEEF(exp, u10, 1)    TRIODE_SLEEF(exp2, u10, 1)   TRIODE_SLEEF(atan2, u10, 2)
+TRIODE_SLEEF(exp, u10, 1)    TRIODE_SLEEF(exp2, u10, 1)
 TRIODE_SLEEF(log, u10, 1)    TRIODE_SLEEF(log2, u10, 1)   TRIODE_SLEEF(log10, u10, 1)
 TRIODE_SLEEF(sin, u10, 1)    TRIODE_SLEEF(cos, u10, 1)    TRIODE_SLEEF(tan, u10, 1)
-TRIODE_SLEEF(asin, u10, 1)   TRIODE_SLEEF(acos, u10, 1)   TRIODE_SLEEF(atan, u10, 1)
+TRIODE_SLEEF(asin, u10, 1)   TRIODE_SLEEF(acos, u10, 1)
 TRIODE_SLEEF(asinh, u10, 1)  TRIODE_SLEEF(acosh, u10, 1)  TRIODE_SLEEF(atanh, u10, 1)
 // clang-format on
 
@@ -22,11 +22,11 @@ TRIODE_SLEEF(asinh, u10, 1)  TRIODE_SLEEF(acosh, u10, 1)  TRIODE_SLEEF(atanh, u1
 
 namespace triode::kernel::elementary {
 
-using exponentials::cbrt, exponentials::cosh, exponentials::expm1, exponentials::log1p,
-    exponentials::sinh, exponentials::tanh;
+using exponentials::atan, exponentials::atan2, exponentials::cbrt, exponentials::cosh,
+    exponentials::expm1, exponentials::log1p, exponentials::sinh, exponentials::tanh;
 using powers::hypot;
-using sleef::acos, sleef::asin, sleef::atan, sleef::atan2, sleef::cos, sleef::exp, sleef::exp2,
-    sleef::log, sleef::log10, sleef::log2, sleef::sin;
+using sleef::acos, sleef::asin, sleef::cos, sleef::exp, sleef::exp2, sleef::log, sleef::log10,
+    sleef::log2, sleef::sin;
 
 template <class T>
 constexpr T by_type(float for_float, double for_double) {

@@ -1,5 +1,5 @@
-// The elementary functions that follow from one exponential or one logarithm, and whose SLEEF forms
-// take several times as long as NumPy's. They are within one unit in the last place, and have no
+// The elementary functions that follow from one exponential, logarithm or arctangent, and whose
+// SLEEF forms take longer than NumPy's. They are within one unit in the last place, and have no
 // branch and no table, so the host compiler vectorises them where they stand.
 //
 // A float is computed in double with shorter series. A double keeps a second part wherever a
@@ -28,6 +28,8 @@ TRIODE_INLINE double two_to(double whole) { return from_bits(bits_of(whole + (sh
 /// These two let NaN through.
 TRIODE_INLINE double at_most(double limit, double x) { return limit < x ? limit : x; }
 TRIODE_INLINE double at_least(double limit, double x) { return limit > x ? limit : x; }
+/// A narrow integer makes the host compiler work on two vectors at once, which hides latency.
+TRIODE_INLINE int narrow(double whole) { return static_cast<int>(bits_of(whole + shifter)); }
 /// `a` is the larger, or a multiple of the sum's last place.
 TRIODE_INLINE Pair sum(double a, double b) { return {a + b, b - ((a + b) - a)}; }
 // clang-format on
@@ -93,41 +95,65 @@ TRIODE_INLINE Pair plus(double whole, Pair a) {
 }
 
 template <class T>
-TRIODE_INLINE double rounded_sum(Pair large, Pair small) {
-  const Pair most = sum(large.high, small.high);
-  return is_double<T> ? most.high + (most.low + (large.low + small.low)) : most.high;
-}
-
-template <class T>
 TRIODE_INLINE T expm1(T x) {
   const Exponential<T> power(at_most(712, at_least(-50, x)));
   const double near = at_most(far, power.n);
   return T(with_sign(power.less_one(near).high * two_to(power.n - near), x));
 }
 
+/// That of a float is a rational fit, as far as where it rounds to 1.
 template <class T>
 TRIODE_INLINE T tanh(T x) {
-  const Exponential<T> power(at_most(40, 2 * absolute(x)));
-  const Pair excess = power.less_one(power.n);
-  const Pair ratio = quotient<T>(excess, plus(2, excess));
-  return T(with_sign(is_double<T> ? ratio.high + ratio.low : ratio.high, x));
+  if constexpr (is_double<T>) {
+    const Exponential<T> power(at_most(40, 2 * absolute(x)));
+    const Pair excess = power.less_one(narrow(power.n));
+    const Pair ratio = quotient<T>(excess, plus(2, excess));
+    return with_sign(ratio.high + ratio.low, x);
+  } else {
+    const double near = at_most(9.25, at_least(-9.25, x)), z = near * near;
+    return T(near *
+             series(z, 1, 0x1.17f9f9065cbeep-3, 0x1.f9844b8445a58p-9, 0x1.d1f5254164e25p-16,
+                    0x1.01d90a01adaf3p-25, -0x1.9e77de43c05a5p-37) /
+             series(z, 1, 0x1.e152511bc5f65p-2, 0x1.bdb472a4c4be4p-6, 0x1.9adb41374da2fp-12,
+                    0x1.552a4600e8878p-20));
+  }
+}
+
+/// (exp(x) + sign exp(-x)) / 2 for a positive x = n log(2) + r, by the addition theorems.
+template <class T>
+TRIODE_INLINE double hyperbolic(double x, double sign) {
+  const Exponential<T> power(at_most(712, x));
+  const double near = at_most(far, power.n), r = power.r, z = r * r;
+  const double up = two_to(near - 1), down = sign * two_to(-near - 1);
+  const double own = up + down, other = up - down, most = fused(other, r, own);
+  double rest = 0;
+  if constexpr (is_double<T>) {
+    const double missing = power.n * -0x1.abc9e3b39803fp-56;
+    const double even = series(z, 0.5, 0x1.5555555555557p-5, 0x1.6c16c16c15a5fp-10,
+                               0x1.a01a01a9ed901p-16, 0x1.27e4d40eb84dfp-22, 0x1.1f7f3b37e9a58p-29);
+    const double odd = series(z, 0x1.5555555555556p-3, 0x1.11111111109afp-7, 0x1.a01a01a7c73c0p-13,
+                              0x1.71de0da24602dp-19, 0x1.af38c67fbb53ep-26);
+    const double lost = fused(other, r, own - most) + ((up - own) + down);
+    const double higher = fused(own, even, other * r * odd);
+    const double slope = fused(z, higher, most) - 2 * down;
+    rest = fused(z, higher, fused(missing, slope, lost));
+  } else {
+    const double even =
+        series(z, 0x1.0000000b95df5p-1, 0x1.5554e8e8cf598p-5, 0x1.6d434d32cc595p-10);
+    const double odd = series(z, 0x1.5555555a7b04dp-3, 0x1.1110e0e528fc9p-7, 0x1.a12515da60daep-13);
+    rest = z * fused(own, even, other * r * odd);
+  }
+  return (most + rest) * two_to(narrow(power.n - near));
 }
 
 template <class T>
 TRIODE_INLINE T sinh(T x) {
-  const Exponential<T> power(at_most(712, absolute(x)));
-  const double near = at_most(far, power.n);
-  const Pair excess = power.less_one(near);
-  const double twice = rounded_sum<T>(excess, quotient<T>(excess, plus(1, excess)));
-  return T(with_sign(twice * two_to(power.n - near - 1), x));
+  return T(with_sign(hyperbolic<T>(absolute(x), -1), x));
 }
 
 template <class T>
 TRIODE_INLINE T cosh(T x) {
-  const Exponential<T> power(at_most(712, absolute(x)));
-  const double near = at_most(far, power.n);
-  const Pair whole = plus(1, power.less_one(near));
-  return T(rounded_sum<T>(whole, quotient<T>({1, 0}, whole)) * two_to(power.n - near - 1));
+  return T(hyperbolic<T>(absolute(x), 1));
 }
 
 /// x = 2^k (1 + f), with 1 + f between the roots of one half and two. x is positive and normal.
@@ -201,12 +227,45 @@ TRIODE_INLINE T pow(T x, T y) {
   const Exponential<T> power(at_most(1100, at_least(-1100, product)),
                              absolute(low) < 1e-9 ? low : 0);
   const Pair start = sum(1, power.r);
-  // A narrow integer makes the host compiler work on two vectors at once, which hides latency.
-  const double half = static_cast<int>(bits_of(power.n + shifter)) >> 1;
+  const double half = narrow(power.n) >> 1;
   const double mantissa = start.high + (is_double<T> ? start.low + power.rest : power.rest);
   const double value = mantissa * two_to(half) * two_to(power.n - half);
   const double by_parity = with_sign(value, whole_part(0.5 * y) != 0.5 * y ? x : 1);
   return T(whole_part(y) == y ? by_parity : (x < 0 ? size : infinity) < infinity ? invalid : value);
+}
+
+/// The angle is a multiple of an eighth of a turn, and an arctangent of at most half of that.
+template <class T>
+TRIODE_INLINE T atan2(T y, T x) {
+  constexpr Pair eighth{0x1.921fb54442d18p-1, 0x1.1a62633145c07p-55};
+  const double up = absolute(y), across = absolute(x);
+  const double least = at_most(up, across), most = at_least(up, across);
+  // The scale keeps the sum from overflowing, and the quotient's remainder from vanishing.
+  const double scale = !is_double<T> ? 1 : most < 0x1p600 ? 0x1p300 : 0x1p-100;
+  const double a = most < infinity ? least * scale : least < infinity ? 0 : 1;
+  const double b = (most > 0 ? most : infinity) < infinity ? most * scale : 1;
+  const double turned = static_cast<int>(a > 0.4142 * b);
+  const Pair t = quotient<T>(sum(-turned * b, a), sum(b, turned * a));
+  const double z = t.high * t.high;
+  const double terms =
+      is_double<T> ? series(z, -0x1.5555555555555p-2, 0x1.9999999999346p-3, -0x1.2492492435cefp-3,
+                            0x1.c71c71850a87cp-4, -0x1.745d0b2091602p-4, 0x1.3b12624a748ddp-4,
+                            -0x1.10fa6d5c134a0p-4, 0x1.dfe595fbcecdep-5, -0x1.a095f1348d5e3p-5,
+                            0x1.41582779ac536p-5, -0x1.3a17becee1f16p-6)
+                   : series(z, -0x1.55555446b5faap-2, 0x1.99972fe6f3888p-3, -0x1.2420146066599p-3,
+                            0x1.b80d6ccf2094ep-4, -0x1.083c3585eeb41p-4);
+  const double rest = fused(z, fused(t.high, terms, -t.low), t.low);
+  const double side = with_sign(1, x), sign = up > across ? -side : side;
+  const double eighths = fused(sign, turned, up > across ? 2 : 2 - 2 * side);
+  const Pair angle = sum(eighths * eighth.high, sign * t.high);
+  const double value =
+      angle.high + fused(sign, rest, is_double<T> ? fused(eighths, eighth.low, angle.low) : 0);
+  return T(up + across >= 0 ? with_sign(value, y) : invalid);
+}
+
+template <class T>
+TRIODE_INLINE T atan(T x) {
+  return atan2<T>(x, 1);
 }
 
 /// An estimate of the inverse root from the bits is refined without a division.
