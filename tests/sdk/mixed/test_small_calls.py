@@ -76,7 +76,7 @@ def squares(n):
     ("function", "arguments"),
     [
         (lambda a: a[0] + a[1], [np.arange(1e4)]),
-        (lambda a, b: a + b, [np.ones(4), np.ones(4)]),
+        (lambda a: a.copy(), [np.ones(4)]),
         (squares, [3]),
         (gcd, [12, 18]),
         (follow, [{k: k + 1 for k in range(500)}, 498]),
@@ -92,6 +92,7 @@ def test_most_small_calls_run_in_cpython(function, arguments):
 @pytest.mark.parametrize(
     ("function", "arguments"),
     [
+        (lambda a, b: a + b, [np.ones(4), np.ones(4)]),
         (lambda a, b: a * b + a / b - 1, [np.ones(4), np.ones(4)]),
         (lambda a, b: np.cross(a, b), [np.ones(3), np.ones(3)]),
         (lambda a: a.mean(), [np.ones(3)]),
@@ -110,9 +111,9 @@ def test_a_larger_call_is_compiled_at_once():
     assert is_compiled(fast, 5000)
     assert not is_compiled(fast, 4)
 
-    fast = called_often(lambda a, b: a + b, np.ones(4), np.ones(4))
-    assert is_compiled(fast, np.ones(5000), np.ones(5000))
-    assert not is_compiled(fast, np.ones(5), np.ones(5))
+    fast = called_often(lambda a: a.copy(), np.ones(4))
+    assert is_compiled(fast, np.ones(5000))
+    assert not is_compiled(fast, np.ones(5))
 
 
 def fibonacci(n):
