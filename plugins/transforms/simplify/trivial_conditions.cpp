@@ -47,6 +47,27 @@ struct LiftTrivialIf {
   }
 };
 
+/// Whether the same check has passed on every path to this one, and what it reads has not changed.
+/// Python's floats bring one for each `/` and `**`, which would keep the maps between them apart.
+bool is_repeated(const Cursor& check) {
+  const Expr& condition = check.get<Check>().condition;
+  const auto changes_it = [&](const Op& op) {
+    return op.effects().carries || op.effects().ordered ||
+           check.aliases().may_share(op.effects().writes, check->effects().reads);
+  };
+  if (condition.symbolic()) return false;
+  int sought = transforms::longest_region;
+  for (std::optional<Cursor> at = check; at; at = at->parent()) {
+    if (changes_it(**at)) return false;
+    for (int k = at->position(); k-- > 0;) {
+      const Op& earlier = at->region().ops()[k];
+      if (earlier.as<Check>() && earlier.as<Check>()->condition == condition) return true;
+      if (--sought == 0 || changes_it(earlier)) return false;
+    }
+  }
+  return false;
+}
+
 struct CheckElimination {
   static constexpr auto name = "CheckElimination";
   static constexpr auto help = "Removes a check that cannot fail";
@@ -58,7 +79,7 @@ struct CheckElimination {
   static auto pattern() { return match::op<Check>(&Match::check); }
 
   static Verdict check(const Match& m) {
-    return outcome(m.check, m.check.get<Check>().condition) == true
+    return outcome(m.check, m.check.get<Check>().condition) == true || is_repeated(m.check)
                ? legal
                : refuse(m.check->span(), "it may fail");
   }
