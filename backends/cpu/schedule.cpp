@@ -4,6 +4,7 @@
 //   =>   map (i) [threads = 1] { reduce (j) [lanes = 16] [vector = 1] { S } }
 
 #include <bit>
+#include <utility>
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/machine.hpp>
@@ -16,6 +17,9 @@ namespace triode::cpu {
 namespace {
 
 using host::Accumulators, host::Schedule;
+
+/// An array of this size has left the caches by the time that anything reads it.
+constexpr int streamed_mebibytes = 32;
 
 /// Whether it runs over a few components, each with long maps of its own. Those share out more
 /// evenly, and give each thread the same rows as the maps around them do.
@@ -52,6 +56,23 @@ int usual_lanes(const Nest& nest, Accumulators totals) {
                   host::points_per_vector(nest.body, nest.dims.back().index));
 }
 
+/// Whether a map fills whole arrays, but for their borders. If they are larger than the caches,
+/// nothing is gained by fetching their old contents there.
+bool fills_arrays(const Nest& map) {
+  const auto fills = [&](const Op& op) {
+    const auto* tasklet = op.as<Tasklet>();
+    if (tasklet == nullptr) return op.as<Let>() != nullptr;
+    const Container& array = tasklet->target.container;
+    const auto spans = [](const Dim& dim, const Sym& extent) {
+      return !extent.constant() ? (extent - dim.extent()).constant().has_value()
+                                : extent == dim.extent();
+    };
+    return map.body.owns(array) || (!map.body.effects().reads.contains(array) &&
+                                    std::ranges::equal(map.dims, array.shape(), spans));
+  };
+  return map.kind == Nest::Kind::map && std::ranges::all_of(map.body.ops(), fills);
+}
+
 bool is_gpu_kernel(const Op& op) {
   return is_unordered(op) && op.as<Nest>()->schedule.starts_with("gpu") &&
          op.as<Nest>()->schedule != "gpu_threads";
@@ -72,8 +93,13 @@ class Defaults {
  private:
   Op scheduled(const Op& op, bool in_threads) {
     if (skip_kernels_ && is_gpu_kernel(op)) return op;
-    if (!is_unordered(op))
-      return op.with_each_region([&](const Region& inner) { return (*this)(inner, in_threads); });
+    if (!is_unordered(op)) {
+      const bool outer = std::exchange(in_loop_, in_loop_ || !op.as<Branch>());
+      Op changed =
+          op.with_each_region([&](const Region& inner) { return (*this)(inner, in_threads); });
+      in_loop_ = outer;
+      return changed;
+    }
     Nest nest = *op.as<Nest>();
     const auto choose = [&](const char* key, int value) {
       if (value != 0) nest.options.try_emplace(key, value);
@@ -87,6 +113,9 @@ class Defaults {
     const Schedule chosen(op.with(nest));
     const bool has_threads = totals && !in_threads && chosen.threads > 0;
     if (totals && chosen.vector != 0) choose("lanes", usual_lanes(nest, *totals));
+    // The test costs a few percent of a sweep that stays in cache, as those in loops tend to.
+    if (has_threads && !in_loop_ && chosen.vector != 0 && fills_arrays(nest))
+      choose("stream", streamed_mebibytes);
     if (has_threads) choose("dynamic", is_even(op) ? 0 : 1);
     if (has_threads && !totals->empty() && !host::tree_of(nest))
       choose("chunks", Schedule::most_chunks);
@@ -110,6 +139,7 @@ class Defaults {
   const Program& program_;
   const Aliases& aliases_;
   bool skip_kernels_;
+  bool in_loop_ = false;
   std::set<Container> variables_;
 };
 

@@ -10,6 +10,11 @@
 #else
 #define TRIODE_VECTOR_BYTES 16
 #endif
+#ifdef __AVX__
+#define TRIODE_STREAM "vmovntdq"
+#else
+#define TRIODE_STREAM "movntdq"
+#endif
 namespace triode::kernel {
 
 /// cast(), for a vector loop. AVX2 cannot convert between floats and 64-bit integers, so the two
@@ -245,6 +250,39 @@ class Blocks {
 
  private:
   i64 done_, next_, end_, shift_;
+};
+
+/// Stores whole vectors, past the caches if it is told to. Other threads see them once it has gone.
+class Streams {
+ public:
+  TRIODE_HOT explicit Streams(bool past_caches) : must_be_clear_(past_caches ? 63 : ~u64(0)) {}
+
+  template <class T>
+  TRIODE_HOT void store(T* to, const T (&vector)[64 / sizeof(T)]) const {
+    typedef long long Part __attribute__((vector_size(TRIODE_VECTOR_BYTES), may_alias, aligned(1)));
+    const Part* from = reinterpret_cast<const Part*>(vector);
+#pragma GCC unroll 4
+    for (int k = 0; k < 64 / TRIODE_VECTOR_BYTES; ++k) {
+      Part& part = reinterpret_cast<Part*>(to)[k];
+#ifdef __x86_64__
+      if ((u64(to) & must_be_clear_) == 0) [[unlikely]] {
+        asm volatile(TRIODE_STREAM " %1, %0" : "=m"(part) : "v"(from[k]));
+        continue;
+      }
+#endif
+      part = from[k];
+    }
+  }
+
+  TRIODE_HOT ~Streams() {
+#ifdef __x86_64__
+    if (must_be_clear_ == 63) __builtin_ia32_sfence();
+#endif
+  }
+
+ private:
+  /// The bits of an address that keep a store from passing by.
+  u64 must_be_clear_;
 };
 
 // How lanes are combined, as numbers or as vectors of them.

@@ -6,11 +6,12 @@
 namespace triode::host {
 
 Schedule::Schedule(const Op& nest) {
-  const std::array<std::pair<std::string_view, int*>, 5> known{{{"threads", &threads},
+  const std::array<std::pair<std::string_view, int*>, 6> known{{{"threads", &threads},
                                                                 {"dynamic", &dynamic},
                                                                 {"chunks", &chunks},
                                                                 {"vector", &vector},
-                                                                {"lanes", &lanes}}};
+                                                                {"lanes", &lanes},
+                                                                {"stream", &stream}}};
   for (const auto& [key, value] : nest.as<Nest>()->options) {
     const auto* found = std::ranges::find(known, key, &std::pair<std::string_view, int*>::first);
     if (found == known.end())

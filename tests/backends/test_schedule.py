@@ -57,6 +57,22 @@ def test_no_choice_changes_a_bit(function, step):
     agree(function, grid, recipe=[step], optimize=False, exact=True)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.uint8, np.complex64])
+def test_stores_that_pass_by_the_caches_fill_unaligned_arrays_to_their_ends(dtype):
+    def spread(x, out):
+        out[1:-1] = x[:-2] + x[2:]
+        return x * x
+
+    def inputs():
+        x = np.resize(np.arange(251).astype(dtype), (33 << 20) // np.dtype(dtype).itemsize + 5)
+        return x, np.ones(len(x) + 3, dtype)[3:]
+
+    program = triode.jit(spread).program(*inputs())
+    program.apply("CPUSchedule")
+    assert "[stream = 32]" in str(program)
+    agree(spread, inputs, exact=True)
+
+
 def test_the_lanes_and_chunks_of_a_reduction_can_be_chosen():
     def peak(u):
         return u.max()

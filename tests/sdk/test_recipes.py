@@ -252,8 +252,9 @@ def test_figures_sum_triangles_and_see_through_tiles(tmp_path):
 def test_unrolling_a_triangle_leaves_its_operations_alone():
     cholesky = load(PROGRAMS / "kernels/cholesky.py")
     before, after, *_ = figures(triode.jit(cholesky.kernel).program(*cholesky.inputs(20)))
-    assert before == after
-    assert before.startswith("0.333 ")
+    assert before == "0.333 A.n0^3  = 3500"
+    # Each of the 32 sums that is begun ahead of its turn takes one more addition.
+    assert after == "0.333 A.n0^3  = 3532"
 
 
 def test_figures_name_the_loops_that_depend_on_data():

@@ -34,7 +34,7 @@ class ScatterParts {
         late_.push_back(op.with(Let{let->symbol, stored(Expr(Sym(let->symbol)))}));
     const Region prefix({ops.begin(), first_late});
     for (const Container& local : prefix.effects().writes)
-      if (needs.reads.contains(local))
+      if (nest.body().owns(local) && needs.reads.contains(local))
         late_.emplace_back(Tasklet{{local}, stored(Expr(Memlet{local}))}, nest->span());
     late_.insert(late_.end(), rest.begin(), rest.end());
   }
@@ -55,8 +55,21 @@ class ScatterParts {
  private:
   bool is_early(const Op& op) const {
     const auto* tasklet = op.as<Tasklet>();
-    return (tasklet ? nest_.body().owns(tasklet->target.container) : op.as<Let>() != nullptr) &&
+    return (tasklet ? nest_.body().owns(tasklet->target.container) || fills_own_element(*tasklet)
+                    : op.as<Let>() != nullptr) &&
            !nest_.aliases().may_share(op.effects().reads, nest_->effects().writes);
+  }
+
+  /// As when the places are kept for a second scatter.
+  bool fills_own_element(const Tasklet& store) const {
+    const Container& array = store.target.container;
+    const auto is_apart = [&](const Access& other) {
+      return other.container() == array ? !other.anywhere && other.element == store.target
+                                        : !nest_.aliases().may_share(other.container(), array);
+    };
+    return !store.reduction && !nest_->effects().raises && array.layout().order &&
+           store.target.index == Index{block_.index} &&
+           std::ranges::all_of(footprint(*nest_), is_apart);
   }
 
   Expr stored(const Expr& value) {

@@ -23,6 +23,8 @@ struct Schedule {
   int vector = 0;
   /// The partial results that a vector keeps of each total: a power of two.
   int lanes = 0;
+  /// The vectors that a map stores pass by the caches, if their array has at least so many MiB.
+  int stream = 0;
 
   /// Throws Error for an option that it does not know.
   explicit Schedule(const Op& nest);
