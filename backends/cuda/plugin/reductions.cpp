@@ -1,5 +1,6 @@
 #include "reductions.hpp"
 
+#include <triode/analysis/box.hpp>
 #include <triode/analysis/dependence.hpp>
 #include <triode/analysis/strictness.hpp>
 #include <triode/ir/pairwise.hpp>
@@ -11,14 +12,11 @@ namespace {
 
 /// Nothing if that cannot be told from outside the nest.
 std::optional<Sym> when_touched(const Access& access) {
-  const Container& array = access.container();
-  Sym exists = 1;
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    const Sym& subscript = access.element.index[axis];
-    if (subscript.symbols().intersects(access.inner)) return std::nullopt;
-    exists = exists && 0 <= subscript && subscript < array.shape()[axis];
-  }
-  return exists;
+  const auto varies = [&](const Sym& subscript) {
+    return subscript.symbols().intersects(access.inner);
+  };
+  if (std::ranges::any_of(access.element.index, varies)) return std::nullopt;
+  return in_bounds(access.element);
 }
 
 std::optional<std::vector<Reductions::Total>> totals_in(const Footprint& accesses) {

@@ -85,6 +85,28 @@ def _between(x, x0, x1, y0, y1):
     return y0 if x == x0 or (np.isnan(y) and y0 == y1) else y
 
 
+def _pieces_of(x, xp):
+    """For each x within the range of the points, the last point that is not beyond it."""
+    last, steps = len(xp) - 1, np._halvings(xp)
+    pieces = np.empty(x.shape, np.int64)
+    with np.errstate(all="ignore"):
+        density = last / (xp[-1] - xp[0])
+        # Where the points are evenly spaced, as they usually are, there is no need to search.
+        is_even = abs((xp[last // 2] - xp[0]) * density - last // 2) < 1e-6
+
+        def guess(i):
+            k = max(min(np._index(((x[i] - xp[0]) * density).astype(np.int64)), last - 1), 0)
+            if xp[0] <= x[i] < xp[-1] and not xp[k] <= x[i] < xp[min(k + 1, last)]:
+                return np._bisect(xp, steps, x[i], "right") - 1
+            return np.int64(k)
+
+        if is_even:
+            pieces[...] = np._tabulate(x.shape, np.int64, guess)
+        else:
+            pieces[...] = np.searchsorted(xp, x, "right") - 1
+    return pieces
+
+
 def interp(x, xp, fp, left=None, right=None):
     for a in (x, xp, fp):
         np._require_real(a)
@@ -98,9 +120,7 @@ def interp(x, xp, fp, left=None, right=None):
     below = fp[0] if left is None else np.float64(left)
     above = fp[-1] if right is None else np.float64(right)
 
-    last, steps = len(xp) - 1, np._halvings(xp)
-    with np.errstate(all="ignore"):
-        density = last / (xp[-1] - xp[0])
+    last, pieces = len(xp) - 1, _pieces_of(x, xp)
 
     def value(i):
         at = x[i]
@@ -110,11 +130,7 @@ def interp(x, xp, fp, left=None, right=None):
             return fp[-1] if at == xp[-1] else above
         if at < xp[0]:
             return below
-        # Where the points are evenly spaced, as they usually are, there is no need to search.
-        k = max(min(np._index(((at - xp[0]) * density).astype(np.int64)), last - 1), 0)
-        if not xp[k] <= at < xp[min(k + 1, last)]:
-            k = np._bisect(xp, steps, at, "right") - 1
-        k = max(min(np._index(k), last - 1), 0)
+        k = max(min(np._index(pieces[i]), last - 1), 0)
         return _between(at, xp[k], xp[min(k + 1, last)], fp[k], fp[min(k + 1, last)])
 
     with np.errstate(all="ignore"):
