@@ -10,11 +10,6 @@
 #else
 #define TRIODE_VECTOR_BYTES 16
 #endif
-#ifdef __AVX__
-#define TRIODE_STREAM "vmovntdq"
-#else
-#define TRIODE_STREAM "movntdq"
-#endif
 namespace triode::kernel {
 
 /// cast(), for a vector loop. AVX2 cannot convert between floats and 64-bit integers, so the two
@@ -264,9 +259,9 @@ class Streams {
 #pragma GCC unroll 4
     for (int k = 0; k < 64 / TRIODE_VECTOR_BYTES; ++k) {
       Part& part = reinterpret_cast<Part*>(to)[k];
-#ifdef __x86_64__
+#ifdef __AVX2__
       if ((u64(to) & must_be_clear_) == 0) [[unlikely]] {
-        asm volatile(TRIODE_STREAM " %1, %0" : "=m"(part) : "v"(from[k]));
+        asm volatile("vmovntdq %1, %0" : "=m"(part) : "v"(from[k]));
         continue;
       }
 #endif
@@ -275,7 +270,7 @@ class Streams {
   }
 
   TRIODE_HOT ~Streams() {
-#ifdef __x86_64__
+#ifdef __AVX2__
     if (must_be_clear_ == 63) __builtin_ia32_sfence();
 #endif
   }
