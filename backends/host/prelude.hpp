@@ -256,7 +256,6 @@ class Streams {
   TRIODE_HOT void store(T* to, const T (&vector)[64 / sizeof(T)]) const {
     typedef long long Part __attribute__((vector_size(TRIODE_VECTOR_BYTES), may_alias, aligned(1)));
     const Part* from = reinterpret_cast<const Part*>(vector);
-#pragma GCC unroll 4
     for (int k = 0; k < 64 / TRIODE_VECTOR_BYTES; ++k) {
       Part& part = reinterpret_cast<Part*>(to)[k];
 #ifdef __AVX2__

@@ -18,19 +18,23 @@ constexpr int vector_bytes = 64;
 /// The ends of a row are stored as usual, and a fence follows it.
 constexpr int least_streamed_row = 1024;
 
-/// The stores that may pass by the caches. Each must fill one vector, and be the only access to its
-/// array.
-std::vector<Memlet> streamed_by(const Nest& map, int width,
-                                const std::function<bool(const Op&)>& stores_vector) {
+/// The stores that may pass by the caches. Each must fill one vector forwards, and be the only
+/// access to its array.
+std::vector<Memlet> streamed_by(const Nest& map, int width) {
   std::vector<Memlet> stores;
   const auto option = map.options.find("stream");
   if (option == map.options.end() || option->second <= 0) return stores;
-  for (const Op& op : map.body.ops())
-    if (stores_vector(op) && !op.as<Tasklet>()->reduction &&
-        size_of(op.as<Tasklet>()->value.dtype()) * width == vector_bytes &&
-        map.body.users(op.as<Tasklet>()->target.container).size() == 1 &&
-        map.body.effects().symbols.includes(op.as<Tasklet>()->target.container.symbols()))
-      stores.push_back(op.as<Tasklet>()->target);
+  const Effects& effects = map.body.effects();
+  for (const Op& op : map.body.ops()) {
+    const auto* store = op.as<Tasklet>();
+    if (store == nullptr || store->reduction) continue;
+    const auto& [array, index] = store->target;
+    if (effects.writes.contains(array) && size_of(array.dtype()) * width == vector_bytes &&
+        store->target.is_fixed_by(effects.symbols) &&
+        array.address(index).slope(map.dims.back().index) == Sym(1) &&
+        map.body.users(array).size() == 1)
+      stores.push_back(store->target);
+  }
   return stores;
 }
 
@@ -140,8 +144,7 @@ void Emitter::vector_map(const Nest& map) {
   const Names::Scope scope(print_.names);
   const std::string blocks = print_.names.fresh("blocks");
   const Symbol lane("lane"), repeated("repeated");
-  const std::vector<Memlet> streamed =
-      updates ? std::vector<Memlet>() : streamed_by(map, width, stores_vector);
+  const std::vector<Memlet> streamed = updates ? std::vector<Memlet>() : streamed_by(map, width);
   const std::string streams = streamed.empty() ? "" : print_.names.fresh("streams");
   const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
   out_.open("if ({})", print_.condition(dim.extent() >= width));

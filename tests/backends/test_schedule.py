@@ -61,7 +61,9 @@ def test_no_choice_changes_a_bit(function, step):
 def test_stores_that_pass_by_the_caches_fill_unaligned_arrays_to_their_ends(dtype):
     def spread(x, out):
         out[1:-1] = x[:-2] + x[2:]
-        return x * x
+        backwards = np.empty_like(x)
+        backwards[::-1] = x + x
+        return x * x, backwards
 
     def inputs():
         x = np.resize(np.arange(251).astype(dtype), (33 << 20) // np.dtype(dtype).itemsize + 5)

@@ -3,6 +3,7 @@
 //   map (i in 0:3) { reduce (j in 0:N) { S } }
 //   =>   if N is large { loop (i in 0:3) { reduce (j in 0:N) { S } } } else { the original }
 
+#include <triode/analysis/cost.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
@@ -46,11 +47,18 @@ struct FewLongRows {
                : refuse(m.row->span(), "the rows differ in length");
   }
 
-  static bool advise(const Match& m) {
+  /// The rows may turn out to be few. A second version is worth compiling for that if it is short.
+  static bool may_be_few(const Match& m) {
     constexpr int most_rows = 32;
-    return m.rows().constant().value_or(most_rows + 1) <= most_rows && is_open(*m.map) &&
-           !m.map->effects().raises && !suits_threads(*m.map) && !is_placed(m.map.program()) &&
-           !m.map.facts().proves(!m.pays());
+    if (const auto count = m.rows().constant()) return *count <= most_rows;
+    const auto is_plain = [&](const Op& op) { return op.is(*m.row) || op.as<Tasklet>(); };
+    return m.map.dims().size() == 1 && is_straight(m.row.body()) &&
+           std::ranges::all_of(m.map.body().ops(), is_plain);
+  }
+
+  static bool advise(const Match& m) {
+    return may_be_few(m) && is_open(*m.map) && !m.map->effects().raises && !suits_threads(*m.map) &&
+           !is_placed(m.map.program()) && !m.map.facts().proves(!m.pays());
   }
 
   static void apply(const Match& m, Rewriter& rw) {

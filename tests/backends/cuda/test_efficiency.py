@@ -51,6 +51,18 @@ def test_a_few_long_rows_take_many_blocks(standin):
     assert standin.widest_grid > 2
 
 
+@pytest.mark.parametrize("shape", [(3, 120_000), (300, 50), (0, 50)])
+def test_rows_whose_number_is_not_known_may_be_few(standin, shape):
+    agree(
+        lambda x: x.sum(axis=1),
+        lambda: (np.random.default_rng(0).random(shape),),
+        "cuda",
+        exact=True,
+    )
+    assert standin.widest_grid > 3 or shape[0] == 0
+    assert standin.launches <= 9
+
+
 def test_a_softmax_keeps_its_row_in_shared_memory_and_its_result_restricted():
     def softmax(x):
         e = np.exp(x - x.max(axis=-1, keepdims=True))
