@@ -10,33 +10,10 @@
 #include <triode/ir/remap.hpp>
 
 #include <triode/host/emitter.hpp>
+#include "streamed_stores.hpp"
 
 namespace triode::host {
 namespace {
-
-constexpr int vector_bytes = 64;
-/// The ends of a row are stored as usual, and a fence follows it.
-constexpr int least_streamed_row = 1024;
-
-/// The stores that may pass by the caches. Each must fill one vector forwards, and be the only
-/// access to its array.
-std::vector<Memlet> streamed_by(const Nest& map, int width) {
-  std::vector<Memlet> stores;
-  const auto option = map.options.find("stream");
-  if (option == map.options.end() || option->second <= 0) return stores;
-  const Effects& effects = map.body.effects();
-  for (const Op& op : map.body.ops()) {
-    const auto* store = op.as<Tasklet>();
-    if (store == nullptr || store->reduction) continue;
-    const auto& [array, index] = store->target;
-    if (effects.writes.contains(array) && size_of(array.dtype()) * width == vector_bytes &&
-        store->target.is_fixed_by(effects.symbols) &&
-        array.address(index).slope(map.dims.back().index) == Sym(1) &&
-        map.body.users(array).size() == 1)
-      stores.push_back(store->target);
-  }
-  return stores;
-}
 
 bool any_part(const Region& body, const std::function<bool(const Expr&)>& test) {
   return holds(body, [&](const Op& op) {
@@ -144,39 +121,20 @@ void Emitter::vector_map(const Nest& map) {
   const Names::Scope scope(print_.names);
   const std::string blocks = print_.names.fresh("blocks");
   const Symbol lane("lane"), repeated("repeated");
-  const std::vector<Memlet> streamed = updates ? std::vector<Memlet>() : streamed_by(map, width);
-  const std::string streams = streamed.empty() ? "" : print_.names.fresh("streams");
   const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
   out_.open("if ({})", print_.condition(dim.extent() >= width));
-  if (!streamed.empty()) {
-    const Container& array = streamed.front().container;
-    const Sym least = Sym(std::int64_t{map.options.at("stream")} << 20);
-    out_.line("const Streams {}{{}};", streams,
-              print_.condition(dim.extent() >= least_streamed_row &&
-                               size_of(array.dtype()) * product(array.shape()) >= least));
-  }
+  StreamedStores streamed(map, width, aliases_, print_, out_);
   out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks,
             print_.list({dim.begin, dim.end}), print_(start), blocks);
   if (updates) out_.line("const i64 {} = {}.repeated;", print_.names.define(repeated), blocks);
-  std::vector<std::string> stores;
-  const auto plain = print_.variables;
-  for (const Memlet& element : streamed) {
-    const std::string vector = print_.names.fresh(element.container.name() + "_vector");
-    const Memlet origin = Remap().set(dim.index, dim.begin)(element);
-    out_.line("alignas(64) {} {}[{}];", stored(element.container.dtype()), vector, width);
-    stores.push_back(format("{}.store(&{} + ({}.first - {}), {});", streams, print_(origin), blocks,
-                            print_(dim.begin, Precedence::unary), vector));
-    print_.variables[element.container] = vector;
-  }
+  streamed.declare_vectors();
   out_.line("#pragma omp simd");
   open_for({lane, 0, width});
-  for (const Memlet& element : streamed)
-    print_.variables[element.container] += format("[{}]", print_(lane));
+  streamed.redirect_to(print_(lane));
   out_.line("const i64 {} = {}.first + {};", print_.names.define(dim.index), blocks, print_(lane));
   region(updates ? storing_only_if(Expr::condition(lane >= Sym(repeated)), body) : body);
   out_.close();
-  print_.variables = plain;
-  for (const std::string& store : stores) out_.line("{}", store);
+  streamed.store_from(blocks + ".first");
   out_.close();
   out_.reopen("else");
   print_.vector = false;

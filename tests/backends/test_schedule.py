@@ -75,6 +75,15 @@ def test_stores_that_pass_by_the_caches_fill_unaligned_arrays_to_their_ends(dtyp
     agree(spread, inputs, exact=True)
 
 
+def test_a_map_that_fills_one_array_and_updates_another_keeps_both_right():
+    def both(x, total):
+        doubled = np.sqrt(x) * 2 + 1 / (x + 3)
+        total += doubled
+        return doubled
+
+    agree(both, lambda: (np.arange(1003.0), np.ones(1003)), exact=True)
+
+
 def test_the_lanes_and_chunks_of_a_reduction_can_be_chosen():
     def peak(u):
         return u.max()
