@@ -252,6 +252,8 @@ class Streams {
  public:
   TRIODE_HOT explicit Streams(bool past_caches) : must_be_clear_(past_caches ? 63 : ~u64(0)) {}
 
+  TRIODE_HOT bool are_on() const { return must_be_clear_ == 63; }
+
   template <class T>
   TRIODE_HOT void store(T* to, const T (&vector)[64 / sizeof(T)]) const {
     typedef long long Part __attribute__((vector_size(TRIODE_VECTOR_BYTES), may_alias, aligned(1)));
@@ -270,7 +272,7 @@ class Streams {
 
   TRIODE_HOT ~Streams() {
 #ifdef __AVX2__
-    if (must_be_clear_ == 63) __builtin_ia32_sfence();
+    if (are_on()) __builtin_ia32_sfence();
 #endif
   }
 

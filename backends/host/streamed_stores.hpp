@@ -35,6 +35,10 @@ class StreamedStores {
                                bytes >= Sym(std::int64_t{option->second} << 20)));
   }
 
+  bool empty() const { return stores_.empty(); }
+  /// The text of the test.
+  std::string are_on() const { return streams_ + ".are_on()"; }
+
   void declare_vectors() {
     for (auto& [element, vector] : stores_) {
       vector = print_.names.fresh(element.container.name() + "_vector");

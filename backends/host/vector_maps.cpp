@@ -118,24 +118,38 @@ void Emitter::vector_map(const Nest& map) {
     return out_.close();
   }
 
-  const Names::Scope scope(print_.names);
-  const std::string blocks = print_.names.fresh("blocks");
-  const Symbol lane("lane"), repeated("repeated");
   const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
+  const auto in_blocks = [&](StreamedStores* streamed) {
+    const Names::Scope scope(print_.names);
+    const std::string blocks = print_.names.fresh("blocks");
+    const Symbol lane("lane"), repeated("repeated");
+    out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks,
+              print_.list({dim.begin, dim.end}), print_(start), blocks);
+    if (updates) out_.line("const i64 {} = {}.repeated;", print_.names.define(repeated), blocks);
+    if (streamed) streamed->declare_vectors();
+    out_.line("#pragma omp simd");
+    open_for({lane, 0, width});
+    if (streamed) streamed->redirect_to(print_(lane));
+    out_.line("const i64 {} = {}.first + {};", print_.names.define(dim.index), blocks,
+              print_(lane));
+    region(updates ? storing_only_if(Expr::condition(lane >= Sym(repeated)), body) : body);
+    out_.close();
+    if (streamed) streamed->store_from(blocks + ".first");
+    out_.close();
+  };
+  const Names::Scope scope(print_.names);
   out_.open("if ({})", print_.condition(dim.extent() >= width));
   StreamedStores streamed(map, width, aliases_, print_, out_);
-  out_.open("for (Blocks<{}> {}({}, &{}); {}.next();)", width, blocks,
-            print_.list({dim.begin, dim.end}), print_(start), blocks);
-  if (updates) out_.line("const i64 {} = {}.repeated;", print_.names.define(repeated), blocks);
-  streamed.declare_vectors();
-  out_.line("#pragma omp simd");
-  open_for({lane, 0, width});
-  streamed.redirect_to(print_(lane));
-  out_.line("const i64 {} = {}.first + {};", print_.names.define(dim.index), blocks, print_(lane));
-  region(updates ? storing_only_if(Expr::condition(lane >= Sym(repeated)), body) : body);
-  out_.close();
-  streamed.store_from(blocks + ".first");
-  out_.close();
+  // The test in each store would cost so short a loop a tenth of its time.
+  if (!streamed.empty() && distinct_cost(body) <= 3) {
+    out_.open("if ({})", streamed.are_on());
+    in_blocks(&streamed);
+    out_.reopen("else");
+    in_blocks(nullptr);
+    out_.close();
+  } else {
+    in_blocks(&streamed);
+  }
   out_.reopen("else");
   print_.vector = false;
   open_for(dim);
