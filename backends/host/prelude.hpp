@@ -247,6 +247,9 @@ class Blocks {
   i64 done_, next_, end_, shift_;
 };
 
+/// Under its own name the compiler would put a string instruction in its place, which is slower.
+void* copy_bytes(void* to, const void* from, u64 bytes) noexcept __asm__("memmove");
+
 /// Stores whole vectors, past the caches if it is told to. Other threads see them once it has gone.
 class Streams {
  public:

@@ -41,6 +41,17 @@ Region storing_only_if(const Expr& is_new, const Region& body) {
   });
 }
 
+/// The tasklet of a body that only copies one contiguous row to another.
+const Tasklet* plain_copy(const Region& body, const Dim& dim) {
+  const auto* copy = body.ops().size() == 1 ? body.ops().front().as<Tasklet>() : nullptr;
+  const auto advances = [&](const Memlet& element) {
+    return element.container.address(element.index).slope(dim.index) == Sym(1);
+  };
+  const bool suits = copy && !copy->reduction && copy->value.load() && !dim.extent().constant() &&
+                     advances(copy->target) && advances(*copy->value.load());
+  return suits ? copy : nullptr;
+}
+
 bool rows_abut(const Region& body, const Dim& rows, const Dim& columns) {
   const auto shows_index = [&](const Expr& part) {
     return part.symbolic() &&
@@ -92,6 +103,14 @@ Nest with_rows_joined(Nest map) {
 void Emitter::vector_map(const Nest& map) {
   const Dim& dim = map.dims.back();
   const Region& body = map.body;
+  if (const Tasklet* copy = plain_copy(body, dim)) {
+    const auto first = [&](const Memlet& element) {
+      return print_(Remap().set(dim.index, dim.begin)(element));
+    };
+    return out_.line("if ({}) copy_bytes(&{}, &{}, {});", print_.condition(dim.extent() > 0),
+                     first(copy->target), first(*copy->value.load()),
+                     print_(size_of(copy->value.dtype()) * dim.extent()));
+  }
   const int width = points_per_vector(body, dim.index);
   const bool updates = aliases_.may_share(body.effects().reads, body.effects().writes);
   const auto is_call = [](const Expr& part) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
+#include <set>
 
 #include <triode/support/cache.hpp>
 #include <triode/support/diagnostic.hpp>
@@ -27,6 +28,17 @@ const fs::path& core_library() {
     return fs::weakly_canonical(info.dli_fname);
   }();
   return path;
+}
+
+/// Core, and the libraries beside it that plugins are built on, such as the printer of C++.
+std::set<fs::path> own_libraries() {
+  std::set<fs::path> found{core_library()};
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(core_library().parent_path(), ignored))
+    if (path.filename().string().starts_with("libtriode_") &&
+        path.extension() == core_library().extension())
+      found.insert(path);
+  return found;
 }
 
 std::vector<std::string> search_order(const Settings& settings) {
@@ -130,7 +142,7 @@ Registry::Registry(const std::vector<std::string>& folders) : state_(std::make_u
       state_->report(folder, error.message());
   }
   Digest digest;
-  digest.add(detail::ElfFile(core_library()).build_id());
+  for (const fs::path& library : own_libraries()) digest.add(detail::ElfFile(library).build_id());
   for (const Manifest& plugin : state_->plugins) digest.add(plugin.build_id);
   state_->fingerprint = digest.hex();
 }

@@ -308,6 +308,25 @@ def test_a_corrupt_entry_is_rebuilt(triode, damage):
     assert hits(triode, *RUN_SCALE)
 
 
+def test_the_cache_misses_after_the_printer_is_rebuilt(triode, build_dir):
+    shutil.copytree(build_dir / "lib", "copy/lib", symlinks=True)
+    Path("copy/bin").mkdir()
+    driver = shutil.copy(build_dir / "bin/triode", "copy/bin")
+
+    def entries_after_a_run():
+        variables = os.environ | {"TRIODE_CACHE_DIR": "cache"}
+        subprocess.run([driver, *RUN_SCALE], env=variables, check=True, capture_output=True)
+        return len(list(Path("cache").glob("*.entry")))
+
+    assert entries_after_a_run() == entries_after_a_run() == 1
+    printer = Path("copy/lib/libtriode_codegen.so").resolve()
+    image = bytearray(printer.read_bytes())
+    build_id = image.index(b"\x03\0\0\0GNU\0") + 8
+    image[build_id] ^= 1
+    printer.write_bytes(image)
+    assert entries_after_a_run() == 2
+
+
 def test_programs_run_without_a_cache(triode):
     Path("cache").write_text("a file, where a folder should be")
     done = triode(*RUN_SCALE)
