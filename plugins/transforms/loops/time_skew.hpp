@@ -4,6 +4,7 @@
 // position: the subscript that it writes. Add to that the stage's delay, and the lag once for each
 // step. The delays and the lag are the least for which, of two points that meet, the later one
 // never has the smaller sum. Points may therefore run in order of their sums, a slab at a time.
+// The same holds backwards, with other delays and another lag, which are subtracted.
 
 #pragma once
 
@@ -102,27 +103,34 @@ class Skew {
   Verdict verdict;
   /// The range of all positions.
   Sym first, last;
-  std::int64_t lag = 0;
+  std::int64_t lag = 0, lag_backwards = 0;
+
+  /// The positions around a cut that so many steps leave undone on its two sides, and enough more
+  /// that those of two cuts cannot meet.
+  Sym wedge(const Sym& steps) const {
+    return (lag + lag_backwards) * (steps - 1) + longest(&Track::delay) +
+           longest(&Track::delay_backwards) + reach_ + 1;
+  }
+  /// A bound for confine() that keeps every position.
+  Sym before_all() const { return first - longest(&Track::delay_backwards); }
 
   /// The extent of the sums in so many steps.
   Sym length(const Sym& steps) const {
-    return last - first + lag * (steps - 1) + tracks_.back().delay;
+    return last - first + lag * (steps - 1) + longest(&Track::delay);
   }
 
   /// Restricts a stage to the slab whose positions, with their delay, start at `front`. One whose
   /// position is fixed gains a condition instead.
   void restrict(std::size_t stage, const Sym& front, const Sym& size, Op& op,
                 Sym& condition) const {
+    const Sym from = front - tracks_[stage].delay;
+    clip(tracks_[stage], from, from + size, op, condition);
+  }
+
+  /// The same for the positions that lie in a range once their backward delay is taken off.
+  void confine(std::size_t stage, const Sym& low, const Sym& high, Op& op, Sym& condition) const {
     const Track& track = tracks_[stage];
-    const Sym from = front - track.delay - track.origin;
-    if (!track.moving) {
-      condition = condition && from <= 0 && 0 < from + size;
-      return;
-    }
-    Nest map = *op.as<Nest>();
-    Dim& dim = map.dims[*track.moving];
-    dim = {dim.index, max(dim.begin, from), min(dim.end, from + size)};
-    op = op.with(map);
+    clip(track, low + track.delay_backwards, high + track.delay_backwards, op, condition);
   }
 
  private:
@@ -132,8 +140,23 @@ class Skew {
   struct Track {
     Sym origin;
     std::optional<std::size_t> moving{};
-    std::int64_t delay = 0;
+    std::int64_t delay = 0, delay_backwards = 0;
   };
+
+  std::int64_t longest(std::int64_t Track::*delay) const {
+    return std::ranges::max(tracks_, {}, delay).*delay;
+  }
+
+  static void clip(const Track& track, const Sym& from, const Sym& to, Op& op, Sym& condition) {
+    if (!track.moving) {
+      condition = condition && from <= track.origin && track.origin < to;
+      return;
+    }
+    Nest map = *op.as<Nest>();
+    Dim& dim = map.dims[*track.moving];
+    dim = {dim.index, max(dim.begin, from - track.origin), min(dim.end, to - track.origin)};
+    op = op.with(map);
+  }
 
   static std::optional<Track> track_of(const Op& op, std::size_t axis,
                                        const FlatSet<Symbol>& outside) {
@@ -208,16 +231,24 @@ class Skew {
         }
       }
     }
-    for (std::size_t b = 0; b < count; ++b)
-      for (std::size_t a = 0; a < b; ++a)
-        tracks_[b].delay = std::max(tracks_[b].delay, tracks_[a].delay + reach[a][b]);
-    for (std::size_t b = 0; b < count; ++b)
-      for (std::size_t a = 0; a < count; ++a)
-        lag = std::max(lag, tracks_[a].delay + reach[a][b] - tracks_[b].delay);
+    const auto settle = [&](std::int64_t Track::*delay, std::int64_t& per_step,
+                            const auto& beyond) {
+      for (std::size_t b = 0; b < count; ++b)
+        for (std::size_t a = 0; a < b; ++a)
+          tracks_[b].*delay = std::max(tracks_[b].*delay, tracks_[a].*delay + beyond(a, b));
+      for (std::size_t b = 0; b < count; ++b)
+        for (std::size_t a = 0; a < count; ++a)
+          per_step = std::max(per_step, tracks_[a].*delay + beyond(a, b) - tracks_[b].*delay);
+    };
+    settle(&Track::delay, lag, [&](std::size_t a, std::size_t b) { return reach[a][b]; });
+    settle(&Track::delay_backwards, lag_backwards,
+           [&](std::size_t a, std::size_t b) { return reach[b][a]; });
+    for (const std::vector<int>& row : reach) reach_ = std::max(reach_, std::ranges::max(row));
     return legal;
   }
 
   std::vector<Track> tracks_;
+  int reach_ = 0;
 };
 
 }  // namespace triode::transforms
