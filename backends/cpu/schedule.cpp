@@ -73,6 +73,14 @@ bool fills_arrays(const Nest& map) {
   return map.kind == Nest::Kind::map && std::ranges::all_of(map.body.ops(), fills);
 }
 
+/// In a longer program no one map repays the code for streaming its stores.
+bool has_few_nests(const Program& program) {
+  constexpr int few = 16;
+  int count = 0;
+  walk(program.body, [&](const Op& op) { count += is_unordered(op) ? 1 : 0; });
+  return count <= few;
+}
+
 bool is_gpu_kernel(const Op& op) {
   return is_unordered(op) && op.as<Nest>()->schedule.starts_with("gpu") &&
          op.as<Nest>()->schedule != "gpu_threads";
@@ -82,7 +90,10 @@ bool is_gpu_kernel(const Op& op) {
 class Defaults {
  public:
   Defaults(const Cursor& first, bool skip_kernels)
-      : program_(first.program()), aliases_(first.aliases()), skip_kernels_(skip_kernels) {}
+      : program_(first.program()),
+        aliases_(first.aliases()),
+        skip_kernels_(skip_kernels),
+        may_stream_(has_few_nests(program_)) {}
 
   Region operator()(const Region& region, bool in_threads) {
     for (const Container& local : region.locals())
@@ -94,10 +105,11 @@ class Defaults {
   Op scheduled(const Op& op, bool in_threads) {
     if (skip_kernels_ && is_gpu_kernel(op)) return op;
     if (!is_unordered(op)) {
-      const bool outer = std::exchange(in_loop_, in_loop_ || !op.as<Branch>());
+      // The test for streaming would slow a sweep that stays in cache, as those in loops tend to.
+      const bool outer = std::exchange(may_stream_, may_stream_ && op.as<Branch>() != nullptr);
       Op changed =
           op.with_each_region([&](const Region& inner) { return (*this)(inner, in_threads); });
-      in_loop_ = outer;
+      may_stream_ = outer;
       return changed;
     }
     Nest nest = *op.as<Nest>();
@@ -113,8 +125,7 @@ class Defaults {
     const Schedule chosen(op.with(nest));
     const bool has_threads = totals && !in_threads && chosen.threads > 0;
     if (totals && chosen.vector != 0) choose("lanes", usual_lanes(nest, *totals));
-    // The test costs a few percent of a sweep that stays in cache, as those in loops tend to.
-    if (has_threads && !in_loop_ && chosen.vector != 0 && fills_arrays(nest))
+    if (has_threads && may_stream_ && chosen.vector != 0 && fills_arrays(nest))
       choose("stream", streamed_mebibytes);
     if (has_threads) choose("dynamic", is_even(op) ? 0 : 1);
     if (has_threads && !totals->empty() && !host::tree_of(nest))
@@ -139,7 +150,7 @@ class Defaults {
   const Program& program_;
   const Aliases& aliases_;
   bool skip_kernels_;
-  bool in_loop_ = false;
+  bool may_stream_;
   std::set<Container> variables_;
 };
 
