@@ -107,6 +107,7 @@ void Emitter::vector_map(const Nest& map) {
     const auto first = [&](const Memlet& element) {
       return print_(Remap().set(dim.index, dim.begin)(element));
     };
+    out_.locate(body.ops().front().span());
     return out_.line("if ({}) copy_bytes(&{}, &{}, {});", print_.condition(dim.extent() > 0),
                      first(copy->target), first(*copy->value.load()),
                      print_(size_of(copy->value.dtype()) * dim.extent()));

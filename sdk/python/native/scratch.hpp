@@ -19,6 +19,7 @@ class Scratch final : public std::pmr::memory_resource {
 
   template <class T>
   T* take(std::size_t count) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
     return static_cast<T*>(do_allocate(count * sizeof(T), alignof(T)));
   }
 

@@ -89,7 +89,7 @@ test("the source, the graph and the code select each other", async ({ bench, pag
   await bench.open();
   await bench.node("v[i, j] = u[i, j]").click();
   await expect(page.locator(".source .picked")).toHaveText(/v = u.copy/);
-  await expect(page.locator(".code .picked", { hasText: "] = u[" }).first()).toBeVisible();
+  await expect(page.locator(".code .picked", { hasText: "copy_bytes(&v[" }).first()).toBeVisible();
   await bench.line("for j in").click();
   await expect(page.locator(".node.selected")).toContainText("loop (j in");
   await page.locator(".code .cm-line", { hasText: "< steps" }).click({ position: { x: 60, y: 5 } });
