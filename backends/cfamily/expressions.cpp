@@ -19,10 +19,8 @@ constexpr std::string_view reserved =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq linux unix"
-    " allocate arguments Array Blocks Streams c_library call combining copy_bytes fail fold "
-    "in_chunks inf "
-    "interrupted"
-    " safepoint most_chunks nan"
+    " allocate arguments Array Blocks Streams c_library call combining copy_bytes fail fold"
+    " in_chunks inf interrupted safepoint most_chunks nan"
     " parallel pairwise power result rounded routine Scalar Scratch Storage Task wide_cast"
     " wide_float_mod wide_floor_div wide_mod ";
 

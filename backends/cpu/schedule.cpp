@@ -4,7 +4,6 @@
 //   =>   map (i) [threads = 1] { reduce (j) [lanes = 16] [vector = 1] { S } }
 
 #include <bit>
-#include <utility>
 
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/machine.hpp>
@@ -90,28 +89,22 @@ bool is_gpu_kernel(const Op& op) {
 class Defaults {
  public:
   Defaults(const Cursor& first, bool skip_kernels)
-      : program_(first.program()),
-        aliases_(first.aliases()),
-        skip_kernels_(skip_kernels),
-        may_stream_(has_few_nests(program_)) {}
+      : program_(first.program()), aliases_(first.aliases()), skip_kernels_(skip_kernels) {}
 
-  Region operator()(const Region& region, bool in_threads) {
+  Region operator()(const Region& region, bool in_threads, bool may_stream) {
     for (const Container& local : region.locals())
       if (host::is_variable(local, region)) variables_.insert(local);
-    return region.with_each_op([&](const Op& op) { return scheduled(op, in_threads); });
+    return region.with_each_op([&](const Op& op) { return scheduled(op, in_threads, may_stream); });
   }
 
  private:
-  Op scheduled(const Op& op, bool in_threads) {
+  Op scheduled(const Op& op, bool in_threads, bool may_stream) {
     if (skip_kernels_ && is_gpu_kernel(op)) return op;
-    if (!is_unordered(op)) {
-      // The test for streaming would slow a sweep that stays in cache, as those in loops tend to.
-      const bool outer = std::exchange(may_stream_, may_stream_ && op.as<Branch>() != nullptr);
-      Op changed =
-          op.with_each_region([&](const Region& inner) { return (*this)(inner, in_threads); });
-      may_stream_ = outer;
-      return changed;
-    }
+    // The test for streaming would slow a sweep that stays in cache, as those in loops tend to.
+    if (!is_unordered(op))
+      return op.with_each_region([&](const Region& inner) {
+        return (*this)(inner, in_threads, may_stream && op.as<Branch>() != nullptr);
+      });
     Nest nest = *op.as<Nest>();
     const auto choose = [&](const char* key, int value) {
       if (value != 0) nest.options.try_emplace(key, value);
@@ -125,12 +118,12 @@ class Defaults {
     const Schedule chosen(op.with(nest));
     const bool has_threads = totals && !in_threads && chosen.threads > 0;
     if (totals && chosen.vector != 0) choose("lanes", usual_lanes(nest, *totals));
-    if (has_threads && may_stream_ && chosen.vector != 0 && fills_arrays(nest))
+    if (has_threads && may_stream && chosen.vector != 0 && fills_arrays(nest))
       choose("stream", streamed_mebibytes);
     if (has_threads) choose("dynamic", is_even(op) ? 0 : 1);
     if (has_threads && !totals->empty() && !host::tree_of(nest))
       choose("chunks", Schedule::most_chunks);
-    nest.body = (*this)(nest.body, in_threads || has_threads);
+    nest.body = (*this)(nest.body, in_threads || has_threads, may_stream);
     return op.with(std::move(nest));
   }
 
@@ -150,7 +143,6 @@ class Defaults {
   const Program& program_;
   const Aliases& aliases_;
   bool skip_kernels_;
-  bool may_stream_;
   std::set<Container> variables_;
 };
 
@@ -167,7 +159,8 @@ struct CPUSchedule : Pass {
   static Verdict check(const Match&, const Params&) { return legal; }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {
-    rw.replace_region(m.first, Defaults(m.first, p.skip_kernels)(m.program().body, false));
+    rw.replace_region(m.first, Defaults(m.first, p.skip_kernels)(m.program().body, false,
+                                                                 has_few_nests(m.program())));
   }
 };
 

@@ -11,27 +11,22 @@
 // g++ calls the vector forms by the names that the vector function ABI derives from the scalar one.
 #if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__) && !defined(TRIODE_VECTOR_MATH)
 #define TRIODE_SLEEF_ATTRIBUTES [[gnu::const, gnu::simd("notinbranch")]]
-#define TRIODE_SLEEF_FORM(abi, lanes, isa, stem, accuracy, operands)          \
-  asm(".set _ZGV" abi "N" lanes operands "_" TRIODE_SLEEF_SCALAR(stem, accuracy) \
+#define TRIODE_SLEEF_FORM(abi, lanes, isa, stem, accuracy)               \
+  asm(".set _ZGV" abi "N" lanes "v_" TRIODE_SLEEF_SCALAR(stem, accuracy) \
       ", Sleef_finz_" stem lanes "_" accuracy isa);
 #else
 #define TRIODE_SLEEF_ATTRIBUTES [[gnu::const]]
 #define TRIODE_SLEEF_FORM(...)
 #endif
 
-#define TRIODE_SLEEF_TYPES_1(T) T
-#define TRIODE_SLEEF_TYPES_2(T) T, T
-#define TRIODE_SLEEF_VECTORS_1 "v"
-#define TRIODE_SLEEF_VECTORS_2 "vv"
-#define TRIODE_SLEEF_OF(T, name, stem, accuracy, operands, narrow, middle, wide)                \
-  TRIODE_SLEEF_ATTRIBUTES T name(TRIODE_SLEEF_TYPES_##operands(T)) noexcept                     \
-      __asm__(TRIODE_SLEEF_SCALAR(stem, accuracy));                                             \
-  TRIODE_SLEEF_FORM("b", narrow, "avx2128", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)    \
-  TRIODE_SLEEF_FORM("c", middle, "avx2", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)       \
-  TRIODE_SLEEF_FORM("d", middle, "avx2", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)       \
-  TRIODE_SLEEF_FORM("e", wide, "avx512f", stem, accuracy, TRIODE_SLEEF_VECTORS_##operands)
-#define TRIODE_SLEEF(name, accuracy, operands)                              \
-  TRIODE_SLEEF_OF(f64, name, #name "d", #accuracy, operands, "2", "4", "8") \
-  TRIODE_SLEEF_OF(f32, name, #name "f", #accuracy, operands, "4", "8", "16")
+#define TRIODE_SLEEF_OF(T, name, stem, accuracy, narrow, middle, wide)                     \
+  TRIODE_SLEEF_ATTRIBUTES T name(T) noexcept __asm__(TRIODE_SLEEF_SCALAR(stem, accuracy)); \
+  TRIODE_SLEEF_FORM("b", narrow, "avx2128", stem, accuracy)                                \
+  TRIODE_SLEEF_FORM("c", middle, "avx2", stem, accuracy)                                   \
+  TRIODE_SLEEF_FORM("d", middle, "avx2", stem, accuracy)                                   \
+  TRIODE_SLEEF_FORM("e", wide, "avx512f", stem, accuracy)
+#define TRIODE_SLEEF(name, accuracy)                              \
+  TRIODE_SLEEF_OF(f64, name, #name "d", #accuracy, "2", "4", "8") \
+  TRIODE_SLEEF_OF(f32, name, #name "f", #accuracy, "4", "8", "16")
 // clang-format on
 #endif

@@ -1,16 +1,14 @@
 // The stores of a vector loop that may pass by the caches, for a map with the option `stream`.
 //
-// The lanes fill a local vector, which is then stored whole. So one copy of the loop serves arrays
-// of any size.
+// The lanes fill a local vector, which is then stored whole. So one copy of the loop can serve
+// arrays of any size.
 
 #pragma once
 
 #include <triode/host/emitter.hpp>
-#include <triode/ir/remap.hpp>
+#include "rows.hpp"
 
 namespace triode::host {
-
-inline constexpr int vector_bytes = 64;
 
 class StreamedStores {
  public:
@@ -56,9 +54,8 @@ class StreamedStores {
   void store_from(const std::string& first) {
     for (const auto& [element, vector] : stores_) {
       print_.variables.erase(element.container);
-      out_.line("{}.store(&{} + ({} - {}), {});", streams_,
-                print_(Remap().set(dim_.index, dim_.begin)(element)), first,
-                print_(dim_.begin, Precedence::unary), vector);
+      out_.line("{}.store(&{} + ({} - {}), {});", streams_, print_(at_first_point(element, dim_)),
+                first, print_(dim_.begin, Precedence::unary), vector);
     }
   }
 
@@ -80,8 +77,7 @@ class StreamedStores {
     return effects.writes.contains(array) && body.users(array).size() == 1 &&
            std::ranges::none_of(effects.touched(), is_other_name) &&
            size_of(array.dtype()) * width_ == vector_bytes &&
-           store->target.is_fixed_by(effects.symbols) &&
-           array.address(store->target.index).slope(dim_.index) == Sym(1);
+           store->target.is_fixed_by(effects.symbols) && advances_along(store->target, dim_);
   }
 
   const Dim& dim_;

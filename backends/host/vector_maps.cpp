@@ -10,6 +10,7 @@
 #include <triode/ir/remap.hpp>
 
 #include <triode/host/emitter.hpp>
+#include "rows.hpp"
 #include "streamed_stores.hpp"
 
 namespace triode::host {
@@ -44,11 +45,8 @@ Region storing_only_if(const Expr& is_new, const Region& body) {
 /// The tasklet of a body that only copies one contiguous row to another.
 const Tasklet* plain_copy(const Region& body, const Dim& dim) {
   const auto* copy = body.ops().size() == 1 ? body.ops().front().as<Tasklet>() : nullptr;
-  const auto advances = [&](const Memlet& element) {
-    return element.container.address(element.index).slope(dim.index) == Sym(1);
-  };
   const bool suits = copy && !copy->reduction && copy->value.load() && !dim.extent().constant() &&
-                     advances(copy->target) && advances(*copy->value.load());
+                     advances_along(copy->target, dim) && advances_along(*copy->value.load(), dim);
   return suits ? copy : nullptr;
 }
 
@@ -104,12 +102,10 @@ void Emitter::vector_map(const Nest& map) {
   const Dim& dim = map.dims.back();
   const Region& body = map.body;
   if (const Tasklet* copy = plain_copy(body, dim)) {
-    const auto first = [&](const Memlet& element) {
-      return print_(Remap().set(dim.index, dim.begin)(element));
-    };
     out_.locate(body.ops().front().span());
     return out_.line("if ({}) copy_bytes(&{}, &{}, {});", print_.condition(dim.extent() > 0),
-                     first(copy->target), first(*copy->value.load()),
+                     print_(at_first_point(copy->target, dim)),
+                     print_(at_first_point(*copy->value.load(), dim)),
                      print_(size_of(copy->value.dtype()) * dim.extent()));
   }
   const int width = points_per_vector(body, dim.index);
@@ -138,7 +134,7 @@ void Emitter::vector_map(const Nest& map) {
     return out_.close();
   }
 
-  const Memlet start = Remap().set(dim.index, dim.begin)(first_store->as<Tasklet>()->target);
+  const Memlet start = at_first_point(first_store->as<Tasklet>()->target, dim);
   const auto in_blocks = [&](StreamedStores* streamed) {
     const Names::Scope scope(print_.names);
     const std::string blocks = print_.names.fresh("blocks");

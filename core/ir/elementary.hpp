@@ -3,7 +3,7 @@
 // scalar and a lane of any vector.
 //
 // Constant folding, the interpreter and generated code share this text. It follows
-// exponentials.hpp, and whoever includes it defines TRIODE_SLEEF(name, accuracy, operands) to
+// exponentials.hpp, and whoever includes it defines TRIODE_SLEEF(name, accuracy) to
 // declare SLEEF's function for both floating-point types.
 
 #ifndef TRIODE_ELEMENTARY
@@ -11,11 +11,11 @@
 namespace triode::kernel::sleef {
 
 // clang-format off
-TRIODE_SLEEF(exp, u10, 1)    TRIODE_SLEEF(exp2, u10, 1)
-TRIODE_SLEEF(log, u10, 1)    TRIODE_SLEEF(log2, u10, 1)   TRIODE_SLEEF(log10, u10, 1)
-TRIODE_SLEEF(sin, u10, 1)    TRIODE_SLEEF(cos, u10, 1)    TRIODE_SLEEF(tan, u10, 1)
-TRIODE_SLEEF(asin, u10, 1)   TRIODE_SLEEF(acos, u10, 1)
-TRIODE_SLEEF(asinh, u10, 1)  TRIODE_SLEEF(acosh, u10, 1)  TRIODE_SLEEF(atanh, u10, 1)
+TRIODE_SLEEF(exp, u10)    TRIODE_SLEEF(exp2, u10)
+TRIODE_SLEEF(log, u10)    TRIODE_SLEEF(log2, u10)   TRIODE_SLEEF(log10, u10)
+TRIODE_SLEEF(sin, u10)    TRIODE_SLEEF(cos, u10)    TRIODE_SLEEF(tan, u10)
+TRIODE_SLEEF(asin, u10)   TRIODE_SLEEF(acos, u10)
+TRIODE_SLEEF(asinh, u10)  TRIODE_SLEEF(acosh, u10)  TRIODE_SLEEF(atanh, u10)
 // clang-format on
 
 }  // namespace triode::kernel::sleef

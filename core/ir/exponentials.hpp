@@ -20,6 +20,8 @@ constexpr double invalid = __builtin_bit_cast(double, 0x7ff8000000000000UL);
 constexpr double shifter = 0x1.8p52;
 /// The first part has room to be multiplied by any exponent.
 constexpr Pair ln2{0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
+/// Here it is the nearest double instead.
+constexpr Pair nearest_ln2{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 
 TRIODE_INLINE Bits bits_of(double x) { return __builtin_bit_cast(Bits, x); }
 TRIODE_INLINE double from_bits(Bits bits) { return __builtin_bit_cast(double, bits); }
@@ -52,7 +54,7 @@ struct Exponential {
   double n, r, rest;
 
   TRIODE_INLINE explicit Exponential(double x, double low = -0.0)
-      : n(fused(x, 0x1.71547652b82fep0, shifter) - shifter), r(fused(-n, 0x1.62e42fefa39efp-1, x)) {
+      : n(fused(x, 0x1.71547652b82fep0, shifter) - shifter), r(fused(-n, nearest_ln2.high, x)) {
     if constexpr (is_double<T>) {
       const double tail =
           fused(r,
@@ -61,7 +63,7 @@ struct Exponential {
                        0x1.71de02225a2f3p-19, 0x1.27e4db5bb725ap-22, 0x1.af4e092e1705bp-26,
                        0x1.1f7315649f2d7p-29),
                 0.5);
-      const double missing = fused(-n, 0x1.abc9e3b39803fp-56, low);
+      const double missing = fused(-n, nearest_ln2.low, low);
       rest = fused(r * r, tail, fused(missing, fused(r * r, tail, r), missing));
     } else {
       rest = r * r *
@@ -128,7 +130,7 @@ TRIODE_INLINE double hyperbolic(double x, double sign) {
   const double own = up + down, other = up - down, most = fused(other, r, own);
   double rest = 0;
   if constexpr (is_double<T>) {
-    const double missing = power.n * -0x1.abc9e3b39803fp-56;
+    const double missing = power.n * -nearest_ln2.low;
     const double even = series(z, 0.5, 0x1.5555555555557p-5, 0x1.6c16c16c15a5fp-10,
                                0x1.a01a01a9ed901p-16, 0x1.27e4d40eb84dfp-22, 0x1.1f7f3b37e9a58p-29);
     const double odd = series(z, 0x1.5555555555556p-3, 0x1.11111111109afp-7, 0x1.a01a01a7c73c0p-13,

@@ -25,19 +25,16 @@ bool has_fma() {
 // SLEEF's header declares only what the compiler's flags allow, so the functions are declared here.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parts of names.
 #define TRIODE_INLINE inline
-#define TRIODE_TYPES_1(T) T
-#define TRIODE_TYPES_2(T) T, T
-#define TRIODE_SLEEF_OF(T, name, suffix, operands)                              \
-  extern "C" T Sleef_finz_##name##suffix##purecfma(TRIODE_TYPES_##operands(T)); \
-  extern "C" T Sleef_cinz_##name##suffix##purec(TRIODE_TYPES_##operands(T));    \
-  template <class... More>                                                      \
-  T name(T x, More... more) {                                                   \
-    return has_fma() ? Sleef_finz_##name##suffix##purecfma(x, more...)          \
-                     : Sleef_cinz_##name##suffix##purec(x, more...);            \
+#define TRIODE_SLEEF_OF(T, name, suffix)                      \
+  extern "C" T Sleef_finz_##name##suffix##purecfma(T);        \
+  extern "C" T Sleef_cinz_##name##suffix##purec(T);           \
+  inline T name(T x) {                                        \
+    return has_fma() ? Sleef_finz_##name##suffix##purecfma(x) \
+                     : Sleef_cinz_##name##suffix##purec(x);   \
   }
-#define TRIODE_SLEEF(name, accuracy, operands)           \
-  TRIODE_SLEEF_OF(double, name, d1_##accuracy, operands) \
-  TRIODE_SLEEF_OF(float, name, f1_##accuracy, operands)
+#define TRIODE_SLEEF(name, accuracy)           \
+  TRIODE_SLEEF_OF(double, name, d1_##accuracy) \
+  TRIODE_SLEEF_OF(float, name, f1_##accuracy)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "powers.hpp"

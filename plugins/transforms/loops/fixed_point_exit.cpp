@@ -5,8 +5,6 @@
 //   loop (t) { map (j) { c = f(Z[j]); Z[j] = select(c, g(Z[j]), Z[j]) } }
 //   =>   loop (t) { reduce (j) { ...; active |= c }; if active == 0 { break } }
 
-#include <triode/analysis/order.hpp>
-#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {

@@ -171,14 +171,18 @@ class Tiler {
     return loop_->with(Nest{Nest::Kind::loop, {blocks}, body});
   }
 
+  /// The steps of a block: those that were asked for, or about as many as fit.
+  Sym steps_for(const Sym& fitted) {
+    return sizes_.steps > 0 ? sizes_.steps : let("steps", Expr(min(max(fitted, 2), most_steps)));
+  }
+
   Op in_slabs() {
     const Skew& skew = skews_.front();
     const bool given = sizes_.steps > 0 && sizes_.rows > 0;
     const Sym bytes = given ? 1 : let("row_bytes", Expr(bytes_across(1)));
     const Sym fitted =
         floor_div(machine().shared_cache, bytes * std::max<std::int64_t>(skew.lag, 1));
-    const Sym steps =
-        sizes_.steps > 0 ? sizes_.steps : let("steps", Expr(min(max(fitted, 2), most_steps)));
+    const Sym steps = steps_for(fitted);
     // Grids that fit in the cache as they are take a single wave.
     const Sym height =
         select(is_large(bytes), floor_div(machine().own_cache, bytes), skew.length(steps));
@@ -199,8 +203,7 @@ class Tiler {
     const std::int64_t growth = std::max<std::int64_t>(skew.lag + skew.lag_backwards, 1);
     const Sym fitted = min(floor_div(extent, wanted_bands * growth),
                            floor_div(machine().shared_cache, bytes * growth));
-    const Sym steps =
-        sizes_.steps > 0 ? sizes_.steps : let("steps", Expr(min(max(fitted, 2), most_steps)));
+    const Sym steps = steps_for(fitted);
     // Where there are rows enough, the wedges take a small part of them.
     const Sym possible = floor_div(extent, skew.wedge(steps));
     const Sym chosen =

@@ -94,16 +94,19 @@ def _pieces_of(x, xp):
         # Where the points are evenly spaced, as they usually are, there is no need to search.
         is_even = abs((xp[last // 2] - xp[0]) * density - last // 2) < 1e-6
 
+        def search(i):
+            return np._bisect(xp, steps, x[i], "right") - 1
+
         def guess(i):
             k = max(min(np._index(((x[i] - xp[0]) * density).astype(np.int64)), last - 1), 0)
             if xp[0] <= x[i] < xp[-1] and not xp[k] <= x[i] < xp[min(k + 1, last)]:
-                return np._bisect(xp, steps, x[i], "right") - 1
+                return search(i)
             return np.int64(k)
 
         if is_even:
             pieces[...] = np._tabulate(x.shape, np.int64, guess)
         else:
-            pieces[...] = np.searchsorted(xp, x, "right") - 1
+            pieces[...] = np._tabulate(x.shape, np.int64, search)
     return pieces
 
 
