@@ -78,14 +78,16 @@ class Storage {
   Storage() = default;
   explicit Storage(void* data) : data_(data) {}
   Storage(const Storage& other) : data_(other.data_) { triode_retain(data_); }
-  Storage& operator=(const Storage& other) {
-    triode_retain(other.data_);
-    release();
-    data_ = other.data_;
+  Storage& operator=(Storage other) {
+    swap(other);
     return *this;
   }
   ~Storage() { release(); }
 
+  void swap(Storage& other) {
+    void* const own = data_;
+    data_ = other.data_, other.data_ = own;
+  }
   void release() {
     if (data_ != nullptr) triode_release(data_);
     data_ = nullptr;

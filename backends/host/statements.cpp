@@ -144,9 +144,9 @@ void Emitter::carry(const Carry& carry) {
     const std::string data = print_.names.fresh("next_" + target.name());
     const std::string hold = print_.names.fresh(data + "_storage");
     out_.line("auto* const {} = {};", data, print_.names(source));
-    out_.line("const Storage {} = {};", hold, storage(source));
+    out_.line("Storage {} = {};", hold, storage(source));
     assignments.push_back(
-        format("{} = {}, {} = {};", print_.names(target), data, storage(target), hold));
+        format("{} = {}, {}.swap({});", print_.names(target), data, storage(target), hold));
   }
   for (const std::string& assignment : assignments) out_.line("{}", assignment);
   out_.close();

@@ -31,15 +31,24 @@ bool takes_two_vectors(const Expr& call) {
   return !exponent || std::fmod(2 * exponent->real, 1) != 0;
 }
 
-/// Each store leaves the element as it is unless `is_new` holds.
+/// Each element that the body stores gets its old value back unless `is_new` holds.
 Region storing_only_if(const Expr& is_new, const Region& body) {
-  return body.with_each_op([&](const Op& op) {
-    const auto& [target, value, reduction] = *op.as<Tasklet>();
-    if (body.owns(target.container)) return op;
-    const Expr old(target);
-    return op.with(
-        Tasklet{target, select(is_new, reduction ? Expr(*reduction, {old, value}) : value, old)});
-  });
+  std::vector<Memlet> targets;
+  std::vector<Container> held;
+  std::vector<Op> saves, restores;
+  for (const Op& op : body.ops()) {
+    const Memlet& target = op.as<Tasklet>()->target;
+    if (body.owns(target.container) || std::ranges::count(targets, target) > 0) continue;
+    targets.push_back(target);
+    const Memlet old{held.emplace_back(Container::temporary("old", target.container.dtype()))};
+    saves.emplace_back(Tasklet{old, Expr(target)}, op.span());
+    restores.emplace_back(Tasklet{target, select(is_new, Expr(target), Expr(old))}, op.span());
+  }
+  std::vector<Op> ops = saves;
+  ops.insert(ops.end(), body.ops().begin(), body.ops().end());
+  ops.insert(ops.end(), restores.begin(), restores.end());
+  held.insert(held.end(), body.locals().begin(), body.locals().end());
+  return Region(std::move(ops), std::move(held));
 }
 
 /// The tasklet of a body that only copies one contiguous row to another.

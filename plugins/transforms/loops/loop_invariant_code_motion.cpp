@@ -1,14 +1,93 @@
-// Moves out of a nest an operation that gives the same result in every iteration.
+// Moves out of a loop or a nest an operation that gives the same result in every iteration, with
+// those that prepare its operands or finish its result.
 //
-//   loop (t in T) { c = exp(x); S }   =>   c = exp(x); loop (t in T) { S }
+//   loop (t in T) { s = 0; reduce (i) { s += x[i] }; S }
+//   =>   s = 0; reduce (i) { s += x[i] }; loop (t in T) { S }
 //
-// It may then run although the nest does not. Arithmetic cannot fail, but an element may not exist,
-// so whatever reads one stays behind a test of the range.
+// They may then run although the nest does not. Arithmetic cannot fail, but an element may not
+// exist, so whatever reads one stays behind a test of the range.
 
+#include <set>
+
+#include <triode/analysis/box.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
 using namespace triode;
+
+bool reads_elements(const Op& op) {
+  const auto is_array = [](const Container& c) { return c.rank() > 0; };
+  return std::ranges::any_of(op.effects().reads, is_array) || !is_a<Tasklet, Let>(op);
+}
+
+/// An operation, and all others of its region that have to move with it.
+class Invariants {
+ public:
+  Invariants(const Cursor& nest, const Cursor& op) : nest_(nest), op_(op), body_(op.region()) {
+    verdict = admit(op.position()).and_then([&] { return are_complete_when_read(); });
+  }
+
+  Verdict verdict;
+  std::set<int> positions;
+  FlatSet<Container> locals;
+
+  std::vector<Op> ops(bool moved) const {
+    std::vector<Op> some;
+    for (int k = 0; k < std::ssize(body_.ops()); ++k)
+      if (positions.contains(k) == moved) some.push_back(body_.ops()[k]);
+    return some;
+  }
+
+ private:
+  Verdict admit(int position) {
+    if (!positions.insert(position).second) return legal;
+    const Op& op = body_.ops()[position];
+    const Effects& effects = op.effects();
+    if (effects.exits > 0 || effects.ordered || effects.carries || effects.raises)
+      return refuse(op.span(), "it may raise, leave early or be observed");
+    std::vector<int> needed;
+    for (const Symbol& symbol : effects.symbols) {
+      if (nest_->effects().symbols.contains(symbol)) continue;
+      const auto definition = std::ranges::find_if(body_.ops(), [&](const Op& other) {
+        return other.as<Let>() && other.as<Let>()->symbol == symbol;
+      });
+      if (definition == body_.ops().end()) return refuse(op.span(), "it depends on '{}'", symbol);
+      needed.push_back(static_cast<int>(definition - body_.ops().begin()));
+    }
+    if (op_.aliases().may_share(effects.reads, nest_->effects().writes))
+      return refuse(op.span(), "the nest may change what it reads");
+    for (const Container& container : effects.touched()) {
+      if (!body_.owns(container)) {
+        if (!effects.writes.contains(container)) continue;
+        return refuse(op.span(), "'{}' outlives an iteration", container);
+      }
+      if (!container.base() &&
+          (container.role() != Container::Role::temporary || body_.exposes(container)))
+        return refuse(op.span(), "each iteration needs its own '{}'", container);
+      locals.insert(container);
+      for (const int user : body_.users(container))
+        if (body_.ops()[user].effects().writes.contains(container)) needed.push_back(user);
+    }
+    for (const int other : needed)
+      if (Verdict admitted = admit(other); admitted.refused()) return admitted;
+    return legal;
+  }
+
+  Verdict are_complete_when_read() const {
+    for (const Container& local : locals) {
+      bool was_read = false;
+      for (const int user : body_.users(local)) {
+        if (was_read && body_.ops()[user].effects().writes.contains(local))
+          return refuse(body_.ops()[user].span(), "'{}' is read before this changes it", local);
+        was_read = was_read || !positions.contains(user);
+      }
+    }
+    return legal;
+  }
+
+  const Cursor &nest_, &op_;
+  const Region& body_;
+};
 
 struct LoopInvariantCodeMotion {
   static constexpr auto name = "LoopInvariantCodeMotion";
@@ -17,85 +96,113 @@ struct LoopInvariantCodeMotion {
 
   struct Match {
     Cursor nest, op;
-    Containers results;
 
     Sym runs() const {
       Sym all = 1;
-      for (const Dim& dim : nest.dims()) all = all && dim.extent() > 0;
+      if (nest->as<Nest>())
+        for (const Dim& dim : nest.dims()) all = all && dim.extent() > 0;
       return all;
+    }
+    bool needs_test(const std::vector<Op>& moved) const {
+      return std::ranges::any_of(moved, reads_elements) && !nest.facts().proves(runs());
     }
   };
   static auto pattern() {
-    const auto own = match::temporary(&Match::results).not_changed_elsewhere();
-    return match::op<Nest>(&Match::nest)
-        .containing(match::op<Tasklet, Nest>(&Match::op).writes_only(own));
+    return match::op<Nest, While>(&Match::nest).containing(match::op<Tasklet, Nest>(&Match::op));
   }
 
   static Verdict check(const Match& m) {
-    const Span& where = m.op->span();
-    const Effects& effects = m.op->effects();
-    const Effects& whole = m.nest->effects();
-    const Region& body = m.op.region();
-    for (const Symbol& symbol : effects.symbols)
-      if (!whole.symbols.contains(symbol)) return refuse(where, "it depends on '{}'", symbol);
-    if (!whole.symbols.includes(m.runs().symbols()))
-      return refuse(where, "one range of the nest depends on another");
-    if (effects.exits > 0 || effects.ordered || effects.carries || effects.raises)
-      return refuse(where, "it may raise, leave early or be observed");
-    for (const Container& read : effects.reads)
-      if (!effects.writes.contains(read) && body.owns(read))
-        return refuse(where, "each iteration has its own '{}'", read);
-    if (m.op.aliases().may_share(effects.reads, whole.writes))
-      return refuse(where, "the nest may change what it reads");
+    const Invariants group(m.nest, m.op);
+    if (group.verdict.refused()) return group.verdict;
+    if (!m.nest->effects().symbols.includes(m.runs().symbols()))
+      return refuse(m.op->span(), "one range of the nest depends on another");
+    if (std::ranges::any_of(group.ops(true), is_a<Let>) && m.needs_test(group.ops(true)))
+      return refuse(m.op->span(), "it defines a symbol, and the nest may not run");
     // An earlier check or exit may be what keeps it within bounds.
-    for (int k = 0; k < m.op.position() && reads_elements(m); ++k)
-      if (const Op& before = body.ops()[k]; before.effects().raises || before.effects().exits > 0)
-        return refuse(where, "it may rely on a test").note(before.span(), "the test is here");
+    const std::vector<Op>& ops = m.op.region().ops();
+    const auto test = std::ranges::find_if(
+        ops, [](const Op& op) { return op.effects().raises || op.effects().exits > 0; });
+    for (const int k : group.positions)
+      if (k > test - ops.begin() && reads_elements(ops[k]) && !is_harmless(ops[k], m))
+        return refuse(ops[k].span(), "it may rely on a test")
+            .note(test->span(), "the test is here");
     return legal;
   }
 
-  static bool reads_elements(const Match& m) {
-    const auto is_array = [](const Container& c) { return c.rank() > 0; };
-    return std::ranges::any_of(m.op->effects().reads, is_array) || !m.op->as<Tasklet>();
+  /// It takes no memory, and no longer than a pass over elements that exist before the nest.
+  static bool is_harmless(const Op& op, const Match& m) {
+    const auto* nest = op.as<Nest>();
+    if (!nest || !std::ranges::all_of(nest->body.ops(), is_a<Tasklet>) ||
+        !std::ranges::all_of(nest->body.locals(), &Container::is_scalar) ||
+        !std::ranges::all_of(op.effects().writes, &Container::is_scalar))
+      return false;
+    const Facts facts = m.nest.facts().with(m.runs()).with(nest->dims);
+    FlatSet<Symbol> subscripts;
+    for (const Access& access : footprint(op)) {
+      if (!exists(access.element, facts)) return false;
+      for (const Sym& subscript : access.element.index)
+        if (const auto index = (subscript - subscript.offset()).symbol()) subscripts.insert(*index);
+    }
+    return std::ranges::all_of(nest->dims,
+                               [&](const Dim& dim) { return subscripts.contains(dim.index); });
   }
 
   /// A loop that can end early may be waiting for a signal handler to set an argument's element.
-  static bool may_poll_flag(const Match& m) {
-    const auto* tasklet = m.op->as<Tasklet>();
-    if (tasklet == nullptr || m.op.region().effects().exits == 0) return false;
+  static bool may_poll_flag(const Op& op, const Match& m) {
+    if (m.op.region().effects().exits == 0) return false;
     FlatSet<Symbol> given;
     for (const Parameter& parameter : m.op.program().parameters)
       if (const auto* symbol = std::get_if<Symbol>(&parameter)) given.insert(*symbol);
-    return tasklet->value.holds([&](const Expr& part) {
-      const Memlet* element = part.load();
-      return element && element->container.root().role() == Container::Role::argument &&
-             !element->index.empty() && element->is_fixed_by(given);
+    return std::ranges::any_of(footprint(op), [&](const Access& access) {
+      return access.container().root().role() == Container::Role::argument &&
+             access.element.is_fixed_by(given);
     });
   }
 
-  /// The host compiler would hoist a scalar too, but here it may stand between two nests.
+  /// The host compiler would hoist a scalar too, but here it may stand between two nests. Most
+  /// operations are turned away by the first tests, which are quick.
   static bool advise(const Match& m) {
-    return m.nest->effects().symbols.includes(m.op->effects().symbols) && !may_poll_flag(m) &&
-           (!reads_elements(m) || m.nest.facts().proves(m.runs())) &&
-           !(m.op->as<Tasklet>() && m.op.get<Tasklet>().value.constant());
+    const Effects& effects = m.op->effects();
+    const auto is_local = [&](const Container& c) { return m.op.region().owns(c); };
+    const auto is_index = [&](const Dim& dim) { return effects.symbols.contains(dim.index); };
+    if ((m.nest->as<Nest>() && std::ranges::any_of(m.nest.dims(), is_index)) ||
+        !std::ranges::all_of(effects.writes, is_local) ||
+        effects.reads.intersects(m.nest->effects().writes) ||
+        (m.op->as<Tasklet>() && m.op.get<Tasklet>().value.constant()))
+      return false;
+    const Invariants group(m.nest, m.op);
+    if (group.verdict.refused()) return false;
+    const std::vector<Op> moved = group.ops(true);
+    const auto waits = [&](const Op& op) {
+      return may_poll_flag(op, m) || (op.as<Call>() && !m.op->as<Call>());
+    };
+    return std::ranges::none_of(moved, waits) && !m.needs_test(moved);
   }
 
   static void apply(const Match& m, Rewriter& rw) {
-    const Cursor& nest = m.nest;
-    std::vector<Op> ops = m.op.region().ops();
+    const Invariants group(m.nest, m.op);
     std::vector<Container> locals = m.op.region().locals();
-    ops.erase(ops.begin() + m.op.position());
-    std::erase_if(locals,
-                  [&](const Container& local) { return m.op->effects().writes.contains(local); });
-    const bool safe = !reads_elements(m) || nest.facts().proves(m.runs());
-    const Op moved =
-        safe ? *m.op : Op(Branch{Expr::condition(m.runs()), Region({*m.op})}, m.op->span());
-    rw.replace(nest, {moved, nest->with_regions({Region(std::move(ops), std::move(locals))})},
-               m.results);
+    std::erase_if(locals, [&](const Container& local) { return group.locals.contains(local); });
+    std::vector<Op> ops = group.ops(true);
+    if (m.needs_test(ops)) ops = {Op(Branch{Expr::condition(m.runs()), Region(ops)}, m.op->span())};
+    ops.push_back(m.nest->with_regions({Region(group.ops(false), std::move(locals))}));
+    rw.replace(m.nest, ops, {group.locals.begin(), group.locals.end()});
+  }
+};
+
+/// A library node waits for the steps that may dissolve it into its neighbours.
+struct InvariantCallMotion : LoopInvariantCodeMotion {
+  static constexpr auto name = "InvariantCallMotion";
+  static constexpr auto help = "Moves a library node that every iteration repeats out of its nest";
+  static constexpr Phase phase = Phase::recognise;
+
+  static auto pattern() {
+    return match::op<Nest, While>(&Match::nest).containing(match::op<Call>(&Match::op));
   }
 };
 
 TRIODE_PLUGIN(LoopInvariantCodeMotion)
+TRIODE_PLUGIN(InvariantCallMotion)
 TRIODE_ALIAS(HoistState, LoopInvariantCodeMotion)
 
 }  // namespace

@@ -160,6 +160,8 @@ bool is_short(const Op& nest) {
 struct Prospects {
   int jumps_before = 0;
   int jumps_after = 0;
+  /// One of those jumps is to another element in each step, so that no copy can stand in for it.
+  bool keeps_jumping = false;
   /// Never so along an index of blocks, which keeps a move from being advised for its own result.
   bool contiguous = false;
   /// One of its loops is innermost and runs in order, so that as it stands it fills no vector.
@@ -180,6 +182,7 @@ struct Prospects {
             stride_along(element, inner->dims.back().index) == Stride::scattered ? 1 : 0;
         const Stride stride = stride_along(element, m.moved().index);
         jumps_after += stride == Stride::scattered ? 1 : 0;
+        keeps_jumping |= stride == Stride::scattered && element.uses(inner->dims.back().index);
         contiguous = contiguous || stride == Stride::unit;
       });
     });
@@ -215,8 +218,9 @@ struct MoveMapIntoLoop {
     if (!p.straightens() && p.jumps_after > 0) {
       // Gathering the terms of a cheap sum takes longer than adding several rows side by side.
       const auto is_cheap = [&](const Op& op) { return is_cheap_sum(op, m.map.program()); };
-      return std::ranges::any_of(m.body().ops(), is_cheap) ? std::nullopt
-                                                           : std::optional(Params{8});
+      return std::ranges::any_of(m.body().ops(), is_cheap)
+                 ? std::nullopt
+                 : std::optional(Params{p.keeps_jumping ? 8 : 32});
     }
     const bool light = std::ranges::all_of(m.body().locals(), &Container::is_scalar);
     return Params{!light ? 32 : p.straightens() ? 1024 : machine().vector_points};

@@ -7,7 +7,8 @@
 //          map (i in block) { ready[i] = the sum over 0:b }
 //          loop (i in block) { s += ready[i]; reduce (r in b:i) { ... }; x[i] = f(s) } }
 //
-// The range may as well grow at its beginning, as in back substitution.
+// Either end of the range may move, and either way, as in back substitution or a triangular
+// product.
 
 #include <triode/analysis/order.hpp>
 #include <triode/ir/nests.hpp>
@@ -25,24 +26,31 @@ struct SumLookahead {
   static constexpr Phase phase = Phase::schedule;
 
   struct Match {
-    Cursor loop, sum;
+    Cursor loop, map, sum;
 
     const Dim& steps() const { return loop.dims().front(); }
     const Dim& terms() const { return sum.dims().front(); }
     const Tasklet& update() const { return *sum.body().ops().front().as<Tasklet>(); }
 
-    bool grows(const Sym& moving, int slope, const Sym& fixed) const {
-      return moving.slope(steps().index) == Sym(slope) && !fixed.uses(steps().index);
+    /// The range of a map between the loop and the sum.
+    std::vector<Dim> columns() const {
+      return (*sum.parent())->is(*loop) ? std::vector<Dim>() : sum.parent()->dims();
     }
-    bool grows_at_end() const { return grows(terms().end, 1, terms().begin); }
+
+    bool moves(const Sym& moving, const Sym& fixed) const {
+      const std::optional<Sym> slope = moving.slope(steps().index);
+      return (slope == Sym(1) || slope == Sym(-1)) && !fixed.uses(steps().index);
+    }
+    bool moves_at_end() const { return moves(terms().end, terms().begin); }
+    bool grows() const { return terms().extent().slope(steps().index) == Sym(1); }
   };
+  static bool adds_to_scalar(const Op& op) {
+    const Nest& nest = *op.as<Nest>();
+    const auto* update = nest.body.ops().size() == 1 ? nest.body.ops()[0].as<Tasklet>() : nullptr;
+    return nest.dims.size() == 1 && update && update->reduction == Prim::add &&
+           update->target.container.is_scalar();
+  }
   static auto pattern() {
-    const auto adds_to_scalar = [](const Op& op) {
-      const Nest& nest = *op.as<Nest>();
-      const auto* update = nest.body.ops().size() == 1 ? nest.body.ops()[0].as<Tasklet>() : nullptr;
-      return nest.dims.size() == 1 && update && update->reduction == Prim::add &&
-             update->target.container.is_scalar();
-    };
     return match::loop(&Match::loop).containing(match::reduce(&Match::sum).where(adds_to_scalar));
   }
 
@@ -71,14 +79,23 @@ struct SumLookahead {
     const Dim block{m.steps().index, first, first + size};
     const Memlet& total = m.update().target;
     const DType dtype = total.container.dtype();
-    const Memlet slot{Container::temporary("ready", dtype, {size}), {block.index - first}};
+    std::vector<Dim> points{block};
+    std::ranges::copy(m.columns(), std::back_inserter(points));
+    Shape shape;
+    Index place;
+    for (const Dim& dim : points) {
+      shape.push_back(m.loop.facts().simplify(max(dim.extent(), 0)));
+      place.push_back(dim.index - dim.begin);
+    }
+    const Memlet slot{Container::temporary("ready", dtype, shape), place};
 
     Nest early = m.sum.get<Nest>();
     Nest late = early;
     Dim& known = early.dims.front();
-    known = {known.index, known.begin.substitute(block.index, first),
-             known.end.substitute(block.index, first)};
-    if (m.grows_at_end()) {
+    const Sym shortest = m.grows() ? first : block.end - 1;
+    known = {known.index, known.begin.substitute(block.index, shortest),
+             known.end.substitute(block.index, shortest)};
+    if (m.moves_at_end()) {
       late.dims.front().begin = max(known.begin, known.end);
     } else {
       late.dims.front().end = min(known.begin, known.end);
@@ -90,26 +107,31 @@ struct SumLookahead {
                           Op(Tasklet{slot, Expr(part)}, span)},
                          {part.container});
 
-    Nest rest =
-        *parent_with(m.sum,
-                     Region({Op(Tasklet{total, Expr(slot), Prim::add}, span), m.sum->with(late)}))
-             .as<Nest>();
+    Op around = parent_with(
+        m.sum, Region({Op(Tasklet{total, Expr(slot), Prim::add}, span), m.sum->with(late)}));
+    if (points.size() > 1) around = parent_with(*m.sum.parent(), Region({around}));
+    Nest rest = *around.as<Nest>();
     rest.dims = {block};
     Nest left_over = m.loop.get<Nest>();
     left_over.dims.front().begin = m.steps().begin + size * max(blocks.end, 0);
     const auto fresh = [](const Op& op) { return Remap().refresh_definitions()(op); };
-    return {blocks, slot.container, fresh(m.sum->with(Nest{Nest::Kind::map, {block}, summing})),
+    return {blocks, slot.container, fresh(m.sum->with(Nest{Nest::Kind::map, points, summing})),
             fresh(m.loop->with(rest)), m.loop->with(left_over)};
   }
 
   static Verdict check(const Match& m, const Params& p) {
     const Span& where = m.sum->span();
-    if (!m.grows_at_end() && !m.grows(m.terms().begin, -1, m.terms().end))
-      return refuse(where, "its range does not grow by one term in each iteration");
+    if (!m.moves_at_end() && !m.moves(m.terms().begin, m.terms().end))
+      return refuse(where, "its range does not change by one term in each iteration");
     if (m.loop->effects().raises) return refuse(where, "its terms may rely on a check");
     FlatSet<Symbol> known = m.loop->effects().symbols;
+    for (const Dim& dim : m.columns()) {
+      if (!dim.is_fixed_by(m.loop->effects().symbols))
+        return refuse(where, "the range of '{}' changes from one iteration to the next", dim.index);
+      known.insert(dim.index);
+    }
     known.insert(m.steps().index);
-    const auto is_inner = [&](const Container& read) { return m.loop.body().owns(read); };
+    const auto is_inner = [&](const Container& read) { return !m.loop->effects().touches(read); };
     FlatSet<Container> inputs;
     m.update().value.each_load([&](const Memlet& element) { inputs.insert(element.container); });
     if (!known.includes(m.sum->effects().symbols) || std::ranges::any_of(inputs, is_inner))
@@ -136,7 +158,8 @@ struct SumLookahead {
     const bool sweeps_matrix = any_element(m.sum.body(), [&](const Memlet& element) {
       return element.uses(m.steps().index) && element.uses(m.terms().index);
     });
-    if (!sweeps_matrix || !m.sum->effects().reads.intersects(m.loop->effects().writes) ||
+    if (!sweeps_matrix || !m.grows() ||
+        !m.sum->effects().reads.intersects(m.loop->effects().writes) ||
         is_shorter(m.loop, m.steps(), 32))
       return std::nullopt;
     const bool reads_rows = !any_element(m.sum.body(), [&](const Memlet& element) {
@@ -151,6 +174,38 @@ struct SumLookahead {
   }
 };
 
+/// With a map between the loop and the sum, what is ready is a product of two matrices.
+struct ProductLookahead : SumLookahead {
+  static constexpr auto name = "ProductLookahead";
+  static constexpr auto help = "As SumLookahead, for a sum in a map in the loop";
+  static constexpr Phase phase = Phase::recognise;
+
+  static auto pattern() {
+    return match::loop(&Match::loop)
+        .containing(
+            match::map(&Match::map).containing(match::reduce(&Match::sum).where(adds_to_scalar)));
+  }
+
+  static std::optional<Params> advise(const Match& m) {
+    const Expr& term = m.update().value;
+    const Dim& columns = m.map.dims().back();
+    const auto is_matrix = [&](const Expr& factor, const Dim& own, const Dim& other) {
+      const Memlet* element = factor.load();
+      return element && element->uses(m.terms().index) && element->uses(own.index) &&
+             !element->uses(other.index);
+    };
+    if (!term.is(Prim::mul) || !is_inexact(term.dtype()) || m.map.dims().size() > 1)
+      return std::nullopt;
+    for (const int k : {0, 1})
+      if (is_matrix(term.operand(k), m.steps(), columns) &&
+          is_matrix(term.operand(1 - k), columns, m.steps()) &&
+          !is_shorter(m.loop, m.steps(), 32) && !is_shorter(m.loop, columns, 16))
+        return Params{16};
+    return std::nullopt;
+  }
+};
+
 TRIODE_PLUGIN(SumLookahead)
+TRIODE_PLUGIN(ProductLookahead)
 
 }  // namespace

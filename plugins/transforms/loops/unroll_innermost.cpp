@@ -37,13 +37,26 @@ struct UnrollInnermost {
                : cuts(m.nest);
   }
 
+  /// Written out in a map that fills no vectors, a search would mispredict its branches, and
+  /// elementary functions would be called one by one.
+  static bool would_stay_scalar(const Match& m) {
+    const std::optional<Cursor> outer = m.nest.parent();
+    if (!outer || !(*outer)->as(Nest::Kind::map) || m.nest.dims().size() > 1 || m.points() < 5)
+      return false;
+    const auto before = std::span(m.nest.region().ops()).first(m.nest.position());
+    if (m.nest->as(Nest::Kind::loop))
+      return holds(m.nest.body(), is_a<Branch>) && std::ranges::any_of(before, is_unordered);
+    return m.nest->as(Nest::Kind::map) && (*outer)->effects().raises &&
+           distinct_cost(m.nest.body()) >= 16;
+  }
+
   /// A map of whole vectors is better left to the vectoriser.
   static bool advise(const Match& m) {
     const Nest& nest = m.nest.get<Nest>();
     // A rank's bookkeeping for its peers would gain nothing.
     if (nest.schedule == "sequential" && is_distributed(m.nest.program())) return false;
     if (m.points() > 12 || !is_straight(nest.body) || (nest.dims.size() == 1 && !m.nest.parent()) ||
-        (nest.kind == Nest::Kind::map && m.points() % 8 == 0))
+        (nest.kind == Nest::Kind::map && m.points() % 8 == 0) || would_stay_scalar(m))
       return false;
     const Op innermost = m.nest->with(Nest{nest.kind, {m.last()}, nest.body});
     return work(innermost).constant().value_or(Scalar::of(1e9)).real <= 400;

@@ -45,28 +45,38 @@ struct TransposedCopy {
     return legal;
   }
 
-  /// It pays if a loop walks along the rows, a map goes across them, and every point of the
-  /// outermost dimension does so again.
+  /// It pays if vectors go across rows that are short or that a loop walks along, and every
+  /// point of the outermost dimension does so again.
   static std::optional<Params> advise(const Match& m) {
     const Dim& outermost = m.map.dims().front();
-    if (!m.map.program().strict || outermost.has_fewer_than(32)) return std::nullopt;
-    FlatSet<Symbol> steps;
-    FlatSet<Symbol> lanes;
+    if (outermost.has_fewer_than(4)) return std::nullopt;
+    const bool is_in_order = m.map.program().strict && !outermost.has_fewer_than(32);
+    FlatSet<Symbol> steps, lanes, innermost;
     walk(*m.map, [&](const Op& op) {
       const auto* nest = op.as<Nest>();
       if (!nest || nest->dims.back().has_fewer_than(16)) return;
-      if (nest->kind == Nest::Kind::loop) steps.insert(nest->dims.back().index);
-      if (nest->kind == Nest::Kind::map) lanes.insert(nest->dims.back().index);
+      const Symbol& index = nest->dims.back().index;
+      if (nest->kind == Nest::Kind::loop && is_in_order) steps.insert(index);
+      if (nest->kind == Nest::Kind::map) lanes.insert(index);
+      const bool has_lanes = nest->kind == Nest::Kind::map || nest->order >= Nest::Order::pairwise;
+      if (has_lanes && is_straight(nest->body)) innermost.insert(index);
     });
-    if (steps.empty()) return std::nullopt;
+    if (steps.empty() && innermost.empty()) return std::nullopt;
     for (const Access& read : footprint(*m.map)) {
       if (read.anywhere || read.container().rank() != 2) continue;
       const Index& index = read.element.index;
       const auto across = (index[0] - index[0].offset()).symbol();
       const auto along = (index[1] - index[1].offset()).symbol();
-      if (across && along && across != outermost.index && lanes.contains(*across) &&
-          steps.contains(*along) && stride_along(read.element, *along) == Stride::unit)
-        return Params{read.container().name()};
+      if (!across || across == outermost.index) continue;
+      const bool by_loop = along && lanes.contains(*across) && steps.contains(*along) &&
+                           stride_along(read.element, *along) == Stride::unit;
+      const bool is_narrow = read.container().shape()[1].constant().value_or(17) <= 16 &&
+                             (index[1].constant() ||
+                              (along && read.inner.contains(*along) && along != outermost.index));
+      const bool by_short_rows = is_narrow && innermost.contains(*across) &&
+                                 !read.dims.back().range_uses(outermost.index) &&
+                                 stride_along(read.element, *across) == Stride::scattered;
+      if (by_loop || by_short_rows) return Params{read.container().name()};
     }
     return std::nullopt;
   }

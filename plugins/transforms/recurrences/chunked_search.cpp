@@ -57,8 +57,21 @@ struct ChunkedSearch : SearchLoop {
     g.emit(Let{found, winner()});
     g.emit(Branch{search.beats_with(top(), Expr(search.best)),
                   search.keep_first(chunks.points(found), top(), span)});
-    rw.replace(m.loop, Branch{Expr::condition(chunks.whole.extent() < shortest), Region({*m.loop}),
-                              g.region()});
+    const Sym is_short = chunks.whole.extent() < shortest;
+    const std::optional<Cursor> rows = m.loop.parent();
+    if (rows && searches_own_row(m, *rows) &&
+        (*rows)->effects().symbols.includes(is_short.symbols()))
+      return rw.replace(
+          *rows, Branch{Expr::condition(is_short), Region({**rows}),
+                        Remap().refresh_definitions()(Region({parent_with(m.loop, g.region())}))});
+    rw.replace(m.loop, Branch{Expr::condition(is_short), Region({*m.loop}), g.region()});
+  }
+
+  /// Short rows that a map computes can lie side by side in vectors, so they get a map of their
+  /// own.
+  static bool searches_own_row(const Match& m, const Cursor& rows) {
+    const auto is_own = [&](const Container& c) { return c.rank() == 0 || rows.body().owns(c); };
+    return rows->as(Nest::Kind::map) && std::ranges::all_of(m.loop->effects().reads, is_own);
   }
 };
 
