@@ -11,6 +11,9 @@ target_link_libraries(triode_runtime PRIVATE TBB::tbb hwy::hwy_contrib hwy::hwy 
   ${CMAKE_DL_LIBS})
 # Vectors are passed only to functions that are inlined, so their calling convention does not matter.
 target_compile_options(triode_runtime PRIVATE -Wno-psabi -fopenmp-simd)
+# These powers must round as those in generated code do.
+set_source_files_properties(runtime/powers.cpp PROPERTIES COMPILE_OPTIONS
+  "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-tree-sink;-fno-thread-jumps")
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)

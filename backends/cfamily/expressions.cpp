@@ -71,6 +71,17 @@ std::string literal(const Scalar& value) {
   return std::signbit(value.real) ? "(" + digits + ")" : digits;
 }
 
+/// The name of the form that a quotient or a remainder takes in a vector loop, if it has one.
+std::optional<std::string> vector_division(const Expr& expr) {
+  const DType dtype = expr.dtype();
+  if (expr.is(Prim::mod) && is_float(dtype)) return "wide_float_mod";
+  if (!(expr.is(Prim::floor_div) || expr.is(Prim::mod)) || !is_integer(dtype) ||
+      dtype == DType::u64)
+    return std::nullopt;
+  return dtype == DType::i64 ? format("wide_{}", expr.prim())
+                             : format("narrow_{}<{}>", expr.prim(), dtype);
+}
+
 }  // namespace
 
 Expressions::Expressions(bool strict, Target target)
@@ -219,16 +230,15 @@ std::string Expressions::operator()(const Expr& expr, Precedence context) const 
   if (expr.is(Prim::cast))
     return format("{}<{}>({})", vector && is_wide_cast(expr) ? "wide_cast" : "cast", expr.dtype(),
                   (*this)(expr.operand(0)));
-  const bool is_remainder = expr.is(Prim::mod) && is_float(expr.dtype());
-  if (vector && (is_remainder ||
-                 ((expr.is(Prim::floor_div) || expr.is(Prim::mod)) && expr.dtype() == DType::i64)))
-    return format("wide_{}{}({}, {})", is_remainder ? "float_" : "", expr.prim(),
-                  (*this)(expr.operand(0)), (*this)(expr.operand(1)));
+  if (const auto division = vector ? vector_division(expr) : std::nullopt)
+    return format("{}({}, {})", *division, (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.function()) return plugin_function(expr);
   if (calls_c_library(expr))
     return format("c_library::{}({})", expr.prim(),
                   join(expr.operands(), ", ", [&](const Expr& e) { return (*this)(e); }));
   const bool unfused = strict_ && target_ == Target::host && is_float(expr.dtype());
+  if (expr.is(Prim::pow) && unfused && expr.dtype() != DType::f16 && !expr.operand(1).constant())
+    return format("any_pow({}, {})", (*this)(expr.operand(0)), (*this)(expr.operand(1)));
   if (expr.is(Prim::pow))
     if (const auto reduced = constant_power(expr))
       return format(unfused ? "rounded({})" : "{}", *reduced);

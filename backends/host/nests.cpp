@@ -23,12 +23,28 @@ Region with_terms_first(const Region& body, const Accumulators& accumulators) {
   });
 }
 
+/// Whether a point may run twice, as in a maximum.
+bool is_idempotent(const Region& body, const Accumulators& accumulators, const Aliases& aliases) {
+  const auto absorbs = [&](const Container& total) {
+    const auto found = accumulators.find(total);
+    return found != accumulators.end() &&
+           ((found->second >= Prim::min && found->second <= Prim::fmax) ||
+            found->second == Prim::bit_and || found->second == Prim::bit_or);
+  };
+  const auto is_only_stored = [&](const Container& c) {
+    return !accumulators.contains(c) &&
+           !aliases.may_share(FlatSet(std::vector{c}), body.effects().reads);
+  };
+  return std::ranges::all_of(body.effects().writes,
+                             [&](const Container& c) { return absorbs(c) || is_only_stored(c); });
+}
+
 }  // namespace
 
 void Emitter::nest(const Op& given) {
-  const Nest* map = given.as(Nest::Kind::map);
-  const bool joins = map && map->dims.size() > 1 && map->options.contains("vector");
-  const Op op = joins ? given.with(with_rows_joined(*map)) : given;
+  const Nest& rows = *given.as<Nest>();
+  const bool joins = rows.dims.size() > 1 && rows.options.contains("vector") && !tree_of(rows);
+  const Op op = joins ? given.with(with_rows_joined(rows)) : given;
   const Nest& nest = *op.as<Nest>();
   const Names::Scope scope(print_.names);
   if (nest.kind == Nest::Kind::loop) {
@@ -142,7 +158,13 @@ void Emitter::lanes(const Nest& nest, const Accumulators& accumulators) {
       out_.line("for (auto& {} : {}) {} = {};", lane, array, lane,
                 print_(Expr(*identity(prim, target.dtype()))));
     }
-    out_.open("for (; {}; {} += {})", fits, start, count);
+    if (is_idempotent(nest.body, accumulators, aliases_)) {
+      // The last block overlaps the one before, and leaves no points over.
+      out_.open("for (; {}; {} += {})", print_.condition(next < dim.end), start, count);
+      out_.line("if (!({})) {} = {};", fits, start, print_(dim.end - count));
+    } else {
+      out_.open("for (; {}; {} += {})", fits, start, count);
+    }
     poll_if_long(nest, nest.dims.size() - 1);
     out_.line("#pragma omp simd");
     out_.open("for (i64 {} = 0; {} < {}; ++{})", lane, lane, count, lane);

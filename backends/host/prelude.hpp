@@ -59,13 +59,40 @@ TRIODE_HOT i64 wide_mod(i64 a, i64 b) {
   return mod(a, b);
 }
 
-/// mod() of floats, without a branch. g++ calls the runtime's vector forms of fmod.
+/// The same for integers of up to 32 bits. Half a unit keeps the estimate clear of whole numbers,
+/// so it may come from a reciprocal, which is computed once if the divisor stays the same.
+template <class T>
+TRIODE_HOT T narrow_floor_div(T a, T b) {
+  if (__builtin_constant_p(b)) return floor_div(a, b);
+  const auto estimate = [=]<class F>(F half) {
+    return floor((F(a) + copysign(half, F(b))) * (1 / (b == 0 ? F(inf) : F(b))));
+  };
+  if constexpr (sizeof(T) < 4) {
+    return T(i32(estimate(0.5F)));
+  } else {
+    const f64 quotient = estimate(0.5);
+    return T(i32(quotient < 0x1p31 ? quotient : quotient - 0x1p32));
+  }
+}
+
+template <class T>
+TRIODE_HOT T narrow_mod(T a, T b) {
+  if (__builtin_constant_p(b)) return mod(a, b);
+  return b == 0 ? 0 : T(u32(a) - u32(narrow_floor_div(a, b)) * u32(b));
+}
+
+// g++ calls the runtime's vector forms of these, which branch where a loop in vectors could not.
 #if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
 [[gnu::const, gnu::simd("notinbranch")]] f64 wide_fmod(f64, f64) noexcept __asm__("triode_fmod");
+[[gnu::const, gnu::simd("notinbranch")]] f64 any_pow(f64, f64) noexcept __asm__("triode_pow");
+[[gnu::const, gnu::simd("notinbranch")]] f32 any_pow(f32, f32) noexcept __asm__("triode_powf");
 #else
 TRIODE_HOT f64 wide_fmod(f64 a, f64 b) { return libm::fmod(a, b); }
+TRIODE_HOT f64 any_pow(f64 a, f64 b) { return pow(a, b); }
+TRIODE_HOT f32 any_pow(f32 a, f32 b) { return pow(a, b); }
 #endif
 
+/// mod() of floats, without a branch.
 template <class T>
 TRIODE_HOT T wide_float_mod(T a, T b) {
   const T rest = T(wide_fmod(a, b));

@@ -28,7 +28,7 @@ bool takes_two_vectors(const Expr& call) {
     return call.is(Prim::atan) || call.is(Prim::atan2) || call.is(Prim::tanh) ||
            call.is(Prim::sinh) || call.is(Prim::cosh);
   const std::optional<Scalar> exponent = call.operand(1).constant();
-  return !exponent || std::fmod(2 * exponent->real, 1) != 0;
+  return exponent && std::fmod(2 * exponent->real, 1) != 0;
 }
 
 /// Each element that the body stores gets its old value back unless `is_new` holds.

@@ -140,7 +140,7 @@ void downwards(const Matrix<T>& a, Matrix<T> b, const Matrix<T>& c) {
   if (b.column_stride != 1 || b.columns % lanes<T> != 0) {
     const Int padded = (b.columns + lanes<T> - 1) / lanes<T> * lanes<T>;
     const Matrix<T> packed{buffer.emplace(b.rows * padded).get(), b.rows, b.columns, padded, 1};
-    std::fill_n(packed.data, b.rows * padded, T(0));
+    for (Int k = 1; k <= b.rows; ++k) store(packed.data + k * padded - lanes<T>, Vector<T, 32>{});
     copy(b, packed);
     b = packed;
   }

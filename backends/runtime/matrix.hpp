@@ -39,7 +39,15 @@ struct Matrix {
 template <class T>
 void copy(const Matrix<T>& from, const Matrix<T>& to) {
   if (to.row_stride > to.column_stride) return copy(from.transposed(), to.transposed());
-  for (Int j = 0; j < from.columns; ++j)
+  Int j = 0;
+  if (from.row_stride == 1 && to.row_stride == 1 && from.rows >= 16)
+    for (; j < from.columns; ++j) std::copy_n(&from(0, j), from.rows, &to(0, j));
+  // Neighbouring columns of a transposed matrix share their lines of the cache.
+  for (; j + 4 <= from.columns; j += 4)
+    for (Int i = 0; i < from.rows; ++i)
+#pragma GCC unroll 4
+      for (Int k = j; k < j + 4; ++k) to(i, k) = from(i, k);
+  for (; j < from.columns; ++j)
     for (Int i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
 }
 

@@ -218,8 +218,8 @@ TRIODE_INLINE Pair logarithm(double x) {
   return sum(second.high, (first.low + second.low) + low);
 }
 
-/// For an exponent that is not zero.
-template <class T>
+/// For an exponent that is not zero. `in_pairs` says whether the caller has two vectors of them.
+template <class T, bool in_pairs = true>
 TRIODE_INLINE T pow(T x, T y) {
   const double size = absolute(x);
   const Pair finite = logarithm<T>(size);
@@ -229,7 +229,7 @@ TRIODE_INLINE T pow(T x, T y) {
   const Exponential<T> power(at_most(1100, at_least(-1100, product)),
                              absolute(low) < 1e-9 ? low : 0);
   const Pair start = sum(1, power.r);
-  const double half = narrow(power.n) >> 1;
+  const double half = in_pairs ? narrow(power.n) >> 1 : whole_part(0.5 * power.n);
   const double mantissa = start.high + (is_double<T> ? start.low + power.rest : power.rest);
   const double value = mantissa * two_to(half) * two_to(power.n - half);
   const double by_parity = with_sign(value, whole_part(0.5 * y) != 0.5 * y ? x : 1);

@@ -37,7 +37,7 @@ class Ranking {
     each(row_.size, [=, least = least, row = row_, bits = position_bits_](Int k, auto step) {
       words[k] = (rank_key(row.data[k * step]) - least) >> shift << bits | k;
     });
-    sort_keys(words, row_.size);
+    if (!std::is_sorted(words, words + row_.size)) sort_keys(words, row_.size);
     if (shift > 0) break_ties({words, words + row_.size}, least, shift);
     each(row_.size, [words, mask = mask_](Int k, auto) { words[k] &= mask; });
   }

@@ -118,6 +118,14 @@ void sort_row(Lane<Key<T>> from, Lane<Key<T>> to, Key<T>* spare, std::optional<I
 /// Bytes are counted instead.
 template <class T>
 void sort_bytes(Lane<Key<T>> from, Lane<Key<T>> to) {
+  constexpr Int few = 32;
+  if (from.size <= few) {
+    std::array<Key<T>, few> keys;
+    for (Int k = 0; k < from.size; ++k) keys[k] = key_of_bits<T>(from[k]);
+    std::sort(keys.begin(), keys.begin() + from.size);
+    for (Int k = 0; k < from.size; ++k) to[k] = bits_of_key<T>(keys[k]);
+    return;
+  }
   std::array<std::atomic<Int>, 257> edges{};
   share_out(
       from.size, 2.0 * double(from.size),

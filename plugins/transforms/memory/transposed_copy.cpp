@@ -7,6 +7,7 @@
 #include <triode/analysis/box.hpp>
 #include <triode/analysis/cost.hpp>
 #include <triode/analysis/isolation.hpp>
+#include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -45,8 +46,8 @@ struct TransposedCopy {
     return legal;
   }
 
-  /// It pays if vectors go across rows that are short or that a loop walks along, and every
-  /// point of the outermost dimension does so again.
+  /// It pays if vectors go across the rows, and every point of the outermost dimension does so
+  /// again.
   static std::optional<Params> advise(const Match& m) {
     const Dim& outermost = m.map.dims().front();
     if (outermost.has_fewer_than(4)) return std::nullopt;
@@ -55,30 +56,45 @@ struct TransposedCopy {
     walk(*m.map, [&](const Op& op) {
       const auto* nest = op.as<Nest>();
       if (!nest || nest->dims.back().has_fewer_than(16)) return;
-      const Symbol& index = nest->dims.back().index;
-      if (nest->kind == Nest::Kind::loop && is_in_order) steps.insert(index);
-      if (nest->kind == Nest::Kind::map) lanes.insert(index);
-      const bool has_lanes = nest->kind == Nest::Kind::map || nest->order >= Nest::Order::pairwise;
-      if (has_lanes && is_straight(nest->body)) innermost.insert(index);
+      const Dim& last = nest->dims.back();
+      if (nest->kind == Nest::Kind::loop && is_in_order) steps.insert(last.index);
+      if (nest->kind == Nest::Kind::map) lanes.insert(last.index);
+      if ((nest->kind == Nest::Kind::map || nest->order >= Nest::Order::pairwise) &&
+          last.index != outermost.index && last.is_fixed_by(m.map->effects().symbols) &&
+          is_straight(nest->body))
+        innermost.insert(last.index);
     });
     if (steps.empty() && innermost.empty()) return std::nullopt;
-    for (const Access& read : footprint(*m.map)) {
+    const Footprint accesses = footprint(*m.map);
+    for (const Access& read : accesses) {
       if (read.anywhere || read.container().rank() != 2) continue;
       const Index& index = read.element.index;
       const auto across = (index[0] - index[0].offset()).symbol();
       const auto along = (index[1] - index[1].offset()).symbol();
       if (!across || across == outermost.index) continue;
-      const bool by_loop = along && lanes.contains(*across) && steps.contains(*along) &&
-                           stride_along(read.element, *along) == Stride::unit;
-      const bool is_narrow = read.container().shape()[1].constant().value_or(17) <= 16 &&
-                             (index[1].constant() ||
-                              (along && read.inner.contains(*along) && along != outermost.index));
-      const bool by_short_rows = is_narrow && innermost.contains(*across) &&
-                                 !read.dims.back().range_uses(outermost.index) &&
-                                 stride_along(read.element, *across) == Stride::scattered;
-      if (by_loop || by_short_rows) return Params{read.container().name()};
+      const bool loop_walks_rows = along && lanes.contains(*across) && steps.contains(*along) &&
+                                   stride_along(read.element, *along) == Stride::unit;
+      if (loop_walks_rows || (innermost.contains(*across) && has_short_rows(read, *across, m) &&
+                              copies_no_more(read, accesses, m)))
+        return Params{read.container().name()};
     }
     return std::nullopt;
+  }
+
+  /// As the coordinates of particles do.
+  static bool has_short_rows(const Access& read, const Symbol& across, const Match& m) {
+    const Sym& column = read.element.index[1];
+    return read.container().shape()[1].constant().value_or(17) <= 16 &&
+           !column.uses(m.map.dims().front().index) && !column.uses(across) &&
+           stride_along(read.element, across) == Stride::scattered;
+  }
+
+  /// The copy spans all rows that are read. A block of a larger map must not copy those of others.
+  static bool copies_no_more(const Access& read, const Footprint& accesses, const Match& m) {
+    return !is_shared_out(m.map) || std::ranges::all_of(accesses, [&](const Access& other) {
+      return other.container() != read.container() ||
+             (!other.anywhere && other.element.index[0] == read.element.index[0]);
+    });
   }
 
   static void apply(const Match& m, const Params& p, Rewriter& rw) {

@@ -62,10 +62,10 @@ def bitwise_count(x, /):
         )
 
 
-def _shifts(bitorder):
+def _is_big(bitorder):
     if bitorder not in ("big", "little"):
         raise ValueError("'order' must be either 'little' or 'big'")
-    return np.arange(8, dtype=np.uint8)[:: -1 if bitorder == "big" else 1]
+    return bitorder == "big"
 
 
 def _copied_as(model, a):
@@ -80,7 +80,8 @@ def packbits(a, /, axis=None, bitorder="big"):
     count = (lanes.shape[-1] + 7) // 8
     bits = np.zeros((*lanes.shape[:-1], 8 * count), np.uint8)
     bits[..., : lanes.shape[-1]] = lanes != 0
-    octets = bits.reshape(*lanes.shape[:-1], count, 8) << _shifts(bitorder)
+    shifts = np.arange(8, dtype=np.uint8)[:: -1 if _is_big(bitorder) else 1]
+    octets = bits.reshape(*lanes.shape[:-1], count, 8) << shifts
     return _copied_as(a, np.moveaxis(octets.sum(-1, np.uint8), -1, axis))
 
 
@@ -89,7 +90,9 @@ def unpackbits(a, /, axis=None, *, bitorder="big"):
         raise TypeError("Expected an input array of unsigned byte data type")
     a, axis = np._along(a, axis)
     lanes = np.moveaxis(a, axis, -1)
-    bits = lanes[..., None] >> _shifts(bitorder) & 1
-    return _copied_as(
-        a, np.moveaxis(bits.reshape(*lanes.shape[:-1], 8 * lanes.shape[-1]), -1, axis)
-    )
+    # Each byte of a word takes a copy of the element, and keeps one bit of that.
+    ones = np.uint64(0x0101010101010101)
+    chosen = np.uint64(0x0102040810204080 if _is_big(bitorder) else 0x8040201008040201)
+    words = ((lanes.astype(np.uint64, order="C") * ones & chosen) + 127 * ones) >> 7 & ones
+    bits = np.moveaxis(words.view(np.uint8), -1, axis)
+    return bits if a.ndim == 1 else _copied_as(a, bits)

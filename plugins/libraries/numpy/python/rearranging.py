@@ -29,12 +29,21 @@ def repeat(a, repeats, axis=None):
     counts = np.broadcast_to(np._integers(repeats), a.shape[axis])
     if np.any(counts < 0):
         raise ValueError("repeats may not contain negative values.")
-    sources = np.empty(counts.sum(), np.int64)
-    end = 0
-    for k, count in enumerate(counts):
-        sources[end : end + count] = k
-        end += count
-    return np.take(a, sources, axis)
+    total, start = np._index(counts.sum()), np.int64(0)
+    result = np.empty(np._replaced(a.shape, axis, total), a.dtype)
+    if total >= 16 * len(counts):
+        items, runs = np.moveaxis(a, axis, 0), np.moveaxis(result, axis, 0)
+        for k, count in enumerate(counts):
+            runs[start : start + count] = items[k]
+            start += count
+    else:
+        # Marking where short runs start takes no branch. An empty run's mark is overwritten.
+        marks = np.zeros(total + 1, np.int64)
+        for k, count in enumerate(counts):
+            marks[start] = k
+            start += count
+        result[...] = np.take(a, np.maximum.accumulate(marks[:-1]), axis)
+    return result
 
 
 def tile(A, reps):

@@ -18,8 +18,11 @@ def _best_position(lane, better):
 
 
 def _first_best_bool(lane, better):
-    """It looks through stretches that double in length, up to the first that has the best."""
-    best, start = better(np.True_, np.False_), 0
+    """It tries a few elements, and then stretches that double in length, until one has the best."""
+    best, start = better(np.True_, np.False_), 16
+    for k in range(min(start, len(lane))):
+        if lane[k] == best:
+            return k
     while start < len(lane):
         stretch = lane[start : 2 * start + 256]
         if np.any(stretch == best):
@@ -33,7 +36,8 @@ def _arg_best(a, axis, keepdims, better):
     axis = None if axis is None or a.ndim == 0 else np._index(axis)
     if np._count(a, axis) == 0:
         raise ValueError("attempt to get argmax or argmin of an empty sequence")
-    find = _first_best_bool if a.dtype == bool and a.ndim == 1 else _best_position
+    is_dense = a.ndim <= 1 or axis is None or np._axis(axis, a.ndim) == np._order(a)[-1]
+    find = _first_best_bool if a.dtype == bool and is_dense else _best_position
     return np._reduce_lanes(a, axis, keepdims, np.int64, lambda lane: find(lane, better))
 
 

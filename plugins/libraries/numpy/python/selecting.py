@@ -53,23 +53,28 @@ def put(a, ind, v, mode="raise"):
     _put_at(a, positions, v)
 
 
-def _positions_in(a, mask):
+def _require_size_of(a, mask):
     if np.size(mask) != a.size:
         raise ValueError("mask and data must be the same size")
-    return flatnonzero(mask)
 
 
 def place(arr, mask, vals):
-    positions = _positions_in(arr, mask)
+    _require_size_of(arr, mask)
+    positions = flatnonzero(mask)
     if np.size(vals) == 0 and len(positions) > 0:
         raise ValueError("Cannot insert from an empty array!")
     _put_at(arr, positions, _safely_cast(vals, arr.dtype))
 
 
 def putmask(a, /, mask, values):
-    positions = _positions_in(a, mask)
-    if np.size(values) > 0:
-        _put_at(a, positions, np.ravel(_safely_cast(values, a.dtype))[positions % np.size(values)])
+    _require_size_of(a, mask)
+    if np.size(values) == 0:
+        return
+    items, chosen = np.ravel(_safely_cast(values, a.dtype)), np.reshape(mask, a.shape).astype(bool)
+    if len(items) == a.size:
+        a[...] = np.where(chosen, items.reshape(a.shape), a)
+    else:
+        a[...] = np.where(chosen, np.resize(items, a.shape), a)
 
 
 def _safely_cast(values, dtype):

@@ -41,8 +41,12 @@ def _inexact_array(x):
 def norm(x, ord=None, axis=None, keepdims=False):
     x = _inexact_array(x)
     axes = np._axes(axis, x.ndim)
-    if x.ndim == 1 and x.dtype.kind == "f" and ord is None and axis is None and not keepdims:
-        return np.sqrt(np.dot(x, x))
+    if x.dtype.kind == "f" and ord is None and axis is None and not keepdims:
+        if x.ndim == 1:
+            return np.sqrt(np.dot(x, x))
+        if x.ndim in (2, 3) and not np._is_watching():
+            in_memory = x.transpose(np._order(x))
+            return np.sqrt(np.einsum("ij,ij" if x.ndim == 2 else "ijk,ijk", in_memory, in_memory))
     if len(axes) == 1 or (ord is None and axis is None):
         return _vector_norm(x, ord, axes, keepdims)
     if len(axes) != 2:
