@@ -49,20 +49,20 @@ GROUPS = {
         j.astype(np.float64); x.astype(np.int64)""",
     "arithmetic": """
         x + y; f * g; x / y; 2.0 * x; -y; abs(g); i + i; j * j; u + u; i // 7; j % 10; i // j
-        x % 0.1; z * z; z / z; abs(z); abs(c); c * c; x < y; mask & rare; ~mask; u >> 2
+        j // j[0]; x % 0.1; z * z; z / z; abs(z); abs(c); c * c; x < y; mask & rare; ~mask; u >> 2
         np.maximum(x, y); np.clip(y, -1, 1); np.where(mask, x, y); np.sign(y); np.floor(y)
         np.round(y, 2); np.isnan(y); np.isclose(x, y); A + v; A * v[:, None]; P - P[0]; A + A.T""",
     "functions": """
         np.sqrt(x); np.exp(y); np.exp(g); np.log(x); np.log(f); np.sin(y); np.sin(g); np.cos(y)
         np.tan(y); np.tanh(y); np.tanh(g); np.arctan2(x, y); np.arcsin(x / 2); np.log1p(x)
         np.expm1(y); np.log10(x); np.sinh(y); np.cbrt(y); np.hypot(x, y); np.exp(z); x**2; x**3
-        x**1.7; f**1.7; x**y; j**2""",
+        x**1.7; f**1.7; x**y; x**v[0]; j**2""",
     "reductions": """
         x.sum(); f.sum(); i.sum(); u.sum(); z.sum(); mask.sum(); np.count_nonzero(mask); x.mean()
         y.std(); x.prod(); y.max(); g.min(); j.max(); u.max(); y.argmax(); g.argmin(); j.argmax()
         mask.argmax(); mask.any(); never.any(); mask.all(); np.nansum(y); np.array_equal(x, y)
-        A.sum(0); A.sum(1); F.mean(0); A.max(0); A.max(1); A.argmax(0); A.argmax(1); P.sum(0)
-        P.sum(1); R.var(1); np.linalg.norm(x); np.linalg.norm(P, axis=1); np.trace(A)""",
+        A.max(); A.sum(0); A.sum(1); F.mean(0); A.max(0); A.max(1); A.argmax(0); A.argmax(1)
+        P.sum(0); P.sum(1); R.var(1); np.linalg.norm(x); np.linalg.norm(P, axis=1); np.trace(A)""",
     "scans": """
         np.cumsum(x); np.cumsum(i); np.cumsum(mask); np.cumsum(A, 0); np.cumsum(A, 1)
         np.maximum.accumulate(y); np.diff(x); np.gradient(x)""",

@@ -10,6 +10,7 @@
 #include <set>
 
 #include <triode/analysis/box.hpp>
+#include <triode/analysis/isolation.hpp>
 #include <triode/plugin.hpp>
 
 namespace {
@@ -43,7 +44,8 @@ class Invariants {
     if (!positions.insert(position).second) return legal;
     const Op& op = body_.ops()[position];
     const Effects& effects = op.effects();
-    if (effects.exits > 0 || effects.ordered || effects.carries || effects.raises)
+    if (effects.exits > 0 || effects.ordered || effects.carries || holds_check(op) ||
+        holds(op, is_a<Invoke>))
       return refuse(op.span(), "it may raise, leave early or be observed");
     std::vector<int> needed;
     for (const Symbol& symbol : effects.symbols) {
@@ -121,7 +123,7 @@ struct LoopInvariantCodeMotion {
     // An earlier check or exit may be what keeps it within bounds.
     const std::vector<Op>& ops = m.op.region().ops();
     const auto test = std::ranges::find_if(
-        ops, [](const Op& op) { return op.effects().raises || op.effects().exits > 0; });
+        ops, [](const Op& op) { return op.effects().exits > 0 || holds_check(op); });
     for (const int k : group.positions)
       if (k > test - ops.begin() && reads_elements(ops[k]) && !is_harmless(ops[k], m))
         return refuse(ops[k].span(), "it may rely on a test")

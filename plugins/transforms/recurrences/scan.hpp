@@ -7,6 +7,7 @@
 #pragma once
 
 #include <triode/analysis/cost.hpp>
+#include <triode/analysis/isolation.hpp>
 #include <triode/analysis/order.hpp>
 #include <triode/ir/nests.hpp>
 #include <triode/plugin.hpp>
@@ -104,7 +105,7 @@ struct ScanLoop {
     const auto is_own = [&](const Container& read) { return m.nest().body.owns(read); };
     if (step.loads(total) || scan->rest.effects().writes.contains(total) ||
         std::ranges::any_of(step.effects().reads, is_own) ||
-        (!m.is_in_array() && !is_private(total, m.loop)))
+        (!m.is_in_array() && (!is_private(total, m.loop) || written_in_parallel(m.loop, total))))
       return refuse(where, "'{}' is more than a running total", total);
     if (m.is_in_array() && m.first()
                                    .target.container.address(m.first().target.index)

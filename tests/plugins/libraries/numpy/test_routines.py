@@ -269,3 +269,23 @@ def test_assertions_on_arrays(name):
         expected = oracle.outcome(check, (a, b))
         fast = triode.jit(lambda a, b: check(a, b), **oracle.MODES["interpreter"])
         assert type(oracle.outcome(fast, (a, b))) is type(expected)
+
+
+@pytest.mark.parametrize("width", [1, 16, 17, 300, 1500])
+def test_the_first_true_or_false_of_each_row(width):
+    masks = np.eye(width + 1, width, dtype=bool) | np.eye(width + 1, width, 40, bool)
+    agree(lambda m: (m.argmax(1), (~m).argmin(-1), m.T.argmax(0), m.argmax(0)), masks, mode="cpu")
+
+
+@pytest.mark.parametrize("most", [1, 4, 100])
+def test_repeating_in_short_and_long_runs(most):
+    counts = np.random.default_rng(0).integers(most, size=30)
+    a = np.arange(900.0).reshape(30, 30)
+    agree(lambda a, n: (a[0].repeat(n), a.repeat(n, 0), a.T.repeat(n, 1)), a, counts, mode="cpu")
+
+
+def test_unpacking_every_byte():
+    def unpack(a):
+        return np.unpackbits(a), np.unpackbits(a, 0, bitorder="little"), np.unpackbits(a[:, ::2], 1)
+
+    agree(unpack, np.arange(256, dtype=np.uint8).reshape(8, 32), mode="cpu")
