@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "matrix.hpp"
 #include "vectors.hpp"
@@ -116,13 +117,17 @@ constexpr Int thin = 16;
 /// In bytes: an operand that stays in a core's own cache.
 constexpr Int small = 128 << 10;
 
-/// Calls body(begin, end) on each thread's share of an extent, cut at multiples of `step`.
+/// One thread's part of an extent, cut at multiples of `step`.
+std::pair<Int, Int> share_of(Int extent, Int step, Int share, Int threads) {
+  const Int pieces = (extent + step - 1) / step;
+  return {pieces * share / threads * step, std::min(pieces * (share + 1) / threads * step, extent)};
+}
+
+/// Calls body(begin, end) on each thread's share.
 template <class Body>
 void in_shares(Int extent, Int step, Int threads, const Body& body) {
-  const Int pieces = (extent + step - 1) / step;
-  in_parallel(threads, [&](Int share) {
-    body(pieces * share / threads * step, std::min(pieces * (share + 1) / threads * step, extent));
-  });
+  in_parallel(threads,
+              [&](Int share) { std::apply(body, share_of(extent, step, share, threads)); });
 }
 
 template <class T>
@@ -158,15 +163,18 @@ void downwards(const Matrix<T>& a, Matrix<T> b, const Matrix<T>& c) {
 template <class T>
 void by_dots(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c) {
   const Int padded = (b.rows + 15) / 16 * 16;
-  const Buffer<T> buffer(padded * b.columns);
-  const Matrix<T> packed{buffer.get(), b.rows, b.columns, 1, padded};
-  copy(b, packed);
+  // Each thread packs b for itself, since a copy that they shared would move between their caches.
+  const Int threads = threads_for(a, c), room = padded * b.columns;
+  const Buffer<T> buffer(threads * room);
   thread_local bool went_up = false;
   const bool goes_up = went_up = !went_up;
   with_widest([&]<int bytes>(Width<bytes> width) {
     constexpr Int side = bytes == 64 ? 4 : 3;
-    in_shares(c.rows, side, threads_for(a, c), [&](Int begin, Int end) {
-      with_vectors(width, [&] {
+    in_parallel(threads, [&](Int share) {
+      const auto [begin, end] = share_of(c.rows, side, share, threads);
+      const Matrix<T> packed{buffer.get() + share * room, b.rows, b.columns, 1, padded};
+      with_vectors(width, [&, begin = begin, end = end] {
+        copy(b, packed);
         const Int groups = (end - begin + side - 1) / side;
         for (Int group = 0; group < groups; ++group) {
           const Int top = begin + side * (goes_up ? groups - 1 - group : group),

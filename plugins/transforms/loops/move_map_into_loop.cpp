@@ -168,6 +168,8 @@ struct Prospects {
   bool recurrent = false;
   /// Its loops are so short that they are better written out, which leaves the map innermost.
   bool unrollable = true;
+  /// All its nests have just a few points, like the components of a vector.
+  bool tiny = true;
 
   explicit Prospects(const Move& m) {
     for (const Op& op : m.body().ops())
@@ -176,6 +178,7 @@ struct Prospects {
     walk(m.body(), [&](const Op& op) {
       const auto* inner = op.as<Nest>();
       if (inner) unrollable = unrollable && is_short(op);
+      if (inner) tiny = tiny && inner->dims.back().has_fewer_than(5);
       if (!inner || std::ranges::any_of(inner->body.ops(), is_a<Nest>)) return;
       each_element(inner->body, [&](const Memlet& element) {
         jumps_before +=
@@ -216,6 +219,7 @@ struct MoveMapIntoLoop {
     if (!m.moved().extent().constant() && is_shorter(m.map, m.moved(), 5)) return std::nullopt;
     if (p.unrollable && p.jumps_after == 0) return std::nullopt;
     if (!p.straightens() && p.jumps_after > 0) {
+      if (p.tiny) return std::nullopt;
       // Gathering the terms of a cheap sum takes longer than adding several rows side by side.
       const auto is_cheap = [&](const Op& op) { return is_cheap_sum(op, m.map.program()); };
       return std::ranges::any_of(m.body().ops(), is_cheap)

@@ -37,17 +37,13 @@ struct UnrollInnermost {
                : cuts(m.nest);
   }
 
-  /// Written out in a map that fills no vectors, a search would mispredict its branches, and
-  /// elementary functions would be called one by one.
+  /// Written out beside a map that stays, a search would run in scalars and mispredict its
+  /// branches. As a loop it can take the outer map's points side by side.
   static bool would_stay_scalar(const Match& m) {
-    const std::optional<Cursor> outer = m.nest.parent();
-    if (!outer || !(*outer)->as(Nest::Kind::map) || m.nest.dims().size() > 1 || m.points() < 5)
-      return false;
     const auto before = std::span(m.nest.region().ops()).first(m.nest.position());
-    if (m.nest->as(Nest::Kind::loop))
-      return holds(m.nest.body(), is_a<Branch>) && std::ranges::any_of(before, is_unordered);
-    return m.nest->as(Nest::Kind::map) && (*outer)->effects().raises &&
-           distinct_cost(m.nest.body()) >= 16;
+    return m.nest->as(Nest::Kind::loop) && m.points() >= 5 && m.nest.parent() &&
+           (*m.nest.parent())->as(Nest::Kind::map) && holds(m.nest.body(), is_a<Branch>) &&
+           std::ranges::any_of(before, is_unordered);
   }
 
   /// A map of whole vectors is better left to the vectoriser.
