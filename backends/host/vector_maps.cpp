@@ -31,24 +31,32 @@ bool takes_two_vectors(const Expr& call) {
   return exponent && std::fmod(2 * exponent->real, 1) != 0;
 }
 
-/// Each element that the body stores gets its old value back unless `is_new` holds.
+/// Each store leaves the element as it is unless `is_new` holds. A real element that is stored
+/// again and again gets its old value back at the end instead, which keeps its chain short.
 Region storing_only_if(const Expr& is_new, const Region& body) {
-  std::vector<Memlet> targets;
-  std::vector<Container> held;
-  std::vector<Op> saves, restores;
+  std::vector<Op> saves, ops, restores;
+  std::vector<Container> locals = body.locals();
   for (const Op& op : body.ops()) {
-    const Memlet& target = op.as<Tasklet>()->target;
-    if (body.owns(target.container) || std::ranges::count(targets, target) > 0) continue;
-    targets.push_back(target);
-    const Memlet old{held.emplace_back(Container::temporary("old", target.container.dtype()))};
-    saves.emplace_back(Tasklet{old, Expr(target)}, op.span());
-    restores.emplace_back(Tasklet{target, select(is_new, Expr(target), Expr(old))}, op.span());
+    const Tasklet& store = *op.as<Tasklet>();
+    const auto shares_target = [&](const Op& other) {
+      return other.as<Tasklet>()->target == store.target;
+    };
+    const Expr current(store.target);
+    ops.push_back(op);
+    if (body.owns(store.target.container)) continue;
+    if (is_complex(current.dtype()) || std::ranges::count_if(body.ops(), shares_target) == 1) {
+      const Expr value =
+          store.reduction ? Expr(*store.reduction, {current, store.value}) : store.value;
+      ops.back() = op.with(Tasklet{store.target, select(is_new, value, current)});
+    } else if (std::ranges::none_of(restores, shares_target)) {
+      const Memlet old{locals.emplace_back(Container::temporary("old", current.dtype()))};
+      saves.emplace_back(Tasklet{old, current}, op.span());
+      restores.emplace_back(Tasklet{store.target, select(is_new, current, Expr(old))}, op.span());
+    }
   }
-  std::vector<Op> ops = saves;
-  ops.insert(ops.end(), body.ops().begin(), body.ops().end());
+  ops.insert(ops.begin(), saves.begin(), saves.end());
   ops.insert(ops.end(), restores.begin(), restores.end());
-  held.insert(held.end(), body.locals().begin(), body.locals().end());
-  return Region(std::move(ops), std::move(held));
+  return Region(std::move(ops), std::move(locals));
 }
 
 /// The tasklet of a body that only copies one contiguous row to another.
