@@ -11,8 +11,9 @@ target_link_libraries(triode_runtime PRIVATE TBB::tbb hwy::hwy_contrib hwy::hwy 
   ${CMAKE_DL_LIBS})
 # Vectors are passed only to functions that are inlined, so their calling convention does not matter.
 target_compile_options(triode_runtime PRIVATE -Wno-psabi -fopenmp-simd)
-# These powers must round as those in generated code do.
-set_source_files_properties(runtime/powers.cpp PROPERTIES COMPILE_OPTIONS
+# The runtime's powers are compiled from the text that generated code embeds, and must round alike.
+set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
+set_source_files_properties(runtime/powers.cpp PROPERTIES INCLUDE_DIRECTORIES ${core_maths} COMPILE_OPTIONS
   "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-tree-sink;-fno-thread-jumps")
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
@@ -38,7 +39,6 @@ target_link_libraries(triode_codegen
   PUBLIC Triode::core triode_runtime PRIVATE ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_options(triode_codegen PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 triode_precompile(triode_codegen)
-set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
 triode_embed(triode_codegen scalars ${here}/cfamily/types.hpp ${here}/host/sleef.hpp
   ${core_maths}/powers.hpp ${core_maths}/exponentials.hpp ${core_maths}/elementary.hpp
   ${here}/host/maths.hpp ${core_maths}/half.hpp ${here}/cfamily/arithmetic.hpp)

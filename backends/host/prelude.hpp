@@ -59,18 +59,21 @@ TRIODE_HOT i64 wide_mod(i64 a, i64 b) {
   return mod(a, b);
 }
 
-/// The same for integers of up to 32 bits. Half a unit keeps the estimate clear of whole numbers,
-/// so it may come from a reciprocal, which is computed once if the divisor stays the same.
+/// The floor of a / b, for whole numbers with digits to spare. Half a unit keeps the quotient clear
+/// of whole numbers, so it may come from a reciprocal, which is computed once if b stays the same.
+template <class F>
+TRIODE_HOT F whole_quotient(F a, F b) {
+  return floor((a + copysign(F(0.5), b)) * (1 / (b == 0 ? F(inf) : b)));
+}
+
+/// floor_div() in a vector loop, for integers of up to 32 bits.
 template <class T>
 TRIODE_HOT T narrow_floor_div(T a, T b) {
   if (__builtin_constant_p(b)) return floor_div(a, b);
-  const auto estimate = [=]<class F>(F half) {
-    return floor((F(a) + copysign(half, F(b))) * (1 / (b == 0 ? F(inf) : F(b))));
-  };
   if constexpr (sizeof(T) < 4) {
-    return T(i32(estimate(0.5F)));
+    return T(i32(whole_quotient<f32>(a, b)));
   } else {
-    const f64 quotient = estimate(0.5);
+    const f64 quotient = whole_quotient<f64>(a, b);
     return T(i32(quotient < 0x1p31 ? quotient : quotient - 0x1p32));
   }
 }
@@ -83,13 +86,20 @@ TRIODE_HOT T narrow_mod(T a, T b) {
 
 // g++ calls the runtime's vector forms of these, which branch where a loop in vectors could not.
 #if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
+#define TRIODE_VECTOR_FORMS
 [[gnu::const, gnu::simd("notinbranch")]] f64 wide_fmod(f64, f64) noexcept __asm__("triode_fmod");
+#else
+TRIODE_HOT f64 wide_fmod(f64 a, f64 b) { return libm::fmod(a, b); }
+#endif
+
+#if defined(TRIODE_VECTOR_FORMS) && defined(TRIODE_RUNTIME_HAS_POW)
 [[gnu::const, gnu::simd("notinbranch")]] f64 any_pow(f64, f64) noexcept __asm__("triode_pow");
 [[gnu::const, gnu::simd("notinbranch")]] f32 any_pow(f32, f32) noexcept __asm__("triode_powf");
 #else
-TRIODE_HOT f64 wide_fmod(f64 a, f64 b) { return libm::fmod(a, b); }
-TRIODE_HOT f64 any_pow(f64 a, f64 b) { return pow(a, b); }
-TRIODE_HOT f32 any_pow(f32 a, f32 b) { return pow(a, b); }
+template <class T>
+TRIODE_HOT T any_pow(T a, T b) {
+  return pow(a, b);
+}
 #endif
 
 /// mod() of floats, without a branch.

@@ -17,10 +17,9 @@ TRIODE_INLINE double whole_part(double x) { return __builtin_floor(x); }
 TRIODE_INLINE double absolute(double x) { return __builtin_fabs(x); }
 }  // namespace triode::kernel
 
-// clang-format off
-#include "../../core/ir/powers.hpp"
-#include "../../core/ir/exponentials.hpp"
-// clang-format on
+#include "powers.hpp"
+// It needs the one before.
+#include "exponentials.hpp"
 
 namespace triode::runtime {
 namespace {

@@ -8,6 +8,8 @@
 
 #ifndef TRIODE_ELEMENTARY
 #define TRIODE_ELEMENTARY
+// The runtime has this pow() out of line, but not that of a program for a GPU.
+#define TRIODE_RUNTIME_HAS_POW
 namespace triode::kernel::sleef {
 
 // clang-format off

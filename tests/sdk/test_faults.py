@@ -172,6 +172,30 @@ def test_ctrl_c_during_a_compile_keeps_the_kernel_from_starting(tmp_path):
     assert python(script, tmp_path, TRIODE_COMPILER=str(compiler)) == "1.0\n"
 
 
+@pytest.mark.parametrize(
+    "test", ["flag.any()", "(flag > 0).sum() > 0", "flag.max() > 0 or x[0] < 0"]
+)
+def test_a_loop_sees_a_flag_that_another_thread_sets(test, tmp_path):
+    script = f"""
+        import threading
+
+        @triode.jit(fallback=False)
+        def work_until(flag, x):
+            for _ in range(10**15):
+                x[:] = np.sqrt(x + 2)
+                if {test}:
+                    return 1
+            return 0
+
+        flag, x = np.ones(20), np.ones(50)
+        work_until(flag, x)
+        flag[:] = 0
+        threading.Timer(0.2, flag.fill, [1]).start()
+        print(work_until(flag, x))
+    """
+    assert python(script, tmp_path) == "1\n"
+
+
 def test_ctrl_c_spares_other_threads_and_those_who_handle_it(tmp_path):
     script = """
         import os, signal, threading, time

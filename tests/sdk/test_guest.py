@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,15 @@ FAULTS = PROGRAMS / "faults"
 
 def test_a_fork_while_the_host_compiler_runs():
     assert run_file(FAULTS / "fork_while_compiling.py").startswith("[")
+
+
+def test_the_native_module_imports_no_helper_on_demand(tmp_path):
+    """A fork() during such an import would leave the child waiting for it."""
+    sources = (Path(__file__).parents[2] / "sdk/python/native").rglob("*.cpp")
+    pattern = r'(?:call_helper|PyImport_ImportModule)\(\s*"(triode[\w.]*)"'
+    helpers = {name for path in sources for name in re.findall(pattern, path.read_text())}
+    assert "triode._blas" in helpers
+    assert python(f"import sys; print({helpers} - set(sys.modules))", tmp_path) == "set()\n"
 
 
 def test_forks_at_every_stage_of_the_first_compilation(tmp_path):

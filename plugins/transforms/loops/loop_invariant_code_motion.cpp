@@ -149,16 +149,45 @@ struct LoopInvariantCodeMotion {
                                [&](const Dim& dim) { return subscripts.contains(dim.index); });
   }
 
-  /// A loop that can end early may be waiting for a signal handler to set an argument's element.
-  static bool may_poll_flag(const Op& op, const Match& m) {
+  /// A loop that can end early may be waiting for a signal handler or a thread to change an
+  /// argument.
+  static bool may_poll(const Invariants& group, const Match& m) {
     if (m.op.region().effects().exits == 0) return false;
     FlatSet<Symbol> given;
     for (const Parameter& parameter : m.op.program().parameters)
       if (const auto* symbol = std::get_if<Symbol>(&parameter)) given.insert(*symbol);
-    return std::ranges::any_of(footprint(op), [&](const Access& access) {
-      return access.container().root().role() == Container::Role::argument &&
-             access.element.is_fixed_by(given);
-    });
+    bool reads_argument = false;
+    for (const Op& op : group.ops(true)) {
+      for (const Access& access : footprint(op)) {
+        if (access.container().root().role() != Container::Role::argument) continue;
+        if (op.as<Tasklet>() && access.element.is_fixed_by(given)) return true;
+        reads_argument = true;
+      }
+    }
+    return reads_argument && decides_exit(group, m);
+  }
+
+  /// Whether its results reach an exit other than through a sweep over the loop's own arrays.
+  static bool decides_exit(const Invariants& group, const Match& m) {
+    const Region& body = m.op.region();
+    FlatSet<Container> derived = group.locals;
+    FlatSet<Symbol> defined;
+    const auto is_own_array = [&](const Container& c) {
+      return c.rank() > 0 && !derived.contains(c) &&
+             (body.owns(c) || m.nest->effects().writes.contains(c));
+    };
+    // The second round follows what one iteration leaves for the next.
+    for (int round = 0; round < 2; ++round) {
+      for (const Op& op : body.ops()) {
+        const Effects& effects = op.effects();
+        if (!effects.reads.intersects(derived) && !effects.symbols.intersects(defined)) continue;
+        if (effects.exits > 0) return true;
+        if (is_a<Nest, Call>(op) && std::ranges::any_of(effects.reads, is_own_array)) continue;
+        for (const Container& written : effects.writes) derived.insert(written);
+        if (const auto* let = op.as<Let>()) defined.insert(let->symbol);
+      }
+    }
+    return false;
   }
 
   /// The host compiler would hoist a scalar too, but here it may stand between two nests. Most
@@ -175,10 +204,8 @@ struct LoopInvariantCodeMotion {
     const Invariants group(m.nest, m.op);
     if (group.verdict.refused()) return false;
     const std::vector<Op> moved = group.ops(true);
-    const auto waits = [&](const Op& op) {
-      return may_poll_flag(op, m) || (op.as<Call>() && !m.op->as<Call>());
-    };
-    return std::ranges::none_of(moved, waits) && !m.needs_test(moved);
+    return (m.op->as<Call>() || std::ranges::none_of(moved, is_a<Call>)) && !may_poll(group, m) &&
+           !m.needs_test(moved);
   }
 
   static void apply(const Match& m, Rewriter& rw) {

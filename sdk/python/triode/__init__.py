@@ -5,7 +5,17 @@ from typing import Any
 
 # The native module uses the helpers among these. If it imported them on demand, a fork() meanwhile
 # would leave the child with an import that never ends.
-from triode import _classify, _native, _results, _signals, _source, cuda, sharding  # noqa: F401
+from triode import (  # noqa: F401
+    _blas,
+    _callbacks,
+    _classify,
+    _native,
+    _results,
+    _signals,
+    _source,
+    cuda,
+    sharding,
+)
 from triode._dace import importer as _importer
 from triode._errors import CompileError, FallbackWarning
 from triode._gradients import custom_vjp, grad, jvp, stop_gradient, value_and_grad, vjp
