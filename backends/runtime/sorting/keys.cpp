@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "avx2.hpp"
 #include "division.hpp"
 
 namespace triode::runtime::sorting {
@@ -19,6 +20,10 @@ constexpr Int least_piece = 1 << 13;
 template <class K>
 void sort_here(std::span<K> keys) {
   if (keys.size() <= 32) return std::sort(keys.begin(), keys.end());
+#ifdef TRIODE_SORTS_WITH_AVX2
+  if constexpr (sizeof(K) == 4)
+    if (__builtin_cpu_is("amdfam19h") && has_wider_vectors()) return sort_with_avx2(keys);
+#endif
   thread_local const hwy::Sorter sorter;
   sorter(keys.data(), keys.size(), hwy::SortAscending());
 }
