@@ -16,7 +16,9 @@ set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
 set_source_files_properties(runtime/powers.cpp PROPERTIES INCLUDE_DIRECTORIES ${core_maths} COMPILE_OPTIONS
   "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-tree-sink;-fno-thread-jumps")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(runtime/sorting/avx2.cpp PROPERTIES COMPILE_OPTIONS "-march=haswell;-maes")
+  # Unless constants are merged, Highway copies its tables to the stack at each use.
+  set_source_files_properties(runtime/sorting/avx2.cpp PROPERTIES COMPILE_OPTIONS
+    "-march=haswell;-maes;-fmerge-all-constants")
 endif()
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
