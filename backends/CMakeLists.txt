@@ -14,7 +14,7 @@ target_compile_options(triode_runtime PRIVATE -Wno-psabi -fopenmp-simd)
 # The runtime's powers are compiled from the text that generated code embeds, and must round alike.
 set(core_maths ${PROJECT_SOURCE_DIR}/core/ir)
 set_source_files_properties(runtime/powers.cpp PROPERTIES INCLUDE_DIRECTORIES ${core_maths} COMPILE_OPTIONS
-  "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-tree-sink;-fno-thread-jumps")
+  "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Unless constants are merged, Highway copies its tables to the stack at each use.
   set_source_files_properties(runtime/sorting/avx2.cpp PROPERTIES COMPILE_OPTIONS

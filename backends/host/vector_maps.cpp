@@ -32,7 +32,7 @@ bool takes_two_vectors(const Expr& call) {
 }
 
 /// Each store leaves the element as it is unless `is_new` holds. A real element that is stored
-/// again and again gets its old value back at the end instead, which keeps its chain short.
+/// more than twice gets its old value back at the end instead, which keeps its chain short.
 Region storing_only_if(const Expr& is_new, const Region& body) {
   std::vector<Op> saves, ops, restores;
   std::vector<Container> locals = body.locals();
@@ -44,7 +44,7 @@ Region storing_only_if(const Expr& is_new, const Region& body) {
     const Expr current(store.target);
     ops.push_back(op);
     if (body.owns(store.target.container)) continue;
-    if (is_complex(current.dtype()) || std::ranges::count_if(body.ops(), shares_target) == 1) {
+    if (is_complex(current.dtype()) || std::ranges::count_if(body.ops(), shares_target) <= 2) {
       const Expr value =
           store.reduction ? Expr(*store.reduction, {current, store.value}) : store.value;
       ops.back() = op.with(Tasklet{store.target, select(is_new, value, current)});
