@@ -44,9 +44,11 @@ V powers_of(const V& bases, const V& exponents) {
   };
 
   const V are_simple = each([&](auto k) { return T(kernel::powers::is_simple(y[k]) ? 1.0 : 0.0); });
-  if (sum_of_lanes(are_simple) == 0) return each(general);
+  const T simple_lanes = sum_of_lanes(are_simple);
+  if (simple_lanes == 0) return each(general);
+  if (simple_lanes < count) return are_simple != 0 ? each(simple) : each(general);
   const V spread = exponents - y[0];
-  if (sum_of_lanes(spread * spread) == 0 && sum_of_lanes(are_simple) == count) {
+  if (sum_of_lanes(spread * spread) == 0) {
     // Most of the simple form folds away for a constant.
     if (y[0] == 2) return to_the(2);
     if (y[0] == 3) return to_the(3);
@@ -56,8 +58,7 @@ V powers_of(const V& bases, const V& exponents) {
     if (y[0] == 0.5) return to_the(0.5);
     if (y[0] == 1.5) return to_the(1.5);
   }
-  if (sum_of_lanes(are_simple) == count) return each(simple);
-  return are_simple != 0 ? each(simple) : each(general);
+  return each(simple);
 }
 
 template <class T>
