@@ -22,7 +22,7 @@ constexpr std::string_view reserved =
     " allocate arguments Array Blocks Streams c_library call combining copy_bytes fail fold"
     " in_chunks inf interrupted safepoint most_chunks nan"
     " parallel pairwise power result rounded routine Scalar Scratch Storage Task wide_cast"
-    " wide_float_mod wide_floor_div wide_mod ";
+    " any_pow narrow_floor_div narrow_mod wide_float_mod wide_floor_div wide_mod ";
 
 std::string identifier(const std::string& name) {
   std::string text;

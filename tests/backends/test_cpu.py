@@ -98,6 +98,14 @@ def test_names_of_the_prelude_are_ordinary_variables():
     agree(parallel, lambda: (np.arange(40.0), np.ones(40), 2.0, 3, 0.5))
 
 
+def test_names_of_the_vector_forms_are_ordinary_variables():
+    def forms(any_pow, narrow_mod, narrow_floor_div):
+        return any_pow**any_pow, narrow_mod % narrow_floor_div, narrow_mod // narrow_floor_div
+
+    counts = np.arange(1, 99, dtype=np.int32)
+    agree(forms, lambda: (counts / 50, counts.copy(), counts[::-1].copy()))
+
+
 def test_maps_are_threaded_and_vectorised():
     program = triode.jit(lambda x: np.exp(x) + 1).program(np.ones(9))
     program.optimize()
