@@ -23,12 +23,20 @@ endif()
 set_target_properties(triode_runtime PROPERTIES SOVERSION ${TRIODE_RUNTIME_ABI} CXX_VISIBILITY_PRESET hidden)
 # Worker threads and live buffers outlast whichever library first needed the runtime.
 target_link_options(triode_runtime PRIVATE LINKER:-z,nodelete)
+# Beside an exported library, it finds what it needs in its own folder. An RPATH, unlike a RUNPATH,
+# also serves what those need.
+set_target_properties(triode_runtime PROPERTIES INSTALL_RPATH $ORIGIN)
+target_link_options(triode_runtime PRIVATE LINKER:--disable-new-dtags)
 
 if(TRIODE_OPENBLAS)
   find_library(OPENBLAS_LIBRARY openblas)
 endif()
 if(TRIODE_OPENBLAS AND OPENBLAS_LIBRARY)
   target_compile_definitions(triode_runtime PRIVATE TRIODE_OPENBLAS_PATH="${OPENBLAS_LIBRARY}.0")
+  if(TRIODE_BUNDLE_OPENBLAS)
+    file(REAL_PATH ${OPENBLAS_LIBRARY} openblas)
+    install(PROGRAMS ${openblas} DESTINATION lib RENAME libopenblas.so.0)
+  endif()
 endif()
 
 triode_builtin(interpreter interpreter)

@@ -15,10 +15,14 @@ foreach(part IN LISTS libraries)
     set_target_properties(triode_${part} PROPERTIES SOVERSION ${TRIODE_ABI})
   endif()
 endforeach()
+# A wheel cannot hold links, and would have each library twice.
+if(SKBUILD)
+  set(links NAMELINK_SKIP)
+endif()
 foreach(part IN LISTS libraries ITEMS tuner checker tools driver)
   set_target_properties(triode_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS triode_${part} EXPORT TriodeTargets RUNTIME DESTINATION bin
-    LIBRARY DESTINATION lib ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+    LIBRARY DESTINATION lib ${links} ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 endforeach()
 # Triode::sdk stands for the embedding API together with the tools that are built on it.
 set_target_properties(triode_sdk PROPERTIES EXPORT_NAME embedding)

@@ -33,8 +33,10 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this, ccache passes over whatever uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  # Without the first, ccache passes over whatever uses a precompiled header. With the second, a
+  # wheel's build folder reuses the objects of another.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+    CCACHE_BASEDIR=${PROJECT_BINARY_DIR} ${CCACHE})
 endif()
 
 # The build tree is laid out as an installed one, and can be moved like one.
@@ -47,7 +49,7 @@ set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
 
 # The versions of the binary interfaces: that of plugins and C++ applications, and the C one of
 # compiled programs. tests/test_abi.py fails when one must rise.
-set(TRIODE_ABI 8)
+set(TRIODE_ABI 9)
 set(TRIODE_RUNTIME_ABI 3)
 
 # Sets `variable` to the C++ sources under `folder`.

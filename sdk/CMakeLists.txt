@@ -37,6 +37,6 @@ if(TRIODE_TESTS)
   include(examples/Lint.cmake)
 endif()
 
-if(Python3_EXECUTABLE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/python/CMakeLists.txt)
+if(Python3_EXECUTABLE)
   add_subdirectory(python)
 endif()

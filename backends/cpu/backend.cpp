@@ -50,14 +50,15 @@ struct Cpu final : Backend {
 
 struct CpuExporter final : Exporter {
   static constexpr auto name = "cpu";
-  static constexpr auto help = "A shared library with a C header, needing only the runtime";
+  static constexpr auto help = "A shared library with a C header";
 
-  Files build(const Program& program, const std::string& file_name,
+  Files build(const Program& program, const Request& request,
               const Settings& settings) const override {
-    const CInterface interface(program, file_name);
-    host::Source source = pieces_of(program);
-    source.appendix = interface.definitions();
-    return {host::Compiler(settings).compile(source, program, file_name), interface.header()};
+    const CInterface interface(program, request);
+    Files files = host::Compiler(settings).compile_for_export(
+        pieces_of(program), interface.definitions(), program, request);
+    files.header = interface.header();
+    return files;
   }
 };
 

@@ -6,7 +6,6 @@
 
 #include <triode/analysis/aliases.hpp>
 #include <triode/analysis/facts.hpp>
-#include <triode/plugin/exporter.hpp>
 
 namespace triode::cpu {
 namespace {
@@ -27,6 +26,9 @@ typedef struct {
   const char* file;  // Of the program's source; empty if the arguments were refused.
   int line;
 } triode_error;
+
+// For the programs that this thread calls. 0 means every core, which is the default.
+void triode_set_threads(int threads);
 #endif
 )";
 
@@ -51,11 +53,12 @@ std::string prefix_for(const std::string& file_name) {
 
 }  // namespace
 
-CInterface::CInterface(const Program& program, const std::string& file_name)
+CInterface::CInterface(const Program& program, const Exporter::Request& request)
     : program_(program),
       print_(program.strict),
       style_{[this](const Symbol& symbol) { return print_.names(symbol); }},
-      prefix_(prefix_for(file_name)),
+      prefix_(prefix_for(request.file_name)),
+      march_(request.march),
       fields_(result_fields(program)) {
   for (const char* word : reserved) print_.names.fresh(word);
   for (int k = 0; k < dtype_count; ++k) print_.names.fresh(c_type(static_cast<DType>(k)));
@@ -144,7 +147,9 @@ void CInterface::declare_results(Writer& out) const {
 std::string CInterface::header() const {
   Writer out;
   out.line("{} It is replaced whenever its library is.", Exporter::mark);
-  out.line("// The library needs libtriode_runtime, and a processor like the one that built it.\n");
+  out.line("// Ship the library with the folder {} beside it.", Exporter::runtime_folder);
+  if (!march_.empty()) out.line("// It needs a processor that suits --march {}.", quote(march_));
+  out.line("");
   out.line("#ifndef TRIODE_LIBRARY_{}H\n#define TRIODE_LIBRARY_{}H\n", prefix_, prefix_);
   out.line("#include <stdbool.h>\n#include <stdint.h>\n");
   out.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n{}", shared_types);
@@ -223,6 +228,8 @@ std::string CInterface::definitions() const {
   out.line("\n{}\n{}\nnamespace triode::kernel {\n", header(), prelude);
   out.open("extern \"C\" {}", prototype());
   if (!fields_.empty()) out.line("*result = {};", "{}");
+  out.line("if (!triode_best_main()) return exported::refuse(error, {}, \"OSError\");",
+           quote(format("this processor lacks instructions that --march {} has allowed", march_)));
   for (const Sym& condition : conditions())
     out.line("if ({}) return exported::refuse(error, {});", print_.condition(!condition),
              quote("the library was compiled for " + print_condition(condition, style_)));

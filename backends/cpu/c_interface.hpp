@@ -10,16 +10,17 @@
 
 #include <triode/cfamily/expressions.hpp>
 #include <triode/cfamily/writer.hpp>
+#include <triode/plugin/exporter.hpp>
 #include "c_results.hpp"
 
 namespace triode::cpu {
 
 class CInterface {
  public:
-  CInterface(const Program& program, const std::string& file_name);
+  CInterface(const Program& program, const Exporter::Request& request);
 
   std::string header() const;
-  /// C++ to follow the program's generated source.
+  /// C++ to follow the prelude.
   std::string definitions() const;
 
  private:
@@ -42,6 +43,7 @@ class CInterface {
   /// For comments and messages, with the header's names.
   SymStyle style_;
   std::string prefix_;
+  std::string march_;
   std::vector<ResultField> fields_;
   /// Each container parameter, with its position.
   std::vector<std::pair<Container, std::size_t>> arrays_;

@@ -2,9 +2,10 @@
 
 namespace triode::kernel::exported {
 
-inline int refuse(triode_error* error, const char* message) {
+inline int refuse(triode_error* error, const char* message, const char* exception = "ValueError") {
   if (error == nullptr) return 1;
-  *error = {"ValueError", "", "", 0};
+  *error = {"", "", "", 0};
+  __builtin_snprintf(error->exception, sizeof error->exception, "%s", exception);
   __builtin_snprintf(error->message, sizeof error->message, "%s", message);
   return 1;
 }
@@ -104,7 +105,8 @@ int invoke(const triode_argument* arguments, triode_error* error, Keep keep) {
       describe(*into, *failure, count, values);
   };
   Call call{{on_result, on_failure, 0, triode_interrupt()}, error, keep, 0};
-  return triode_main(&call, arguments) != 0 ? call.failed : refuse(error, "the sizes do not fit");
+  return triode_best_main()(&call, arguments) != 0 ? call.failed
+                                                   : refuse(error, "the sizes do not fit");
 }
 
 }  // namespace triode::kernel::exported

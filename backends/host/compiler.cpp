@@ -1,9 +1,6 @@
 #include <triode/host/compiler.hpp>
-#include <triode/plugin/routine.hpp>
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
-#include <sleef.h>
 
 #include <cstring>
 #include <filesystem>
@@ -11,13 +8,16 @@
 #include <future>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include <triode/runtime.h>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 #include <triode/support/interruption.hpp>
 #include <triode/support/process.hpp>
+
+#include <triode/host/emitter.hpp>
+#include "processors.hpp"
+#include "shared_libraries.hpp"
 
 namespace triode::host {
 namespace {
@@ -39,30 +39,6 @@ bool has_vector_math() {
 #else
   return false;
 #endif
-}
-
-std::string library_of(void* function) {
-  Dl_info info{};
-  dladdr(function, &info);
-  return info.dli_fname;
-}
-
-std::string runtime_library() { return library_of(reinterpret_cast<void*>(&triode_allocate)); }
-
-/// Beyond the runtime, which every program links.
-std::set<std::filesystem::path> routine_libraries(const Program& program) {
-  std::set<std::filesystem::path> found;
-  for (const auto& [symbol, library] : resolved_routines(program)) found.insert(library);
-  const auto note = [&](const Expr& part) {
-    if (part.function() && part.function()->library)
-      found.insert(std::filesystem::absolute(library_of(part.function()->library())));
-    return false;
-  };
-  walk(program, [&](const Op& op) {
-    for (const Expr& expr : op.expressions()) expr.holds(note);
-  });
-  std::erase_if(found, [](const auto& path) { return equivalent(path, runtime_library()); });
-  return found;
 }
 
 /// The lock is not held while it runs, when the process may fork.
@@ -99,15 +75,12 @@ std::vector<std::string> units_of(const Source& source) {
                               std::min<std::size_t>(triode_processors(), pieces.size()));
   std::vector<std::string> units(count, source.common);
   std::vector<std::size_t> loads(count);
-  std::size_t last = 0;
   for (const auto& [weight, piece] : pieces) {
     const auto lightest = std::ranges::min_element(loads) - loads.begin();
     units[lightest] += *piece;
     loads[lightest] += weight;
-    if (piece == &source.pieces.back()) last = lightest;
   }
   for (std::string& unit : units) unit += source.ending;
-  units[last] += source.appendix;
   return units;
 }
 
@@ -140,7 +113,7 @@ std::string Compiler::fingerprint(const Settings& settings) {
                 gnu_get_libc_version(), machine);
 }
 
-std::string Source::text() const { return common + join(pieces, "") + ending + appendix; }
+std::string Source::text() const { return common + join(pieces, "") + ending; }
 
 std::vector<std::string> Compiler::code_flags(bool strict) const {
   const bool clang = version_.find("clang") != std::string::npos;
@@ -149,7 +122,7 @@ std::vector<std::string> Compiler::code_flags(bool strict) const {
   const auto add = [&](std::initializer_list<std::string> words) {
     command.insert(command.end(), words);
   };
-  add({"-std=c++20", "-O2", "-march=native", "-fopenmp-simd", "-fno-exceptions", "-fno-plt"});
+  add({"-std=c++20", "-O2", "-fopenmp-simd", "-fno-exceptions", "-fno-plt"});
   // NumPy's integers wrap, and views let one buffer be read as two types.
   add({"-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math"});
   // g++ 12 may address a reversed, strided access from a null base, then take the loop for one that
@@ -170,8 +143,7 @@ std::vector<std::string> Compiler::code_flags(bool strict) const {
   return command;
 }
 
-std::vector<std::string> Compiler::link_flags(const Program& program,
-                                              const std::string& name) const {
+std::vector<std::string> Compiler::link_flags(const Program& program) const {
   const bool vector_math = has_vector_math() && !program.strict;
   std::vector<std::string> command = libraries_;
   const auto add = [&](std::initializer_list<std::string> words) {
@@ -182,14 +154,8 @@ std::vector<std::string> Compiler::link_flags(const Program& program,
   add({"-nodefaultlibs", "-Wl,--as-needed", runtime_library()});
   for (const std::filesystem::path& library : routine_libraries(program))
     add({library, "-Xlinker", "-rpath=$ORIGIN:" + library.parent_path().string()});
-  if (!vector_math) add({library_of(reinterpret_cast<void*>(&Sleef_sin_u10))});
+  if (!vector_math) add({sleef_library()});
   add({"-lm", "-lc", "-lgcc"});
-  if (!name.empty()) {
-    // Every such library has a triode_main, and must call its own.
-    add({"-Wl,-Bsymbolic", "-Xlinker", "-soname=" + name});
-    const std::string runtime = std::filesystem::canonical(runtime_library()).parent_path();
-    add({"-Xlinker", "-rpath=$ORIGIN:" + runtime});
-  }
   return command;
 }
 
@@ -220,8 +186,39 @@ void Compiler::run_together(const std::vector<std::vector<std::string>>& command
   }
 }
 
-std::string Compiler::compile(const Source& source, const Program& program,
-                              const std::string& name) const {
+std::string Compiler::compile(const Source& source, const Program& program) const {
+  std::vector<Unit> units;
+  for (std::string& text : units_of(source)) units.push_back({std::move(text), {"-march=native"}});
+  return build(units, program, {});
+}
+
+Exporter::Files Compiler::compile_for_export(const Source& source, const std::string& entry,
+                                             const Program& program,
+                                             const Exporter::Request& request) const {
+  if (!request.march.empty() &&
+      run_process({path_, "-march=" + request.march, "-E", "-x", "c++", "/dev/null"}).status != 0)
+    fail("the host compiler '{}' knows no processor called '{}'", path_, request.march);
+  const std::vector<Tier> tiers = tiers_for(request.march);
+  // Of an inline function that several units define, the linker keeps the first.
+  std::vector<Unit> units{{prelude() + choice_among(tiers) + entry, any_processor()}};
+  for (const Tier& tier : tiers) {
+    std::vector<std::string> texts = units_of(source);
+    texts.front() += tier.test();
+    for (std::string& text : texts) units.push_back({std::move(text), tier.flags()});
+  }
+  // An RPATH, unlike a RUNPATH, also serves the libraries that these need.
+  const std::string folders =
+      format("$ORIGIN/{}:$ORIGIN:{}", Exporter::runtime_folder,
+             std::filesystem::canonical(runtime_library()).parent_path().string());
+  // Every such library has the same inner names, and must call its own.
+  return {build(units, program,
+                {"-Wl,-Bsymbolic,--disable-new-dtags", "-Xlinker", "-soname=" + request.file_name,
+                 "-Xlinker", "-rpath=" + folders}),
+          "", libraries_to_ship(program)};
+}
+
+std::string Compiler::build(const std::vector<Unit>& units, const Program& program,
+                            const std::vector<std::string>& link_options) const {
   const TemporaryFolder folder;
   const std::string output = folder.path() + "/program.so";
   const auto command = [&](std::vector<std::string> words, const std::vector<std::string>& more) {
@@ -230,15 +227,16 @@ std::string Compiler::compile(const Source& source, const Program& program,
     return words;
   };
   std::vector<std::vector<std::string>> compilers;
-  std::vector<std::string> objects{"-o", output};
-  for (const std::string& unit : units_of(source)) {
+  std::vector<std::string> objects = link_options;
+  objects.insert(objects.end(), {"-o", output});
+  for (auto [text, words] : units) {
     const std::string stem = format("{}/program{}", folder.path(), compilers.size());
-    write_file(stem + ".cpp", unit);
-    compilers.push_back(command({"-c", stem + ".cpp", "-o", objects.emplace_back(stem + ".o")},
-                                code_flags(program.strict)));
+    write_file(stem + ".cpp", text);
+    words.insert(words.end(), {"-c", stem + ".cpp", "-o", objects.emplace_back(stem + ".o")});
+    compilers.push_back(command(words, code_flags(program.strict)));
   }
   run_together(compilers);
-  run_together({command(objects, link_flags(program, name))});
+  run_together({command(objects, link_flags(program))});
   return read_file(output);
 }
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -23,6 +24,14 @@ constexpr double blas_buffer_bytes = 129 << 20;
 
 std::mutex blas_loading;
 std::atomic<OpenBlas*> loaded_blas = nullptr;
+
+/// Resolved as the runtime is loaded, so that a later change of directory does not lose it.
+const std::string own_folder = [] {
+  Dl_info info{};
+  dladdr(&loaded_blas, &info);
+  std::error_code ignored;
+  return std::filesystem::absolute(info.dli_fname, ignored).parent_path().string();
+}();
 
 /// On loading, it starts a thread with a buffer for each processor that this thread may run on.
 [[maybe_unused]] void* open_without_threads(const char* name) {
@@ -41,8 +50,9 @@ std::atomic<OpenBlas*> loaded_blas = nullptr;
 OpenBlas::OpenBlas() {
 #ifdef TRIODE_OPENBLAS_PATH
   // By path first: by name alone the loader would hand over NumPy's copy, whose threads are not
-  // ours to turn off.
-  for (const char* name : {TRIODE_OPENBLAS_PATH, "libopenblas.so.0"}) {
+  // ours to turn off. A wheel and an exported library bring their own.
+  const std::string own = own_folder + "/libopenblas.so.0";
+  for (const char* name : {own.c_str(), TRIODE_OPENBLAS_PATH, "libopenblas.so.0"}) {
     handle_ = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
     threaded_ = handle_ != nullptr;
     if (!threaded_) handle_ = open_without_threads(name);
@@ -140,6 +150,13 @@ const char* triode_blas() try {
   const auto* blas = triode::runtime::OpenBlas::get();
   auto* describe = blas ? blas->find<const char*()>("openblas_get_config") : nullptr;
   return describe ? describe() : nullptr;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void* triode_blas_address() try {
+  const auto* blas = triode::runtime::OpenBlas::get();
+  return blas ? reinterpret_cast<void*>(blas->find<const char*()>("openblas_get_config")) : nullptr;
 } catch (const std::bad_alloc&) {
   return nullptr;
 }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <set>
@@ -44,7 +45,7 @@ std::set<fs::path> own_libraries() {
 std::vector<std::string> search_order(const Settings& settings) {
   std::vector<std::string> folders = settings.plugin_path;
   for (const std::string& folder : folders)
-    if (!fs::is_directory(folder)) fail("the plugin folder '{}' does not exist", folder);
+    if (!fs::exists(folder)) fail("the plugin folder '{}' does not exist", folder);
   if (!settings.data_dir.empty()) folders.push_back(settings.data_dir + "/plugins");
   folders.push_back(Registry::install_folder());
   return folders;
@@ -52,10 +53,22 @@ std::vector<std::string> search_order(const Settings& settings) {
 
 std::vector<std::string> libraries_in(const std::string& folder, std::error_code& error) {
   std::vector<std::string> paths;
+  if (folder.ends_with(".py")) return paths;
+  if (std::error_code absent; fs::is_regular_file(folder, absent)) return {fs::absolute(folder)};
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error))
     if (entry.path().extension() == ".so") paths.push_back(fs::absolute(entry.path()));
   std::ranges::sort(paths);
   return paths;
+}
+
+using HostedList = std::vector<HostedExtension>;
+
+/// A list is replaced and never freed, so readers need no lock.
+std::atomic<const HostedList*> latest_hosted = nullptr;
+
+std::span<const HostedExtension> hosted() {
+  const HostedList* list = latest_hosted;
+  return list != nullptr ? std::span(*list) : std::span<const HostedExtension>();
 }
 
 }  // namespace
@@ -150,8 +163,40 @@ Registry::Registry(const std::vector<std::string>& folders) : state_(std::make_u
 Registry::~Registry() = default;
 
 std::string Registry::install_folder() { return core_library().parent_path() / "triode/plugins"; }
-const std::vector<Manifest>& Registry::plugins() const { return state_->plugins; }
-const std::string& Registry::fingerprint() const { return state_->fingerprint; }
+
+void Registry::host(HostedExtension extension) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  auto* list = new HostedList;
+  for (const HostedExtension& other : hosted())
+    if (other.entry.kind != extension.entry.kind || other.entry.name != extension.entry.name)
+      list->push_back(other);
+  list->push_back(std::move(extension));
+  latest_hosted = list;
+}
+
+std::vector<Manifest> Registry::plugins() const {
+  std::vector<Manifest> all;
+  for (const HostedExtension& one : hosted()) {
+    const auto known = std::ranges::find(all, one.plugin, &Manifest::name);
+    (known != all.end() ? *known : all.emplace_back(Manifest{one.path, one.plugin}))
+        .provides.push_back(one.entry);
+  }
+  all.insert(all.end(), state_->plugins.begin(), state_->plugins.end());
+  return all;
+}
+
+std::string Registry::fingerprint() const {
+  std::set<std::string> parts;
+  for (const HostedExtension& one : hosted()) parts.insert(one.entry.name + " " + one.digest());
+  return state_->fingerprint + join(parts, "");
+}
+
+bool Registry::has_served(const Manifest::Entry& entry) const {
+  const State::Slot* slot = state_->slot(entry.kind, entry.name);
+  const std::lock_guard lock(state_->mutex);
+  return slot != nullptr && slot->extension != nullptr;
+}
 
 std::vector<std::string> Registry::problems() const {
   const std::lock_guard lock(state_->mutex);
@@ -159,13 +204,17 @@ std::vector<std::string> Registry::problems() const {
 }
 
 std::vector<std::string> Registry::names(std::string_view kind) const {
-  std::vector<std::string> result;
+  std::set<std::string> result;
   if (const auto named = state_->slots.find(kind); named != state_->slots.end())
-    for (const auto& [name, slot] : named->second) result.push_back(name);
-  return result;
+    for (const auto& [name, slot] : named->second) result.insert(result.end(), name);
+  for (const HostedExtension& one : hosted())
+    if (one.entry.kind == kind) result.insert(one.entry.name);
+  return {result.begin(), result.end()};
 }
 
 const Extension* Registry::find(std::string_view kind, std::string_view name) const {
+  for (const HostedExtension& one : hosted())
+    if (one.entry.kind == kind && one.entry.name == name) return one.extension;
   State::Slot* slot = state_->slot(kind, name);
   if (slot == nullptr) return nullptr;
   const std::lock_guard lock(state_->mutex);

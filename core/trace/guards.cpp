@@ -10,7 +10,8 @@ namespace triode {
 Symbol Builder::index_parameter(const std::string& name, std::optional<std::int64_t> example) {
   Symbol symbol(name);
   program.parameters.emplace_back(symbol);
-  example ? void(examples_.emplace(symbol, *example)) : void(unexampled_.insert(symbol));
+  if (example) examples_.emplace(symbol, *example);
+  if (!example && !serves_any_sizes) unexampled_.insert(symbol);
   return symbol;
 }
 

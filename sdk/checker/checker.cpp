@@ -12,6 +12,7 @@
 namespace triode {
 namespace {
 
+using detail::is_expandable;
 using detail::Random;
 using detail::Standard;
 
@@ -266,20 +267,12 @@ class Checker {
   std::map<std::string, std::size_t> compilations_;
 };
 
-/// A program whose library nodes no plugin provides cannot be run.
-bool is_expandable(const Program& program, const Registry& registry) {
-  bool known = true;
-  walk(program, [&](const Op& op) {
-    if (const auto* call = op.as<Call>()) known = known && registry.find<LibraryNode>(call->kind);
-  });
-  return known;
-}
-
 }  // namespace
 
 std::vector<Finding> check_plugins(const Compiler& compiler, const std::vector<std::string>& names,
                                    const PluginCheckOptions& options) {
   const Registry& registry = compiler.registry();
+  if (names.empty()) return {};
   Checker checker(compiler, names, options);
   Random seeds(options.seed);
   const auto examine = [&](const Program& program) {

@@ -67,11 +67,19 @@ std::optional<Program> with_overlaps(Program program) {
   return program.overlaps.empty() ? std::nullopt : std::optional(program);
 }
 
+bool is_expandable(const Program& program, const Registry& registry) {
+  bool known = true;
+  walk(program, [&](const Op& op) {
+    if (const auto* call = op.as<Call>()) known = known && registry.find<LibraryNode>(call->kind);
+  });
+  return known;
+}
+
 std::vector<Program> programs_calling(const std::string& node, const Registry& registry) {
   std::vector<Program> programs;
   const auto* meaning = registry.find<LibraryNode>(node);
   for (std::vector ranks{0, 0}; meaning && std::ssize(ranks) <= most_inputs + 1; advance(ranks)) {
-    for (const DType dtype : {DType::f64, DType::i64, DType::c128}) {
+    for (const DType dtype : {DType::f64, DType::i64, DType::c128, DType::u64}) {
       Program program = caller(node, ranks, dtype);
       if (programs.size() < most_callers &&
           !meaning->check(*program.body.ops().front().as<Call>()).refused())

@@ -14,6 +14,9 @@ std::vector<Program> bundled_programs();
 /// that is anything new. The result need not be well defined.
 std::optional<Program> with_overlaps(Program program);
 
+/// A program whose library nodes no plugin provides cannot be run.
+bool is_expandable(const Program& program, const Registry& registry);
+
 /// Programs that are one call of a library node, with whatever plain operands its check accepts.
 std::vector<Program> programs_calling(const std::string& node, const Registry& registry);
 

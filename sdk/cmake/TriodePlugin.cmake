@@ -50,3 +50,22 @@ function(triode_add_routines plugin)
   target_link_libraries(${plugin} PRIVATE ${name})
   set_target_properties(${plugin} PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)
 endfunction()
+
+# triode_install_plugin(<name>)
+#
+# Installs a plugin with its run-time library: in a wheel as the package <name>_plugin, which an
+# entry point of the group triode.plugins should name, and otherwise in lib/triode/plugins.
+function(triode_install_plugin name)
+  set(folder lib/triode/plugins)
+  set(libraries $ORIGIN/../..)
+  if(SKBUILD)
+    set(folder ${name}_plugin)
+    set(libraries $ORIGIN/../triode/_tree/lib)
+  endif()
+  foreach(target ${name} ${name}_routines)
+    if(TARGET ${target})
+      set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN;${libraries}")
+      install(TARGETS ${target} LIBRARY DESTINATION ${folder})
+    endif()
+  endforeach()
+endfunction()

@@ -1,7 +1,5 @@
 // Finding the command, and turning what it throws into a message and a status.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -10,6 +8,7 @@
 #include <triode/triode.hpp>
 
 #include "command.hpp"
+#include "python.hpp"
 
 namespace triode::driver {
 namespace {
@@ -26,7 +25,8 @@ std::string overview(const Commands& commands) {
       "commands:\n";
   for (const Command& command : commands)
     text += format("  {} {}\n", padded(command.name, 14), command.summary);
-  return text + "\n'triode COMMAND --help' describes one.";
+  return format("{}\n'triode COMMAND --help' describes one. The manual starts at {}.", text,
+                installed("share/triode/README.md"));
 }
 
 /// Takes the command's name off the front of `words`. It may be two words long: "plugins new".
@@ -60,11 +60,7 @@ int report(const UsageError& error, std::string_view invocation) {
 
 [[noreturn]] void hand_over(const Command& command, Words words) {
   words.insert(words.begin(), {installed("bin/triode-server"), command.name});
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  ::execv(arguments.front(), arguments.data());
-  fail("cannot run '{}': {}", words.front(), std::strerror(errno));
+  become(words);
 }
 
 int execute(const Command& command, const Words& words) {
@@ -98,11 +94,11 @@ int choose(const Commands& commands, Words words) {
 }  // namespace
 
 std::string installed(const std::string& path) {
-  static const auto program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / path;
+  return (std::filesystem::path(Registry::install_folder()) / "../../.." / path).lexically_normal();
 }
 
 int dispatch(const Commands& commands, const Words& words) {
+  remember_command(words);
   try {
     const int status = choose(commands, words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

@@ -8,6 +8,7 @@
 #include <triode/support/files.hpp>
 
 #include "inputs.hpp"
+#include "python.hpp"
 
 namespace triode::driver {
 namespace {
@@ -55,6 +56,7 @@ Settings settings_from(const CommandLine& line) {
   settings.plugin_path.insert(settings.plugin_path.begin(), folders.begin(), folders.end());
   if (const auto threads = line.get(option::threads))
     settings.threads = parse_count(option::threads, *threads, max_threads);
+  restart_for_python_plugins(settings);
   return settings;
 }
 

@@ -21,8 +21,9 @@ inline constexpr Option fp{"--fp", "MODE",
                            "strict (the default) rounds as NumPy does; fast may not"};
 inline constexpr Option grad{"--grad", "NAMES",
                              "also return the gradient by these arguments, as in x,y"};
-inline constexpr Option plugin_path{"--plugin-path", "DIR", "look here first for plugins", nullptr,
-                                    true};
+inline constexpr Option plugin_path{"--plugin-path", "PATH",
+                                    "a folder of plugins, or one .so or .py, to look at first",
+                                    nullptr, true};
 inline constexpr Option backend{"--backend", "NAME",
                                 "cpu (the default), cuda, interpreter, or a plugin's"};
 inline constexpr Option recipe{"--recipe", "FILE", "apply these steps before any others"};

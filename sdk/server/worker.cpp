@@ -14,6 +14,7 @@
 #include "driver/json.hpp"
 #include "options.hpp"
 #include "preferences.hpp"
+#include "python.hpp"
 #include "supervisor.hpp"
 
 namespace triode::server {
@@ -74,6 +75,7 @@ int perform(const fs::path& folder) {
 }
 
 int work(const driver::CommandLine& line) {
+  driver::restart_for_python_plugins(Settings::load());
   confine(std::stoul(line.get(option::memory_limit).value()));
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   if (!line.operand.empty()) {

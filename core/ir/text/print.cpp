@@ -51,6 +51,10 @@ class Printer {
     return preamble + text;
   }
 
+  std::string part(const Region& body) { return region(body); }
+  std::string part(const Op& op) { return std::visit(*this, op.what()); }
+  std::string part(const Expr& expr) const { return expression(expr); }
+
   std::string operator()(const Tasklet& tasklet) {
     std::string sign = "=";
     if (tasklet.reduction) {
@@ -270,5 +274,9 @@ class Printer {
 std::string print(const Program& program, Annotations annotations) {
   return Printer(annotations).program(program);
 }
+
+std::string print(const Region& region) { return Printer(Annotations::omit).part(region); }
+std::string print(const Op& op) { return Printer(Annotations::omit).part(op); }
+std::string print(const Expr& expr) { return Printer(Annotations::omit).part(expr); }
 
 }  // namespace triode

@@ -53,6 +53,7 @@ Payload pack(const Job& job, const Settings& settings, const std::string& folder
   link(driver_path(), tree / "bin/triode");
   const Registry registry(settings);
   for (const Manifest& plugin : registry.plugins()) {
+    if (plugin.build_id.empty()) continue;
     link(plugin.path, tree / "lib/triode/plugins" / fs::path(plugin.path).filename());
     // MPI's library must be the one that the remote mpirun belongs to.
     if (plugin.name != "mpi") binaries.push_back(plugin.path);

@@ -70,6 +70,9 @@ class Code {
   void check(const Expr& condition, const Node& exception);
   Memlet variable(const std::string& name, DType dtype);
 
+  // printing.cpp
+  void print(const Node& call);
+
   Surroundings around_;
   Builder& builder_;
   std::map<std::string, Port> names_;

@@ -212,6 +212,7 @@ void Code::execute(const Node& node) {
       if (node[0].kind == Kind::call && node[0][0].kind == Kind::attribute &&
           node[0][0].text == "push" && node[0].size() == 2)
         return assign(node[0][0][0], evaluate(node[0][1]));
+      if (node[0].kind == Kind::call && node[0][0].text == "printf") return print(node[0]);
       evaluate(node[0]);
       return;
     default: builder_.refuse("a tasklet cannot hold this kind of statement");

@@ -62,7 +62,10 @@ Value reinterpret(Tracer& t, Args a) {
     }
     strides.back() = 1;
     t.require(equal(mod(shape.back() * from, to), 0), "ValueError",
-              "the new dtype's size must divide that of the array's last axis");
+              to > from ? "When changing to a larger dtype, its size must be a divisor of the "
+                          "total size in bytes of the last axis of the array."
+                        : "When changing to a smaller dtype, its size must be a divisor of the "
+                          "size of original dtype");
     if (t.decide(fits) != true)
       t.refuse("a view with another itemsize needs C order; use np.ascontiguousarray first");
     shape.back() = t.simplify(floor_div(shape.back() * from, to));

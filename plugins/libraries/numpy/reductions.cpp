@@ -68,14 +68,28 @@ std::vector<int> reduced_axes(Tracer& t, const Value& axis, int rank) {
 
 /// How many of the reduced axes NumPy's innermost loop runs over: the fastest ones, up to the first
 /// axis that is kept. Axes of length 1 do not count.
-std::size_t innermost_run(Tracer& t, const Array& array, const Order& order,
-                          const std::vector<int>& reduced) {
-  std::size_t run = 0;
-  for (auto axis = order.rbegin(); run < reduced.size(); ++axis) {
-    if (std::ranges::count(reduced, *axis) > 0) {
-      ++run;
-    } else if (t.decide(equal(array.shape()[*axis], 1)) != true) {
-      break;
+struct InnermostRun {
+  std::size_t axes = 0;
+  /// The runs that it has instead under a condition which only the call can settle, shortest first.
+  std::vector<std::pair<Sym, std::size_t>> longer{};
+};
+
+InnermostRun innermost_run(Tracer& t, const Array& array, const Order& order,
+                           const std::vector<int>& reduced) {
+  InnermostRun run;
+  Sym condition = 1;
+  std::size_t passed = 0;
+  for (auto axis = order.rbegin(); passed < reduced.size(); ++axis) {
+    if (std::ranges::count(reduced, *axis) == 0) {
+      const Sym is_unit = equal(array.shape()[*axis], 1);
+      const std::optional<bool> known = t.decide(is_unit);
+      if (known == false) break;
+      if (!known) condition = condition && is_unit;
+    } else if (condition == 1) {
+      run.axes = ++passed;
+    } else {
+      if (!run.longer.empty() && run.longer.back().first == condition) run.longer.pop_back();
+      run.longer.emplace_back(condition, ++passed);
     }
   }
   return run;
@@ -219,8 +233,9 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
                 format("zero-size array to reduction operation {} which has no identity", r.ufunc));
 
   const bool ordered = t.program.strict && rounds(prim, dtype);
-  const std::size_t pairwise =
-      (ordered && sums) || halves ? innermost_run(t, array, loops, reduced) : 0;
+  const InnermostRun innermost =
+      (ordered && sums) || halves ? innermost_run(t, array, loops, reduced) : InnermostRun();
+  std::size_t pairwise = innermost.axes;
   // NumPy would work through a buffer, and round wherever that ends.
   if (halves && (!mask.is_none() || array.dtype() != dtype ||
                  (pairwise > 1 && !is_contiguous(t, array, loops))))
@@ -244,9 +259,19 @@ Value run(Tracer& t, const Reduction& r, const Request& request) {
     const Nest::Order how = ordered ? Nest::Order::library : Nest::Order::fixed;
     return reduce(t, prim, initial, inner.first, inner.second, term, how).cast(dtype);
   };
-  return finish(
-      t, prim, array, request,
-      shape.empty() ? Value(Number{element({})}) : t.compute(dtype, shape, order, element));
+  if (shape.empty()) return finish(t, prim, array, request, Number{element({})});
+  const Array totals = t.compute(dtype, shape, order, element);
+  const auto sum_again = [&, all = std::pair(shape, order)] {
+    t.nest(Nest::Kind::map, all.first, all.second, [&](const Index& at) {
+      t.emit(Tasklet{*totals.at(at).load(), element(at)});
+    });
+  };
+  for (const auto& [condition, axes] : innermost.longer) {
+    pairwise = axes;
+    t.store(totals);
+    t.branch(Expr::condition(condition), sum_again);
+  }
+  return finish(t, prim, array, request, totals);
 }
 
 Native define(const Reduction& r, const std::string& axis, bool typed) {

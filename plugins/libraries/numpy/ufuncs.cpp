@@ -141,6 +141,12 @@ Expr lcm(X x) {
   return f(Prim::floor_div, f(Prim::abs, x[0]), f(Prim::gcd, x[0], x[1])) * f(Prim::abs, x[1]);
 }
 
+/// NumPy divides an integer as a double, and converts the quotient back.
+Expr reciprocal(X x) {
+  const Expr real = is_integer(x[0].dtype()) ? x[0].cast(DType::f64) : x[0];
+  return (like(real, 1) / real).cast(x[0].dtype());
+}
+
 using enum Typing;
 
 // clang-format off
@@ -165,7 +171,7 @@ const std::map<std::string, Ufunc> ufuncs{
     {"fabs",          {1, inexact,    Prim::floor, [](X x) { return f(Prim::abs, x[0]); }}},
     {"sign",          {1, common,     Prim::min, sign}},
     {"square",        {1, numeric,    Prim::pow, [](X x) { return f(Prim::pow, x[0], like(x[0], 2)); }}},
-    {"reciprocal",    {1, common,     Prim::div, [](X x) { return like(x[0], 1) / x[0]; }}},
+    {"reciprocal",    {1, numeric,    Prim::pow, reciprocal}},
     {"conjugate",     {1, numeric,    Prim::neg, [](X x) { return is_complex(x[0].dtype()) ? f(Prim::complex, re(x[0]), -im(x[0])) : x[0]; }}},
     {"bitwise_and",   {2, common,     Prim::bit_and}},
     {"bitwise_or",    {2, common,     Prim::bit_or}},
@@ -327,7 +333,7 @@ Value compute(Tracer& t, const std::string& name, const Ufunc& ufunc, std::vecto
   if (!accepts(ufunc.prim, type)) {
     if (name == "nextafter" && type == DType::f16)
       t.refuse("np.nextafter cannot be compiled for float16");
-    if (is_complex(type) || name == "reciprocal")
+    if (is_complex(type))
       t.refuse("np.{} cannot be compiled for {}; write it out in real, floating-point terms", name,
                numpy_name(type));
     t.raise("TypeError", format("ufunc '{}' is not supported for {}", name, numpy_name(type)));

@@ -61,7 +61,8 @@ Json to_json(const Manifest& plugin, const Registry& registry) {
 }
 
 void show(const Manifest& plugin, const Registry& registry) {
-  say("{} {} ({})", plugin.name, plugin.version, plugin.path);
+  say("{} ({})", plugin.version.empty() ? plugin.name : plugin.name + " " + plugin.version,
+      plugin.path);
   std::size_t width = 0;
   for (const Entry& entry : plugin.provides) width = std::max(width, entry.name.size());
   for (const Entry& entry : plugin.provides) {

@@ -14,8 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr Option seed{"--seed", "N", "choose other random programs; the default is 1"};
 constexpr Option count{"--count", "N", "how many random programs; the default is 100"};
-constexpr Option only{"--only", "NAME", "check this transformation or expansion alone", nullptr,
-                      true};
+constexpr Option only{"--only", "NAME", "check this extension alone", nullptr, true};
 constexpr Option own_program{"--program", "FILE", "try a program of your own as well", nullptr,
                              true};
 
@@ -24,47 +23,42 @@ int whole_number(const CommandLine& line, const Option& option, int otherwise) {
   return text ? parse_count(option, *text, INT32_MAX) : otherwise;
 }
 
-/// A file is linked into a folder of its own, so that its neighbours are not loaded with it.
-Settings settings_with(const CommandLine& line, const TemporaryFolder& folder) {
-  Settings settings = settings_from(line);
-  if (fs::is_regular_file(line.operand)) {
-    const fs::path link = folder.path() / fs::path(line.operand).filename();
-    fs::create_symlink(fs::absolute(line.operand), fs::path(link).replace_extension(".so"));
-    settings.plugin_path.insert(settings.plugin_path.begin(), folder.path());
-  }
-  return settings;
-}
+using Entry = Manifest::Entry;
 
-std::vector<const Manifest*> libraries(const std::string& wanted, const Registry& registry,
-                                       const TemporaryFolder& folder) {
+/// What the operand provides, but for other names of transformations.
+std::vector<Entry> entries_of(const std::string& wanted, const Registry& registry) {
   const bool is_file = fs::is_regular_file(wanted);
-  std::vector<const Manifest*> found;
+  const auto is_wanted = [&](const std::string& path) {
+    std::error_code absent;
+    return fs::equivalent(path, wanted, absent);
+  };
+  std::vector<Entry> found;
   std::vector<std::string> names;
   for (const Manifest& plugin : registry.plugins()) {
     names.push_back(plugin.name);
-    if (is_file ? plugin.path.starts_with(folder.path()) : wanted == "all" || wanted == plugin.name)
-      found.push_back(&plugin);
+    if (is_file ? is_wanted(plugin.path)
+                : wanted == "all" || wanted == plugin.name || wanted + ".py" == plugin.name)
+      found.insert(found.end(), plugin.provides.begin(), plugin.provides.end());
   }
+  std::erase_if(found, [&](const Entry& entry) {
+    return entry.kind == Transformation::kind && !Rule(entry.name, registry)->alias_of().empty();
+  });
   if (!found.empty()) return found;
   for (const std::string& problem : registry.problems())
-    if (is_file && problem.starts_with(folder.path()))
-      fail("cannot check '{}'{}", wanted, problem.substr(problem.find(": ", folder.path().size())));
-  fail("'{}' is neither a library file nor the name of a plugin{}", wanted,
-       suggestion(wanted, names));
+    if (const std::string path = fs::absolute(wanted); is_file && problem.starts_with(path))
+      fail("cannot check '{}'{}", wanted, problem.substr(path.size()));
+  if (is_file) fail("'{}' provides nothing to check", wanted);
+  fail("'{}' is neither a plugin's file nor its name{}", wanted, suggestion(wanted, names));
 }
 
-std::vector<std::string> steps_in(const std::vector<const Manifest*>& plugins,
-                                  const CommandLine& line, const Registry& registry) {
+bool is_step(const Entry& entry) {
+  return entry.kind == Expansion::kind || entry.kind == Transformation::kind;
+}
+
+std::vector<std::string> names_in(const std::vector<Entry>& entries, bool only_steps) {
   std::vector<std::string> names;
-  for (const Manifest* plugin : plugins)
-    for (const Manifest::Entry& entry : plugin->provides)
-      if (entry.kind == Expansion::kind ||
-          (entry.kind == Transformation::kind && Rule(entry.name, registry)->alias_of().empty()))
-        names.push_back(entry.name);
-  if (names.empty()) fail("'{}' provides no transformation and no expansion", line.operand);
-  for (const std::string& name : line.all(only))
-    if (std::ranges::count(names, name) == 0)
-      fail("'{}' does not provide '{}'{}", line.operand, name, suggestion(name, names));
+  for (const Entry& entry : entries)
+    if (is_step(entry) || !only_steps) names.push_back(entry.name);
   return names;
 }
 
@@ -89,54 +83,87 @@ std::string summary(const Finding& finding) {
   return format("passed {} rewrites at {} matches", finding.rewrites, finding.matches);
 }
 
-int check(const CommandLine& line) {
-  PluginCheckOptions options;
-  options.seed = whole_number(line, seed, 1);
-  options.random_programs = whole_number(line, count, options.random_programs);
-  const TemporaryFolder folder;
-  CrashReporter crash_reporter;
-  const Compiler compiler(settings_with(line, folder));
-  std::vector<std::string> names =
-      steps_in(libraries(line.operand, compiler.registry(), folder), line, compiler.registry());
-  if (line.has(only)) {
-    // The rest of a library under test may be wrong too, while installed ones make the sequences.
-    if (fs::is_regular_file(line.operand)) options.excluded = names;
-    names = line.all(only);
-  }
-  for (const std::string& path : line.all(own_program))
-    options.programs.push_back(compiler.read(path));
+std::string summary(const Trials& trials) {
+  if (trials.fault) return "WRONG";
+  return trials.count > 0 ? format("passed {} trials", trials.count) : "untested: " + trials.hint;
+}
 
-  options.before = [&](const std::string& name, const std::string& program) {
-    crash_reporter.set(format("while {} was at work on this program:\n{}", name, program));
-  };
-  const std::vector<Finding> findings = check_plugins(compiler, names, options);
-
-  for (const Finding& finding : findings)
+/// Returns the exit status.
+int report(const std::vector<Finding>& findings, const std::vector<Trials>& others) {
+  std::size_t tests = 0;
+  for (const Finding& finding : findings) {
     say("# {} {}", padded(finding.name, 28), summary(finding));
+    tests += finding.rewrites;
+  }
+  for (const Trials& trials : others) {
+    say("# {} {}", padded(format("{} ({})", trials.entry.name, trials.entry.kind), 28),
+        summary(trials));
+    tests += trials.count;
+  }
   const auto untested = [](const Finding& f) { return f.rewrites == 0 && !f.counterexample; };
   if (std::ranges::any_of(findings, untested))
     say("# --program FILE adds a program in which an untested step applies.");
   int status = 0;
-  for (const Finding& finding : findings) {
-    if (!finding.counterexample) continue;
-    show(*finding.counterexample);
-    status = 1;
-  }
+  for (const Finding& finding : findings)
+    if (finding.counterexample) show(*finding.counterexample), status = 1;
+  for (const Trials& trials : others)
+    if (trials.fault)
+      say("#\n# {} goes wrong with\n{}", trials.entry.name, commented(*trials.fault)), status = 1;
+  if (status == 0 && tests == 0) fail("nothing was tested");
   return status;
+}
+
+int check(CommandLine line) {
+  const bool is_file = fs::is_regular_file(line.operand);
+  if (std::vector<std::string>& path = line.values[option::plugin_path.name]; is_file)
+    path.insert(path.begin(), line.operand);
+  const Settings settings = settings_from(line);
+  ExtensionCheckOptions options;
+  options.seed = whole_number(line, seed, 1);
+  options.random_programs = whole_number(line, count, options.random_programs);
+  options.starts_jobs = line.operand != "all";
+  CrashReporter crash_reporter;
+  const Compiler compiler(settings);
+  std::vector<Entry> entries = entries_of(line.operand, compiler.registry());
+  if (line.has(only)) {
+    const std::vector<std::string> names = names_in(entries, false);
+    for (const std::string& name : line.all(only))
+      if (std::ranges::count(names, name) == 0)
+        fail("'{}' does not provide '{}'{}", line.operand, name, suggestion(name, names));
+    // The rest of a library under test may be wrong too, while installed ones make the sequences.
+    if (is_file) options.excluded = names_in(entries, true);
+    std::erase_if(entries,
+                  [&](const Entry& e) { return std::ranges::count(line.all(only), e.name) == 0; });
+  }
+  options.files = line.all(own_program);
+  options.reading = read_options_from(line);
+  for (const std::string& path : options.files)
+    options.programs.push_back(compiler.read(path, options.reading));
+
+  options.before = [&](const std::string& name, const std::string& program) {
+    crash_reporter.set(format("while {} was at work on this program:\n{}", name, program));
+  };
+  const std::vector<std::string> steps = names_in(entries, true);
+  const std::vector<Finding> findings = check_plugins(compiler, steps, options);
+  std::erase_if(entries, is_step);
+  return report(findings, check_extensions(compiler, entries, options));
 }
 
 }  // namespace
 
 Command plugins_check_command() {
-  return {"plugins check",
-          "LIBRARY",
-          "Test a plugin's transformations and expansions against the interpreter",
-          "LIBRARY is a file, an installed plugin's name, or 'all'. Each step is tried at every\n"
-          "match in bundled and random programs, alone and among the other transformations.\n"
-          "A wrong one gets a small counterexample, and the exit status is 1.\n\n"
-          "  triode plugins check build/my_plugin.so",
-          {seed, count, only, own_program, option::plugin_path},
-          check};
+  return {
+      "plugins check",
+      "PLUGIN",
+      "Test a plugin's extensions against the interpreter",
+      "PLUGIN is a .so or .py file, an installed plugin's name, or 'all'. Each step is tried at\n"
+      "every match in bundled and random programs, alone and among the other transformations.\n"
+      "A wrong one gets a small counterexample. Functions, routines and value types are tried\n"
+      "on the programs that you add. The exit status is 1 if anything is wrong, or if nothing\n"
+      "was tested.\n\n"
+      "  triode plugins check build/my_plugin.so --program example.py -D n=8",
+      with_program_options({seed, count, only, own_program}),
+      [](const CommandLine& line) { return check(line); }};
 }
 
 }  // namespace triode::driver

@@ -3,3 +3,10 @@ project(bit_length VERSION 0.1.0 LANGUAGES CXX)
 
 find_package(Triode REQUIRED)
 triode_add_plugin(bit_length plugin.cpp)
+triode_install_plugin(bit_length)
+install(FILES words.py DESTINATION .)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:bit_length> --count 20
+    --program example.py --entry example -D n=8)

@@ -3,3 +3,10 @@ project(bits VERSION 0.1.0 LANGUAGES CXX)
 
 find_package(Triode REQUIRED)
 triode_add_plugin(bits plugin.cpp)
+triode_install_plugin(bits)
+install(FILES bits.py DESTINATION .)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:bits> --count 20
+    --program example.py --entry example -D n=8)

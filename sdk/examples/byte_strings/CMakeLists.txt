@@ -3,3 +3,8 @@ project(byte_strings VERSION 0.1.0 LANGUAGES CXX)
 
 find_package(Triode REQUIRED)
 triode_add_plugin(byte_strings plugin.cpp)
+triode_install_plugin(byte_strings)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:byte_strings> --count 20)

@@ -4,3 +4,9 @@ project(checksum VERSION 0.1.0 LANGUAGES CXX)
 find_package(Triode REQUIRED)
 triode_add_plugin(checksum plugin.cpp)
 triode_add_routines(checksum routine.cpp)
+triode_install_plugin(checksum)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:checksum> --count 20
+    --program example.py --entry example -D n=8)

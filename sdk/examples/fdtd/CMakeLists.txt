@@ -5,10 +5,6 @@ set_target_properties(triode_demo PROPERTIES OUTPUT_NAME triode-demo)
 target_link_libraries(triode_demo PRIVATE triode_sdk PNG::PNG)
 # `./run demo` builds no more than these.
 add_dependencies(triode_demo python numpy simplify dataflow loops memory idioms gradients auto cpu
-  interpreter)
+  interpreter triode_manual)
 
-foreach(file fdtd.py lens.py)
-  configure_file(${file} ${PROJECT_BINARY_DIR}/share/triode/${file} COPYONLY)
-endforeach()
-install(FILES fdtd.py lens.py DESTINATION share/triode)
 install(TARGETS triode_demo RUNTIME DESTINATION bin)

@@ -44,7 +44,7 @@ auto timed(const Work& work) {
 
 std::string folder() {
   const auto program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / "share/triode";
+  return program.parent_path().parent_path() / "share/triode/sdk/examples/fdtd";
 }
 
 std::string source() { return folder() + "/fdtd.py"; }

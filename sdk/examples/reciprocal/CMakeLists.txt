@@ -3,6 +3,7 @@ project(reciprocal VERSION 0.1.0 LANGUAGES CXX)
 
 find_package(Triode REQUIRED)
 triode_add_plugin(reciprocal plugin.cpp)
+triode_install_plugin(reciprocal)
 
 enable_testing()
 add_executable(reciprocal_test test.cpp)

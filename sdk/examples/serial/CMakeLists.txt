@@ -4,3 +4,8 @@ project(serial VERSION 0.1.0 LANGUAGES CXX)
 find_package(Triode REQUIRED)
 triode_add_plugin(serial plugin.cpp)
 target_link_libraries(serial PRIVATE Triode::codegen)
+triode_install_plugin(serial)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:serial> --count 20)

@@ -8,7 +8,7 @@
 namespace {
 using namespace triode;
 
-class SerialEmitter final : public host::Emitter {
+class OrderedEmitter final : public host::Emitter {
  public:
   using Emitter::Emitter;
 
@@ -21,7 +21,7 @@ class SerialEmitter final : public host::Emitter {
   }
 };
 
-struct Serial final : Backend {
+struct OneThread final : Backend {
   static constexpr auto name = "serial";
   static constexpr auto help = "C++ without threads or vectors";
 
@@ -29,7 +29,7 @@ struct Serial final : Backend {
   Capabilities capabilities() const override { return {.routines = true, .cpp = true}; }
 
   std::string source(const Program& program) const override {
-    return host::prelude() + SerialEmitter(program, Aliases(program)).program();
+    return host::prelude() + OrderedEmitter(program, Aliases(program)).program();
   }
 
   std::string fingerprint(const Settings& settings) const override {
@@ -45,6 +45,24 @@ struct Serial final : Backend {
   }
 };
 
-TRIODE_PLUGIN(Serial)
+/// For `triode compile --backend serial -o x.so`.
+struct OneThreadExporter final : Exporter {
+  static constexpr auto name = "serial";
+  static constexpr auto help = "A library with the runtime's untyped entry point";
+
+  Files build(const Program& program, const Request& request,
+              const Settings& settings) const override {
+    const std::string entry = "int serial_run(triode_call* call, const triode_argument* arguments)";
+    const std::string body =
+        " { return triode_best_main() ? triode_best_main()(call, arguments) : 0; }\n";
+    Files files = host::Compiler(settings).compile_for_export(
+        {"", {OneThread().source(program)}}, "extern \"C\" " + entry + body, program, request);
+    files.header = format("{}\n#include <triode/runtime.h>\n{};\n", mark, entry);
+    return files;
+  }
+};
+
+TRIODE_PLUGIN(OneThread)
+TRIODE_PLUGIN(OneThreadExporter)
 
 }  // namespace

@@ -43,6 +43,31 @@ struct Finding {
 std::vector<Finding> check_plugins(const Compiler& compiler, const std::vector<std::string>& names,
                                    const PluginCheckOptions& options = {});
 
+/// What has come of trying an extension that is no step.
+struct Trials {
+  Manifest::Entry entry;
+  /// With none, nothing has been shown, and `hint` says what would test it.
+  std::size_t count = 0;
+  std::string hint{};
+  /// What it got wrong first, and on which program.
+  std::optional<std::string> fault{};
+};
+
+struct ExtensionCheckOptions : PluginCheckOptions {
+  /// Programs that use functions, routines, value types or a format, which no bundled one does.
+  std::vector<std::string> files{};
+  ReadOptions reading{};
+  /// Whether executors may start jobs, which may reach other machines.
+  bool starts_jobs = true;
+};
+
+/// Holds a backend, a strategy, a format, a lowering or a scalar function to the interpreter. It
+/// runs a job through an executor and loads what an exporter builds. Any other kind is credited
+/// with each of the files that needs it, and that does the same interpreted and compiled.
+std::vector<Trials> check_extensions(const Compiler& compiler,
+                                     const std::vector<Manifest::Entry>& entries,
+                                     const ExtensionCheckOptions& options = {});
+
 /// A small, well-defined program that depends on the seed alone.
 Program random_program(std::uint64_t seed);
 

@@ -39,6 +39,9 @@ struct ReadOptions {
   /// With any names, the program is its gradient by those parameters; see Compiler::gradient().
   std::vector<std::string> grad{};
 
+  /// As in ReadRequest. Compiler::for_any_sizes() chooses it.
+  std::optional<std::set<std::string>> for_any_sizes_but{};
+
   /// Removes the spare inputs that the program does not take, so that a Kernel accepts the rest.
   void drop_unused(const Program& program);
 };
@@ -57,6 +60,14 @@ struct CompileOptions {
   std::optional<NamedTensors> verify{};
   /// Whether a step of the recipe may change the rounding of a strict program.
   bool departures = true;
+};
+
+/// How a .so is built.
+struct ExportOptions {
+  /// The least processor, as the compiler's -march names it. Empty for any of this architecture.
+  std::string march{};
+  /// Whose Exporter builds it.
+  std::string backend = "cpu";
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.
@@ -119,7 +130,15 @@ class Compiler {
   std::string source(const Program& program, const std::string& backend = "cpu") const;
 
   /// Writes the program as it stands, by extension: .tir, .cpp, .cu, .so, or a format plugin's.
-  void save(const Program& program, const std::string& path) const;
+  void save(const Program& program, const std::string& path,
+            const ExportOptions& options = {}) const;
+
+  /// `optimised` came from read(path, reading), and serves only sizes like those of the inputs. The
+  /// result runs it for those, and for all others a more general program, which `options` optimise.
+  /// Its parameters include every extent of every array. An input whose sizes or value the source
+  /// needs to know when it is compiled keeps its requirements.
+  Program for_any_sizes(const Program& optimised, const std::string& path,
+                        const ReadOptions& reading, const CompileOptions& options = {}) const;
 
   /// Optimises and builds, unless the cache has the result.
   Kernel compile(const Program& program, const CompileOptions& options = {}) const;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <triode/support/process.hpp>
 #include <triode/tune.hpp>
 
 #include "compiler.hpp"
@@ -141,6 +142,8 @@ std::shared_ptr<const Variant> Dispatcher::consult(const Invocation& call, Value
   std::optional<Reading> reading;
   Ref finding;
   double spent = 0;
+  if (std::exchange(definitions_, definitions_seen()) != definitions_seen())
+    Ref::own(PyObject_CallMethod(policy_.get(), "forget_variants", nullptr));
   const Ref allowance = Ref::own(PyObject_GetAttrString(policy_.get(), "allowance"));
   try {
     ReadRequest request{.role = role_,
@@ -170,14 +173,16 @@ std::shared_ptr<const Variant> Dispatcher::consult(const Invocation& call, Value
   if (answer.get() == Py_None) return compile_whole(call.arguments, values);
   if (PyBool_Check(answer.get())) {
     const bool is_reviewed = has_flag(policy_, "reviews");
-    std::shared_ptr<const Variant> variant =
-        compile(std::move(reading.value()), values,
-                answer.get() == Py_True                    ? Variant::Replays::all
-                : has_flag(finding, "replays_limits")      ? Variant::Replays::limits
-                : has_flag(finding, "replays_first_limit") ? Variant::Replays::first_limit
-                                                           : Variant::Replays::none,
-                is_reviewed && has_flag(finding, "needs_count_of_turns"));
-    if (is_reviewed)
+    const auto work = [&] {
+      return compile(std::move(reading.value()), values,
+                     answer.get() == Py_True                    ? Variant::Replays::all
+                     : has_flag(finding, "replays_limits")      ? Variant::Replays::limits
+                     : has_flag(finding, "replays_first_limit") ? Variant::Replays::first_limit
+                                                                : Variant::Replays::none,
+                     is_reviewed && has_flag(finding, "needs_count_of_turns"));
+    };
+    std::shared_ptr<const Variant> variant = compile_or_leave(work, signature, detour);
+    if (variant && is_reviewed)
       variant->tally.due = PyLong_AsLongLong(
           Ref::own(PyObject_GetAttrString(finding.get(), "calls_until_review")).get());
     return variant;
@@ -189,6 +194,23 @@ std::shared_ptr<const Variant> Dispatcher::consult(const Invocation& call, Value
   else
     detours_.add(signature, detour, calls);
   return nullptr;
+}
+
+// The cache may have the program, so the compiler is not looked for beforehand.
+std::shared_ptr<const Variant> Dispatcher::compile_or_leave(
+    const std::function<std::shared_ptr<const Variant>()>& work, std::uint64_t signature,
+    Ref& detour) try {
+  return work();
+} catch (const Error&) {
+  const std::string& wanted = compiler().settings().compiler;
+  if (options_.backend != "cpu" || options_.verify || find_program(wanted)) throw;
+  Ref::own(PyObject_CallMethod(policy_.get(), "lacks_compiler", "O", from_text(wanted).get()));
+  redirect(signature, detour = plain_);
+  return nullptr;
+}
+
+std::uint64_t Dispatcher::definitions_seen() const {
+  return options_.recipe.empty() ? definitions.for_strategies : definitions.of_any;
 }
 
 void Dispatcher::review(const Variant& variant, const Invocation& call, const Values& values) {
@@ -239,6 +261,7 @@ std::unique_lock<std::recursive_timed_mutex> Dispatcher::lock_compiler() {
 }
 
 Ref Dispatcher::try_one(std::size_t entry, const Invocation& call, Values& values) {
+  if (entries_[entry].definitions != definitions_seen()) return {};
   const std::size_t previous = latest_;
   const std::shared_ptr<const Variant> variant = entries_[entry].variant;
   Ref result = variant->call(call, values);
@@ -287,6 +310,7 @@ void Dispatcher::keep(std::shared_ptr<const Variant> variant) {
   if (!is_full) entries_.emplace_back();
   // The one that is dropped goes last, since releasing what it holds may run Python code.
   std::swap(entries_[entry].variant, variant);
+  entries_[entry].definitions = definitions_seen();
   entries_[entry].successor = entries_[latest_].successor = entry;
   latest_ = entry;
 }

@@ -19,7 +19,9 @@ class Dispatcher {
 
   PyObject* function() const { return function_.get(); }
   const std::string& backend() const { return options_.backend; }
-  std::size_t variant_count() const { return entries_.size(); }
+  std::size_t variant_count() const {
+    return std::ranges::count(entries_, definitions_seen(), &Entry::definitions);
+  }
 
   Ref call(const CallArguments& arguments);
   /// For a program that runs on its own, and so cannot be replayed.
@@ -41,7 +43,12 @@ class Dispatcher {
     std::shared_ptr<const Variant> variant;
     /// The entry that served the call after this one's last, which is the first to be tried then.
     std::size_t successor;
+    /// definitions_seen() when it was compiled.
+    std::uint64_t definitions;
   };
+
+  /// Grows whenever Python defines a transformation that might change what is compiled here.
+  std::uint64_t definitions_seen() const;
 
   Reading read(const CallArguments& arguments, ReadRequest request);
   bool may_call_host() const;
@@ -54,6 +61,10 @@ class Dispatcher {
   std::shared_ptr<const Variant> compile_whole(const CallArguments& arguments, Values& values);
   /// Null if the policy wants a detour.
   std::shared_ptr<const Variant> consult(const Invocation& call, Values& values, Ref& detour);
+  /// Null after it has set a detour, if the machine has no C++ compiler.
+  std::shared_ptr<const Variant> compile_or_leave(
+      const std::function<std::shared_ptr<const Variant>()>& work, std::uint64_t signature,
+      Ref& detour);
   std::uint64_t signature_of(const CallArguments& arguments) const;
   std::string latest_change(const Invocation& call) const;
   std::shared_ptr<const Variant> compile(Reading reading, Values& values, Variant::Replays replays,
@@ -77,6 +88,8 @@ class Dispatcher {
   std::size_t latest_ = 0;
   std::minstd_rand evictions_;
   std::uint64_t compilations_ = 0;
+  /// definitions_seen() when the policy was last asked.
+  std::uint64_t definitions_ = 0;
   /// Threads that miss together compile once. Recursive, because reading may run a property.
   std::unique_ptr<std::recursive_timed_mutex> compiling_;
   pid_t process_ = 0;

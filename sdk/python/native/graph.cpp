@@ -57,6 +57,7 @@ struct State {
   Ref function{};  ///< Null if the program came from a file.
   Binding binding{};
   Example example{};
+  bool is_edited = false;
 };
 
 struct Graph {
@@ -66,8 +67,10 @@ struct Graph {
 
 PyTypeObject* graph_type = nullptr;
 
-State& state_of(PyObject* self) { return *reinterpret_cast<Graph*>(self)->state; }
-Program program_of(PyObject* self) { return state_of(self).current->program; }
+State& state_of(PyObject* self) {
+  if (Py_TYPE(self) != graph_type) throw Error("TypeError", {{}, "a program is needed here"});
+  return *reinterpret_cast<Graph*>(self)->state;
+}
 
 std::shared_ptr<Version> version_of(Program program) {
   return std::make_shared<Version>(Version{std::move(program)});
@@ -202,6 +205,8 @@ PyObject* recipe(PyObject* self, PyObject*) {
 
 PyObject* save_recipe(PyObject* self, PyObject* path) {
   return guarded([&] {
+    if (state_of(self).is_edited)
+      fail("no recipe can repeat an edit by hand; save the program, or write a transformation");
     const std::string steps = print(state_of(self).current->recipe);
     const std::string file = to_text(path);
     without_gil([&] {
@@ -230,11 +235,13 @@ PyObject* source(PyObject* self, PyObject* backend) {
   });
 }
 
-PyObject* save(PyObject* self, PyObject* path) {
+PyObject* save(PyObject* self, PyObject* arguments) {
   return guarded([&] {
+    const char* path = nullptr;
+    const char* march = "";
+    if (!PyArg_ParseTuple(arguments, "y|s", &path, &march)) throw PythonError();
     const Program program = program_of(self);
-    const std::string file = to_text(path);
-    compiling([&] { compiler().save(program, file); });
+    compiling([&] { compiler().save(program, path, {march}); });
     return Ref::borrow(Py_None);
   });
 }
@@ -267,6 +274,14 @@ Kernel kernel_of(Version& version, const std::string& backend) {
   if (!version.kernel)
     version.kernel = compiling([&] { return compiler().compile(version.program, as_it_stands); });
   return *version.kernel;
+}
+
+PyObject* build(PyObject* self, PyObject*) {
+  return guarded([&] {
+    const std::shared_ptr<Version> version = state_of(self).current;
+    kernel_of(*version, state_of(self).backend);
+    return Ref::borrow(Py_None);
+  });
 }
 
 PyObject* run(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
@@ -303,7 +318,7 @@ PyObject* inputs(PyObject* self, PyObject* const* values, Py_ssize_t count, PyOb
 
 /// It takes its arguments by name.
 PyObject* copy(PyObject* self, PyObject* backend) {
-  return guarded([&] { return wrap({version_of(program_of(self)), to_text(backend)}); });
+  return guarded([&] { return make_graph(program_of(self), to_text(backend)); });
 }
 
 /// The name, and each parameter's name, dtype and extents. A symbol has no dtype.
@@ -332,7 +347,8 @@ PyMethodDef graph_methods[] = {
     {"save_recipe", save_recipe, METH_O, nullptr},
     {"explain", explain, METH_O, nullptr},
     {"source", source, METH_O, nullptr},
-    {"save", save, METH_O, nullptr},
+    {"save", save, METH_VARARGS, nullptr},
+    {"build", build, METH_NOARGS, nullptr},
     {"run", as_method(run), METH_FASTCALL | METH_KEYWORDS, nullptr},
     {}};
 
@@ -364,6 +380,18 @@ Ref make_graph(Reading reading, Ref function, std::string backend) {
   Example example(NamedInputs(reading.program, reading.binding.inputs, reading.values).tensors());
   return wrap({version_of(std::move(reading.program)), std::move(backend), std::move(function),
                std::move(reading.binding), std::move(example)});
+}
+
+Ref make_graph(Program program, std::string backend) {
+  return wrap({version_of(std::move(program)), std::move(backend)});
+}
+
+Program program_of(PyObject* graph) { return state_of(graph).current->program; }
+
+void set_edited(PyObject* graph, Program program) {
+  State& state = state_of(graph);
+  state.current = version_of(std::move(program));
+  state.is_edited = true;
 }
 
 PyObject* load_graph(PyObject*, PyObject* arguments) {

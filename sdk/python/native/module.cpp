@@ -34,10 +34,15 @@ PyObject* host_source(PyObject*, PyObject* name) {
   });
 }
 
+PyObject* add_plugin_folder(PyObject*, PyObject* path) {
+  return guarded([&] { return packaged_plugins.push_back(to_text(path)), Ref::borrow(Py_None); });
+}
+
 PyObject* clock(PyObject*, PyObject*) { return PyFloat_FromDouble(Timing::now()); }
 
 PyMethodDef functions[] = {{"clock", clock, METH_NOARGS, nullptr},
                            {"load", load_graph, METH_VARARGS, nullptr},
+                           {"add_plugin_folder", add_plugin_folder, METH_O, nullptr},
                            {"covered_modules", covered_modules, METH_NOARGS, nullptr},
                            {"host_source", host_source, METH_O, nullptr},
                            {"pack_numbers", pack_numbers, METH_VARARGS, nullptr},

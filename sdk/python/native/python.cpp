@@ -45,13 +45,15 @@ void raise(const Error& error) noexcept {
 
 }  // namespace
 
+void wait_for_exit() {
+  while (true) pause();
+}
+
 WithoutGil::~WithoutGil() {
   try {
     PyEval_RestoreThread(thread_);
   } catch (const abi::__forced_unwind&) {
-    // The interpreter is exiting and wants this daemon thread gone. Unwinding would drop
-    // references without the GIL, so the thread waits for the process to end instead.
-    while (true) pause();
+    wait_for_exit();
   }
 }
 

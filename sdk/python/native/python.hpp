@@ -60,6 +60,10 @@ class Ref {
   PyObject* object_ = nullptr;
 };
 
+/// For a daemon thread that an exiting interpreter wants gone. Unwinding would drop references
+/// without the GIL, so the thread waits for the process to end instead.
+[[noreturn]] void wait_for_exit();
+
 /// Lets other threads run for as long as it lives.
 class WithoutGil {
  public:

@@ -1,7 +1,8 @@
 """Triode compiles NumPy functions to threaded, vectorised native code."""
 
+import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # The native module uses the helpers among these. If it imported them on demand, a fork() meanwhile
 # would leave the child with an import that never ends.
@@ -9,6 +10,7 @@ from triode import (  # noqa: F401
     _blas,
     _callbacks,
     _classify,
+    _discovery,
     _native,
     _results,
     _signals,
@@ -23,6 +25,10 @@ from triode._implements import implements
 from triode._jit import jit
 from triode._mixed import scripts as _scripts
 from triode._program import Program, load
+from triode._transformation import transformation
+
+if TYPE_CHECKING:
+    from triode import ir
 
 __all__ = [
     "CompileError",
@@ -32,11 +38,13 @@ __all__ = [
     "custom_vjp",
     "grad",
     "implements",
+    "ir",
     "jit",
     "jvp",
     "load",
     "sharding",
     "stop_gradient",
+    "transformation",
     "value_and_grad",
     "vjp",
 ]
@@ -56,5 +64,9 @@ if _shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
 
 
 def __getattr__(name: str) -> Any:
-    """DaCe's names, for `import triode as dace`."""
-    return _importer.member("dace", name)
+    """`ir`, which is set up at first use, and DaCe's names, for `import triode as dace`."""
+    return importlib.import_module("triode.ir") if name == "ir" else _importer.member("dace", name)
+
+
+# Last, since a plugin imports this package.
+_discovery.load_plugins()

@@ -44,3 +44,16 @@ def type_named(name: str) -> type[BaseException]:
             return TypeError
     found = getattr(builtins, name, None)
     return found if isinstance(found, type) and issubclass(found, BaseException) else RuntimeError
+
+
+def account_of(error: BaseException) -> str:
+    """What an extension's Python code has raised, and at which of its lines."""
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, CompileError):
+        text = str(error).partition("\n")[0].replace("error: ", "", 1)
+    place, frames = "", error.__traceback__
+    while frames:
+        if frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] != "triode":
+            place = f"{frames.tb_frame.f_code.co_filename}:{frames.tb_lineno}: "
+        frames = frames.tb_next
+    return place + text

@@ -6,14 +6,17 @@ import contextlib
 import inspect
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from triode import _native
 from triode._errors import CompileError
+
+if TYPE_CHECKING:
+    from triode import ir
 
 
 class Match(NamedTuple):
@@ -44,18 +47,47 @@ def native_recipe(recipe: Recipe) -> bytes | tuple[str, ...]:
 
 
 class Program:
-    """A dataflow graph, from `triode.load` or from a jitted function's `program`."""
+    """A graph that can be rewritten and run.
 
-    def __init__(self, graph: _native.Graph, signature: inspect.Signature | None = None) -> None:
-        self._graph = graph
-        self._signature = signature
+    It comes from `triode.load`, from a jitted function's `program`, or from a `triode.ir.Graph`.
+    """
+
+    def __init__(self, graph: ir.Graph | _native.Graph, *, backend: str = "cpu") -> None:
+        if not isinstance(graph, _native.Graph):
+            from triode.ir import _graph
+
+            graph = _graph._hold(graph, backend)
+        self._graph = cast(_native.Graph, graph)
+        self._signature: inspect.Signature | None = None
+
+    @property
+    def graph(self) -> ir.Graph:
+        """The program as it stands. Later steps do not change this value."""
+        from triode.ir import _graph
+
+        return _graph._graph_of(self._graph)
+
+    @contextlib.contextmanager
+    def edit(self) -> Iterator[ir.Rewriter]:
+        """Gives a rewriter for the cursors of `graph`. Its edits take effect as the block ends.
+
+        If the block raises, or if its edits leave an invalid graph, the program stays as it was.
+        """
+        from triode.ir import _graph
+
+        rewriter = _graph._start_edit(self._graph)
+        yield rewriter
+        _graph._finish_edit(self._graph, rewriter)
 
     def matches(
         self, name: str | None = None, /, at: str | None = None, **parameters: object
     ) -> list[Match]:
         """Every match, legal or not, of one transformation or expansion, or of them all."""
         if name is not None:
-            return [Match(*found) for found in self._graph.matches(name, at, _texts(parameters))]
+            return [
+                Match(*found)
+                for found in self._graph.matches(name, at, parameter_texts(parameters))
+            ]
         if at is not None or parameters:
             raise TypeError("a place or a parameter needs the name of a transformation")
         return [Match(*found) for found in self._graph.matches()]
@@ -74,7 +106,7 @@ class Program:
         Without a place, it goes to the first match that is legal. If it is refused, or if `verify`
         finds that it changes the result, CompileError says why and the program stays as it was.
         """
-        return self._graph.apply((str(name), at, _texts(parameters)), verify)
+        return self._graph.apply((str(name), at, parameter_texts(parameters)), verify)
 
     def replay(self, recipe: Recipe, *, verify: bool = False) -> list[str]:
         """Applies a recipe file or a list of steps, wholly or not at all, and returns the steps."""
@@ -103,9 +135,13 @@ class Program:
         """The code that a backend generates for the program as it stands."""
         return self._graph.source(backend)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the program as it stands, in the format that the extension names."""
-        self._graph.save(os.fsencode(path))
+    def save(self, path: str | os.PathLike[str], *, march: str = "") -> None:
+        """Writes the program as it stands, in the format that the extension names.
+
+        Args:
+            march: For a `.so`, the least processor, such as "native". By default it runs on any.
+        """
+        self._graph.save(os.fsencode(path), march)
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
         """Writes the steps taken so far, for `replay`, `jit` or the driver's `--recipe`."""
@@ -150,10 +186,12 @@ def program_of(
 ) -> Program:
     signature = inspect.signature(fast.__wrapped__, follow_wrapped=False)
     args, kwargs = _normalise(signature, args, kwargs)
-    return Program(fast._read(*args, **kwargs), signature)
+    program = Program(fast._read(*args, **kwargs))
+    program._signature = signature
+    return program
 
 
-def _texts(parameters: dict[str, object]) -> dict[str, str]:
+def parameter_texts(parameters: dict[str, object]) -> dict[str, str]:
     return {key: str(np.asarray(value).tolist()) for key, value in parameters.items()}
 
 

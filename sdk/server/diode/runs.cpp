@@ -12,6 +12,7 @@
 
 #include "command.hpp"
 #include "programs.hpp"
+#include "python.hpp"
 #include "workbench/subject.hpp"
 
 namespace triode::server {
@@ -50,13 +51,6 @@ Json options_of(const Task& task) {
           {"core_counts", cores},
           {"repetitions",
            integer_in(task.request.value("repetitions", otherwise), "repetitions", 1, 1 << 20)}};
-}
-
-std::string python() {
-  const char* chosen = std::getenv("TRIODE_PYTHON");
-  if (chosen == nullptr && !fs::exists(driver::installed("python/triode")))
-    fail("this Triode was built without Python, so it runs graphs but no scripts");
-  return chosen != nullptr ? chosen : fs::exists(TRIODE_PYTHON) ? TRIODE_PYTHON : "python3";
 }
 
 /// Empty if the script's own process can make the calls.
@@ -100,12 +94,10 @@ int run_graphs(const Task& task, const Json& job, Json& calls) {
 }
 
 int run_script(const std::string& script, const Json& job, Json& calls) {
-  const char* path = std::getenv("PYTHONPATH");
-  const std::string own = driver::installed("python");
-  ::setenv("PYTHONPATH", (path != nullptr ? format("{}:{}", own, path) : own).c_str(), 1);
+  const std::string python = driver::prepare_python("it runs graphs but no scripts");
   ::setenv("TRIODE_JOB", dump(job).c_str(), 1);
   say("Running script");
-  const int status = run_child({python(), "-u", "-P", "-m", "triode", script});
+  const int status = run_child({python, "-u", "-P", "-m", "triode", script});
   if (status > 128) say("The script was ended by a signal: {}", ::strsignal(status - 128));
   std::istringstream lines(take(job["timings"]));
   for (std::string line; std::getline(lines, line);) calls.push_back(parse_json(line, "a timing"));

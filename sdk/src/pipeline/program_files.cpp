@@ -1,12 +1,9 @@
 // Reading and saving programs. A file's extension names its format.
 
-#include <filesystem>
-
 #include <triode/ir/labels.hpp>
 #include <triode/outputs.hpp>
 #include <triode/plugin/blame.hpp>
 #include <triode/plugin/differentiator.hpp>
-#include <triode/plugin/exporter.hpp>
 #include <triode/plugin/library.hpp>
 #include <triode/plugin/scalar_function.hpp>
 #include <triode/support/files.hpp>
@@ -15,6 +12,7 @@
 
 #include "../call/sources.hpp"
 #include "../sharding/distributed.hpp"
+#include "library_files.hpp"
 #include "stopwatch.hpp"
 
 namespace triode {
@@ -39,6 +37,7 @@ bool has_parameter(const Program& program, const std::string& name) {
 ReadRequest request_for(const std::string& path, const ReadOptions& options) {
   ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict != false};
   request.spares = options.spares;
+  request.for_any_sizes_but = options.for_any_sizes_but;
   request.differentiated = !options.grad.empty();
   for (const auto& [name, input] : options.inputs)
     request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
@@ -64,23 +63,6 @@ std::string contents_for(const Program& program, const std::string& path,
   if (extension == "cu") return compiler.source(program, "cuda");
   const Format& writer = format_of(path, {"tir", "cpp", "cu", "so"}, registry);
   return on_behalf_of(Format::kind, extension, [&] { return writer.write(program, registry); });
-}
-
-/// The user names only the library, so a header of their own must not be lost to it.
-void save_library(const Program& program, const std::filesystem::path& path,
-                  const Compiler& compiler) {
-  const std::string header = std::filesystem::path(path).replace_extension("h");
-  if (std::filesystem::exists(header) && !read_file(header).starts_with(Exporter::mark))
-    fail("the header of '{}' would replace '{}', which Triode did not write", path.string(),
-         header);
-  const Registry& registry = compiler.registry();
-  const Exporter::Files files = registry.get<Exporter>("cpu").build(
-      compiler.lower(program, "cpu"), path.filename(), compiler.settings());
-  // Nested, so that neither is replaced unless both can be written.
-  replace_file(path, [&](const std::string& draft) {
-    write_file(draft, files.library);
-    write_file(header, files.header);
-  });
 }
 
 }  // namespace
@@ -127,11 +109,14 @@ Program Compiler::gradient(const Program& program, const std::vector<std::string
   });
 }
 
-void Compiler::save(const Program& program, const std::string& path) const {
+void Compiler::save(const Program& program, const std::string& path,
+                    const ExportOptions& options) const {
   const ForkGuard guard;
+  if (!options.march.empty() && extension_of(path) != "so")
+    fail("a processor can be chosen only for a .so file, and '{}' is none", path);
   check_program_output(path);
   detail::showing_source(program, [&] {
-    if (extension_of(path) == "so") return save_library(program, path, *this);
+    if (extension_of(path) == "so") return detail::save_library(program, path, options, *this);
     write_file(path, contents_for(program, path, *this));
   });
 }

@@ -143,6 +143,8 @@ void triode_set_printer(const triode_printer* printer);
 
 // How OpenBLAS describes itself, or null if it is absent.
 const char* triode_blas(void);
+// An address within that library, or null.
+void* triode_blas_address(void);
 
 // Calls `body` with the address of a Fortran routine of BLAS or LAPACK, such as "dgetrf_", which it
 // may call on this thread. Returns 0, having done nothing, if there is no such routine to be had.

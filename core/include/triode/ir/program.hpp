@@ -80,6 +80,11 @@ enum class Annotations : std::uint8_t { omit, keep };
 
 std::string print(const Program& program, Annotations annotations = Annotations::keep);
 
+/// Parts of a program, for people to read.
+std::string print(const Region& region);
+std::string print(const Op& op);
+std::string print(const Expr& expr);
+
 /// Reads the text form and verifies the result. `find` gives the functions of plugins.
 Program parse(const std::shared_ptr<const SourceFile>& source, const FindFunction& find = {});
 Program parse(std::string text, const FindFunction& find = {});

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -102,6 +103,8 @@ struct ReadRequest {
   Spares spares{};
   /// Whether the gradient of the whole program will be taken; see differentiator.hpp.
   bool differentiated = false;
+  /// If it is set, the program serves any sizes and ints, but for those of the inputs named here.
+  std::optional<std::set<std::string>> for_any_sizes_but{};
   Role role = Role::whole;
   /// Whether the program may be one that `needs_replay`. Without this it changes none of the host's
   /// objects.

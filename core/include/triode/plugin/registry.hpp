@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,15 +26,29 @@ struct Manifest {
   std::string name{};
   std::string version{};
   std::string abi{};
+  /// Empty for the source file of hosted extensions.
   std::string build_id{};
   std::vector<Entry> provides{};
+};
+
+/// An extension that no library provides: the process itself has made it, as Python does.
+struct HostedExtension {
+  Manifest::Entry entry;
+  /// The name and the file under which it is listed.
+  std::string plugin;
+  std::string path;
+  /// It is never destroyed, and its `registry` stays null.
+  const Extension* extension;
+  /// Stands for its code in cache keys. It is asked for each key.
+  std::function<std::string()> digest;
 };
 
 class Registry {
  public:
   /// Searches the settings' plugin path, the user's data folder, then the install folder.
   explicit Registry(const Settings& settings);
-  /// Searches these folders alone.
+  /// Searches these folders alone. A library may be named in place of a folder. So may a Python
+  /// file, which is left to the host.
   explicit Registry(const std::vector<std::string>& folders);
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
@@ -41,11 +56,16 @@ class Registry {
 
   static std::string install_folder();
 
-  const std::vector<Manifest>& plugins() const;
+  /// From now on every registry of the process has it, in place of any namesake.
+  static void host(HostedExtension extension);
+
+  std::vector<Manifest> plugins() const;
   /// Why each library or extension that was passed over is unusable.
   std::vector<std::string> problems() const;
   /// Changes whenever the core or a plugin is rebuilt, added or removed.
-  const std::string& fingerprint() const;
+  std::string fingerprint() const;
+  /// Whether anything has asked this registry for an extension of a library.
+  bool has_served(const Manifest::Entry& entry) const;
 
   /// Sorted.
   template <class T>

@@ -42,9 +42,11 @@ class Builder {
   Program program;
 
   /// A size is a symbol that the caller need not give, and may be eliminated.
-  /// Without an example, decide() leaves questions about it open, and assure() requires its way.
+  /// Without an example, decide() leaves questions about it open, and assure() requires its way
+  /// unless the program `serves_any_sizes`.
   Symbol size_parameter(const std::string& name, std::optional<std::int64_t> example);
   Symbol index_parameter(const std::string& name, std::optional<std::int64_t> example);
+  bool serves_any_sizes = false;
   Program finish();
 
   // Knowledge.

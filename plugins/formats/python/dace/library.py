@@ -4,11 +4,30 @@ import numpy as np
 
 
 def define_local(dimensions, dtype=np.float32, strides=None, storage=None, lifetime=None):
-    return np.empty(dimensions, dtype)
+    return ndarray(dimensions, dtype, strides)
 
 
 def ndarray(shape, dtype=np.float64, strides=None, storage=None, lifetime=None):
-    return np.empty(shape, dtype)
+    if strides is None:
+        return np.empty(shape, dtype)
+    # A dense array whose axes are padded, and in the order of the strides, has them.
+    axes = range(len(shape))
+    places = [
+        sum([1 for j in axes if strides[j] > strides[k] or (strides[j] == strides[k] and j < k)])
+        for k in axes
+    ]
+    order = [places.index(place) for place in axes]
+    steps = [strides[k] for k in order]
+    padded = [shape[order[0]]] + [steps[k] // max(steps[k + 1], 1) for k in axes[:-1]]
+    storage = np.empty(
+        [max(n, shape[k]) for n, k in zip(padded, order)] + [max(steps[-1], 1)], dtype
+    )
+    return np.transpose(storage[(*[slice(shape[k]) for k in order], 0)], places)
+
+
+def tensordot(a, b, axes=2, out_axes=None):
+    product = np._tensordot(a, b, axes)
+    return product if out_axes is None else np.transpose(product, out_axes).copy()
 
 
 def define_local_scalar(dtype=np.float32, storage=None, lifetime=None):

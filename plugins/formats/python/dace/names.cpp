@@ -73,6 +73,7 @@ std::string dialect_name(const std::string& qualified) {
 
 std::optional<Functions::Definition> DaceDialect::definition(const std::string& qualified) {
   if (current && qualified == "numpy._ufunc_outer") return member("outer");
+  if (current && qualified == "numpy.tensordot") return member("tensordot");
   const std::string name = dialect_name(qualified);
   return name.empty() ? std::nullopt : member(name);
 }

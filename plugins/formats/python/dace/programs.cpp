@@ -294,7 +294,9 @@ Value DaceDialect::result(const Value& value) {
   if (current == nullptr) return value;
   if (value.as<Number>() || (value.as<Array>() && value.as<Array>()->rank() == 0))
     return e_.call("numpy.full", {Value::integer(1), value});
-  if (!value.items() || e_.classes().class_of(value)) return value;
+  const auto type = e_.classes().class_of(value);
+  if (type && type->name == "_Flat") return e_.call("numpy.array", {value});
+  if (!value.items() || type) return value;
   std::vector<Value> items;
   for (const Value& item : *value.items()) items.push_back(result(item));
   return Value::tuple(std::move(items));

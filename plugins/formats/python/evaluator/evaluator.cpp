@@ -49,6 +49,7 @@ Evaluator::Evaluator(const ReadRequest& request, const Registry& registry, Plan&
       obstacles_(obstacles),
       parts_(new Parts{*this}) {
   program.strict = request.strict;
+  serves_any_sizes = request.for_any_sizes_but.has_value();
   float_errors = request.float_errors;
   if (request.differentiated) derivatives.push_back(Derivative::reverse);
 }

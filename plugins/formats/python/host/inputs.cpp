@@ -52,11 +52,17 @@ std::string Inputs::parameter_name(const std::string& wanted) {
   return name;
 }
 
+std::optional<std::int64_t> Inputs::example_for(const std::string& input,
+                                                std::int64_t value) const {
+  const auto& fixed = e_.request().for_any_sizes_but;
+  return !fixed || fixed->contains(input) ? std::optional(value) : std::nullopt;
+}
+
 Layout Inputs::layout_of(const Tensor& tensor, const std::string& name,
                          const std::vector<int>& order) {
   Shape shape;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
-    const std::int64_t extent = tensor.shape[axis];
+    const std::optional<std::int64_t> extent = example_for(name, tensor.shape[axis]);
     shape.push_back(extent == 1 ? Sym(1)
                                 : e_.size_parameter(
                                       parameter_name(e_.dialect().size_name(name, axis)), extent));
@@ -65,8 +71,9 @@ Layout Inputs::layout_of(const Tensor& tensor, const std::string& name,
     if (extent.symbol()) e_.numbers().ranges.add_parameter(*extent.symbol(), true);
   e_.numbers().ranges.add_size(product(shape));
   Layout layout = Layout::dense(shape, order);
+  const Layout dense = Layout::dense(Shape(tensor.shape.begin(), tensor.shape.end()), order);
   for (int axis = 0; axis < tensor.rank() && tensor.size() > 0; ++axis) {
-    if (shape[axis] == 1 || e_.example(layout.strides[axis]) == tensor.strides[axis]) continue;
+    if (tensor.shape[axis] == 1 || dense.strides[axis] == tensor.strides[axis]) continue;
     layout.strides[axis] =
         e_.size_parameter(parameter_name(format("{}.s{}", name, axis)), tensor.strides[axis]);
     layout.order.reset();
@@ -80,7 +87,7 @@ void Inputs::pin_short_axes() {
   constexpr std::int64_t short_axis = 12;
   constexpr std::int64_t trial = 128;
   const auto is_trial = [&](const auto& given) { return given.second.outline().size() < trial; };
-  if (std::ranges::all_of(arrays_, is_trial)) return;
+  if (e_.serves_any_sizes || std::ranges::all_of(arrays_, is_trial)) return;
   for (const auto& [array, given] : arrays_) {
     if (resized_.contains(array)) continue;
     const Tensor tensor = given.outline();
@@ -98,7 +105,7 @@ Value Inputs::receive_input(const HostValue& value, const std::string& wanted) {
   const std::string name = parameter_name(wanted);
   inputs_[name] = value.handle;
   if (!array && value.python && value.scalar.dtype == DType::i64) {
-    const Symbol given = e_.index_parameter(name, value.scalar.integer);
+    const Symbol given = e_.index_parameter(name, example_for(wanted, value.scalar.integer));
     // The rules for symbols assume that a difference of two does not wrap, so a huge int is data.
     if (!Interval::around_zero(0x1p61L).contains(
             e_.numbers().ranges.of(Expr(value.scalar)).certain()))

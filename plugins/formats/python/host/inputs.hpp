@@ -35,6 +35,8 @@ class Inputs {
  private:
   Value receive_input(const HostValue& value, const std::string& wanted);
   Value receive_function(const HostValue& value);
+  /// Nothing if the program is to serve any sizes or value of that input.
+  std::optional<std::int64_t> example_for(const std::string& input, std::int64_t value) const;
   Layout layout_of(const Tensor& tensor, const std::string& name, const std::vector<int>& order);
 
   Evaluator& e_;

@@ -36,6 +36,11 @@ def vecdot(x1, x2, /, *, axis=-1):
 
 
 def tensordot(a, b, axes=2):
+    return _tensordot(a, b, axes)
+
+
+# DaCe's dialect has a tensordot of its own, which calls this.
+def _tensordot(a, b, axes):
     a, b = np.asarray(a), np.asarray(b)
     left, right = axes if np._is_sequence(axes) else (range(-axes, 0), range(axes))
     left, right = np._axes(left, a.ndim), np._axes(right, b.ndim)

@@ -19,7 +19,9 @@ def _ufunc_accumulate(ufunc, array, axis=0, dtype=None, out=None):
     a = np.asarray(array)
     if a.ndim == 0:
         raise TypeError("cannot accumulate on a scalar")
-    axis = np._axis(axis, a.ndim)
+    if isinstance(axis, tuple) and len(axis) != 1:
+        raise ValueError("accumulate does not allow multiple axes")
+    axis = np._axis(axis[0] if isinstance(axis, tuple) else axis, a.ndim)
     given = a.astype(_running_type(ufunc, a, dtype), copy=False)
     result = np.empty_like(given)
     terms = np._part(given, axis, 1, None).copy() if np._is_watching() else None

@@ -10,20 +10,12 @@ from types import FrameType, ModuleType
 from typing import Any
 
 _PACKAGES = frozenset(
-    [
-        "config",
-        "data",
-        "dtypes",
-        "frontend",
-        "libraries",
-        "memlet",
-        "properties",
-        "sdfg",
-        "symbolic",
-        "transformation",
-    ]
+    ["codegen", "config", "data", "dtypes", "frontend", "libraries", "memlet", "nodes", "properties", "sdfg", "subsets", "symbolic", "transformation"]  # noqa: SIM905
 )
-_TRANSFORMATION_PACKAGES = frozenset(["auto", "dataflow", "interstate", "passes", "subgraph"])
+# Those that scripts reach as attributes, without importing them.
+_SUBMODULES = frozenset(
+    ["auto", "blas", "common", "dataflow", "graph", "helpers", "interstate", "nodes", "passes", "python", "standard", "state", "subgraph", "utils"]  # noqa: SIM905
+)
 
 
 def member(module: str, name: str) -> Any:
@@ -35,15 +27,13 @@ def member(module: str, name: str) -> Any:
         return _module(f"dace.{name}")
     if name in names.__all__:
         return getattr(names, name)
-    if module.startswith("dace.transformation"):
-        if name in _TRANSFORMATION_PACKAGES:
-            return _module(f"{module}.{name}")
-        if name[0].isupper():
-            return transformations.named(name)
-    raise AttributeError(
-        f"Triode has no '{module}.{name}'. It runs DaCe's programs and reads its files, but a "
-        "graph cannot be built or edited node by node"
-    )
+    if name in names.LIBRARY_NODES:
+        return names.LIBRARY_NODES[name]
+    if module != "dace" and name in _SUBMODULES:
+        return _module(f"{module}.{name}")
+    if module.startswith("dace.transformation") and name[0].isupper():
+        return transformations.named(name)
+    raise AttributeError(f"Triode has no '{module}.{name}'; docs/dace.md lists what it has of DaCe")
 
 
 class _Root(ModuleType):

@@ -8,22 +8,60 @@ import numpy as np
 import numpy.typing as npt
 
 from triode._dace.config import Config, set_temporary, temporary_config
+from triode._dace.control import (
+    BreakBlock,
+    ConditionalBlock,
+    ContinueBlock,
+    ControlFlowRegion,
+    InterstateEdge,
+    LoopRegion,
+    ReturnBlock,
+)
+from triode._dace.digraph import Edge, MultiConnectorEdge
+from triode._dace.helpers import permute_map, tile
+from triode._dace.memlets import Indices, Memlet, Range
+from triode._dace.nodes import (
+    LIBRARY_NODES,
+    AccessNode,
+    CodeBlock,
+    CodeNode,
+    ConsumeEntry,
+    ConsumeExit,
+    EntryNode,
+    ExitNode,
+    LibraryNode,
+    Map,
+    MapEntry,
+    MapExit,
+    NestedSDFG,
+    Node,
+    Tasklet,
+)
 from triode._dace.program import DaceProgram, method, program
 from triode._dace.sdfg import SDFG, CompiledSDFG, auto_optimize
+from triode._dace.state import ControlFlowBlock, SDFGState
+from triode._dace.timing import InstrumentationReport
 from triode._dace.types import (
     Array,
+    ArrayReference,
+    ArrayView,
     Data,
     Intrinsic,
     Scalar,
     Spelt,
+    Stream,
     dtype_to_typeclass,
+    equal_valued,
     evaluate,
+    issymbolic,
+    pystr_to_symbolic,
     symbol,
     typeclass,
 )
 from triode._errors import CompileError
 
-DaceSyntaxError = InvalidSDFGError = CompileError
+DaceSyntaxError = InvalidSDFGError = InvalidSDFGEdgeError = InvalidSDFGNodeError = CompileError
+Reference, Subset, View = ArrayReference, Range, ArrayView
 
 bool = bool_ = typeclass(np.bool_)
 int8, int16, int32, int64 = (typeclass(f"i{size}") for size in (1, 2, 4, 8))
@@ -85,13 +123,20 @@ compiletime = constant = Intrinsic("compiletime")
 
 # fmt: off
 __all__ = [
-    "AllocationLifetime", "Array", "CompiledSDFG", "Config", "DaceProgram", "DaceSyntaxError",
-    "Data", "DeviceType", "InstrumentationType", "InvalidSDFGError", "Language", "SDFG", "Scalar",
-    "ScheduleType", "StorageType", "auto_optimize", "bool", "bool_", "compiletime", "complex128",
-    "complex64", "constant", "consume", "consumescope", "define_local", "define_local_scalar",
-    "define_stream", "dtype_to_typeclass", "elementwise", "evaluate", "float16", "float32",
-    "float64", "in_program", "int16", "int32", "int64", "int8", "map", "mapscope", "method",
-    "ndarray", "nounroll", "program", "reduce", "scalar", "set_temporary", "symbol", "tasklet",
-    "temporary_config", "typeclass", "uint16", "uint32", "uint64", "uint8", "unroll",
+    "AccessNode", "AllocationLifetime", "Array", "ArrayReference", "ArrayView", "BreakBlock",
+    "CodeBlock", "CodeNode", "CompiledSDFG", "ConditionalBlock", "Config", "ConsumeEntry",
+    "ConsumeExit", "ContinueBlock", "ControlFlowBlock", "ControlFlowRegion", "DaceProgram",
+    "DaceSyntaxError", "Data", "DeviceType", "Edge", "EntryNode", "ExitNode", "Indices",
+    "InstrumentationReport", "InstrumentationType", "InterstateEdge", "InvalidSDFGEdgeError",
+    "InvalidSDFGError", "InvalidSDFGNodeError", "LIBRARY_NODES", "Language", "LibraryNode",
+    "LoopRegion", "Map", "MapEntry", "MapExit", "Memlet", "MultiConnectorEdge", "NestedSDFG",
+    "Node", "Range", "Reference", "ReturnBlock", "SDFG", "SDFGState", "Scalar", "ScheduleType",
+    "StorageType", "Stream", "Subset", "Tasklet", "View", "auto_optimize", "bool", "bool_",
+    "compiletime", "complex128", "complex64", "constant", "consume", "consumescope", "define_local",
+    "define_local_scalar", "define_stream", "dtype_to_typeclass", "elementwise", "equal_valued",
+    "evaluate", "float16", "float32", "float64", "in_program", "int16", "int32", "int64", "int8",
+    "issymbolic", "map", "mapscope", "method", "ndarray", "nounroll", "permute_map", "program",
+    "pystr_to_symbolic", "reduce", "scalar", "set_temporary", "symbol", "tasklet",
+    "temporary_config", "tile", "typeclass", "uint16", "uint32", "uint64", "uint8", "unroll",
 ]
 # fmt: on

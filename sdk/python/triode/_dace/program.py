@@ -60,7 +60,7 @@ class DaceProgram:
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
         if graph := hosted.graph_for(self.name):
-            return self._adopt(SDFG(graph))(*args, **kwargs)
+            return self._adopt(SDFG.of(graph))(*args, **kwargs)
         places = take_places(kwargs)
         args, kwargs = self._converted(args, kwargs)
         return deliver(self._fast(*args, **kwargs), places)
@@ -73,7 +73,7 @@ class DaceProgram:
         simplify = simplify is not False and kwargs.pop("strict", None) is not False
         is_typed = all(self._types[name] for name in self.argnames)
         if graph := hosted.graph_for(self.name):
-            return self._adopt(SDFG(graph))
+            return self._adopt(SDFG.of(graph))
         sdfg = self._read(*(((), {}) if is_typed else (args, kwargs)))
         if simplify:
             sdfg.simplify()
@@ -85,7 +85,7 @@ class DaceProgram:
     def _read(self, args: tuple[object, ...], kwargs: dict[str, object]) -> SDFG:
         args, kwargs = self._converted(args, kwargs)
         graph = self._fast._read(*args, **kwargs)
-        sdfg = self._adopt(SDFG(graph.copy(self._backend), self._backend))
+        sdfg = self._adopt(SDFG.of(graph.copy(self._backend), self._backend))
         sdfg._captured = graph.inputs(*args, **kwargs)
         for name in (*self._types, *kwargs):
             sdfg._captured.pop(name, None)

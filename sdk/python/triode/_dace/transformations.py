@@ -3,6 +3,11 @@
 import functools
 from typing import Any
 
+from triode._dace.nodes import Node
+
+# How the names of the pattern nodes start at which Triode's step has its place.
+_ANCHORS = ("first_", "outer_map_entry", "map_e", "node_b", "loop")
+
 # They tidy up things that Triode's graphs do not have, so they never match.
 # fmt: off
 NEEDLESS = frozenset([
@@ -23,6 +28,16 @@ class Transformation:
 
     def __init__(self, **parameters: object) -> None:
         vars(self).update(parameters)
+
+    @classmethod
+    def apply_to(cls, sdfg: Any, options: Any = None, *_: object, **where: Any) -> None:
+        """At the nodes that are named as in DaCe's pattern. Raises ValueError if it is refused."""
+        given = {key: node for key, node in where.items() if isinstance(node, Node)}
+        if not given:
+            raise ValueError("apply_to needs the nodes of the pattern, such as map_entry=entry")
+        in_order = sorted(given, key=lambda key: not key.startswith(_ANCHORS))
+        for name, parameters in steps(cls, options):
+            sdfg._apply_at(name, parameters, [given[key] for key in in_order])
 
     def apply_pass(self, sdfg: Any, results: object = None) -> int | None:
         return sdfg.apply_transformations_repeated(self) or None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ast
+import copy
+import functools
 import inspect
 import itertools
 import math
@@ -12,6 +15,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+
+from triode._dace import formulas
 
 
 class Spelt:
@@ -85,6 +90,22 @@ class Expression(Spelt):
     def __repr__(self) -> str:
         return self._text(str)
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, int | np.integer):
+            other = int(other)
+            return isinstance(own := formulas.normal_form(str(self)), int) and own == other
+        if not isinstance(other, Expression):
+            return NotImplemented
+        return str(self) == str(other) or bool(
+            formulas.normal_form(str(self)) == formulas.normal_form(str(other))
+        )
+
+    def __hash__(self) -> int:
+        return hash(formulas.normal_form(str(self)))
+
+    def __deepcopy__(self, memo: object) -> Expression:
+        return self
+
     def __pow__(self, exponent: Any) -> Any:
         if isinstance(exponent, int) and exponent >= 0:
             return math.prod([self] * exponent)
@@ -138,6 +159,47 @@ class symbol(Expression):  # noqa: N801
 
     def __repr__(self) -> str:
         return self.name
+
+
+class Formula(Expression):
+    """One that was given as text, which it keeps."""
+
+    def __init__(self, text: str) -> None:
+        self._tree = formulas.tree_of(text)
+
+    def _text(self, show: Callable[[object], str]) -> str:
+        names = formulas.names_in(self._tree)
+
+        def shown(word: re.Match[str]) -> str:
+            return show(symbol(word[0])) if word[0] in names else word[0]
+
+        return "(" + re.sub(r"\w+", shown, ast.unparse(self._tree)) + ")"
+
+    @property
+    def free_symbols(self) -> set[symbol]:
+        return set(map(symbol, formulas.names_in(self._tree)))
+
+    def value(self, given: Mapping[Any, Any]) -> Any:
+        return formulas.value_of(self._tree, lambda name: int(symbol(name).value(given)))
+
+
+def pystr_to_symbolic(value: Any) -> Any:
+    """An int, a symbol or an expression, from any of those or from text."""
+    if isinstance(value, Expression):
+        return value
+    tree = formulas.tree_of(str(value))
+    if isinstance(tree, ast.Name):
+        return symbol(tree.id)
+    known = None if formulas.names_in(tree) else formulas.normal_form(str(value))
+    return known if isinstance(known, int) else Formula(str(value))
+
+
+def equal_valued(first: Any, second: Any) -> bool:
+    return bool(pystr_to_symbolic(first) == pystr_to_symbolic(second))
+
+
+def issymbolic(value: object) -> bool:
+    return isinstance(value, Expression)
 
 
 def evaluate(value: Any, symbols: Mapping[Any, Any] | None = None) -> Any:
@@ -196,17 +258,51 @@ def dtype_to_typeclass(kind: object) -> typeclass:
 
 
 class Data(Spelt):
-    """The type of an argument. Its layout is whatever the caller's array has."""
+    """A descriptor. As the type of an argument, its layout is whatever the caller's array has."""
 
-    def __init__(self, dtype: object, shape: Iterable[object] = (1,), **layout: object) -> None:
+    def __init__(
+        self,
+        dtype: object,
+        shape: Iterable[object] = (1,),
+        transient: bool = False,
+        *,
+        strides: Iterable[object] | None = None,
+        offset: Iterable[object] | None = None,
+        total_size: object = None,
+        may_alias: bool = False,
+        **hints: object,
+    ) -> None:
         self.dtype = dtype_to_typeclass(dtype)
-        self.shape = tuple(shape)
+        self.shape = tuple(map(pystr_to_symbolic, shape))
+        self.transient = transient
+        self.may_alias = may_alias
+        dense = [_product(self.shape[axis + 1 :]) for axis in range(len(self.shape))]
+        self.strides = tuple(map(pystr_to_symbolic, strides or dense))
+        self.offset = tuple(map(pystr_to_symbolic, offset or [0] * len(self.shape)))
+        reach = sum((n - 1) * step for n, step in zip(self.shape, self.strides, strict=True)) + 1
+        self.total_size = total_size or (reach if strides else _product(self.shape))
+        vars(self).update({"storage": None, "lifetime": None} | hints)
+
+    @property
+    def free_symbols(self) -> set[symbol]:
+        sizes = (*self.shape, *self.strides, *self.offset)
+        return {found for size in sizes for found in getattr(size, "free_symbols", ())}
+
+    def clone(self) -> typing.Self:
+        return copy.copy(self)
 
     def __matmul__(self, storage: object) -> Data:
         return self
 
 
+def _product(sizes: Iterable[Any]) -> Any:
+    return functools.reduce(operator.mul, sizes) if (sizes := list(sizes)) else 1
+
+
 class Scalar(Data):
+    def __init__(self, dtype: object, transient: bool = False, **hints: Any) -> None:
+        super().__init__(dtype, (1,), transient, **hints)
+
     @property
     def spelling(self) -> str:
         return self.dtype.spelling
@@ -219,6 +315,21 @@ class Array(Data):
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
+
+
+class ArrayView(Array):
+    """Another array's memory, which an edge binds it to."""
+
+
+class ArrayReference(Array):
+    """Whatever memory an edge into its connector "set" last gave it."""
+
+
+class Stream(Data):
+    def __init__(
+        self, dtype: object, buffer_size: object = 1, shape: Any = None, *rest: Any, **hints: Any
+    ) -> None:
+        super().__init__(dtype, shape or (1,), *rest, **hints)
 
 
 def as_data(annotation: object) -> Data | None:

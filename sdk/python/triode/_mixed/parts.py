@@ -61,6 +61,13 @@ class Part:
         function = FunctionType(code, split.function.__globals__)
         self.fast = split.family.options.function(function, self, is_part=True)
 
+    def forget_variants(self) -> None:
+        """The native function counts them."""
+
+    def lacks_compiler(self, compiler: str) -> None:
+        self.survey = None
+        policy.warn_of_missing_compiler(compiler)
+
     def decide(
         self, finding: Survey | Obstacle, _: int, given: tuple[Any, ...], changed: str
     ) -> bool | Detour:

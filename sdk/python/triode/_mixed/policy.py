@@ -14,9 +14,12 @@ If the policy `reviews`, a variant also calls its `review` now and then: see rev
 
 from __future__ import annotations
 
+import functools
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from triode._errors import FallbackWarning
 from triode._mixed.allowance import Allowance
 from triode._native import Function
 
@@ -50,6 +53,20 @@ TOO_LITTLE = "it does too little to gain from compiling"
 MAY_BE_SHORT = "the length of a loop depends on data, and may be too short to gain from compiling"
 SMALL_CALLS = "these calls do too little to gain from compiled code"
 NOT_YET = "it has not yet run often enough to be worth compiling"
+
+
+NO_COMPILER = "there is no C++ compiler"
+
+
+@functools.cache
+def warn_of_missing_compiler(compiler: str) -> None:
+    """Once in a process."""
+    message = (
+        f"Triode needs a C++ compiler and '{compiler}' was not found, so functions run in CPython. "
+        "Install one with 'apt install g++', 'dnf install gcc-c++' or 'conda install "
+        "cxx-compiler', or name yours in TRIODE_COMPILER"
+    )
+    warnings.warn(message, FallbackWarning, stacklevel=3)
 
 
 class Options(NamedTuple):

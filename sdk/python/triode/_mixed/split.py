@@ -154,6 +154,15 @@ class Whole:
         self.survey, self.family.has_compiled = finding, True
         return finding.needs_replay
 
+    def forget_variants(self) -> None:
+        """A transformation has been defined, and they must be compiled anew."""
+        self._variants.clear()
+
+    def lacks_compiler(self, compiler: str) -> None:
+        self.reason, self.survey, self._is_left = policy.NO_COMPILER, None, True
+        self._variants.clear()
+        policy.warn_of_missing_compiler(compiler)
+
     def replay(self, signature: int, printed: reprints.Printed) -> tuple[Callable[..., Any], bool]:
         if not (self.survey and self.survey.has_handlers):
             return reprints.without(printed, self.plain), False

@@ -1,7 +1,7 @@
 #include "commands.hpp"
 
-int main(int argc, char** argv) {
+extern "C" int triode_command(int count, char** words) {
   using namespace triode::server;
   return triode::driver::dispatch({serve_command(), client_command(), work_command()},
-                                  {argv + 1, argv + argc});
+                                  {words, words + count});
 }

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(niced VERSION 0.1.0 LANGUAGES CXX)
+
+find_package(Triode REQUIRED)
+triode_add_plugin(niced plugin.cpp)
+triode_install_plugin(niced)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:niced> --count 20)

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(polynomials VERSION 0.1.0 LANGUAGES CXX)
+
+find_package(Triode REQUIRED)
+triode_add_plugin(polynomials plugin.cpp)
+triode_install_plugin(polynomials)
+
+enable_testing()
+add_test(NAME ${PROJECT_NAME}_check WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND Triode::driver plugins check $<TARGET_FILE:polynomials> --count 20
+    --program example.poly)
