@@ -18,7 +18,7 @@ add_executable(dump_syntax plugins/formats/python/dump_syntax.cpp)
 target_link_libraries(dump_syntax PRIVATE python_syntax)
 
 triode_add_plugin(faulty core/plugin/faulty_plugin.cpp)
-triode_add_plugin(wrong sdk/wrong_plugins.cpp)
+triode_add_plugin(wrong sdk/wrong_plugins.cpp sdk/wrong_extensions.cpp)
 triode_add_plugin(crashing sdk/server/crashing_plugin.cpp)
 add_library(papi MODULE sdk/papi_standin.cpp)
 set_target_properties(papi PROPERTIES SUFFIX .so.7.2)

@@ -45,10 +45,20 @@ const std::string own_folder = [] {
   return handle;
 }
 
+/// An exported library also brings what its OpenBLAS needs, where the loader would not look.
+[[maybe_unused]] void open_own_fortran() {
+  std::error_code ignored;
+  for (const char* stem : {"libquadmath", "libgfortran"})
+    for (const auto& entry : std::filesystem::directory_iterator(own_folder, ignored))
+      if (entry.path().filename().string().starts_with(stem))
+        dlopen(entry.path().c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
 }  // namespace
 
 OpenBlas::OpenBlas() {
 #ifdef TRIODE_OPENBLAS_PATH
+  open_own_fortran();
   // By path first: by name alone the loader would hand over NumPy's copy, whose threads are not
   // ours to turn off. A wheel and an exported library bring their own.
   const std::string own = own_folder + "/libopenblas.so.0";

@@ -1,16 +1,11 @@
-"""The .deb and the wheel, and what every shipped binary must be."""
+"""The .deb, and what every shipped binary must be."""
 
 import os
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from dace_scripts import BLEND
-
-ROOT = Path(__file__).parents[2]
 
 
 def run(*command, **options):
@@ -79,23 +74,7 @@ def test_libraries_export_only_their_own(binaries):
     for path in binaries:
         if ".so" in path.name:
             names = run("nm", "--dynamic", "--defined-only", "--just-symbols", path).split()
-            assert [name for name in names if not re.search("triode|PyInit__native", name)] == []
-            assert len(names) == 1 or path.name.startswith("lib"), path
-
-
-def test_the_wheel(build_dir, tmp_path):
-    pytest.importorskip("pip")
-    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    run(*pip, "wheel", *offline, f"--config-settings=build-dir={build_dir}", "-w", tmp_path, ROOT)
-    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", tmp_path / "env")
-    python = tmp_path / "env/bin/python"
-    run(*pip, "--python", python, "install", *offline, *tmp_path.glob("*.whl"))
-    # If this Python is itself a venv, the new one does not see its NumPy.
-    (site,) = tmp_path.glob("env/lib/python3.*/site-packages")
-    (site / "numpy.pth").write_text(str(Path(pytest.importorskip("numpy").__file__).parents[1]))
-
-    check_demo(python.parent, tmp_path)
-    (tmp_path / "blend.py").write_text(BLEND)
-    assert run(python, "-m", "triode", "blend.py", cwd=tmp_path) == "blend.py 10000.0\n"
-    assert str(build_dir / "lib") not in run("ldd", *site.glob("triode/_native*.so"))
+            assert [
+                name for name in names if not re.search("triode|PyInit__(native|graph)", name)
+            ] == []
+            assert len(names) == 1 or path.name.startswith(("lib", "_native")), path

@@ -52,7 +52,9 @@ def python(prefix, examples, tmp_path_factory):
     def run_script(text):
         script = tmp_path_factory.mktemp("script") / "script.py"
         script.write_text("import numpy as np\nimport triode\n" + text)
-        modules = [examples.parent / "activations", *examples.parent.glob("bit*")]
+        modules = [
+            examples.parent / name for name in ("bits", "bit_length", "bit_set", "activations")
+        ]
         path = ":".join(map(str, [prefix / "python", *modules]))
         return run(sys.executable, script, PYTHONPATH=path, TRIODE_PLUGIN_PATH=examples / "plugins")
 
@@ -71,10 +73,10 @@ def test_the_moved_tree_needs_nothing_from_where_it_was_built(prefix, build_dir)
     assert all(Path(plugin["path"]).is_relative_to(prefix) for plugin in listing["plugins"])
 
 
-def test_the_transformation_is_short_and_passes_its_tests(examples):
+def test_the_transformation_is_short_and_every_plugin_passes_its_tests(examples):
     assert len((EXAMPLES / "reciprocal/plugin.cpp").read_text().splitlines()) < 50
     report = run("ctest", "--test-dir", examples, "--verbose")
-    assert "0 tests failed out of 2" in report
+    assert "0 tests failed out of 14" in report and "untested" not in report
     assert re.search(r"Reciprocal +passed \d+ rewrites", report)
 
 
@@ -111,7 +113,7 @@ assert "reduce open (bit in 0:64)" in program.source("interpreter")
 """)
     np.savez(tmp_path / "in.npz", a=np.uint64([7, 1]), b=np.uint64([0, 2]))
     arguments = [examples.parent / "bits/example.py", "-i", "in.npz", "-o", "out.npy"]
-    arguments += ["--plugin-path", examples / "plugins"]
+    arguments += ["--entry", "hamming_distance", "--plugin-path", examples / "plugins"]
     run(prefix / "bin/triode", "run", *arguments, cwd=tmp_path)
     assert np.load(tmp_path / "out.npy") == 5
 
@@ -275,7 +277,7 @@ def test_an_exported_program_links_the_routine_and_not_its_plugin(prefix, exampl
     command = [prefix / "bin/triode", "compile", "sum.py", "-i", "in.npz", "-o", "libsum.so"]
     run(*command, "--plugin-path", examples / "plugins", cwd=tmp_path)
     libraries = run("ldd", tmp_path / "libsum.so")
-    assert f"=> {examples}/plugins/libchecksum_routines.so.0" in libraries
+    assert f"=> {tmp_path}/triode-runtime/libchecksum_routines.so.0" in libraries
     assert "libtriode_core" not in libraries
 
 
@@ -290,7 +292,7 @@ def test_an_application_links_a_compiled_program(examples):
     assert list(needed(examples / "exported/exported")) == ["libtriode_runtime.so.3"]
     assert run(examples / "exported/exported", PATH="").splitlines() == [
         "2 3 4 3 peak 4",
-        "ValueError: the library was compiled for signal_n0 >= 3",
+        "ValueError: zero-size array to reduction operation maximum which has no identity",
         "ValueError: the signal has a gap",
     ]
 
@@ -309,6 +311,33 @@ def test_a_new_plugin_works_by_the_commands_that_are_printed(triode_cli, build_d
     assert report.count("ItSANewPass at ") == 2
     assert "* 0.25" in report
     assert "ItSANewPass" in triode_cli("plugins", "--plugin-path", folder / "build").stdout
+
+
+def test_there_is_a_project_for_every_kind(triode_cli, tmp_path):
+    """Each is an example under another name, and those are built and checked above."""
+    listed = triode_cli("plugins", "new", "x", "--kind", "?").stderr
+    kinds = re.search("one of (.*), not", listed)[1].split(", ")
+    assert len(kinds) == 18 and all(
+        kind in triode_cli("help", "plugins", "new").stdout for kind in kinds
+    )
+    for kind in kinds:
+        assert (
+            triode_cli("plugins", "new", tmp_path / kind / "mine", "--kind", kind).returncode == 0
+        )
+        assert 'mine = "mine' in (tmp_path / kind / "mine/pyproject.toml").read_text()
+        if kind != "python":
+            build = (tmp_path / kind / "mine/CMakeLists.txt").read_text()
+            assert set(re.findall(r"(?:triode_\w+\(|TARGET_FILE:|project\()(\w+)", build)) == {
+                "mine"
+            }
+            files = re.findall(r"[\w.]+\.(?:cpp|py|tir|poly)", build)
+            assert all((tmp_path / kind / "mine" / name).exists() for name in files)
+
+
+def test_a_new_plugin_in_python_works_by_the_commands_that_are_printed(triode_cli, tmp_path):
+    printed = triode_cli("plugins", "new", tmp_path / "strips", "--kind", "python").stdout
+    report = run("sh", "-ec", "\n".join(re.findall(r"(?m)^  (.*)", printed)))
+    assert re.search(r"Strips +passed", report) and "Strips at for_i" in report
 
 
 @pytest.mark.parametrize(

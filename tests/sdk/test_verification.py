@@ -58,7 +58,29 @@ def test_a_wrong_step_gets_a_small_counterexample(triode_cli, wrong, tmp_path, n
 def test_a_step_that_never_matches_is_untested(triode_cli, wrong):
     done = triode_cli("plugins", "check", wrong, "--only", "Choosy", "--count", 0)
     assert re.search("Choosy +untested: it never matched", done.stdout)
-    assert done.returncode == 0
+    assert done.returncode == 1 and "nothing was tested" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("halves", "differs"),
+        ("steep", "its derivative by operand 0"),
+        ("forgetful", "do not lead to the program"),
+        ("lossy", "differs"),
+        ("idle", "cannot"),
+    ],
+)
+def test_other_kinds_of_extension_are_convicted(triode_cli, wrong, name, cause):
+    done = triode_cli("plugins", "check", wrong, "--only", name, "--count", 2)
+    assert done.returncode == 1 and re.search(rf"{name} \(.*\) +WRONG", done.stdout), done.stderr
+    assert cause in done.stdout
+
+
+@pytest.mark.parametrize("library", ["auto", "cpu", "dot", "dtypes", "local", "sdfg"])
+def test_the_other_built_in_extensions_pass(triode_cli, library):
+    done = triode_cli("plugins", "check", library, "--count", 1)
+    assert done.returncode == 0 and "trials" in done.stdout, done.stdout + done.stderr
 
 
 def test_a_crash_shows_the_program(triode_cli, wrong, tmp_path):
@@ -84,7 +106,8 @@ def test_check_says_what_is_wrong_with_its_operand(triode_cli, tmp_path):
     (tmp_path / "junk.so").write_text("junk")
     assert "cannot check" in triode_cli("plugins", "check", tmp_path / "junk.so").stderr
     assert "did you mean 'loops'" in triode_cli("plugins", "check", "lops").stderr
-    assert "no transformation" in triode_cli("plugins", "check", "dot").stderr
+    (tmp_path / "empty.py").touch()
+    assert "nothing to check" in triode_cli("plugins", "check", tmp_path / "empty.py").stderr
 
 
 @pytest.mark.parametrize("command", [["run"], ["opt", "--auto"], ["compile", "-o", "out.tir"]])

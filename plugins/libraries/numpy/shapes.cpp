@@ -15,7 +15,7 @@ Shape target_shape(Tracer& t, const Array& array, const Value& given) {
     if (open && unknown) t.raise("ValueError", "can only specify one unknown dimension");
     if (open) unknown = shape.size();
     if (!open)
-      t.require(extent >= 0, "ValueError", "this extent cannot become negative in compiled code");
+      t.require(extent >= 0, Check::limit, "this extent cannot become negative in compiled code");
     shape.push_back(open ? 1 : extent);
   }
   const Sym size = t.simplify(product(array.shape()));

@@ -3,7 +3,8 @@ project(exported LANGUAGES C)
 
 find_package(Triode REQUIRED)
 
-# The inputs give the function its types. Sizes stay symbolic.
+# The inputs give the function its types. The library serves all sizes. A project that is given the
+# library instead needs no Triode: it says find_package(smooth), and links smooth::smooth.
 add_custom_command(OUTPUT libsmooth.so libsmooth.h DEPENDS smooth.py signal.npy VERBATIM
   COMMAND Triode::driver compile ${PROJECT_SOURCE_DIR}/smooth.py
     --input signal=${PROJECT_SOURCE_DIR}/signal.npy -D weight=0.5 -o libsmooth.so)

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include <triode/runtime.h>
-
 #include "libsmooth.h"
 
 static void show_smoothed(const double* signal, int64_t length) {

@@ -15,7 +15,7 @@ from triode._errors import account_of
 
 def load_plugins() -> None:
     installed = installed_plugins()
-    for module, path in installed:
+    for _, path in installed:
         if os.path.isdir(path):
             _native.add_plugin_folder(os.fsencode(path))
     for module, path in installed:

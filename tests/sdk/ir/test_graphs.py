@@ -54,7 +54,7 @@ def test_a_traced_graph_can_be_read(program):
     assert inner.parent.place == loop.place and graph.find(inner.place).op.label == inner.op.label
     assert inner.proves(dim.index < x.shape[0]) and not inner.proves(dim.index > 1)
     assert ir.iterations_independent(loop) and not ir.may_share(x, y, loop)
-    assert "'y'" in ir.independent(loop, graph.roots[-2]).reason
+    assert "the write to 'y[i]'" in ir.independent(loop, graph.roots[-2]).reason
 
 
 def test_a_built_graph_runs_and_optimises():

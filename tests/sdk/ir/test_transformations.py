@@ -188,7 +188,7 @@ def test_a_fault_names_its_line_and_changes_nothing(script):
             (lambda self: 1 / 0, print, r"Faulty failed.*script.py:\\d+: ZeroDivisionError"),
             (lambda self: None, print, "must return ir.legal"),
             (legal, lambda self, rw: rw.replace(self.loop, self.loop.op.body), "not defined"),
-            (legal, lambda self, rw: kept.append((rw, self.loop)) or self.missing, "AttributeError"),
+            (legal, lambda self, rw: kept.append((rw, self.loop)) or self.lost, "AttributeError"),
         ]:
             define(check, apply)
             with pytest.raises(CompileError, match=cause):

@@ -18,10 +18,8 @@ def ndarray(shape, dtype=np.float64, strides=None, storage=None, lifetime=None):
     ]
     order = [places.index(place) for place in axes]
     steps = [strides[k] for k in order]
-    padded = [shape[order[0]]] + [steps[k] // max(steps[k + 1], 1) for k in axes[:-1]]
-    storage = np.empty(
-        [max(n, shape[k]) for n, k in zip(padded, order)] + [max(steps[-1], 1)], dtype
-    )
+    padded = [shape[order[0]]] + [steps[k] // max(steps[k + 1], 1) for k in range(len(steps) - 1)]
+    storage = np.empty([max(padded[k], shape[order[k]]) for k in axes] + [max(steps[-1], 1)], dtype)
     return np.transpose(storage[(*[slice(shape[k]) for k in order], 0)], places)
 
 

@@ -9,13 +9,17 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any
 
-_PACKAGES = frozenset(
-    ["codegen", "config", "data", "dtypes", "frontend", "libraries", "memlet", "nodes", "properties", "sdfg", "subsets", "symbolic", "transformation"]  # noqa: SIM905
-)
+# fmt: off
+_PACKAGES = frozenset([
+    "codegen", "config", "data", "dtypes", "frontend", "libraries", "memlet", "nodes", "properties",
+    "sdfg", "subsets", "symbolic", "transformation",
+])
 # Those that scripts reach as attributes, without importing them.
-_SUBMODULES = frozenset(
-    ["auto", "blas", "common", "dataflow", "graph", "helpers", "interstate", "nodes", "passes", "python", "standard", "state", "subgraph", "utils"]  # noqa: SIM905
-)
+_SUBMODULES = frozenset([
+    "auto", "blas", "common", "dataflow", "graph", "helpers", "interstate", "nodes", "passes",
+    "python", "standard", "state", "subgraph", "utils",
+])
+# fmt: on
 
 
 def member(module: str, name: str) -> Any:

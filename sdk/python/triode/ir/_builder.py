@@ -54,7 +54,7 @@ class Builder:
         self.emit(ir.Tasklet(target, value, reduction))
 
     def let(self, name: str, value: Expr) -> Expr:
-        """A symbol for an integer that depends on data, so that it can be a subscript or a bound."""
+        """A symbol for an integer that depends on data, for use as a subscript or a bound."""
         self.emit(ir.Let(symbol := ir.symbol(name), value.cast("int64")))
         return symbol
 
