@@ -14,6 +14,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -fno-semantic-interposition)
 # GCC takes a source that Unity.cmake includes for a header, and would warn of its private types.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# On AArch64 it would tell at length of changes to the calling convention in GCC 10.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-Wno-psabi)
+endif()
 add_link_options(LINKER:--build-id LINKER:--as-needed)
 
 # Hardening, for what is shipped. Generated code is compiled without it.

@@ -34,7 +34,6 @@ def kernel(u, steps):
 # Blocks that start so take minutes. Beside each is the file that does what it does.
 RUN_ELSEWHERE = {
     "./run demo": ".ci/run",
-    "./run build": "tests/sdk/test_installing.py",
     "./run bundle": "tests/bundle/make.py",
     "PREFIX/bin/triode plugins new": "tests/sdk/test_package.py",
     "PYTHONPATH=tests/support": "tests/programs/random/test_random.py",

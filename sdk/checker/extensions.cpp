@@ -36,6 +36,16 @@ Fault fault_of(const std::optional<Difference>& difference) {
   return format("{}\non the inputs\n{}", difference->why.render(), describe(difference->inputs));
 }
 
+/// A backend owes the interpreter's bits unless the program leaves the order of some sums open, as
+/// most library nodes do.
+Program as_backends_see(Program program) {
+  walk(program, [&](const Op& op) {
+    if (op.as<Call>() || (op.as<Nest>() && op.as<Nest>()->order == Nest::Order::open))
+      program.strict = false;
+  });
+  return program;
+}
+
 /// Every list of up to three types that the function takes.
 std::vector<std::vector<DType>> signatures_of(const ScalarFunction& function) {
   std::vector<std::vector<DType>> lists{{}};
@@ -155,6 +165,7 @@ class ExtensionChecker {
 
   void backend() {
     for (Program program : can_build() ? programs_ : std::vector<Program>()) {
+      program = as_backends_see(program);
       // A device has elementary functions of its own, and regroups sums.
       program.strict &= registry_.get<Backend>(name()).capabilities().device.empty();
       attempt(program,
@@ -288,7 +299,7 @@ class ExtensionChecker {
     for (const std::string& path : options_.files) {
       // A registry of its own shows what this file needs.
       const Compiler fresh(compiler_.settings());
-      Program program = fresh.read(path, options_.reading);
+      Program program = as_backends_see(fresh.read(path, options_.reading));
       fresh.lower(program, "cpu");
       if (!fresh.registry().has_served(trials_.entry)) continue;
       attempt(path, [&]() -> Fault {

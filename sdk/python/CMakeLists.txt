@@ -41,9 +41,6 @@ target_link_options(triode_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 # It defines the table of NumPy's functions, which the other sources only declare.
 set_source_files_properties(native/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# Bindings are long to compile, and none is hot.
-triode_sources(bindings native/ir)
-set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -Os)
 if(TARGET triode_cuda)
   target_link_libraries(triode_python PRIVATE triode_cuda)
   target_compile_definitions(triode_python PRIVATE TRIODE_CUDA)

@@ -149,11 +149,22 @@ def test_a_graph_is_transformed_saved_and_compiled(tmp_path):
             np.testing.assert_allclose(y, 2 * x + 1)
 
 
-def test_building_a_graph_by_hand_is_refused():
-    with pytest.raises(dace.CompileError, match="cannot build a graph by hand"):
-        dace.SDFG("mine")
-    with pytest.raises(AttributeError, match="no 'dace.Memlet'"):
-        dace.Memlet
+def test_a_name_that_triode_lacks_is_refused():
+    with pytest.raises(AttributeError, match="no 'dace.vector'"):
+        dace.vector
+
+
+def test_strides_out_axes_and_flat():
+    @dace.program
+    def rearranged(a: dace.float64[2, 3]):
+        padded = dace.ndarray((2, 3), dace.float64, strides=(2, 8))
+        padded[:] = a
+        return padded, np.tensordot(a, a, 0, out_axes=[3, 2, 1, 0]), a.T.flat
+
+    a = random(6).reshape(2, 3)
+    padded, product, flat = rearranged(a)
+    assert padded.strides == (16, 64) and np.array_equal(padded, a)
+    assert np.array_equal(product, np.tensordot(a, a, 0).T) and np.array_equal(flat, a.T.ravel())
 
 
 def test_a_script_runs_unchanged(tmp_path):

@@ -64,10 +64,10 @@ def test_a_step_that_never_matches_is_untested(triode_cli, wrong):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("halves", "differs"),
+        ("halves", "instead of"),
         ("steep", "its derivative by operand 0"),
         ("forgetful", "do not lead to the program"),
-        ("lossy", "differs"),
+        ("lossy", "instead of"),
         ("idle", "cannot"),
     ],
 )
