@@ -23,7 +23,7 @@ std::string string_repr(const std::string& text) {
   for (const char c : text) {
     if (const std::size_t k = std::string_view("\t\n\r\\").find(c); k != text.npos || c == mark) {
       result += {'\\', c == mark ? mark : std::string_view("tnr\\")[k]};
-    } else if ((c >= 0 && c < ' ') || c == 0x7f) {
+    } else if (static_cast<unsigned char>(c) < ' ' || c == 0x7f) {
       result += {'\\', 'x', hex[c / 16], hex[c % 16]};
     } else {
       result += c;
