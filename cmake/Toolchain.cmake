@@ -19,6 +19,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   add_compile_options(-Wno-psabi)
 endif()
 add_link_options(LINKER:--build-id LINKER:--as-needed)
+# Before glibc 2.34, threads and timers have libraries of their own.
+add_link_options(-pthread)
+string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lrt")
 
 # Hardening, for what is shipped. Generated code is compiled without it.
 include(CheckPIESupported)

@@ -1,4 +1,5 @@
 find_package(Boost 1.81 REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
@@ -12,7 +13,7 @@ target_compile_features(triode_core PUBLIC cxx_std_20)
 set_target_properties(triode_core PROPERTIES TRIODE_ABI ${TRIODE_ABI})
 target_link_libraries(triode_core PRIVATE
   Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog ${ISL_LIBRARY} ${SLEEF_LIBRARY}
-  ${CMAKE_DL_LIBS})
+  Iconv::Iconv ${CMAKE_DL_LIBS})
 target_link_options(triode_core PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 # Constant folding must round as generated code does.
 set_source_files_properties(ir/evaluate.cpp ir/vector_maths.cpp PROPERTIES

@@ -56,7 +56,8 @@ class Environment:
 def installed(tmp_path_factory):
     pytest.importorskip("scikit_build_core", reason="this Python cannot build the wheel")
     folder = tmp_path_factory.mktemp("wheel")
-    variables = os.environ | {"TRIODE_PYTHON": sys.executable}
+    # npm would install its packages anew, under the tests that are using them.
+    variables = os.environ | {"TRIODE_PYTHON": sys.executable, "CMAKE_ARGS": "-DTRIODE_WORKBENCH=OFF"}
     subprocess.run([ROOT / "run", "wheel", folder], env=variables, check=True)
     (wheel,) = folder.glob("triode-*manylinux*.whl")
     environment = Environment(folder / "env")

@@ -11,7 +11,7 @@ build:
   script:
     # Open MPI and CUDA would each make a variant of the package.
     - >-
-      python -m pip install . --no-deps --no-build-isolation --verbose
+      CMAKE_GENERATOR=Ninja python -m pip install . --no-deps --no-build-isolation --verbose
       -Ccmake.define.TRIODE_MPI=OFF -Ccmake.define.TRIODE_CUDA=OFF
   python:
     entry_points:
@@ -32,6 +32,7 @@ requirements:
     - libboost-devel
     - libffi
     - libhwy
+    - libiconv
     - libpng
     - libsqlite
     - libzip

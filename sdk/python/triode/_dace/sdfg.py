@@ -101,7 +101,7 @@ class SDFG(Model):
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.PARTS or "_held" not in vars(self):
-            raise AttributeError(f"Triode's SDFG has no attribute '{name}'")
+            return self.__getattribute__(name)
         written, empty = self.to_json(), vars(Model("empty"))
         vars(self).update({part: empty[part] for part in self.PARTS})
         loading.Loader(written, SDFG).fill(self, written)
@@ -294,7 +294,7 @@ class SDFG(Model):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SDFG:
         other = memo[id(self)] = SDFG.__new__(SDFG)
-        shared = {"_origin": self._origin, "_captured": self._captured, "_optimised": None}
+        shared: dict[str, object] = {"_origin": self._origin, "_captured": self._captured, "_optimised": None}
         shared |= {"_held": self._held and self._held.copy(self._backend), "_superseded": []}
         vars(other).update(shared)
         vars(other).update(

@@ -178,16 +178,16 @@ class SDFGState(ControlFlowBlock):
         tasklet = self.add_tasklet(name, list(inputs), list(outputs), code, language)
         for memlets, scope, given in ((inputs, entry, input_nodes), (outputs, exit_, output_nodes)):
             known = dict(given) if isinstance(given, Mapping) else {n.data: n for n in given or ()}
-            for connector, memlet in (memlets or {None: Memlet()}).items():
+            for connector, memlet in [*memlets.items()] or [("", Memlet())]:
                 if external_edges and memlet.data:
                     if memlet.data not in known:
                         known[memlet.data] = self.add_access(memlet.data)
                     outside = known[memlet.data]
                     self.add_edge_pair(scope, tasklet, outside, memlet, None, None, connector)
                 elif scope is entry:
-                    self.add_edge(entry, None, tasklet, connector, memlet)
+                    self.add_edge(entry, None, tasklet, connector or None, memlet)
                 else:
-                    self.add_edge(tasklet, connector, exit_, None, memlet)
+                    self.add_edge(tasklet, connector or None, exit_, None, memlet)
         return tasklet, entry, exit_
 
     def fill_scope_connectors(self) -> None:
