@@ -4,6 +4,7 @@
 
 #include "python.hpp"
 
+#include <cstdint>
 #include <vector>
 
 namespace triode::python {
