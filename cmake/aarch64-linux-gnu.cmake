@@ -1,5 +1,5 @@
 # For a cross-build with Debian's g++-aarch64-linux-gnu. CMAKE_SYSROOT names a tree with the arm64
-# packages of Triode's libraries. docs/architecture.md says how the result is tested.
+# packages of Triode's libraries. docs/installing.md says how the result is tested.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)

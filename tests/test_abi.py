@@ -108,7 +108,8 @@ def test_what_counts_as_a_change(old, new, breaks):
 
 
 def test_each_library_has_its_version_in_its_name(build_dir):
-    libraries = list(build_dir.glob("lib/libtriode_*.so"))
+    # Only its own program links to the code of a command.
+    libraries = set(build_dir.glob("lib/libtriode_*.so")) - set(build_dir.glob("lib/*_commands.so"))
     assert len(libraries) >= 4
     for path in libraries:
         wanted = version("TRIODE_RUNTIME_ABI" if "runtime" in path.name else "TRIODE_ABI")

@@ -57,7 +57,10 @@ def installed(tmp_path_factory):
     pytest.importorskip("scikit_build_core", reason="this Python cannot build the wheel")
     folder = tmp_path_factory.mktemp("wheel")
     # npm would install its packages anew, under the tests that are using them.
-    variables = os.environ | {"TRIODE_PYTHON": sys.executable, "CMAKE_ARGS": "-DTRIODE_WORKBENCH=OFF"}
+    variables = os.environ | {
+        "TRIODE_PYTHON": sys.executable,
+        "CMAKE_ARGS": "-DTRIODE_WORKBENCH=OFF",
+    }
     subprocess.run([ROOT / "run", "wheel", folder], env=variables, check=True)
     (wheel,) = folder.glob("triode-*manylinux*.whl")
     environment = Environment(folder / "env")

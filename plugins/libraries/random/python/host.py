@@ -17,6 +17,9 @@ from numpy.typing import NDArray
 _KEY = tuple(range(0x51DE0001, 0x51DE0001 + 624))
 _POSITION, _HALF, _SPARE = 611, 0x51DE51DE, 0.61803398875
 _STATE, _INCREMENT = 0x51DE0001_51DE0002_51DE0003_51DE0004, 0x51DE0005_51DE0006_51DE0007_51DE0009
+_RELEASE = tuple(int(part) for part in np.__version__.split(".")[:2])
+_CHANGED_IN = {"binomial": (2, 5), "multinomial": (2, 5), "zipf": (2, 1)}
+_CHANGED_STREAMS = " ".join(name for name, release in _CHANGED_IN.items() if release > _RELEASE)
 
 Words = NDArray[np.unsignedinteger[Any]]
 
@@ -96,6 +99,11 @@ def _legacy_parts(generator: object, engine: object) -> tuple[object, ...] | Non
 
 def legacy_parts(generator: Any = np.random.mtrand._rand) -> tuple[object, ...] | None:
     return _legacy_parts(generator, generator._bit_generator)
+
+
+def changed_streams() -> str:
+    """The distributions that NumPy has drawn otherwise since the installed release."""
+    return _CHANGED_STREAMS
 
 
 def pool_of(seeds: np.random.SeedSequence) -> Words:

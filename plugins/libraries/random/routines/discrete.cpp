@@ -81,14 +81,14 @@ Int binomial_by_search(const Stream& s, Int n, double p) {
 /// Its hat is a triangle, two parallelograms and two exponential tails.
 class LargeBinomial {
  public:
-  LargeBinomial(Int trials, double chance) : n_(trials), p_(chance) {}
+  LargeBinomial(Int trials, double chance, bool is_misprinted)
+      : is_misprinted_(is_misprinted), n_(trials), p_(chance) {}
 
   Int draw(const Stream& s) const {
     while (true) {
       const double u = uniform(s) * whole_area_, v = uniform(s);
       if (u <= triangle_) return whole_part(middle_ - triangle_ * v + u);
-      if (const auto point = outside_triangle(u, v);
-          point && accepts(s, point->first, point->second))
+      if (const auto point = outside_triangle(u, v); point && accepts(point->first, point->second))
         return point->first;
     }
   }
@@ -111,14 +111,14 @@ class LargeBinomial {
         k, is_left ? v * (u - body_) * left_rate_ : v * (u - with_left_tail_) * right_rate_);
   }
 
-  bool accepts(const Stream& s, Int k, double height) const {
+  bool accepts(Int k, double height) const {
     const double away = real(std::abs(k - mode_));
     if (away <= 20 || away >= variance_ / 2 - 1) return !(height > relative_mass(k));
     const double margin =
         away / variance_ * ((away * (away / 3 + 0.625) + 1 / 6.0) / variance_ + 0.5);
     const double gaussian = -away * away / (2 * variance_), level = std::log(height);
     if (level < gaussian - margin) return true;
-    return !(level > gaussian + margin) && !(level > log_relative_mass(s, k));
+    return !(level > gaussian + margin) && !(level > log_relative_mass(k));
   }
 
   double relative_mass(Int k) const {
@@ -129,13 +129,12 @@ class LargeBinomial {
     return mass;
   }
 
-  /// A RandomState keeps a misprint and two wrong signs in the corrections to Stirling's formula.
-  double log_relative_mass(const Stream& s, Int k) const {
+  double log_relative_mass(Int k) const {
     const auto correction = [&](double x) {
-      const double square = x * x, first = s.is_legacy ? 13680 : 13860;
+      const double square = x * x, first = is_misprinted_ ? 13680 : 13860;
       return (first - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320;
     };
-    const double sign = s.is_legacy ? 1 : -1;
+    const double sign = is_misprinted_ ? 1 : -1;
     const double wins = real(k) + 1, losses = real(n_) - real(k) + 1;
     const double modal_wins = real(mode_) + 1, modal_losses = real(n_) + 1 - real(mode_);
     return middle_ * std::log(modal_wins / wins) +
@@ -144,6 +143,8 @@ class LargeBinomial {
            correction(modal_losses) + sign * correction(wins) + sign * correction(losses);
   }
 
+  /// Whether the corrections to Stirling's formula have a misprint and two wrong signs.
+  bool is_misprinted_;
   Int n_;
   double p_, q_ = 1 - p_, variance_ = real(n_) * p_ * q_, peak_ = real(n_) * p_ + p_;
   Int mode_ = whole_part(peak_);
@@ -155,6 +156,31 @@ class LargeBinomial {
   double body_ = triangle_ * (1 + 2 * c_), with_left_tail_ = body_ + c_ / left_rate_;
   double whole_area_ = with_left_tail_ + c_ / right_rate_;
 };
+
+Int any_binomial(const Stream& s, Int trials, double chance, bool is_misprinted) {
+  if (!s.is_legacy && (trials == 0 || chance == 0)) return 0;
+  const double rarer = chance <= 0.5 ? chance : 1 - chance;
+  const Int count = rarer * real(trials) <= 30
+                        ? binomial_by_search(s, trials, rarer)
+                        : LargeBinomial(trials, rarer, is_misprinted).draw(s);
+  return chance <= 0.5 ? count : trials - count;
+}
+
+template <auto draw>
+void share_out(const Stream& s, Int trials, Vector<const double> chances, Vector<Int> counts) {
+  for (Int k = 0; k < counts.size; ++k) counts[k] = 0;
+  double rest = 1;
+  for (Int k = 0; k + 1 < counts.size; rest -= chances[k++]) {
+    trials -= counts[k] = draw(s, trials, chances[k] / rest);
+    if (trials <= 0) return;
+  }
+  if (counts.size > 0) counts[counts.size - 1] = trials;
+}
+
+Stream with_methods(Stream s, bool is_legacy) {
+  s.is_legacy = is_legacy;
+  return s;
+}
 
 /// Stadlober's ratio of uniforms, HRUA (1989).
 Int large_hypergeometric(const Stream& s, Int good, Int bad, Int taken) {
@@ -211,11 +237,11 @@ Int poisson(const Stream& s, double mean) {
 }
 
 Int binomial(const Stream& s, Int trials, double chance) {
-  if (!s.is_legacy && (trials == 0 || chance == 0)) return 0;
-  const double rarer = chance <= 0.5 ? chance : 1 - chance;
-  const Int count = rarer * real(trials) <= 30 ? binomial_by_search(s, trials, rarer)
-                                               : LargeBinomial(trials, rarer).draw(s);
-  return chance <= 0.5 ? count : trials - count;
+  return any_binomial(s, trials, chance, s.is_legacy);
+}
+
+Int earlier_binomial(const Stream& s, Int trials, double chance) {
+  return any_binomial(with_methods(s, false), trials, chance, true);
 }
 
 Int negative_binomial(const Stream& s, double successes, double chance) {
@@ -248,6 +274,9 @@ Int zipf(const Stream& s, double a) {
   }
 }
 
+/// From 1025 on, that method never ends.
+Int earlier_zipf(const Stream& s, double a) { return zipf(with_methods(s, a < 1025), a); }
+
 /// Kemp's algorithm LK (1981).
 Int logarithmic(const Stream& s, double p) {
   const double rate = s.is_legacy ? std::log(1 - p) : std::log1p(-p);
@@ -267,13 +296,12 @@ Int hypergeometric(const Stream& s, Int good, Int bad, Int taken) {
 }
 
 void multinomial(const Stream& s, Int trials, Vector<const double> chances, Vector<Int> counts) {
-  for (Int k = 0; k < counts.size; ++k) counts[k] = 0;
-  double rest = 1;
-  for (Int k = 0; k + 1 < counts.size; rest -= chances[k++]) {
-    trials -= counts[k] = binomial(s, trials, chances[k] / rest);
-    if (trials <= 0) return;
-  }
-  if (counts.size > 0) counts[counts.size - 1] = trials;
+  share_out<binomial>(s, trials, chances, counts);
+}
+
+void earlier_multinomial(const Stream& s, Int trials, Vector<const double> chances,
+                         Vector<Int> counts) {
+  share_out<earlier_binomial>(s, trials, chances, counts);
 }
 
 }  // namespace triode_draws

@@ -51,6 +51,12 @@ Int logarithmic(const Stream& s, double p);
 Int hypergeometric(const Stream& s, Int good, Int bad, Int taken);
 void multinomial(const Stream& s, Int trials, Vector<const double> chances, Vector<Int> counts);
 
+/// As NumPy drew these before 2.5, and before 2.1 in the case of `zipf`.
+Int earlier_binomial(const Stream& s, Int trials, double chance);
+void earlier_multinomial(const Stream& s, Int trials, Vector<const double> chances,
+                         Vector<Int> counts);
+Int earlier_zipf(const Stream& s, double a);
+
 // sampling.cpp
 void permutation(const Stream& s, Vector<Int> order);
 void python_permutation(const Stream& s, Vector<Int> order);

@@ -154,7 +154,8 @@ const std::unordered_map<std::string_view, Distribution> distributions{
     TRIODE_NAMED(python_subset), TRIODE_NAMED(rayleigh), TRIODE_NAMED(student),
     TRIODE_NAMED(subset), TRIODE_NAMED(triangular), TRIODE_NAMED(uniform32),
     TRIODE_NAMED(von_mises), TRIODE_NAMED(wald), TRIODE_NAMED(weibull), TRIODE_NAMED(weighted),
-    TRIODE_NAMED(weighted_subset), TRIODE_NAMED(zipf),
+    TRIODE_NAMED(weighted_subset), TRIODE_NAMED(zipf), TRIODE_NAMED(earlier_binomial),
+    TRIODE_NAMED(earlier_multinomial), TRIODE_NAMED(earlier_zipf),
 #undef TRIODE_NAMED
     // clang-format on
 };

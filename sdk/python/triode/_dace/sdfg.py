@@ -294,7 +294,11 @@ class SDFG(Model):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> SDFG:
         other = memo[id(self)] = SDFG.__new__(SDFG)
-        shared: dict[str, object] = {"_origin": self._origin, "_captured": self._captured, "_optimised": None}
+        shared: dict[str, object] = {
+            "_origin": self._origin,
+            "_captured": self._captured,
+            "_optimised": None,
+        }
         shared |= {"_held": self._held and self._held.copy(self._backend), "_superseded": []}
         vars(other).update(shared)
         vars(other).update(

@@ -2,6 +2,8 @@
 
 import ctypes
 import random
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -257,3 +259,36 @@ def test_the_other_names_of_random_sample():
         return np.random.ranf(2), np.random.sample()
 
     oracle.assert_same(triode.jit(draw, backend="interpreter")(), draw(), exact=True)
+
+
+CHANGED_STREAMS = """
+import sys
+import numpy as np
+import triode
+
+np.__version__ = sys.argv[1]
+
+@triode.jit
+def draws():
+    g, legacy = np.random.default_rng(1), np.random.RandomState(1)
+    rank, wins = g.zipf(1.05, 9)[-1], g.binomial(5000, 0.4, 200000).sum()
+    legacy.multinomial(0, [0.5, 0.5], 3)
+    return rank, wins, legacy.randint(10**6)
+
+print(*draws())
+"""
+
+
+@pytest.mark.parametrize(
+    ("release", "drawn_by_it"),
+    [
+        ("2.0.2", "5861924 399990063 128037"),
+        ("2.4.2", "47055274976375200 399990055 128037"),
+        ("2.5.4", "47055274976375200 399990281 371403"),
+    ],
+)
+def test_a_stream_that_numpy_changed_follows_the_installed_release(tmp_path, release, drawn_by_it):
+    script = tmp_path / "draws.py"
+    script.write_text(CHANGED_STREAMS)
+    drawn = subprocess.check_output([sys.executable, "-Werror", script, release], text=True)
+    assert drawn.strip() == drawn_by_it

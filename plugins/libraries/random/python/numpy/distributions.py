@@ -3,6 +3,13 @@
 import numpy as np
 
 
+def _as_installed(name):
+    """The routine that draws as the running NumPy does, where NumPy has changed its stream."""
+    if _has_host() and name in _ask_host("numpy.random.changed_streams").split(" "):
+        return "earlier_" + name
+    return name
+
+
 class _Distributions:
     """An instance has `_state`, and `_is_legacy` if it is a RandomState."""
 
@@ -95,7 +102,8 @@ class _Distributions:
         return _draw(self._state, "triangular", size, left, mode, right)
 
     def binomial(self, n, p, size=None):
-        return self._count("binomial", size, _counted(n, "n"), _chance(p, "p"))
+        name = "binomial" if self._is_legacy else _as_installed("binomial")
+        return self._count(name, size, _counted(n, "n"), _chance(p, "p"))
 
     def negative_binomial(self, n, p, size=None):
         n, p = _positive(n, "n"), _chance(p, "p")
@@ -113,7 +121,7 @@ class _Distributions:
 
     def zipf(self, a, size=None):
         _forbid(~(_real(a) > 1), "a <= 1 or a is NaN")
-        return self._count("zipf", size, _real(a))
+        return self._count(_as_installed("zipf"), size, _real(a))
 
     def geometric(self, p, size=None):
         return self._count("geometric", size, _positive(_chance(p, "p"), "p"))
@@ -144,7 +152,8 @@ class _Distributions:
         shape = _shape_for(size, (trials, np.empty(chances.shape[:-1])))
         counts = np.empty((*shape, chances.shape[-1]), np.int64)
         trials, chances = np.broadcast_to(trials, shape), np.broadcast_to(chances, counts.shape)
-        return _fill(self._state, "multinomial", counts, trials, chances)
+        name = _as_installed("multinomial")
+        return _fill(self._state, name, counts, trials, chances)
 
     def dirichlet(self, alpha, size=None):
         weights = _real(alpha)
