@@ -8,6 +8,7 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, overload
 
+from triode._dace import importer
 from triode._digest import digest_of
 from triode._program import parameter_texts
 
@@ -84,15 +85,7 @@ class Definition:
         return digest_of((self._class, self.phase, self.pattern._history))
 
 
-@overload
-def transformation(cls: T, /) -> T: ...
-
-
-@overload
-def transformation(*, phase: str = ...) -> Callable[[T], T]: ...
-
-
-def transformation(cls: type | None = None, /, *, phase: str = "manual") -> Any:
+class _Decorator:
     """Registers a class as the transformation of its name, in place of an earlier definition.
 
     The class has a `pattern`, a method `check()` that gives a Verdict, and `apply(rewriter)`. Its
@@ -104,12 +97,26 @@ def transformation(cls: type | None = None, /, *, phase: str = "manual") -> Any:
             does.
     """
 
-    def register(given: T) -> T:
-        from triode.ir import _graph
+    @overload
+    def __call__(self, cls: T, /) -> T: ...
 
-        if not isinstance(given, type):
-            raise TypeError(f"a transformation is a class, not {given!r}")
-        _graph._host(Definition(given, phase))
-        return given
+    @overload
+    def __call__(self, *, phase: str = ...) -> Callable[[T], T]: ...
 
-    return register if cls is None else register(cls)
+    def __call__(self, cls: type | None = None, /, *, phase: str = "manual") -> Any:
+        def register(given: T) -> T:
+            from triode.ir import _graph
+
+            if not isinstance(given, type):
+                raise TypeError(f"a transformation is a class, not {given!r}")
+            _graph._host(Definition(given, phase))
+            return given
+
+        return register if cls is None else register(cls)
+
+    def __getattr__(self, name: str) -> Any:
+        """After `import triode as dace`, this is also DaCe's package of the same name."""
+        return importer.member("dace.transformation", name)
+
+
+transformation = _Decorator()

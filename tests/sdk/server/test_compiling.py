@@ -1,6 +1,7 @@
 """The routes that answer at once."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -162,3 +163,13 @@ def test_settings_belong_to_one_client(server):
     assert host("b")["value"] == "localhost"
     assert "did you mean" in server.post("preferences/set", **{"compiler/fq": "x"})["error"]
     assert server.post("preferences/drop") == {"error": "Unsupported operation"}
+
+
+def test_a_transformation_in_python_is_offered_and_applied(tmp_path):
+    plugin = Path(__file__).parents[3] / "sdk/examples/loop_strips/loop_strips.py"
+    code = BLEND.replace("dace.map[0:N]", "range(N)")
+    with Server(tmp_path, "--plugin-path", plugin) as server:
+        offered = compiled(server, code=code)["matching_opts"]
+        assert "LoopStrips" in [match["opt_name"] for match in offered]
+        compound = compiled(server, code=code, optpath={"blend": [step("LoopStrips", size=2)]})
+    assert blended(compound["sdfg"]) == [1, 3, 5]
