@@ -121,7 +121,7 @@ def test_a_numpy_program_survives_export_and_import(path, optimised, tmp_path):
     if optimised:
         program.optimize()
     program.save(tmp_path / "p.sdfg")
-    graph = triode.SDFG(triode.load(tmp_path / "p.sdfg")._graph.copy("interpreter"))
+    graph = triode.SDFG.of(triode.load(tmp_path / "p.sdfg")._graph.copy("interpreter"))
     # A name that DaCe reserves has an underscore added.
     known = {*graph.arrays, *graph.symbols}
     inputs = program._graph.inputs(*arguments)
