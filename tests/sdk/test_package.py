@@ -76,7 +76,9 @@ def test_the_moved_tree_needs_nothing_from_where_it_was_built(prefix, build_dir)
 def test_the_transformation_is_short_and_every_plugin_passes_its_tests(examples):
     assert len((EXAMPLES / "reciprocal/plugin.cpp").read_text().splitlines()) < 50
     report = run("ctest", "--test-dir", examples, "--verbose")
-    assert "0 tests failed out of 14" in report and "untested" not in report
+    assert "0 tests failed out of 14" in report
+    # Only Python can pass those rules an array of strings, as the test of the element type does.
+    assert re.findall(r"# (.*?) +untested", report) == ["byte_strings (functions)"]
     assert re.search(r"Reciprocal +passed \d+ rewrites", report)
 
 

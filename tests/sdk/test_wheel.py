@@ -13,6 +13,7 @@ from dace_scripts import BLEND
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = """
+import json
 import numpy as np
 import triode
 
@@ -22,7 +23,7 @@ def product(a):
 
 @triode.jit
 def partly(a):
-    exec("pass")
+    json.dumps(len(a))
     for _ in range(30):
         a = np.sqrt(a + 1)
     return a
@@ -47,7 +48,7 @@ class Environment:
         own = {"PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}", "TRIODE_FALLBACK": "1"}
         variables = {k: v for k, v in (os.environ | own | given).items() if k != "PYTHONPATH"}
         options = {"cwd": cwd or self.folder, "env": variables, "text": True}
-        done = subprocess.run(["sh", "-ec", script], capture_output=True, **options)
+        done = subprocess.run(["/bin/sh", "-ec", script], capture_output=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 

@@ -58,7 +58,7 @@ class PythonTransformation final : public Transformation {
   }
 
   Verdict check(const Site& site, const Arguments& arguments) const override {
-    const Verdict verdict =
+    Verdict verdict =
         pattern()
             .why_unbound(site)
             .and_then([&] { return pattern().check_shape(site); })
@@ -84,7 +84,7 @@ class PythonTransformation final : public Transformation {
 
   std::optional<Arguments> advise(const Site& site) const override {
     if (pattern().why_unbound(site).refused()) return std::nullopt;
-    const auto advice = calling_python([&] {
+    auto advice = calling_python([&] {
       return nb::cast<std::optional<Arguments>>(definition_.attr("advice")(instance(site, {})));
     });
     if (advice) validate(*advice);
