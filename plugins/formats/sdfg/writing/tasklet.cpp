@@ -11,7 +11,8 @@ namespace {
 
 std::string message_literal(const std::string& message) {
   std::string text;
-  for (const char c : message) text += c == '"' ? '\'' : c == '\\' || (static_cast<unsigned char>(c) < ' ') ? ' ' : c;
+  for (const char c : message)
+    text += c == '"' ? '\'' : c == '\\' || (static_cast<unsigned char>(c) < ' ') ? ' ' : c;
   return '"' + text + '"';
 }
 
