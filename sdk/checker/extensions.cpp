@@ -326,6 +326,7 @@ class ExtensionChecker {
 std::vector<Trials> check_extensions(const Compiler& compiler,
                                      const std::vector<Manifest::Entry>& entries,
                                      const ExtensionCheckOptions& options) {
+  if (entries.empty()) return {};
   std::vector<Trials> all;
   ExtensionChecker checker(compiler, options);
   for (const Manifest::Entry& entry : entries) all.push_back(checker.check(entry));

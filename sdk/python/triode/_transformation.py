@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, overload
 
 from triode._dace import importer
-from triode._digest import digest_of
 from triode._program import parameter_texts
 
 T = TypeVar("T", bound=type)
@@ -34,9 +33,10 @@ class Definition:
     """What the native transformation asks of a class."""
 
     def __init__(self, cls: Any, phase: str) -> None:
-        from triode import ir
+        from triode import _digest, ir
 
         self._class = cls
+        self._digest_of = _digest.digest_of
         self.name: str = cls.__name__
         self.phase = phase
         self.help = inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
@@ -82,7 +82,7 @@ class Definition:
         return {} if answer else None
 
     def digest(self) -> str:
-        return digest_of((self._class, self.phase, self.pattern._history))
+        return self._digest_of((self._class, self.phase, self.pattern._history))
 
 
 class _Decorator:

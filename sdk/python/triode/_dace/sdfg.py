@@ -168,7 +168,7 @@ class SDFG(Model):
         return Program(self._graph)._repr_svg_()
 
     def generate_code(self) -> list[CodeObject]:
-        code = self._final().source(self._backend)
+        code = self._final(self._graph).source(self._backend)
         return [CodeObject(self.name, code, code)]
 
     @property
@@ -317,20 +317,22 @@ class SDFG(Model):
     def get_latest_report(self) -> timing.InstrumentationReport | None:
         return self._reports[-1] if self._reports else None
 
-    def _final(self) -> _native.Graph:
-        current = self._graph
+    def _final(self, current: _native.Graph) -> _native.Graph:
         if self._optimised is None:
             graph = current.copy(self._backend)
             graph.optimize((), "auto", False)
             self._optimised = graph
         return self._optimised
 
-    def _inputs(self, args: tuple[object, ...], kwargs: dict[str, Any]) -> dict[str, object]:
-        if len(args) > len(self.arg_names):
-            raise TypeError(f"'{self.name}' takes {len(self.arg_names)} positional arguments")
+    def _inputs(
+        self, current: _native.Graph, args: tuple[object, ...], kwargs: dict[str, Any]
+    ) -> dict[str, object]:
+        positional = self.arg_names if args else []
+        if len(args) > len(positional):
+            raise TypeError(f"'{self.name}' takes {len(positional)} positional arguments")
         given = self._captured | (self._origin.set_symbols() if self._origin else {})
-        given |= dict(zip(self.arg_names, args, strict=False)) | kwargs
-        known = {name for name, _, _ in self._graph.signature()[1]}
+        given |= dict(zip(positional, args, strict=False)) | kwargs
+        known = {name for name, _, _ in current.signature()[1]}
         # A symbol that the graph no longer needs may still be given.
         return {
             name: evaluate(value)
@@ -342,8 +344,7 @@ class SDFG(Model):
         places = take_places(kwargs)
         return deliver(self._run(args, kwargs), places)
 
-    def _run_final(self, inputs: dict[str, object]) -> Any:
-        graph = self._final()
+    def _run_timed(self, graph: _native.Graph, inputs: dict[str, object]) -> Any:
         if not self._has_timer():
             return graph.run(**inputs)
         graph.build()
@@ -355,12 +356,14 @@ class SDFG(Model):
         return results
 
     def _run(self, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
-        inputs = self._inputs(args, kwargs)
-        if hosted.owns(self._graph):
-            return hosted.run(self._graph, inputs)
-        self._final()
+        # Each use of `_graph` writes out the whole model, to see whether it has been edited.
+        current = self._graph
+        inputs = self._inputs(current, args, kwargs)
+        if hosted.owns(current):
+            return hosted.run(current, inputs)
+        graph = self._final(current)
         try:
-            return self._run_final(inputs)
+            return self._run_timed(graph, inputs)
         except CompileError:
             if self._origin is None or self._origin.read is None:
                 raise
@@ -370,7 +373,8 @@ class SDFG(Model):
         for step in self._taken:
             with contextlib.suppress(CompileError):
                 Program(special._graph).apply(step)
-        return special._final().run(**special._inputs(args, kwargs))
+        current = special._graph
+        return special._final(current).run(**special._inputs(current, args, kwargs))
 
 
 class CompiledSDFG:
