@@ -56,7 +56,7 @@ set(TRIODE_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/triode/plugins)
 
 # The versions of the binary interfaces: that of plugins and C++ applications, and the C one of
 # compiled programs. tests/test_abi.py fails when one must rise.
-set(TRIODE_ABI 9)
+set(TRIODE_ABI 10)
 set(TRIODE_RUNTIME_ABI 3)
 
 # Sets `variable` to the C++ sources under `folder`.

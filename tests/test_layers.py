@@ -20,7 +20,7 @@ SDK_PARTS = {
     "sharding": ["files"],
     "verify": ["call"],
     "explain": ["call"],
-    "profile": ["explain"],
+    "profile": ["call", "explain", "sharding"],
     "pipeline": ["call", "sharding", "verify"],
 }
 # The parts of the Python front end: the header of each, and the other folders that may use it.

@@ -1,8 +1,7 @@
 #include <triode/ir/expr.hpp>
 
 #include <cmath>
-
-#include <triode/support/diagnostic.hpp>
+#include <map>
 
 namespace triode {
 
@@ -18,6 +17,8 @@ struct Expr::Node {
   std::vector<Expr> operands{};
   int cost = 0;
   int depth = 0;
+  /// It is set only while one Expr alone holds the node.
+  mutable Span origin{};
 };
 
 namespace {
@@ -255,6 +256,7 @@ Prim Expr::prim() const { return node_->prim; }
 Maths Expr::maths() const { return node_->maths; }
 const ScalarFunction* Expr::function() const { return node_->function; }
 int Expr::cost() const { return node_->cost; }
+const Span& Expr::origin() const { return node_->origin; }
 std::span<const Expr> Expr::operands() const { return node_->operands; }
 const Memlet* Expr::load() const { return node_->load ? &*node_->load : nullptr; }
 const Sym* Expr::symbolic() const { return kind() == Kind::symbolic ? &node_->symbolic : nullptr; }
@@ -263,6 +265,37 @@ std::optional<Scalar> Expr::constant() const {
   if (kind() == Kind::constant) return node_->constant;
   if (symbolic() && symbolic()->constant()) return Scalar{dtype(), symbolic()->offset()};
   return std::nullopt;
+}
+
+Expr Expr::from(const Span& origin) const {
+  // A part that is shared stays so.
+  std::map<const Node*, Expr> shared;
+  const auto marked = [&](const Expr& part, const auto& self) -> Expr {
+    if (part.kind() != Kind::apply || part.origin()) return part;
+    const bool is_shared = part.node_.use_count() > 1;
+    if (const auto known = shared.find(part.node_.get()); known != shared.end())
+      return known->second;
+    std::vector<Expr> operands;
+    for (const Expr& operand : part.operands()) operands.push_back(self(operand, self));
+    Node node = *part.node_;
+    node.operands = std::move(operands);
+    node.origin = origin;
+    Expr copy(std::move(node));
+    if (is_shared) shared.emplace(part.node_.get(), copy);
+    return copy;
+  };
+  return origin ? marked(*this, marked) : *this;
+}
+
+Expr Expr::in_place_of(const Expr& replaced, Expr made) {
+  if (!replaced.origin() || made.kind() != Kind::apply || made.origin()) return made;
+  const auto is_marked = [](const Expr& part) {
+    return part.kind() != Kind::apply || part.origin();
+  };
+  if (made.node_.use_count() > 1 || !std::ranges::all_of(made.operands(), is_marked))
+    return made.from(replaced.origin());
+  made.node_->origin = replaced.origin();
+  return made;
 }
 
 void Expr::each_leaf(const std::function<void(const Expr&)>& visit) const {
@@ -291,18 +324,18 @@ Expr Expr::transform(const std::function<Expr(const Expr&)>& change) const {
     changed.push_back(operand.transform(change));
     same = same && changed.back().node_ == operand.node_;
   }
-  return change(same ? *this : with_operands(std::move(changed)));
+  return in_place_of(*this, change(same ? *this : with_operands(std::move(changed))));
 }
 
 Expr Expr::with_operands(std::vector<Expr> operands) const {
-  if (is(Prim::cast)) return operands.front().cast(dtype());
-  if (function()) return {*function(), std::move(operands)};
-  const Expr result(prim(), std::move(operands), maths());
+  if (is(Prim::cast)) return in_place_of(*this, operands.front().cast(dtype()));
+  if (function()) return in_place_of(*this, {*function(), std::move(operands)});
+  Expr result(prim(), std::move(operands), maths());
   // A product of data may wrap, and still may when the data turn out to be indices. Formulas are
   // taken not to, so it is hidden from their rules behind a conversion.
   const bool wraps = (is(Prim::mul) || is(Prim::pow)) && dtype() == DType::i64 &&
                      result.symbolic() && std::ranges::any_of(result.symbolic()->terms(), is_cube);
-  return wraps ? result.cast(DType::u64).cast(DType::i64) : result;
+  return in_place_of(*this, wraps ? result.cast(DType::u64).cast(DType::i64) : std::move(result));
 }
 
 bool Expr::operator==(const Expr& other) const {

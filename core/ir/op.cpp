@@ -38,6 +38,24 @@ std::string default_label(const Op::Variant& what) {
       what);
 }
 
+/// Calls `visit` on each expression of `what`, which may be const or not.
+template <class What, class Visit>
+void each_expression(What& what, Visit visit) {
+  if (auto* tasklet = std::get_if<Tasklet>(&what)) visit(tasklet->value);
+  if (auto* let = std::get_if<Let>(&what)) visit(let->value);
+  if (auto* branch = std::get_if<Branch>(&what)) visit(branch->condition);
+  if (auto* check = std::get_if<Check>(&what)) {
+    visit(check->condition);
+    for (auto& value : check->values) visit(value);
+  }
+  if (auto* invoke = std::get_if<Invoke>(&what))
+    for (auto& operand : invoke->operands)
+      if (operand.value) visit(*operand.value);
+  if (auto* results = std::get_if<Return>(&what))
+    for (auto& item : results->items)
+      if (item.scalar) visit(*item.scalar);
+}
+
 }  // namespace
 
 std::string to_string(Nest::Kind kind) {
@@ -65,6 +83,7 @@ struct Op::Data {
 
 Op::Op(Variant what, Span span, std::string label) {
   if (label.empty()) label = default_label(what);
+  each_expression(what, [&](Expr& e) { e = e.from(span); });
   const auto data =
       std::make_shared<Data>(Data{std::move(what), std::move(span), std::move(label)});
   data_ = data;
@@ -103,28 +122,6 @@ Op Op::with_each_region(const std::function<Region(const Region&)>& change) cons
   for (Region& region : changed) region = change(region);
   return with_regions(std::move(changed));
 }
-
-namespace {
-
-/// Calls `visit` on each expression of `what`, which may be const or not.
-template <class What, class Visit>
-void each_expression(What& what, Visit visit) {
-  if (auto* tasklet = std::get_if<Tasklet>(&what)) visit(tasklet->value);
-  if (auto* let = std::get_if<Let>(&what)) visit(let->value);
-  if (auto* branch = std::get_if<Branch>(&what)) visit(branch->condition);
-  if (auto* check = std::get_if<Check>(&what)) {
-    visit(check->condition);
-    for (auto& value : check->values) visit(value);
-  }
-  if (auto* invoke = std::get_if<Invoke>(&what))
-    for (auto& operand : invoke->operands)
-      if (operand.value) visit(*operand.value);
-  if (auto* results = std::get_if<Return>(&what))
-    for (auto& item : results->items)
-      if (item.scalar) visit(*item.scalar);
-}
-
-}  // namespace
 
 std::vector<Expr> Op::expressions() const {
   std::vector<Expr> found;

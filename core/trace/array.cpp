@@ -97,6 +97,10 @@ Array Tracer::compute(DType dtype, const Shape& shape, const std::vector<int>& o
 
 Array Tracer::defer(DType dtype, const Shape& shape, std::vector<int> order,
                     Array::Elements elements) {
+  // They may be computed for a later line, or for a caller.
+  elements = [own = std::move(elements), origin = span](const Index& index) {
+    return own(index).from(origin);
+  };
   const auto state =
       std::make_shared<Array::State>(Array::State{.dtype = dtype,
                                                   .shape = shape,

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.81 REQUIRED COMPONENTS program_options)
 
 # The server has commands too.
-set(shared command.cpp dispatch.cpp inputs.cpp json.cpp options.cpp python.cpp)
+set(shared command.cpp dispatch.cpp example.cpp inputs.cpp json.cpp options.cpp python.cpp)
 add_library(triode_command_line OBJECT ${shared})
 target_include_directories(triode_command_line PUBLIC .)
 target_link_libraries(triode_command_line PUBLIC

@@ -23,13 +23,6 @@ std::optional<Scalar> read_number(std::string_view text) {
   return Scalar::of(number);
 }
 
-std::optional<Scalar> read_scalar(std::string_view text) {
-  if (text == "True" || text == "False") return Scalar::of(text == "True");
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const std::optional<Scalar> integer = read_number<std::int64_t>(text);
-  return integer ? integer : read_number<double>(text);
-}
-
 Named define(const std::string& definition) {
   const std::size_t sign = definition.find('=');
   if (sign == 0 || sign == std::string::npos) misuse("-D takes NAME=VALUE, not '{}'", definition);
@@ -64,6 +57,13 @@ void load(ReadOptions& reading, const Source& source, const Portion& portion) {
 }
 
 }  // namespace
+
+std::optional<Scalar> read_scalar(std::string_view text) {
+  if (text == "True" || text == "False") return Scalar::of(text == "True");
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const std::optional<Scalar> integer = read_number<std::int64_t>(text);
+  return integer ? integer : read_number<double>(text);
+}
 
 /// A path may hold '=' too, as in runs/n=3/in.npz.
 Source parse_source(const std::string& text) {

@@ -13,6 +13,9 @@ struct Source {
 
 Source parse_source(const std::string& text);
 
+/// An int, a float, True or False; nothing for any other text.
+std::optional<Scalar> read_scalar(std::string_view text);
+
 /// Reads each IN.npz or NAME=FILE.npy, then each NAME=VALUE. A later one replaces its namesake. The
 /// members of an archive are spares.
 ReadOptions gather_inputs(const std::vector<std::string>& sources,

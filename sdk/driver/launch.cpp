@@ -6,6 +6,7 @@
 #include <triode/execution.hpp>
 #include <triode/support/files.hpp>
 
+#include "example.hpp"
 #include "inputs.hpp"
 
 namespace triode::driver {
@@ -15,12 +16,15 @@ using Kind = Job::Word::Kind;
 
 std::atomic<int> signalled = 0;
 
-Job job_for(const CommandLine& line, const Settings& settings, const std::string& program) {
+/// `example` is a file of inputs that those on the command line go before, or "".
+Job job_for(const CommandLine& line, const Settings& settings, const std::string& program,
+            const std::string& example) {
   const bool remote = line.has(option::on);
   Job job{{{"run"}, {program, Kind::input}}};
   const auto pass = [&](const Option& option, const Job::Word& value) {
     job.arguments.insert(job.arguments.end(), {{option.name}, value});
   };
+  if (!example.empty()) pass(option::input, {example, Kind::input});
   for (const std::string& source : line.all(option::input)) {
     const auto [name, path] = parse_source(source);
     pass(option::input, {path, Kind::input, name.empty() ? "" : name + "="});
@@ -29,7 +33,7 @@ Job job_for(const CommandLine& line, const Settings& settings, const std::string
                                option::repetitions, option::entry, option::fp, option::grad})
     for (const std::string& value : line.all(option)) pass(option, {value});
   for (const Option& flag :
-       {option::unoptimised, option::verify, option::profile, option::counters})
+       {option::unoptimised, option::verify, option::profile, option::counters, option::json})
     if (line.has(flag)) job.arguments.push_back({flag.name});
   if (const auto path = line.get(option::trace)) pass(option::trace, {*path, Kind::output});
   if (const auto path = line.get(option::recipe)) pass(option::recipe, {*path, Kind::input});
@@ -39,7 +43,7 @@ Job job_for(const CommandLine& line, const Settings& settings, const std::string
     job.ranks = Sharding{mesh}.ranks();
     pass(option::ranks, {join(mesh, "x")});
   }
-  if (remote && !line.has(option::repetitions))
+  if (remote && !line.has(option::repetitions) && !asks_for_profile(line))
     pass(option::repetitions, {text_of(settings.execution.repetitions)});
   if (remote && line.get(option::on) != "auto") job.host = *line.get(option::on);
   // A remote job is given the plugins themselves.
@@ -54,6 +58,16 @@ Job job_for(const CommandLine& line, const Settings& settings, const std::string
   return job;
 }
 
+NamedTensors inputs_from_example(const CommandLine& line, const Compiler& compiler) {
+  ReadOptions reading = outlines_from(line, compiler, {});
+  const NamedTensors given = reading.inputs;
+  read_program(line, compiler, reading);
+  std::erase_if(reading.inputs, [&](const auto& input) {
+    return std::ranges::count(given, input.first, &NamedTensors::value_type::first) > 0;
+  });
+  return reading.inputs;
+}
+
 }  // namespace
 
 int launch(const CommandLine& line, const Compiler& compiler, const Program& program) {
@@ -62,7 +76,11 @@ int launch(const CommandLine& line, const Compiler& compiler, const Program& pro
   const std::string graph = folder.path() + "/program.tir";
   const bool remote = line.has(option::on);
   if (remote) compiler.save(program, graph);
-  Job job = job_for(line, compiler.settings(), remote ? graph : line.operand);
+  // A graph has no inputs(), so what that returns travels as a file.
+  const bool has_own_inputs = remote && has_example(compiler, line.operand);
+  const std::string example = has_own_inputs ? folder.path() + "/example.npz" : "";
+  if (has_own_inputs) write_npz(example, inputs_from_example(line, compiler));
+  Job job = job_for(line, compiler.settings(), remote ? graph : line.operand, example);
   for (const std::string& spec : remote ? std::vector<std::string>() : line.all(option::shard))
     job.arguments.insert(job.arguments.end(), {{option::shard.name}, {spec}});
 

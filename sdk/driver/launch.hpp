@@ -14,11 +14,15 @@ inline constexpr Option on{"--on", "HOST", "run there, through ssh; auto takes t
 inline constexpr Option repetitions{"--repetitions", "N",
                                     "run N times on the same inputs, and print each time"};
 inline constexpr Option profile{"--profile", nullptr,
-                                "print the time of each map and library node"};
+                                "print the time of each source line, over repeated calls"};
 inline constexpr Option counters{"--counters", nullptr, "profile, with PAPI's hardware counters"};
 inline constexpr Option trace{"--trace", "FILE", "profile, and write a Chrome trace"};
 
 }  // namespace option
+
+inline bool asks_for_profile(const CommandLine& line) {
+  return line.has(option::profile) || line.has(option::counters) || line.has(option::trace);
+}
 
 /// A remote job gets the program as a graph, so it needs none of the files that this was read from.
 int launch(const CommandLine& line, const Compiler& compiler, const Program& program);

@@ -7,6 +7,7 @@
 
 #include <triode/support/files.hpp>
 
+#include "example.hpp"
 #include "inputs.hpp"
 #include "python.hpp"
 
@@ -75,9 +76,7 @@ ReadOptions read_options_from(const CommandLine& line, const Portion& portion) {
 }
 
 Program read_program(const CommandLine& line, const Compiler& compiler, ReadOptions& reading) {
-  Program program = compiler.read(line.operand, reading);
-  reading.drop_unused(program);
-  return program;
+  return read_with_example(compiler, line.operand, reading, Elements::computed);
 }
 
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading) {

@@ -46,7 +46,8 @@ std::vector<std::string> split_names(std::string text);
 /// The user's settings, overridden by the command line.
 Settings settings_from(const CommandLine& line);
 ReadOptions read_options_from(const CommandLine& line, const Portion& portion = {});
-/// Reads the operand, and leaves in `reading` only the inputs that are for it.
+/// Reads the operand, and leaves in `reading` the inputs that are for it: those that were given,
+/// and any others from the file's inputs().
 Program read_program(const CommandLine& line, const Compiler& compiler, ReadOptions& reading);
 CompileOptions compile_options_from(const CommandLine& line, const ReadOptions& reading);
 

@@ -4,6 +4,7 @@
 
 #include <triode/sharding.hpp>
 
+#include "example.hpp"
 #include "inputs.hpp"
 
 namespace triode::driver {
@@ -101,8 +102,9 @@ ReadOptions outlines_from(const CommandLine& line, const Compiler& compiler,
   ReadOptions reading =
       read_options_from(line, [](const std::string&, const Tensor&) { return std::nullopt; });
   if (mesh.empty()) return reading;
-  // An array that the program does not take must have no say in how the others are cut.
-  if (!reading.spares.empty()) read_program(line, compiler, reading);
+  // The arrays that the program takes, and no others, have a say in how they are cut.
+  if (!reading.spares.empty() || has_example(compiler, line.operand))
+    read_program(line, compiler, reading);
   line.has(option::shard) ? apply_shardings(reading.inputs, mesh, line.all(option::shard))
                           : choose_shardings(reading.inputs, mesh);
   for (auto& [name, array] : reading.inputs)
@@ -110,7 +112,7 @@ ReadOptions outlines_from(const CommandLine& line, const Compiler& compiler,
   return reading;
 }
 
-NamedTensors inputs_for(const CommandLine& line, const Program& program) {
+NamedTensors inputs_for(const CommandLine& line, const Compiler& compiler, const Program& program) {
   const auto portion = [&](const std::string& name, const Tensor&) -> std::optional<Sharding> {
     const auto found = std::ranges::find(program.parameters, name, name_of);
     if (found == program.parameters.end()) return std::nullopt;
@@ -118,7 +120,13 @@ NamedTensors inputs_for(const CommandLine& line, const Program& program) {
     return array ? array->sharding() : Sharding();
   };
   ReadOptions reading = read_options_from(line, portion);
+  if (has_example(compiler, line.operand)) read_program(line, compiler, reading);
   reading.drop_unused(program);
+  // Each rank has made the whole of an array from inputs().
+  for (auto& [name, array] : reading.inputs)
+    if (const Sharding wanted = portion(name, array).value_or(Sharding());
+        wanted && !array.sharding)
+      array = sharding::shard(array, wanted);
   return reading.inputs;
 }
 

@@ -24,6 +24,6 @@ ReadOptions outlines_from(const CommandLine& line, const Compiler& compiler,
                           const std::vector<int>& mesh);
 
 /// This rank's shard of each input that the program has sharded, and its other inputs whole.
-NamedTensors inputs_for(const CommandLine& line, const Program& program);
+NamedTensors inputs_for(const CommandLine& line, const Compiler& compiler, const Program& program);
 
 }  // namespace triode::driver

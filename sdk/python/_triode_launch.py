@@ -48,15 +48,20 @@ def _path_of(module: str) -> str:
     return spec.origin if spec and spec.origin else ""
 
 
+def environment() -> dict[str, str]:
+    """For a command that is to use this Python, and the plugins that are installed in it."""
+    variables = {"TRIODE_PYTHON": sys.executable, **os.environ}
+    if paths := [plugin.path for plugin in installed_plugins() if plugin.path]:
+        given = filter(None, [os.environ.get("TRIODE_PLUGIN_PATH")])
+        variables["TRIODE_PLUGIN_PATH"] = os.pathsep.join([*given, *paths])
+    return variables
+
+
 def _start(name: str) -> None:
     package = importlib.util.find_spec("triode")
     assert package is not None and package.origin is not None
     program = os.path.join(os.path.dirname(package.origin), "_tree", "bin", name)
-    os.environ.setdefault("TRIODE_PYTHON", sys.executable)
-    if paths := [plugin.path for plugin in installed_plugins() if plugin.path]:
-        given = filter(None, [os.environ.get("TRIODE_PLUGIN_PATH")])
-        os.environ["TRIODE_PLUGIN_PATH"] = os.pathsep.join([*given, *paths])
-    os.execv(program, [program, *sys.argv[1:]])
+    os.execve(program, [program, *sys.argv[1:]], environment())
 
 
 def driver() -> None:

@@ -148,7 +148,8 @@ driver::Command serve_command() {
                      driver::option::grad,
                      driver::option::input,
                      driver::option::define,
-                     driver::option::plugin_path};
+                     driver::option::plugin_path,
+                     captured_option};
   command.execute = serve;
   return command;
 }

@@ -52,6 +52,8 @@ Ending watch(std::unique_ptr<Child>& child, const std::string& folder, const Lim
   }
   const int status = std::exchange(child, nullptr)->finish();
   if (!stopped) return left_in(folder, status);
+  if (const std::string interim = folder + "/interim.json"; std::filesystem::exists(interim))
+    return {128 + SIGTERM, read_file(interim)};
   return Ending::in_failure(
       128 + SIGTERM, stop.stop_requested()
                          ? "it was cancelled"

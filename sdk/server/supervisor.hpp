@@ -1,7 +1,8 @@
 // Tasks run in other processes, so that neither a program nor a plugin can bring the server down.
 //
 // A task has a `name`, a `request` and the client's `preferences`. It is handed over as a folder
-// with task.json, in which the worker leaves result.json or failure.json.
+// with task.json, in which the worker leaves result.json or failure.json. If it is stopped, its
+// interim.json is the result.
 
 #pragma once
 

@@ -61,6 +61,9 @@ int perform(const fs::path& folder) {
     tasks.merge(workbench_tasks());
     hand_over(folder / "result.json", dump(tasks.at(order["name"])(task)));
     return task.status;
+  } catch (const RemediableError& error) {
+    reason = to_json(error);
+    reason["remedy"] = error.remedy;
   } catch (const Error& error) {
     reason = to_json(error);
   } catch (const std::bad_alloc&) {
@@ -104,16 +107,25 @@ void write_user_file(const std::string& name, const std::string& text) {
 
 std::string scratch(const std::string& name) { return fs::current_path().parent_path() / name; }
 
+void keep_interim(const Json& result) { hand_over(scratch("interim.json"), dump(result)); }
+
 int run_child(const std::vector<std::string>& command,
-              const std::function<void(const std::string&)>& hear) {
+              const std::function<void(const std::string&)>& hear,
+              const std::function<bool(const std::string&)>& is_private) {
   // A cancellation reaches the child too. It may have to clean up, so this process outlasts it.
   const auto before = std::signal(SIGTERM, [](int) {});
   std::string line;
-  const auto pass_on = [&](int stream, std::string_view text) {
+  const auto show = [](std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
-    for (const char c : hear&& stream == 1 ? text : "")
-      c == '\n' ? hear(std::exchange(line, {})) : line.push_back(c);
+  };
+  const auto end_line = [&] {
+    if (is_private && !is_private(line)) show(line + "\n");
+    hear(std::exchange(line, {}));
+  };
+  const auto pass_on = [&](int stream, std::string_view text) {
+    if (stream != 1 || !is_private) show(text);
+    for (const char c : hear&& stream == 1 ? text : "") c == '\n' ? end_line() : line.push_back(c);
   };
   const int status = converse(command, {pass_on, [] { return std::string(); }, "/dev/null"});
   std::signal(SIGTERM, before);

@@ -42,7 +42,7 @@ struct Printer : Backend {
             .cpp = true,
             .device = "device",
             .device_routines = {"transfer", "matmul", "fft", "solve", "pivots", "cholesky", "qr",
-                                "eigh", "mesh.send", "mesh.receive"}};
+                                "eigh", "mesh.send", "mesh.receive", "wait"}};
   }
 
   std::string source(const Program& program) const override {

@@ -119,6 +119,7 @@ class Session : public triode_call {
 
   void routine(std::string_view name, std::string_view text, std::span<const triode_value> values) {
     queue.flush();
+    if (name == "wait") return Stream().synchronize();
     if (name == "transfer") {
       // Whether its elements exist may be what a kernel is checking.
       settle();

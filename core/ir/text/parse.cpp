@@ -490,6 +490,27 @@ class Parser {
     return span;
   }
 
+  /// Reads the origins that follow an operation's own, each with the number of its part.
+  Op::Variant with_origins(Op::Variant what, const Span& span) {
+    std::map<int, Span> origins;
+    while (in_.accept("@")) {
+      const int part = in_.small_integer();
+      origins[part] = origin();
+    }
+    if (origins.empty()) return what;
+    int number = 0;
+    const auto marked = [&](const Expr& part, const Span& around, const auto& self) -> Expr {
+      if (part.kind() != Expr::Kind::apply) return part;
+      const auto found = origins.find(number++);
+      const Span& own = found != origins.end() ? found->second : around;
+      std::vector<Expr> operands;
+      for (const Expr& operand : part.operands()) operands.push_back(self(operand, own, self));
+      return part.with_operands(std::move(operands)).from(own);
+    };
+    const Op bare(std::move(what), {});
+    return bare.with_expressions([&](const Expr& e) { return marked(e, span, marked); }).what();
+  }
+
   Region region() {
     const Nested nested(*this);
     std::vector<Op> ops;
@@ -509,6 +530,7 @@ class Parser {
         if (in_.accept("@")) {
           label = in_.string();
           span = origin();
+          if (span) what = with_origins(std::move(what), span);
         }
         ops.emplace_back(std::move(what), span, label);
       }

@@ -233,15 +233,31 @@ class Printer {
     return format(item.kind == ResultKind::tuple ? "({})" : "[{}]", join(elements));
   }
 
+  std::string position(const Span& span) {
+    if (std::ranges::count(files_, span.file->name) == 0) files_.push_back(span.file->name);
+    return format("{}:{}:{}:{}", std::ranges::find(files_, span.file->name) - files_.begin(),
+                  span.line, span.column, span.length);
+  }
+
+  /// Numbers the operations of an expression in prefix order, and notes each that comes from
+  /// another line than the one around it.
+  void note_origins(const Expr& part, const Span& around, int& number, std::string& notes) {
+    if (part.kind() != Expr::Kind::apply) return;
+    const Span& own = part.origin() ? part.origin() : around;
+    if (own.line != around.line || own.file->name != around.file->name)
+      notes += format(" @{} {}", number, position(own));
+    ++number;
+    for (const Expr& operand : part.operands()) note_origins(operand, own, number, notes);
+  }
+
   std::string annotation(const Op& op) {
     if (!annotate_) return "";
-    std::string label = "  @" + quote(op.label());
-    const Span& span = op.span();
-    if (!span) return label;
-    if (std::ranges::count(files_, span.file->name) == 0) files_.push_back(span.file->name);
-    return format("{} {}:{}:{}:{}", label,
-                  std::ranges::find(files_, span.file->name) - files_.begin(), span.line,
-                  span.column, span.length);
+    std::string text = "  @" + quote(op.label());
+    if (!op.span()) return text;
+    text += " " + position(op.span());
+    int number = 0;
+    for (const Expr& expr : op.expressions()) note_origins(expr, op.span(), number, text);
+    return text;
   }
 
   /// Each local is declared just before its first use, where its layout's symbols are known.

@@ -218,6 +218,10 @@ struct Python final : Format {
     }
   }
 
+  std::string entry(const ReadRequest& request) const override {
+    return entry_name(python::parse(read_source(request.path)), request);
+  }
+
   std::vector<std::string> entries(const std::string& path) const override {
     return programs_in(python::parse(read_source(path)));
   }

@@ -6,6 +6,7 @@
 #include <triode/support/files.hpp>
 #include <triode/tune.hpp>
 
+#include "json.hpp"
 #include "launch.hpp"
 #include "output_folder.hpp"
 #include "progress.hpp"
@@ -78,19 +79,6 @@ void write_only_result(const std::string& path, const std::string& name,
 
 using Runner = std::function<NamedTensors(const NamedTensors&)>;
 
-/// Each run replaces `profile`.
-Runner profiling(const Compiler& compiler, Program program, const CompileOptions& options,
-                 bool counters, std::optional<Profile>& profile) {
-  compiler.optimize(program, options);
-  return [profiler = Profiler(compiler, program, options.backend), counters,
-          &profile](const NamedTensors& inputs) {
-    NamedTensors outputs;
-    const auto call = [&] { outputs = profiler.kernel()(inputs); };
-    profile = profiler.measure(inputs, call, counters);
-    return outputs;
-  };
-}
-
 /// Each later run has its inputs read afresh, which takes less memory than a copy would.
 NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count,
                             const std::function<NamedTensors()>& read) {
@@ -107,6 +95,34 @@ NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count
   }
 }
 
+/// With a count, the first of several runs is left out of the profile, since it finds the caches
+/// cold.
+NamedTensors run_profiled(Profiler& profiler, NamedTensors inputs, int count,
+                          const std::function<NamedTensors()>& read) {
+  if (count == 0) {
+    std::optional first(std::move(inputs));
+    return profiler.repeat([&] { return first ? *std::exchange(first, std::nullopt) : read(); });
+  }
+  int runs = 0;
+  const auto call = [&](const NamedTensors& fresh) {
+    if (++runs == 2) profiler.forget();
+    NamedTensors outputs;
+    profiler.record([&] { outputs = profiler.kernel()(fresh); });
+    return outputs;
+  };
+  return run_repeatedly(call, std::move(inputs), count, read);
+}
+
+void report(const CommandLine& line, const Profile& profile) {
+  if (!is_first_rank()) return;
+  if (line.has(option::json)) {
+    say("{}", driver::to_json(profile).dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else {
+    std::fputs(profile.text().c_str(), stdout);
+  }
+  if (const auto trace = line.get(option::trace)) write_file(*trace, profile.chrome_trace());
+}
+
 int run_here(const CommandLine& line, const Compiler& compiler, const std::vector<int>& mesh) {
   const std::optional<std::string> path = line.get(option::output);
   const std::string extension = extension_of(path.value_or(""));
@@ -114,6 +130,7 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
     misuse("--output takes an .npz or .npy file or a FOLDER/, not '{}'", *path);
   const int repetitions = parse_count(
       option::repetitions, line.get(option::repetitions).value_or("0"), most_repetitions);
+  if (line.has(option::json) && !asks_for_profile(line)) misuse("--json needs --profile");
   const bool sharded = !mesh.empty();
   const bool launches = line.has(option::on) || (sharded && !sharding::is_launched());
   ReadOptions reading =
@@ -135,17 +152,21 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
     if (status == 0 && folder) folder->adopt_results();
     return status;
   }
-  const auto read = [&] { return inputs_for(line, program); };
+  const auto read = [&] { return inputs_for(line, compiler, program); };
   if (sharded) reading.inputs = read();
   const CompileOptions options = compile_options_from(line, reading);
-  std::optional<Profile> profile;
-  const Runner kernel = showing("compiling", [&] {
-    return trace || line.has(option::profile) || line.has(option::counters)
-               ? profiling(compiler, program, options, line.has(option::counters), profile)
-               : compile_for(compiler, program, reading.inputs, options);
+  std::optional<Profiler> profiler;
+  const Kernel kernel = showing("compiling", [&] {
+    if (!asks_for_profile(line)) return compile_for(compiler, program, reading.inputs, options);
+    return profiler
+        .emplace(compiler, optimized_for(compiler, program, reading.inputs, options),
+                 reading.inputs, options.backend, line.has(option::counters))
+        .kernel();
   });
   report_verified(line);
-  const NamedTensors outputs = run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
+  const NamedTensors outputs =
+      profiler ? run_profiled(*profiler, std::move(reading.inputs), repetitions, read)
+               : run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
 
   if (!path) {
     for (const auto& [name, tensor] : outputs)
@@ -156,8 +177,7 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
     sharded || to_folder ? sharding::save(*path, outputs) : write_npz(*path, outputs);
     if (folder) folder->record_results(outputs);
   }
-  if (profile) std::fputs(profile->text().c_str(), stdout);
-  if (trace) write_file(*trace, profile->chrome_trace());
+  if (profiler) report(line, profiler->profile());
   return 0;
 }
 
@@ -176,18 +196,20 @@ int run(const CommandLine& line) try {
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "FILE",
-          "Compile a program and run it",
-          "OUT.npz holds each array argument after the call, and __return (or __return_0, ...).\n"
-          "Without --output, a summary of those is printed.\n\n"
-          "  triode run heat.py --input in.npz -D steps=100 --output out.npz\n"
-          "  triode run heat.py --input in.npz --ranks 2x2 --on cluster --output results/",
-          with_program_options({option::output, option::backend, option::recipe,
-                                option::unoptimised, option::threads, option::ranks, option::shard,
-                                option::on, option::repetitions, option::verify, option::profile,
-                                option::counters, option::trace}),
-          run};
+  return {
+      "run",
+      "FILE",
+      "Compile a program and run it",
+      "OUT.npz holds each array argument after the call, and __return (or __return_0, ...).\n"
+      "Without --output, a summary of those is printed. Arguments that are not given come from\n"
+      "the file's own function inputs().\n\n"
+      "  triode run heat.py --input in.npz -D steps=100 --output out.npz\n"
+      "  triode run heat.py --input in.npz --ranks 2x2 --on cluster --output results/",
+      with_program_options({option::output, option::backend, option::recipe, option::unoptimised,
+                            option::threads, option::ranks, option::shard, option::on,
+                            option::repetitions, option::verify, option::profile, option::counters,
+                            option::trace, option::json}),
+      run};
 }
 
 }  // namespace triode::driver

@@ -1,7 +1,8 @@
 // Where a program's time goes, what it moves, and what the machine could do.
 //
-//   const triode::Profiler profiler(compiler, optimised);
-//   std::puts(profiler.measure(inputs, [&] { profiler.kernel()(inputs); }).text().c_str());
+//   triode::Profiler profiler(compiler, optimised, inputs);
+//   profiler.repeat([&] { return triode::copy_inputs(inputs); });
+//   std::puts(profiler.profile().text().c_str());
 
 #pragma once
 
@@ -27,63 +28,113 @@ struct Movement {
 
 std::vector<Movement> movements(const Op& op, const SymbolValues& values);
 
+/// Every time is that of one call: the mean over the calls and, on ranks, over those.
 struct Profile {
-  /// An outermost map, reduction or library node, or a loop that holds none. So that the clock is
-  /// not read too often, a loop within two others is timed whole.
+  /// A source line's part of an entry's work, by the estimated cost of its operations.
+  struct Share {
+    Span line;
+    double fraction;
+  };
+
+  /// What is timed as one: a parallel loop, a library call, or a sequential loop whose iterations
+  /// are too short to time their parts.
   struct Entry {
+    /// In the program that the Profiler was given. Empty for what only lowering brings.
     std::string place;
+    /// In a user's words: "parallel loop", "matmul", "communication".
     std::string what;
     Span span;
-    std::int64_t calls = 0;
+    std::vector<Share> shares{};
+    /// How often it runs in a call.
+    double runs = 0;
     double seconds = 0;
-    /// Estimates for all the calls, if they do not depend on data. Bytes are its Movements'.
+    /// Estimates for all its runs, if they do not depend on data. Bytes are its Movements'.
     std::optional<double> operations{};
     std::optional<double> bytes{};
     /// One for each of the counters, summed over threads.
     std::vector<std::int64_t> counts{};
+
+    /// "parallel loop at helper.py:5-7, model.py:9"
+    std::string label() const;
   };
 
+  struct Line {
+    Span span;
+    double seconds = 0;
+    /// Most of its time is its share of loops that it has in common with other lines.
+    bool is_estimate = false;
+  };
+
+  struct Rank {
+    double seconds = 0;
+    /// Sending, receiving, and waiting for other ranks.
+    double communicating = 0;
+  };
+
+  /// One run of an entry. If a call has more than `most_events` on all ranks together, a rank's
+  /// last event has no entry, and stands for all that follow.
   struct Event {
-    std::size_t entry;
+    std::optional<std::size_t> entry;
+    int rank;
     double start;
     double seconds;
   };
 
-  /// Calls beyond these are counted, but are not events.
-  static constexpr std::size_t most_events = 200'000;
+  static constexpr std::size_t most_events = 1'000'000;
 
   std::string program;
+  int calls = 0;
   double seconds = 0;
+  double fastest = 0;
+  double slowest = 0;
   std::vector<Entry> entries{};
+  /// Empty unless the program is sharded.
+  std::vector<Rank> ranks{};
+  /// Of the last call, and how long that took on each rank.
   std::vector<Event> events{};
+  std::vector<double> traced_seconds{};
   std::vector<std::string> counters{};
   /// Why there are no counters, if they were asked for.
   std::string note{};
 
   /// The longest first.
+  std::vector<Line> lines() const;
+  /// The lines, the entries and the ranks.
   std::string text() const;
   /// For chrome://tracing and Perfetto.
   std::string chrome_trace() const;
 };
 
-/// Builds a program as it stands, with probes. The compiler must outlive it.
+/// Builds a program as it stands, with probes, and times its calls. It is for one thread at a time.
+/// For a sharded program, every rank must make the same calls. The compiler must outlive it.
 class Profiler {
  public:
-  /// Throws Error for a backend or a program whose work goes on elsewhere: on a GPU, or on ranks.
-  Profiler(const Compiler& compiler, const Program& program, const std::string& backend = "cpu");
+  /// The sizes of the inputs decide what is timed as one. The counters are PAPI's. Throws Error for
+  /// a backend that cannot wait for its device.
+  Profiler(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
+           const std::string& backend = "cpu", bool counters = false);
+  Profiler(Profiler&&) noexcept;
+  ~Profiler();
 
-  const Kernel& kernel() const { return kernel_; }
+  const Kernel& kernel() const;
 
-  /// Of the calls to kernel() that `run` makes on this thread, with inputs of these sizes. The
-  /// counters are PAPI's.
-  Profile measure(const NamedTensors& inputs, const std::function<void()>& run,
-                  bool counters = false) const;
+  /// Times `call`, which calls kernel() on this thread, and returns the seconds.
+  double record(const std::function<void()>& call);
+  /// The greatest of the ranks' numbers, by which all can decide alike whether to go on.
+  double greatest(double number) const;
+  /// Drops the calls so far, which have warmed the caches.
+  void forget();
+
+  /// Calls the kernel for a fifth of a second, and at least three times, after a call that is not
+  /// counted. One call must do if it takes over a second, or if the program prints. Returns what
+  /// the last gave.
+  NamedTensors repeat(const std::function<NamedTensors()>& fresh_inputs);
+
+  Profile profile() const;
 
  private:
-  const Compiler* compiler_;
-  Program program_;
-  std::vector<std::pair<std::string, Op>> probed_;
-  Kernel kernel_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// With all its cores: in a triad that no cache holds, and in fused multiply-adds of doubles.

@@ -39,8 +39,16 @@ struct ReadOptions {
   /// With any names, the program is its gradient by those parameters; see Compiler::gradient().
   std::vector<std::string> grad{};
 
+  /// The arguments that are neither arrays nor numbers: strings, None, tuples, lists, dicts and
+  /// objects. An array or a number within one is the input that its path names, such as "grid.0" or
+  /// "options.dt".
+  std::map<std::string, HostValue> compounds{};
+
   /// As in ReadRequest. Compiler::for_any_sizes() chooses it.
   std::optional<std::set<std::string>> for_any_sizes_but{};
+
+  /// What a format is asked, for a file at this path.
+  ReadRequest request(const std::string& path) const;
 
   /// Removes the spare inputs that the program does not take, so that a Kernel accepts the rest.
   void drop_unused(const Program& program);

@@ -36,4 +36,8 @@ Tuning tune(const Compiler& compiler, const Program& program, const NamedTensors
 Kernel compile_for(const Compiler& compiler, const Program& program, const NamedTensors& inputs,
                    const CompileOptions& options = {});
 
+/// The program as compile_for() would have it built.
+Program optimized_for(const Compiler& compiler, Program program, const NamedTensors& inputs,
+                      const CompileOptions& options = {});
+
 }  // namespace triode

@@ -297,7 +297,8 @@ std::shared_ptr<const Variant> Dispatcher::compile(Reading reading, Values& valu
       compiling([&] { return compile_for(compiler(), program, inputs.tensors(), options); });
   values = std::move(reading.values);
   auto variant = std::make_shared<const Variant>(std::move(reading.binding), reading.program,
-                                                 std::move(kernel), values, replays, counts_turns);
+                                                 std::move(kernel), values, replays, counts_turns,
+                                                 Variant::Maker{function(), &options_});
   ++compilations_;
   keep(variant);
   return variant;

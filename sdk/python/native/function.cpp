@@ -88,11 +88,25 @@ PyObject* repr(PyObject* self) {
   return PyUnicode_FromFormat("triode.jit(%R)", dispatcher_of(self).function());
 }
 
-PyObject* program(PyObject* self, PyObject* arguments, PyObject* keywords) {
+/// Calls a function of the package with the Function, its arguments and its keywords.
+PyObject* hand_over(const char* module, const char* name, PyObject* self, PyObject* arguments,
+                    PyObject* keywords) {
   return guarded([&] {
-    return call_helper("triode._program", "program_of", Ref::borrow(self), Ref::borrow(arguments),
+    return call_helper(module, name, Ref::borrow(self), Ref::borrow(arguments),
                        keywords != nullptr ? Ref::borrow(keywords) : Ref::own(PyDict_New()));
   });
+}
+
+PyObject* program(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return hand_over("triode._program", "program_of", self, arguments, keywords);
+}
+
+PyObject* profile(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return hand_over("triode._profile", "profile_of", self, arguments, keywords);
+}
+
+PyObject* workbench(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return hand_over("triode._workbench.launch", "open_function", self, arguments, keywords);
 }
 
 PyObject* read(PyObject* self, PyObject* const* values, Py_ssize_t count, PyObject* keywords) {
@@ -137,6 +151,10 @@ PyMethodDef methods[] = {
      "Which lines ran compiled, which in CPython and why, and the time in each."},
     {"program", as_method(program), METH_VARARGS | METH_KEYWORDS,
      "The Program for these arguments, before any recipe or optimisation."},
+    {"profile", as_method(profile), METH_VARARGS | METH_KEYWORDS,
+     "The time of each source line, over repeated calls on copies of these arguments."},
+    {"workbench", as_method(workbench), METH_VARARGS | METH_KEYWORDS,
+     "Opens the function in the workbench, with copies of these arguments."},
     {"_read", as_method(read), METH_FASTCALL | METH_KEYWORDS, nullptr},
     {"_redirect", redirect, METH_VARARGS, nullptr},
     {"__reduce__", reduce, METH_NOARGS, nullptr},

@@ -10,6 +10,7 @@
 #include "cuda/bindings.hpp"
 #include "function.hpp"
 #include "graph.hpp"
+#include "inspection.hpp"
 #include "packing.hpp"
 #include "printer.hpp"
 #include "shards.hpp"
@@ -65,6 +66,7 @@ Ref make_module() {
   const auto add = [&](const char* name, const Ref& value) {
     if (PyModule_AddObjectRef(module.get(), name, value.get()) < 0) throw PythonError();
   };
+  if (PyModule_AddFunctions(module.get(), Inspection::functions()) < 0) throw PythonError();
   add("version", from_text(version()));
   add("Function", make_function_type());
   add("Graph", make_graph_type());

@@ -6,6 +6,7 @@
 #include "callbacks.hpp"
 #include "errstate.hpp"
 #include "holding.hpp"
+#include "inspection.hpp"
 #include "results.hpp"
 #include "scratch.hpp"
 #include "shards.hpp"
@@ -51,12 +52,13 @@ Argument number_argument(PyObject* number, Scratch& scratch) {
 }  // namespace
 
 Variant::Variant(Binding binding, const Program& program, Kernel kernel, const Values& values,
-                 Replays replays, bool counts_turns)
+                 Replays replays, bool counts_turns, Maker maker)
     : binding_(std::move(binding)),
       program_(program),
       kernel_(std::move(kernel)),
       replays_(replays),
       counts_turns_(counts_turns),
+      maker_(maker),
       brevity_(program) {
   if (replays != Replays::none) saved_ = written_parameters(program);
   std::erase_if(saved_, [&](std::size_t parameter) { return !is_array(parameter); });
@@ -94,11 +96,24 @@ bool Variant::overlap(std::size_t first, std::size_t second, const Values& value
   return bytes(first).meets(bytes(second));
 }
 
+[[gnu::noinline]] Profiler* Variant::profiler_for(const Values& values) const {
+  const NamedInputs inputs(program_, binding_.inputs, values);
+  return Inspection::current()->meet(
+      {is_retired_, maker_.function, program_, kernel_.program(), *maker_.options, inputs});
+}
+
 bool Variant::call_kernel(std::span<const Argument> arguments, std::span<PyObject* const> arrays,
-                          std::vector<Result>& results, bool is_brief) const {
+                          const Values& values, std::vector<Result>& results, bool is_brief) const {
   const Replays replays = replays_;
   if (replays == Replays::first_limit) replays_ = Replays::none;
-  const auto work = [&] { return kernel_.try_call(arguments, results); };
+  Inspection* const inspection = Inspection::current();
+  Profiler* const profiler = inspection != nullptr ? profiler_for(values) : nullptr;
+  const auto work = [&] {
+    if (profiler == nullptr) return kernel_.try_call(arguments, results);
+    bool fits = false;
+    inspection->record(*profiler, [&] { fits = profiler->kernel().try_call(arguments, results); });
+    return fits;
+  };
   const auto attempt = [&] { return is_brief || guards().keeps_gil ? work() : without_gil(work); };
   if (replays == Replays::none) return attempt();
   std::vector<Ref> copies;
@@ -190,7 +205,7 @@ Ref Variant::run(const Values& values, Interruptible* interruptible) const {
     std::optional<ServingCalls> serving;
     std::optional<Holding> holding;
     if (interruptible) serving.emplace(values), holding.emplace(guards(), values);
-    if (!call_kernel(arguments, arrays, results, interruptible == nullptr)) return {};
+    if (!call_kernel(arguments, arrays, values, results, interruptible == nullptr)) return {};
   } catch (...) {
     if (interruptible) interruptible->release();
     throw;

@@ -7,7 +7,7 @@
 #include "interrupts.hpp"
 #include "printer.hpp"
 
-#include <triode/triode.hpp>
+#include <triode/profile.hpp>
 
 namespace triode::python {
 
@@ -37,10 +37,16 @@ class Variant {
     std::int64_t due = 0;
   };
 
+  /// What an Inspection needs to compile it again. The dispatcher holds both, and outlasts any run.
+  struct Maker {
+    PyObject* function;
+    const CompileOptions* options;
+  };
+
   /// `values` are those of the call that the program was read for. With `counts_turns`, the kernel
   /// is that of with_turns_counted().
   Variant(Binding binding, const Program& program, Kernel kernel, const Values& values,
-          Replays replays, bool counts_turns);
+          Replays replays, bool counts_turns, Maker maker);
 
   mutable Tally tally;
   bool counts_turns() const { return counts_turns_; }
@@ -66,7 +72,9 @@ class Variant {
   /// A brief call has no `interruptible`.
   Ref run(const Values& values, Interruptible* interruptible) const;
   bool call_kernel(std::span<const Argument> arguments, std::span<PyObject* const> arrays,
-                   std::vector<Result>& results, bool is_brief) const;
+                   const Values& values, std::vector<Result>& results, bool is_brief) const;
+  /// For an Inspection that is under way.
+  Profiler* profiler_for(const Values& values) const;
   std::uint64_t digest_of_sizes(const Values& values) const;
   bool is_array(std::size_t parameter) const;
   bool overlap(std::size_t first, std::size_t second, const Values& values) const;
@@ -76,6 +84,7 @@ class Variant {
   Kernel kernel_;
   mutable Replays replays_;
   bool counts_turns_;
+  Maker maker_;
   /// The GIL guards these two. The results are empty, and kept for their memory.
   mutable Brevity brevity_;
   mutable std::vector<Result> spare_results_;

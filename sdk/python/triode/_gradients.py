@@ -17,6 +17,7 @@ import numpy as np
 
 import triode
 from triode import _source
+from triode._copies import copy_of_array
 from triode._jit import jit
 from triode._native import Function, Graph
 
@@ -226,20 +227,9 @@ def _optimised(program: _Text, backend: str, optimize: bool) -> Graph:
 
 
 def _copies(inputs: dict[str, Any]) -> dict[str, Any]:
-    return {name: _copy(x) if isinstance(x, np.ndarray) else x for name, x in inputs.items()}
-
-
-def _copy(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    """With the same strides, for which the program was compiled."""
-    if array.flags.c_contiguous or array.flags.f_contiguous:
-        return array.copy("K")
-    low, high = np.lib.array_utils.byte_bounds(array)
-    offset = array.__array_interface__["data"][0] - low
-    copy: np.ndarray[Any, Any] = np.ndarray(
-        array.shape, array.dtype, bytearray(high - low), offset, array.strides
-    )
-    copy[...] = array
-    return copy
+    return {
+        name: copy_of_array(x) if isinstance(x, np.ndarray) else x for name, x in inputs.items()
+    }
 
 
 def _fields(instance: Any) -> dict[str, Any]:

@@ -3,7 +3,9 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, final, overload
 
 from triode._mixed.report import Report
 from triode._mixed.split import Whole
+from triode._profile import Profile
 from triode._program import Program
+from triode._workbench.launch import Workbench
 from triode.cuda._native import Native
 from triode.sharding._array import Host, ShardedArray
 from triode.sharding._mesh import Layout
@@ -59,6 +61,8 @@ class Function(Generic[_P, _R]):
     def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., _R]: ...
     def program(self, /, *args: _P.args, **kwargs: _P.kwargs) -> Program: ...
     def report(self) -> Report: ...
+    def profile(self, /, *args: _P.args, **kwargs: _P.kwargs) -> Profile: ...
+    def workbench(self, /, *args: _P.args, **kwargs: _P.kwargs) -> Workbench: ...
     def _redirect(self, signature: int, target: Callable[..., Any], /) -> None: ...
     @property
     def _timings(self) -> tuple[tuple[int, float], tuple[int, float]]: ...
@@ -92,6 +96,32 @@ def add_plugin_folder(path: bytes, /) -> None: ...
 def covered_modules() -> list[str]: ...
 def host_source(plugin: str, /) -> str: ...
 def clock() -> float: ...
+def begin_inspection(
+    listener: Callable[[Callable[..., Any], Graph, dict[str, Any]], object] | None, /
+) -> None:
+    """Without a listener, this thread's compiled code is profiled from now on.
+
+    A listener is given each variant's function, graph and inputs before it first runs.
+    """
+
+def end_inspection() -> None: ...
+def python_clock() -> float:
+    """As clock(), but it also stands still while a profiled kernel runs."""
+
+def greatest_on_ranks(number: float, /) -> float: ...
+def forget_calls() -> None: ...
+def profile_of_calls(
+    name: str,
+    calls: int,
+    mean: float,
+    fastest: float,
+    slowest: float,
+    python_lines: list[tuple[str, int, float, float]],
+    text_of: Callable[[str], str],
+    /,
+) -> tuple[str, list[tuple[str, int, float, bool]]]:
+    """A Python line has its file, number, runs and seconds. The result is a table and its lines."""
+
 def pack_numbers(items: Sequence[Any], kind: type, /) -> Any | None:
     """A list's or a tuple's items as an array, if all are numbers of that type and fit one."""
 

@@ -73,6 +73,12 @@ def text_of(function: FunctionType) -> str:
     )
 
 
+def text_of_file(filename: str) -> str:
+    """To show beside a line's number. It is empty if there is none."""
+    lines = linecache.getlines(filename) or [*_remembered.get(filename, ()), []][0]
+    return "".join(lines) or (_command() if filename == _COMMAND else "")
+
+
 def _candidates(function: FunctionType) -> Iterator[str]:
     filename = function.__code__.co_filename
     yield "".join(linecache.getlines(filename, function.__globals__))

@@ -44,7 +44,7 @@ void read_programs(const Task& task, Submission& submission, bool may_be_none) {
         submission.programs.emplace(
             entry, task.compiler.read(file.key(), {.entry = entry, .strict = task.is_strict()}));
       } catch (const Error& error) {
-        if (!lacks_arguments(error)) throw;
+        if (!driver::lacks_arguments(error)) throw;
         untyped = error;
       }
     }

@@ -1,7 +1,5 @@
 #include "arguments.hpp"
 
-#include <sys/mman.h>
-
 #include <cmath>
 #include <random>
 
@@ -9,6 +7,7 @@
 #include <triode/profile.hpp>
 
 #include "document.hpp"
+#include "example.hpp"
 #include "inputs.hpp"
 
 namespace triode::server {
@@ -16,22 +15,107 @@ namespace {
 
 constexpr double usual_elements = 1 << 20;
 constexpr std::int64_t usual_count = 10;
-constexpr double most_bytes = 1e13;
 
-/// At the commas and line ends that no bracket encloses. Spaces are dropped.
-std::vector<std::string> items_in(const std::string& text) {
-  std::vector<std::string> items(1);
-  int depth = 0;
-  for (const char c : text) {
-    depth += (c == '[') - (c == ']');
-    if (depth == 0 && (c == ',' || c == '\n')) {
-      items.emplace_back();
-    } else if (std::isspace(static_cast<unsigned char>(c)) == 0) {
-      items.back() += c;
+bool is_in_word(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+std::string trimmed(const std::string& text) {
+  constexpr auto blanks = " \t\r\n";
+  const std::size_t start = text.find_first_not_of(blanks);
+  return start == std::string::npos ? ""
+                                    : text.substr(start, text.find_last_not_of(blanks) + 1 - start);
+}
+
+/// The position after the string that starts at `at`.
+std::size_t after_string(const std::string& text, std::size_t at) {
+  for (std::size_t k = at + 1; k < text.size(); k += text[k] == '\\' ? 2 : 1)
+    if (text[k] == text[at]) return k + 1;
+  fail("the string {} lacks its closing quote", text.substr(at));
+}
+
+/// The position after the bracket, the string or the character that starts at `at`.
+std::size_t after_item(const std::string& text, std::size_t at) {
+  constexpr std::string_view opening = "([{";
+  constexpr std::string_view closing = ")]}";
+  std::vector<std::size_t> open;
+  do {
+    if (at == text.size())
+      fail("'{}' lacks its closing bracket", trimmed(text.substr(open.back())));
+    const char c = text[at];
+    if (opening.find(c) != std::string::npos) open.push_back(at);
+    if (const std::size_t kind = closing.find(c); kind != std::string::npos) {
+      if (open.empty() || text[open.back()] != opening[kind])
+        fail("the '{}' at the end of '{}' closes no bracket of its kind", std::string(1, c),
+             trimmed(text.substr(0, at + 1)));
+      open.pop_back();
     }
+    at = c == '"' || c == '\'' ? after_string(text, at) : at + 1;
+  } while (!open.empty());
+  return at;
+}
+
+/// At the commas and line ends that no bracket or string encloses.
+std::vector<std::string> items_in(const std::string& text) {
+  std::vector<std::string> items;
+  for (std::size_t start = 0, at = 0; at <= text.size();) {
+    if (at < text.size() && text[at] != ',' && text[at] != '\n') {
+      at = after_item(text, at);
+      continue;
+    }
+    items.push_back(trimmed(text.substr(start, at - start)));
+    start = ++at;
   }
   std::erase(items, "");
   return items;
+}
+
+std::optional<Scalar> number_in(std::string text) {
+  std::erase(text, ' ');
+  return driver::read_scalar(text);
+}
+
+/// "float64[512, 512]" or "float32(0.1)", if that is what starts at `at`, which then moves past it.
+std::optional<Tensor> typed_value(const std::string& text, std::size_t& at) {
+  const auto end_of_word = std::find_if_not(text.begin() + at, text.end(), is_in_word);
+  const std::optional<DType> dtype = parse_dtype({text.begin() + at, end_of_word}, dtype_count);
+  const std::size_t bracket = text.find_first_not_of(' ', end_of_word - text.begin());
+  if (!dtype || bracket == std::string::npos || (text[bracket] != '[' && text[bracket] != '('))
+    return std::nullopt;
+  const std::size_t end = after_item(text, bracket);
+  const std::string inside = text.substr(bracket + 1, end - bracket - 2);
+  const std::string whole = text.substr(at, end - at);
+  if (text[bracket] == '(') {
+    const std::optional<Scalar> number = number_in(inside);
+    if (!number) return std::nullopt;
+    return at = end, Tensor::of(number->cast(*dtype));
+  }
+  std::vector<std::int64_t> shape;
+  for (const std::string& extent : items_in(inside))
+    shape.push_back(integer_in(extent, format("an extent of {}", whole), 0, INT32_MAX));
+  return at = end, driver::blank(*dtype, shape);
+}
+
+/// Each typed value in the text becomes a parameter.
+Described::Expression expression(const std::string& name, const std::string& text) {
+  Described::Expression made{name, "", {}};
+  std::string body;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at;
+    if (const std::optional<Tensor> value = typed_value(text, at)) {
+      body +=
+          made.parameters.emplace_back(format("_given{}", made.parameters.size()), *value).first;
+      continue;
+    }
+    at = text[at] == '"' || text[at] == '\''
+             ? after_string(text, at)
+             : std::find_if_not(text.begin() + at, text.end(), is_in_word) - text.begin();
+    body += text.substr(start, (at = std::max(at, start + 1)) - start);
+  }
+  const auto declared = [](const auto& parameter) { return ", " + parameter.first; };
+  made.lambda = format("lambda np{}: ({})", join(made.parameters, "", declared), body);
+  return made;
 }
 
 /// A symbol is as large as the array of highest rank that has it allows.
@@ -45,50 +129,39 @@ std::int64_t usual_value(const Symbol& symbol, const Program& program) {
 
 }  // namespace
 
-Tensor blank(DType dtype, std::vector<std::int64_t> shape) {
-  double wanted = size_of(dtype);
-  for (const std::int64_t extent : shape) wanted *= static_cast<double>(extent);
-  const auto bytes = static_cast<std::size_t>(std::min(wanted, most_bytes)) + 1;
-  void* memory =
-      ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED || wanted > most_bytes)
-    fail("an array of {}[{}] is too large: the limit is 10 TB, or the address space that is left",
-         numpy_name(dtype), join(shape));
-  std::vector<std::int64_t> strides = Tensor::row_major_strides(shape);
-  return {dtype, memory, std::move(shape), std::move(strides),
-          std::shared_ptr<void>(memory, [bytes](void* start) { ::munmap(start, bytes); })};
-}
-
-NamedTensors parse_arguments(const std::string& text) {
-  NamedTensors arguments;
+Described::Described(const std::string& text) {
   for (const std::string& item : items_in(text)) {
     const std::size_t sign = item.find_first_of("=:");
-    if (sign == 0 || sign == std::string::npos)
-      fail("an argument is written 'u = float64[512, 512]' or 'steps = 20', not '{}'", item);
-    const std::string name = item.substr(0, sign);
-    const std::string value = item.substr(sign + 1);
-    const std::size_t bracket = value.find_first_of("[(");
-    if (bracket == std::string::npos) {
-      arguments.push_back(driver::gather_inputs({}, {name + "=" + value}, {}).inputs.front());
-      continue;
+    const std::string name = trimmed(item.substr(0, sign));
+    if (sign == std::string::npos || name.empty() || !std::ranges::all_of(name, is_in_word))
+      fail("each argument needs its name, as in 'u = float64[512, 512]', and '{}' has none", item);
+    const std::string value = trimmed(item.substr(sign + 1));
+    if (value.empty()) fail("'{}' has no value", name);
+    if (has(name)) fail("'{}' is given twice", name);
+    std::size_t end = 0;
+    const std::optional<Tensor> typed = typed_value(value, end);
+    if (const std::optional<Scalar> number = number_in(value)) {
+      plain.emplace_back(name, Tensor::of(*number));
+    } else if (typed && end == value.size()) {
+      plain.emplace_back(name, *typed);
+    } else {
+      expressions.push_back(expression(name, value));
     }
-    const std::optional<DType> dtype = parse_dtype(value.substr(0, bracket), dtype_count);
-    if (!dtype) fail("'{}' has the unknown type '{}'", name, value.substr(0, bracket));
-    if (value.back() != (value[bracket] == '[' ? ']' : ')'))
-      fail("'{}' lacks its closing bracket", item);
-    const std::string inside = value.substr(bracket + 1, value.size() - bracket - 2);
-    if (value[bracket] == '(') {
-      const Tensor number = parse_arguments(name + "=" + inside).at(0).second;
-      arguments.emplace_back(name,
-                             Tensor::of(Scalar::load(number.dtype, number.data).cast(*dtype)));
-      continue;
-    }
-    std::vector<std::int64_t> shape;
-    for (const std::string& extent : items_in(inside))
-      shape.push_back(integer_in(extent, format("an extent of {}", name), 0, INT32_MAX));
-    arguments.emplace_back(name, blank(*dtype, shape));
   }
-  return arguments;
+}
+
+bool Described::has(const std::string& name) const {
+  return find(plain, name) != nullptr ||
+         std::ranges::count(expressions, name, &Expression::name) > 0;
+}
+
+Described Described::filled() const {
+  Described copy = *this;
+  std::uint64_t seed = 0;
+  for (auto& [name, tensor] : copy.plain) tensor = seeded(tensor, seed++);
+  for (Expression& one : copy.expressions)
+    for (auto& [name, tensor] : one.parameters) tensor = seeded(tensor, seed++);
+  return copy;
 }
 
 std::string print_arguments(const NamedTensors& arguments) {
@@ -124,7 +197,7 @@ void complete(NamedTensors& arguments, const Program& program) {
           extent.evaluate([&](const Symbol& symbol) { return values.at(symbol); }), 0));
     arguments.emplace_back(array->name(), shape.empty()
                                               ? Tensor::of(Scalar::of(1.0).cast(array->dtype()))
-                                              : blank(array->dtype(), shape));
+                                              : driver::blank(array->dtype(), shape));
   }
 }
 

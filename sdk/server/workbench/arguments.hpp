@@ -7,11 +7,28 @@
 
 namespace triode::server {
 
-/// Zeros that take no memory until they are touched.
-Tensor blank(DType dtype, std::vector<std::int64_t> shape);
+/// What the Arguments field says: "u = float64[512, 512], steps = 20, p = Params(0.1, (2, 3))".
+struct Described {
+  /// An argument that is neither an array nor a number is a Python expression.
+  struct Expression {
+    std::string name;
+    /// It takes `np`, and a parameter for each array or typed number that was written in it.
+    std::string lambda;
+    NamedTensors parameters;
+  };
 
-/// Reads "u = float64[512, 512], steps = 20". The arrays are blank. Throws Error.
-NamedTensors parse_arguments(const std::string& text);
+  /// The arrays are blank.
+  NamedTensors plain;
+  std::vector<Expression> expressions;
+
+  /// Throws Error.
+  explicit Described(const std::string& text);
+
+  bool has(const std::string& name) const;
+  /// With seeded elements.
+  Described filled() const;
+};
+
 std::string print_arguments(const NamedTensors& arguments);
 
 const Tensor* find(const NamedTensors& arguments, const std::string& name);

@@ -1,5 +1,7 @@
 #include "picture.hpp"
 
+#include <set>
+
 #include <triode/analysis/dataflow.hpp>
 #include <triode/ir/cursor.hpp>
 
@@ -61,6 +63,18 @@ Json access(const Parameter& data) {
           {"type", numpy_name(array->dtype()) + extents}};
 }
 
+/// The other lines whose work has become part of an operation's own expressions.
+std::set<std::pair<std::string, int>> fused_lines(const Op& op) {
+  std::set<std::pair<std::string, int>> lines;
+  for (const Expr& expr : op.expressions())
+    expr.holds([&](const Expr& part) {
+      if (const Span& origin = part.origin()) lines.emplace(origin.file->name, origin.line);
+      return false;
+    });
+  if (op.span()) lines.erase({op.span().file->name, op.span().line});
+  return lines;
+}
+
 class Painter {
  public:
   explicit Painter(const SymbolValues& values) : values_(values) {}
@@ -114,6 +128,8 @@ class Painter {
       made["file"] = span.file->name;
       made["line"] = span.line;
     }
+    for (const auto& [file, line] : fused_lines(*at))
+      made["fused"].push_back({{"file", file}, {"line", line}});
     const std::vector<Region> regions = at->regions();
     for (int arm = 0; arm < std::ssize(regions); ++arm)
       if (arm == 0 || !regions[arm].empty())

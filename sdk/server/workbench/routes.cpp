@@ -3,6 +3,9 @@
 
 #include <set>
 
+#include <triode/support/files.hpp>
+
+#include "results.hpp"
 #include "server.hpp"
 
 namespace triode::server {
@@ -42,24 +45,36 @@ void store(const Exchange& exchange) {
   exchange.reply(!stored.empty());
 }
 
-/// Does nothing if the new name is taken.
+/// If the new name is taken, it does nothing, and the reply is false.
 void rename_document(const Exchange& exchange) {
   const Json request = exchange.request();
-  exchange.server.database.query(
-      "UPDATE OR IGNORE documents SET name = ? WHERE client = ? AND name = ?",
+  const Json renamed = exchange.server.database.query(
+      "UPDATE OR IGNORE documents SET name = ? WHERE client = ? AND name = ? RETURNING name",
       {text_at(request, "to"), Exchange::client_of(request), text_at(request, "name")});
+  exchange.reply(!renamed.empty());
+}
+
+void delete_document(const Exchange& exchange) {
+  const Json request = exchange.request();
+  exchange.server.database.query("DELETE FROM documents WHERE client = ? AND name = ?",
+                                 {Exchange::client_of(request), text_at(request, "name")});
   exchange.reply(nullptr);
 }
 
+void fetch_result(const Exchange& exchange) {
+  exchange.connection.reply(200, "application/octet-stream",
+                            read_file(result_path(text_at(exchange.request(), "file"))));
+}
+
 void ask(const Exchange& exchange) {
-  static const std::set<std::string> tasks{"view", "matches", "plugins", "auto",
-                                           "save", "recipe",  "decode"};
+  static const std::set<std::string> tasks{"view",   "matches", "plugins", "auto",  "save",
+                                           "recipe", "decode",  "draw",    "reread"};
   if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
   exchange.relay(exchange.ask(exchange.rest.c_str(), exchange.request()), 200);
 }
 
 void submit(const Exchange& exchange) {
-  static const std::set<std::string> tasks{"time", "profile", "tune"};
+  static const std::set<std::string> tasks{"time", "profile", "tune", "parts"};
   if (!tasks.contains(exchange.rest)) throw Refusal(404, "there is no such task");
   const Json request = exchange.request();
   const Json options{{"task", exchange.rest}, {"about", member(request, "about")}};
@@ -78,10 +93,15 @@ void follow(const Exchange& exchange) {
 
 std::vector<Route> workbench_routes() {
   const std::string api = "/workbench/";
-  return {{"POST", api + "start", start},           {"POST", api + "load", load},
-          {"POST", api + "store", store},           {"POST", api + "ask/*", ask},
-          {"POST", api + "submit/*", submit},       {"POST", api + "follow", follow},
-          {"POST", api + "rename", rename_document}};
+  return {{"POST", api + "start", start},
+          {"POST", api + "load", load},
+          {"POST", api + "store", store},
+          {"POST", api + "ask/*", ask},
+          {"POST", api + "submit/*", submit},
+          {"POST", api + "follow", follow},
+          {"POST", api + "rename", rename_document},
+          {"POST", api + "delete", delete_document},
+          {"POST", api + "result", fetch_result}};
 }
 
 }  // namespace triode::server

@@ -1,11 +1,9 @@
 #include "subject.hpp"
 
-#include <triode/ir/prim.hpp>
 #include <triode/plugin/scalar_function.hpp>
 #include <triode/support/cache.hpp>
 #include <triode/support/files.hpp>
 
-#include "arguments.hpp"
 #include "given.hpp"
 #include "options.hpp"
 #include "recent.hpp"
@@ -13,84 +11,119 @@
 namespace triode::server {
 namespace {
 
-std::vector<std::string> functions_in(const std::string& text) {
-  const std::string lines = "\n" + text;
-  std::vector<std::string> names;
-  for (std::size_t at = 0; (at = lines.find("\ndef ", at)) != std::string::npos;) {
-    at += 5;
-    names.push_back(lines.substr(at, lines.find_first_of("( ", at) - at));
+using driver::Elements;
+
+/// The page shows it beside the Arguments field.
+[[noreturn]] void blame_arguments(const std::string& message) {
+  throw RemediableError("arguments", Error(Diagnostic{{}, "In Arguments, " + message}));
+}
+
+Described described_in(const Json& source, Elements elements) try {
+  const Described described(text_at(source, "arguments", ""));
+  return elements == Elements::computed ? described.filled() : described;
+} catch (const Error& error) {
+  blame_arguments(error.diagnostic().message);
+}
+
+/// An array that `data` has under the same name and of the same shape takes a seeded one's place.
+void add_expression(const Compiler& compiler, const std::string& path,
+                    const Described::Expression& expression, ReadOptions& reading,
+                    Elements elements) try {
+  if (extension_of(path) != "py") fail("it must be an array or a number");
+  const HostValue numpy{.kind = HostValue::Kind::library, .text = "numpy"};
+  const driver::Made made(
+      compiler, path,
+      {.entry = expression.lambda, .inputs = expression.parameters, .compounds = {{"np", numpy}}},
+      elements);
+  ReadOptions own;
+  made.add_to(own, expression.name, made.value());
+  std::erase_if(reading.inputs, [&](const auto& input) {
+    const auto& [name, stored] = input;
+    if (!name.starts_with(expression.name + ".") || !reading.spares.contains(name)) return false;
+    const Tensor* twin = find(own.inputs, name);
+    const bool fits =
+        twin && twin->rank() > 0 && twin->shape == stored.shape && twin->dtype == stored.dtype;
+    return reading.spares.erase(name), !fits;
+  });
+  made.add_to(reading, expression.name, made.value());
+} catch (const Error& error) {
+  const Span& where = error.diagnostic().where;
+  const bool is_in_file = where && !where.file->name.starts_with('<');
+  blame_arguments(format("'{}' cannot be made: {}{}", expression.name, error.diagnostic().message,
+                         is_in_file ? format(" (at {}:{})", where.file->name, where.line) : ""));
+}
+
+Program read_function(const Compiler& compiler, const std::string& path, ReadOptions& reading,
+                      const Described& described, Elements elements) {
+  const bool is_python = extension_of(path) == "py";
+  // A syntax error comes first, since it would spoil the expressions too.
+  if (is_python) driver::has_example(compiler, path);
+  for (const Described::Expression& expression : described.expressions)
+    add_expression(compiler, path, expression, reading, elements);
+  try {
+    return driver::read_with_example(compiler, path, reading, elements);
+  } catch (const Error& error) {
+    const std::string& message = error.diagnostic().message;
+    const auto is_named = [&](const std::string& name) {
+      return message.find(format("has no parameter '{}'", name)) != std::string::npos;
+    };
+    if (std::ranges::any_of(described.plain, is_named, &NamedTensors::value_type::first) ||
+        std::ranges::any_of(described.expressions, is_named, &Described::Expression::name))
+      blame_arguments(message);
+    if (driver::lacks_arguments(error)) throw RemediableError("arguments", error);
+    if (is_python && error.exception().empty() && error.diagnostic().where && reading.grad.empty())
+      throw RemediableError("python", error);
+    throw;
   }
-  return names;
 }
 
 }  // namespace
 
-Subject::Subject(const Task& task, const Json& source)
-    : task_(task),
-      data_(text_at(source, "data", "")),
-      described_(parse_arguments(text_at(source, "arguments", ""))) {
+void unpack(const Json& source) {
   const Json& files = member(source, "files");
   for (const auto& file : files.items()) write_user_file(file.key(), text_at(files, file.key()));
+}
+
+NamedTensors stored_inputs(const Json& source, const Described& described, Elements elements) {
+  const std::string data = text_at(source, "data", "");
+  if (data.empty()) return {};
+  const Portion nothing = [](const std::string&, const Tensor&) { return std::nullopt; };
+  NamedTensors inputs =
+      read_npz(given_file(data, "npz"), elements == Elements::omitted ? nothing : Portion());
+  std::erase_if(inputs, [&](const auto& input) { return described.has(input.first); });
+  return inputs;
+}
+
+Subject::Subject(const Task& task, const Json& source) : task_(task), source_(source) {
+  unpack(source);
   const Digest key = Digest()
                          .add(dump(source))
                          .add(dump(task.preferences))
                          .add(task.compiler.registry().fingerprint());
-  read_ = recent<Reading>(key, [&] { return read(source), read_; });
+  read_ = recent<Reading>(key, [&] { return read(Elements::omitted); });
 }
 
-NamedTensors Subject::stored(const Portion& portion) const {
-  NamedTensors arguments = data_.empty() ? NamedTensors() : read_npz(data_file(data_), portion);
-  std::erase_if(arguments, [&](const auto& one) { return find(described_, one.first) != nullptr; });
-  return arguments;
-}
-
-void Subject::read(const Json& source) {
+Subject::Reading Subject::read(Elements elements) const {
   const Compiler& compiler = task_.compiler;
-  const std::string name = text_at(source, "name");
-  const Json& files = member(source, "files");
-  std::vector<std::string> functions = functions_in(text_at(files, name));
-  const bool has_example = std::erase(functions, Example::function) > 0;
-  std::erase(functions, "main");
+  if (const std::string graph = text_at(source_, "graph", ""); !graph.empty())
+    return {compiler.read(given_file(graph, "tir")),
+            stored_inputs(source_, Described(""), elements)};
 
-  std::string entry = text_at(source, "entry", "");
-  if (entry.empty() && extension_of(name) == "py") {
-    const auto programs = compiler.registry().get<Format>("py").entries(name);
-    if (!programs.empty()) functions = programs;
-    if (!functions.empty())
-      entry = std::ranges::count(functions, "kernel") > 0 ? "kernel" : functions.back();
-  }
-  ReadOptions given{entry, stored([](const std::string&, const Tensor&) { return std::nullopt; }),
-                    task_.is_strict()};
-  given.grad = driver::split_names(text_at(source, "grad", ""));
-  for (const auto& [spare, outline] : given.inputs) given.spares[spare] = "";
-  given.inputs.insert(given.inputs.end(), described_.begin(), described_.end());
-  try {
-    read_.program = compiler.read(name, given);
-  } catch (const Error& error) {
-    // A part of an argument, such as "options.dt", has a meaning only beside the example's.
-    const auto is_part = [](const auto& one) { return one.first.find('.') != std::string::npos; };
-    if (!has_example || !(lacks_arguments(error) || std::ranges::any_of(described_, is_part)))
-      throw;
-    read_.program = read_.example.emplace(compiler, name, given).program();
-  }
-  given.drop_unused(read_.program);
-  read_.outlines = given.inputs;
-  if (read_.example)
-    std::ranges::move(read_.example->outlines(), std::back_inserter(read_.outlines));
-  complete(read_.outlines, read_.program);
+  const Described described = described_in(source_, elements);
+  ReadOptions reading{text_at(source_, "entry", ""), stored_inputs(source_, described, elements),
+                      task_.is_strict()};
+  reading.grad = driver::split_names(text_at(source_, "grad", ""));
+  for (const auto& [spare, outline] : reading.inputs) reading.spares[spare] = "";
+  std::ranges::copy(described.plain, std::back_inserter(reading.inputs));
+  Program program = read_function(compiler, text_at(source_, "name"), reading, described, elements);
+  const std::size_t given = reading.inputs.size();
+  complete(reading.inputs, program);
+  for (std::size_t k = given; k < reading.inputs.size() && elements == Elements::computed; ++k)
+    reading.inputs[k].second = seeded(reading.inputs[k].second, k);
+  return {std::move(program), std::move(reading.inputs)};
 }
 
-NamedTensors Subject::inputs() const {
-  NamedTensors arguments = stored({});
-  std::erase_if(arguments, [&](const auto& one) { return find(outlines(), one.first) == nullptr; });
-  if (read_.example)
-    std::ranges::move(read_.example->values(task_.compiler), std::back_inserter(arguments));
-  for (auto& [name, tensor] : arguments) tensor = tensor.clone();
-  for (const auto& [name, outline] : read_.outlines)
-    if (find(arguments, name) == nullptr)
-      arguments.emplace_back(name, seeded(outline, arguments.size()));
-  return arguments;
-}
+NamedTensors Subject::inputs() const { return read(Elements::computed).outlines; }
 
 Subject::Version Subject::version(const Json& steps) const {
   const Compiler& compiler = task_.compiler;
@@ -125,10 +158,6 @@ Program Subject::after(const Json& steps) const {
   Version found = version(steps);
   if (found.refusal) throw Error(*found.refusal);
   return std::move(found.program);
-}
-
-bool lacks_arguments(const Error& error) {
-  return error.diagnostic().message.find("is missing a required argument") != std::string::npos;
 }
 
 NamedTensors seeded_inputs(const Program& program) {

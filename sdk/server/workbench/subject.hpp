@@ -3,13 +3,16 @@
 // A source has `files`, the `name` of the main one, and perhaps an `entry`. Its arguments come from
 // the first of these that has them:
 //
-//   `arguments`     text such as "u = float64[512, 512], steps = 20"; arrays are filled from a seed
+//   `arguments`     the text that Described reads; its arrays are filled from a seed
 //   `data`          what the server was given with --input
 //   inputs()        a function in the file that returns them; Triode compiles it like any other
 //   the types       of a graph or a typed program, with sizes that make about a million elements
+//
+// If the source has a `graph`, Python has read the function already, and the files are only shown.
 
 #pragma once
 
+#include "arguments.hpp"
 #include "example.hpp"
 #include "worker.hpp"
 
@@ -42,21 +45,21 @@ class Subject {
   struct Reading {
     Program program{};
     NamedTensors outlines{};
-    std::optional<Example> example{};
   };
 
-  void read(const Json& source);
-  /// From `data`, but for those that `arguments` replaces.
-  NamedTensors stored(const Portion& portion) const;
+  Reading read(driver::Elements elements) const;
 
   const Task& task_;
-  std::string data_;
-  NamedTensors described_;
+  const Json& source_;
   Reading read_;
 };
 
-/// Whether a function could not be read for want of its arguments' types.
-bool lacks_arguments(const Error& error);
+/// Writes the source's files into the working folder.
+void unpack(const Json& source);
+
+/// The source's `data`, but for what its `arguments` replace.
+NamedTensors stored_inputs(const Json& source, const Described& described,
+                           driver::Elements elements);
 
 /// For a program whose parameters have types.
 NamedTensors seeded_inputs(const Program& program);

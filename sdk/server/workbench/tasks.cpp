@@ -7,7 +7,10 @@
 
 #include "arguments.hpp"
 #include "command.hpp"
+#include "given.hpp"
+#include "parts.hpp"
 #include "picture.hpp"
+#include "results.hpp"
 #include "subject.hpp"
 #include "trials.hpp"
 
@@ -46,9 +49,11 @@ Json view(Task& task) {
 }
 
 /// A line for the message, and one for each note.
-std::string reason_in(const Diagnostic& reason) {
-  const auto line = [](const Span& where, const std::string& message) {
-    return where ? format("line {}: {}", where.line, message) : message;
+std::string reason_in(const Diagnostic& reason, const std::string& main_file) {
+  const auto line = [&](const Span& where, const std::string& message) {
+    if (!where) return message;
+    const std::string& file = where.file->name;
+    return format("{}{}: {}", file == main_file ? "line " : file + ":", where.line, message);
   };
   std::string text = line(reason.where, reason.message);
   for (const Remark& note : reason.notes) text += "\n" + line(note.where, note.message);
@@ -58,12 +63,13 @@ std::string reason_in(const Diagnostic& reason) {
 Json matches(Task& task) {
   Json found = Json::array();
   Json described = Json::object();
+  const std::string main_file = text_at(member(task.request, "source"), "name");
   for (const auto& [step, span, verdict, departure] : task.compiler.matches(program_of(task))) {
     Json& match = found.emplace_back(
         Json{{"name", step.transformation}, {"at", place_of(step)}, {"places", {step.place}}});
     const std::string region = step.place.substr(0, step.place.rfind('/') + 1);
     for (const std::string& partner : step.partners) match["places"].push_back(region + partner);
-    if (verdict.refused()) match["refusal"] = reason_in(verdict.reason());
+    if (verdict.refused()) match["refusal"] = reason_in(verdict.reason(), main_file);
     if (departure) match["departure"] = departure->message;
     described[step.transformation];
   }
@@ -118,6 +124,8 @@ Json decode(Task& task) {
   return read_source(name)->text;
 }
 
+Json reread(Task& task) { return source_on_disk(text_at(task.request, "path")); }
+
 Json read_recipe(Task& task) {
   const std::string name = text_at(task.request, "name");
   write_user_file(name, text_at(task.request, "text"));
@@ -131,7 +139,9 @@ Tasks workbench_tasks() {
           {"plugins", plugins},   {"auto", optimise},
           {"save", save},         {"recipe", read_recipe},
           {"time", time_version}, {"profile", profile_version},
-          {"tune", tune_version}, {"decode", decode}};
+          {"tune", tune_version}, {"decode", decode},
+          {"parts", find_parts},  {"draw", draw_result},
+          {"reread", reread}};
 }
 
 }  // namespace triode::server

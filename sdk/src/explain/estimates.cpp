@@ -8,12 +8,6 @@
 namespace triode {
 namespace {
 
-std::optional<std::int64_t> value_of(const Sym& integer, const SymbolValues& values) {
-  const auto is_known = [&](const Symbol& symbol) { return values.contains(symbol); };
-  if (!std::ranges::all_of(integer.symbols(), is_known)) return std::nullopt;
-  return integer.evaluate([&](const Symbol& symbol) { return values.at(symbol); });
-}
-
 struct Interval {
   Sym first;
   Sym last;
@@ -53,6 +47,12 @@ Interval hull(const std::vector<const Access*>& accesses, int axis) {
 
 }  // namespace
 
+std::optional<std::int64_t> detail::value_of(const Sym& integer, const SymbolValues& values) {
+  const auto is_known = [&](const Symbol& symbol) { return values.contains(symbol); };
+  if (!std::ranges::all_of(integer.symbols(), is_known)) return std::nullopt;
+  return integer.evaluate([&](const Symbol& symbol) { return values.at(symbol); });
+}
+
 SymbolValues detail::symbol_values(const Program& program, const NamedTensors& inputs) {
   const auto given = [&](std::size_t k) -> const Tensor* {
     const auto found =
@@ -87,7 +87,7 @@ Traffic detail::traffic_of(const Program& program, const SymbolValues& values,
 SymbolValues typical_values(const Program& program, const NamedTensors& inputs) {
   SymbolValues values = detail::symbol_values(program, inputs);
   const auto define = [&](const Symbol& symbol, const Sym& definition) {
-    if (const auto value = value_of(definition, values)) values.emplace(symbol, *value);
+    if (const auto value = detail::value_of(definition, values)) values.emplace(symbol, *value);
   };
   walk(program.body, [&](const Op& op) {
     if (const auto* let = op.as<Let>(); let && let->value.symbolic())
@@ -112,7 +112,7 @@ std::vector<Movement> movements(const Op& op, const SymbolValues& values) {
     for (int axis = 0; axis < key.first.rank(); ++axis) {
       const auto [first, last] = hull(group, axis);
       ranges.push_back(first == last ? to_string(first) : format("{}:{}", first, last + 1));
-      const auto count = value_of(max(last + 1 - first, 0), values);
+      const auto count = detail::value_of(max(last + 1 - first, 0), values);
       bytes = bytes && count ? std::optional(*bytes * *count) : std::nullopt;
     }
     found.push_back({key.first, key.second, join(ranges), bytes});

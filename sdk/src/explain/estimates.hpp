@@ -7,6 +7,9 @@
 
 namespace triode::detail {
 
+/// Nothing unless all its symbols have values.
+std::optional<std::int64_t> value_of(const Sym& integer, const SymbolValues& values);
+
 /// Of the parameters that the inputs give or imply.
 SymbolValues symbol_values(const Program& program, const NamedTensors& inputs);
 

@@ -6,8 +6,9 @@
 
 #include <triode/explain.hpp>
 #include <triode/ir/remap.hpp>
-#include <triode/profile.hpp>
-#include <triode/support/source_line.hpp>
+
+#include "lines.hpp"
+#include "wording.hpp"
 
 namespace triode {
 namespace {
@@ -24,26 +25,6 @@ std::string tally(const std::vector<std::string>& names) {
   return join(parts);
 }
 
-/// Nothing for the line that is being discussed.
-std::string whereabouts(const Span& span, const Span& subject) {
-  if (!span) return "";
-  const bool same_file = subject && span.file->name == subject.file->name;
-  if (same_file) return span.line == subject.line ? "" : format("line {}: ", span.line);
-  return format("{}:{}: ", span.file->name, span.line);
-}
-
-std::string reason_for(const Event& event) {
-  const Diagnostic& reason = event.verdict.reason();
-  std::string text = whereabouts(reason.where, event.span) + reason.message;
-  for (const Remark& note : reason.notes)
-    if (note.where.line != reason.where.line || !note.message.ends_with(" is here"))
-      text += format("\n            {}{}",
-                     note.where.line == event.span.line ? format("line {}: ", note.where.line)
-                                                        : whereabouts(note.where, event.span),
-                     note.message);
-  return text;
-}
-
 /// A figure that the inputs leave open stays a formula, if it is one.
 std::string words_for(const Decision& decision, const SymbolValues& values) {
   Remap known;
@@ -56,19 +37,24 @@ std::string words_for(const Decision& decision, const SymbolValues& values) {
   return fill_message(decision.text, figures);
 }
 
-std::string paragraph(const std::vector<Event>& events, const SymbolValues& values, bool all) {
+/// With `all`, it speaks as a recipe does, of steps and of the graph's own names.
+std::string paragraph(const std::vector<Event>& events, const SymbolValues& values, bool all,
+                      const Registry& registry) {
   const Span& span = events.front().span;
-  std::string_view code = span ? source_line(span) : "";
-  code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
-  std::vector<std::string> lines{span ? format("{}:{}: {}", span.file->name, span.line, code)
-                                      : "without a source position:"};
-  std::vector<std::string> applied;
-  for (const Event& event : events)
-    if (!event.verdict.refused())
-      applied.push_back(
-          to_string(all ? event.step : Step{event.step.transformation, event.step.arguments}));
-  if (!applied.empty())
-    lines.push_back("  applied " + (all ? join(applied, "\n  applied ") : tally(applied)));
+  const auto phase_of = [&](const Event& event) {
+    return Rule(event.step.transformation, registry)->phase();
+  };
+  std::vector<std::string> lines{
+      span ? format("{}:{}: {}", span.file->name, span.line, detail::code_on(span))
+           : "without a source position:"};
+  std::map<Phase, std::vector<std::string>> applied;
+  for (const Event& event : events) {
+    if (event.verdict.refused()) continue;
+    if (all) lines.push_back(format("  applied {}", event.step));
+    if (!all) applied[phase_of(event)].push_back(event.step.transformation);
+  }
+  for (const auto& [phase, names] : applied)
+    lines.push_back(format("  {} ({})", detail::gain_from(phase), tally(names)));
   for (const Event& event : events)
     for (const Decision& decision : event.decisions)
       lines.push_back(format("  {} {}{}", event.step.transformation, words_for(decision, values),
@@ -80,12 +66,16 @@ std::string paragraph(const std::vector<Event>& events, const SymbolValues& valu
       lines.push_back(
           format("  {} is not strict: {}", event.step.transformation, event.departure->message));
   // One obstacle may stand in the way of several transformations.
-  std::map<std::string, std::set<std::string>> refused;
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> refused;
   for (const Event& event : events)
     if (event.verdict.refused())
-      refused[reason_for(event)].insert(all ? to_string(event.step) : event.step.transformation);
-  for (const auto& [reason, names] : refused)
-    lines.push_back(format("  refused {}: {}", join(names), reason));
+      refused[{detail::obstacle_in(event.verdict.reason(), span, all),
+               all ? "" : detail::loss_from(phase_of(event))}]
+          .insert(all ? to_string(event.step) : event.step.transformation);
+  for (const auto& [words, names] : refused)
+    lines.push_back(
+        all ? format("  refused {}: {}", join(names), words.first)
+            : format("  {} (no {}): {}", words.second, join(names, " or "), words.first));
   return join(lines, "\n") + "\n";
 }
 
@@ -93,11 +83,23 @@ std::string counted(std::size_t count, const char* noun) {
   return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string figure(const char* heading, const Count& symbolic, const Count& numeric) {
-  const std::string formula = to_string(symbolic);
-  const std::string number = to_string(numeric);
-  const bool both = numeric.number() && number != formula;
+std::string figure(const char* heading, const Count& symbolic, const Count& numeric,
+                   bool has_formula = true) {
+  const std::string formula = detail::with_shapes(to_string(symbolic));
+  const std::string number = detail::with_shapes(to_string(numeric));
+  const bool both = numeric.number() && number != formula && has_formula;
   return format("  {} {}\n", heading, both ? format("{}  = {}", formula, number) : number);
+}
+
+/// Tiles whose sizes depend on the arrays' leave a formula that holds only near one guess at those.
+bool is_sound(const Count& after, const Count& before) {
+  const auto growth = [](const Count& count) {
+    const auto at = [&](double size) {
+      return count.evaluate([&](const Symbol&) { return size; });
+    };
+    return at(1e12) / at(1e11);
+  };
+  return !(growth(after) > 2 * growth(before)) && to_string(after).find("^-") == std::string::npos;
 }
 
 /// How many threads the work could keep busy, and the lines that limit that most.
@@ -150,7 +152,8 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
   }
   std::string page;
   const SymbolValues values = typical_values(before_, inputs);
-  for (const auto& [line, found] : by_line) page += paragraph(found, values, all);
+  for (const auto& [line, found] : by_line)
+    page += paragraph(found, values, all, compiler_->registry());
   page += format("{}{} taken.", page.empty() ? "" : "\n", counted(steps, "step"));
   std::vector<std::string> hidden;
   if (clean_ups > 0) hidden.push_back(counted(clean_ups, "clean-up"));
@@ -161,15 +164,18 @@ std::string Explanation::text(const NamedTensors& inputs, bool all) const {
   const Traffic is = after();
   const Traffic was_here = inputs.empty() ? was : before(inputs);
   const Traffic is_here = inputs.empty() ? is : after(inputs);
-  return format(
-      "{}\n\noperations\n{}{}bytes moved\n{}{}span, the operations that must follow one "
-      "another\n{}{}{}{}",
-      page, figure("before", was.operations, was_here.operations),
-      figure("after ", is.operations, is_here.operations),
-      figure("before", was.bytes, was_here.bytes), figure("after ", is.bytes, is_here.bytes),
-      figure("before", was.span(), was_here.span()), figure("after ", is.span(), is_here.span()),
-      parallelism(is_here),
-      distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
+  const auto figures = [&](const char* heading, const auto& of) {
+    return format("{}\n{}{}", heading, figure("before", of(was), of(was_here)),
+                  figure("after ", of(is), of(is_here), is_sound(of(is), of(was))));
+  };
+  const std::string loops = detail::outline_of(after_, typical_values(after_, inputs));
+  return format("{}\n\n{}{}{}{}{}{}", page, loops.empty() ? "" : "what runs\n" + loops + "\n",
+                figures("operations", [](const Traffic& t) { return t.operations; }),
+                figures("bytes moved", [](const Traffic& t) { return t.bytes; }),
+                figures("span, the operations that must follow one another",
+                        [](const Traffic& t) { return t.span(); }),
+                parallelism(is_here),
+                distributed_ && !inputs.empty() ? communication(exchanges(inputs)) : "");
 }
 
 }  // namespace triode

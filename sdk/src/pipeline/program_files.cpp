@@ -18,6 +18,8 @@
 namespace triode {
 namespace {
 
+using Keywords = decltype(ReadRequest::keywords);
+
 /// `known` holds the extensions that need no plugin.
 const Format& format_of(const std::string& path, std::vector<std::string> known,
                         const Registry& registry) {
@@ -34,14 +36,16 @@ bool has_parameter(const Program& program, const std::string& name) {
   return std::ranges::count(program.parameters, name, name_of) > 0;
 }
 
-ReadRequest request_for(const std::string& path, const ReadOptions& options) {
-  ReadRequest request{.path = path, .entry = options.entry, .strict = options.strict != false};
-  request.spares = options.spares;
-  request.for_any_sizes_but = options.for_any_sizes_but;
-  request.differentiated = !options.grad.empty();
-  for (const auto& [name, input] : options.inputs)
-    request.keywords.emplace_back(name, host_value(input, std::ssize(request.keywords)));
-  return request;
+/// Puts into a compound argument the inputs that its parts name, and takes those from `loose`.
+void fill_in(HostValue& value, const std::string& path, Keywords& loose) {
+  const auto input = std::ranges::find(loose, path, &Keywords::value_type::first);
+  if (input != loose.end()) {
+    value = input->second;
+    loose.erase(input);
+  }
+  for (std::size_t k = 0; k < value.items.size(); ++k)
+    fill_in(value.items[k], format("{}.{}", path, value.keys.empty() ? text_of(k) : value.keys[k]),
+            loose);
 }
 
 Program read_text_form(const std::string& path, const ReadOptions& options,
@@ -77,6 +81,20 @@ HostValue host_value(const Tensor& input, int handle) {
           .varies = true};
 }
 
+ReadRequest ReadOptions::request(const std::string& path) const {
+  ReadRequest made{.path = path, .entry = entry, .strict = strict != false};
+  made.spares = spares;
+  made.for_any_sizes_but = for_any_sizes_but;
+  made.differentiated = !grad.empty();
+  for (const auto& [name, input] : inputs)
+    made.keywords.emplace_back(name, host_value(input, std::ssize(made.keywords)));
+  for (auto [name, value] : compounds) {
+    fill_in(value, name, made.keywords);
+    made.keywords.emplace_back(name, std::move(value));
+  }
+  return made;
+}
+
 void ReadOptions::drop_unused(const Program& program) {
   std::erase_if(inputs, [&](const auto& input) {
     return spares.contains(input.first) && !has_parameter(program, input.first);
@@ -88,7 +106,7 @@ Program Compiler::read(const std::string& path, const ReadOptions& options) cons
   detail::Stopwatch watch(path);
   const std::string extension = extension_of(path);
   const auto by_plugin = [&] {
-    return format_of(path, {"tir"}, registry()).read(request_for(path, options), registry());
+    return format_of(path, {"tir"}, registry()).read(options.request(path), registry());
   };
   Program program = extension == "tir" ? read_text_form(path, options, registry())
                                        : on_behalf_of(Format::kind, extension, by_plugin).program;

@@ -8,6 +8,28 @@ export interface Source {
   data?: string;
   /** The arguments by which the function's gradient is taken, with commas between them. */
   grad?: string;
+  /** The digest of the graph that Python has read from these files. An edit drops it. */
+  graph?: string;
+  /** Likewise, what Python has found of a function that it could not compile whole. */
+  parts?: Part[];
+  /** If the graph is one such part, the name of the function's own document. */
+  whole?: string;
+}
+
+/** Some lines that have run in one way. They are compiled if there is a graph. */
+export interface Part {
+  function: string;
+  file: string;
+  lines: number[];
+  seconds: number;
+  reasons: string[];
+  graph?: string;
+  data?: string;
+}
+
+export interface SourceLine {
+  file: string;
+  line: number;
 }
 
 export interface Remark {
@@ -19,6 +41,8 @@ export interface Failure {
   error: string;
   traceback: string;
   remarks: Remark[];
+  /** The Arguments field is at fault, or CPython could run what the compiler has refused. */
+  remedy?: "arguments" | "python";
 }
 
 /** An operation, which has a place, or one version of some data, which has a type. */
@@ -28,6 +52,8 @@ export interface GraphNode {
   place?: string;
   file?: string;
   line?: number;
+  /** The other lines whose work has become part of its own. */
+  fused?: SourceLine[];
   schedule?: string;
   library?: string;
   attributes?: Record<string, string>;
@@ -84,26 +110,55 @@ export interface Matches {
 }
 
 export interface ProfileEntry {
+  /** Empty if the version on view has no such node. */
   place: string;
-  what: string;
-  calls: number;
+  label: string;
+  runs: number;
   seconds: number;
   operations: number | null;
   bytes: number | null;
   counts: number[];
 }
 
+/** Its times are those of one call, as the mean of `calls`. */
 export interface Profile {
+  conditions: string;
+  calls: number;
   seconds: number;
+  fastest: number;
+  slowest: number;
+  /** The longest first. An estimate is a share of a loop that several lines have become. */
+  lines: (SourceLine & { seconds: number; estimate: boolean })[];
   entries: ProfileEntry[];
+  ranks: { seconds: number; communicating: number }[];
   counters: string[];
   note: string;
+  /** The name of a result file. */
   trace: string;
-  scaling: { cores: number; seconds: number }[];
-  peaks: { bytes: number; operations: number };
+  /** Only a profile on this machine's cores has these two. */
+  scaling?: { cores: number; seconds: number }[];
+  peaks?: { bytes: number; operations: number };
 }
 
-export type Task = "time" | "profile" | "tune";
+/** What a run has returned and written. */
+export interface Outputs {
+  file: string;
+  items: { name: string; dtype: string; shape: number[]; value?: string }[];
+}
+
+/** One slice of an array. Null stands for what is not finite. */
+export interface Drawing {
+  least: number | null;
+  most: number | null;
+  not_finite: number;
+  slice: number;
+  slices: number;
+  /** Each point has the least and the greatest of its elements. */
+  series?: [number | null, number | null][][];
+  image?: { width: number; height: number; pixels: (number | null)[] };
+}
+
+export type Task = "time" | "profile" | "tune" | "parts";
 
 /** The file that the server was started with. */
 export interface Given {
@@ -129,7 +184,11 @@ export interface Run {
     seconds?: number;
     /** Empty if the results agree with the untransformed program's. */
     check?: string;
+    /** All that the time depends on, but for the source and the version. */
+    conditions?: string;
+    outputs?: Outputs;
     profile?: Profile;
+    parts?: Part[];
     steps?: string[];
     error?: string;
   } | null;
@@ -156,14 +215,17 @@ export function failureOf(error: unknown): Failure {
   return { error: message, traceback: message, remarks: [] };
 }
 
-async function post<T>(path: string, request: object = {}): Promise<T> {
+async function send(path: string, request: object): Promise<Response> {
   const body = JSON.stringify({ client_id: "workbench", ...request });
   const response = await fetch(path, { method: "POST", body }).catch(() => {
     throw new Error("The server cannot be reached. Your work is kept until it is back.");
   });
-  const reply: unknown = await response.json();
-  if (!response.ok) throw new Refused(reply as Failure);
-  return reply as T;
+  if (!response.ok) throw new Refused((await response.json()) as Failure);
+  return response;
+}
+
+async function post<T>(path: string, request: object = {}): Promise<T> {
+  return (await (await send(path, request)).json()) as T;
 }
 
 async function ask<T>(task: string, request: object = {}): Promise<T> {
@@ -180,7 +242,10 @@ export const api = {
   /** False if what the server has is none of the revisions in `bases`. */
   store: (name: string, document: unknown, bases: string[]) =>
     post<boolean>("/workbench/store", { name, document, bases }),
-  rename: (name: string, to: string) => post<null>("/workbench/rename", { name, to }),
+  /** False if the new name is taken. */
+  rename: (name: string, to: string) => post<boolean>("/workbench/rename", { name, to }),
+  delete: (name: string) => post<null>("/workbench/delete", { name }),
+  reread: (path: string) => ask<Pick<Source, "name" | "files">>("reread", { path }),
 
   view: (source: Source, steps: string[]) => ask<View>("view", { source, steps }),
   matches: (source: Source, steps: string[]) => ask<Matches>("matches", { source, steps }),
@@ -191,8 +256,11 @@ export const api = {
   decode: (name: string, bytes: Uint8Array) => ask<string>("decode", { name, bytes: [...bytes] }),
   plugins: () => ask<string>("plugins"),
 
-  submit: (task: Task, source: Source, steps: string[], about: About) =>
-    post<number>(`/workbench/submit/${task}`, { source, steps, where: about.where, about }),
+  /** The first steps are the user's `own`, and the optimiser's begin after them. */
+  submit: (task: Task, source: Source, steps: string[], own: number, about: About) =>
+    post<number>(`/workbench/submit/${task}`, { source, steps, own, where: about.where, about }),
+  result: async (file: string) => (await send("/workbench/result", { file })).blob(),
+  draw: (file: string, name: string, slice?: number) => ask<Drawing>("draw", { file, name, slice }),
   follow: (ticket: number, from: number) =>
     post<Run & { output: string; next: number; partial: boolean }>("/workbench/follow", {
       ticket,

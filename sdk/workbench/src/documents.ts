@@ -1,21 +1,23 @@
 // Documents: a source with its history.
 //
-// A document's name is its file's full path, "example:" and an example's name, or the bare name of a
-// file that was opened in the browser, which tells no path.
+// Until it is renamed, a document's name is its file's full path, "example:" and an example's name,
+// or the bare name of a file that was opened in the browser, which tells no path.
 
 import { api, type Source } from "./api";
 import type { Version } from "./history";
 
 export interface Measurement {
   ticket: number;
+  version: number;
   stamp: string;
-  where: string;
+  /** Empty if they were not recorded. It is then compared with no other. */
+  conditions: string;
   seconds: number;
   check: string;
 }
 
 export interface WorkDocument {
-  format: 2;
+  format: 3;
   name: string;
   /** What its runs call it. It outlasts a change of name. */
   id: string;
@@ -23,10 +25,13 @@ export interface WorkDocument {
   revision: string;
   /** The stamp of the source as it was opened. */
   origin: string;
+  /** What it can be reverted to: a file's path, an example's name, or the source as it was opened. */
+  original?: string | Source;
   source: Source;
   versions: Version[];
   current: number;
-  measurements: Record<number, Measurement>;
+  /** The latest of each version under each set of conditions. */
+  measurements: Measurement[];
   /** The last search whose steps are in the history. */
   tuned: number;
 }
@@ -44,7 +49,9 @@ export function digestOf(value: unknown): string {
 export function stampOf(source: Source): string {
   const files = Object.entries(source.files).sort();
   const grad = source.grad ? [source.grad] : [];
-  return digestOf([source.name, files, source.entry, source.arguments, source.data, ...grad]);
+  const captured = source.graph || source.parts ? [source.graph, source.parts] : [];
+  const { name, entry, arguments: given, data } = source;
+  return digestOf([name, files, entry, given, data, ...grad, ...captured]);
 }
 
 /** Of the user's work alone. Which version is on view, and the times of runs, can be had again. */
@@ -57,11 +64,43 @@ export function titleOf(name: string): string {
   return name.replace(/^example:|^\/.*\//, "");
 }
 
+const hasFile = (name: string) => /^(example:|\/)/.test(name);
+
+/**
+ * Before format 3, the function was the file's last even if another called it. Steps that were taken
+ * for that one need its name.
+ */
+function withEntryOfFormat2({ source, versions }: WorkDocument): Source {
+  const text = source.files[source.name] ?? "";
+  const functions = [...text.matchAll(/^def (\w+)/gm)].filter(
+    ([, name]) => name !== "inputs" && name !== "main",
+  );
+  const last = functions.at(-1);
+  const isChosen = source.entry || functions.some(([, name]) => name === "kernel");
+  if (isChosen || !last || versions.length === 1) return source;
+  const isCalled = new RegExp(`\\b${last[1]}\\b`).test(text.slice(functions[0]!.index, last.index));
+  return isCalled ? { ...source, entry: last[1]! } : source;
+}
+
 /** A document of any format, as it was stored under this name. */
 export function upgraded(stored: unknown, name: string): WorkDocument {
-  const found = stored as Omit<WorkDocument, "format"> & { format: number };
-  if (found.format > 2) throw new Error(`${name} was stored by a later Triode.`);
-  return { ...found, ...(found.format === 1 && { id: found.name, revision: "" }), format: 2, name };
+  const { format } = stored as { format: number };
+  if (format > 3) throw new Error(`${name} was stored by a later Triode.`);
+  const found = stored as WorkDocument;
+  if (format === 3) return { ...found, name };
+  return {
+    ...found,
+    ...(format === 1 && { id: found.name, revision: "" }),
+    format: 3,
+    name,
+    original: hasFile(name) ? name.replace(/( \((earlier|conflict) \w+\))+$/, "") : undefined,
+    source: withEntryOfFormat2(found),
+    measurements: Object.entries(found.measurements).map(([version, one]) => ({
+      ...one,
+      version: Number(version),
+      conditions: "",
+    })),
+  };
 }
 
 export async function load(name: string): Promise<WorkDocument | null> {
@@ -98,11 +137,15 @@ async function claimEarlier(name: string, source: Source): Promise<WorkDocument 
 export async function documentFor(name: string, source: Source): Promise<WorkDocument> {
   const origin = stampOf(source);
   const known = (await load(name)) ?? (await claimEarlier(name, source));
-  if (known?.origin === origin) return known;
-  const fresh = { format: 2, name, origin, source: structuredClone(source) } as const;
+  const isCaptured = !!(source.graph ?? source.parts);
+  const original = hasFile(name) && !isCaptured ? name : structuredClone(source);
+  if (known?.origin === origin) return { ...known, original };
+  const fresh = { format: 3, name, origin, original, source: structuredClone(source) } as const;
   if (!known) {
+    // A document that was deleted or renamed may have had this name, and its runs are not this one's.
+    const id = `${name} #${Math.random().toString(36).slice(2, 8)}`;
     const versions = [{ parent: null, step: "" }];
-    return { ...fresh, id: name, revision: "", versions, current: 0, measurements: {}, tuned: 0 };
+    return { ...fresh, id, revision: "", versions, current: 0, measurements: [], tuned: 0 };
   }
   const { entry, arguments: given, data } = known.source;
   const asOpened = { ...known.source, arguments: source.arguments, data };
@@ -114,6 +157,6 @@ export async function documentFor(name: string, source: Source): Promise<WorkDoc
   // Without a path, this may be another file altogether.
   const mayBeAnother = name === source.name;
   if ((mayBeAnother || !isUnedited) && !comesFrom(known, source)) await setAside(known, "earlier");
-  Object.assign(fresh.source, { entry: source.entry || entry, arguments: given });
+  if (!isCaptured) Object.assign(fresh.source, { entry: source.entry || entry, arguments: given });
   return { ...known, ...fresh };
 }

@@ -117,8 +117,8 @@ export function splitter(variable: string, axis: "x" | "y", sign: 1 | -1): HTMLE
   return element;
 }
 
-export function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+export function download(name: string, contents: string | Blob): void {
+  const href = URL.createObjectURL(new Blob([contents], { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -6,7 +6,12 @@ import { Decoration, EditorView, type DecorationSet } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
 import { h } from "./dom";
-import { percent } from "./units";
+
+/** It stands at the end of a line, which is coloured by the heat, from 0 to 1. */
+export interface Note {
+  text: string;
+  heat: number;
+}
 
 const setMarks = StateEffect.define<DecorationSet>();
 
@@ -48,15 +53,14 @@ export class Editor {
     );
   }
 
-  /** `heat` has a share of the time for some lines. */
-  mark(selected: number[], heat: Map<number, number> = new Map()): void {
+  mark(selected: number[], notes: Map<number, Note> = new Map()): void {
     const { doc } = this.view.state;
     const at = (line: number, attributes: Record<string, string>) =>
       line <= doc.lines ? [Decoration.line({ attributes }).range(doc.line(line).from)] : [];
     const ranges = [
       ...selected.flatMap((line) => at(line, { class: "picked" })),
-      ...[...heat].flatMap(([line, share]) =>
-        at(line, { class: "hot", style: `--heat: ${share}`, "data-share": percent(share) }),
+      ...[...notes].flatMap(([line, { text, heat }]) =>
+        at(line, { class: "hot", style: `--heat: ${heat}`, "data-share": text }),
       ),
     ];
     this.view.dispatch({ effects: setMarks.of(Decoration.set(ranges, true)) });

@@ -12,7 +12,7 @@ const texts = import.meta.glob<string>("../examples/*.py", {
   eager: true,
 });
 
-function sourceOf(name: string, text: string, given = ""): Source {
+export function sourceOf(name: string, text: string, given = ""): Source {
   return { name, files: { [name]: text }, entry: "", arguments: given };
 }
 

@@ -5,6 +5,8 @@ export interface Version {
   step: string;
   /** The strategy or the recipe that it came from, with others. */
   group?: string;
+  /** The child that was last on the way to the version on view. */
+  next?: number;
 }
 
 export class History {
@@ -58,9 +60,21 @@ export class History {
     return at;
   }
 
-  /** Along the newest branch. */
+  /** Notes the way to a version, for after(). */
+  visit(version: number): void {
+    for (const at of this.path(version)) this.at(this.at(at).parent!).next = at;
+  }
+
+  /** Along the branch that was last visited, and to the end of a group. */
   after(version: number): number | null {
-    const next = this.children(version).at(-1);
+    const next = this.at(version).next ?? this.children(version).at(-1);
     return next === undefined ? null : this.stretch(next).at(-1)!;
+  }
+
+  /** How many steps the user took on the way to a version before Auto or Tune took any. */
+  ownSteps(version: number): number {
+    const path = this.path(version);
+    const first = path.findIndex((at) => ["auto", "tune"].includes(this.at(at).group ?? ""));
+    return first < 0 ? path.length : first;
   }
 }

@@ -6,6 +6,7 @@ import { codePanel } from "./panels/code";
 import { graphPanel } from "./panels/graph";
 import { matchesPanel } from "./panels/matches";
 import { profilePanel } from "./panels/profile";
+import { resultsPanel } from "./panels/results";
 import { runsPanel } from "./panels/runs";
 import { applyTheme } from "./panels/settings";
 import { sourcePanel } from "./panels/source";
@@ -76,6 +77,7 @@ async function start(): Promise<void> {
   });
   const dock = new Tabs("dock", {
     Runs: runsPanel(session, runner),
+    Results: resultsPanel(session, runner),
     Profile: profilePanel(session, runner),
   });
   fill(

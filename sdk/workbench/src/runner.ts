@@ -1,6 +1,6 @@
 // The client's runs, kept in step with the server's queue.
 
-import { api, type About, type Profile, type Run, type Task } from "./api";
+import { api, type About, type Part, type Profile, type Run, type Task } from "./api";
 import { digestOf, type Measurement } from "./documents";
 import type { Session } from "./session";
 
@@ -28,7 +28,7 @@ export class Runner {
     const { document, source, stamp, shown, history } = this.session;
     const steps = history.steps(shown);
     const about = { document: document.id, stamp, version: shown, steps: digestOf(steps), where };
-    const ticket = await api.submit(task, source, steps, about);
+    const ticket = await api.submit(task, source, steps, history.ownSteps(shown), about);
     this.watched.add(ticket);
     await this.refresh();
     return ticket;
@@ -54,19 +54,47 @@ export class Runner {
     this.listen(ticket).catch(() => this.output.delete(ticket));
   }
 
-  /** Of a version of the source as it is now. */
-  measurement(version: number): Measurement | undefined {
-    const found = this.session.document.measurements[version];
-    return found?.stamp === this.session.stamp ? found : undefined;
+  /** Of a version of the source as it is now: the latest, or the latest under these conditions. */
+  measurement(version: number, conditions?: string): Measurement | undefined {
+    const { document, stamp } = this.session;
+    return document.measurements.findLast(
+      (one) =>
+        one.version === version &&
+        one.stamp === stamp &&
+        (conditions === undefined || one.conditions === conditions),
+    );
   }
 
-  /** Of the version on view. */
+  /** The latest times of two versions that gave right results under the same conditions. */
+  comparable(version: number, other: number): [Measurement, Measurement] | undefined {
+    const { document, stamp } = this.session;
+    for (const own of document.measurements.toReversed()) {
+      if (own.version !== version || own.stamp !== stamp || own.check || !own.conditions) continue;
+      const theirs = this.measurement(other, own.conditions);
+      if (theirs && !theirs.check) return [own, theirs];
+    }
+  }
+
+  /** Of the version on view. One from before profiles had lines is passed over. */
   get profile(): Profile | undefined {
-    const { stamp, shown } = this.session;
+    return this.latest(({ result, options }) => {
+      return !!result?.profile?.lines && options.about.version === this.session.shown;
+    })?.result?.profile;
+  }
+
+  /** Of a function that cannot be compiled whole, once Python has run it. */
+  get parts(): Part[] | undefined {
+    const { source, failure } = this.session;
+    if (source.parts || failure?.remedy !== "python") return source.parts;
+    return this.latest(({ result }) => !!result?.parts)?.result?.parts;
+  }
+
+  /** Among the runs of the source as it is now. */
+  latest(test: (run: Run) => boolean): Run | undefined {
+    const { stamp } = this.session;
     return this.runs.find(
-      ({ options: { about }, result }) =>
-        result?.profile && this.concerns(about) && about.stamp === stamp && about.version === shown,
-    )?.result?.profile;
+      (run) => test(run) && run.options.about.stamp === stamp && this.concerns(run.options.about),
+    );
   }
 
   private async listen(ticket: number): Promise<void> {
@@ -96,16 +124,16 @@ export class Runner {
     const { session } = this;
     const { document } = session;
     for (const { ticket, options, result } of this.runs.toReversed()) {
-      const { version, stamp, where } = options.about;
+      const { version, stamp } = options.about;
       if (!result || !this.concerns(options.about)) continue;
-      if (result.seconds !== undefined && ticket > (document.measurements[version]?.ticket ?? 0)) {
-        document.measurements[version] = {
-          ticket,
-          stamp,
-          where,
-          seconds: result.seconds,
-          check: result.check ?? "",
-        };
+      const { seconds, conditions = "", check = "" } = result;
+      const isRival = (one: Measurement) =>
+        one.version === version && one.conditions === conditions;
+      if (seconds !== undefined && ticket > (document.measurements.find(isRival)?.ticket ?? 0)) {
+        document.measurements = [
+          ...document.measurements.filter((one) => !isRival(one)),
+          { ticket, version, stamp, conditions, seconds, check },
+        ];
         session.save();
       }
       if (!result.steps || ticket <= document.tuned) continue;

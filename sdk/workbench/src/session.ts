@@ -7,12 +7,12 @@ import {
   type Failure,
   type GraphNode,
   type Matches,
-  type Region,
   type Source,
   type View,
 } from "./api";
 import { load, setAside, stampOf, type WorkDocument } from "./documents";
 import { History } from "./history";
+import { carriedOver, nothing, ofLine, ofNode, type Selection } from "./selection";
 import { conflictNotice, Store } from "./store";
 
 type Topic =
@@ -26,37 +26,16 @@ type Topic =
   | "status"
   | "runs";
 
-export interface Selection {
-  nodes: GraphNode[];
-  /** As lineKey() writes them. */
-  lines: Set<string>;
-  from: "source" | "graph" | "code" | "profile" | null;
-}
-
 const typingPause = 350;
-const nothing: Selection = { nodes: [], lines: new Set(), from: null };
-
-/** As the comments in generated code have it. */
-export function lineKey(file: string, line: number): string {
-  const name = new TextEncoder().encode(file.slice(file.lastIndexOf("/") + 1));
-  return `${String.fromCharCode(...name).replace(/[^A-Za-z0-9.-]/g, "_")}:${line}`;
-}
-
-export function* operations(region: Region): Generator<GraphNode> {
-  for (const node of region.nodes) {
-    if (node.place !== undefined) yield node;
-    for (const inner of node.regions ?? []) yield* operations(inner);
-  }
-}
-
-export function linesOf(node: GraphNode): Set<string> {
-  const within = [...operations({ nodes: [node], edges: [] })];
-  return new Set(within.flatMap(({ file, line }) => (file && line ? [lineKey(file, line)] : [])));
-}
 
 export class Session {
   history: History;
   view: View | null = null;
+  /**
+   * The version that the view is of. It lags behind the document's current one while that compiles,
+   * and stays behind if the source has an error or a step no longer applies.
+   */
+  shown = 0;
   matches: Matches | null = null;
   /** Why the source cannot be read. The view is then of the last one that could. */
   failure: Failure | null = null;
@@ -73,6 +52,9 @@ export class Session {
   /** Counts requests for a view, so that a late reply is dropped. */
   private turn = 0;
   private typing?: number;
+  private isMoving = false;
+  /** The versions that Undo has left, since the user last went elsewhere. */
+  private undone: number[] = [];
   private store: Store;
   private readonly reconciling = new WeakSet<Store>();
   /** The stores of documents that are not open, and that the server does not have whole yet. */
@@ -99,10 +81,19 @@ export class Session {
     return stampOf(this.source);
   }
 
-  /** The version that the view is of: an earlier one, if a step no longer applies. */
-  get shown(): number {
-    const { current } = this.document;
-    return this.view?.refusal ? (this.history.path(current)[this.view.taken - 1] ?? 0) : current;
+  /** Where Undo leads. */
+  get earlier(): number | null {
+    return this.history.before(this.position);
+  }
+
+  /** Where Redo leads: back to where Undo came from. */
+  get later(): number | null {
+    return this.undone.at(-1) ?? this.history.after(this.position);
+  }
+
+  /** Undo and Redo count from the version that is on its way, or else from the one on view. */
+  private get position(): number {
+    return this.isMoving || !this.view ? this.document.current : this.shown;
   }
 
   on(topics: Topic[], listener: () => void): void {
@@ -145,6 +136,8 @@ export class Session {
     }
     this.history = new History(document.versions);
     this.view = this.matches = this.failure = null;
+    this.shown = document.current;
+    this.undone = [];
     this.selection = nothing;
     this.save();
     this.tell("document", "name", "history", "view", "matches", "selection");
@@ -158,6 +151,32 @@ export class Session {
       .catch((error) => this.notify(failureOf(error).error));
   }
 
+  /** False if the name is taken. */
+  async rename(name: string): Promise<boolean> {
+    await this.flush();
+    if (!(await api.rename(this.document.name, name))) return false;
+    this.store.close();
+    this.store = new Store(Object.assign(this.document, { name }));
+    this.save();
+    this.tell("name");
+    return true;
+  }
+
+  /** Deletes the document, and opens what `next` gives once it has gone. */
+  async discard(next: () => Promise<WorkDocument>): Promise<void> {
+    await this.flush();
+    await api.delete(this.document.name);
+    const document = await next();
+    this.store.close();
+    await this.open(document);
+  }
+
+  private async flush(): Promise<void> {
+    if (await this.store.save()) return;
+    await this.reconcile(this.store);
+    throw new Error("Another tab has changed this document, so nothing was done.");
+  }
+
   /** After the server has been away. */
   recover(): Promise<void> {
     for (const store of this.behind) this.save(store);
@@ -166,24 +185,35 @@ export class Session {
   }
 
   edit(change: Partial<Source>): void {
-    Object.assign(this.source, change);
+    Object.assign(this.source, change, { graph: undefined, parts: undefined });
     this.save();
     ++this.turn;
     clearTimeout(this.typing);
     this.typing = setTimeout(() => void this.refresh(), typingPause);
   }
 
-  goTo(version: number | null): void {
+  goTo(version: number | null, undone: number[] = []): void {
     if (version === null) return;
-    this.document.current = version;
+    this.undone = undone;
+    this.history.visit((this.document.current = version));
+    this.isMoving = true;
     this.save();
     this.tell("history");
     void this.refresh();
   }
 
+  undo(): void {
+    this.goTo(this.earlier, [...this.undone, this.position]);
+  }
+
+  redo(): void {
+    this.goTo(this.later, this.undone.slice(0, -1));
+  }
+
   refresh(): Promise<void> {
     return this.attempt("Compiling", async () => {
       const turn = ++this.turn;
+      if (this.source.parts) return this.tell("view");
       try {
         const view = await api.view(this.source, this.steps);
         if (turn === this.turn) await this.adopt(view);
@@ -191,7 +221,8 @@ export class Session {
         if (!(error instanceof Refused)) throw error;
         if (turn !== this.turn) return;
         this.failure = error.failure;
-        this.tell("view");
+        this.isMoving = false;
+        this.tell("view", "history");
       }
     });
   }
@@ -202,7 +233,8 @@ export class Session {
     const view = await api.view(this.source, [...this.history.steps(base), ...steps]);
     if (view.refusal) throw new Refused(view.refusal);
     if (turn !== this.turn) return;
-    this.document.current = this.history.extend(base, steps, group);
+    this.history.visit((this.document.current = this.history.extend(base, steps, group)));
+    this.undone = [];
     this.save();
     await this.adopt(view);
   }
@@ -216,14 +248,12 @@ export class Session {
   }
 
   selectNode(node: GraphNode | null, from: Selection["from"] = "graph"): void {
-    this.selection = node ? { nodes: [node], lines: linesOf(node), from } : nothing;
+    this.selection = ofNode(node, from);
     this.tell("selection");
   }
 
-  selectLine(key: string, from: "source" | "code"): void {
-    const all = this.view ? [...operations(this.view.graph)] : [];
-    const nodes = all.filter(({ file, line }) => file && line && lineKey(file, line) === key);
-    this.selection = nodes.length > 0 ? { nodes, lines: new Set([key]), from } : nothing;
+  selectLine(key: string, from: Selection["from"]): void {
+    this.selection = ofLine(key, this.view?.graph, from);
     this.tell("selection");
   }
 
@@ -262,9 +292,9 @@ export class Session {
   }
 
   private adopt(view: View): Promise<void> {
-    const places = new Set(this.selection.nodes.map(({ place }) => place));
-    const nodes = [...operations(view.graph)].filter(({ place }) => places.has(place));
-    this.selection = nodes.length > 0 ? { ...this.selection, nodes, from: null } : nothing;
+    this.selection = carriedOver(this.selection, view.graph);
+    this.shown = this.history.path(this.document.current)[view.taken - 1] ?? 0;
+    this.isMoving = false;
     this.view = view;
     this.matches = this.failure = null;
     this.preview = [];

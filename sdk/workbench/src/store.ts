@@ -53,7 +53,7 @@ export class Store {
     return written;
   }
 
-  /** Once its work is safe elsewhere. */
+  /** Once its work is safe elsewhere, or is not wanted. */
   close(): void {
     this.pending = null;
     this.hold();

@@ -4,6 +4,7 @@ import { api, type Task } from "./api";
 import { titleOf } from "./documents";
 import { button, fill, h, type Tabs } from "./dom";
 import { openFile, showGallery, showSaving } from "./files";
+import { showDocument, showNew } from "./housekeeping";
 import { showSettings } from "./panels/settings";
 import type { Runner } from "./runner";
 import type { Session } from "./session";
@@ -21,7 +22,10 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
   let awaited = 0;
   const submit = (task: Task) => async () => {
     dock.show("Runs");
-    const ticket = await runner.submit(task, task === "time" ? where.value : "local");
+    const ticket = await runner.submit(
+      task,
+      ["time", "profile"].includes(task) ? where.value : "local",
+    );
     awaited = task === "profile" ? ticket : 0;
   };
   const optimise = async () => {
@@ -44,14 +48,8 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
     picker.value = "";
   });
 
-  const undo = button(
-    "Undo",
-    () => session.goTo(session.history.before(session.document.current)),
-    { title: "Ctrl+Z" },
-  );
-  const redo = button("Redo", () => session.goTo(session.history.after(session.document.current)), {
-    title: "Ctrl+Shift+Z",
-  });
+  const undo = button("Undo", () => session.undo(), { title: "Ctrl+Z" });
+  const redo = button("Redo", () => session.redo(), { title: "Ctrl+Shift+Z" });
   const auto = command("Auto", "Optimising", optimise, "Take the steps that the optimiser would");
   const tune = command(
     "Tune",
@@ -60,7 +58,13 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
     "Search for faster steps by timing them",
   );
   const profile = command("Profile", "Queueing", submit("profile"), "Ctrl+Shift+Enter");
-  const run = command("Run", "Queueing", submit("time"), "Ctrl+Enter");
+  const needsPython = () => session.failure?.remedy === "python";
+  const run = command(
+    "Run",
+    "Queueing",
+    () => submit(needsPython() ? "parts" : "time")(),
+    "Ctrl+Enter",
+  );
   run.className = "primary";
   const name = h("span", { class: "name" });
   const status = h("span", { class: "status", role: "status" });
@@ -73,10 +77,11 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
     fill(status, session.activities.length > 0 && `${session.activities.at(-1)}…`),
   );
   session.on(["history", "view"], () => {
-    undo.disabled = session.document.current === 0;
-    redo.disabled = session.history.after(session.document.current) === null;
+    undo.disabled = session.earlier === null;
+    redo.disabled = session.later === null;
     for (const needy of [auto, tune, profile, run])
       needy.disabled = !session.view || !!session.failure;
+    run.disabled &&= !needsPython();
   });
   session.on(["runs"], () => {
     if (!runner.runs.some(({ ticket, state }) => ticket === awaited && state === "done")) return;
@@ -120,8 +125,10 @@ export function toolbar(session: Session, runner: Runner, side: Tabs, dock: Tabs
     h("h1", {}, "Triode"),
     group(
       command("Examples", "Opening", () => showGallery(session)),
+      button("New", () => showNew(session)),
       button("Open", () => picker.click()),
       button("Save", () => showSaving(session)),
+      button("Document", () => showDocument(session), { title: "Rename, revert or delete" }),
       picker,
     ),
     name,

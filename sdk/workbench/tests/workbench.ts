@@ -1,15 +1,17 @@
 // A server of its own for each test, and the page's parts by the names that users see.
 // TRIODE_TEST_PREFIX is the tree that is tested: an installed one, or else the build folder.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 import { test as base, expect } from "@playwright/test";
 
 export const build = join(import.meta.dirname, "../../../build");
-export const driver = join(process.env.TRIODE_TEST_PREFIX ?? build, "bin/triode");
+const tree = process.env.TRIODE_TEST_PREFIX ?? build;
+export const driver = join(tree, "bin/triode");
+const python = process.env.TRIODE_PYTHON ?? join(build, "env/bin/python");
 
 class Workbench {
   port = "0";
@@ -31,8 +33,32 @@ class Workbench {
     return link;
   }
 
+  /** Runs a script that calls fast.workbench(), and follows its link. */
+  async openFromPython(script) {
+    const env = { ...this.pythonEnvironment, BROWSER: "true" };
+    const own = spawn(python, [script], { env, stdio: ["ignore", "inherit", "pipe"] });
+    this.server = { kill: () => own.kill("SIGINT"), process: own };
+    let printed = "";
+    while (!/stays open/.test(printed)) {
+      const [text] = await Promise.race([once(own.stderr, "data"), once(own, "exit")]);
+      expect(own.exitCode, printed).toBeNull();
+      printed += text;
+    }
+    await this.page.goto(/http:\S+/.exec(printed)[0]);
+  }
+
+  get pythonEnvironment() {
+    return { ...process.env, TRIODE_DATA_DIR: this.folder, PYTHONPATH: join(tree, "python") };
+  }
+
+  /** What CPython prints for some code, run in the test's folder. */
+  python(code) {
+    const options = { cwd: this.folder, env: this.pythonEnvironment, encoding: "utf8" };
+    return execFileSync(python, ["-c", code], options).trim();
+  }
+
   async stop() {
-    if (this.server?.kill()) await once(this.server, "exit");
+    if (this.server?.kill()) await once(this.server.process ?? this.server, "exit");
   }
 
   async open(...operands) {
@@ -54,6 +80,7 @@ class Workbench {
   }
 
   file(name, text) {
+    mkdirSync(dirname(join(this.folder, name)), { recursive: true });
     writeFileSync(join(this.folder, name), text);
     return join(this.folder, name);
   }
@@ -108,6 +135,28 @@ class Workbench {
     const download = this.page.waitForEvent("download");
     await this.page.locator(".card", { hasText: name }).click();
     return readFileSync(await (await download).path(), "utf8");
+  }
+
+  /** Presses a button that downloads, and keeps the file under this name. */
+  async download(label, name) {
+    const download = this.page.waitForEvent("download");
+    await this.button(label).click();
+    await (await download).saveAs(join(this.folder, name));
+    return join(this.folder, name);
+  }
+
+  /** Runs the version on view, and waits until its results have been found right. */
+  async run(label, button = "Run") {
+    await this.press(button);
+    await expect(await this.ended(label)).toContainText("✓");
+  }
+
+  /** One of the choices under Document. */
+  async change(action, name) {
+    await this.button("Document").click();
+    await this.button(`${action}…`).click();
+    if (name) await this.page.getByLabel("Name", { exact: true }).fill(name);
+    await this.button(action).click();
   }
 
   async upload(name, text) {

@@ -17,6 +17,7 @@
 
 #include <triode/ir/container.hpp>
 #include <triode/ir/scalar_function.hpp>
+#include <triode/support/diagnostic.hpp>
 
 namespace triode {
 
@@ -63,6 +64,13 @@ class Expr {
   /// Arithmetic and loads, in additions. A repeated part counts each time.
   int cost() const;
 
+  /// Where the source asks for this operation, however statements have been fused since. A leaf has
+  /// none. An operation that transform() or with_operands() puts in its place inherits it, and
+  /// equality ignores it.
+  const Span& origin() const;
+  /// With that origin for each operation that has none.
+  Expr from(const Span& origin) const;
+
   void each_leaf(const std::function<void(const Expr&)>& visit) const;
   void each_load(const std::function<void(const Memlet&)>& visit) const;
   /// Whether the test is true of it, or of a part of it.
@@ -76,6 +84,7 @@ class Expr {
  private:
   struct Node;
   explicit Expr(Node node);
+  static Expr in_place_of(const Expr& replaced, Expr made);
   std::shared_ptr<const Node> node_;
 };
 

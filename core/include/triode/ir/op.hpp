@@ -213,7 +213,8 @@ class Op {
   using Variant =
       std::variant<Tasklet, Let, Check, Call, Invoke, Nest, While, Branch, Exit, Carry, Return>;
 
-  /// Without a label, it is named after what it writes.
+  /// Without a label, it is named after what it writes. The span is also the origin of those parts
+  /// of its expressions that have none.
   Op(Variant what, Span span, std::string label = {});
 
   const Variant& what() const;

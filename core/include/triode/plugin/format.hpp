@@ -32,7 +32,9 @@ struct HostValue {
     dict,      ///< `keys`, `items`
     library,   ///< `text`, a qualified name that plugins may know: "numpy", "math.sin"
     function,  ///< `text`, its name; `source`, its file; `line`. For a method, items[0] is self.
-    object,    ///< Anything with attributes, a user's module included. `text` names its type.
+    /// Anything with attributes, a user's module included. `text` names its type. Without a host,
+    /// it and a named tuple have `keys` and `items`, and `text` is a ResultForm's `name`.
+    object,
     unusable,  ///< `text` says what it is and why: "an array of strings".
     numbers,   ///< A list of any length whose items are of one type: `tensor`, `python`.
     packed,    ///< A container of any size, whose items the host gives as arrays when asked.
@@ -88,7 +90,8 @@ struct ReadRequest {
     part,
   };
 
-  /// Either a file, with the name of a function in it if there is a choice...
+  /// Either a file, with the name of a function in it if there is a choice, or a lambda that sees
+  /// the file's names...
   std::string path{};
   std::string entry{};
   /// ...or a function of a running host.
@@ -122,7 +125,7 @@ struct ResultForm {
   enum class Kind : std::uint8_t {
     plain,
     named_tuple,  ///< `type`, `name`, `keys`
-    object,       ///< `type`, `keys`: a tuple of its attributes
+    object,       ///< `type`, `name`, `keys`: a tuple of its attributes
     dict,         ///< `keys`: a tuple of its values
     text,         ///< A position among `keys`.
     numbers,      ///< A vector for a list of Python's numbers.
@@ -184,6 +187,10 @@ class Format : public Extension {
   /// Both throw Error unless overridden.
   virtual Specialisation read(const ReadRequest& request, const Registry& registry) const;
   virtual std::string write(const Program& program, const Registry& registry) const;
+
+  /// The name of the function that read() would take, if a file may have several. It is empty if
+  /// the file has none of the name that the request asks for.
+  virtual std::string entry(const ReadRequest& request) const { return request.entry; }
 
   /// The entries of a file that can be read without inputs, if it may have several.
   virtual std::vector<std::string> entries(const std::string&) const { return {}; }

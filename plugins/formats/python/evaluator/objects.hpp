@@ -214,6 +214,8 @@ struct Class : Object {
   std::map<std::string, Member> members;
   /// The host's number for it, if the host holds the members.
   int handle = -1;
+  /// The file whose top level defines it, if there is one.
+  const Module* home = nullptr;
   /// The element type whose rules it has, if any. An instance then stands for a NumPy array or
   /// scalar, so what the class does not define is refused, and never left to Python's defaults.
   std::string element_type;

@@ -41,6 +41,12 @@ const char* unsupported(Kind kind) {
   }
 }
 
+/// A number that is returned is computed where the caller stores it, but is this line's work.
+Value from_here(const Value& value, const Span& span) {
+  const auto* number = value.as<Number>();
+  return number ? Number{number->expr.from(span), number->python} : value;
+}
+
 }  // namespace
 
 void Evaluator::execute(const Node& statement) {
@@ -99,7 +105,8 @@ void Evaluator::run(const Node& statement) {
     case Kind::return_:
       if (request_.role == ReadRequest::Role::part && !frame->on_return)
         return results().finish_part(statement[0]);
-      return results().finish_with(statement[0] ? evaluate(statement[0]) : Value());
+      return results().finish_with(statement[0] ? from_here(evaluate(statement[0]), span)
+                                                : Value());
     case Kind::raise:
       if (!statement[0]) refuse("a bare 'raise' cannot be compiled; name the exception");
       return exceptions().throw_exception(statement[0], "", Expr::condition(0),

@@ -167,6 +167,9 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
   std::vector<Value> items =
       value.kind == function ? std::vector<Value>() : receive_items(value, name);
 
+  if (!e_.request().host && value.kind == object)
+    return e_.classes().restore(value, std::move(items));
+
   Value result;
   switch (value.kind) {
     case missing:

@@ -230,7 +230,7 @@ void Results::flatten(const Value& given, const std::vector<int>& place, Return&
     } else if (const std::shared_ptr<const Class> type = e_.classes().class_of(value)) {
       form.kind = value.items() ? Form::named_tuple : Form::object;
       form.type = type->handle;
-      form.name = type->name;
+      form.name = e_.classes().address_of(*type);
       for (std::size_t k = 0; value.items() && k < parts->size(); ++k)
         form.keys.push_back(type->fields[k].name);
       if (e_.request().host && form.kind == Form::object && form.type < 0)

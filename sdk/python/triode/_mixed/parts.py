@@ -58,8 +58,8 @@ class Part:
         if (name := split.function.__code__.co_name) != "<lambda>":
             code = code.replace(co_name=name)
         _source.register(code, self.text.text)
-        function = FunctionType(code, split.function.__globals__)
-        self.fast = split.family.options.function(function, self, is_part=True)
+        self.function = FunctionType(code, split.function.__globals__)
+        self.fast = split.family.options.function(self.function, self, is_part=True)
 
     def forget_variants(self) -> None:
         """The native function counts them."""

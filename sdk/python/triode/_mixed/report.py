@@ -6,7 +6,7 @@ import inspect
 import itertools
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from triode._mixed.outline import Step
@@ -32,6 +32,8 @@ class Entry:
     copied_bytes: int = 0
     """Of the host's arrays that each call takes to a device."""
     reasons: tuple[str, ...] = ()
+    _compiled_from: object = field(default=None, repr=False, compare=False)
+    """The Python function whose variants ran."""
 
 
 class Report(tuple[Entry, ...]):
@@ -77,8 +79,9 @@ def split_entries(split: Split) -> Iterator[Entry]:
             continue
         count, seconds = part.fast._timings[0]
         copied = _copied_bytes(part.survey, split.family)
+        seconds *= part not in timed
         yield Entry(
-            *place, True, seconds * (part not in timed), count, part.fast._variant_count, copied
+            *place, True, seconds, count, part.fast._variant_count, copied, (), part.function
         )
         timed.add(part)
 
@@ -108,7 +111,8 @@ def _unsplit(
     place = name, code.co_filename if code else "", tuple(sorted(lines))
     (compiled, compiled_seconds), (others, other_seconds) = fast._timings
     if compiled:
-        yield Entry(*place, True, compiled_seconds, compiled, fast._variant_count, copied)
+        variants = fast._variant_count
+        yield Entry(*place, True, compiled_seconds, compiled, variants, copied, (), function)
     if others:
         yield Entry(*place, False, other_seconds, others, reasons=(reason or "it raised",))
 

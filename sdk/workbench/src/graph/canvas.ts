@@ -2,7 +2,7 @@
 
 import type { GraphNode, Region } from "../api";
 import { h, svg } from "../dom";
-import { operations } from "../session";
+import { operations } from "../selection";
 import { draw, leastScaleForText, type Marks, type Rectangle } from "./drawing";
 import { header, layOut, refine, type Box, type Layout } from "./layout";
 import { Minimap } from "./minimap";

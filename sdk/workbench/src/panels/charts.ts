@@ -58,7 +58,8 @@ function line(kind: string, points: ReturnType<Project>[], hint: string): SVGEle
 }
 
 export function roofline(
-  { entries, peaks, seconds }: Profile,
+  { entries, seconds }: Profile,
+  peaks: NonNullable<Profile["peaks"]>,
   pick: (entry: ProfileEntry) => void,
 ): SVGElement {
   const points = entries.flatMap((entry) =>
@@ -99,13 +100,13 @@ export function roofline(
           r: 3 + (4 * entry.seconds) / seconds,
           onclick: () => pick(entry),
         },
-        svg("title", {}, `${entry.place}: ${amount(rate)}op/s`),
+        svg("title", {}, `${entry.label}: ${amount(rate)}op/s`),
       ),
     ),
   ]);
 }
 
-export function scaling({ scaling: runs }: Profile): SVGElement {
+export function scaling(runs: NonNullable<Profile["scaling"]>): SVGElement {
   const gain = (seconds: number) => runs[0]!.seconds / seconds;
   const cores = runs.at(-1)!.cores;
   const top = Math.ceil(Math.max(cores, ...runs.map(({ seconds }) => gain(seconds))));

@@ -3,10 +3,12 @@
 import { diffLines } from "diff";
 
 import { api, Refused, type View } from "../api";
+import type { Measurement } from "../documents";
 import { dialog, h, Tabs } from "../dom";
 import { Canvas } from "../graph/canvas";
 import type { Runner } from "../runner";
-import { operations, type Session } from "../session";
+import { operations } from "../selection";
+import type { Session } from "../session";
 import { duration, plural, times } from "../units";
 import { ownCode } from "./code";
 
@@ -39,13 +41,21 @@ export async function compare(session: Session, runner: Runner, other: number): 
     return found;
   };
   const [before, after] = await Promise.all([view(other), view(shown)]);
-  const [then, now] = [other, shown].map((version) => runner.measurement(version)?.seconds);
-  const heading = (name: string, version: number, seconds: number | undefined, remark = "") =>
+  const pair = runner.comparable(shown, other);
+  const [now, then] = pair ?? [shown, other].map((version) => runner.measurement(version));
+  const verdict = pair
+    ? ` · ${times(pair[1].seconds / pair[0].seconds)} as fast`
+    : " · nothing to compare until both have run under the same conditions";
+  const heading = (name: string, version: number, run?: Measurement, remark = "") =>
     h(
       "p",
       {},
       h("strong", {}, name),
-      ` ${plural(history.path(version).length, "step")} · ${seconds ? duration(seconds) : "not run yet"}${remark}`,
+      ` ${plural(history.path(version).length, "step")} · `,
+      run ? duration(run.seconds) : "not run yet",
+      remark,
+      h("br"),
+      h("small", {}, run?.check ? `wrong result: ${run.check}` : run?.conditions),
     );
   dialog(
     "Compare versions",
@@ -54,7 +64,7 @@ export async function compare(session: Session, runner: Runner, other: number): 
       "div",
       { class: "pair" },
       heading("Other", other, then),
-      heading("Current", shown, now, then && now ? ` · ${times(then / now)} as fast` : ""),
+      heading("Current", shown, now, verdict),
     ),
     new Tabs("", {
       Graphs: h("div", { class: "pair" }, graphOf(before, after), graphOf(after, before)),

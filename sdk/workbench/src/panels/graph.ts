@@ -1,10 +1,12 @@
 // The graph of the version on view, marked with the selection, a preview and the profile.
 
 import type { GraphNode, Region } from "../api";
+import { load } from "../documents";
 import { button, empty, fill, h } from "../dom";
 import { Canvas } from "../graph/canvas";
 import type { Runner } from "../runner";
 import type { Session } from "../session";
+import { partsOf } from "./parts";
 
 function* allNodes(region: Region): Generator<GraphNode> {
   for (const node of region.nodes) {
@@ -55,6 +57,13 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
   const found = new Set<GraphNode>();
   const banner = h("div", { class: "banner", role: "alert" });
   const placeholder = h("div", { class: "placeholder" });
+  const split = h("div", { class: "split", hidden: true });
+  const openWhole = async () => {
+    const whole = await load(session.source.whole!);
+    if (!whole) throw new Error(`${session.source.whole} has been renamed or deleted.`);
+    await session.open(whole);
+  };
+  const back = button("All parts", () => session.attempt("Opening", openWhole), { hidden: true });
   let profile = runner.profile;
   let graph: Region | undefined = { nodes: [], edges: [] };
 
@@ -70,7 +79,7 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
         .join(" "),
     heat: (node, open) => {
       const entries = profile?.entries.filter(
-        ({ place, calls }) => calls > 0 && standsFor(node, open, place),
+        ({ place, runs }) => runs > 0 && standsFor(node, open, place),
       );
       if (profile && entries?.length)
         return entries.reduce((sum, { seconds }) => sum + seconds, 0) / profile.seconds;
@@ -83,11 +92,16 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
     const stopped =
       view?.refusal &&
       `Step ${view.taken + 1} no longer applies, so this is the version before it: ${view.refusal.error}`;
+    const parts = partsOf(session, runner);
+    fill(split, parts);
+    split.hidden = !parts;
+    back.hidden = !session.source.whole;
     fill(
       banner,
-      failure && view
-        ? "The source has an error. This is the last version that compiled."
-        : stopped,
+      !parts &&
+        (failure && view
+          ? "The source has an error. This is the last version that compiled."
+          : stopped),
     );
     fill(
       placeholder,
@@ -112,6 +126,7 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
   const bar = h(
     "div",
     { class: "bar" },
+    back,
     ...searchBox(session, canvas, found),
     h("span", { class: "spacer" }),
     button("Fold all", () => canvas.foldAll(false)),
@@ -120,5 +135,5 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
     button("+", () => canvas.zoom(1.25), { "aria-label": "Zoom in" }),
     button("Fit", () => canvas.fit()),
   );
-  return h("section", { class: "pane graph" }, bar, banner, canvas.element, placeholder);
+  return h("section", { class: "pane graph" }, bar, banner, canvas.element, placeholder, split);
 }

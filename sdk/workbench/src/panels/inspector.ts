@@ -67,6 +67,7 @@ export function inspector(session: Session): HTMLElement {
         {},
         ...fact("Type", node.type),
         ...fact("Role", node.type && node.kind),
+        ...fact("Source", node.line ? `${node.file}:${node.line}` : ""),
         ...fact("Place", node.place),
         ...propertiesOf(session, node),
       ),

@@ -2,7 +2,8 @@
 
 import { failureOf, type Match, type Matches, type Parameter } from "../api";
 import { empty, fill, h } from "../dom";
-import { operations, type Session } from "../session";
+import { lineLabel, operations } from "../selection";
+import type { Session } from "../session";
 import { inspector } from "./inspector";
 
 const mostListed = 50;
@@ -127,12 +128,16 @@ export function matchesPanel(session: Session): HTMLElement {
       return fill(
         list,
         empty(
-          session.failure ? "Nothing matches until the source compiles." : "Looking for matches…",
+          session.source.parts || session.failure?.remedy === "python"
+            ? "Open a compiled part to transform it."
+            : session.failure
+              ? "Nothing matches until the source compiles."
+              : "Looking for matches…",
         ),
       );
     const nodes = new Map([...operations(view.graph)].map((node) => [node.place, node]));
     const describe = ({ places: [place] }: Match) =>
-      `${nodes.get(place)?.line ?? ""}: ${nodes.get(place)?.text ?? place}`;
+      `${lineLabel(nodes.get(place) ?? {}, session.source.name)}: ${nodes.get(place)?.text ?? place}`;
     const selected = new Set(selection.nodes.flatMap(({ place }) => place ?? []));
     const groups = new Map<string, Match[]>();
     for (const match of matches.matches) {

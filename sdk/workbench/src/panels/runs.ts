@@ -6,7 +6,7 @@ import { isActive, type Runner } from "../runner";
 import type { Session } from "../session";
 import { duration, plural } from "../units";
 
-const verbs = { time: "Run", profile: "Profile", tune: "Tune" };
+const verbs = { time: "Run", profile: "Profile", tune: "Tune", parts: "Parts" };
 
 function outcome({ ticket, state, result }: Run, runner: Runner): HTMLElement {
   if (state === "pending")
@@ -17,13 +17,17 @@ function outcome({ ticket, state, result }: Run, runner: Runner): HTMLElement {
     return h("progress", { value: value && Number(value) - 0.5, max, "aria-label": "Progress" });
   }
   if (result?.check) return h("span", { class: "wrong" }, "wrong result");
-  if (result?.steps) return h("span", {}, plural(result.steps.length, "step"));
-  if (result?.seconds === undefined)
+  if (result?.steps) {
+    const kept = plural(result.steps.length, "step");
+    return h("span", {}, state === "done" ? kept : `stopped, ${kept} kept`);
+  }
+  const seconds = result?.seconds ?? result?.profile?.seconds;
+  if (seconds === undefined)
     return h("span", { class: state === "failed" ? "wrong" : "quiet" }, state);
   return h(
     "span",
     { class: "right", title: "It agrees with the untransformed program" },
-    `${duration(result.seconds)} ✓`,
+    `${duration(seconds)} ✓`,
   );
 }
 

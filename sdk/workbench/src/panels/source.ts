@@ -3,15 +3,17 @@
 import { python } from "@codemirror/lang-python";
 import { indentUnit } from "@codemirror/language";
 import { lintGutter, setDiagnostics, type Diagnostic } from "@codemirror/lint";
-import type { Text } from "@codemirror/state";
+import { EditorState, type Text } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { basicSetup } from "codemirror";
 
 import type { Remark } from "../api";
 import { fill, h } from "../dom";
-import { Editor } from "../editor";
+import { Editor, type Note } from "../editor";
 import type { Runner } from "../runner";
-import { lineKey, operations, type Session } from "../session";
+import { lineKey } from "../selection";
+import type { Session } from "../session";
+import { percent } from "../units";
 
 /** The compiler counts columns in bytes. */
 function diagnosticOf({ message, location }: Remark, first: boolean, doc: Text): Diagnostic {
@@ -28,19 +30,18 @@ function diagnosticOf({ message, location }: Remark, first: boolean, doc: Text):
   };
 }
 
-/** An operation's time goes to the line of its last tasklet, which is where the work is written. */
-function heatOf(session: Session, runner: Runner, file: string): Map<number, number> {
-  const heat = new Map<number, number>();
-  const { profile } = runner;
-  if (!profile || !session.view) return heat;
-  const timed = new Map(profile.entries.map((entry) => [entry.place, entry]));
-  for (const node of operations(session.view.graph)) {
-    const entry = timed.get(node.place!);
-    if (!entry?.calls) continue;
-    const own = [...operations({ nodes: [node], edges: [] })].findLast((one) => one.file === file);
-    if (own?.line) heat.set(own.line, (heat.get(own.line) ?? 0) + entry.seconds / profile.seconds);
+/** What stands beside each line of a file: its share of the profile, or that it runs in CPython. */
+function notesOn(runner: Runner, file: string): Map<number, Note> {
+  const { profile, parts = [] } = runner;
+  const notes = new Map<number, Note>();
+  for (const { file: own, line, seconds, estimate } of profile?.lines ?? []) {
+    const heat = seconds / profile!.seconds;
+    if (own === file && heat >= 0.005)
+      notes.set(line, { heat, text: `${estimate ? "~" : ""}${percent(heat)}` });
   }
-  return heat;
+  for (const part of parts.filter((one) => one.file === file && !one.graph))
+    for (const line of part.lines) notes.set(line, { heat: 0, text: "CPython" });
+  return notes;
 }
 
 export function sourcePanel(session: Session, runner: Runner): HTMLElement {
@@ -77,6 +78,7 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
       EditorView.lineWrapping,
       indentUnit.of("    "),
       typing,
+      EditorState.readOnly.of(!!session.source.whole),
       /\.py$/i.test(name) ? python() : [],
     ]);
     diagnose();
@@ -93,43 +95,53 @@ export function sourcePanel(session: Session, runner: Runner): HTMLElement {
         here.map((remark) => diagnosticOf(remark, remark === remarks[0], state.doc)),
       ),
     );
-    const where = remarks[0]?.location;
-    const lacksTypes = session.failure?.error.includes("missing a required argument");
+    const { error, remedy } = session.failure ?? {};
+    const where = remedy !== "arguments" && remarks[0]?.location;
+    const lacksTypes = error?.includes("missing a required argument");
+    given.ariaInvalid = String(remedy === "arguments");
     const hint = "\nGive their types under Arguments, or define inputs() to return them.";
-    fill(
-      problem,
-      where && `${where.file}:${where.line}: `,
-      session.failure?.error,
-      lacksTypes && hint,
-    );
+    fill(problem, where && `${where.file}:${where.line}: `, error, lacksTypes && hint);
     entry.placeholder = session.view?.name ?? "function";
     given.title = given.placeholder =
       session.view?.arguments ?? "u = float64[512, 512], steps = 20";
   }
 
-  function selectedLines(): number[] {
-    const prefix = lineKey(file, 0).slice(0, -1);
+  function selectedLines(name = file): number[] {
+    const prefix = lineKey(name, 0).slice(0, -1);
     return [...session.selection.lines]
       .filter((key) => key.startsWith(prefix))
       .map((key) => Number(key.slice(prefix.length)));
   }
 
   function mark(): void {
-    editor.mark(selectedLines(), heatOf(session, runner, file));
+    editor.mark(selectedLines(), notesOn(runner, file));
+    const { profile } = runner;
+    for (const option of files.options) {
+      const own = profile?.lines.filter((line) => line.file === option.value) ?? [];
+      const seconds = own.reduce((sum, line) => sum + line.seconds, 0);
+      option.textContent = `${option.value}${seconds ? ` · ${percent(seconds / profile!.seconds)}` : ""}`;
+    }
   }
 
   session.on(["document"], () => {
-    fill(files, ...Object.keys(session.source.files).map((name) => h("option", {}, name)));
+    fill(
+      files,
+      ...Object.keys(session.source.files).map((name) => h("option", { value: name }, name)),
+    );
+    for (const field of [entry, given, grad]) field.disabled = !!session.source.whole;
     entry.value = session.source.entry;
     given.value = session.source.arguments;
     grad.value = session.source.grad ?? "";
     load(session.source.name);
   });
   session.on(["view"], diagnose);
-  session.on(["selection", "runs"], mark);
+  session.on(["selection", "runs", "view"], mark);
   session.on(["selection"], () => {
-    if (session.selection.from && session.selection.from !== "source")
-      editor.scrollTo(selectedLines()[0]);
+    if (!session.selection.from || session.selection.from === "source") return;
+    const names = [file, ...Object.keys(session.source.files)];
+    const holder = names.find((name) => selectedLines(name).length > 0);
+    if (holder && holder !== file) load(holder);
+    editor.scrollTo(selectedLines()[0]);
   });
 
   return h(

@@ -12,19 +12,28 @@ export function versionsPanel(session: Session, runner: Runner): HTMLElement {
   const unfolded = new Set<number>();
 
   function timeOf(version: number): HTMLElement | undefined {
-    const [own, first] = [runner.measurement(version), runner.measurement(0)];
+    const own = runner.measurement(version);
     if (!own) return;
     if (own.check) return h("span", { class: "time wrong", title: own.check }, "wrong result");
-    const gain = first && version !== 0 ? ` · ${times(first.seconds / own.seconds)}` : "";
-    return h(
-      "span",
-      { class: "time", title: `Run ${own.ticket}, ${own.where}` },
-      duration(own.seconds) + gain,
-    );
+    const title = `Run ${own.ticket}${own.conditions && `: ${own.conditions}`}`;
+    const first = own.conditions ? runner.measurement(0, own.conditions) : undefined;
+    const remark =
+      first && !first.check
+        ? h(
+            "span",
+            { title: `Against run ${first.ticket}` },
+            ` · ${times(first.seconds / own.seconds)}`,
+          )
+        : h(
+            "span",
+            { class: "quiet", title: '"As written" has not run under the same conditions' },
+            " · nothing to compare",
+          );
+    return h("span", { class: "time", title }, duration(own.seconds), version !== 0 && remark);
   }
 
   function row(version: number, label: string, fold?: HTMLElement): HTMLElement {
-    const isCurrent = version === session.document.current;
+    const isCurrent = version === session.shown;
     const title = session.history.at(version).step;
     return h(
       "li",
@@ -50,7 +59,7 @@ export function versionsPanel(session: Session, runner: Runner): HTMLElement {
   function rowsOf(stretch: number[]): HTMLElement[] {
     const [first, last] = [stretch[0]!, stretch.at(-1)!];
     if (first === last) return [row(first, nameOf(first))];
-    const open = unfolded.has(first) || stretch.slice(0, -1).includes(session.document.current);
+    const open = unfolded.has(first) || stretch.slice(0, -1).includes(session.shown);
     const toggle = () => {
       if (!unfolded.delete(first)) unfolded.add(first);
       show();
