@@ -1,6 +1,12 @@
 """The manual's Python and commands run, and its links lead somewhere.
 
-Its C++ is checked in sdk/test_plugin_pages.py, and its Python for CUDA and ranks beside those.
+A comment on the line before a fenced block marks it:
+
+    <!-- from FILE -->     It is quoted from that file; see sdk/test_plugin_pages.py.
+    <!-- file NAME -->     It is written to that file, for the page's commands and Python to use.
+    <!-- needs WHAT -->    It needs hardware or another machine, and is not run.
+
+The Python for CUDA and ranks is run beside the tests of those.
 """
 
 import os
@@ -14,12 +20,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dace_scripts import BLEND
+from manual import PAGES, blocks, python_of, write_files
 from ranks import HAS_MPI
 from serving import Server
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
+RUN_ON_STAND_INS = ("cuda", "sharding", "gpu-and-cluster")
 
 HEAT = """
 def kernel(u, steps):
@@ -42,13 +47,10 @@ RUN_ELSEWHERE = {
 }
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-
-
 def commands(page):
     """Each on one line."""
-    scripts = [text for text in blocks(page, "sh") if not text.startswith(tuple(RUN_ELSEWHERE))]
+    scripts = [b.text for b in blocks(page) if b.language == "sh" and not b.marker]
+    scripts = [text for text in scripts if not text.startswith(tuple(RUN_ELSEWHERE))]
     return "".join(scripts).replace("|\n", "|").splitlines()
 
 
@@ -57,7 +59,7 @@ def each_page(has):
 
 
 @pytest.fixture
-def desk(tmp_path, triode_cli, build_dir):
+def desk(page, tmp_path, triode_cli, build_dir):
     """A folder with the files that the manual speaks of."""
     for name, text in {"heat": HEAT, "blur": BLUR, "script": BLEND, "program": BLEND}.items():
         (tmp_path / f"{name}.py").write_text(text)
@@ -68,6 +70,7 @@ def desk(tmp_path, triode_cli, build_dir):
         triode_cli("compile", "heat.py", "-i", "in.npz", "-o", graph, cwd=tmp_path)
     (tmp_path / "build").mkdir()
     (tmp_path / "build/bin").symlink_to(build_dir / "bin")
+    write_files(page, tmp_path)
     return tmp_path
 
 
@@ -102,10 +105,10 @@ def test_the_commands_of_a_page_run(page, desk, build_dir, request, monkeypatch)
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
 
 
-@each_page(lambda page: blocks(page, "python") and page.stem not in ("cuda", "sharding"))
-def test_the_python_of_a_page_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
-    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+@each_page(lambda page: python_of(page) and page.stem not in RUN_ON_STAND_INS)
+def test_the_python_of_a_page_runs(page, desk):
+    (desk / "page.py").write_text(python_of(page))
+    done = subprocess.run([sys.executable, "page.py"], cwd=desk, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
