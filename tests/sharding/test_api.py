@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import PAGES, blocks, write_files
 from ranks import mpirun
 
 import triode
@@ -85,10 +86,16 @@ def test_one_rank_compiles(mpi, tmp_path):
     assert (tmp_path / "calls").read_text().split().count("-o") == 1
 
 
-def test_the_manuals_python_prints_what_it_says(mpi, tmp_path):
-    page = (HERE.parents[1] / "docs/sharding.md").read_text()
-    code = "".join(re.findall(r"(?s)```python\n(.*?)```", page))
-    (tmp_path / "manual.py").write_text(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
-    done = mpirun(4, tmp_path / "manual.py")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.stem == "gpu-and-cluster"], ids=lambda page: page.name
+)
+def test_the_manuals_python_prints_what_it_says(mpi, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_files(page, tmp_path)
+    (command,) = [block.text for block in blocks(page) if block.text.startswith("mpirun")]
+    count, script = re.fullmatch(r"mpirun -n (\d+) python (\S+)\n", command).groups()
+    done = mpirun(count, script)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
+    said = re.findall(r"print\(.*\)  # (.*)", Path(script).read_text())
+    assert said and done.stdout.splitlines() == said
+    assert np.isclose(np.load("u.npy").sum(), 1)

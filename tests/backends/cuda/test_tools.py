@@ -5,11 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import gpu
 import numpy as np
 import pytest
+from manual import PAGES, python_of, write_files
 from oracle import FDTD, PROGRAMS, assert_same, load
 
 ROOT = PROGRAMS.parents[1]
@@ -71,8 +71,15 @@ def test_the_benchmarks_run(run):
     assert re.search(r"heat_2d +[\d.]+ +\d+%", report) and "column_sums" in report
 
 
-def test_the_manuals_python_prints_what_it_says(run, tmp_path):
-    code = "".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/cuda.md").read_text()))
-    Path(tmp_path / "manual.py").write_text(code)
-    said = re.findall(r"^print\(.*\)  # (.*)", code, re.MULTILINE)
-    assert said and run(sys.executable, tmp_path / "manual.py").splitlines() == said
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.stem in ("cuda", "gpu-and-cluster")],
+    ids=lambda p: p.name,
+)
+def test_the_manuals_python_prints_what_it_says(run, page, tmp_path):
+    write_files(page, tmp_path)
+    script = tmp_path / "on_gpu.py"
+    if code := python_of(page):
+        script.write_text(code)
+    said = re.findall(r"^print\(.*\)  # (.*)", script.read_text(), re.MULTILINE)
+    assert said and run(sys.executable, script).splitlines() == said
