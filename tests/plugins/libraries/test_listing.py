@@ -67,10 +67,23 @@ def test_every_name_that_is_listed_is_tested(title):
     assert covered(title) and [name for name in covered(title) if name not in words] == []
 
 
+def groups():
+    """NumPy's three interfaces to random numbers share most names, which are listed once."""
+    titles = sorted([*MODULES, *OBJECTS])
+    alike = [title for title in titles if title.startswith("numpy.random")]
+    shared = set.intersection(*(set(covered(title)) for title in alike))
+    yield "**`numpy.random`, its `Generator` and its `RandomState`** all have", sorted(shared)
+    for title in titles:
+        if title in alike:
+            yield f"**`{title}`** also has", [n for n in covered(title) if n not in shared]
+        else:
+            yield f"**`{title}`**", covered(title)
+
+
 def test_the_page_lists_what_is_covered():
     paragraphs = [
-        textwrap.fill(f"**`{title}`**: {', '.join(f'`{name}`' for name in covered(title))}", 100)
-        for title in sorted([*MODULES, *OBJECTS])
+        textwrap.fill(f"{title}: {', '.join(f'`{name}`' for name in names)}", 100)
+        for title, names in groups()
     ]
     listing = "\n" + "\n\n".join(paragraphs) + "\n\n"
     if os.environ.get("TRIODE_TEST_UPDATE"):
