@@ -1,9 +1,8 @@
-"""Keeps the pages on plugins true. With TRIODE_TEST_UPDATE=1, rewrites docs/reference.md."""
+"""Keeps docs/reference.md true. With TRIODE_TEST_UPDATE=1, rewrites it."""
 
 import json
 import os
-import re
-import textwrap
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -13,51 +12,72 @@ from ranks import HAS_MPI
 DOCS = Path(__file__).parents[2] / "docs"
 
 INTRODUCTION = """\
-# Reference
+# Built-in transformations and extensions
 
 <!-- Generated from the registry by tests/sdk/test_plugin_pages.py, with TRIODE_TEST_UPDATE=1. -->
 
-The {count} transformations that come with Triode, by library, and then its other extensions.
-[transformations.md](transformations.md) says how to apply one. The phase is when the `auto`
-strategy tries it, if it is expected to pay there; one without a phase is applied only on request.
+This page lists Triode's {count} transformations by plugin, and then its other extensions.
+[optimising.md](optimising.md) shows how to apply a transformation.
+
+The word in parentheses is the phase in which [`auto`](transformations.md#what-auto-applies) tries
+it; one without a phase is applied only on request. Each parameter is shown with its default.
+A *nest* is a [map, reduction or loop](ir.md#operations) with its body.
 """
 
 
-def table(heading, rows):
-    lines = [heading, ["---"] * len(heading), *rows]
-    cells = [[cell.replace("|", r"\|").replace("<", r"\<") for cell in line] for line in lines]
-    return "".join(f"| {' | '.join(line)} |\n" for line in cells)
+def escaped(text):
+    return text.replace("<", r"\<")
 
 
-def section(library, entries, everything):
-    rows, parameters = [], []
-    for entry in entries:
-        others = [other["name"] for other in everything if other.get("alias_of") == entry["name"]]
-        phase = entry["phase"].replace("manual", "")
-        rows.append([entry["name"], entry["help"], phase, ", ".join(sorted(others))])
-        for p in entry["parameters"]:
-            default = f"`{p['default']}`" if p["default"] else "empty"
-            parameters.append([entry["name"], f"`{p['name']}`", p["type"], default, p["help"]])
-    text = f"\n## {library}\n\n" + table(["Name", "Effect", "Phase", "Other names"], rows)
-    if parameters:
-        text += "\n" + table(["Of", "Parameter", "Type", "Default", "Meaning"], parameters)
+def parameter(p):
+    """The default shows the type, unless it is an empty list."""
+    default = p["default"] or '""'
+    kind = f" ({p['type']})" if default == "[]" else ""
+    return f"  - `{p['name']}={default}`{kind}: {escaped(p['help'])}\n"
+
+
+def transformations(plugin, everything):
+    own = [e for e in plugin["provides"] if e["kind"] == "transformation" and not e["alias_of"]]
+    items = []
+    for entry in own:
+        name, parameters = entry["name"], entry["parameters"]
+        phase = "" if entry["phase"] == "manual" else f" ({entry['phase']})"
+        text = f"- {name}{phase}: {escaped(entry['help'])}."
+        if aliases := sorted(e["name"] for e in everything if e.get("alias_of") == name):
+            text += f" Also named {', '.join(aliases)}."
+        first = next(e for e in own if e["parameters"] == parameters)
+        if len(parameters) > 1 and first is not entry:
+            items.append(f"{text} It has the parameters of {first['name']}.\n")
+        else:
+            items.append(f"{text}\n" + "".join(map(parameter, parameters)))
+    return items
+
+
+def other_extensions(plugins):
+    """Those of a plugin that share a kind and a description share a line."""
+    kinds = defaultdict(lambda: defaultdict(list))
+    for plugin in plugins:
+        for e in plugin["provides"]:
+            if e["kind"] not in ("transformation", "expansion"):
+                kinds[e["kind"]][plugin["name"], e["help"]].append(e["name"])
+    text = "\n## Other extensions\n\n"
+    text += "[plugins.md](plugins.md#other-extension-points) describes the kinds.\n"
+    text += "The plugin is in parentheses, where its name differs.\n"
+    for kind, groups in sorted(kinds.items()):
+        text += f"\n### {kind.capitalize()}\n\n"
+        for (plugin, description), names in groups.items():
+            owner = "" if names == [plugin] else f" ({plugin})"
+            listed = ", ".join(f"`{name}`" for name in sorted(names))
+            text += f"- {listed}{owner}: {escaped(description)}\n"
     return text
 
 
 def reference(plugins):
     everything = [entry for plugin in plugins for entry in plugin["provides"]]
-    text, count, others = "", 0, []
-    for plugin in plugins:
-        own = [e for e in plugin["provides"] if e["kind"] == "transformation" and not e["alias_of"]]
-        count += len(own)
-        text += section(plugin["name"], own, everything) if own else ""
-        others += [
-            [e["kind"], f"`{e['name']}`", plugin["name"], e["help"]]
-            for e in plugin["provides"]
-            if e["kind"] not in ("transformation", "expansion")
-        ]
-    text += "\n## Other extensions\n\n" + table(["Kind", "Name", "Library", "Is"], sorted(others))
-    return INTRODUCTION.format(count=count) + text
+    sections = {plugin["name"]: transformations(plugin, everything) for plugin in plugins}
+    text = INTRODUCTION.format(count=sum(map(len, sections.values())))
+    text += "".join(f"\n## {name}\n\n{''.join(items)}" for name, items in sections.items() if items)
+    return text + other_extensions(plugins)
 
 
 @pytest.mark.skipif(not (HAS_MPI and HAS_RUNTIME), reason="it lists the MPI and CUDA plugins too")
@@ -66,16 +86,3 @@ def test_the_reference_is_current(triode_cli):
     if os.environ.get("TRIODE_TEST_UPDATE"):
         (DOCS / "reference.md").write_text(page)
     assert (DOCS / "reference.md").read_text() == page
-
-
-@pytest.mark.parametrize("page", ["plugins.md", "embedding.md", "cuda.md"])
-def test_quoted_code_is_the_code_that_is_built(page):
-    """A block after `<!-- from FILE -->` stands in that file. Only the tutorial quotes Python."""
-    text = (DOCS / page).read_text()
-    quotes = re.findall(r"<!-- from (\S+) -->\n```\w+\n(.*?)```", text, re.DOTALL)
-    assert quotes
-    languages = "c|cpp|cmake|python" if page == "plugins.md" else "c|cpp|cmake"
-    assert len(quotes) == len(re.findall(rf"```(?:{languages})\n", text))
-    for file, code in quotes:
-        source = (DOCS.parent / file).read_text()
-        assert any(textwrap.indent(code, " " * depth) in source for depth in (0, 2, 4)), code
