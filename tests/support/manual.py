@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 FENCE = re.compile(
-    r"^(?: *<!-- (?P<marker>\w+) ?(?P<argument>[^\n]*?) -->\n)?"
+    r"^(?: *<!-- (?P<marker>from|file|needs) (?P<argument>[^\n]*?) -->\n)?"
     r"(?P<indent> *)```(?P<language>\w*)\n(?P<text>.*?)^(?P=indent)```$",
     re.M | re.S,
 )
