@@ -217,8 +217,11 @@ def test_an_expansion_is_a_step(drive):
 
 def test_explain_groups_by_line_and_counts(drive):
     text = drive("explain")
-    assert re.search(r"k.py:3: for i in range.*\n(  .*\n)*?  refused LoopToMap: .*x\[i - 1\]", text)
-    assert re.search(r"k.py:6: D = A \+ 1\n  applied .*Fusion", text)
+    reason = "line 5 writes elements of 'x' that line 4 may read"
+    assert f"  stays sequential (no LoopToMap): {reason}\n" in text
+    assert re.search(r"k.py:6: D = A \+ 1\n  needs fewer temporary arrays \(.*Fusion", text)
+    assert "what runs\n  matmul at k.py:2\n  sequential loop at k.py:4-5\n" in text
+    assert re.search(r"refused LoopToMap at .*x\[i - 1\]", drive("explain", "--all"))
     assert "TaskletFusion" not in text
     assert "applied TaskletFusion at " in drive("explain", "--all")
 
@@ -252,9 +255,9 @@ def test_figures_sum_triangles_and_see_through_tiles(tmp_path):
 def test_unrolling_a_triangle_leaves_its_operations_alone():
     cholesky = load(PROGRAMS / "kernels/cholesky.py")
     before, after, *_ = figures(triode.jit(cholesky.kernel).program(*cholesky.inputs(20)))
-    assert before == "0.333 A.n0^3  = 3500"
+    assert before == "0.333 A.shape[0]^3  = 3500"
     # Each of the 32 sums that is begun ahead of its turn takes one more addition.
-    assert after == "0.333 A.n0^3  = 3532"
+    assert after == "0.333 A.shape[0]^3  = 3532"
 
 
 def test_figures_name_the_loops_that_depend_on_data():

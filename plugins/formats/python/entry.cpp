@@ -21,10 +21,12 @@ std::vector<std::string> functions_in(const Node& module) {
 /// Such a function makes the entry's arguments, or calls it.
 bool is_harness(const std::string& name) { return name == "inputs" || name == "main"; }
 
-/// The functions that take the given arguments and that no other calls.
+/// Of the functions that no other calls, those that suit the given arguments best.
 std::vector<std::string> fitting(const Node& module, const ReadRequest& request) {
   std::vector<std::string> taking_all;
   std::vector<std::string> callable;
+  std::vector<std::string> taking_some;
+  std::vector<std::string> others;
   NameSet used;
   for (const Node& statement : module.children) {
     if (statement.kind != Kind::function || is_harness(statement.text)) continue;
@@ -48,8 +50,13 @@ std::vector<std::string> fitting(const Node& module, const ReadRequest& request)
     if (std::ranges::any_of(request.keywords, takes) && can_be_called(statement, request) &&
         std::ranges::all_of(request.keywords, takes_or_spares))
       callable.push_back(statement.text);
+    if (!is_harness(statement.text))
+      (std::ranges::any_of(request.keywords, takes) ? taking_some : others)
+          .push_back(statement.text);
   }
-  return taking_all.empty() ? callable : taking_all;
+  for (const std::vector<std::string>* names : {&taking_all, &callable, &taking_some})
+    if (!names->empty()) return *names;
+  return others;
 }
 
 /// It stands in a file of its own, for messages, but sees the names of `main`.

@@ -102,17 +102,22 @@ class RankProgram {
       if (call && call->kind == "print")
         return op.with(Branch{Expr::condition(equal(shards_.rank, 0)), Region({op})});
       if (!call || !call->attributes.contains("local")) return op;
-      const Window& common = call->outputs.at(0);
-      const Container own =
-          Container::temporary("own", common.memlet.container.dtype(), common.shape());
-      Call first = *call;
-      first.outputs = {whole(own)};
       std::vector<int> every_axis(shards_.mesh.sides().size());
       std::iota(every_axis.begin(), every_axis.end(), 0);
-      const Call second =
-          all_reduce(shards_.mesh, every_axis, Prim::add, whole(own), common,
-                     common.memlet.container, "a value that the ranks must agree on");
-      const Region both({op.with(std::move(first)), Op(second, op.span())}, {own});
+      Call first = *call;
+      std::vector<Container> own;
+      std::vector<Op> sums;
+      for (Window& output : first.outputs) {
+        const Window common = output;
+        output = whole(own.emplace_back(
+            Container::temporary("own", common.memlet.container.dtype(), common.shape())));
+        sums.emplace_back(
+            all_reduce(shards_.mesh, every_axis, Prim::add, output, common, common.memlet.container,
+                       "a value that the ranks must agree on"),
+            op.span());
+      }
+      sums.insert(sums.begin(), op.with(std::move(first)));
+      const Region both(std::move(sums), std::move(own));
       return Op(Branch{Expr::condition(1), both}, op.span());
     });
   }

@@ -98,16 +98,17 @@ NamedTensors run_repeatedly(const Runner& kernel, NamedTensors inputs, int count
 /// With a count, the first of several runs is left out of the profile, since it finds the caches
 /// cold.
 NamedTensors run_profiled(Profiler& profiler, NamedTensors inputs, int count,
-                          const std::function<NamedTensors()>& read) {
+                          const std::function<NamedTensors()>& read, bool traces) {
   if (count == 0) {
     std::optional first(std::move(inputs));
-    return profiler.repeat([&] { return first ? *std::exchange(first, std::nullopt) : read(); });
+    return profiler.repeat([&] { return first ? *std::exchange(first, std::nullopt) : read(); },
+                           traces);
   }
   int runs = 0;
   const auto call = [&](const NamedTensors& fresh) {
     if (++runs == 2) profiler.forget();
     NamedTensors outputs;
-    profiler.record([&] { outputs = profiler.kernel()(fresh); });
+    profiler.record([&] { outputs = profiler.kernel()(fresh); }, traces && runs == count);
     return outputs;
   };
   return run_repeatedly(call, std::move(inputs), count, read);
@@ -165,8 +166,9 @@ int run_here(const CommandLine& line, const Compiler& compiler, const std::vecto
   });
   report_verified(line);
   const NamedTensors outputs =
-      profiler ? run_profiled(*profiler, std::move(reading.inputs), repetitions, read)
-               : run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
+      profiler
+          ? run_profiled(*profiler, std::move(reading.inputs), repetitions, read, trace.has_value())
+          : run_repeatedly(kernel, std::move(reading.inputs), repetitions, read);
 
   if (!path) {
     for (const auto& [name, tensor] : outputs)

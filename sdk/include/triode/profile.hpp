@@ -90,7 +90,7 @@ struct Profile {
   std::vector<Entry> entries{};
   /// Empty unless the program is sharded.
   std::vector<Rank> ranks{};
-  /// Of the last call, and how long that took on each rank.
+  /// Of the last call that was traced, and how long that took on each rank.
   std::vector<Event> events{};
   std::vector<double> traced_seconds{};
   std::vector<std::string> counters{};
@@ -118,8 +118,10 @@ class Profiler {
 
   const Kernel& kernel() const;
 
-  /// Times `call`, which calls kernel() on this thread, and returns the seconds.
-  double record(const std::function<void()>& call);
+  /// Times `call`, which calls kernel() on this thread, and returns the seconds. Loops of a few
+  /// microseconds are timed in a sample of their runs, unless it `traces`: then each run of this
+  /// call becomes an event, at a cost of some 100 ns.
+  double record(const std::function<void()>& call, bool traces = false);
   /// The greatest of the ranks' numbers, by which all can decide alike whether to go on.
   double greatest(double number) const;
   /// Drops the calls so far, which have warmed the caches.
@@ -127,8 +129,8 @@ class Profiler {
 
   /// Calls the kernel for a fifth of a second, and at least three times, after a call that is not
   /// counted. One call must do if it takes over a second, or if the program prints. Returns what
-  /// the last gave.
-  NamedTensors repeat(const std::function<NamedTensors()>& fresh_inputs);
+  /// the last gave. The call that is traced is not counted either, unless it is the only one.
+  NamedTensors repeat(const std::function<NamedTensors()>& fresh_inputs, bool traces = false);
 
   Profile profile() const;
 

@@ -13,10 +13,11 @@ Profiler* Inspection::meet(const Subject& subject) {
   for (const auto& [identity, profiler] : met_)
     if (identity == subject.identity) return profiler.get();
   const Timing::Pause pause;
-  const NamedTensors& inputs = subject.inputs.tensors();
+  const NamedInputs given = subject.inputs();
+  const NamedTensors& inputs = given.tensors();
   std::unique_ptr<Profiler> profiler;
   if (listener_) {
-    const std::vector<PyObject*> objects = subject.inputs.objects();
+    const std::vector<PyObject*> objects = given.objects();
     const Ref values = Ref::own(PyDict_New());
     for (std::size_t k = 0; k < objects.size(); ++k)
       if (PyDict_SetItem(values.get(), from_text(inputs[k].first).get(), objects[k]) < 0)

@@ -19,7 +19,7 @@ class Inspection {
     const Program& program;
     const Program& compiled;
     const CompileOptions& options;
-    const NamedInputs& inputs;
+    std::function<NamedInputs()> inputs;
   };
 
   /// Null unless Python has begun one, and while a kernel that it has met is running.

@@ -97,7 +97,7 @@ bool Variant::overlap(std::size_t first, std::size_t second, const Values& value
 }
 
 [[gnu::noinline]] Profiler* Variant::profiler_for(const Values& values) const {
-  const NamedInputs inputs(program_, binding_.inputs, values);
+  const auto inputs = [&] { return NamedInputs(program_, binding_.inputs, values); };
   return Inspection::current()->meet(
       {is_retired_, maker_.function, program_, kernel_.program(), *maker_.options, inputs});
 }

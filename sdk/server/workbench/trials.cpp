@@ -259,7 +259,7 @@ Json profile_version(Task& task) {
   trial.begin("Profiling " + trial.conditions());
   Profiler profiler(task.compiler, trial.program(), trial.inputs(), task.backend(), is_on_cores);
   settle();
-  profiler.repeat([&] { return copy_inputs(trial.inputs()); });
+  profiler.repeat([&] { return copy_inputs(trial.inputs()); }, true);
   const Profile found = profiler.profile();
   Json profile = driver::to_json(found);
   profile["conditions"] = trial.conditions();

@@ -9,8 +9,8 @@
 namespace triode::detail {
 namespace {
 
-/// The additions that a timed operation must be worth, so that reading the clock adds little.
-constexpr double least_work = 4000;
+/// The additions that a timed operation must be worth, so that its probes add little.
+constexpr double least_work = 1000;
 /// Where that is unknown, a loop within so many others is timed whole.
 constexpr int most_loops = 2;
 

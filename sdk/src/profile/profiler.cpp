@@ -1,15 +1,14 @@
-// Hearing the probes of calls, and putting the ranks' findings together.
+// Timing calls, and putting the ranks' findings together.
 
 #include <chrono>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include <triode/runtime.h>
 
 #include "../sharding/world.hpp"
-#include "counters.hpp"
 #include "probes.hpp"
+#include "recorder.hpp"
 
 namespace triode {
 namespace {
@@ -20,70 +19,6 @@ constexpr double enough_seconds = 0.2;
 constexpr double long_call = 1;
 constexpr int least_calls = 3;
 constexpr int most_calls = 10'000;
-
-/// The sums over all calls so far.
-struct Tally {
-  std::vector<Profile::Entry> entries;
-  std::vector<double> calls{};
-  std::vector<Profile::Event> events{};
-};
-
-/// Hears the probes of its thread during one call.
-class Recorder {
- public:
-  Recorder(Tally& tally, const detail::Counters* counters, std::size_t most_events)
-      : tally_(tally),
-        counters_(counters),
-        most_events_(most_events),
-        outer_(std::exchange(current, this)) {
-    tally_.events.clear();
-    triode_set_probe([](const char* text) {
-      if (current != nullptr) current->hear(text);
-    });
-  }
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() {
-    leave();
-    tally_.calls.push_back(now());
-    current = outer_;
-  }
-
- private:
-  double now() const { return std::chrono::duration<double>(Clock::now() - origin_).count(); }
-
-  /// A `return` or a `break` may skip the second probe.
-  void hear(const char* text) {
-    leave();
-    if (*text == '\0') return;
-    const std::size_t entry = std::strtoul(text, nullptr, 10);
-    if (counters_ != nullptr) counters_->add_to(tally_.entries.at(entry).counts, -1);
-    open_ = {entry, 0, now(), 0};
-  }
-
-  void leave() {
-    if (!open_) return;
-    const double end = now();
-    Profile::Event event = *std::exchange(open_, std::nullopt);
-    Profile::Entry& entry = tally_.entries.at(event.entry.value());
-    if (counters_ != nullptr) counters_->add_to(entry.counts, 1);
-    entry.seconds += event.seconds = end - event.start;
-    ++entry.runs;
-    if (tally_.events.size() < most_events_) return tally_.events.push_back(event);
-    Profile::Event& rest = tally_.events.back();
-    rest = {std::nullopt, 0, rest.start, end - rest.start};
-  }
-
-  static inline thread_local Recorder* current = nullptr;
-
-  Tally& tally_;
-  const detail::Counters* counters_;
-  std::size_t most_events_;
-  /// A program may call Python, which may call another.
-  Recorder* outer_;
-  Clock::time_point origin_ = Clock::now();
-  std::optional<Profile::Event> open_;
-};
 
 /// The ranks that run a program. A program that is not sharded has this process alone.
 struct Team {
@@ -110,14 +45,14 @@ struct Team {
   }
 };
 
-/// Each figure becomes that of one call on one rank.
-void average(std::vector<Profile::Entry>& entries, std::size_t counters, int calls,
-             const Team& team) {
+/// Each entry gets its figures for one call on one rank.
+void average(std::vector<Profile::Entry>& entries, std::vector<detail::Tally> tallies,
+             std::size_t counters, int calls, const Team& team) {
   std::vector<double> sums;
-  for (Profile::Entry& entry : entries) {
-    entry.counts.resize(counters);
-    sums.insert(sums.end(), {entry.seconds, entry.runs});
-    sums.insert(sums.end(), entry.counts.begin(), entry.counts.end());
+  for (detail::Tally& tally : tallies) {
+    tally.counts.resize(counters);
+    sums.insert(sums.end(), {tally.total_seconds(), static_cast<double>(tally.runs)});
+    sums.insert(sums.end(), tally.counts.begin(), tally.counts.end());
   }
   sums = team.combined(std::move(sums), Prim::add);
   auto next = sums.begin();
@@ -125,7 +60,7 @@ void average(std::vector<Profile::Entry>& entries, std::size_t counters, int cal
   for (Profile::Entry& entry : entries) {
     entry.seconds = mean();
     entry.runs = mean();
-    for (std::int64_t& count : entry.counts) count = std::llround(mean());
+    while (entry.counts.size() < counters) entry.counts.push_back(std::llround(mean()));
     for (std::optional<double>* amount : {&entry.operations, &entry.bytes})
       if (*amount) **amount *= entry.runs;
   }
@@ -156,7 +91,11 @@ struct Profiler::State {
   Kernel kernel;
   bool is_sharded;
   Team team{};
-  Tally tally{probed.entries};
+  std::vector<detail::Tally> tallies{probed.entries.size()};
+  /// The seconds of each call, and of the one that the events are of.
+  std::vector<double> calls{};
+  double traced_seconds = 0;
+  std::vector<Profile::Event> events{};
   std::optional<detail::Counters> counters{};
   std::string note{};
 };
@@ -184,29 +123,38 @@ Profiler::~Profiler() = default;
 
 const Kernel& Profiler::kernel() const { return state_->kernel; }
 
-double Profiler::record(const std::function<void()>& call) {
+double Profiler::record(const std::function<void()>& call, bool traces) {
+  State& state = *state_;
   // Ranks start together, so that none is seen to wait for another's inputs.
-  state_->team.largest(0);
-  {
-    const Recorder recorder(state_->tally, state_->counters ? &*state_->counters : nullptr,
-                            std::max<std::size_t>(Profile::most_events / state_->team.size, 1));
-    call();
-  }
-  return state_->tally.calls.back();
+  greatest(0);
+  detail::Recorder recorder(state.tallies, state.counters ? &*state.counters : nullptr,
+                            traces ? &state.events : nullptr,
+                            std::max<std::size_t>(Profile::most_events / state.team.size, 1));
+  // A program may raise, and its caller go on.
+  const std::shared_ptr<void> ending(nullptr,
+                                     [&](void*) { state.calls.push_back(recorder.finish()); });
+  call();
+  const double seconds = recorder.finish();
+  if (traces) state.traced_seconds = seconds;
+  return seconds;
 }
 
 double Profiler::greatest(double number) const { return state_->team.largest(number); }
 
-void Profiler::forget() { state_->tally = {state_->probed.entries}; }
+void Profiler::forget() {
+  state_->tallies.assign(state_->tallies.size(), {});
+  state_->calls.clear();
+}
 
-NamedTensors Profiler::repeat(const std::function<NamedTensors()>& fresh_inputs) {
+NamedTensors Profiler::repeat(const std::function<NamedTensors()>& fresh_inputs, bool traces) {
   NamedTensors outputs;
-  const auto call = [&] {
+  const auto call = [&](bool is_traced) {
     outputs.clear();
     const NamedTensors inputs = fresh_inputs();
-    return greatest(record([&] { outputs = kernel()(inputs); }));
+    return greatest(record([&] { outputs = kernel()(inputs); }, is_traced));
   };
-  if (call() > long_call || state_->probed.prints) return outputs;
+  if (call(traces) > long_call || state_->probed.prints) return outputs;
+  if (traces) call(true);
   forget();
   const Clock::time_point start = Clock::now();
   const auto spent = [&] {
@@ -214,26 +162,28 @@ NamedTensors Profiler::repeat(const std::function<NamedTensors()>& fresh_inputs)
   };
   for (int count = 0; count < least_calls || (count < most_calls && spent() < enough_seconds);
        ++count)
-    call();
+    call(false);
   return outputs;
 }
 
 Profile Profiler::profile() const {
-  const auto& [entries, calls, events] = state_->tally;
+  const std::vector<double>& calls = state_->calls;
   const Team& team = state_->team;
   Profile profile{.program = kernel().program().name,
                   .calls = static_cast<int>(calls.size()),
-                  .entries = entries,
+                  .entries = state_->probed.entries,
                   .note = state_->note};
   if (calls.empty()) return profile;
   const bool all_count = team.largest(state_->counters ? 0 : 1) == 0;
   if (all_count && state_->counters) profile.counters = state_->counters->names();
-  average(profile.entries, profile.counters.size(), profile.calls, team);
+  average(profile.entries, state_->tallies, profile.counters.size(), profile.calls, team);
 
   Profile::Rank own{std::reduce(calls.begin(), calls.end()) / profile.calls};
-  for (std::size_t k = 0; k < entries.size(); ++k)
-    if (state_->probed.communicates[k]) own.communicating += entries[k].seconds / profile.calls;
-  const std::vector<double> all = team.gathered({own.seconds, own.communicating, calls.back()});
+  for (std::size_t k = 0; k < profile.entries.size(); ++k)
+    if (state_->probed.communicates[k])
+      own.communicating += state_->tallies[k].total_seconds() / profile.calls;
+  const std::vector<double> all =
+      team.gathered({own.seconds, own.communicating, state_->traced_seconds});
   for (auto next = all.begin(); next != all.end(); next += 3) {
     profile.seconds += next[0] / team.size;
     if (state_->is_sharded) profile.ranks.push_back({next[0], next[1]});
@@ -241,7 +191,7 @@ Profile Profiler::profile() const {
   }
   profile.fastest = -team.largest(-std::ranges::min(calls));
   profile.slowest = team.largest(std::ranges::max(calls));
-  profile.events = events_of_all(events, team);
+  profile.events = events_of_all(state_->events, team);
   return profile;
 }
 

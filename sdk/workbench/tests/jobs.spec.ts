@@ -125,7 +125,7 @@ test("an engineer finds the hot line in a helper, and takes a recipe to the driv
   const trace = JSON.parse(
     readFileSync(await bench.download("Save Chrome trace", "t.json"), "utf8"),
   );
-  expect(trace.traceEvents.filter(({ name }) => /kinetics.py:5-6/.test(name))).toHaveLength(5);
+  expect(trace.traceEvents[1].name).toBe("parallel loop at kinetics.py:5-6 and reactor.py:8-9");
 
   await bench.tab("History");
   await expect(page.locator(".versions [aria-current]")).toContainText(/auto · .*×/);
@@ -177,7 +177,7 @@ test("a script opens a function that runs partly in CPython, and its part is tun
 }) => {
   await bench.openFromPython(bench.file("relax.py", logged));
   await expect(page.locator(".parts li")).toHaveText([
-    /relax.py:10 .*CPython.*json.dumps/,
+    /relax.py:10 .*CPython.*'dumps' cannot be compiled/,
     /relax.py:11-12 .*compiled/,
   ]);
   await expect(bench.line("log.append")).toHaveAttribute("data-share", "CPython");
@@ -240,7 +240,7 @@ apply.workbench(np.arange(1000.0), Filter(np.full(1000, 2.0), 0.5))
   await bench.tab("Results");
   await expect(page.locator(".results .value")).toHaveText("result = 499500.0");
   await bench.type(script.replace("own.gain *", "4 * own.gain *"));
-  await expect(page.locator(".node.tasklet", { hasText: "4.0" })).toBeVisible();
+  await expect(bench.node("4.0 *")).toBeVisible();
   await bench.run("Run 2");
   await bench.tab("Results");
   await expect(page.locator(".results .value")).toHaveText("result = 1998000.0");

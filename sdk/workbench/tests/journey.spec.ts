@@ -22,7 +22,8 @@ test("the tutorial: edit, match, apply, undo, branch, run, profile, export, relo
   await page.keyboard.press("End");
   await page.keyboard.type(" + oops");
   await expect(page.locator(".cm-lintRange-error")).toHaveText("oops");
-  await expect(bench.button("Run")).toBeDisabled();
+  await expect(page.locator(".banner")).toContainText("the last version that compiled");
+  await expect(bench.button("Auto")).toBeDisabled();
   for (let k = 0; k < " + oops".length + 1; ++k) await page.keyboard.press("Backspace");
   await expect(page.getByLabel("Arguments")).toHaveAttribute("placeholder", /steps = 2$/);
   await bench.press("Run");
@@ -76,6 +77,9 @@ test("the tutorial: edit, match, apply, undo, branch, run, profile, export, relo
   await expect(bench.line("return u, 2")).toHaveText(/2$/);
   await expect(page.getByRole("log")).toContainText("The results agree");
 
+  const saved = [bench.file("heat.py", await bench.saved("heat.py")), "-O0", "--recipe"];
+  const printed = execFileSync(driver, ["run", ...saved, bench.file("heat.recipe", recipe)]);
+  expect(printed.toString()).toContain("u: float64[1000, 1000]");
   await bench.upload("mine.recipe", recipe);
   await expect(page.locator(".versions [aria-current]")).toContainText("LoopToMap");
   const graph = bench.file("heat.tir", await bench.saved("heat.tir"));

@@ -46,11 +46,90 @@ def test_inputs_may_return_a_dict(server, parameters, shown):
     assert "\n1 2\n" in output_of(server, text)[0]
 
 
+def view_of(server, text, arguments=""):
+    source = {"name": "p.py", "files": {"p.py": text}, "arguments": arguments}
+    return server.post("/workbench/ask/view", source=source)
+
+
 def test_what_inputs_cannot_return_is_told(server):
-    text = "from collections import namedtuple\nP = namedtuple('P', 'x y')\n"
-    text += "def kernel(n, p):\n    return p.y\ndef inputs():\n    return 1, P(2, 3)\n"
-    reply = server.post("/workbench/ask/view", source={"name": "p.py", "files": {"p.py": text}})
-    assert "its value 2 is something else" in reply["error"]
+    text = "def kernel(n, p):\n    return n\ndef inputs():\n    return 1, list(range(99))\n"
+    assert "value 2 is something else" in view_of(server, text)["error"]
+
+
+SHOW = """
+from collections import namedtuple
+Point = namedtuple("Point", "x y")
+def kernel(a):
+    print(SHOWN)
+"""
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "printed"),
+    [
+        ("(1, 2.5)", "a[0], a[1]", "1 2.5"),
+        ("[float32[3, 2], -4]", "a[0].shape, a[0].dtype, a[1]", "(3, 2) float32 -4"),
+        ("{'k': 'a, b = int8[2]', 'n': None}", "a['k'], a['n']", "a, b = int8[2] None"),
+        ("Point(y=int8(3), x=np.arange(4))", "a.x.sum(), a.y", "6 3"),
+        ("2 ** 10", "a", "1024"),
+        ("1e-3", "a", "0.001"),
+        ("float64 [ 2,3 ]", "a.shape", "(2, 3)"),
+    ],
+)
+def test_an_argument_may_be_an_expression(server, value, shown, printed):
+    assert f"\n{printed}\n" in output_of(server, SHOW.replace("SHOWN", shown), f"a = {value}")[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("a = (1, 2", "'(1, 2' lacks its closing bracket"),
+        ("a = [1, 2)", "closes no bracket of its kind"),
+        ("a = 'text", "lacks its closing quote"),
+        ("1, 2", "each argument needs its name"),
+        ("a =", "'a' has no value"),
+        ("a = 1, a = 2", "'a' is given twice"),
+        ("a = float46[3]", "'a' cannot be made: 'float46' is not defined"),
+        ("a = float64[n]", "an extent of float64[n]"),
+        ("a = Point(1)", "'a' cannot be made: Point() is missing a required argument: 'y'"),
+        ("a = 1 +", "'a' cannot be made"),
+        ("b = 1", "kernel() has no parameter 'b'"),
+    ],
+)
+def test_a_slip_in_the_arguments_is_blamed_on_them(server, arguments, cause):
+    reply = view_of(server, SHOW.replace("SHOWN", "a"), arguments)
+    assert (reply["remedy"], reply["error"][:14]) == ("arguments", "In Arguments, ")
+    assert cause in reply["error"]
+
+
+def test_a_slip_in_the_source_is_not(server):
+    reply = view_of(server, "def kernel(a):\n    return a +\n", "a = (1, 2)")
+    assert "remedy" not in reply and reply["remarks"][0]["location"]["line"] == 2
+
+
+@pytest.mark.parametrize(
+    ("array", "wanted"),
+    [
+        ("np.array([1.0, np.nan, 3.0])", {"series": [[[1, 1], [None, None], [3, 3]]]}),
+        ("np.array([3 + 4j])", {"most": 5}),
+        ("np.arange(6000) == 4321", {"least": 0, "most": 1}),
+        (
+            "np.arange(4).reshape(2, 2).T",
+            {"image": {"width": 2, "height": 2, "pixels": [0, 2, 1, 3]}},
+        ),
+        ("np.arange(24.0).reshape(3, 2, 4)", {"slices": 3, "slice": 1, "least": 8}),
+        ("np.zeros((0, 3))", {"least": None}),
+    ],
+)
+def test_results_are_reduced_for_drawing(server, array, wanted):
+    ticket = output_of(server, f"import numpy as np\ndef kernel():\n    return {array}\n")[1]
+    file = server.post("/workbench/follow", ticket=ticket)["result"]["outputs"]["file"]
+    drawing = server.post("/workbench/ask/draw", file=file, name="__return")
+    assert {key: drawing[key] for key in wanted} == wanted
+
+
+def test_a_result_that_has_gone_is_told(server):
+    assert "run it again" in server.post("/workbench/result", file="1-1.npz")["error"]
 
 
 def test_a_document_replaces_only_a_revision_that_the_page_has_seen(server):

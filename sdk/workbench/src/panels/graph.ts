@@ -96,13 +96,11 @@ export function graphPanel(session: Session, runner: Runner): HTMLElement {
     fill(split, parts);
     split.hidden = !parts;
     back.hidden = !session.source.whole;
-    fill(
-      banner,
-      !parts &&
-        (failure && view
-          ? "The source has an error. This is the last version that compiled."
-          : stopped),
-    );
+    const cause =
+      failure?.remedy === "python"
+        ? "The function cannot be compiled whole; Run finds its parts."
+        : "The source has an error.";
+    fill(banner, failure && view ? `${cause} This is the last version that compiled.` : stopped);
     fill(
       placeholder,
       !view && empty(failure ? "The graph appears once the source compiles." : "Compiling…"),

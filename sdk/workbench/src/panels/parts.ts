@@ -73,10 +73,10 @@ function obstacleList(session: Session, runner: Runner): Child[] {
   ];
 }
 
-/** Nothing for any other function. */
+/** Nothing for any other function, or while a line is being typed and the last graph is on view. */
 export function partsOf(session: Session, runner: Runner): HTMLElement | undefined {
   const { parts } = runner;
-  if (!parts && session.failure?.remedy !== "python") return;
+  if (!parts && (session.failure?.remedy !== "python" || session.view)) return;
   return h(
     "div",
     { class: "scrolls parts" },

@@ -3,7 +3,7 @@
 import type { Drawing } from "../api";
 import { h, svg } from "../dom";
 
-const plot = { left: 62, right: 590, top: 10, bottom: 180 };
+const plot = { left: 62, right: 390, top: 10, bottom: 242 };
 
 type Colour = [number, number, number];
 
@@ -73,7 +73,7 @@ export function lines({ series, least, most }: Drawing, name: string, length: nu
     svg("text", { x, y: at, "text-anchor": anchor }, text);
   return svg(
     "svg",
-    { class: "chart line", viewBox: "0 0 600 198", role: "img", "aria-label": `Line of ${name}` },
+    { class: "chart line", viewBox: "0 0 400 260", role: "img", "aria-label": `Line of ${name}` },
     svg("path", { d: `M${plot.left} ${plot.top}V${plot.bottom}H${plot.right}` }),
     label(plot.left - 5, plot.top + 4, "end", figure(high)),
     label(plot.left - 5, plot.bottom, "end", figure(low)),
