@@ -42,6 +42,10 @@ RUN_ELSEWHERE = {
     "./run build": (".ci/run", "./run test"),  # which builds first
     "./run demo": (".ci/run", "./run demo"),
     "./run test": (".ci/run", "./run test"),
+    "triode run heat.py -O0 --recipe heat.recipe": (
+        "sdk/workbench/tests/journey.spec.ts",
+        'bench.saved("heat.py")), "-O0", "--recipe"]',
+    ),
     "./run demo inverse": ("tests/gradients/test_elsewhere.py", 'triode-demo", "inverse"'),
     "TRIODE_PYTHON=python ./run wheel": ("tests/sdk/test_wheel.py", '"run", "wheel"'),
     "pip install build/dist/triode-*.whl": ("tests/sdk/test_wheel.py", "--no-deps {wheel}"),
@@ -54,14 +58,12 @@ RUN_ELSEWHERE = {
         'get("TRIODE_TEST_UPDATE")',
     ),
 }
-NEVER_RUN = {
-    # Each builds Triode again, and then runs this suite or fuzzes for minutes.
-    "tests/sanitise address",
-    "tests/sanitise thread",
-    "tests/fuzz/run",
-    # These take the tests to a machine with a GPU.
-    "./run bundle",
-    "tar xf triode-gpu.tar.gz && triode-gpu/run test && triode-gpu/run bench",
+# A benchmark's script runs on one small case.
+SHORTENED = {
+    "./run bench": "bench.py softmax --no-peers --chart chart.svg",
+    "./run bench calls": "calls_bench.py sqrt --sizes 1000",
+    "./run bench gradients": "gradients_bench.py burgers",
+    "./run bench cores": "cores_bench.py softmax",
 }
 # This test runs the Python of these pages, on the stand-in for a GPU.
 CUDA_TEST, CUDA_PAGES = ROOT / "tests/backends/cuda/test_tools.py", ("cuda", "gpu-and-cluster")
@@ -80,8 +82,7 @@ def commands(block):
 
 
 def commands_to_run(block):
-    others = NEVER_RUN | RUN_ELSEWHERE.keys()
-    return [] if block.marker else [line for line in commands(block) if line not in others]
+    return [] if block.marker else [line for line in commands(block) if line not in RUN_ELSEWHERE]
 
 
 def is_graph(block):
@@ -172,6 +173,8 @@ def test_the_commands_of_a_page_run(page, desk, build_dir, request, monkeypatch)
     }
 
     def output_of(command):
+        if command in SHORTENED:
+            command = f"python tests/benchmarks/{SHORTENED[command]}"
         if "--ranks" in command and not HAS_MPI:
             pytest.skip("it needs MPI")
         if ".svg" in command and not shutil.which("dot"):
@@ -232,7 +235,7 @@ def test_commands_that_are_not_run_here_are_run_elsewhere_or_at_least_exist():
 
     everything = [block for page in PAGES for block in blocks(page)]
     skipped = {line for b in everything for line in commands(b) if line not in commands_to_run(b)}
-    assert NEVER_RUN | RUN_ELSEWHERE.keys() <= skipped, "an exemption is no longer needed"
+    assert RUN_ELSEWHERE.keys() <= skipped, "an exemption is no longer needed"
     usage = run([ROOT / "run", "help"])
     for command in skipped:
         run(["bash", "-n", "-c", command])

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <triode/ir/memory.hpp>
 #include <triode/profile.hpp>
 #include <triode/support/files.hpp>
 
@@ -65,25 +66,73 @@ class Describer {
   int position_ = 0;
 };
 
-/// A parameter of the maker has the sizes and the value that it was given.
-Tensor outline_of(const Return::Item& item, const NamedTensors& given, const SymbolValues& sizes) {
-  const auto known = [&](const Sym& value) {
-    const auto has_size = [&](const Symbol& symbol) { return sizes.contains(symbol); };
-    return std::ranges::all_of(value.symbols(), has_size)
-               ? value.evaluate([&](const Symbol& symbol) { return sizes.at(symbol); })
-               : unknown;
-  };
-  if (item.array) {
-    std::vector<std::int64_t> shape;
-    for (const Sym& extent : item.array->shape()) shape.push_back(known(extent));
-    return blank(item.array->dtype(), shape);
+/// Stand-ins for what a maker would return, with its layouts and its overlaps.
+class Outliner {
+ public:
+  Outliner(const Program& maker, const NamedTensors& given)
+      : given_(given), sizes_(typical_values({.parameters = maker.parameters}, given)) {}
+
+  Tensor of(const Return::Item& item) {
+    if (item.array) return of(*item.array);
+    if (!item.scalar) return {};
+    for (const auto& [name, input] : given_)
+      if (item.scalar->load() && item.scalar->load()->container.name() == name) return input;
+    const Sym* symbolic = item.scalar->symbolic();
+    const Scalar guess = Scalar::of(symbolic ? value_of(*symbolic) : unknown);
+    return Tensor::of(item.scalar->constant().value_or(guess.cast(item.scalar->dtype())));
   }
-  if (!item.scalar) return {};
-  for (const auto& [name, input] : given)
-    if (item.scalar->load() && item.scalar->load()->container.name() == name) return input;
-  const Sym* symbolic = item.scalar->symbolic();
-  const Scalar guess = Scalar::of(symbolic ? known(*symbolic) : unknown).cast(item.scalar->dtype());
-  return Tensor::of(item.scalar->constant().value_or(guess));
+
+ private:
+  Tensor of(const Container& array) {
+    std::vector<std::int64_t> shape;
+    for (const Sym& extent : array.shape())
+      shape.push_back(std::max<std::int64_t>(value_of(extent), 0));
+    Tensor outline = buffers_.try_emplace(array, blank(array.dtype(), shape)).first->second;
+    if (array.rank() == 0) return outline;
+    for (int axis = 0; axis < array.rank(); ++axis)
+      outline.strides[axis] = value_of(array.strides()[axis]);
+    if (const Container* base = array.base()) {
+      const Tensor whole = of(*base);
+      outline.data = whole.as<char>() + value_of(array.offset()) * size_of(array.dtype());
+      outline.owner = whole.owner;
+    }
+    return outline;
+  }
+
+  std::int64_t value_of(const Sym& value) const {
+    return value.evaluate([&](const Symbol& symbol) {
+      return sizes_.contains(symbol) ? sizes_.at(symbol) : unknown;
+    });
+  }
+
+  const NamedTensors& given_;
+  SymbolValues sizes_;
+  std::map<Container, Tensor> buffers_;
+};
+
+/// So that it is not taken for one of the example's items.
+HostValue without_handles(HostValue value) {
+  value.handle = -1;
+  for (HostValue& item : value.items) item = without_handles(item);
+  return value;
+}
+
+/// The parameters that so many values go to, in order.
+std::vector<std::string> positional_names(const Compiler& compiler, ReadRequest request,
+                                          const ReadOptions& given) {
+  const auto read = [&] { return python_format(compiler).read(request, compiler.registry()); };
+  try {
+    return read().positional_names;
+  } catch (const Error& error) {
+    if (error.diagnostic().message.find("() takes at most") != std::string::npos)
+      fail(error.diagnostic().where, "{}() returns {} values, but {}", example_function,
+           request.positional.size(), error.diagnostic().message);
+    if (!lacks_arguments(error)) throw;
+    for (const auto& [name, value] : given.request(request.path).keywords)
+      if (error.diagnostic().message.find(format("'{}'", name)) != std::string::npos)
+        request.keywords.emplace_back(name, without_handles(value));
+  }
+  return read().positional_names;
 }
 
 /// A tuple or a list holds the arguments in order, and a dict may hold them by name.
@@ -105,7 +154,7 @@ void add_example(const Compiler& compiler, const std::string& path, ReadOptions&
   if (request.keywords.empty()) {
     const bool is_sequence = returned.kind == tuple || returned.kind == list;
     request.positional = is_sequence ? returned.items : std::vector{returned};
-    const std::vector<std::string> names = read().positional_names;
+    const std::vector<std::string> names = positional_names(compiler, request, reading);
     for (std::size_t k = 0; k < names.size(); ++k)
       request.keywords.emplace_back(names[k], request.positional[k]);
   }
@@ -139,13 +188,14 @@ Made::Made(const Compiler& compiler, const std::string& path, const ReadOptions&
       python_format(compiler).read(maker.request(path), compiler.registry());
   Describer describer(read);
   if (elements == Elements::computed) {
-    // A copy is dense and has memory of its own, as an array from a file does.
-    for (const Result& result : compiler.compile(read.program).call(maker.inputs))
-      items_.push_back(result.value.data != nullptr ? result.value.clone() : result.value);
+    for (Result& result : compiler.compile(read.program).call(maker.inputs)) {
+      // It lies in an argument.
+      if (!result.value.owner) result.value.owner = std::make_shared<NamedTensors>(maker.inputs);
+      items_.push_back(result.value);
+    }
   } else {
-    const SymbolValues sizes = typical_values(read.program, maker.inputs);
-    for (const Return::Item& item : describer.items)
-      items_.push_back(outline_of(item, maker.inputs, sizes));
+    Outliner outliner(read.program, maker.inputs);
+    for (const Return::Item& item : describer.items) items_.push_back(outliner.of(item));
   }
   value_ = describer.next(items_);
 }
@@ -162,6 +212,31 @@ void Made::add_to(ReadOptions& reading, const std::string& name, const HostValue
   };
   add(name, part, add);
   if (part.handle < 0) reading.compounds[name] = part;
+}
+
+NamedTensors laid_out_for(const Program& program, NamedTensors inputs) {
+  for (const auto& [a, b] : program.overlaps)
+    if (program.body.effects().writes.contains(a) || program.body.effects().writes.contains(b))
+      fail(
+          "'{}' and '{}' share memory and one is written, which copies in a file would not "
+          "repeat; pass a copy of one",
+          a, b);
+  for (auto& [name, input] : inputs) {
+    const auto found = std::ranges::find(program.parameters, name, name_of);
+    const auto* array =
+        found == program.parameters.end() ? nullptr : std::get_if<Container>(&*found);
+    if (array == nullptr || !array->layout().order || input.rank() != array->rank()) continue;
+    const Layout wanted =
+        Layout::dense({input.shape.begin(), input.shape.end()}, *array->layout().order);
+    std::vector<std::int64_t> strides;
+    for (const Sym& stride : wanted.strides) strides.push_back(stride.constant().value());
+    if (strides == input.strides) continue;
+    Tensor copy = Tensor::zeros(input.dtype, input.shape);
+    copy.strides = strides;
+    copy_elements(input, copy);
+    input = copy;
+  }
+  return inputs;
 }
 
 bool has_example(const Compiler& compiler, const std::string& path) {

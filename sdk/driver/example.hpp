@@ -35,6 +35,10 @@ class Made {
   std::vector<Tensor> items_;
 };
 
+/// For inputs that have been through a file, which keeps no overlap and not every order of axes. It
+/// gives them the program's order, and throws Error if the program needs them to overlap.
+NamedTensors laid_out_for(const Program& program, NamedTensors inputs);
+
 bool has_example(const Compiler& compiler, const std::string& path);
 
 /// Whether a function could not be read for want of its arguments' types.

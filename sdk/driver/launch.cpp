@@ -79,7 +79,8 @@ int launch(const CommandLine& line, const Compiler& compiler, const Program& pro
   // A graph has no inputs(), so what that returns travels as a file.
   const bool has_own_inputs = remote && has_example(compiler, line.operand);
   const std::string example = has_own_inputs ? folder.path() + "/example.npz" : "";
-  if (has_own_inputs) write_npz(example, inputs_from_example(line, compiler));
+  if (has_own_inputs)
+    write_npz(example, laid_out_for(program, inputs_from_example(line, compiler)));
   Job job = job_for(line, compiler.settings(), remote ? graph : line.operand, example);
   for (const std::string& spec : remote ? std::vector<std::string>() : line.all(option::shard))
     job.arguments.insert(job.arguments.end(), {{option::shard.name}, {spec}});

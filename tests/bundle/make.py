@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
 SOURCES = [
     "docs/cuda.md",
+    "docs/gpu-and-cluster.md",
+    "docs/sharding.md",
     "pyproject.toml",
     "sdk/examples/cuda",
     "sdk/examples/fdtd/fdtd.py",

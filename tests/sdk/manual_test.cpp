@@ -1,4 +1,4 @@
-// The C++ that docs/embedding.md quotes.
+// Uses of the embedding API as the manual describes it. docs/embedding.md quotes some of them.
 
 #include <triode/triode.hpp>
 

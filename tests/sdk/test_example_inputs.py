@@ -97,3 +97,42 @@ def test_both_pick_the_same_function(tmp_path, triode_cli, definitions, entry):
     with Server(tmp_path / "state") as server:
         source = {"name": "p.py", "files": {"p.py": text}}
         assert server.post("/workbench/ask/view", source=source)["name"] == entry
+
+
+VIEWS = {
+    "overlapping": "x = np.ones((4, 3)).T\n    return x[0], x",
+    "by columns": "x = (1 / np.arange(1, 6001)).reshape(20, 300)\n    return np.ones(3), x.T",
+    "transposed": "x = (1 / np.arange(1, 6001)).reshape(20, 15, 20)\n"
+    "    return np.ones(3), x.transpose(1, 0, 2)",
+    "strided": "x = np.arange(100.0)\n    return x[:10], x[50::-2]",
+}
+
+
+@pytest.mark.parametrize("views", VIEWS)
+def test_arrays_from_inputs_keep_their_layouts_and_overlaps(tmp_path, triode_cli, views):
+    text = "import numpy as np\ndef f(a, b):\n    a += 1\n    return b.sum()\n"
+    text += f"def inputs():\n    {VIEWS[views]}\n"
+    (tmp_path / "p.py").write_text(text)
+    exec(text, scope := {})
+    wanted = repr(float(scope["f"](*scope["inputs"]())))
+    assert f"__return: float64 = {wanted}\n" in triode_cli("run", tmp_path / "p.py").stdout
+    with Server(tmp_path / "state") as server:
+        source = {"name": "p.py", "files": {"p.py": text}}
+        result = server.result("time", source=source, steps=[])
+        assert result["outputs"]["items"][0]["value"] == wanted, result
+        if not HAS_MPI or views != "overlapping":
+            return
+        refused = server.result("time", source=source, steps=[], where="ranks")
+        assert "'a' and 'b' share memory" in refused["error"]
+
+
+@pytest.mark.parametrize(
+    ("returned", "words"),
+    [("2", "__return: int64 = 10"), ("2, 3, 4", "inputs() returns 3 values, but f() takes")],
+)
+def test_inputs_may_return_too_few_but_not_too_many(tmp_path, triode_cli, returned, words):
+    (tmp_path / "p.py").write_text(
+        f"def f(m, n):\n    return m * n\ndef inputs():\n    return {returned}\n"
+    )
+    done = triode_cli("run", tmp_path / "p.py", "-D", "n=5")
+    assert words in done.stdout + done.stderr

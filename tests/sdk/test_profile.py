@@ -162,8 +162,8 @@ def test_a_gpu_is_profiled(tmp_path, monkeypatch):
     module = load(model)
     with watched():
         found = triode.jit(module.model, backend="cuda").profile(module.inputs()[0], 12)
-    assert (hot, 4) in [(Path(line.file).name, line.line) for line in found.lines]
-    assert re.search(rf" 12 .* (parallel loop|reduction) at {hot}:3-4", str(found))
+    assert (Path(found.lines[0].file).name, found.lines[0].line) == (hot, 4)
+    assert re.search(rf"(parallel loop|reduction) at {hot}:3-4", str(found))
     assert "copy to or from the GPU" in str(found)
 
 

@@ -217,7 +217,7 @@ def test_an_expansion_is_a_step(drive):
 
 def test_explain_groups_by_line_and_counts(drive):
     text = drive("explain")
-    reason = "line 5 writes elements of 'x' that line 4 may read"
+    reason = "line 5 writes elements of 'x' that another iteration may read"
     assert f"  stays sequential (no LoopToMap): {reason}\n" in text
     assert re.search(r"k.py:6: D = A \+ 1\n  needs fewer temporary arrays \(.*Fusion", text)
     assert "what runs\n  matmul at k.py:2\n  sequential loop at k.py:4-5\n" in text

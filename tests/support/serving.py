@@ -21,7 +21,17 @@ class Server:
         self.process = subprocess.Popen(
             self.command, env=self.environment, stdout=subprocess.PIPE, text=True
         )
-        link = re.search(r":(\d+)/(?:\?token=(\w+))?", self.process.stdout.readline())
+        self.follow_link(self.process.stdout.readline())
+
+    @classmethod
+    def at(cls, link):
+        """One that something else has started."""
+        server = cls.__new__(cls)
+        server.follow_link(link)
+        return server
+
+    def follow_link(self, text):
+        link = re.search(r":(\d+)/(?:\?token=(\w+))?", text)
         self.port, self.token = int(link[1]), link[2]
 
     def stop(self, kill=False):
@@ -61,3 +71,10 @@ class Server:
     def run(self, client_id="tester", **fields):
         self.submit(client_id=client_id, **fields)
         return self.output(client_id=client_id)
+
+    def result(self, task, **fields):
+        """Of one of the workbench's runs."""
+        ticket, news = self.post(f"/workbench/submit/{task}", **fields), {"ended": None, "next": 0}
+        while news["ended"] is None:
+            news = self.post("/workbench/follow", ticket=ticket, **{"from": news["next"]})
+        return news["result"]

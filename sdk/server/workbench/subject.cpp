@@ -123,7 +123,10 @@ Subject::Reading Subject::read(Elements elements) const {
   return {std::move(program), std::move(reading.inputs)};
 }
 
-NamedTensors Subject::inputs() const { return read(Elements::computed).outlines; }
+NamedTensors Subject::inputs() const {
+  const auto [program, inputs] = read(Elements::computed);
+  return text_at(source_, "graph", "").empty() ? inputs : driver::laid_out_for(program, inputs);
+}
 
 Subject::Version Subject::version(const Json& steps) const {
   const Compiler& compiler = task_.compiler;

@@ -168,7 +168,7 @@ class Trial {
       steps.erase(steps.end() - count, steps.end());
     }
     task_.compiler.save(subject_.after(steps), scratch("version.tir"));
-    write_npz(scratch("in.npz"), inputs_);
+    write_npz(scratch("in.npz"), driver::laid_out_for(program_, inputs_));
     std::vector<std::string> words{scratch("version.tir"), "--input", scratch("in.npz"),
                                    where_ == "ranks" ? "--ranks=auto" : "--on=auto"};
     if (replaced_steps() == 0) words.emplace_back("-O0");

@@ -15,13 +15,13 @@ namespace {
 
 using Event = Explanation::Event;
 
-/// "MapFusion, OTFMapFusion (3)", in the order of first use.
+/// "MapFusion, OTFMapFusion 3 times", in the order of first use.
 std::string tally(const std::vector<std::string>& names) {
   std::vector<std::string> parts;
   for (auto name = names.begin(); name != names.end(); ++name)
     if (const auto count = std::ranges::count(names, *name);
         std::find(names.begin(), name, *name) == name)
-      parts.push_back(count == 1 ? *name : format("{} ({} times)", *name, count));
+      parts.push_back(count == 1 ? *name : format("{} {} times", *name, count));
   return join(parts);
 }
 

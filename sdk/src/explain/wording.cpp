@@ -18,7 +18,7 @@ constexpr std::array wordings{
     Wording{Phase::regroup, "may add its sums in another order", "keeps the order of its sums"},
     Wording{Phase::inline_, "needs fewer temporary arrays", "keeps a temporary array"},
     Wording{Phase::parallelise, "can run in parallel", "stays sequential"},
-    Wording{Phase::recognise, "is computed by a faster method", "is computed as written"},
+    Wording{Phase::recognise, "is restructured", "is computed as written"},
     Wording{Phase::fuse, "shares one pass over memory with other work",
             "needs its own pass over memory"},
     Wording{Phase::distribute, "is divided among the ranks", "is not divided among the ranks"},

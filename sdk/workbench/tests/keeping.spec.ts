@@ -122,17 +122,38 @@ test("a document of format 1 goes to its own file, whole", async ({ bench, page 
   await expect(page.locator(".card", { hasText: "scale.py" })).toHaveCount(2);
 });
 
-test("a document of format 2 opens whole", async ({ bench, page }) => {
-  const document = JSON.parse(readFileSync(sample("v2.document.json"), "utf8"));
+async function openStored(bench, document) {
   await bench.open();
-  await page.evaluate(
+  await bench.page.evaluate(
     (request) => fetch("/workbench/store", { method: "POST", body: JSON.stringify(request) }),
     { client_id: "workbench", name: document.name, document, bases: [] },
   );
   await bench.button("Examples").click();
-  await page.locator(".card", { hasText: document.name }).click();
-  await expect(bench.line("7 * a")).toBeVisible();
-  await expect(page.getByLabel("Arguments")).toHaveValue("a = float64[64, 64]");
+  await bench.page.locator(".card", { hasText: document.name }).click();
+}
+
+for (const format of [2, 3])
+  test(`a document of format ${format} opens whole`, async ({ bench, page }) => {
+    const document = JSON.parse(readFileSync(sample(`v${format}.document.json`), "utf8"));
+    await openStored(bench, document);
+    await expect(bench.line("7 * a")).toBeVisible();
+    await expect(page.getByLabel("Arguments")).toHaveValue("a = float64[64, 64]");
+    await expect(bench.node("i_tile in")).toBeVisible();
+    await bench.tab("History");
+    await expect(page.locator(".versions [aria-current] .time")).toContainText(
+      "nothing to compare",
+    );
+  });
+
+test("the steps of an earlier document stay with the function that they were taken for", async ({
+  bench,
+  page,
+}) => {
+  const document = JSON.parse(readFileSync(sample("v2.document.json"), "utf8"));
+  const { files } = document.source;
+  files["scale.py"] = "def twice(a):\n    scale(a)\n    scale(a)\n" + files["scale.py"];
+  await openStored(bench, document);
+  await expect(page.getByLabel("Function")).toHaveValue("scale");
   await expect(bench.node("i_tile in")).toBeVisible();
 });
 

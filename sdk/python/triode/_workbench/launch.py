@@ -52,8 +52,8 @@ class Workbench:
 
     def close(self) -> None:
         """Stops the server. It has stored the work, which the next one opens again."""
-        self._process.terminate()
-        self._process.communicate()
+        with self._process:
+            self._process.terminate()
 
     def _wait(self) -> None:
         if self._process.poll() is None:
@@ -79,11 +79,13 @@ def open_function(
     with tempfile.TemporaryDirectory() as folder:
         given = _captured(fast, args, kwargs, Path(folder))
         Path(folder, "given.json").write_text(json.dumps(given))
+        port = 0
         if _latest is None:
             atexit.register(_end, os.getpid())
-        else:
+        elif _latest._process.poll() is None:
+            port = urlsplit(_latest.url).port or 0
             _latest.close()
-        _latest = Workbench(folder, urlsplit(_latest.url).port or 0 if _latest else 0)
+        _latest = Workbench(folder, port)
     print(f"The workbench is at {_latest.url}", file=sys.stderr, flush=True)
     if "BROWSER" in os.environ or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ:
         webbrowser.open(_latest.url)
