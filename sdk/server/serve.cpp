@@ -65,7 +65,9 @@ Guard guard_for(const CommandLine& line, const std::string& address, int number)
     guard.hosts.emplace_back(name.data());
   if (line.has(no_token)) return guard;
   private_folder(fs::path(token_file()).parent_path());
-  guard.token = stored_token(token_file());
+  // A notebook saves the link with its output, so that must not hold the lasting token.
+  const std::optional<std::string> captured = line.get(captured_option);
+  guard.token = stored_token(captured ? *captured + "/token" : token_file());
   return guard;
 }
 
@@ -76,6 +78,15 @@ sigset_t block_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, number);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+/// However the Python that has started this server ends, it closes its end of the pipe.
+void stop_at_end_of_input() {
+  std::thread([] {
+    for (char byte = 0; ::read(STDIN_FILENO, &byte, 1) > 0;) {
+    }
+    ::kill(::getpid(), SIGTERM);
+  }).detach();
 }
 
 int serve(const CommandLine& line) {
@@ -110,6 +121,8 @@ int serve(const CommandLine& line) {
   std::thread([&] {
     listener.run([&](Connection& connection) { server.answer(connection); });
   }).detach();
+
+  if (line.has(captured_option)) stop_at_end_of_input();
 
   const bool is_everywhere = address == "0.0.0.0" || address == "::";
   driver::say("Triode is at http://{}/{}",

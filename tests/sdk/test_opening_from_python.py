@@ -12,11 +12,15 @@ import triode
 from triode._workbench import launch
 
 
-@pytest.fixture
-def opened(monkeypatch):
-    """Gives a client of the server, and the source that the page would get."""
+@pytest.fixture(autouse=True)
+def no_browser(monkeypatch):
     for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def opened():
+    """Gives a client of the server, and the source that the page would get."""
 
     def open_it(fast, *args, **kwargs):
         server = Server.at(fast.workbench(*args, **kwargs).url)
@@ -51,6 +55,30 @@ def test_methods_closures_keywords_and_layouts(opened):
     assert (second.port, value_from(second, source)) == (server.port, weights.sum())
 
 
+def test_a_gradient_is_shown_beside_its_function(opened):
+    server, source = opened(triode.grad(lambda x: x**3), 2.0)
+    assert (source["name"], value_from(server, source)) == (Path(__file__).name, 12)
+
+
+def test_the_link_does_not_hold_the_lasting_token(opened, tmp_path):
+    server, _ = opened(triode.jit(lambda x: x + 1), np.ones(3))
+    with Server(tmp_path / "state") as other:
+        assert other.token != server.token
+
+
+def test_the_server_ends_with_a_python_that_is_killed():
+    script = "import triode\nprint(triode.jit(lambda x: x + 1).workbench(1.0).url, flush=True)"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as python:
+        server = Server.at(python.stdout.readline())
+        assert server.post("/workbench/start")["given"]
+        python.kill()
+        # The server holds this pipe for as long as it lives.
+        python.communicate(timeout=60)
+    with pytest.raises(ConnectionError):
+        server.post("/workbench/start")
+
+
 def test_arguments_that_overlap_are_shown_but_not_run(opened):
     def shift(a, b):
         a += b
@@ -79,10 +107,8 @@ sys.stdin.read()
 """
 
 
-def test_a_notebooks_cells_are_its_files(monkeypatch):
+def test_a_notebooks_cells_are_its_files():
     pytest.importorskip("IPython", reason="it needs IPython")
-    for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(name, raising=False)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", NOTEBOOK], **pipes) as notebook:
         printed = ""

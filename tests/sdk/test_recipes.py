@@ -220,7 +220,7 @@ def test_explain_groups_by_line_and_counts(drive):
     reason = "line 5 writes elements of 'x' that another iteration may read"
     assert f"  stays sequential (no LoopToMap): {reason}\n" in text
     assert re.search(r"k.py:6: D = A \+ 1\n  needs fewer temporary arrays \(.*Fusion", text)
-    assert "what runs\n  matmul at k.py:2\n  sequential loop at k.py:4-5\n" in text
+    assert "what runs\n  matmul at k.py:2\n  sequential loop at k.py:5\n" in text
     assert re.search(r"refused LoopToMap at .*x\[i - 1\]", drive("explain", "--all"))
     assert "TaskletFusion" not in text
     assert "applied TaskletFusion at " in drive("explain", "--all")

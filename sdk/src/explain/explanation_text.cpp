@@ -59,7 +59,7 @@ std::string paragraph(const std::vector<Event>& events, const SymbolValues& valu
     for (const Decision& decision : event.decisions)
       lines.push_back(format("  {} {}{}", event.step.transformation, words_for(decision, values),
                              decision.where && decision.where.line != span.line
-                                 ? format(" (line {})", decision.where.line)
+                                 ? format(" ({})", detail::describe_lines({decision.where}, span))
                                  : ""));
   for (const Event& event : events)
     if (event.departure)

@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t trial_runs = 64;
 constexpr double short_run = 4e-6;
 constexpr int longest_gap = 31;
+/// A sampled run that takes so long has probably been interrupted, and stands for no others.
+constexpr double interrupted_run = 25 * short_run;
 
 thread_local Recorder* current = nullptr;
 thread_local std::minstd_rand gaps;
@@ -70,8 +72,9 @@ void Recorder::leave() {
   event.seconds = std::max(end - event.start - latency, 0.0);
   Tally& tally = tallies_[event.entry.value()];
   if (counters_ != nullptr) counters_->add_to(tally.counts, 1);
-  tally.seconds += static_cast<double>(tally.weight) * event.seconds;
-  tally.covered += tally.weight;
+  const std::int64_t weight = event.seconds < interrupted_run ? tally.weight : 1;
+  tally.seconds += static_cast<double>(weight) * event.seconds;
+  tally.covered += weight;
   const bool is_short = counters_ == nullptr && tally.covered >= trial_runs &&
                         tally.seconds < short_run * static_cast<double>(tally.covered);
   tally.due = tally.weight = is_short ? 1 + static_cast<std::int64_t>(gaps() % longest_gap) : 1;

@@ -91,7 +91,7 @@ test("files of one name are apart, and the fields outlast a change on disk", asy
   await reopen("a/heat.py", 4);
   await expect(bench.line("4 * a")).toBeVisible();
   await expect(page.getByLabel("Arguments")).toHaveValue("a = float32[40, 50]");
-  await expect(bench.button("Undo")).toBeEnabled();
+  await expect(page.locator(".versions")).toContainText("MapTiling");
   await bench.button("Examples").click();
   await expect(page.locator(".card", { hasText: "/heat.py" })).toHaveCount(2);
 });

@@ -45,7 +45,7 @@ BAD_FILES = {
     "dangling.so": "No such file",
     "foreign.so": "not a Triode plugin",
     "other_processor.so": "another processor",
-    "old_abi.so": "built for ABI 0,.*rebuild",
+    "old_abi.so": "built for ABI 0+,.*rebuild",
     "namesake.so": "plugin 'faulty' is already provided by .*/faulty.so",
     "rival.so": "transformation 'Harmless' is already provided by .*/faulty.so",
     "needy.so": "libabsent_core.so.*: cannot open",

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <triode/support/files.hpp>
+
 #include "../evaluator/budget.hpp"
 #include "../evaluator/dialect.hpp"
 #include "../modules/modules.hpp"
@@ -42,6 +44,26 @@ std::vector<int> memory_order(const Tensor& tensor) {
     std::ranges::stable_sort(sorted, {}, [&](int axis) { return -std::abs(tensor.strides[axis]); });
   for (std::size_t k = 0; k < moving.size(); ++k) order[moving[k]] = sorted[k];
   return order;
+}
+
+/// An object that another reading of the file has returned; see Classes::address_of().
+Value restored(Evaluator& e, const HostValue& value, std::vector<Value> parts) {
+  const std::size_t cut = value.text.rfind('\n');
+  const std::string name = value.text.substr(cut + 1);
+  std::optional<Value> found;
+  if (cut != std::string::npos)
+    found = e.modules().member(e.modules().load(read_source(value.text.substr(0, cut))), name);
+  if (!found || !e.usable(*found, name).as<Class>())
+    e.refuse("a '{}' can be an argument only if a file's top level defines that class", name);
+  const auto type = std::static_pointer_cast<const Class>(*found->as<std::shared_ptr<Object>>());
+  if (type->kind == Class::Kind::named_tuple) {
+    const Value tuple = Value::tuple(std::move(parts));
+    e.classes().name_tuple(tuple, type);
+    return tuple;
+  }
+  const Value fields = e.lists().new_dict();
+  for (std::size_t k = 0; k < parts.size(); ++k) e.store_item(fields, value.keys[k], parts[k]);
+  return make_object<Instance>(type, fields);
 }
 
 }  // namespace
@@ -167,8 +189,7 @@ Value Inputs::receive(const HostValue& value, const std::string& name) {
   std::vector<Value> items =
       value.kind == function ? std::vector<Value>() : receive_items(value, name);
 
-  if (!e_.request().host && value.kind == object)
-    return e_.classes().restore(value, std::move(items));
+  if (!e_.request().host && value.kind == object) return restored(e_, value, std::move(items));
 
   Value result;
   switch (value.kind) {

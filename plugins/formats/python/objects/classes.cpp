@@ -2,12 +2,9 @@
 
 #include <sstream>
 
-#include <triode/support/files.hpp>
-
 #include "../evaluator/calls.hpp"
 #include "../host/changes.hpp"
 #include "../host/host_classes.hpp"
-#include "../modules/modules.hpp"
 #include "../modules/top_level.hpp"
 #include "lists.hpp"
 
@@ -297,25 +294,6 @@ Value Classes::construct(const std::shared_ptr<const Class>& type, CallArguments
 std::string Classes::address_of(const Class& type) const {
   const bool is_in_file = type.home && !type.home->scope.library && !e_.request().host;
   return is_in_file ? format("{}\n{}", type.home->source->name, type.name) : type.name;
-}
-
-Value Classes::restore(const HostValue& value, std::vector<Value> parts) {
-  const std::size_t cut = value.text.rfind('\n');
-  const std::string name = value.text.substr(cut + 1);
-  std::optional<Value> found;
-  if (cut != std::string::npos)
-    found = e_.modules().member(e_.modules().load(read_source(value.text.substr(0, cut))), name);
-  if (!found || !e_.usable(*found, name).as<Class>())
-    e_.refuse("a '{}' can be an argument only if a file's top level defines that class", name);
-  const auto type = std::static_pointer_cast<const Class>(*found->as<std::shared_ptr<Object>>());
-  if (type->kind == Class::Kind::named_tuple) {
-    const Value tuple = Value::tuple(std::move(parts));
-    name_tuple(tuple, type);
-    return tuple;
-  }
-  const Value fields = e_.lists().new_dict();
-  for (std::size_t k = 0; k < parts.size(); ++k) e_.store_item(fields, value.keys[k], parts[k]);
-  return make_object<Instance>(type, fields);
 }
 
 /// Nothing if the object has no class of the user's, or if a built-in method may be meant.

@@ -17,10 +17,9 @@ class Classes {
     named_tuples_[tuple.as<Sequence>()->items] = std::move(type);
   }
 
-  /// Without a host, a result names its class by file and name. restore() makes an argument of such
-  /// a result again.
+  /// Without a host, a result names its class by file and name. Such a result may become an
+  /// argument.
   std::string address_of(const Class& type) const;
-  Value restore(const HostValue& value, std::vector<Value> parts);
 
   /// Of an Instance or a named tuple; otherwise null.
   std::shared_ptr<const Class> class_of(const Value& value) const;

@@ -10,6 +10,7 @@ import inspect
 import json
 import os
 import re
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,8 @@ from triode._workbench.capture import Capture, Json, is_cell
 
 # A list of more items is written as no argument's text.
 _LONGEST_LIST = 64
+# It ends with this process, and serves the tabs of all the servers that the process starts.
+_TOKEN = secrets.token_hex(24)
 
 
 class Workbench:
@@ -39,10 +42,11 @@ class Workbench:
         command = [_driver(), "serve", "--port", str(port), "--captured", folder]
         self._process = subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             env=_triode_launch.environment(),
+            start_new_session=True,  # Interrupting a notebook's cell must not stop it.
         )
         assert self._process.stdout is not None
         link = re.search(r"http://\S+", self._process.stdout.readline())
@@ -79,6 +83,7 @@ def open_function(
     with tempfile.TemporaryDirectory() as folder:
         given = _captured(fast, args, kwargs, Path(folder))
         Path(folder, "given.json").write_text(json.dumps(given))
+        Path(folder, "token").write_text(_TOKEN)
         port = 0
         if _latest is None:
             atexit.register(_end, os.getpid())
@@ -118,7 +123,7 @@ def _captured(
     folder: Path,
 ) -> Json:
     function = fast.__wrapped__
-    filename = getattr(getattr(function, "__code__", None), "co_filename", "<unknown>")
+    filename = _file_of(function)
     capture = Capture(folder, os.path.dirname(os.path.abspath(filename)))
     bound = inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
     source: Json = {"name": capture.name_of(filename), "entry": fast.__name__}
@@ -134,7 +139,7 @@ def _captured(
     except CompileError:
         if any(hasattr(one, "_shard_window") for one in bound.arguments.values()):
             raise
-        options = fast._options | {"recipe": None, "fallback": True}
+        options: dict[str, Any] = fast._options | {"recipe": None, "fallback": True}
         split, (own_args, own_kwargs) = jit(function, **options), Copier(args, kwargs)()
         with warnings.catch_warnings(action="ignore", category=FallbackWarning):
             source["parts"] = capture.parts(split, lambda: split(*own_args, **own_kwargs))
@@ -142,6 +147,14 @@ def _captured(
         source["data"] = capture.data({k: v for k, v in given if _is_numeric_array(v)})
     place = "notebook" if is_cell(filename) else os.path.abspath(filename)
     return {"path": f"{place} ({fast.__qualname__})", "source": source | {"files": capture.files}}
+
+
+def _file_of(function: object) -> str:
+    """A derivative has no file of its own, and is shown beside its function."""
+    function = inspect.unwrap(function) if callable(function) else function
+    if origin := getattr(function, "__globals__", {}).get("_function_"):
+        return _file_of(origin)
+    return str(getattr(getattr(function, "__code__", None), "co_filename", "<unknown>"))
 
 
 def _is_numeric_array(value: object) -> bool:

@@ -131,7 +131,7 @@ def test_neighbouring_files(tmp_path):
             "T = np.ones(3)\nimport site\nsite.shuffle(T)\ndef kernel(x): return T",
             "'T' cannot",
         ),
-        ("def f(x): return x\ndef g(x): return x", "several functions"),
+        ("T = 1", "defines no function"),
     ],
 )
 def test_refusals(text, message, tmp_path):
