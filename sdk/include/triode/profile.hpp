@@ -45,7 +45,7 @@ struct Profile {
     std::string what;
     Span span;
     std::vector<Share> shares{};
-    /// How often it runs in a call.
+    /// How often it runs in a call; NaN if that was not counted.
     double runs = 0;
     double seconds = 0;
     /// Estimates for all its runs, if they do not depend on data. Bytes are its Movements'.

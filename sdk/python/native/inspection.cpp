@@ -1,5 +1,7 @@
 #include "inspection.hpp"
 
+#include <cmath>
+
 #include <triode/tune.hpp>
 
 #include "compiler.hpp"
@@ -134,8 +136,8 @@ struct InspectionFunctions {
       for (const auto& [identity, profiler] : active().met_) add(whole, profiler->profile());
       for (PyObject* line : items_of(lines)) {
         PyObject* file = nullptr;
-        Profile::Entry entry{.place = "", .what = "CPython", .span = {}};
-        if (!PyArg_ParseTuple(line, "Oidd", &file, &entry.span.line, &entry.runs, &entry.seconds))
+        Profile::Entry entry{.place = "", .what = "CPython", .span = {}, .runs = NAN};
+        if (!PyArg_ParseTuple(line, "Oid", &file, &entry.span.line, &entry.seconds))
           throw PythonError();
         entry.span.file = std::make_shared<const SourceFile>(SourceFile{to_text(file), ""});
         entry.shares = {{entry.span, 1}};

@@ -116,11 +116,11 @@ def profile_of_calls(
     mean: float,
     fastest: float,
     slowest: float,
-    python_lines: list[tuple[str, int, float, float]],
+    python_lines: list[tuple[str, int, float]],
     text_of: Callable[[str], str],
     /,
 ) -> tuple[str, list[tuple[str, int, float, bool]]]:
-    """A Python line has its file, number, runs and seconds. The result is a table and its lines."""
+    """A Python line has its file, number and seconds. The result is a table and its lines."""
 
 def pack_numbers(items: Sequence[Any], kind: type, /) -> Any | None:
     """A list's or a tuple's items as an array, if all are numbers of that type and fit one."""

@@ -52,7 +52,6 @@ class _Stopwatch:
 
     def __init__(self, library: str | None) -> None:
         self.seconds: dict[_Place | None, float] = collections.defaultdict(float)
-        self.runs: collections.Counter[_Place] = collections.Counter()
         self.calls: list[float] = []
         self._library = library
         self._is_traced: dict[str, bool] = {}
@@ -87,7 +86,6 @@ class _Stopwatch:
             self._stack.pop()
         elif event == "line":
             self._stack[-1] = place
-            self.runs[place] += 1
         self._since = _native.python_clock()
         self._overhead += self._since - now
         return self._follow
@@ -130,9 +128,7 @@ def profile_of(
 def _summary(name: str, watch: _Stopwatch) -> Profile:
     count, mean = len(watch.calls), sum(watch.calls) / len(watch.calls)
     in_python = [
-        (*place, watch.runs[place] / count, seconds / count)
-        for place, seconds in watch.seconds.items()
-        if place and place[1]
+        (*place, seconds / count) for place, seconds in watch.seconds.items() if place and place[1]
     ]
     text, lines = _native.profile_of_calls(
         name, count, mean, min(watch.calls), max(watch.calls), in_python, _source.text_of_file

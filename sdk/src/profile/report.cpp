@@ -39,7 +39,7 @@ std::string time_and_share(double seconds, double whole, bool is_estimate = fals
   return fixed(seconds * 1e3, 10, 3) + to_right((is_estimate ? "~" : "") + share, 8);
 }
 
-/// Lines and entries below this share of the time are left out of the tables.
+/// Lines below this share of the time are not listed.
 constexpr double least_share = 0.001;
 
 std::string table_of_lines(const Profile& profile) {
@@ -69,9 +69,10 @@ std::string table_of_entries(const Profile& profile) {
   table += "  what is timed\n";
   for (const Profile::Entry& entry : sorted) {
     if (entry.runs == 0) continue;
+    const std::string runs = fixed(entry.runs, 0, entry.runs == std::floor(entry.runs) ? 0 : 1);
     table += time_and_share(entry.seconds, profile.seconds) +
-             fixed(entry.runs, 10, entry.runs == std::floor(entry.runs) ? 0 : 1) +
-             rate(entry.bytes, entry.seconds) + rate(entry.operations, entry.seconds);
+             to_right(std::isnan(entry.runs) ? "" : runs, 10) + rate(entry.bytes, entry.seconds) +
+             rate(entry.operations, entry.seconds);
     for (const std::int64_t count : entry.counts) table += to_right(text_of(count), 14);
     table += format("  {}\n", entry.label());
   }

@@ -1,8 +1,10 @@
 """The workbench's own routes: documents, arguments and long output."""
 
 import json
+from pathlib import Path
 
 import pytest
+from ranks import HAS_MPI
 
 REPORT = """
 import numpy as np
@@ -148,3 +150,22 @@ def test_a_flood_of_output_keeps_its_start_and_its_end(server):
     assert len(json.dumps(shown)) < 80_000 and "The results agree" in shown
     whole = server.output(ticket=ticket)
     assert "\n0 xxx" in whole and "the limit of 16 MiB" in whole and whole.endswith(shown)
+
+
+@pytest.mark.skipif(not HAS_MPI, reason="it needs MPI")
+def test_on_ranks_the_optimiser_chooses_again(server):
+    text = (Path(__file__).parents[3] / "sdk/workbench/examples/heat.py").read_text()
+    source = {"name": "heat.py", "files": {"heat.py": text}}
+    client = {"client_id": "on ranks"}
+    server.post("preferences/set", **client, **{"execution/mpi/num_procs": 2})
+    steps = server.post("/workbench/ask/auto", source=source, steps=[])
+
+    def output(own):
+        request = {"source": source, "steps": steps, "own": own, "where": "ranks"}
+        return server.output(
+            **client, ticket=server.post("/workbench/submit/time", **client, **request)
+        )
+
+    # In each of 20 steps, a row of 1,000 numbers goes each way.
+    assert f"The ranks send {20 * 2 * 8000} bytes in all.\nrun 1" in output(0)
+    assert "This version cannot divide 'u'" in output(len(steps))
