@@ -171,3 +171,17 @@ def test_a_special_function_is_shared_among_ranks(triode_cli, tmp_path):
     done = triode_cli("run", "p.py", "-i", "in.npz", "--ranks", 3, "-o", "o.npz", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert_same(np.load(tmp_path / "o.npz")["x"], special.erf(x) + special.j0(x))
+
+
+def test_ranks_sum_every_output_of_a_local_node(tmp_path, triode_cli):
+    (tmp_path / "p.tir").write_text("""
+        program p(N: index, x: f64[N]) {
+          temp a: f64[1]
+          temp b: f64[1]
+          call foreign() -> (a[i] for (i in 0:1), b[i] for (i in 0:1))
+              [code = "out0.data[0] = 1; out1.data[0] = 10; return true;"] [local = ""]
+          map (i in 0:N) { x[i] = a[0] + b[0] }
+        }""")
+    np.savez(tmp_path / "in.npz", x=np.zeros(40))
+    done = triode_cli("run", tmp_path / "p.tir", "-i", tmp_path / "in.npz", "--ranks", 2)
+    assert "x: float64[40] = [22.0, 22.0, 22.0, ..., 22.0, 22.0, 22.0]" in done.stdout, done.stderr

@@ -124,6 +124,13 @@ Json keep_outputs(const Program& program, const NamedTensors& outputs) {
     if (tensor.rank() == 0)
       items.back()["value"] = to_string(Scalar::load(tensor.dtype, tensor.data));
   }
+  std::uintmax_t bytes = 0;
+  std::erase_if(kept, [&](const auto& output) {
+    const std::uintmax_t own = output.second.size() * size_of(output.second.dtype);
+    const bool fits = bytes + own <= most_kept_bytes;
+    bytes += fits ? own : 0;
+    return !fits;
+  });
   return {{"file", keep_result("npz", [&](const std::string& path) { write_npz(path, kept); })},
           {"items", std::move(items)}};
 }
@@ -135,7 +142,8 @@ Json draw_result(Task& task) {
   };
   const NamedTensors arrays = read_npz(result_path(text_at(task.request, "file")), only_that);
   const Tensor* array = find(arrays, name);
-  if (array == nullptr) fail("the run has no result '{}'", name);
+  if (array == nullptr)
+    fail("the server keeps a GiB of a run's results, and '{}' is not among them", name);
 
   std::vector<std::int64_t> shape = array->shape;
   std::erase(shape, 1);
