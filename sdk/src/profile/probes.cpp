@@ -76,7 +76,7 @@ std::optional<Cursor> source_of(const Cursor& lowered, const std::vector<Cursor>
     const bool is_same = is_kernel(*at) && own && span && own.line == span.line &&
                          own.column == span.column && own.length == span.length &&
                          own.file->name == span.file->name;
-    const std::optional<Cursor> inner = is_same ? at : source_of(lowered, at.children());
+    std::optional<Cursor> inner = is_same ? at : source_of(lowered, at.children());
     if (inner && inner->place() == place) return inner;
     if (!found) found = inner;
   }

@@ -57,7 +57,7 @@ Value restored(Evaluator& e, const HostValue& value, std::vector<Value> parts) {
     e.refuse("a '{}' can be an argument only if a file's top level defines that class", name);
   const auto type = std::static_pointer_cast<const Class>(*found->as<std::shared_ptr<Object>>());
   if (type->kind == Class::Kind::named_tuple) {
-    const Value tuple = Value::tuple(std::move(parts));
+    Value tuple = Value::tuple(std::move(parts));
     e.classes().name_tuple(tuple, type);
     return tuple;
   }
