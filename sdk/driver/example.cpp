@@ -6,6 +6,8 @@
 #include <triode/profile.hpp>
 #include <triode/support/files.hpp>
 
+#include "inputs.hpp"
+
 namespace triode::driver {
 namespace {
 
@@ -159,9 +161,7 @@ void add_example(const Compiler& compiler, const std::string& path, ReadOptions&
       request.keywords.emplace_back(names[k], request.positional[k]);
   }
   for (const auto& [name, value] : request.keywords) {
-    const bool is_given =
-        reading.compounds.contains(name) ||
-        std::ranges::count(reading.inputs, name, &NamedTensors::value_type::first) > 0;
+    const bool is_given = reading.compounds.contains(name) || find(reading.inputs, name) != nullptr;
     if (!is_given) made.add_to(reading, name, value);
   }
 }
@@ -202,8 +202,7 @@ Made::Made(const Compiler& compiler, const std::string& path, const ReadOptions&
 
 void Made::add_to(ReadOptions& reading, const std::string& name, const HostValue& part) const {
   const auto add = [&](const std::string& path, const HostValue& value, const auto& self) -> void {
-    if (value.handle >= 0 &&
-        std::ranges::count(reading.inputs, path, &NamedTensors::value_type::first) == 0)
+    if (value.handle >= 0 && find(reading.inputs, path) == nullptr)
       reading.inputs.emplace_back(path, items_.at(value.handle));
     if (value.handle >= 0) reading.spares.erase(path);
     for (std::size_t k = 0; k < value.items.size(); ++k)

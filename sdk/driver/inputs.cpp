@@ -65,6 +65,11 @@ std::optional<Scalar> read_scalar(std::string_view text) {
   return integer ? integer : read_number<double>(text);
 }
 
+const Tensor* find(const NamedTensors& arguments, const std::string& name) {
+  const auto found = std::ranges::find(arguments, name, &NamedTensors::value_type::first);
+  return found == arguments.end() ? nullptr : &found->second;
+}
+
 /// A path may hold '=' too, as in runs/n=3/in.npz.
 Source parse_source(const std::string& text) {
   const std::size_t sign = text.find_first_of("=/");

@@ -13,6 +13,9 @@ struct Source {
 
 Source parse_source(const std::string& text);
 
+/// Null if none has that name.
+const Tensor* find(const NamedTensors& arguments, const std::string& name);
+
 /// An int, a float, True or False; nothing for any other text.
 std::optional<Scalar> read_scalar(std::string_view text);
 

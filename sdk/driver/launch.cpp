@@ -62,9 +62,8 @@ NamedTensors inputs_from_example(const CommandLine& line, const Compiler& compil
   ReadOptions reading = outlines_from(line, compiler, {});
   const NamedTensors given = reading.inputs;
   read_program(line, compiler, reading);
-  std::erase_if(reading.inputs, [&](const auto& input) {
-    return std::ranges::count(given, input.first, &NamedTensors::value_type::first) > 0;
-  });
+  std::erase_if(reading.inputs,
+                [&](const auto& input) { return find(given, input.first) != nullptr; });
   return reading.inputs;
 }
 

@@ -72,9 +72,12 @@ class Server:
         self.submit(client_id=client_id, **fields)
         return self.output(client_id=client_id)
 
-    def result(self, task, **fields):
-        """Of one of the workbench's runs."""
+    def finished(self, task, **fields):
+        """One of the workbench's runs, once it has ended."""
         ticket, news = self.post(f"/workbench/submit/{task}", **fields), {"ended": None, "next": 0}
         while news["ended"] is None:
             news = self.post("/workbench/follow", ticket=ticket, **{"from": news["next"]})
-        return news["result"]
+        return news
+
+    def result(self, task, **fields):
+        return self.finished(task, **fields)["result"]

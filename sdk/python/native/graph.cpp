@@ -305,14 +305,8 @@ PyObject* inputs(PyObject* self, PyObject* const* values, Py_ssize_t count, PyOb
   return guarded([&] {
     const State& state = state_of(self);
     Values read;
-    const NamedInputs found =
-        inputs_by_guards({values, count, keywords}, state.current->program, state, read);
-    const std::vector<PyObject*> objects = found.objects();
-    Ref dict = Ref::own(PyDict_New());
-    for (std::size_t k = 0; k < objects.size(); ++k)
-      if (PyDict_SetItemString(dict.get(), found.tensors()[k].first.c_str(), objects[k]) < 0)
-        throw PythonError();
-    return dict;
+    return inputs_by_guards({values, count, keywords}, state.current->program, state, read)
+        .as_dict();
   });
 }
 

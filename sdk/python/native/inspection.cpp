@@ -16,18 +16,13 @@ Profiler* Inspection::meet(const Subject& subject) {
     if (identity == subject.identity) return profiler.get();
   const Timing::Pause pause;
   const NamedInputs given = subject.inputs();
-  const NamedTensors& inputs = given.tensors();
   std::unique_ptr<Profiler> profiler;
   if (listener_) {
-    const std::vector<PyObject*> objects = given.objects();
-    const Ref values = Ref::own(PyDict_New());
-    for (std::size_t k = 0; k < objects.size(); ++k)
-      if (PyDict_SetItem(values.get(), from_text(inputs[k].first).get(), objects[k]) < 0)
-        throw PythonError();
     const Ref graph = make_graph(subject.program, subject.options.backend);
     Ref::own(PyObject_CallFunctionObjArgs(listener_.get(), subject.function, graph.get(),
-                                          values.get(), nullptr));
+                                          given.as_dict().get(), nullptr));
   } else {
+    const NamedTensors& inputs = given.tensors();
     CompileOptions options = subject.options;
     options.verify.reset();
     profiler = compiling([&] {

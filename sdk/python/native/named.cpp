@@ -56,4 +56,12 @@ std::vector<PyObject*> NamedInputs::objects() const {
   return result;
 }
 
+Ref NamedInputs::as_dict() const {
+  Ref dict = Ref::own(PyDict_New());
+  for (std::size_t k = 0; k < objects_.size(); ++k)
+    if (PyDict_SetItem(dict.get(), from_text(tensors_[k].first).get(), objects_[k].get()) < 0)
+      throw PythonError();
+  return dict;
+}
+
 }  // namespace triode::python

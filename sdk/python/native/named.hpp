@@ -25,6 +25,8 @@ class NamedInputs {
 
   const NamedTensors& tensors() const { return tensors_; }
   std::vector<PyObject*> objects() const;
+  /// The objects by name.
+  Ref as_dict() const;
 
  private:
   NamedTensors tensors_;

@@ -13,7 +13,7 @@ Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 def copy_of_array(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """With the same strides, for which a program was compiled."""
-    if array.flags.c_contiguous or array.flags.f_contiguous or array.dtype.hasobject:
+    if array.flags.c_contiguous or array.flags.f_contiguous:
         return array.copy("K")
     low, high = np.lib.array_utils.byte_bounds(array)
     offset = array.__array_interface__["data"][0] - low

@@ -8,7 +8,6 @@
 
 #include "document.hpp"
 #include "example.hpp"
-#include "inputs.hpp"
 
 namespace triode::server {
 namespace {
@@ -174,11 +173,6 @@ std::string print_arguments(const NamedTensors& arguments) {
                ? format("{} = {}", argument.first, value)
                : format("{} = {}({})", argument.first, type, value);
   });
-}
-
-const Tensor* find(const NamedTensors& arguments, const std::string& name) {
-  const auto found = std::ranges::find(arguments, name, &NamedTensors::value_type::first);
-  return found == arguments.end() ? nullptr : &found->second;
 }
 
 void complete(NamedTensors& arguments, const Program& program) {

@@ -5,6 +5,8 @@
 #include <triode/ir/program.hpp>
 #include <triode/npy.hpp>
 
+#include "inputs.hpp"
+
 namespace triode::server {
 
 /// What the Arguments field says: "u = float64[512, 512], steps = 20, p = Params(0.1, (2, 3))".
@@ -31,7 +33,7 @@ struct Described {
 
 std::string print_arguments(const NamedTensors& arguments);
 
-const Tensor* find(const NamedTensors& arguments, const std::string& name);
+using driver::find;
 
 /// Adds a value for each parameter that is neither there nor implied by a shape.
 void complete(NamedTensors& arguments, const Program& program);

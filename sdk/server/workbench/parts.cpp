@@ -9,15 +9,11 @@
 namespace triode::server {
 
 Json find_parts(Task& task) {
-  using driver::Elements;
   const Json& source = member(task.request, "source");
   unpack(source);
   const std::string name = text_at(source, "name");
   const Described described = Described(text_at(source, "arguments", "")).filled();
-  ReadOptions reading{text_at(source, "entry", ""),
-                      stored_inputs(source, described, Elements::computed)};
-  for (const auto& [spare, array] : reading.inputs) reading.spares[spare] = "";
-  std::ranges::copy(described.plain, std::back_inserter(reading.inputs));
+  ReadOptions reading = given_in(source, described, driver::Elements::computed);
   write_npz(scratch("inputs.npz"), reading.inputs);
 
   Json expressions = Json::array();

@@ -18,6 +18,13 @@ using driver::Elements;
   throw RemediableError("arguments", Error(Diagnostic{{}, "In Arguments, " + message}));
 }
 
+NamedTensors stored_inputs(const Json& source, Elements elements) {
+  const std::string data = text_at(source, "data", "");
+  if (data.empty()) return {};
+  const Portion nothing = [](const std::string&, const Tensor&) { return std::nullopt; };
+  return read_npz(given_file(data, "npz"), elements == Elements::omitted ? nothing : Portion());
+}
+
 Described described_in(const Json& source, Elements elements) try {
   const Described described(text_at(source, "arguments", ""));
   return elements == Elements::computed ? described.filled() : described;
@@ -84,14 +91,12 @@ void unpack(const Json& source) {
   for (const auto& file : files.items()) write_user_file(file.key(), text_at(files, file.key()));
 }
 
-NamedTensors stored_inputs(const Json& source, const Described& described, Elements elements) {
-  const std::string data = text_at(source, "data", "");
-  if (data.empty()) return {};
-  const Portion nothing = [](const std::string&, const Tensor&) { return std::nullopt; };
-  NamedTensors inputs =
-      read_npz(given_file(data, "npz"), elements == Elements::omitted ? nothing : Portion());
-  std::erase_if(inputs, [&](const auto& input) { return described.has(input.first); });
-  return inputs;
+ReadOptions given_in(const Json& source, const Described& described, Elements elements) {
+  ReadOptions reading{text_at(source, "entry", ""), stored_inputs(source, elements)};
+  std::erase_if(reading.inputs, [&](const auto& input) { return described.has(input.first); });
+  for (const auto& [spare, array] : reading.inputs) reading.spares[spare] = "";
+  std::ranges::copy(described.plain, std::back_inserter(reading.inputs));
+  return reading;
 }
 
 Subject::Subject(const Task& task, const Json& source) : task_(task), source_(source) {
@@ -106,15 +111,12 @@ Subject::Subject(const Task& task, const Json& source) : task_(task), source_(so
 Subject::Reading Subject::read(Elements elements) const {
   const Compiler& compiler = task_.compiler;
   if (const std::string graph = text_at(source_, "graph", ""); !graph.empty())
-    return {compiler.read(given_file(graph, "tir")),
-            stored_inputs(source_, Described(""), elements)};
+    return {compiler.read(given_file(graph, "tir")), stored_inputs(source_, elements)};
 
   const Described described = described_in(source_, elements);
-  ReadOptions reading{text_at(source_, "entry", ""), stored_inputs(source_, described, elements),
-                      task_.is_strict()};
+  ReadOptions reading = given_in(source_, described, elements);
+  reading.strict = task_.is_strict();
   reading.grad = driver::split_names(text_at(source_, "grad", ""));
-  for (const auto& [spare, outline] : reading.inputs) reading.spares[spare] = "";
-  std::ranges::copy(described.plain, std::back_inserter(reading.inputs));
   Program program = read_function(compiler, text_at(source_, "name"), reading, described, elements);
   const std::size_t given = reading.inputs.size();
   complete(reading.inputs, program);

@@ -57,9 +57,8 @@ class Subject {
 /// Writes the source's files into the working folder.
 void unpack(const Json& source);
 
-/// The source's `data`, but for what its `arguments` replace.
-NamedTensors stored_inputs(const Json& source, const Described& described,
-                           driver::Elements elements);
+/// The source's `entry`, its `data` as spares, and the arrays and numbers that replace those.
+ReadOptions given_in(const Json& source, const Described& described, driver::Elements elements);
 
 /// For a program whose parameters have types.
 NamedTensors seeded_inputs(const Program& program);

@@ -199,17 +199,19 @@ std::string code_on(const Span& line) {
 
 std::string describe_kind(const Op& op) {
   if (communicates(op)) return "communication";
+  if (transfers(op)) return "copy to or from the GPU";
   if (const auto* call = op.as<Call>()) {
     const std::string routine = routine_of(*call);
-    return routine == "transfer"      ? "copy to or from the GPU"
-           : routine == Call::foreign ? "library call"
-           : routine == "host"        ? "call of Python"
-                                      : routine;
+    return routine == Call::foreign ? "library call"
+           : routine == "host"      ? "call of Python"
+                                    : routine;
   }
   if (op.as<Invoke>()) return "call of a function";
   if (op.as(Nest::Kind::map)) return "parallel loop";
   return op.as(Nest::Kind::reduce) ? "reduction" : "sequential loop";
 }
+
+bool transfers(const Op& op) { return op.as<Call>() && routine_of(*op.as<Call>()) == "transfer"; }
 
 bool communicates(const Op& op) {
   return op.as<Call>() && routine_of(*op.as<Call>()).starts_with("mesh.");

@@ -36,5 +36,7 @@ inline bool is_loop(const Op& op) { return op.as<While>() || op.as(Nest::Kind::l
 
 /// Whether it sends to other ranks, or waits for them.
 bool communicates(const Op& op);
+/// Whether it copies to or from a device.
+bool transfers(const Op& op);
 
 }  // namespace triode::detail

@@ -54,7 +54,7 @@ struct Touch {
 
 /// The graph's arrays are named after variables, with suffixes that tell them apart.
 std::string variable_of(const Touch& touch) {
-  const std::string file = touch.where ? touch.where.file->text : "";
+  const std::string& file = touch.where.file->text;
   for (std::string name = touch.name; !name.empty();) {
     if (file.empty() || has_word(file, name)) return format("'{}'", name);
     const std::size_t cut = name.rfind('_');

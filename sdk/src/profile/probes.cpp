@@ -140,7 +140,7 @@ Probed with_probes(const Compiler& compiler, const Program& program, const Named
     ops.push_back(probe(""));
     rewriter.replace(at, ops);
 
-    const bool is_added = communicates(*at) || describe_kind(*at).starts_with("copy");
+    const bool is_added = communicates(*at) || transfers(*at);
     const std::optional<Cursor> source = is_added ? std::nullopt : source_of(at, given);
     const bool is_node = source && (*source)->as<Call>();
     Profile::Entry entry{source ? source->place() : "", describe_kind(is_node ? **source : *at),

@@ -21,10 +21,7 @@ def inputs():
 
 def output_of(server, text, arguments=""):
     source = {"name": "p.py", "files": {"p.py": text}, "arguments": arguments}
-    ticket = server.post("/workbench/submit/time", source=source, steps=[])
-    news = {"ended": None, "next": 0}
-    while news["ended"] is None:
-        news = server.post("/workbench/follow", ticket=ticket, **{"from": news["next"]})
+    ticket = server.finished("time", source=source, steps=[])["ticket"]
     return server.post("/workbench/follow", ticket=ticket)["output"], ticket
 
 
